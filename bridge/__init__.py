@@ -1,0 +1,1 @@
+"""Object detection as a coverage problem: votes to graphs, picks to detections."""

@@ -1,0 +1,1 @@
+"""Deformable part models: features, responses, votes, datasets, evaluation and training."""

@@ -1,0 +1,1 @@
+"""Submodular maximization on weighted bipartite graphs."""
