@@ -1,1 +1,17 @@
 """Deformable part models: features, responses, votes, datasets, evaluation and training."""
+
+from dpm.datasets import AnnotatedImage, Annotation, Dataset, load_dataset
+from dpm.errors import InputError
+from dpm.images import find_images, load_image
+from dpm.parallel import parallel_map
+
+__all__ = [
+    "AnnotatedImage",
+    "Annotation",
+    "Dataset",
+    "InputError",
+    "find_images",
+    "load_dataset",
+    "load_image",
+    "parallel_map",
+]

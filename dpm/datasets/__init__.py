@@ -1,0 +1,6 @@
+"""Datasets of images with boxes, in the VOC, COCO, YOLO and KITTI layouts."""
+
+from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset
+from dpm.datasets.layouts import load_dataset
+
+__all__ = ["ANY_LABEL", "AnnotatedImage", "Annotation", "Dataset", "load_dataset"]

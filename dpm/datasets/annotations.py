@@ -1,0 +1,138 @@
+"""Annotated images, the same whichever layout they were read from."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dpm.errors import InputError
+
+#: The label of a region that was left unannotated for every class, such as KITTI's DontCare.
+ANY_LABEL = "*"
+
+
+class Annotation(NamedTuple):
+    """One object: a row of an `AnnotatedImage`."""
+
+    label: str
+    xyxy: Sequence[float]
+    difficult: bool = False
+    crowd: bool = False
+    truncated: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class AnnotatedImage:
+    """An image file and its objects, as parallel arrays.
+
+    `id` is the dataset's own name for the image and `size` is (width, height). Sizes and boxes
+    are in the pixels of the image as `load_image` returns it. Finding a `difficult` object or
+    something inside a `crowd` region is neither right nor wrong.
+    """
+
+    path: Path
+    id: int | str
+    size: tuple[int, int]
+    xyxy: NDArray[np.float64]
+    labels: NDArray[np.str_]
+    difficult: NDArray[np.bool_]
+    crowd: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+
+    @classmethod
+    def of(
+        cls, path: Path, id: int | str, size: tuple[int, int], objects: Iterable[Annotation] = ()
+    ) -> "AnnotatedImage":
+        """Build one from rows."""
+        rows = list(objects)
+        return cls(
+            Path(path),
+            id,
+            size,
+            np.array([row.xyxy for row in rows], np.float64).reshape(len(rows), 4),
+            np.array([row.label for row in rows], np.str_),
+            np.array([row.difficult for row in rows], bool),
+            np.array([row.crowd for row in rows], bool),
+            np.array([row.truncated for row in rows], bool),
+        )
+
+    @property
+    def objects(self) -> list[Annotation]:
+        """The objects as rows."""
+        columns = self.labels, self.xyxy, self.difficult, self.crowd, self.truncated
+        return [Annotation(*row) for row in zip(*(c.tolist() for c in columns), strict=True)]
+
+    @property
+    def required(self) -> NDArray[np.bool_]:
+        """Which objects a detector has to find: those neither difficult nor a crowd."""
+        return ~(self.difficult | self.crowd)
+
+    def only(self, label: str) -> "AnnotatedImage":
+        """The same image with the objects of one label, and the regions that apply to any."""
+        keep = (self.labels == label) | (self.labels == ANY_LABEL)
+        return replace(
+            self,
+            xyxy=self.xyxy[keep],
+            labels=self.labels[keep],
+            difficult=self.difficult[keep],
+            crowd=self.crowd[keep],
+            truncated=self.truncated[keep],
+        )
+
+
+class Dataset(Sequence[AnnotatedImage]):
+    """A sequence of annotated images. A slice is a `Dataset` too.
+
+    `label_ids` maps each label to its number in the source (a COCO category id, a YOLO class
+    index). Without it, the labels that occur are numbered from 1 in alphabetical order.
+    """
+
+    def __init__(
+        self, images: Iterable[AnnotatedImage], label_ids: Mapping[str, int] | None = None
+    ) -> None:
+        self._images = tuple(images)
+        if label_ids is None:
+            labels = {label for image in self._images for label in image.labels.tolist()}
+            label_ids = {label: n for n, label in enumerate(sorted(labels - {ANY_LABEL}), 1)}
+        self.label_ids = dict(label_ids)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The labels of the dataset."""
+        return tuple(self.label_ids)
+
+    def find_label(self, label: str) -> str:
+        """Return the dataset's spelling of `label`, or raise an error that lists its labels."""
+        if label in self.label_ids:
+            return label
+        alike = [known for known in self.labels if known.casefold() == label.casefold()]
+        if len(alike) != 1:
+            known = ", ".join(self.labels) or "none"
+            raise InputError(f"the dataset has no label {label!r}; its labels are: {known}")
+        return alike[0]
+
+    def containing(self, label: str) -> "Dataset":
+        """The images that hold at least one required object of `label`."""
+        label = self.find_label(label)
+        return Dataset((i for i in self if i.only(label).required.any()), self.label_ids)
+
+    def __len__(self) -> int:
+        return len(self._images)
+
+    def __iter__(self) -> Iterator[AnnotatedImage]:
+        return iter(self._images)
+
+    @overload
+    def __getitem__(self, index: int) -> AnnotatedImage: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Dataset": ...
+    def __getitem__(self, index: int | slice) -> "AnnotatedImage | Dataset":
+        if isinstance(index, slice):
+            return Dataset(self._images[index], self.label_ids)
+        return self._images[index]
+
+    def __repr__(self) -> str:
+        return f"<Dataset of {len(self)} images and {len(self.labels)} labels>"

@@ -1,0 +1,86 @@
+"""One ordered map over images, on this machine's cores or on a Dask cluster."""
+
+import os
+import pickle
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from operator import call
+from typing import Any, TypeVar
+
+from dpm.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Tasks in flight for each thread: enough that one slow image does not leave the others idle.
+_LOOKAHEAD = 4
+
+
+def available_cores() -> int:
+    """The number of cores that this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def parallel_map(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Generator[Result, None, None]:
+    """Yield `function(item)` for each item, in order, holding only a few results at a time.
+
+    By default `workers` threads run it, one for each core; the detector's kernels release the
+    GIL. Given the address of a Dask `scheduler`, its cluster runs it instead: `function` must then
+    be picklable, it is sent once, and the work of a worker that dies is done again elsewhere.
+    An exception is raised at its item's turn. Leaving the loop early drops the waiting tasks.
+    """
+    if workers is not None and scheduler is not None:
+        raise InputError("give a number of local workers or a scheduler, not both")
+    if workers is not None and workers < 1:
+        raise InputError(f"workers must be at least 1, not {workers}")
+    pool = _threads(function, workers) if scheduler is None else _cluster(function, scheduler)
+    with pool as (submit, count_threads):
+        pending: deque[Any] = deque()
+        for item in items:
+            pending.append(submit(item))
+            while len(pending) >= _LOOKAHEAD * count_threads():
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+_Pool = tuple[Callable[[Any], Any], Callable[[], int]]
+
+
+@contextmanager
+def _threads(function: Callable, workers: int | None) -> Iterator[_Pool]:
+    count = workers or available_cores()
+    executor = ThreadPoolExecutor(count)
+    try:
+        yield partial(executor.submit, function), lambda: count
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _cluster(function: Callable, scheduler: str) -> Iterator[_Pool]:
+    try:
+        import cloudpickle
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("a scheduler needs Dask: pip install 'submod-dpm[dask]'") from error
+    try:
+        client = Client(scheduler, set_as_default=False, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler at {scheduler}: {error}") from error
+    with client:
+        # A task can be run again when its worker dies; scattered data would be lost.
+        shared = client.submit(pickle.loads, cloudpickle.dumps(function), pure=False)
+        yield (
+            lambda item: client.submit(call, shared, item, pure=False),
+            lambda: max(1, sum(client.nthreads().values())),
+        )
