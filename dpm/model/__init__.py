@@ -1,0 +1,1 @@
+"""The model type, and the files that it is read from and written to."""

@@ -1,0 +1,1 @@
+"""From an image to candidates: the pyramid, responses, score tables and votes."""
