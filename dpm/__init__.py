@@ -1,6 +1,6 @@
 """Deformable part models: features, responses, votes, datasets, evaluation and training."""
 
-from dpm.datasets import AnnotatedImage, Annotation, Dataset, load_dataset
+from dpm.datasets import AnnotatedImage, Annotation, Dataset, load_dataset, write_dataset
 from dpm.errors import InputError
 from dpm.images import find_images, load_image
 from dpm.parallel import parallel_map
@@ -14,4 +14,5 @@ __all__ = [
     "load_dataset",
     "load_image",
     "parallel_map",
+    "write_dataset",
 ]

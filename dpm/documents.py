@@ -90,6 +90,14 @@ def finite_number(value: Any) -> float:
     return number
 
 
+def whole_number(value: Any) -> int:
+    """A whole number from a field of a document, where it may be spelled `3.0`."""
+    number = finite_number(value)
+    if not number.is_integer():
+        raise InputError(f"{value!r:.40} is not a whole number")
+    return value if type(value) is int else int(number)
+
+
 def _read_bytes(path: StrPath, limit: int) -> bytes:
     if Path(path).stat().st_size > limit:
         raise InputError(f"larger than the limit of {limit >> 20} MiB")

@@ -17,6 +17,9 @@ ImageLike = StrPath | Image.Image | ArrayLike
 
 MAX_PIXELS = 150_000_000
 
+#: A file that marks a subfolder of drawn pictures, so that a second run does not detect in them.
+SKIP_MARKER = ".dpm-drawn"
+
 # Naming the decoders keeps out those that hand the file to another program, such as PostScript.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000")
 # HEIC and AVIF are listed so that such a photo in a folder is reported, not passed over.
@@ -72,15 +75,15 @@ def is_image_name(name: str) -> bool:
     return not name.startswith(".") and name[name.rfind(".") :].lower() in _SUFFIXES
 
 
-def find_images(paths: StrPath | Iterable[StrPath], skip: StrPath | None = None) -> list[Path]:
+def find_images(paths: StrPath | Iterable[StrPath]) -> list[Path]:
     """List the files given and the images in the folders given, at any depth, each once.
 
-    A folder's images come in order of name. Hidden files and folders are left out, and so is the
-    subfolder `skip`. A folder without images is an error.
+    A folder's images come in order of name. Hidden files and folders are left out, and so are
+    subfolders that hold a `SKIP_MARKER`. A folder without images is an error.
     """
     found: dict[str, Path] = {}
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
-        members = sorted(_walk(path, skip)) if path.is_dir() else [path]
+        members = sorted(_walk(path)) if path.is_dir() else [path]
         if not members:
             raise InputError(f"{path}: no images in this folder")
         for member in members:
@@ -88,8 +91,8 @@ def find_images(paths: StrPath | Iterable[StrPath], skip: StrPath | None = None)
     return list(found.values())
 
 
-def _walk(root: Path, skip: StrPath | None) -> Iterator[Path]:
-    visited = {root.resolve()} if skip is None else {root.resolve(), Path(skip).resolve()}
+def _walk(root: Path) -> Iterator[Path]:
+    visited = {root.resolve()}
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: {error.strerror}")
@@ -99,7 +102,7 @@ def _walk(root: Path, skip: StrPath | None) -> Iterator[Path]:
         unseen = []
         for name in sorted(subfolders):
             real = Path(folder, name).resolve()
-            if not name.startswith(".") and real not in visited:
+            if not (name.startswith(".") or real in visited or (real / SKIP_MARKER).exists()):
                 visited.add(real)
                 unseen.append(name)
         subfolders[:] = unseen

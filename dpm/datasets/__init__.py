@@ -2,5 +2,14 @@
 
 from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset
 from dpm.datasets.layouts import load_dataset
+from dpm.datasets.writing import DATASET_FORMATS, write_dataset
 
-__all__ = ["ANY_LABEL", "AnnotatedImage", "Annotation", "Dataset", "load_dataset"]
+__all__ = [
+    "ANY_LABEL",
+    "DATASET_FORMATS",
+    "AnnotatedImage",
+    "Annotation",
+    "Dataset",
+    "load_dataset",
+    "write_dataset",
+]

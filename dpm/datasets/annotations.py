@@ -1,6 +1,7 @@
 """Annotated images, the same whichever layout they were read from."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, overload
@@ -8,6 +9,7 @@ from typing import NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from dpm.datasets.labels import same_label
 from dpm.errors import InputError
 
 #: The label of a region that was left unannotated for every class, such as KITTI's DontCare.
@@ -87,13 +89,19 @@ class Dataset(Sequence[AnnotatedImage]):
     """A sequence of annotated images. A slice is a `Dataset` too.
 
     `label_ids` maps each label to its number in the source (a COCO category id, a YOLO class
-    index). Without it, the labels that occur are numbered from 1 in alphabetical order.
+    index). Without it, `has_label_ids` is false and the labels that occur are numbered from 1 in
+    alphabetical order. `files` are the annotation files that were read.
     """
 
     def __init__(
-        self, images: Iterable[AnnotatedImage], label_ids: Mapping[str, int] | None = None
+        self,
+        images: Iterable[AnnotatedImage],
+        label_ids: Mapping[str, int] | None = None,
+        files: Iterable[Path] = (),
     ) -> None:
         self._images = tuple(images)
+        self.files = tuple(files)
+        self.has_label_ids = label_ids is not None
         if label_ids is None:
             labels = {label for image in self._images for label in image.labels.tolist()}
             label_ids = {label: n for n, label in enumerate(sorted(labels - {ANY_LABEL}), 1)}
@@ -105,10 +113,10 @@ class Dataset(Sequence[AnnotatedImage]):
         return tuple(self.label_ids)
 
     def find_label(self, label: str) -> str:
-        """Return the dataset's spelling of `label`, or raise an error that lists its labels."""
+        """Return the dataset's name for `label`, or raise an error that lists its labels."""
         if label in self.label_ids:
             return label
-        alike = [known for known in self.labels if known.casefold() == label.casefold()]
+        alike = [known for known in self.labels if same_label(known, label)]
         if len(alike) != 1:
             known = ", ".join(self.labels) or "none"
             raise InputError(f"the dataset has no label {label!r}; its labels are: {known}")
@@ -117,7 +125,7 @@ class Dataset(Sequence[AnnotatedImage]):
     def containing(self, label: str) -> "Dataset":
         """The images that hold at least one required object of `label`."""
         label = self.find_label(label)
-        return Dataset((i for i in self if i.only(label).required.any()), self.label_ids)
+        return self._subset(image for image in self if image.only(label).required.any())
 
     def __len__(self) -> int:
         return len(self._images)
@@ -131,8 +139,13 @@ class Dataset(Sequence[AnnotatedImage]):
     def __getitem__(self, index: slice) -> "Dataset": ...
     def __getitem__(self, index: int | slice) -> "AnnotatedImage | Dataset":
         if isinstance(index, slice):
-            return Dataset(self._images[index], self.label_ids)
+            return self._subset(self._images[index])
         return self._images[index]
 
     def __repr__(self) -> str:
         return f"<Dataset of {len(self)} images and {len(self.labels)} labels>"
+
+    def _subset(self, images: Iterable[AnnotatedImage]) -> "Dataset":
+        subset = copy(self)
+        subset._images = tuple(images)
+        return subset

@@ -1,16 +1,43 @@
-"""Telling a dataset's format from its layout."""
+"""Reading a dataset in whichever layout it has."""
 
 from pathlib import Path
 
-from dpm.datasets import voc
+from dpm.datasets import coco, kitti, voc, yolo
 from dpm.datasets.annotations import Dataset
+from dpm.datasets.reading import child
+from dpm.documents import reading
 from dpm.errors import InputError
 from dpm.files import StrPath
 
 
 def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
-    """Read a dataset: one split, or all of its annotated images."""
-    root = Path(path).absolute()
-    if not voc.recognizes(root):
-        raise InputError(f"{path}: not a dataset")
-    return voc.read(root, split)
+    """Read a VOC, COCO, YOLO or KITTI dataset: one split, or all of its annotated images.
+
+    `path` is the dataset's folder, a COCO JSON file or a YOLO YAML file. Only the headers of the
+    images are read.
+    """
+    with reading(path):
+        root = Path(path).resolve(strict=True)
+        root = _inside_devkit(root)
+        layouts = (coco, yolo) if root.is_file() else (voc, coco, kitti, yolo)
+        layout = next((layout for layout in layouts if layout.recognizes(root)), None)
+        if layout is None:
+            raise InputError(
+                "not a dataset: found no Annotations/*.xml (VOC), *.json (COCO), "
+                "labels/ or *.yaml (YOLO), or label_2/ (KITTI)"
+            )
+    try:
+        dataset = layout.read(root, split)
+    except OSError as error:
+        raise InputError(f"{error.filename or path}: {error.strerror}") from error
+    if not dataset:
+        raise InputError(f"{path}: no annotated images" + (f" in {split!r}" if split else ""))
+    return dataset
+
+
+def _inside_devkit(root: Path) -> Path:
+    """VOC unpacks as `VOCdevkit/VOC2007`, and people give any of the three folders."""
+    years = sorted((child(root, "VOCdevkit") or root).glob("VOC[0-9][0-9][0-9][0-9]"))
+    if len(years) > 1:
+        raise InputError(f"give one of its folders: {', '.join(year.name for year in years)}")
+    return years[0] if years and not voc.recognizes(root) else root

@@ -1,16 +1,18 @@
 """What the readers of all layouts share: finding files, choosing a split, fixing the frame."""
 
+import os
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dpm.datasets.annotations import AnnotatedImage, Annotation
-from dpm.documents import finite_number
+from dpm.documents import finite_number, read_lines
 from dpm.errors import InputError
-from dpm.images import read_header
+from dpm.images import MAX_PIXELS, is_image_name, read_header
 
 
 def child(folder: Path, *names: str) -> Path | None:
@@ -30,11 +32,52 @@ def files_in(folder: Path | None, *suffixes: str) -> list[Path]:
     )
 
 
-def check_split(root: Path, split: str, known: Collection[str]) -> None:
-    """Raise an error that lists the dataset's splits, unless `split` is one of them."""
-    if split not in known:
+def starts_like(file: Path, pattern: bytes) -> bool:
+    """Whether the first few kilobytes of a file hold a match of a regular expression."""
+    if not file.is_file():
+        return False
+    with file.open("rb") as opened:
+        return re.search(pattern, opened.read(4096).replace(b"\0", b"")) is not None
+
+
+def images_by_stem(folder: Path) -> dict[str, list[str]]:
+    """The names of the images directly in `folder`, under their names without extension."""
+    names: dict[str, list[str]] = {}
+    for name in filter(is_image_name, sorted(os.listdir(folder))):  # noqa: PTH208
+        names.setdefault(name.rpartition(".")[0], []).append(name)
+    return names
+
+
+def find_split(root: Path, split: str, known: Collection[str]) -> str:
+    """The dataset's name for `split`: `val` also finds `valid` and `val2017`, if it is alone."""
+    if split in known:
+        return split
+    pattern = re.compile(rf"{re.escape(split)}(id|idation|ing)?([\d_-].*)?", re.IGNORECASE)
+    alike = [name for name in known if pattern.fullmatch(name)]
+    if len(alike) != 1:
         listed = f"its splits are: {', '.join(sorted(known))}" if known else "it has no splits"
         raise InputError(f"{root}: no split {split!r}; {listed}")
+    return alike[0]
+
+
+def files_of_split(root: Path, split: str | None, files: list[Path]) -> list[Path]:
+    """The annotation files that a list under `ImageSets` names, in its order, or else all."""
+    if split is None:
+        return files
+    sets = child(root, "ImageSets")
+    lists = {file.stem: file for file in files_in(sets and (child(sets, "Main") or sets), ".txt")}
+    if split not in lists:  # VOC's 80 lists for single classes would bury the four real splits
+        split = find_split(root, split, [n for n in lists if n.partition("_")[2] not in lists])
+    by_id = {file.stem: file for file in files}
+    listed = {}
+    for place, line in read_lines(lists[split]):
+        # A list for one class has a flag after each id; some tools list file names.
+        spellings = line, line.rsplit(maxsplit=1)[0], PureWindowsPath(line).stem
+        id = next((each for each in spellings if each in by_id), None)
+        if id is None:
+            raise InputError(f"{place}: {line!r:.80} has no annotation file")
+        listed[id] = by_id[id]
+    return list(listed.values())
 
 
 def corners(values: Iterable[object]) -> list[float]:
@@ -44,18 +87,27 @@ def corners(values: Iterable[object]) -> list[float]:
         raise InputError(f"a box has 4 numbers, not {len(box)}")
     if box[2] < box[0] or box[3] < box[1]:
         raise InputError("a box has a negative width or height")
+    if max(map(abs, box)) > MAX_PIXELS:
+        raise InputError("a box lies far outside any image")
     return box
 
 
+def from_xywh(values: Iterable[object]) -> list[float]:
+    """Check and convert a top-left corner, a width and a height."""
+    x, y, width, height = map(finite_number, values)
+    return corners([x, y, x + width, y + height])
+
+
 def annotate(
-    path: Path, id: int | str, stated: Sequence[int] | None, objects: Iterable[Annotation]
+    path: Path, id: int | str, objects: Iterable[Annotation], stated_size: Iterable[object] = ()
 ) -> AnnotatedImage:
-    """Put objects in the frame of the image as shown, given the size that their file `stated`.
+    """Put objects in the frame of the image as shown, given the size that their file states.
 
     An image that is absent or unreadable is only an error once its pixels are needed, provided
     that its size is stated: results can be scored against annotations alone.
     """
-    stated = stated if stated and min(stated) > 0 else None
+    sides = [round(finite_number(side or 0)) for side in stated_size]
+    stated = sides if sides and min(sides) > 0 and max(sides) <= MAX_PIXELS else None
     try:
         size, orientation = read_header(path)
     except InputError:

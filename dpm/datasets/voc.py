@@ -1,15 +1,23 @@
 """PASCAL VOC: one XML file an image, and lists of image ids in `ImageSets/Main`."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PureWindowsPath
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from dpm.datasets.annotations import AnnotatedImage, Annotation, Dataset
-from dpm.datasets.reading import annotate, check_split, child, corners, files_in
-from dpm.documents import finite_number, read_lines, read_xml, reading
+from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset
+from dpm.datasets.reading import (
+    annotate,
+    child,
+    corners,
+    files_in,
+    files_of_split,
+    images_by_stem,
+    starts_like,
+)
+from dpm.documents import finite_number, read_xml, reading
 from dpm.errors import InputError
-from dpm.images import is_image_name
+
+IMAGE_FOLDER = "JPEGImages"
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
@@ -20,39 +28,52 @@ def from_voc(values: Iterable[object]) -> list[float]:
     return corners([x1 - 1, y1 - 1, x2, y2])
 
 
+def to_voc(xyxy: Sequence[float]) -> list[str]:
+    """The inverse of `from_voc`, as text."""
+    x1, y1, x2, y2 = xyxy
+    return [f"{round(value, 3):.10g}" for value in (x1 + 1, y1 + 1, x2, y2)]
+
+
 def recognizes(root: Path) -> bool:
-    """Whether there are XML files in `Annotations`, or beside the images."""
+    """Whether there are VOC's XML files in `Annotations`, or beside the images."""
     return bool(_annotation_files(root))
 
 
 def read(root: Path, split: str | None) -> Dataset:
     """Read the images of a split, or all that are annotated."""
-    files = _annotation_files(root)
-    ids = list(files) if split is None else _split_ids(root, split)
-    folder = child(root, "JPEGImages", "images") or root
-    names: dict[str, list[str]] = {}
-    for name in filter(is_image_name, sorted(os.listdir(folder))):  # noqa: PTH208
-        names.setdefault(name.rpartition(".")[0], []).append(name)
-    if missing := [id for id in ids if id not in files]:
-        raise InputError(f"{root}: split {split!r} lists {missing[0]!r}, which has no XML file")
-    return Dataset(_read_image(files[id], folder, names.get(id, [])) for id in ids)
+    files = files_of_split(root, split, _annotation_files(root))
+    folder = child(root, IMAGE_FOLDER, "images") or root
+    names = images_by_stem(folder)
+    return Dataset((_read_image(f, folder, names.get(f.stem, [])) for f in files), files=files)
 
 
-def _annotation_files(root: Path) -> dict[str, Path]:
-    return {file.stem: file for file in files_in(child(root, "Annotations") or root, ".xml")}
+def documents(dataset: Dataset, split: str) -> Iterator[tuple[str, str]]:
+    """The name and text of each annotation file. Crowds become difficult objects."""
+    for image in dataset:
+        root = Element("annotation")
+        _add(root, filename=image.path.name)
+        _add(SubElement(root, "size"), width=image.size[0], height=image.size[1], depth=3)
+        for each in image.objects:
+            if each.label != ANY_LABEL:
+                element = SubElement(root, "object")
+                _add(element, name=each.label, truncated=int(each.truncated))
+                _add(element, difficult=int(each.difficult or each.crowd))
+                box = dict(zip(_CORNERS, to_voc(each.xyxy), strict=True))
+                _add(SubElement(element, "bndbox"), **box)
+        indent(root)
+        yield f"Annotations/{image.path.stem}.xml", tostring(root, "unicode") + "\n"
+    yield f"ImageSets/Main/{split}.txt", "".join(f"{image.path.stem}\n" for image in dataset)
 
 
-def _split_ids(root: Path, split: str) -> list[str]:
-    sets = child(root, "ImageSets")
-    lists = {file.stem: file for file in files_in(sets and (child(sets, "Main") or sets), ".txt")}
-    if split not in lists:  # VOC's 80 lists of one class each would bury the four real splits
-        check_split(root, split, [name for name in lists if name.partition("_")[2] not in lists])
-    ids = []
-    for _, line in read_lines(lists[split]):
-        id, *flag = line.rsplit(maxsplit=1)
-        id = id if flag in (["-1"], ["0"], ["1"]) and "_" in split else line
-        ids.append(PureWindowsPath(id).stem if is_image_name(id) else id)
-    return list(dict.fromkeys(ids))
+def _add(parent: Element, **children: object) -> None:
+    for tag, value in children.items():
+        SubElement(parent, tag).text = str(value)
+
+
+def _annotation_files(root: Path) -> list[Path]:
+    if folder := child(root, "Annotations"):
+        return files_in(folder, ".xml")
+    return [file for file in files_in(root, ".xml") if starts_like(file, rb"<annotation\b")]
 
 
 def _read_image(file: Path, folder: Path, namesakes: list[str]) -> AnnotatedImage:
@@ -60,13 +81,12 @@ def _read_image(file: Path, folder: Path, namesakes: list[str]) -> AnnotatedImag
     with reading(file):
         if root.tag != "annotation":
             raise InputError(f"not a VOC annotation: it starts with <{root.tag}>")
-        # Files are often renamed after they are annotated, so the XML's own name comes first.
+        # Pairs of files are often renamed after annotation, which leaves <filename> stale.
         name = PureWindowsPath(root.findtext("filename", "").strip()).name or f"{file.stem}.jpg"
         if namesakes and name not in namesakes:
             name = namesakes[0]
-        sides = [root.findtext(f"size/{side}", "").strip() or 0 for side in ("width", "height")]
-        size = [round(finite_number(side)) for side in sides]
-        return annotate(folder / name, file.stem, size, map(_read_object, root.findall("object")))
+        size = [root.findtext(f"size/{side}", "").strip() for side in ("width", "height")]
+        return annotate(folder / name, file.stem, map(_read_object, root.findall("object")), size)
 
 
 def _read_object(element: Element) -> Annotation:

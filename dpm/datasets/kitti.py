@@ -1,0 +1,57 @@
+"""KITTI: one text file an image, with a line of fifteen fields for each object."""
+
+from pathlib import Path
+
+from dpm.datasets.annotations import ANY_LABEL, Annotation, Dataset
+from dpm.datasets.reading import (
+    annotate,
+    child,
+    corners,
+    files_in,
+    files_of_split,
+    images_by_stem,
+    starts_like,
+)
+from dpm.documents import finite_number, read_lines, reading
+from dpm.errors import InputError
+
+_FIELDS = 15
+
+
+def recognizes(root: Path) -> bool:
+    """Whether there is a `label_2` folder, or a `labels` folder whose lines start with a word."""
+    base = _base(root)
+    files = files_in(child(base, "labels"), ".txt")[:20]
+    line = rb"(?m)^[A-Za-z]\S*([ \t]+[-+.\deE]+){14}"
+    return child(base, "label_2") is not None or any(starts_like(file, line) for file in files)
+
+
+def read(root: Path, split: str | None) -> Dataset:
+    """Read the frames that `ImageSets/<split>.txt` lists, or all that are annotated."""
+    base = _base(root)
+    files = files_in(child(base, "label_2", "labels"), ".txt")
+    files = files_of_split(root, None if split == "training" else split, files)
+    folder = child(base, "image_2", "images") or base / "image_2"
+    names = images_by_stem(folder)
+    images = []
+    for file in files:
+        path = folder / names.get(file.stem, [f"{file.stem}.png"])[0]
+        images.append(annotate(path, file.stem, [_object(*line) for line in read_lines(file)]))
+    return Dataset(images, files=files)
+
+
+def _base(root: Path) -> Path:
+    return child(root, "training") or root
+
+
+def _object(place: str, line: str) -> Annotation:
+    with reading(place):
+        label, *values = line.split()
+        if len(values) + 1 not in (_FIELDS, _FIELDS + 1):  # results add a score
+            raise InputError(f"a KITTI line has {_FIELDS} fields, not {len(values) + 1}")
+        box = corners(values[3:7])
+        if label.lower() == "dontcare":
+            return Annotation(ANY_LABEL, box, crowd=True)
+        truncation, occlusion = map(finite_number, values[:2])
+        beyond_hard = box[3] - box[1] < 25 or occlusion > 2 or truncation > 0.5
+        return Annotation(label, box, difficult=beyond_hard, truncated=truncation > 0)

@@ -1,0 +1,36 @@
+"""Distinct names and numbers for images, for formats that do not keep whole paths."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+
+
+def relative_names(images: Iterable[Path], folders: Iterable[Path] = ()) -> list[str]:
+    """Name each image by its path from the deepest folder that holds them all, and `folders`."""
+    paths = [Path(os.path.normpath(image.absolute())) for image in images]
+    parents = {path.parent for path in paths} | {os.path.normpath(f.absolute()) for f in folders}
+    root = os.path.commonpath(list(parents)) if parents else ""
+    return [path.relative_to(root).as_posix() for path in paths]
+
+
+def distinct_stems(names: Sequence[str]) -> list[str]:
+    """Names without their extensions, except where that would make two alike."""
+    stems = [str(PurePosixPath(name).with_suffix("")) for name in names]
+    uses = Counter(text.casefold() for pair in zip(names, stems, strict=True) for text in {*pair})
+    return [
+        stem if uses[stem.casefold()] == 1 else name
+        for name, stem in zip(names, stems, strict=True)
+    ]
+
+
+def as_number(id: int | str) -> int | None:
+    """The whole number that an id such as `000139` spells, if it does and JSON holds it exactly."""
+    text = str(id)
+    return int(text) if text.isascii() and text.isdigit() and len(text) <= 15 else None
+
+
+def distinct_numbers(ids: Sequence[int | str]) -> list[int]:
+    """The numbers that the ids spell if all do and they differ, or else 1, 2, 3 and so on."""
+    numbers = [number for id in ids if (number := as_number(id)) is not None]
+    return numbers if len(set(numbers)) == len(ids) else list(range(1, len(ids) + 1))

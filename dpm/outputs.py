@@ -1,0 +1,31 @@
+"""Checks to make before a long run, so that its outputs can be written and harm no input."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from dpm.errors import InputError
+from dpm.files import StrPath
+
+
+def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> None:
+    """Refuse an output file that is an input under any name, a folder, or cannot be written."""
+    existing, folders = {}, set()
+    for output in map(Path, outputs):
+        folders.add(output.absolute().parent)
+        if output.is_dir():
+            raise InputError(f"{output}: is a folder, not a file")
+        if output.exists():
+            existing[_identity(output)] = output
+    for source in map(Path, inputs if existing else ()):
+        if source.exists() and _identity(source) in existing:
+            raise InputError(f"{existing[_identity(source)]}: will not overwrite an input")
+    for folder in folders:
+        nearest = next(each for each in (folder, *folder.parents) if each.exists())
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise InputError(f"{nearest}: not a folder that can be written to")
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
