@@ -2,6 +2,7 @@
 
 from dpm.datasets import AnnotatedImage, Annotation, Dataset, load_dataset, write_dataset
 from dpm.errors import InputError
+from dpm.evaluation import Evaluation, bootstrap_ap, evaluate
 from dpm.images import find_images, load_image
 from dpm.parallel import parallel_map
 
@@ -9,7 +10,10 @@ __all__ = [
     "AnnotatedImage",
     "Annotation",
     "Dataset",
+    "Evaluation",
     "InputError",
+    "bootstrap_ap",
+    "evaluate",
     "find_images",
     "load_dataset",
     "load_image",

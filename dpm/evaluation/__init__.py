@@ -1,0 +1,17 @@
+"""Scoring detections against a dataset by the rules of the PASCAL VOC challenge."""
+
+from dpm.evaluation.bootstrap import Interval, bootstrap_ap
+from dpm.evaluation.curves import Evaluation, evaluate
+from dpm.evaluation.matching import Matches, Outcome, match_boxes
+from dpm.evaluation.plot import plot_precision_recall
+
+__all__ = [
+    "Evaluation",
+    "Interval",
+    "Matches",
+    "Outcome",
+    "bootstrap_ap",
+    "evaluate",
+    "match_boxes",
+    "plot_precision_recall",
+]

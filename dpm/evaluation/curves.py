@@ -1,0 +1,152 @@
+"""Precision against recall over a dataset, and the numbers that sum the curve up."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dpm.datasets import AnnotatedImage, Dataset
+from dpm.datasets.labels import same_label
+from dpm.detections import Detections
+from dpm.errors import InputError
+from dpm.evaluation.matching import Outcome, match_boxes
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """One label's detections over a dataset, most confident first, each with its outcome.
+
+    `image` is a detection's position in the dataset and `rank` its position among that image's
+    detections. `positives` counts each image's required objects. The curve has a point for each
+    detection that is not ignored. With no objects to find, recall and AP are 0.
+    """
+
+    confidence: NDArray[np.float64]
+    outcome: NDArray[np.int8]
+    image: NDArray[np.intp]
+    rank: NDArray[np.intp]
+    positives: NDArray[np.intp]
+
+    @classmethod
+    def of(
+        cls, confidences: Sequence[ArrayLike], outcomes: Sequence[ArrayLike], positives: ArrayLike
+    ) -> "Evaluation":
+        """Rank detections that were matched image by image. Ties keep the order given."""
+        confidence = np.concatenate([np.empty(0), *confidences], dtype=np.float64)
+        outcome = np.concatenate([np.empty(0), *outcomes]).astype(np.int8)
+        counts = np.array([np.size(each) for each in outcomes], np.intp)
+        image = np.repeat(np.arange(len(counts)), counts)
+        rank = np.arange(len(image)) - (counts.cumsum() - counts)[image]
+        order = np.argsort(-confidence, kind="stable")
+        return cls(
+            confidence[order], outcome[order], image[order], rank[order], np.asarray(positives)
+        )
+
+    def top(self, count: int) -> "Evaluation":
+        """The evaluation of each image's `count` most confident detections."""
+        return self._subset(self.rank < count)
+
+    def where_present(self) -> "Evaluation":
+        """The evaluation on the images that hold a required object, as in the thesis."""
+        return self._subset(self.positives[self.image] > 0)
+
+    @property
+    def precision(self) -> NDArray[np.float64]:
+        """The share of true detections down to each point of the curve."""
+        return self._found / np.arange(1, len(self._found) + 1)
+
+    @property
+    def recall(self) -> NDArray[np.float64]:
+        """The share of objects found down to each point of the curve."""
+        return self._found / self._total
+
+    @property
+    def max_recall(self) -> float:
+        """The share of objects that any detection finds."""
+        return float(self.recall.max(initial=0))
+
+    @property
+    def ap(self) -> float:
+        """All-point average precision, as in VOC from 2010: the area under the curve's envelope."""
+        return self.weighted_ap(np.ones(len(self.positives)))
+
+    @property
+    def ap11(self) -> float:
+        """Eleven-point average precision, as in VOC2007."""
+        precision = self.precision
+        # Whole numbers, because 0.1 * 3 exceeds a recall of 3 / 10.
+        reached = (10 * self._found >= tenths * self._total for tenths in range(11))
+        return float(np.mean([precision[each].max(initial=0) for each in reached]))
+
+    @property
+    def auc(self) -> float:
+        """The area under the curve itself: the mean precision at which an object is found."""
+        return float(self.precision[self._counted[1]].sum() / self._total)
+
+    def weighted_ap(self, weights: NDArray) -> float:
+        """All-point AP of the dataset in which image `i` occurs `weights[i]` times."""
+        image, true = self._counted
+        copies = weights[image]
+        found = copies[true]
+        precision = found.cumsum() / np.maximum(copies.cumsum()[true], 1)
+        envelope = np.maximum.accumulate(precision[::-1])[::-1]
+        return float((envelope * found).sum() / max(weights @ self.positives, 1))
+
+    def __repr__(self) -> str:
+        return f"<Evaluation ap={self.ap:.3f} max_recall={self.max_recall:.3f}>"
+
+    @cached_property
+    def _counted(self) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """The image of each point of the curve, and whether its detection is true."""
+        counts = self.outcome != Outcome.IGNORED
+        return self.image[counts], self.outcome[counts] == Outcome.TRUE
+
+    @cached_property
+    def _found(self) -> NDArray[np.intp]:
+        return self._counted[1].cumsum()
+
+    @property
+    def _total(self) -> int:
+        return max(int(self.positives.sum()), 1)
+
+    def _subset(self, keep: NDArray[np.bool_]) -> "Evaluation":
+        columns = self.confidence, self.outcome, self.image, self.rank
+        confidence, outcome, image, rank = (column[keep] for column in columns)
+        return Evaluation(confidence, outcome, image, rank, self.positives)
+
+
+def evaluate(
+    dataset: Sequence[AnnotatedImage],
+    detections: Iterable[Detections],
+    label: str,
+    *,
+    truth_label: str | None = None,
+    min_iou: float = 0.5,
+) -> Evaluation:
+    """Score the detections of `label`, given one `Detections` for each image of the dataset.
+
+    `truth_label` is the dataset's name for the class, where it differs. Detections that have no
+    label count as `label`.
+    """
+    if not 0 < min_iou <= 1:
+        raise InputError(f"min_iou must be above 0 and at most 1, not {min_iou}")
+    truth_label = truth_label or label
+    if isinstance(dataset, Dataset):
+        truth_label = dataset.find_label(truth_label)
+    confidences, outcomes, positives = [], [], []
+    for image, found in zip_longest(dataset, detections):
+        if image is None or found is None:
+            raise InputError(f"expected one Detections for each of the {len(dataset)} images")
+        truth = image.only(truth_label)
+        order = np.argsort(-found.confidence, kind="stable")
+        ours = [
+            name for name in set(found.label.tolist()) if name == "" or same_label(str(name), label)
+        ]
+        order = order[np.isin(found.label[order], ours)]
+        confidences.append(found.confidence[order])
+        outcomes.append(match_boxes(found.xyxy[order], truth, min_iou).outcome)
+        positives.append(truth.required.sum())
+    return Evaluation.of(confidences, outcomes, np.array(positives, np.intp))
