@@ -1,0 +1,114 @@
+"""What every set function offers."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from submod.errors import InputError
+from submod.inputs.graphs import attribute_values
+from submod.inputs.values import as_labels, as_vector, in_order
+from submod.state import State
+
+
+class Function:
+    """A function of the subsets of ``ground``.
+
+    Users name items by label; states and algorithms use their positions in ``ground``. A subclass
+    calls ``super().__init__(ground)``, writes ``start``, and declares the properties it has.
+
+    Attributes:
+        ground: The labels of the items. Ties go to the earlier one.
+        monotone: Whether no gain is negative. None if that is not known.
+        submodular: Whether no gain grows as the set does. None if that is not known.
+        empty_value: The value of the empty set.
+    """
+
+    monotone: bool | None = None
+    submodular: bool | None = None
+    empty_value: float = 0.0
+    node_data: Sequence[dict[str, Any]] | None = None
+
+    def __init__(self, ground: int | Iterable[Hashable]) -> None:
+        self.ground = as_labels(ground, "ground")
+
+    @property
+    def size(self) -> int:
+        """The number of items."""
+        return len(self.ground)
+
+    def start(self) -> State:
+        """A new state that holds the empty set."""
+        raise NotImplementedError(f"{type(self).__name__} has no start method")
+
+    def __call__(self, items: Iterable[Hashable]) -> float:
+        """The value of a set of items."""
+        return self.value(sorted(self.positions(items)))
+
+    def gain(self, item: Hashable, items: Iterable[Hashable] = ()) -> float:
+        """By how much ``item`` raises the value of ``items``."""
+        (position,), chosen = self.positions([item]), self.positions(items)
+        return 0.0 if position in chosen else float(self.state_of(chosen).gain(position))
+
+    def value(self, positions: Iterable[int]) -> float:
+        """The value of the items at these distinct positions."""
+        return self.empty_value + sum(self.gains_along(positions))
+
+    def gains_along(self, positions: Iterable[int]) -> list[float]:
+        """The gain of each of these distinct positions, given those before it."""
+        state, gains = self.start(), []
+        for position in positions:
+            gains.append(float(state.gain(position)))
+            state.add(position)
+        return gains
+
+    def state_of(self, positions: Iterable[int]) -> State:
+        """A new state that holds the items at these distinct positions."""
+        state = self.start()
+        for position in positions:
+            state.add(position)
+        return state
+
+    def positions(self, items: Iterable[Hashable]) -> list[int]:
+        """Where these items are in ``ground``, in the order given and without repeats."""
+        if not isinstance(items, Iterable):
+            raise InputError(f"expected a collection of items, not {items!r}")
+        find = self.ground.index if isinstance(self.ground, range) else self._position.__getitem__
+        found = {}
+        for item in items.tolist() if isinstance(items, np.ndarray) else items:
+            try:
+                # A range finds a Python int at once, but searches for a numpy one.
+                found[find(int(item) if isinstance(item, np.integer) else item)] = None
+            except (KeyError, ValueError, TypeError):
+                raise InputError(f"{item!r} is not one of the function's items") from None
+        return list(found)
+
+    @cached_property
+    def _position(self) -> dict[Hashable, int]:
+        return {label: position for position, label in enumerate(self.ground)}
+
+    def per_item(self, values: Any, name: str) -> Any:
+        """Values in the order of ``ground``, from a mapping or the name of a node attribute."""
+        if not isinstance(values, str):
+            return in_order(values, self.ground, name)
+        if self.node_data is None:
+            raise InputError(f"{name}={values!r} names a node attribute, but there is no graph")
+        return attribute_values(self.node_data, self.ground, values)
+
+    def item_numbers(self, values: Any, name: str) -> np.ndarray:
+        """``per_item`` for numbers that must be finite and not negative."""
+        return as_vector(self.per_item(values, name), self.ground, name)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.size} items>"
+
+
+def check_function(function: Any) -> Function:
+    """Return the argument if it is a set function, and otherwise say how to make one."""
+    if not isinstance(function, Function):
+        raise InputError(
+            f"expected a submod function, not {type(function).__name__}; "
+            "wrap a matrix in FacilityLocation or SetCover, or a callable in SetFunction"
+        )
+    return function

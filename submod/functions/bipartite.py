@@ -1,0 +1,80 @@
+"""What the functions of a candidates-by-elements matrix share."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from submod.functions.base import Function
+from submod.inputs.graphs import bipartite_graph, edge_matrix, find_sides, node_values
+from submod.inputs.matrix import Matrix
+from submod.inputs.values import as_number
+
+
+class BipartiteFunction(Function):
+    """A monotone submodular function in which candidates (rows) cover elements (columns).
+
+    Every subclass takes ``candidates`` and ``elements``, the labels of the rows and the columns.
+    """
+
+    monotone = True
+    submodular = True
+    default_self_weight: ClassVar[float] = 0.0
+    element_options: ClassVar[tuple[str, ...]] = ("weights",)
+
+    def __init__(
+        self, source: Any, name: str, weights: Any, candidates: Any, elements: Any
+    ) -> None:
+        self.matrix = Matrix(source, name, candidates, elements)
+        self.ground = self.matrix.candidates
+        self.weights = None if weights is None else self.matrix.per_element(weights, "weights")
+
+    def element_weights(self) -> np.ndarray:
+        """A new array of the weights of the columns in use."""
+        return np.ones(self.matrix.width) if self.weights is None else self.weights.copy()
+
+    @classmethod
+    def from_networkx(
+        cls,
+        graph: Any,
+        candidates: Any = None,
+        elements: Any = None,
+        *,
+        weight: str | None = "weight",
+        self_weight: float | None = None,
+        **options: Any,
+    ) -> Self:
+        """The function in which a node covers its neighbours (if directed, its successors).
+
+        Args:
+            graph: Any networkx graph. Results carry its node labels, and ``costs`` and ``groups``
+                may then name node attributes.
+            candidates: The nodes that can be picked. By default those with ``bipartite=0`` if
+                every node has that attribute, and otherwise all nodes.
+            elements: The nodes to cover. By default all nodes; but if the candidates are only some
+                of the nodes and no edge joins two of them, the other nodes.
+            weight: The edge attribute to read. An edge without it weighs 1.
+            self_weight: The weight with which a candidate that is also an element, and has no
+                loop, covers itself. By default 1 for the set covers and 0 for the others.
+            **options: For the constructor. Those that take a number for each node, such as
+                ``weights``, may name a node attribute.
+        """
+        sides = find_sides(graph, candidates, elements)
+        own = cls.default_self_weight if self_weight is None else self_weight
+        edges = edge_matrix(graph, sides, weight, as_number(own, "self_weight"))
+        for name in options.keys() & cls.element_options:
+            options[name] = node_values(graph, sides.elements, options[name])
+        if "sigma" in options:
+            options["sigma"] = node_values(graph, sides.candidates, options["sigma"])
+        function = cls(edges, candidates=sides.candidates, elements=sides.elements, **options)
+        function.node_data = [graph.nodes[node].copy() for node in sides.candidates]
+        return function
+
+    def to_networkx(self) -> Any:
+        """The bipartite graph: candidates have ``bipartite=0``, and edges have a ``weight``.
+
+        If a label is on both sides, every element becomes ``("element", label)``. Numbers given
+        for each element, such as ``weights``, become node attributes of the same name.
+        """
+        given = {name: getattr(self, name) for name in self.element_options}
+        element_data = {name: values for name, values in given.items() if values is not None}
+        return bipartite_graph(self.matrix, self.node_data or [{}] * self.size, element_data)

@@ -1,0 +1,68 @@
+"""Facility location: each element counts its best vote."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from submod.functions._facility import FacilityState, assign
+from submod.functions.bipartite import BipartiteFunction
+from submod.inputs.values import as_vector
+from submod.state import State
+
+
+class FacilityLocation(BipartiteFunction):
+    """``f(A) = sum over elements v of weights[v] * max(background[v], max over a in A of W[a, v])``.
+
+    Equation 3.10 of the thesis, and with ``background`` equation 2.12.
+
+    Args:
+        W: How well each candidate (row) serves each element (column): an array-like, any scipy
+            sparse matrix or a ``CSR``. A large one is read in place, so leave it unchanged.
+        weights: How much each element counts. By default 1.
+        background: The vote that each element has before any pick. By default 0.
+
+    >>> FacilityLocation([[3, 0], [2, 2]])([0, 1])
+    5.0
+    """
+
+    element_options = ("weights", "background")
+
+    def __init__(
+        self,
+        W: Any,
+        *,
+        weights: Any = None,
+        background: Any = None,
+        candidates: Any = None,
+        elements: Any = None,
+    ) -> None:
+        super().__init__(W, "W", weights, candidates, elements)
+        self.background = None
+        if background is not None:
+            labels = self.matrix.elements
+            self.background = self.matrix.per_element(background, "background")
+            counts = as_vector(1 if weights is None else weights, labels, "weights")
+            self.empty_value = float(counts @ as_vector(background, labels, "background"))
+
+    def levels(self) -> np.ndarray:
+        """A new array of the vote that each column in use has before any pick."""
+        return np.zeros(self.matrix.width) if self.background is None else self.background.copy()
+
+    def start(self) -> State:
+        plain = self.weights is None and self.background is None
+        first_gains = self.matrix.sums if plain else None
+        return FacilityState(self.matrix.rows(), self.levels(), self.weights, first_gains)
+
+    def assignment(self, items: Iterable[Hashable]) -> np.ndarray:
+        """For each element, the place in ``items`` of the one that serves it best.
+
+        Ties go to the earlier item. An element that none serves above its background gets -1.
+        """
+        picks = np.array(self.positions(items), dtype=np.intp)
+        owners = assign(self.matrix.rows(), picks, self.levels())
+        if self.matrix.kept is None:
+            return owners
+        spread = np.full(self.matrix.shape[1], -1)
+        spread[self.matrix.kept] = owners
+        return spread

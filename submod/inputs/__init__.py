@@ -1,0 +1,1 @@
+"""The gates that turn what users pass into what the engine reads."""

@@ -1,0 +1,29 @@
+cimport cython
+
+
+cdef extern from "kernels.h" nogil:
+    enum: LANES
+    double fold(double* lane)
+
+
+cdef struct Row:
+    Py_ssize_t size
+    const int* column
+    const double* value
+
+
+@cython.final
+cdef class Rows:
+    cdef readonly Py_ssize_t count, width
+    cdef bint dense, single, contiguous, is_wide
+    cdef const float[:, :] floats
+    cdef const double[:, :] doubles
+    cdef const Py_ssize_t[::1] indptr
+    cdef const int[::1] narrow
+    cdef const long long[::1] wide
+    cdef int[::1] column_buffer
+    cdef double[::1] value_buffer
+
+    # A Row is good until the next read.
+    cdef int read(self, Py_ssize_t index, Row* row) except -1 nogil
+    cdef int read_columns(self, Py_ssize_t index, Row* row) except -1 nogil

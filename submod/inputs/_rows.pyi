@@ -1,0 +1,13 @@
+import numpy as np
+
+class Rows:
+    count: int
+    width: int
+    def __init__(
+        self,
+        data: np.ndarray,
+        width: int,
+        indptr: np.ndarray | None = None,
+        indices: np.ndarray | None = None,
+    ) -> None: ...
+    def scan(self) -> tuple[np.ndarray, float, bool]: ...

@@ -1,0 +1,172 @@
+"""The one gate for matrices: what a zero, a repeated entry or a NaN means is decided here."""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from submod.errors import InputError
+from submod.inputs._rows import Rows
+from submod.inputs.values import as_count, as_floats, as_labels, as_vector
+
+# Up to this many entries are copied, so that later changes to them do no harm.
+COPIED_ENTRIES = 1 << 15
+MAX_COLUMNS = 2**31 - 1
+
+
+@dataclass(frozen=True, eq=False)
+class CSR:
+    """A sparse matrix as plain arrays, accepted wherever a scipy matrix is.
+
+    Row ``i`` has the values ``data[indptr[i]:indptr[i + 1]]`` in the columns
+    ``indices[indptr[i]:indptr[i + 1]]``. While those ascend, scipy is never imported.
+    """
+
+    indptr: ArrayLike
+    indices: ArrayLike
+    data: ArrayLike
+    shape: tuple[int, int]
+
+
+class Matrix:
+    """A checked matrix with labels. Rows are candidates and columns are elements.
+
+    Zero means no edge and repeated entries add up. A large float32 or float64 array or CSR matrix
+    is read in place. If nearly all columns are empty only the others, ``kept``, are numbered, so
+    that ``width`` and the memory of a state follow the entries and not the largest column id.
+    """
+
+    def __init__(
+        self, source: Any, name: str, candidates: Any = None, elements: Any = None
+    ) -> None:
+        self.indptr: np.ndarray | None = None
+        self.indices: np.ndarray | None = None
+        self.kept: np.ndarray | None = None
+        if isinstance(source, CSR) or hasattr(source, "tocsr"):
+            self._store_sparse(_row_major(source, name), name)
+        else:
+            self._store_dense(source, name)
+        if self.width > MAX_COLUMNS:
+            raise InputError(f"{name} uses {self.width} columns; the limit is {MAX_COLUMNS}")
+        self.candidates = _axis_labels(candidates, self.shape[0], "candidates")
+        self.elements = _axis_labels(elements, self.shape[1], "elements")
+        self.sums, self.lowest, ascending = self.rows().scan()
+        if not ascending:
+            self._merge_repeats()
+        if self.lowest < 0 or not math.isfinite(np.add.reduce(self.sums)):
+            self.refuse(~np.isfinite(self.data) | (self.data < 0), name, "finite and not negative")
+            raise InputError(f"the entries of {name} add up to more than a float64 holds")
+
+    def _store_dense(self, source: Any, name: str) -> None:
+        if hasattr(source, "adjacency"):
+            raise InputError(f"{name} is a graph; pass it to the function's from_networkx")
+        data = as_floats(source, name)
+        if data.shape == (0,):
+            data = data.reshape(0, 0)
+        if data.ndim != 2:
+            raise InputError(f"{name} must have a row for each candidate, not shape {data.shape}")
+        self.data = data.copy() if data.size <= COPIED_ENTRIES else data
+        self.shape: tuple[int, int] = data.shape
+        self.width = data.shape[1]
+
+    def _store_sparse(self, source: Any, name: str) -> None:
+        count, width = (as_count(size, f"the shape of {name}") for size in source.shape)
+        self.shape, self.width = (count, width), width
+        indptr = _as_indices(source.indptr, "indptr").astype(np.intp)
+        indices = _as_indices(source.indices, "indices")
+        data = np.ascontiguousarray(as_floats(source.data, name))
+        if len(indptr) != count + 1 or data.shape != indices.shape:
+            raise InputError(
+                f"{name} needs {count + 1} entries in indptr and one in data for each index, "
+                f"but has {len(indptr)}, and {data.size} for {len(indices)}"
+            )
+        indices, data = indices[: indptr[-1]], data[: indptr[-1]]
+        if len(data) <= COPIED_ENTRIES:
+            indices, data = indices.copy(), data.copy()
+        if width > 8 * (len(data) + count) + COPIED_ENTRIES:
+            self.kept, indices = np.unique(indices, return_inverse=True)
+            self.width = len(self.kept)
+            if self.width and not 0 <= self.kept[0] <= self.kept[-1] < width:
+                raise InputError(f"{name} has a column outside 0 to {width - 1}")
+        self.indptr, self.indices, self.data = indptr, indices, data
+
+    def _merge_repeats(self) -> None:
+        merged = self.to_scipy().copy()
+        merged.sum_duplicates()
+        self.indptr = merged.indptr.astype(np.intp)
+        self.indices, self.data = merged.indices, merged.data
+        self.sums, self.lowest, _ = self.rows().scan()
+
+    def refuse(self, bad: np.ndarray, name: str, rule: str) -> None:
+        """Raise an error that names the first entry of ``data`` that ``bad`` marks, if any."""
+        if not bad.any():
+            return
+        at = int(bad.argmax())
+        if self.indptr is None or self.indices is None:
+            row, column = divmod(at, self.width)
+        else:
+            row, column = int(self.indptr.searchsorted(at, "right")) - 1, int(self.indices[at])
+        place = f"{self.candidates[row]!r}, {self.element(column)!r}"
+        raise InputError(f"{name}[{place}] is {self.data.flat[at]}; entries must be {rule}")
+
+    def element(self, column: int) -> Hashable:
+        """The label of one of the ``width`` columns in use."""
+        return self.elements[column if self.kept is None else int(self.kept[column])]
+
+    def per_element(self, values: Any, name: str) -> np.ndarray:
+        """Check one number for each element, and return those of the columns in use."""
+        if self.kept is None:
+            return as_vector(values, self.elements, name)
+        if np.isscalar(values):
+            return as_vector(values, range(self.width), name)
+        return as_vector(values, self.elements, name)[self.kept]
+
+    def rows(self) -> Rows:
+        """A reader for one state."""
+        return Rows(self.data, self.width, self.indptr, self.indices)
+
+    def to_scipy(self) -> Any:
+        """The columns in use as a CSR array, which may share memory with the user's input."""
+        from scipy.sparse import csr_array
+
+        if self.indptr is None or self.indices is None:
+            return csr_array(self.data)
+        # scipy would widen narrow indices to match a wide indptr.
+        narrow = self.indices.itemsize == 4 and len(self.data) <= MAX_COLUMNS
+        indptr = self.indptr.astype(np.int32) if narrow else self.indptr
+        return csr_array((self.data, self.indices, indptr), shape=(self.shape[0], self.width))
+
+
+def _axis_labels(labels: Any, size: int, name: str) -> Sequence[Hashable]:
+    checked = range(size) if labels is None else as_labels(labels, name)
+    if len(checked) != size:
+        raise InputError(f"{name} holds {len(checked)} labels, but the matrix has {size}")
+    return checked
+
+
+def _as_indices(values: Any, name: str) -> np.ndarray:
+    array = np.asarray(values)
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+        raise InputError(f"{name} must be a flat array of integers")
+    array = np.ascontiguousarray(array, np.int32 if array.dtype == np.int32 else np.int64)
+    return array if array.flags.aligned else array.copy()
+
+
+def _row_major(source: Any, name: str) -> Any:
+    if len(source.shape) != 2:
+        raise InputError(f"{name} must have a row for each candidate, not shape {source.shape}")
+    if isinstance(source, CSR) or source.format == "csr":
+        return source
+    # scipy converts without checking, and crashes on an index that is out of range.
+    try:
+        if source.format in ("csc", "bsr"):
+            arrays = (source.data, source.indices, source.indptr)
+            type(source)(arrays, shape=source.shape).check_format()
+        elif source.format == "coo":
+            type(source)((source.data, source.coords), shape=source.shape)
+        return source.tocsr()
+    except ValueError as error:
+        raise InputError(f"{name} is not a valid sparse matrix: {error}") from None

@@ -1,0 +1,89 @@
+"""Checks of single numbers, and of one number for each item or element."""
+
+import math
+import numbers
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from submod.errors import InputError
+
+
+def as_count(value: Any, name: str) -> int:
+    """A whole number, zero or more."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 0:
+        raise InputError(f"{name} must be a whole number, 0 or more, not {value!r}")
+    return int(value)
+
+
+def as_number(value: Any, name: str, low: float = 0.0, high: float = math.inf) -> float:
+    """A real number from ``low`` to ``high``, both included."""
+    if not isinstance(value, numbers.Real) or not low <= float(value) <= high:
+        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+    return float(value)
+
+
+def as_floats(values: Any, name: str) -> np.ndarray:
+    """An aligned float32 or float64 array, which is ``values`` itself if that is one already."""
+    if isinstance(values, np.ma.MaskedArray) and values.mask.any():
+        raise InputError(f"{name} has masked entries; fill them first")
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biufO":
+            raise TypeError(f"found {array.dtype.name}")
+        exact = np.float32 if np.can_cast(array.dtype, np.float32) else np.float64
+        return array.astype(exact, copy=not array.flags.aligned)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be an array of real numbers: {error}") from None
+
+
+def in_order(values: Any, labels: Sequence[Hashable], name: str) -> Any:
+    """The values of a mapping in the order of ``labels``. Anything else is returned as it is."""
+    if not hasattr(values, "keys"):
+        return values
+    try:
+        return [values[label] for label in labels]
+    except KeyError as error:
+        raise InputError(f"{name} has no entry for {error.args[0]!r}") from None
+
+
+def as_vector(
+    values: Any, labels: Sequence[Hashable], name: str, *, signed: bool = False
+) -> np.ndarray:
+    """A new array of one finite number a label, from a number, a sequence or a mapping."""
+    vector = as_floats(in_order(values, labels, name), name).astype(np.float64)
+    if vector.ndim == 0:
+        vector = np.full(len(labels), vector)
+    if vector.shape != (len(labels),):
+        raise InputError(f"{name} must hold {len(labels)} numbers, but has shape {vector.shape}")
+    good = np.isfinite(vector) if signed else np.isfinite(vector) & (vector >= 0)
+    if not good.all():
+        at = int(good.argmin())
+        rule = "finite" if signed else "finite and not negative"
+        raise InputError(f"{name}[{labels[at]!r}] is {vector[at]}; it must be {rule}")
+    return vector
+
+
+def as_labels(labels: Any, name: str) -> Sequence[Hashable]:
+    """Distinct hashable labels in a fixed order. A number n stands for ``range(n)``."""
+    if isinstance(labels, range):
+        return labels
+    if isinstance(labels, int | np.integer):
+        return range(as_count(labels, name))
+    try:
+        ordered = tuple(labels.tolist() if isinstance(labels, np.ndarray) else labels)
+        distinct = set(ordered)
+    except TypeError as error:
+        raise InputError(f"{name} must be a collection of hashable labels: {error}") from None
+    if len(distinct) < len(ordered):
+        last = {label: at for at, label in enumerate(ordered)}
+        twice = next(label for at, label in enumerate(ordered) if last[label] != at)
+        raise InputError(f"{name} holds {twice!r} twice")
+    if isinstance(labels, set | frozenset):
+        # Ties go to the earlier item, and a set's order changes from one process to the next.
+        try:
+            return tuple(sorted(ordered))
+        except TypeError:
+            return tuple(sorted(ordered, key=repr))
+    return ordered

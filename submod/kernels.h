@@ -1,0 +1,54 @@
+/* Vector loops over one dense row.
+ *
+ * Every sum over a row, dense or sparse, adds column j to lane j % LANES and then folds the lanes
+ * in one order. So a gain has the same bits whatever the storage and whatever the CPU. */
+#ifndef SUBMOD_KERNELS_H
+#define SUBMOD_KERNELS_H
+
+#include <math.h>
+#include <stddef.h>
+
+#if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__)
+#define DISPATCHED __attribute__((target_clones("avx512f", "avx2", "default"), unused))
+#else
+#define DISPATCHED
+#endif
+
+#define LANES 16
+#define POSITIVE(x) ((x) > 0 ? (x) : 0)
+
+static inline double fold(double *lane) {
+    for (int half = LANES / 2; half; half /= 2)
+        for (int l = 0; l < half; l++) lane[l] += lane[l + half];
+    return lane[0];
+}
+
+/* Run STEP for each column j of n, with l its lane. */
+#define EACH_COLUMN(STEP)                                                      \
+    ptrdiff_t start = 0;                                                       \
+    for (; start + LANES <= n; start += LANES)                                 \
+        _Pragma("GCC unroll 1") for (int l = 0; l < LANES; l++) {              \
+            ptrdiff_t j = start + l;                                           \
+            STEP;                                                              \
+        }                                                                      \
+    for (ptrdiff_t j = start, l = 0; j < n; j++, l++) { STEP; }
+
+#define ROW_KERNELS(T)                                                                      \
+    DISPATCHED static double total_##T(const T *x, ptrdiff_t n, double *lowest) {           \
+        double lane[LANES] = {0};                                                           \
+        T low[LANES];                                                                       \
+        for (int l = 0; l < LANES; l++) low[l] = INFINITY;                                  \
+        EACH_COLUMN(lane[l] += x[j]; low[l] = x[j] < low[l] ? x[j] : low[l])                \
+        for (int l = 0; l < LANES; l++) *lowest = low[l] < *lowest ? low[l] : *lowest;      \
+        return fold(lane);                                                                  \
+    }                                                                                       \
+    DISPATCHED static double excess_##T(const T *x, const double *level, ptrdiff_t n) {     \
+        double lane[LANES] = {0};                                                           \
+        EACH_COLUMN(lane[l] += POSITIVE(x[j] - level[j]))                                   \
+        return fold(lane);                                                                  \
+    }
+
+ROW_KERNELS(float)
+ROW_KERNELS(double)
+
+#endif

@@ -1,0 +1,1 @@
+"""Algorithms that choose a set. Each is written once, against the interface of a state."""

@@ -1,0 +1,217 @@
+"""The compiled loops of the greedy algorithms. Each call finds one pick."""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.time cimport monotonic
+from libc.math cimport INFINITY, fabs
+
+from submod.state cimport State
+
+import numpy as np
+
+from submod.errors import InputError
+
+cdef double SECONDS_BETWEEN_SIGNAL_CHECKS = 0.05
+# A gain that grew by more than this share of the value did not grow by rounding, even in float32.
+cdef double ROUNDING = 1e-5
+
+
+@cython.final
+cdef class Search:
+    """A state, the picks made so far, and the last gain seen for each item.
+
+    If ``lazy``, an old gain is trusted as an upper bound, which is right for a submodular function.
+    ``open`` marks the items that can still be picked; an item once closed must stay closed.
+    """
+
+    cdef State state
+    cdef bint lazy
+    cdef readonly object open
+    cdef readonly list picks, gains
+    cdef readonly double value
+    cdef readonly Py_ssize_t evaluations
+    cdef unsigned char[::1] is_open
+    cdef object last_gains
+    cdef double[::1] last
+    cdef int[::1] seen_at
+    cdef int round
+    cdef double checked_at
+
+    def __cinit__(self, State state not None, double empty_value, bint lazy):
+        self.state, self.value, self.lazy = state, empty_value, lazy
+        self.picks, self.gains = [], []
+        self.open = np.ones(state.size, dtype=bool)
+        self.is_open = self.open.view(np.uint8)
+        self.last = self.last_gains = np.full(state.size, INFINITY)
+        self.seen_at = np.zeros(state.size, dtype=np.intc)
+        self.round = 1
+        self.checked_at = monotonic()
+
+    cdef int allow_interrupt(self) except -1 nogil:
+        if monotonic() - self.checked_at > SECONDS_BETWEEN_SIGNAL_CHECKS:
+            with gil:
+                PyErr_CheckSignals()
+            self.checked_at = monotonic()
+        return 0
+
+    cdef inline double fresh(self, Py_ssize_t index) except? -1 nogil:
+        cdef double gain, old = self.last[index]
+        if self.seen_at[index] == self.round:
+            return old
+        gain = self.state.c_gain(index)
+        if self.lazy and gain > old + ROUNDING * (fabs(self.value) + fabs(old)):
+            with gil:
+                raise InputError(
+                    f"the function is declared submodular, but the gain of the item at position "
+                    f"{index} grew from {old} to {gain}"
+                )
+        self.last[index], self.seen_at[index] = gain, self.round
+        self.evaluations += 1
+        if self.evaluations % 32 == 0:
+            self.allow_interrupt()
+        return gain
+
+    cdef int refresh(self) except -1:
+        cdef Py_ssize_t index
+        swept = self.state.sweep()
+        if swept is None:
+            with nogil:
+                for index in range(self.state.size):
+                    if self.is_open[index]:
+                        self.fresh(index)
+            return 0
+        cdef const double[:] gains = np.asarray(swept, dtype=float)
+        if gains.shape[0] != self.state.size:
+            raise InputError(f"a sweep gave {gains.shape[0]} gains for {self.state.size} items")
+        for index in range(self.state.size):
+            if self.is_open[index]:
+                if not fabs(gains[index]) < INFINITY:
+                    raise InputError(f"a sweep gave {gains[index]} at position {index}")
+                self.last[index], self.seen_at[index] = gains[index], self.round
+                self.evaluations += 1
+        return 0
+
+    def all_gains(self):
+        """A new array of the gain of each open item, with 0 for the others."""
+        self.refresh()
+        return np.where(self.open, self.last_gains, 0.0)
+
+    cpdef double gain(self, Py_ssize_t index) except? -1:
+        """The gain of one item that has not been picked."""
+        if not 0 <= index < self.state.size:
+            raise InputError(f"there is no item {index} among {self.state.size}")
+        return self.fresh(index)
+
+    def best_among(self, const Py_ssize_t[::1] sample):
+        """The open item of the sample that gains most, or -1."""
+        cdef Py_ssize_t at, index, best = -1
+        cdef double gain, most = -INFINITY
+        with nogil:
+            for at in range(sample.shape[0]):
+                index = sample[at]
+                if not self.is_open[index] or (self.lazy and self.last[index] < most):
+                    continue
+                gain = self.fresh(index)
+                if gain > most or (gain == most and index < best):
+                    best, most = index, gain
+        return best
+
+    def add(self, Py_ssize_t index):
+        """Pick an item."""
+        cdef double gain = self.gain(index)
+        self.state.c_add(index)
+        self.is_open[index] = False
+        self.round += 1
+        self.value += gain
+        self.picks.append(index)
+        self.gains.append(gain)
+
+
+cdef struct Entry:
+    double key
+    Py_ssize_t index
+
+
+cdef inline bint before(Entry a, Entry b) noexcept nogil:
+    return (a.key > b.key) | ((a.key == b.key) & (a.index < b.index))
+
+
+@cython.final
+cdef class Queue:
+    """The open items of a search in a heap, by last gain or by last gain for each unit of cost.
+
+    A gain above ``cap`` counts as ``cap``, which may only fall from one pick to the next.
+    """
+
+    cdef Search search
+    cdef const double[::1] costs
+    cdef bint per_cost
+    cdef double cap
+    cdef double[::1] memory
+    cdef Entry* heap
+    cdef Py_ssize_t length
+    cdef int built_at
+
+    def __cinit__(self, Search search not None, const double[::1] costs=None, bint per_cost=False):
+        self.search, self.costs, self.per_cost = search, costs, per_cost and costs is not None
+        self.memory = np.empty(2 * search.state.size + 1)
+        self.heap = <Entry*>&self.memory[0]
+
+    cdef inline double key(self, Py_ssize_t index) noexcept nogil:
+        cdef double gain = min(self.search.last[index], self.cap)
+        return gain / self.costs[index] if self.per_cost and gain > 0 else gain
+
+    cdef inline void sink(self, Py_ssize_t at, Entry entry) noexcept nogil:
+        cdef Entry* heap = self.heap
+        cdef Py_ssize_t child = 2 * at + 1
+        while child < self.length:
+            if child + 1 < self.length:
+                child += before(heap[child + 1], heap[child])
+            if not before(heap[child], entry):
+                break
+            heap[at] = heap[child]
+            at, child = child, 2 * child + 1
+        heap[at] = entry
+
+    cdef int rebuild(self) except -1:
+        cdef Py_ssize_t index
+        self.search.refresh()
+        self.length = 0
+        for index in range(self.search.state.size):
+            if self.search.is_open[index]:
+                self.heap[self.length] = Entry(self.key(index), index)
+                self.length += 1
+        for index in range(self.length // 2 - 1, -1, -1):
+            self.sink(index, self.heap[index])
+        self.built_at = self.search.round
+        return 0
+
+    def best(self, double room=INFINITY, double cap=INFINITY):
+        """The best open item that costs at most ``room``, or -1. ``room`` may only fall."""
+        cdef Py_ssize_t index, start = self.search.evaluations
+        cdef Py_ssize_t patience = self.search.state.sweep_after
+        cdef double key
+        self.cap = cap
+        if not self.built_at or (not self.search.lazy and self.built_at != self.search.round):
+            self.rebuild()
+            patience = 0
+        with nogil:
+            while self.length:
+                index = self.heap[0].index
+                if not self.search.is_open[index] or (
+                    self.costs is not None and self.costs[index] > room
+                ):
+                    self.length -= 1
+                    self.sink(0, self.heap[self.length])
+                    continue
+                if 0 < patience <= self.search.evaluations - start:
+                    with gil:
+                        self.rebuild()
+                    patience = 0
+                    continue
+                self.search.fresh(index)
+                key = self.key(index)
+                if key >= self.heap[0].key:
+                    break
+                self.sink(0, Entry(key, index))
+        return self.heap[0].index if self.length else -1

@@ -1,0 +1,11 @@
+cdef class State:
+    cdef readonly Py_ssize_t size
+    cdef public Py_ssize_t sweep_after
+
+    # Callers promise 0 <= index < size, and that the item has not been added yet.
+    cdef double c_gain(self, Py_ssize_t index) except? -1 nogil
+    cdef int c_add(self, Py_ssize_t index) except -1 nogil
+
+
+cdef class CompiledState(State):
+    cdef int check(self, Py_ssize_t index) except -1
