@@ -1,0 +1,1 @@
+"""Selection by coverage: boxes vote for the boxes they overlap, and facility location picks."""

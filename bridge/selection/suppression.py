@@ -1,0 +1,116 @@
+"""Selection by coverage for the boxes of any detector."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+import submod
+from bridge._overlaps import distinct_pairs
+from bridge.selection.graph import Kernel, VoteGraph
+from dpm.boxes import Floats, Ints, area, as_scored_boxes
+from dpm.detections import Detections
+from dpm.errors import InputError
+from dpm.model.validation import check_count
+
+_KERNEL = Kernel(inside=0.0, low=0.2, high=0.8, min_iou=0.2, same_iou=0.7)
+_MAX_COORDINATE = 1e100  # so that no area overflows
+_MIN_AREA = 1e-200
+
+
+def suppress(
+    boxes: ArrayLike,
+    scores: ArrayLike,
+    labels: ArrayLike | None = None,
+    *,
+    overlap: float = 0.5,
+    fuse: bool = True,
+    max_detections: int | None = None,
+) -> Detections:
+    """One box for each object, most confident first: a replacement for non-maximum suppression.
+
+    Boxes vote for the boxes that they overlap, and greedy facility location picks those that
+    explain the votes. Only the order of the scores matters, so probabilities and logits give the
+    same boxes. Among equal scores the earlier box counts as the better.
+
+    Args:
+        boxes: `(n, 4)`, as `x1 y1 x2 y2`.
+        scores: one for each box; higher is better.
+        labels: a class for each box, as numbers or text. Classes do not affect each other.
+        overlap: boxes whose IoU is above this are of the same object.
+        fuse: report the weighted mean of an object's boxes instead of the best of them.
+        max_detections: the most to return, over all classes.
+
+    Returns:
+        Detections whose `index` is the row of each object's best box, and whose `confidence` is
+        that box's score. No two of one class have an IoU above `overlap`.
+
+    >>> suppress([[0, 0, 10, 10], [1, 0, 11, 10], [50, 0, 60, 10]], [0.8, 0.9, 0.3]).index.tolist()
+    [1, 2]
+    """
+    xyxy, values = as_scored_boxes(boxes, scores)
+    if not isinstance(overlap, Real) or not 0 <= overlap < 1:
+        raise InputError(f"overlap must be at least 0 and below 1, not {overlap!r}")
+    if max_detections is not None:
+        check_count(max_detections, "max_detections", 0)
+    if np.abs(xyxy).max(initial=0) > _MAX_COORDINATE:
+        raise InputError(f"boxes holds a coordinate beyond {_MAX_COORDINATE:g}")
+    names, classes = _classes(labels, len(xyxy))
+
+    order = np.lexsort((-values, classes))
+    solid = area(xyxy)[order] > _MIN_AREA
+    flat, order = order[~solid], order[solid]
+    rows, gains, fused = _objects(xyxy[order], values[order], classes[order], overlap, fuse)
+
+    # A box without area overlaps nothing, so it stands alone.
+    index = np.concatenate([order[rows], flat])
+    fused, gains = np.concatenate([fused, xyxy[flat]]), np.append(gains, np.zeros(len(flat)))
+    ranked = np.lexsort((index, -values[index]))[:max_detections]
+    index = index[ranked]
+    label = "" if names is None else names[index]
+    return Detections(fused[ranked], values[index], label, gain=gains[ranked], index=index)
+
+
+def _classes(labels: ArrayLike | None, count: int) -> tuple[NDArray[Any] | None, Ints]:
+    """The labels as an array, and a number for each."""
+    if labels is None:
+        return None, np.zeros(count, np.intp)
+    try:
+        names = np.asarray(labels)
+        classes = np.unique(names, return_inverse=True)[1]
+    except (TypeError, ValueError) as error:
+        raise InputError(f"labels must be all numbers or all text: {error}") from error
+    if names.shape != (count,):
+        raise InputError(f"there are {count} boxes, but labels has shape {names.shape}")
+    return names, classes
+
+
+def _objects(
+    boxes: Floats, scores: Floats, classes: Ints, overlap: float, fuse: bool
+) -> tuple[Ints, Floats, Floats]:
+    """Each object's best row, gain and box, given boxes sorted by class and then best first."""
+    sizes = np.bincount(classes)
+    kernel = _KERNEL._replace(
+        low=min(_KERNEL.low, overlap),
+        min_iou=min(_KERNEL.min_iou, overlap),
+        same_iou=max(_KERNEL.same_iou, overlap),
+    )
+    graph = VoteGraph(boxes, _weights(scores, classes, sizes), kernel, sizes.cumsum())
+    picks = submod.maximize(graph.function, len(graph.hypotheses)).indices
+    best, gains, fused = graph.edges.merge(picks, overlap)
+    order = best.argsort()
+    best, gains = best[order], gains[order]
+    reported = fused[order] if fuse else boxes[best]
+    # Two picks can lie apart while the boxes reported for them do not.
+    apart = distinct_pairs(reported, np.bincount(classes[best]).cumsum(), overlap, overlap)[0]
+    return best[apart], gains[apart], reported[apart]
+
+
+def _weights(scores: Floats, classes: Ints, sizes: Ints) -> Floats:
+    """What each score's margin would be if its class's scores had an exponential tail."""
+    starts = np.ones(len(scores), bool)
+    starts[1:] = (scores[1:] != scores[:-1]) | (classes[1:] != classes[:-1])
+    first_of_tie = np.flatnonzero(starts)[starts.cumsum() - 1]
+    rank = first_of_tie - (sizes.cumsum() - sizes)[classes]
+    return np.log((sizes[classes] + 1) / (rank + 1)) ** 1.5
