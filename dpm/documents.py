@@ -1,5 +1,6 @@
 """Reading text, JSON, YAML and XML files within limits, with errors that name the file."""
 
+import csv
 import json
 import math
 from collections.abc import Iterator
@@ -32,7 +33,7 @@ def reading(place: StrPath) -> Iterator[None]:
         raise InputError(f"{place}: {error} is missing") from error
     except (TypeError, AttributeError) as error:
         raise InputError(f"{place}: unexpected structure ({error})") from error
-    except (ValueError, ArithmeticError, LookupError, ElementTree.ParseError) as error:
+    except (ValueError, ArithmeticError, LookupError, csv.Error, ElementTree.ParseError) as error:
         raise InputError(f"{place}: {error}") from error
 
 

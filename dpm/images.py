@@ -20,13 +20,16 @@ MAX_PIXELS = 150_000_000
 #: A file that marks a subfolder of drawn pictures, so that a second run does not detect in them.
 SKIP_MARKER = ".dpm-drawn"
 
+FORMAT_OF_SUFFIX = {
+    **dict.fromkeys((".jpg", ".jpeg", ".jpe", ".jfif"), "JPEG"),
+    **{".png": "PNG", ".bmp": "BMP", ".gif": "GIF"},
+    **dict.fromkeys((".ppm", ".pgm", ".pbm", ".pnm"), "PPM"),
+    **{".tif": "TIFF", ".tiff": "TIFF", ".webp": "WEBP", ".jp2": "JPEG2000", ".avif": "AVIF"},
+}
 # Naming the decoders keeps out those that hand the file to another program, such as PostScript.
-_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000")
-# HEIC and AVIF are listed so that such a photo in a folder is reported, not passed over.
-_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".ppm", ".pgm", ".pbm", ".pnm"}
-    | {".tif", ".tiff", ".webp", ".jp2", ".heic", ".heif", ".avif"}
-)
+_FORMATS = tuple(dict.fromkeys(FORMAT_OF_SUFFIX.values()))
+# HEIC cannot be read, but such a photo in a folder is to be reported, not passed over.
+_SUFFIXES = {*FORMAT_OF_SUFFIX, ".heic", ".heif"}
 
 
 class ImageHeader(NamedTuple):

@@ -10,9 +10,12 @@ from dpm.files import StrPath
 
 def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> None:
     """Refuse an output file that is an input under any name, a folder, or cannot be written."""
-    existing, folders = {}, set()
+    existing: dict[tuple[int, int], Path] = {}
+    planned: set[Path] = set()
     for output in map(Path, outputs):
-        folders.add(output.absolute().parent)
+        if output.absolute() in planned:
+            raise InputError(f"{output}: two outputs would have this name")
+        planned.add(output.absolute())
         if output.is_dir():
             raise InputError(f"{output}: is a folder, not a file")
         if output.exists():
@@ -20,7 +23,9 @@ def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> None
     for source in map(Path, inputs if existing else ()):
         if source.exists() and _identity(source) in existing:
             raise InputError(f"{existing[_identity(source)]}: will not overwrite an input")
-    for folder in folders:
+    for folder in {output.parent for output in planned}:
+        if folder in planned:
+            raise InputError(f"{folder}: would have to be both a file and a folder")
         nearest = next(each for each in (folder, *folder.parents) if each.exists())
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
             raise InputError(f"{nearest}: not a folder that can be written to")

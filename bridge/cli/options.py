@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from dpm.results import RESULT_FORMATS
+
 PATH = click.Path(path_type=Path)
 
 dataset = click.argument("dataset_path", metavar="DATASET", type=PATH)
@@ -35,3 +37,38 @@ scheduler = click.option(
     metavar="ADDRESS",
     help="Run on this Dask cluster, whose workers must see the images at the same paths.",
 )
+
+max_detections = click.option(
+    "--max-detections",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="The most for each model in one image.  [default: the method's own rule]",
+)
+
+min_size = click.option(
+    "--min-size",
+    type=float,
+    metavar="PIXELS",
+    help="The longer side of the smallest objects to find; images are scaled up or down to suit.",
+)
+
+max_size = click.option(
+    "--max-size", type=float, metavar="PIXELS", help="The longer side of the largest objects."
+)
+
+out = click.option(
+    "--out", type=PATH, help="Write the detections: a .json (COCO) or .csv file, or see --format."
+)
+
+format = click.option(
+    "--format",
+    type=click.Choice(RESULT_FORMATS, case_sensitive=False),
+    help="The format of --out; voc and yolo fill a folder.  [default: by its extension]",
+)
+
+
+def need(option: str, value: object, **dependents: object) -> None:
+    """Refuse options that would have no effect because `option` is not given."""
+    for name, given in dependents.items():
+        if given and not value:
+            raise click.UsageError(f"--{name} needs {option}")

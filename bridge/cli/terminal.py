@@ -4,6 +4,10 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+import click
+
+from dpm.detections import Detections
+
 Item = TypeVar("Item")
 
 
@@ -29,3 +33,27 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
+
+
+def echo(text: str, *, err: bool = False) -> None:
+    """Print a line without tearing a progress bar."""
+    if sys.stderr.isatty():
+        from tqdm import tqdm
+
+        tqdm.write(text, sys.stderr if err else sys.stdout)
+    else:
+        click.echo(text, err=err)
+
+
+def count(number: int, noun: str) -> str:
+    """`1 image`, `2 images`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def describe(name: object, found: Detections) -> str:
+    """An image's detections, one a line."""
+    lines = [f"{one_line(name)}: {count(len(found), 'detection')}"]
+    for label, confidence, box in zip(found.label, found.confidence, found.xyxy, strict=True):
+        corners = " ".join(f"{value:5.0f}" for value in box)
+        lines.append(f"  {one_line(label):<12} {confidence:6.3f}  at {corners}")
+    return "\n".join(lines)

@@ -112,15 +112,20 @@ class Dataset(Sequence[AnnotatedImage]):
         """The labels of the dataset."""
         return tuple(self.label_ids)
 
-    def find_label(self, label: str) -> str:
-        """Return the dataset's name for `label`, or raise an error that lists its labels."""
+    def matching_label(self, label: str) -> str | None:
+        """The dataset's name for `label`, if it has one: `person` also finds `Pedestrian`."""
         if label in self.label_ids:
             return label
         alike = [known for known in self.labels if same_label(known, label)]
-        if len(alike) != 1:
+        return alike[0] if len(alike) == 1 else None
+
+    def find_label(self, label: str) -> str:
+        """`matching_label`, or an error that lists the dataset's labels."""
+        found = self.matching_label(label)
+        if found is None:
             known = ", ".join(self.labels) or "none"
             raise InputError(f"the dataset has no label {label!r}; its labels are: {known}")
-        return alike[0]
+        return found
 
     def containing(self, label: str) -> "Dataset":
         """The images that hold at least one required object of `label`."""

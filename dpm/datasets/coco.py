@@ -16,8 +16,8 @@ IMAGE_FOLDER = "images"
 
 def to_xywh(xyxy: Sequence[float]) -> list[float]:
     """A box as COCO stores it."""
-    x1, y1, x2, y2 = xyxy
-    return [round(value, 3) for value in (x1, y1, x2 - x1, y2 - y1)]
+    x1, y1, x2, y2 = (round(value, 4) for value in xyxy)
+    return [x1, y1, round(x2 - x1, 4), round(y2 - y1, 4)]
 
 
 def is_annotation_file(file: Path) -> bool:

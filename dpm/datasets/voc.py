@@ -31,7 +31,7 @@ def from_voc(values: Iterable[object]) -> list[float]:
 def to_voc(xyxy: Sequence[float]) -> list[str]:
     """The inverse of `from_voc`, as text."""
     x1, y1, x2, y2 = xyxy
-    return [f"{round(value, 3):.10g}" for value in (x1 + 1, y1 + 1, x2, y2)]
+    return [f"{round(value, 4):.10g}" for value in (x1 + 1, y1 + 1, x2, y2)]
 
 
 def recognizes(root: Path) -> bool:

@@ -1,12 +1,14 @@
 """Scoring detections against a dataset by the rules of the PASCAL VOC challenge."""
 
 from dpm.evaluation.bootstrap import Interval, bootstrap_ap
-from dpm.evaluation.curves import Evaluation, evaluate
+from dpm.evaluation.curves import Evaluation
+from dpm.evaluation.evaluator import Evaluator, evaluate
 from dpm.evaluation.matching import Matches, Outcome, match_boxes
 from dpm.evaluation.plot import plot_precision_recall
 
 __all__ = [
     "Evaluation",
+    "Evaluator",
     "Interval",
     "Matches",
     "Outcome",

@@ -1,18 +1,13 @@
 """Precision against recall over a dataset, and the numbers that sum the curve up."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import zip_longest
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dpm.datasets import AnnotatedImage, Dataset
-from dpm.datasets.labels import same_label
-from dpm.detections import Detections
-from dpm.errors import InputError
-from dpm.evaluation.matching import Outcome, match_boxes
+from dpm.evaluation.matching import Outcome
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,37 +111,3 @@ class Evaluation:
         columns = self.confidence, self.outcome, self.image, self.rank
         confidence, outcome, image, rank = (column[keep] for column in columns)
         return Evaluation(confidence, outcome, image, rank, self.positives)
-
-
-def evaluate(
-    dataset: Sequence[AnnotatedImage],
-    detections: Iterable[Detections],
-    label: str,
-    *,
-    truth_label: str | None = None,
-    min_iou: float = 0.5,
-) -> Evaluation:
-    """Score the detections of `label`, given one `Detections` for each image of the dataset.
-
-    `truth_label` is the dataset's name for the class, where it differs. Detections that have no
-    label count as `label`.
-    """
-    if not 0 < min_iou <= 1:
-        raise InputError(f"min_iou must be above 0 and at most 1, not {min_iou}")
-    truth_label = truth_label or label
-    if isinstance(dataset, Dataset):
-        truth_label = dataset.find_label(truth_label)
-    confidences, outcomes, positives = [], [], []
-    for image, found in zip_longest(dataset, detections):
-        if image is None or found is None:
-            raise InputError(f"expected one Detections for each of the {len(dataset)} images")
-        truth = image.only(truth_label)
-        order = np.argsort(-found.confidence, kind="stable")
-        ours = [
-            name for name in set(found.label.tolist()) if name == "" or same_label(str(name), label)
-        ]
-        order = order[np.isin(found.label[order], ours)]
-        confidences.append(found.confidence[order])
-        outcomes.append(match_boxes(found.xyxy[order], truth, min_iou).outcome)
-        positives.append(truth.required.sum())
-    return Evaluation.of(confidences, outcomes, np.array(positives, np.intp))

@@ -1,0 +1,49 @@
+"""COCO results: one JSON list. Our entries also have a `file_name` and a `label`."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from dpm.datasets.coco import to_xywh
+from dpm.datasets.reading import from_xywh
+from dpm.documents import finite_number, read_json, reading
+from dpm.errors import InputError
+from dpm.files import atomic_write
+from dpm.results.lookup import Lookup
+from dpm.results.records import Entry, ImageResult
+
+
+def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, int]) -> None:
+    """Write the list with one entry a line."""
+    with atomic_write(path) as file:
+        file.write(b"[")
+        separator = "\n"
+        for result in results:
+            for label, confidence, box in result.rows():
+                entry = {
+                    "image_id": result.id,
+                    "file_name": result.name,
+                    "category_id": label_ids[label],
+                    "label": label,
+                    "bbox": to_xywh(box),
+                    "score": confidence,
+                }
+                file.write((separator + json.dumps(entry)).encode())
+                separator = ",\n"
+        file.write(b"\n]\n")
+
+
+def read(path: Path, lookup: Lookup) -> Iterator[Entry]:
+    """Read the entries. A file name and a label, where given, count for more than the ids."""
+    content = read_json(path)
+    if not isinstance(content, list):
+        raise InputError(f"{path}: COCO results are a JSON list")
+    for number, entry in enumerate(content, 1):
+        with reading(f"{path}, entry {number}"):
+            name, label = entry.get("file_name"), entry.get("label") or entry.get("category_name")
+            yield Entry(
+                lookup.by_name(name) if name else lookup.by_id(entry["image_id"]),
+                label if isinstance(label, str) else lookup.label(entry["category_id"]),
+                finite_number(entry["score"]),
+                from_xywh(entry["bbox"]),
+            )

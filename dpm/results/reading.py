@@ -1,0 +1,67 @@
+"""Reading any detector's results, for the images of a dataset."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from dpm.datasets import Dataset
+from dpm.datasets.yolo import CLASS_LIST
+from dpm.detections import Detections
+from dpm.documents import reading
+from dpm.errors import InputError
+from dpm.files import StrPath
+from dpm.results import coco, spreadsheet, voc, yolo
+from dpm.results.lookup import Lookup
+from dpm.results.records import Entry
+
+_READERS = {
+    ".json": coco.read,
+    ".csv": spreadsheet.read,
+    ".tsv": spreadsheet.read,
+    ".txt": voc.read,
+}
+
+
+class Results(NamedTuple):
+    """`detections` has an item for each image of the dataset; `elsewhere` counts the others'."""
+
+    detections: list[Detections]
+    elsewhere: int
+
+
+def read_results(path: StrPath, dataset: Dataset) -> Results:
+    """Read a COCO, CSV or VOC results file, or a folder of VOC or YOLO text files.
+
+    Detections whose class the file does not name have the label `""`. It is an error if there are
+    detections but none is in an image of the dataset.
+    """
+    rows: list[list[Entry]] = [[] for _ in dataset]
+    elsewhere = 0
+    for entry in _entries(Path(path), Lookup(dataset)):
+        if entry.image is None:
+            elsewhere += 1
+        else:
+            rows[entry.image].append(entry)
+    if elsewhere and not any(rows):
+        raise InputError(f"{path}: none of its {elsewhere} detections is in the dataset's images")
+    detections = [
+        Detections([e.xyxy for e in row], [e.confidence for e in row], [e.label for e in row] or "")
+        for row in rows
+    ]
+    return Results([found.ranked() for found in detections], elsewhere)
+
+
+def _entries(path: Path, lookup: Lookup) -> Iterable[Entry]:
+    with reading(path):
+        path.stat()
+    if not path.is_dir():
+        if path.suffix.lower() not in _READERS:
+            raise InputError(f"{path}: results are a folder or end in {', '.join(_READERS)}")
+        return _READERS[path.suffix.lower()](path, lookup)
+    files = sorted(f for f in path.rglob("[!.]*.[tT][xX][tT]") if f.name.lower() != CLASS_LIST)
+    if not files:
+        raise InputError(f"{path}: no VOC or YOLO text files in this folder")
+    stems = (file.relative_to(path).with_suffix("").as_posix() for file in files)
+    if (path / CLASS_LIST).exists() or any(lookup.by_name(stem) is not None for stem in stems):
+        return yolo.read(path, files, lookup)
+    return (entry for file in files for entry in voc.read(file, lookup))

@@ -1,0 +1,103 @@
+"""Results as CSV, with one row for each detection."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from dpm.datasets.reading import corners, from_xywh
+from dpm.documents import finite_number, read_text, reading
+from dpm.errors import InputError
+from dpm.files import atomic_write
+from dpm.results.lookup import Lookup
+from dpm.results.records import Entry, ImageResult
+
+_CORNERS = ("x1", "y1", "x2", "y2")
+_CORNER_AND_SIZE = ("x", "y", "width", "height")
+_HEADER = ("file_name", "image_id", "label", "category_id", "confidence", *_CORNERS)
+_SPELLINGS = {
+    **{column.replace("_", ""): column for column in (*_HEADER, *_CORNER_AND_SIZE)},
+    **dict(zip(("xmin", "ymin", "xmax", "ymax"), _CORNERS, strict=True)),
+    **dict.fromkeys(("file", "image", "imagename", "imagepath", "path"), "file_name"),
+    **dict.fromkeys(("class", "classname", "category", "name"), "label"),
+    **dict.fromkeys(("score", "conf"), "confidence"),
+    **{"classid": "category_id", "w": "width", "h": "height"},
+}
+# A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
+_FORMULA = re.compile(r"[\s']*[=+\-@]|[\t\r]")
+
+
+def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, int]) -> None:
+    """Write comma-separated UTF-8 with a header."""
+    with atomic_write(path) as file:
+        text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
+        writer = csv.writer(text)
+        writer.writerow(_HEADER)
+        for result in results:
+            image = _as_text(result.name), _as_text(str(result.id))
+            for label, confidence, box in result.rows():
+                numbers = label_ids[label], confidence, *(round(value, 4) for value in box)
+                writer.writerow((*image, _as_text(label), *numbers))
+        text.detach()
+
+
+def read(path: Path, lookup: Lookup) -> Iterator[Entry]:
+    """Read the rows under the header, which also shows whether commas, semicolons or tabs part."""
+    lines = io.StringIO(read_text(path), newline="").readlines()
+    start, delimiter, columns = _find_header(path, lines)
+    rows = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
+    with reading(path):
+        for row in rows:
+            cells = [cell.strip() for cell in row]
+            if not any(cells) or _columns(cells) == columns:
+                continue
+            if cells[0].startswith("#") and not any(cells[1:]):
+                continue
+            with reading(f"line {start + 1 + rows.line_num}"):
+                if any(cells[len(columns) :]):
+                    raise InputError(f"more cells than the {len(columns)} of the header")
+                yield _entry(dict(zip(columns, cells, strict=False)), lookup)
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def _from_text(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
+def _columns(cells: list[str]) -> list[str]:
+    return [_SPELLINGS.get(re.sub(r"[\W_]", "", cell.lower()), "") for cell in cells]
+
+
+def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    for number, line in enumerate(lines[:100]):
+        for delimiter in ",;\t|":
+            with reading(path):
+                columns = _columns(next(csv.reader([line], delimiter=delimiter)))
+            names = set(columns)
+            has_box = names >= set(_CORNERS) or names >= set(_CORNER_AND_SIZE)
+            if has_box and "confidence" in names and names & {"file_name", "image_id"}:
+                return number, delimiter, columns
+    raise InputError(
+        f"{path}: no header with the columns file_name (or image_id), confidence, x1, y1, x2, y2"
+    )
+
+
+def _entry(row: dict[str, str], lookup: Lookup) -> Entry:
+    def number(column: str) -> float:
+        return finite_number(row[column].replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+
+    name, label = _from_text(row.get("file_name", "")), _from_text(row.get("label", ""))
+    if not (name or row.get("image_id")):
+        raise InputError("the row names no image")
+    if label.isdecimal() and label not in lookup.dataset.label_ids:
+        label = lookup.label(label)
+    return Entry(
+        lookup.by_name(name) if name else lookup.by_id(_from_text(row["image_id"])),
+        label or (lookup.label(row["category_id"]) if row.get("category_id") else ""),
+        number("confidence"),
+        corners(map(number, _CORNERS)) if "x2" in row else from_xywh(map(number, _CORNER_AND_SIZE)),
+    )

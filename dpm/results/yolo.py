@@ -1,0 +1,48 @@
+"""YOLO results: one text file an image, each line a label's line followed by a confidence."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from dpm.datasets.yolo import CLASS_LIST, from_yolo, label_of, read_class_list, to_yolo
+from dpm.documents import finite_number, read_lines, reading
+from dpm.errors import InputError
+from dpm.files import atomic_write
+from dpm.results.lookup import Lookup
+from dpm.results.records import Entry, ImageResult
+
+
+def files(folder: Path, stems: Iterable[str]) -> list[Path]:
+    """The list of classes, then the file of each image."""
+    paths = [folder / CLASS_LIST, *(folder / f"{stem}.txt" for stem in stems)]
+    if paths[0] in paths[1:]:
+        raise InputError(f"YOLO results need the name {CLASS_LIST}; rename the image called so")
+    return paths
+
+
+def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, int]) -> None:
+    """Write a file for every image, and `classes.txt`, whose lines the class indices count."""
+    indices = {label: index for index, label in enumerate(label_ids)}
+    with atomic_write(path / CLASS_LIST) as file:
+        file.write("".join(f"{label}\n" for label in indices).encode())
+    for result in results:
+        with atomic_write(files(path, [result.stem])[1]) as file:
+            for label, confidence, box in result.rows():
+                file.write(f"{to_yolo(indices[label], box, result.size)} {confidence}\n".encode())
+
+
+def read(folder: Path, paths: Iterable[Path], lookup: Lookup) -> Iterator[Entry]:
+    """Read the files at `paths` in `folder`. Without a `classes.txt` the dataset names classes."""
+    names = read_class_list(folder)
+    for path in paths:
+        image = lookup.by_name(path.relative_to(folder).with_suffix("").as_posix())
+        size = (1, 1) if image is None else lookup.dataset[image].size
+        for place, line in read_lines(path):
+            with reading(place):
+                index, *values = line.split()
+                if len(values) != 5:
+                    raise InputError("expected a class, a centre, a size and a confidence")
+                label = label_of(index, names) if names else lookup.label(index)
+                box = np.multiply(from_yolo(values[:4]), size * 2).tolist()
+                yield Entry(image, label, finite_number(values[4]), box)
