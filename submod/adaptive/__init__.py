@@ -1,0 +1,1 @@
+"""Picking items one at a time, when each pick reveals an outcome."""

@@ -1,0 +1,118 @@
+"""Coverage by items whose reach is known only once they are picked."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from submod.adaptive.base import YES_NO, AdaptiveFunction, AdaptiveState
+from submod.errors import InputError
+from submod.functions.facility import FacilityLocation
+from submod.inputs.matrix import Matrix
+from submod.state import State
+
+
+class StochasticCoverage(AdaptiveFunction):
+    """Each element counts its best vote among the outcomes seen.
+
+    ``f(y) = sum over elements v of weights[v] * max over answered a of W[y[a]][a, v]``
+
+    Args:
+        W: A mapping from each outcome to the matrix of what the candidates (rows) give the
+            elements (columns) under it. A single matrix describes items that either work
+            (``True``) or cover nothing (``False``). Zeros and ones make it a set cover.
+        probabilities: The prior, as for ``AdaptiveFunction``.
+        weights: How much each element counts. By default 1.
+        candidates: The labels of the rows.
+        elements: The labels of the columns.
+
+    >>> StochasticCoverage([[1, 1, 0], [0, 1, 1]], 0.75).expected_gain(1, {0: True})
+    0.75
+    """
+
+    adaptive_monotone = adaptive_submodular = pointwise_submodular = True
+
+    def __init__(
+        self,
+        W: Any,
+        probabilities: Any = None,
+        *,
+        weights: Any = None,
+        candidates: Any = None,
+        elements: Any = None,
+    ) -> None:
+        from scipy.sparse import csr_array, vstack
+
+        # scipy's dictionary-of-keys matrices are mappings too.
+        by_outcome = isinstance(W, Mapping) and not hasattr(W, "tocsr")
+        given = {f"W[{key!r}]": value for key, value in W.items()} if by_outcome else {"W": W}
+        matrices = [Matrix(value, name, candidates, elements) for name, value in given.items()]
+        shapes = {matrix.shape for matrix in matrices}
+        if len(shapes) != 1:
+            raise InputError(f"W needs matrices of one shape, but has {sorted(shapes)}")
+        super().__init__(matrices[0].candidates, probabilities, list(W) if by_outcome else YES_NO)
+        blocks = [full_width(matrix) for matrix in matrices]
+        if not by_outcome:
+            blocks.append(csr_array(blocks[0].shape))
+        self.pairs = FacilityLocation(
+            vstack(blocks, format="csr"), weights=weights, elements=matrices[0].elements
+        )
+
+    @classmethod
+    def from_networkx(
+        cls,
+        graph: Any,
+        candidates: Any = None,
+        elements: Any = None,
+        *,
+        probabilities: Any = None,
+        weight: str | None = "weight",
+        self_weight: float = 1.0,
+        weights: Any = None,
+    ) -> Self:
+        """Nodes that cover their neighbours if they work.
+
+        ``probabilities`` may name a node attribute. The other arguments are those of
+        ``FacilityLocation.from_networkx``.
+        """
+        plain = FacilityLocation.from_networkx(
+            graph, candidates, elements, weight=weight, self_weight=self_weight, weights=weights
+        )
+        function = cls(
+            plain.matrix.to_scipy(),
+            plain.per_item(probabilities, "probabilities"),
+            weights=plain.weights,
+            candidates=plain.ground,
+        )
+        function.labels.node_data = plain.node_data
+        return function
+
+    def start(self) -> AdaptiveState:
+        return _PairState(self.pairs.start(), self.size)
+
+
+def full_width(matrix: Matrix) -> Any:
+    """The matrix as a CSR array with all its columns, used or not."""
+    from scipy.sparse import csr_array
+
+    used = matrix.to_scipy()
+    columns = used.indices if matrix.kept is None else matrix.kept[used.indices]
+    return csr_array((used.data, columns, used.indptr), shape=matrix.shape)
+
+
+class _PairState(AdaptiveState):
+    """An ordinary state whose items are the pairs of an outcome and an item."""
+
+    def __init__(self, pairs: State, size: int) -> None:
+        self.pairs, self.size = pairs, size
+
+    def gains(self, index: int) -> Sequence[float]:
+        return [self.pairs.gain(pair) for pair in range(index, self.pairs.size, self.size)]
+
+    def gain_table(self, indices: np.ndarray) -> np.ndarray:
+        pairs = indices[:, None] + np.arange(0, self.pairs.size, self.size)
+        gains = map(self.pairs.gain, pairs.ravel().tolist())
+        return np.fromiter(gains, np.float64, pairs.size).reshape(pairs.shape)
+
+    def add(self, index: int, outcome: int) -> None:
+        self.pairs.add(outcome * self.size + index)

@@ -1,0 +1,91 @@
+"""The edges of a coverage problem, indexed by element, by item and by cluster."""
+
+from typing import Any
+
+import numpy as np
+
+from submod.adaptive.stochastic import full_width
+from submod.errors import InputError
+from submod.inputs.matrix import Matrix
+from submod.inputs.values import as_floats
+
+MAX_EDGES = 2**31 - 1
+
+
+class VoteGraph:
+    """Edges are numbered element by element. ``x_edges[x_start[i]:x_start[i + 1]]`` belong to i."""
+
+    def __init__(self, matrix: Matrix, clusters: Any, multiplicity: np.ndarray) -> None:
+        from scipy.sparse import csr_array
+
+        votes = matrix.to_scipy().copy()
+        votes.eliminate_zeros()
+        (items, elements), edges = votes.shape, votes.nnz
+        if edges > MAX_EDGES:
+            raise InputError(f"W has {edges} edges; the limit is {MAX_EDGES}")
+        numbers = np.arange(edges, dtype=np.int32)
+        self.item_start = votes.indptr.astype(np.int32)
+        item = np.repeat(np.arange(items, dtype=np.int32), np.diff(votes.indptr))
+        column = votes.indices if matrix.kept is None else matrix.kept[votes.indices]
+        cluster, count = _edge_clusters(clusters, matrix.shape, item, column)
+
+        self.element_start, order = _group(votes.indices, elements)
+        self.weight = votes.data[order].astype(np.float64, copy=False)
+        self.element = votes.indices[order].astype(np.int32, copy=False)
+        self.item, self.cluster = item[order], cluster[order]
+        self.multiplicity = multiplicity
+        self.item_edges = np.empty(edges, np.int32)
+        self.item_edges[order] = numbers
+        self.cluster_start, self.cluster_edges = _group(self.cluster, count)
+
+        # Turning the clusters' lists of items around sorts each item's clusters in linear time.
+        members = (np.ones(edges, bool), self.item[self.cluster_edges], self.cluster_start)
+        owned = csr_array(members, shape=(count, items)).T.tocsr()
+        owned.sum_duplicates()
+        self.item_cluster_start = owned.indptr.astype(np.int32, copy=False)
+        self.item_clusters = owned.indices.astype(np.int32)
+
+
+def _group(keys: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """A counting sort: where each key starts, and the positions in order of key."""
+    from scipy.sparse import csr_array
+
+    one_a_row = (np.ones(len(keys), bool), keys, np.arange(len(keys) + 1, dtype=np.int32))
+    grouped = csr_array(one_a_row, shape=(len(keys), count)).tocsc()
+    return grouped.indptr.astype(np.int32, copy=False), grouped.indices.astype(np.int32, copy=False)
+
+
+def _edge_clusters(
+    clusters: Any, shape: tuple[int, int], rows: np.ndarray, columns: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """The cluster of each edge, renumbered from 0, and the number of clusters."""
+    if clusters is None:
+        return rows, shape[0]
+    if hasattr(clusters, "tocsr") or hasattr(clusters, "indptr"):
+        table = full_width(Matrix(clusters, "clusters"))
+        if table.shape != shape:
+            raise InputError(f"clusters must have W's shape, {shape}, not {table.shape}")
+        same = np.array_equal(table.indices, columns) and np.array_equal(
+            table.indptr, np.searchsorted(rows, np.arange(shape[0] + 1, dtype=rows.dtype))
+        )
+        ids = table.data if same else table[rows, columns] if len(rows) else rows
+    else:
+        table = clusters
+        if not (isinstance(table, np.ndarray) and table.dtype.kind in "iu"):
+            table = as_floats(clusters, "clusters")
+        try:
+            ids = np.broadcast_to(table[:, None] if table.ndim == 1 else table, shape)[
+                rows, columns
+            ]
+        except ValueError:
+            raise InputError(
+                f"clusters must have shape {shape} (by edge), {shape[:1]} (by candidate) "
+                f"or {(1, shape[1])} (by element), not {table.shape}"
+            ) from None
+    if ids.dtype.kind == "f":
+        whole = (abs(ids) < 2**53) & (ids == np.floor(ids))
+        if not whole.all():
+            raise InputError(f"clusters must be whole numbers, but one is {ids[whole.argmin()]}")
+    if not len(ids) or ids.min() < 0 or ids.max() >= len(ids):
+        ids = np.unique(ids, return_inverse=True)[1]
+    return ids.astype(np.int32), int(ids.max(initial=0)) + 1
