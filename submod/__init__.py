@@ -1,5 +1,17 @@
 """Submodular maximization on weighted bipartite graphs."""
 
+from submod.adaptive.active import ActiveCoverage
+from submod.adaptive.base import AdaptiveFunction, AdaptiveState
+from submod.adaptive.custom import AdaptiveSetFunction
+from submod.adaptive.greedy import AdaptiveGreedy
+from submod.adaptive.stochastic import StochasticCoverage
+from submod.checks.properties import (
+    check_adaptive_monotone,
+    check_adaptive_submodular,
+    check_monotone,
+    check_submodular,
+)
+from submod.checks.verdict import Counterexample, Verdict
 from submod.errors import InputError, ResultWarning
 from submod.functions.base import Function
 from submod.functions.custom import SetFunction
@@ -11,6 +23,12 @@ from submod.state import State
 
 __all__ = [
     "CSR",
+    "ActiveCoverage",
+    "AdaptiveFunction",
+    "AdaptiveGreedy",
+    "AdaptiveSetFunction",
+    "AdaptiveState",
+    "Counterexample",
     "FacilityLocation",
     "Function",
     "InputError",
@@ -18,5 +36,11 @@ __all__ = [
     "ResultWarning",
     "SetFunction",
     "State",
+    "StochasticCoverage",
+    "Verdict",
+    "check_adaptive_monotone",
+    "check_adaptive_submodular",
+    "check_monotone",
+    "check_submodular",
     "maximize",
 ]

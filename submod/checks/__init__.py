@@ -1,0 +1,1 @@
+"""Searching a function for a counterexample to monotonicity or submodularity."""

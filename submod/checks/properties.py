@@ -1,0 +1,165 @@
+"""The public checks. They compute gains, and never trust what a function declares."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from submod.adaptive.base import AdaptiveFunction, AdaptiveState, check_adaptive_function
+from submod.checks.search import Answers, Search, Violation
+from submod.checks.verdict import Counterexample, Verdict
+from submod.errors import InputError
+from submod.functions.base import Function, check_function
+from submod.inputs.values import as_count, as_number
+from submod.state import State
+
+SAMPLES = 20_000
+Posterior = Callable[[dict[Any, Any]], Any]
+
+
+def check_monotone(
+    function: Function, *, samples: int = SAMPLES, tolerance: float | None = None, seed: int = 0
+) -> Verdict:
+    """Look for a negative gain (definition 2.3).
+
+    Args:
+        function: The function to check.
+        samples: If there are no more subsets than this (by default, up to 14 items), all are tried
+            and the counterexample is a smallest one. Otherwise about this many gains are sampled,
+            and a counterexample is shrunk until no item can be dropped.
+        tolerance: The error of a value, as a share of its size. By default the rounding of float64
+            or, if the values turn out to be float32, of that.
+        seed: For the sample.
+
+    >>> from submod import SetFunction
+    >>> check_monotone(SetFunction(lambda items: len(items) % 2, "ab"))
+    <not monotone: 'b' gains -1.0 after {'a'}>
+    """
+    return _check("monotone", _Certain(function), samples, tolerance, seed)
+
+
+def check_submodular(
+    function: Function, *, samples: int = SAMPLES, tolerance: float | None = None, seed: int = 0
+) -> Verdict:
+    """Look for a gain that grows with the set (definition 2.2). See ``check_monotone``.
+
+    >>> from submod import SetFunction
+    >>> check_submodular(SetFunction(lambda items: len(items) ** 2, "ab"))
+    <not submodular: 'b' gains 1.0 after {}, but 3.0 after {'a'}>
+    """
+    return _check("submodular", _Certain(function), samples, tolerance, seed)
+
+
+def check_adaptive_monotone(
+    function: AdaptiveFunction,
+    *,
+    pointwise: bool = False,
+    posterior: Posterior | None = None,
+    samples: int = SAMPLES,
+    tolerance: float | None = None,
+    seed: int = 0,
+) -> Verdict:
+    """Look for a negative expected gain, after any answers that can occur.
+
+    With two outcomes, up to 9 items are checked exhaustively by default. The other arguments are
+    those of ``check_monotone``.
+
+    Args:
+        function: The function to check.
+        pointwise: Check the gain of each outcome instead, whatever its probability.
+        posterior: For outcomes that depend on each other: takes a dict of answers and returns
+            every item's probabilities given those. By default the function's own, fixed prior.
+    """
+    function = check_adaptive_function(function)
+    return _check("monotone", function, samples, tolerance, seed, pointwise, posterior)
+
+
+def check_adaptive_submodular(
+    function: AdaptiveFunction,
+    *,
+    pointwise: bool = False,
+    posterior: Posterior | None = None,
+    samples: int = SAMPLES,
+    tolerance: float | None = None,
+    seed: int = 0,
+) -> Verdict:
+    """Look for an expected gain that grows as answers arrive. See ``check_adaptive_monotone``."""
+    function = check_adaptive_function(function)
+    return _check("submodular", function, samples, tolerance, seed, pointwise, posterior)
+
+
+def _check(
+    name: str,
+    function: AdaptiveFunction,
+    samples: int,
+    tolerance: float | None,
+    seed: int,
+    pointwise: bool = False,
+    posterior: Posterior | None = None,
+) -> Verdict:
+    if as_count(samples, "samples") < 1:
+        raise InputError("samples must be 1 or more")
+    if posterior is not None and (pointwise or not callable(posterior)):
+        raise InputError("posterior must be a function of answers; a pointwise check takes none")
+    certain = isinstance(function, _Certain)
+    search = Search(
+        function,
+        growth=name == "submodular",
+        pointwise=pointwise or certain,
+        posterior=None if posterior is None else _by_position(function, posterior),
+        tolerance=None if tolerance is None else as_number(tolerance, "tolerance", 0, 1),
+        generator=np.random.default_rng(as_count(seed, "seed")),
+    )
+    exhaustive = (len(function.outcomes) + 1) ** min(function.size, 64) <= samples
+    found = search.by_size(range(function.size)) if exhaustive else search.sample(samples)
+    if not certain:
+        name = f"{'pointwise' if pointwise else 'adaptive'} {name}"
+    counterexample = None if found is None else _describe(function, found, pointwise)
+    return Verdict(name, counterexample, exhaustive, search.evaluations)
+
+
+def _labelled(function: AdaptiveFunction, answers: Answers) -> Any:
+    named = {function.ground[item]: function.outcomes[outcome] for item, outcome in answers}
+    return frozenset(named) if isinstance(function, _Certain) else named
+
+
+def _by_position(
+    function: AdaptiveFunction, posterior: Posterior
+) -> Callable[[Answers], np.ndarray]:
+    @lru_cache(maxsize=64)
+    def table(answers: Answers) -> np.ndarray:
+        return function.as_probabilities(posterior(_labelled(function, answers)), function.ground)
+
+    return table
+
+
+def _describe(function: AdaptiveFunction, found: Violation, pointwise: bool) -> Counterexample:
+    later = None if found.added is None else _labelled(function, (*found.answers, found.added))
+    outcome: Hashable = function.outcomes[found.column] if pointwise else None
+    given = _labelled(function, found.answers)
+    item = function.ground[found.item]
+    return Counterexample(item, given, found.gain, later, found.later_gain, outcome)
+
+
+class _Certain(AdaptiveFunction):
+    """A set function, as an adaptive function with one outcome."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = check_function(function)
+        super().__init__(function.ground, outcomes=[None])
+        self.empty_value = function.empty_value
+
+    def start(self) -> AdaptiveState:
+        return _CertainState(self.function.start())
+
+
+class _CertainState(AdaptiveState):
+    def __init__(self, state: State) -> None:
+        self.state = state
+
+    def gains(self, index: int) -> Sequence[float]:
+        return (self.state.gain(index),)
+
+    def add(self, index: int, outcome: int) -> None:
+        self.state.add(index)
