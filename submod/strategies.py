@@ -132,7 +132,7 @@ def active_coverages(
 ) -> ActiveCoverage:
     """An objective of chapter 5. Its arguments are drawn, unless they are among ``fixed``."""
     votes = draw(matrices(candidates, elements))
-    drawn = {
+    drawn: dict[str, st.SearchStrategy[Any]] = {
         "clusters": clusters(votes.shape),
         "zeta": fractions(),
         "probabilities": vectors(len(votes), fractions()),

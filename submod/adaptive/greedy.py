@@ -116,6 +116,8 @@ class AdaptiveGreedy:
         position = self.function.outcome_position(outcome)
         if index in self._answers:
             raise InputError(f"{item!r} has been answered already")
+        if not (self.function.pointwise_submodular or self._probabilities[position, index]):
+            self._give_up_laziness("a pointwise submodular function after an impossible outcome")
         self._state.observe(index, position)
         self._answers[index] = position
         self._close(index, position)

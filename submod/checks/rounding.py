@@ -16,14 +16,15 @@ class Rounding:
     """
 
     def __init__(self, empty_value: float, values: np.ndarray, tolerance: float | None) -> None:
-        self.step = float(np.spacing(abs(values).max(initial=0.0)))
         if tolerance is not None:
             self.share, self.constant, self.step = tolerance, tolerance * abs(empty_value), 0.0
             return
         single = _computed_in_float32(values)
-        epsilon = float(np.finfo(np.float32 if single else np.float64).eps)
+        precision = np.float32 if single else np.float64
+        epsilon = float(np.finfo(precision).eps)
         self.share = epsilon * (FLOAT32_STEPS if single else FLOAT64_STEPS)
         self.constant = epsilon * CONSTANT_STEPS * abs(empty_value)
+        self.step = float(np.spacing(precision(abs(values).max())))
 
     def exceeds(self, high: np.ndarray, low: np.ndarray, magnitude: np.ndarray) -> np.ndarray:
         """Where ``high`` is really above ``low``, if they come from numbers of that magnitude."""

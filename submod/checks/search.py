@@ -13,7 +13,7 @@ from submod.checks.rounding import Rounding
 Answers = tuple[tuple[int, int], ...]
 
 CALIBRATION_ITEMS = 64
-STEPS_A_WALK = 8
+STOPS_A_WALK = 4
 STATES_TO_FINISH_SHRINKING = 2048
 
 
@@ -157,29 +157,36 @@ class Search:
         return min(int((most + 1) ** self.generator.random()), most)
 
     def walk(self, longest: int) -> Violation | None:
-        """Jump to a random state, then watch some gains while a few more answers arrive."""
+        """Answer items in a random order, and look at the gains of some others now and then."""
         size = self.function.size
         pool = self.generator.choice(size, min(size, longest), replace=False)
-        spread = max(len(pool) - 1, 1)
-        near_an_end = self.log_uniform(spread)
-        # Small, nearly full and middling sets are equally likely.
-        starts = (near_an_end - 1, spread - near_an_end, self.generator.integers(spread))
-        start = int(starts[self.generator.integers(3)])
-        steps = pool[start : start + STEPS_A_WALK]
-        watched = pool[start : start + STEPS_A_WALK + self.log_uniform(len(pool) // STEPS_A_WALK)]
+        watched, chain = np.split(pool, [self.log_uniform(max(len(pool) // 2, 1))])
+        if self.generator.random() < 0.5:
+            chain = chain[: self.log_uniform(len(chain))]
+        stops = {self.log_uniform(len(chain)) for _ in range(STOPS_A_WALK)} | {len(chain)}
+        state = self.function.start()
+        view = self.view((), watched, state)
         answers: Answers = ()
-        for item in pool[:start].tolist():
+        for item in chain.tolist():
             answers += (self.draw(item, answers),)
-        self.evaluations += start
-        state = self.function.state_of(answers)
-        view = self.view(answers, watched, state)
-        for item in steps.tolist():
-            if not self.growth and (found := self.negative(view)):
-                return found
-            added = self.draw(item, view.answers)
+            state.observe(*answers[-1])
+            self.evaluations += 1
+            if len(answers) in stops:
+                before, view = view, self.view(answers, watched, state)
+                if found := self.first_growth(before, view) if self.growth else self.negative(view):
+                    return found
+        return None if self.growth else self.negative(view)
+
+    def first_growth(self, before: View, after: View) -> Violation | None:
+        """If a gain grew between two views of a walk, a single step at which it did."""
+        if not (found := self.grown(before, after, after.answers[-1])):
+            return None
+        item, state = np.array([found.item]), self.function.state_of(before.answers)
+        view = self.view(before.answers, item, state)
+        for added in after.answers[len(before.answers) :]:
             state.observe(*added)
-            before, view = view, self.view((*view.answers, added), view.items[1:], state)
-            if self.growth and (found := self.grown(before, view, added)):
+            before, view = view, self.view((*view.answers, added), item, state)
+            if found := self.grown(before, view, added):
                 return found
         return None
 

@@ -163,6 +163,10 @@ def test_laziness_is_used_only_where_it_is_sound():
     policy.set_probabilities(0.25)
     assert not policy.lazy
 
+    policy = AdaptiveGreedy(AdaptiveSetFunction(len, 3, 1, adaptive_submodular=True))
+    policy.tell(0, False)
+    assert not policy.lazy
+
 
 def test_a_false_declaration_is_reported():
     f = AdaptiveSetFunction(lambda answers: len(answers) ** 2, 3, pointwise_submodular=True)
