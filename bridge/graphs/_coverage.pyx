@@ -1,0 +1,367 @@
+"""Exact gains on the window graph and the pixel graph, from the boxes alone."""
+
+cimport cython
+from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
+from libc.math cimport INFINITY
+from libc.stddef cimport ptrdiff_t
+
+from submod.state cimport CompiledState
+
+import numpy as np
+
+
+cdef extern from "coverage.h" nogil:
+    enum: BLOCK
+
+    ctypedef struct Piece:
+        double x1, y1, x2, y2, density
+
+    ctypedef struct Block:
+        double[BLOCK] x1, y1, x2, y2, density
+
+    ctypedef struct Cover:
+        double density, sigma
+
+    ptrdiff_t find_blocks(Piece, const Block*, ptrdiff_t, const Block*, ptrdiff_t*)
+    double window_excess(
+        const Piece* own, ptrdiff_t owned, double sigma, const Block* blocks, ptrdiff_t depth,
+        const ptrdiff_t* near, ptrdiff_t count, const double* direct, double* level, bint accept
+    )
+    double pixel_excess(
+        Piece piece, double sigma, const Cover* covers, ptrdiff_t covered, double floor,
+        const Block* blocks, const Block* hulls, const ptrdiff_t* near, ptrdiff_t count,
+        ptrdiff_t* kept
+    )
+
+
+cdef Piece NOWHERE = Piece(INFINITY, INFINITY, -INFINITY, -INFINITY, 0)
+
+
+cdef inline Piece join(Piece a, Piece b) noexcept nogil:
+    return Piece(
+        min(a.x1, b.x1), min(a.y1, b.y1), max(a.x2, b.x2), max(a.y2, b.y2),
+        max(a.density, b.density),
+    )
+
+
+cdef inline Piece within(Piece a, Piece b) noexcept nogil:
+    return Piece(max(a.x1, b.x1), max(a.y1, b.y1), min(a.x2, b.x2), min(a.y2, b.y2), a.density)
+
+
+cdef inline bint is_empty(Piece p) noexcept nogil:
+    return (p.x2 <= p.x1) | (p.y2 <= p.y1)
+
+
+cdef inline Piece hull_of(const Piece* pieces, Py_ssize_t count) noexcept nogil:
+    cdef Piece hull = NOWHERE
+    cdef Py_ssize_t i
+    for i in range(count):
+        hull = join(hull, pieces[i])
+    return hull
+
+
+cdef inline void store(Block* block, Py_ssize_t at, Piece p) noexcept nogil:
+    block.x1[at], block.y1[at], block.x2[at], block.y2[at] = p.x1, p.y1, p.x2, p.y2
+    block.density[at] = p.density
+
+
+cdef inline unsigned long long every_fourth_bit(double value) noexcept nogil:
+    cdef unsigned long long bits = <unsigned long long>value
+    bits = (bits | bits << 24) & 0x000000FF000000FFULL
+    bits = (bits | bits << 12) & 0x000F000F000F000FULL
+    bits = (bits | bits << 6) & 0x0303030303030303ULL
+    return (bits | bits << 3) & 0x1111111111111111ULL
+
+
+cdef object z_order(const Piece* pieces, Py_ssize_t count, Py_ssize_t depth):
+    """An order of the items in which boxes of like place and size come together."""
+    codes = np.empty(count, np.uint64)
+    cdef unsigned long long[::1] code = codes.view(np.ulonglong)
+    cdef Piece box, whole = hull_of(pieces, count * depth)
+    cdef double scale = 65535 / max(whole.x2 - whole.x1, whole.y2 - whole.y1, 1)
+    cdef Py_ssize_t i
+    for i in range(count):
+        box = hull_of(pieces + i * depth, depth)
+        code[i] = (
+            every_fourth_bit((box.x1 - whole.x1) * scale) << 3
+            | every_fourth_bit((box.x2 - whole.x1) * scale) << 2
+            | every_fourth_bit((box.y1 - whole.y1) * scale) << 1
+            | every_fourth_bit((box.y2 - whole.y1) * scale)
+        )
+    return codes.argsort(kind="stable")
+
+
+cdef class BoxState(CompiledState):
+    """Hypotheses that own items, each of `depth` pieces, and an index of the items by place."""
+
+    cdef object memory
+    cdef const Py_ssize_t[::1] starts
+    cdef const double[::1] sigma
+    cdef const Piece* pieces
+    cdef Py_ssize_t depth, groups
+    cdef Block* blocks
+    cdef Block* hulls
+    cdef Block* tops
+    cdef ptrdiff_t* near
+    cdef ptrdiff_t* spare
+    cdef Py_ssize_t[::1] place
+
+    def __init__(self, const double[:, :, ::1] pieces, const Py_ssize_t[::1] starts, sigma):
+        super().__init__(starts.shape[0] - 1)
+        cdef Py_ssize_t count = pieces.shape[0], depth = pieces.shape[1]
+        cdef Py_ssize_t groups = count // (BLOCK * BLOCK) + 1, g, b, at, d
+        cdef double[::1] store_room = np.zeros(
+            5 * BLOCK * (groups * BLOCK * depth + groups + groups // BLOCK + 1) + 8
+        )
+        cdef Py_ssize_t[:, ::1] lists = np.empty((2, groups * BLOCK + 1), np.intp)
+        self.memory = pieces, store_room, lists
+        self.starts, self.sigma, self.depth, self.groups = starts, sigma, depth, groups
+        self.pieces = <const Piece*>&pieces[0, 0, 0] if count else NULL
+        self.blocks = <Block*>((<size_t>&store_room[0] + 63) // 64 * 64)
+        self.hulls = self.blocks + groups * BLOCK * depth
+        self.tops = self.hulls + groups
+        self.near, self.spare = <ptrdiff_t*>&lists[0, 0], <ptrdiff_t*>&lists[1, 0]
+        self.place = np.empty(count, np.intp)
+        cdef const Py_ssize_t[::1] order = z_order(self.pieces, count, depth)
+        cdef Piece piece, hull, top
+        for g in range(groups):
+            top = NOWHERE
+            for b in range(g * BLOCK, (g + 1) * BLOCK):
+                hull = NOWHERE
+                for at in range(b * BLOCK, min((b + 1) * BLOCK, count)):
+                    self.place[order[at]] = at
+                    for d in range(depth):
+                        piece = self.pieces[order[at] * depth + d]
+                        store(self.blocks + b * depth + d, at % BLOCK, piece)
+                        hull = join(hull, piece)
+                store(self.hulls + g, b % BLOCK, hull)
+                top = join(top, hull)
+            store(self.tops + g // BLOCK, g % BLOCK, top)
+
+    cdef inline ptrdiff_t find(self, Piece box) noexcept nogil:
+        return find_blocks(box, self.tops, self.groups, self.hulls, self.near)
+
+
+@cython.final
+cdef class WindowState(BoxState):
+    """Keeps each window's best vote so far. The items are the windows."""
+
+    cdef double[::1] direct, level, saved
+
+    def __init__(self, pieces, starts, sigma, direct):
+        super().__init__(pieces, starts, sigma)
+        columns = np.zeros((3, self.groups * BLOCK * BLOCK))
+        columns[0, self.place] = direct
+        self.direct, self.level, self.saved = columns
+
+    cdef double excess(self, Py_ssize_t index, bint accept) noexcept nogil:
+        cdef Py_ssize_t first = self.starts[index], last = self.starts[index + 1], i, at
+        cdef Py_ssize_t owned = (last - first) * self.depth
+        cdef const Piece* own = self.pieces + first * self.depth
+        cdef double gain = 0
+        # Its own windows cast their direct votes. Raised to those, they add nothing in the loop.
+        for i in range(first, last):
+            at = self.place[i]
+            gain += self.direct[at] - self.level[at]
+            self.saved[i - first], self.level[at] = self.level[at], self.direct[at]
+        if owned:
+            gain += window_excess(
+                own, owned, self.sigma[index], self.blocks, self.depth, self.near,
+                self.find(hull_of(own, owned)), &self.direct[0], &self.level[0], accept,
+            )
+        if not accept:
+            for i in range(first, last):
+                self.level[self.place[i]] = self.saved[i - first]
+        return gain
+
+    cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
+        return self.excess(index, False)
+
+    cdef int c_add(self, Py_ssize_t index) except -1 nogil:
+        self.excess(index, True)
+        return 0
+
+    def take_levels(self):
+        """Each window's best vote so far. The state is then empty again."""
+        levels = np.asarray(self.level)[self.place]
+        self.level[:] = 0
+        return levels
+
+
+cdef struct Cell:
+    Piece box
+    Py_ssize_t top  # the last link laid on it
+
+
+cdef struct Link:
+    Cover cover
+    Py_ssize_t below
+
+
+cdef void* grown(void* memory, size_t size) except NULL nogil:
+    cdef void* larger = PyMem_RawRealloc(memory, size)
+    if larger == NULL:
+        with gil:
+            raise MemoryError
+    return larger
+
+
+@cython.final
+cdef class Tiling:
+    """Disjoint rectangles that fill a box."""
+
+    cdef Cell* cells
+    cdef Py_ssize_t count, room
+
+    def __dealloc__(self):
+        PyMem_RawFree(self.cells)
+
+    cdef int append(self, Cell cell) except -1 nogil:
+        if is_empty(cell.box):
+            return 0
+        if self.count == self.room:
+            self.cells = <Cell*>grown(self.cells, (2 * self.room + 64) * sizeof(Cell))
+            self.room = 2 * self.room + 64
+        self.cells[self.count] = cell
+        self.count += 1
+        return 0
+
+    cdef int trim(self, Py_ssize_t at, Piece inner) except -1 nogil:
+        """Shrink a cell to `inner`, and append what that leaves out as new cells."""
+        cdef Piece box = self.cells[at].box
+        cdef Py_ssize_t top = self.cells[at].top
+        self.cells[at].box = inner
+        self.append(Cell(Piece(box.x1, box.y1, inner.x1, box.y2, box.density), top))
+        self.append(Cell(Piece(inner.x2, box.y1, box.x2, box.y2, box.density), top))
+        self.append(Cell(Piece(inner.x1, box.y1, inner.x2, inner.y1, box.density), top))
+        return self.append(Cell(Piece(inner.x1, inner.y2, inner.x2, box.y2, box.density), top))
+
+
+def disjoint_pieces(const double[:, ::1] pieces, const Py_ssize_t[::1] starts):
+    """Cut each hypothesis's pieces so that none overlap, adding the densities where they did."""
+    cdef Tiling tiling = Tiling(), cut = Tiling()
+    cdef Py_ssize_t[::1] new_starts = np.zeros(starts.shape[0], np.intp)
+    cdef Py_ssize_t h, i, at
+    cdef const Piece* given = <const Piece*>&pieces[0, 0] if pieces.shape[0] else NULL
+    cdef Piece inner
+    for h in range(starts.shape[0] - 1):
+        tiling.count = 0
+        inner = hull_of(given + starts[h], starts[h + 1] - starts[h])
+        inner.density = 0
+        tiling.append(Cell(inner, 0))
+        for i in range(starts[h], starts[h + 1]):
+            for at in range(tiling.count):
+                inner = within(tiling.cells[at].box, given[i])
+                if not is_empty(inner):
+                    inner.density += given[i].density
+                    tiling.trim(at, inner)
+        for at in range(tiling.count):
+            if tiling.cells[at].box.density > 0:
+                cut.append(tiling.cells[at])
+        new_starts[h + 1] = cut.count
+    cdef double[:, ::1] result = np.empty((cut.count, 5))
+    for i in range(cut.count):
+        (<Piece*>&result[i, 0])[0] = cut.cells[i].box
+    return np.asarray(result), np.asarray(new_starts)
+
+
+@cython.final
+cdef class PixelState(BoxState):
+    """Tiles the image into cells whose pixels all lie under the same accepted hypotheses.
+
+    The items are pieces. In one cell every edge of a piece is covered alike, so the piece's share
+    of a gain is an area times a weight. Without `neighbours` only a hypothesis's own edges count.
+    """
+
+    cdef bint neighbours
+    cdef Tiling tiling
+    cdef Link* links
+    cdef Py_ssize_t linked, link_room
+    cdef Cover* covers
+
+    def __init__(self, pieces, starts, sigma, bint neighbours):
+        super().__init__(pieces[:, None], starts, sigma)
+        self.neighbours = neighbours
+        self.covers = <Cover*>grown(self.covers, (self.size + 1) * sizeof(Cover))
+        self.tiling = Tiling()
+        self.tiling.append(Cell(hull_of(self.pieces, len(pieces)), -1))
+
+    def __dealloc__(self):
+        PyMem_RawFree(self.links)
+        PyMem_RawFree(self.covers)
+
+    cdef inline double floor(self, Py_ssize_t link, double sigma) noexcept nogil:
+        """The density up to which a hypothesis with this sigma covers nothing new in a cell."""
+        cdef double floor = 0
+        while link >= 0:
+            if self.links[link].cover.sigma >= sigma:
+                floor = max(floor, self.links[link].cover.density)
+            link = self.links[link].below
+        return floor
+
+    cdef inline Py_ssize_t gather(self, Py_ssize_t link) noexcept nogil:
+        cdef Py_ssize_t count = 0
+        self.covers[0] = Cover(0, 0)
+        while link >= 0:
+            self.covers[count] = self.links[link].cover
+            count += 1
+            link = self.links[link].below
+        return count
+
+    cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
+        cdef double gain = 0, sigma = self.sigma[index], floor, taken
+        cdef Py_ssize_t i, at, c, covered, count
+        cdef Piece piece, inner
+        for i in range(self.starts[index], self.starts[index + 1]):
+            piece, count = self.pieces[i], -1
+            for at in range(self.tiling.count):
+                inner = within(piece, self.tiling.cells[at].box)
+                if is_empty(inner):
+                    continue
+                covered = self.gather(self.tiling.cells[at].top)
+                # The loop over neighbours includes the piece itself, but only at sigma.
+                taken = sigma * piece.density if self.neighbours else 0
+                for c in range(covered):
+                    taken = max(
+                        taken, self.covers[c].sigma * min(self.covers[c].density, piece.density)
+                    )
+                gain += (inner.x2 - inner.x1) * (inner.y2 - inner.y1) * (piece.density - taken)
+                floor = self.floor(self.tiling.cells[at].top, sigma)
+                if self.neighbours and floor < piece.density:
+                    if count < 0:
+                        count = self.find(piece)
+                    gain += pixel_excess(
+                        inner, sigma, self.covers, covered, floor, self.blocks, self.hulls,
+                        self.near, count, self.spare,
+                    )
+        return gain
+
+    cdef int c_add(self, Py_ssize_t index) except -1 nogil:
+        cdef Py_ssize_t i, at, top
+        cdef Cover cover
+        cdef Piece inner
+        for i in range(self.starts[index], self.starts[index + 1]):
+            cover = Cover(self.pieces[i].density, self.sigma[index])
+            # Its own edges are now covered in full, whatever its sigma.
+            self.blocks[self.place[i] // BLOCK].density[self.place[i] % BLOCK] = 0
+            for at in range(self.tiling.count):
+                inner = within(self.pieces[i], self.tiling.cells[at].box)
+                top = self.tiling.cells[at].top
+                if not is_empty(inner) and self.floor(top, cover.sigma) < cover.density:
+                    self.tiling.trim(at, inner)
+                    self.tiling.cells[at].top = self.lay(cover, top)
+        return 0
+
+    cdef Py_ssize_t lay(self, Cover cover, Py_ssize_t below) except -1 nogil:
+        """A new link on top of `below`, less the covers that it makes redundant."""
+        while below >= 0 and (
+            self.links[below].cover.density <= cover.density
+            and self.links[below].cover.sigma <= cover.sigma
+        ):
+            below = self.links[below].below
+        if self.linked == self.link_room:
+            self.links = <Link*>grown(self.links, (2 * self.link_room + 64) * sizeof(Link))
+            self.link_room = 2 * self.link_room + 64
+        self.links[self.linked] = Link(cover, below)
+        self.linked += 1
+        return self.linked - 1

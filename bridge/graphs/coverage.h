@@ -1,0 +1,103 @@
+/* Vector loops that add up the overlaps of one box with many.
+ *
+ * Neighbouring boxes are stored together in blocks, and neighbouring blocks in groups, so that a
+ * loop visits only those near the box. Sums run in fixed lanes: every CPU gives the same bits. */
+#ifndef BRIDGE_COVERAGE_H
+#define BRIDGE_COVERAGE_H
+
+#include "../../submod/kernels.h"
+
+#define BLOCK LANES
+#define EACH_LANE _Pragma("GCC unroll 1") for (int l = 0; l < BLOCK; l++)
+
+/* A rectangle whose pixels all cast the vote `density`. */
+typedef struct { double x1, y1, x2, y2, density; } Piece;
+
+typedef struct { double x1[BLOCK], y1[BLOCK], x2[BLOCK], y2[BLOCK], density[BLOCK]; } Block;
+
+/* An accepted hypothesis that lies over a cell. */
+typedef struct { double density, sigma; } Cover;
+
+static inline double least(double a, double b) { return a < b ? a : b; }
+static inline double most(double a, double b) { return a > b ? a : b; }
+
+static inline double shared_area(Piece p, const Block *b, int l) {
+    double width = least(p.x2, b->x2[l]) - most(p.x1, b->x1[l]);
+    double height = least(p.y2, b->y2[l]) - most(p.y1, b->y1[l]);
+    return most(width, 0) * most(height, 0);
+}
+
+static inline int meets(Piece p, const Block *b, ptrdiff_t l) {
+    return (p.x1 < b->x2[l]) & (b->x1[l] < p.x2) & (p.y1 < b->y2[l]) & (b->y1[l] < p.y2);
+}
+
+/* List the blocks that meet p. Lane l of hulls[g] bounds block g * BLOCK + l, and likewise lane l
+ * of tops[t] bounds hulls[t * BLOCK + l]. `near` needs room for one more than every block. */
+DISPATCHED static ptrdiff_t find_blocks(Piece p, const Block *tops, ptrdiff_t groups,
+                                        const Block *hulls, ptrdiff_t *near) {
+    ptrdiff_t count = 0;
+    for (ptrdiff_t g = 0; g < groups; g++) {
+        if (!meets(p, tops + g / BLOCK, g % BLOCK)) continue;
+        ptrdiff_t hit[BLOCK];
+        EACH_LANE hit[l] = shared_area(p, hulls + g, l) > 0;
+        for (int l = 0; l < BLOCK; l++) {
+            near[count] = g * BLOCK + l;
+            count += hit[l];
+        }
+    }
+    return count;
+}
+
+/* By how much the votes for a hypothesis made of `own` pieces exceed `level`, which is raised to
+ * them if `accept`. A window has `depth` pieces, and no vote is above its `direct` one. */
+DISPATCHED static double window_excess(const Piece *own, ptrdiff_t owned, double sigma,
+                                       const Block *blocks, ptrdiff_t depth, const ptrdiff_t *near,
+                                       ptrdiff_t count, const double *direct, double *level,
+                                       int accept) {
+    double lane[BLOCK] = {0};
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const Block *first = blocks + near[i] * depth;
+        const double *cap = direct + near[i] * BLOCK;
+        double *now = level + near[i] * BLOCK, vote[BLOCK];
+        Piece p = own[0];
+        EACH_LANE vote[l] = shared_area(p, first, l) * least(p.density, first->density[l]);
+        for (ptrdiff_t j = 0; j < owned; j++)
+            for (const Block *b = first + (j == 0); b < first + depth; b++) {
+                p = own[j];
+                EACH_LANE vote[l] += shared_area(p, b, l) * least(p.density, b->density[l]);
+            }
+        EACH_LANE {
+            vote[l] = most(least(sigma * vote[l], cap[l]), now[l]);
+            lane[l] += vote[l] - now[l];
+        }
+        if (accept) EACH_LANE now[l] = vote[l];
+    }
+    return fold(lane);
+}
+
+/* How much more p covers of the edges under it than `covers` do. Blocks no denser than `floor` are
+ * known to gain nothing. */
+DISPATCHED static double pixel_excess(Piece p, double sigma, const Cover *covers, ptrdiff_t covered,
+                                      double floor, const Block *blocks, const Block *hulls,
+                                      const ptrdiff_t *near, ptrdiff_t count, ptrdiff_t *kept) {
+    double lane[BLOCK] = {0};
+    ptrdiff_t live = 0;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        size_t at = near[i];
+        const Block *hull = hulls + at / BLOCK;
+        kept[live] = at;
+        live += meets(p, hull, at % BLOCK) & (hull->density[at % BLOCK] > floor);
+    }
+    for (ptrdiff_t i = 0; i < live; i++) {
+        const Block *b = blocks + kept[i];
+        double now[BLOCK];
+        EACH_LANE now[l] = covers[0].sigma * least(covers[0].density, b->density[l]);
+        for (const Cover *c = covers + 1; c < covers + covered; c++)
+            EACH_LANE now[l] = most(now[l], c->sigma * least(c->density, b->density[l]));
+        EACH_LANE lane[l] +=
+            shared_area(p, b, l) * most(sigma * least(p.density, b->density[l]) - now[l], 0);
+    }
+    return fold(lane);
+}
+
+#endif

@@ -1,0 +1,43 @@
+"""From a scene to a function that `submod` can maximize."""
+
+from collections.abc import Callable
+from functools import partial
+
+import dpm
+from bridge.graphs.base import VoteGraph
+from bridge.graphs.options import Aggregated, Layout, Separate, Weighting
+from bridge.graphs.pixel import Objective, PixelGraph
+from bridge.graphs.separate import SeparateGraphs, deformation_coefficients
+from bridge.graphs.window import WindowGraph
+from bridge.graphs.windows import VotingWindows
+
+_AGGREGATED, _PLAIN = Aggregated(), Weighting()
+
+
+def window_graph(
+    scene: "dpm.Scene", layout: Layout = _AGGREGATED, weighting: Weighting = _PLAIN
+) -> VoteGraph | SeparateGraphs:
+    """The `WindowGraph` of a scene. Item `i` is `scene.candidates[i]`."""
+    return _graph(scene, layout, weighting, WindowGraph)
+
+
+def pixel_graph(
+    scene: "dpm.Scene",
+    layout: Layout = _AGGREGATED,
+    weighting: Weighting = _PLAIN,
+    objective: Objective = "coverage",
+) -> VoteGraph | SeparateGraphs:
+    """The `PixelGraph` of a scene. Item `i` is `scene.candidates[i]`."""
+    return _graph(scene, layout, weighting, partial(PixelGraph, objective=objective))
+
+
+def _graph(
+    scene: "dpm.Scene",
+    layout: Layout,
+    weighting: Weighting,
+    build: Callable[[VotingWindows], VoteGraph],
+) -> VoteGraph | SeparateGraphs:
+    windows = VotingWindows.from_scene(scene, layout, weighting)
+    if isinstance(layout, Separate):
+        return SeparateGraphs(windows, deformation_coefficients(scene.candidates), build)
+    return build(windows)

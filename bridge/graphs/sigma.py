@@ -1,0 +1,53 @@
+"""The size correction of 4.1.5, which offsets a large window's many neighbours."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dpm import InputError
+from dpm.boxes import Floats, as_floats
+from dpm.scoring.candidates import Candidates
+
+# The window types of a model are its components over this range of scales, whatever the image.
+_OCTAVES = 3
+
+
+def overlap_count(first: ArrayLike, second: ArrayLike) -> Floats:
+    """At how many pixel offsets windows of two `(width, height)` sizes overlap.
+
+    The thesis has `w1 + w2 - 2` for `w1 + w2 - 1`, which leaves out a row and a column.
+
+    >>> float(overlap_count((2, 2), (2, 2)))
+    9.0
+    """
+    return (_as_sizes(first) + _as_sizes(second) - 1).prod(axis=-1)
+
+
+def size_correction(sizes: ArrayLike, types: ArrayLike) -> Floats:
+    """Sigma for each of `sizes`, where windows come in the sizes `types`.
+
+    It is the fewest windows that can overlap one of any type, over the number that can overlap
+    this one, and at most 1.
+    """
+    kinds = _as_sizes(types).reshape(-1, 2)
+    if not len(kinds):
+        raise InputError("types must hold at least one window size")
+    fewest = overlap_count(kinds[:, None], kinds).sum(axis=-1).min()
+    return np.minimum(fewest / overlap_count(_as_sizes(sizes)[..., None, :], kinds).sum(-1), 1.0)
+
+
+def candidate_sigma(found: Candidates) -> Floats:
+    """Sigma for each candidate. It depends only on the model, the component and the level."""
+    model = found.model
+    levels = np.arange(max(found.level.max(initial=0) + 1, (_OCTAVES + 1) * model.interval))
+    # Level `interval` is the first that a root can lie at, with or without the extra octave.
+    scales = model.cell_size * 2.0 ** (levels / model.interval - 1 - model.extra_octave)
+    sizes = np.multiply.outer(scales, [component.size[::-1] for component in model.components])
+    table = size_correction(sizes, sizes[model.interval : (_OCTAVES + 1) * model.interval])
+    return table[found.level, found.component]
+
+
+def _as_sizes(sizes: ArrayLike) -> Floats:
+    array = as_floats(sizes, "a window size")
+    if array.shape[-1:] != (2,) or (array < 1).any():
+        raise InputError("a window size is a width and a height of at least 1 pixel each")
+    return array
