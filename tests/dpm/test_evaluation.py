@@ -1,0 +1,134 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+import dpm
+from dpm import AnnotatedImage, Annotation
+from dpm.datasets import ANY_LABEL
+from dpm.detections import Detections
+from dpm.evaluation import Evaluation, match_boxes, plot_precision_recall
+from dpm.results import ImageResult, write_results
+
+
+def image_with(*objects):
+    return AnnotatedImage.of("a.jpg", 1, (500, 500), objects)
+
+
+def square(x):
+    return [x, 0, x + 10, 10]
+
+
+def from_outcomes(outcomes, positives):
+    """Earlier detections are more confident, across all images."""
+    ends = np.cumsum([len(each) for each in outcomes])
+    confidences = [-np.arange(end - len(o), end) for end, o in zip(ends, outcomes, strict=True)]
+    return Evaluation.of(confidences, outcomes, positives)
+
+
+def test_each_kind_of_detection_gets_its_outcome():
+    truth = image_with(
+        Annotation("cat", square(0)),
+        Annotation("cat", square(20), difficult=True),
+        Annotation(ANY_LABEL, [100, 0, 200, 100], crowd=True),
+        Annotation("cat", square(150)),
+        Annotation("dog", square(60)),
+    ).only("cat")
+    boxes = [[0, 0, 10, 5], square(0), square(20), square(20), square(110), square(150), square(60)]
+    matches = match_boxes(boxes, truth)
+    assert matches.outcome.tolist() == [1, 0, -1, -1, -1, 1, 0]
+    assert matches.object.tolist() == [0, 0, 1, 1, -1, 3, -1]
+
+
+def test_a_box_is_not_passed_on_to_its_second_best_object():
+    truth = image_with(Annotation("cat", square(0)), Annotation("cat", square(2)))
+    assert match_boxes([square(0), square(0)], truth).outcome.tolist() == [1, 0]
+
+
+def test_the_figures_of_a_curve_worked_by_hand():
+    result = from_outcomes([[1, 0, -1], [0, 1, 1]], [2, 3])
+    np.testing.assert_allclose(result.precision, [1, 1 / 2, 1 / 3, 2 / 4, 3 / 5])
+    np.testing.assert_allclose(result.recall, [0.2, 0.2, 0.2, 0.4, 0.6])
+    assert result.ap == pytest.approx((1 + 0.6 + 0.6) / 5)
+    assert result.auc == pytest.approx((1 + 0.5 + 0.6) / 5)
+    assert result.ap11 == pytest.approx((3 * 1 + 4 * 0.6) / 11)
+    assert result.max_recall == 0.6
+    assert result.top(2).ap == pytest.approx((1 + 0.5) / 5)
+
+
+def test_only_images_with_the_object():
+    result = from_outcomes([[0], [1]], [0, 1])
+    assert (result.ap, result.where_present().ap) == (0.5, 1)
+
+
+@pytest.mark.parametrize("objects", [[], [Annotation("cat", square(0))]])
+def test_no_detections_score_zero(objects):
+    result = dpm.evaluate([image_with(*objects)], [Detections()], "cat")
+    assert (result.ap, result.ap11, result.auc, result.max_recall) == (0, 0, 0, 0)
+
+
+def test_detections_are_ranked_and_other_labels_left_out():
+    found = Detections([square(50), square(0), square(70)], [-2, -1, 5], ["Cat", "Cat", "dog"])
+    result = dpm.evaluate([image_with(Annotation("cat", square(0)))], [found], "cat")
+    assert result.outcome.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("count", [0, 2])
+def test_one_result_is_needed_for_each_image(count):
+    with pytest.raises(dpm.InputError, match="1 images"):
+        dpm.evaluate([image_with()], [Detections()] * count, "cat")
+
+
+@given(
+    st.lists(
+        st.tuples(st.lists(st.integers(-1, 1), max_size=5), st.integers(0, 3)),
+        min_size=1,
+        max_size=6,
+    )
+)
+def test_weighting_images_is_the_same_as_repeating_them(images):
+    outcomes, weights = zip(*images, strict=True)
+    positives = np.array([each.count(1) + 1 for each in outcomes])
+    repeated = [np.repeat(each, weight) for each, weight in images]
+    expected = from_outcomes(repeated, positives * weights).ap
+    assert from_outcomes(outcomes, positives).weighted_ap(np.array(weights)) == pytest.approx(
+        expected
+    )
+
+
+def test_the_bootstrap_is_paired_and_as_wide_as_a_binomial():
+    half, whole = from_outcomes([[1], []] * 200, [1] * 400), from_outcomes([[1]] * 400, [1] * 400)
+    assert dpm.bootstrap_ap(half, half) == (0, 0, 0)
+    assert dpm.bootstrap_ap(whole, half) == pytest.approx((0.5, 0.451, 0.549), abs=0.006)
+
+
+def test_ap_agrees_with_pycocotools_on_real_annotations(data, tmp_path):
+    dataset = dpm.load_dataset(data / "formats/coco")
+    random = np.random.default_rng(0)
+    results = []
+    for image in dataset:
+        boxes = image.only("person").xyxy
+        boxes = np.vstack([boxes + random.normal(0, spread, (len(boxes), 1)) for spread in (4, 90)])
+        found = Detections(boxes, random.random(len(boxes)), "person")
+        results.append(ImageResult(image.path.name, "", image.id, image.size, found))
+    write_results(results, tmp_path / "found.json", dataset.label_ids)
+    truth = COCO(dataset.files[0])
+    theirs = COCOeval(truth, truth.loadRes(str(tmp_path / "found.json")), "bbox")
+    theirs.params.catIds, theirs.params.iouThrs = [1], np.array([0.5])
+    theirs.params.recThrs = np.linspace(0, 1, 10_001)
+    theirs.evaluate()
+    theirs.accumulate()
+    ours = dpm.evaluate(dataset, [result.detections for result in results], "person")
+    assert 0.2 < ours.ap < 0.8
+    assert ours.ap == pytest.approx(theirs.eval["precision"][0, :, 0, 0, -1].mean(), abs=1e-3)
+    assert len(json.loads((tmp_path / "found.json").read_text())) == len(ours.outcome)
+
+
+def test_the_plot_takes_names_as_plain_text(tmp_path):
+    plot_precision_recall({r"$\nonsense$": from_outcomes([[1, 0, 1]], [3])}, tmp_path / "pr.png")
+    assert Image.open(tmp_path / "pr.png").size == (910, 715)
