@@ -1,0 +1,1 @@
+from dpm.kernels._baseline import *  # noqa: F403

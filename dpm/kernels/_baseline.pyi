@@ -1,0 +1,50 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+VECTOR_LANES: int
+USABLE_BUILDS: int
+
+class Planes:
+    height: int
+    width: int
+    @staticmethod
+    def from_rgb(pixels: NDArray[np.uint8]) -> Planes: ...
+    def to_array(self) -> NDArray[np.float64]: ...
+
+class Bank:
+    def __init__(
+        self,
+        weights: NDArray[np.float32],
+        blocks: NDArray[np.void],
+        frequencies: NDArray[np.intp],
+        size: tuple[int, int],
+    ) -> None: ...
+
+class Tables:
+    def __init__(
+        self,
+        nodes: NDArray[np.void],
+        links: NDArray[np.void],
+        live: NDArray[np.uint8],
+        banks: list[Bank | None],
+        levels: list[NDArray[np.float32]],
+        step: int,
+        interval: int,
+    ) -> None: ...
+    def table(
+        self, node: int, octave: int
+    ) -> tuple[NDArray[np.float32], tuple[int, int]] | None: ...
+    def search(
+        self, components: NDArray[np.intc], threshold: float, compete: bool
+    ) -> NDArray[np.intc]: ...
+    def trace(
+        self, components: NDArray[np.intc], places: NDArray[np.intc], votes: NDArray[np.void]
+    ) -> NDArray[np.float64]: ...
+
+def resize(source: Planes, scale: float) -> Planes: ...
+def hog(image: Planes, cells: list[int]) -> list[NDArray[np.float32]]: ...
+def distance_transform(
+    scores: NDArray[np.float32], deformation: Any, limit: int
+) -> NDArray[np.float32]: ...

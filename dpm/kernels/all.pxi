@@ -1,0 +1,6 @@
+include "vectors.pxi"
+include "resize.pxi"
+include "hog.pxi"
+include "deformation.pxi"
+include "correlation.pxi"
+include "tables.pxi"

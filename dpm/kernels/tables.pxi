@@ -1,0 +1,307 @@
+# The score tables of one chain of levels: filling them, searching them and tracing through them.
+# `dpm.scoring.plan` builds the nodes and links.
+
+cdef enum Kind:
+    FILTER, SUM, CHOICE
+
+
+cdef struct Node:
+    int kind
+    int first_link, links
+    int filter
+    int[2] padding, size, least_size
+    int limit
+    double[3] bias
+
+
+cdef struct Link:
+    int node, finer, movable
+    int[2] anchor
+    double[4] deformation
+
+
+cdef struct Vote:
+    int filter, level
+    int[2] cell, displacement
+    double response, score
+
+
+cdef struct Place:
+    int component, level, row, column
+
+
+cdef struct Trail:
+    Vote* next_vote
+    double bias
+
+
+cdef class Tables:
+    """For each octave of a chain, the table of each node that is `live` in it."""
+
+    cdef const Node[::1] nodes
+    cdef const Link[::1] links
+    cdef Py_ssize_t octaves, step, interval
+    cdef Table* tables
+    cdef Move* moves
+    cdef list buffers, table_buffers
+
+    def __cinit__(
+        self, const Node[::1] nodes not None, const Link[::1] links not None,
+        const unsigned char[:, ::1] live not None, list banks not None, list levels not None,
+        Py_ssize_t step, Py_ssize_t interval,
+    ):
+        self.nodes, self.links = nodes, links
+        self.octaves, self.step, self.interval = len(levels), step, interval
+        self.buffers, self.table_buffers = [], []
+        self.tables = <Table*>self.reserve(self.octaves * nodes.shape[0] * sizeof(Table))
+        cdef Tile* wholes = <Tile*>self.reserve(self.octaves * sizeof(Tile))
+        cdef const float[:, :, ::1] features
+        cdef Py_ssize_t octave, first = 0
+        for octave in range(self.octaves):
+            features = levels[octave]
+            if features.shape[2] != CHANNELS:
+                raise InputError(f"features have {features.shape[2]} channels, not 32")
+            wholes[octave].rows, wholes[octave].columns = features.shape[0], features.shape[1]
+            wholes[octave].tables = self.at(0, octave)
+            if features.shape[0] and features.shape[1]:
+                wholes[octave].features = &features[0, 0, 0]
+            self.lay_out(&wholes[octave], &live[octave, 0], octave)
+        self.price_moves()
+        # Octaves with the same bank are correlated together, so that small ones share batches.
+        for octave in range(1, self.octaves + 1):
+            if octave == self.octaves or banks[octave] is not banks[first]:
+                if banks[first] is not None:
+                    correlate(banks[first], wholes + first, octave - first)
+                first = octave
+        with nogil:
+            for octave in range(self.octaves):
+                self.combine(octave)
+
+    cdef void* reserve(self, Py_ssize_t size) except NULL:
+        cdef Buffer buffer = allocate(size, True)
+        self.buffers.append(buffer)
+        return buffer.data
+
+    cdef inline Table* at(self, Py_ssize_t node, Py_ssize_t octave) noexcept nogil:
+        return self.tables + octave * self.nodes.shape[0] + node
+
+    cdef void lay_out(self, const Tile* level, const unsigned char* live, int octave) except *:
+        cdef Py_ssize_t i, rows, columns, size = 0
+        cdef const Node* node
+        cdef Table* table
+        for i in range(self.nodes.shape[0]):
+            node, table = &self.nodes[i], &level.tables[i]
+            rows = level.rows + 2 * node.padding[0] + 1
+            columns = level.columns + 2 * node.padding[1] + 1
+            table.top, table.left = -node.padding[0], -node.padding[1]
+            table.rows = max(rows - node.least_size[0], 0) if live[i] else 0
+            table.columns = max(columns - node.least_size[1], 0)
+            table.finite_rows = min(max(rows - node.size[0], 0), table.rows)
+            table.finite_columns = max(columns - node.size[1], 0)
+            table.stride = round_up(table.columns, LANES)
+            table.spread = INFINITY
+            size += table.rows * table.stride
+        cdef Buffer buffer = allocate(size * sizeof(float))
+        cdef float* data = <float*>buffer.data
+        self.table_buffers.append(buffer)
+        with nogil:
+            for i in range(self.nodes.shape[0]):
+                if live[i]:
+                    table = &level.tables[i]
+                    table.data = data
+                    data += table.rows * table.stride
+                    fill(table, self.nodes[i].bias[min(octave, 2)])
+
+    cdef void price_moves(self) except *:
+        cdef Py_ssize_t i, extent, longest = 0
+        cdef const Link* link
+        cdef Move* move
+        cdef float* costs
+        for i in range(self.octaves * self.nodes.shape[0]):
+            longest = max(longest, self.tables[i].rows, self.tables[i].columns)
+        self.moves = <Move*>self.reserve(self.links.shape[0] * sizeof(Move))
+        cdef Buffer buffer = allocate(self.links.shape[0] * (4 * longest + 2) * sizeof(float))
+        self.buffers.append(buffer)
+        costs = <float*>buffer.data
+        for i in range(self.links.shape[0]):
+            link, move = &self.links[i], &self.moves[i]
+            move.limit = self.nodes[link.node].limit if link.movable else 0
+            extent = longest if move.limit < 0 else min(move.limit, longest)
+            start_axis(&move.across, link.deformation[0], link.deformation[1], costs, extent)
+            costs += 2 * extent + 1
+            start_axis(&move.down, link.deformation[2], link.deformation[3], costs, extent)
+            costs += 2 * extent + 1
+
+    cdef int combine(self, Py_ssize_t octave) except -1 nogil:
+        cdef Py_ssize_t i, j, k, top, left
+        cdef const Node* node
+        cdef const Link* link
+        cdef Table* table
+        cdef const Table* child
+        for i in range(self.nodes.shape[0]):
+            node, table = &self.nodes[i], self.at(i, octave)
+            if table.data == NULL:
+                continue
+            if node.kind == FILTER and node.limit < 0:
+                measure_spread(table)
+            for j in range(node.first_link, node.first_link + node.links):
+                link = &self.links[j]
+                child = self.at(link.node, octave - link.finer)
+                if node.kind == SUM:
+                    top, left = anchor_of(link, table, child, 0, 0)
+                    add_part(table, child, &self.moves[j], 1 + link.finer, top, left)
+                elif child.data != NULL:
+                    for k in range(table.rows * table.stride):
+                        table.data[k] = max(table.data[k], child.data[k])
+        return 0
+
+    def table(self, Py_ssize_t node, Py_ssize_t octave):
+        """A read-only view of a table and the cell of its first entry, or None."""
+        if node < 0 or self.at(node, octave).data == NULL:
+            return None
+        cdef const Table* table = self.at(node, octave)
+        cdef Buffer buffer = self.table_buffers[octave]
+        offset = buffer.offset + (<char*>table.data - buffer.data)
+        values = np.ndarray((table.rows, table.stride), np.float32, buffer.array, offset)
+        values.flags.writeable = False
+        return values[:table.finite_rows, :table.finite_columns], (table.top, table.left)
+
+    def search(self, const int[::1] components not None, double threshold, bint compete):
+        """`(component, level, row, column)` of each placement that scores above `threshold`."""
+        cdef Py_ssize_t count
+        with nogil:
+            count = self.scan(components, threshold, compete, NULL)
+        places = np.empty((count, 4), np.intc)
+        cdef int[:, ::1] view = places
+        if count:
+            with nogil:
+                self.scan(components, threshold, compete, <Place*>&view[0, 0])
+        return places
+
+    cdef Py_ssize_t scan(
+        self, const int[::1] components, double threshold, bint compete, Place* places
+    ) noexcept nogil:
+        cdef Py_ssize_t octave, component, y, x, count = 0
+        cdef const Table* table
+        for octave in range(self.octaves):
+            for component in range(components.shape[0]):
+                table = self.at(components[component], octave)
+                for y in range(table.rows):
+                    if row_maximum(table, y) <= threshold:
+                        continue
+                    for x in range(table.columns):
+                        if table.data[y * table.stride + x] <= threshold:
+                            continue
+                        if compete and component != self.best_of(
+                            &components[0], 1, components.shape[0], octave, y * table.stride + x
+                        ):
+                            continue
+                        if places != NULL:
+                            places[count] = Place(
+                                component, octave * self.interval + self.step,
+                                y + table.top, x + table.left,
+                            )
+                        count += 1
+        return count
+
+    cdef Py_ssize_t best_of(
+        self, const int* nodes, Py_ssize_t stride, Py_ssize_t count, Py_ssize_t octave,
+        Py_ssize_t entry,
+    ) noexcept nogil:
+        """Which of several tables of one shape is greatest at `entry`; the first on a tie."""
+        cdef Py_ssize_t i, winner = 0
+        cdef const float* data
+        cdef float best = -INFINITY
+        for i in range(count):
+            data = self.at(nodes[i * stride], octave).data
+            if data != NULL and data[entry] > best:
+                winner, best = i, data[entry]
+        return winner
+
+    def trace(self, const int[::1] components not None, const int[:, ::1] places not None, votes):
+        """Fill each row of `votes`, and return `(n, 2)` scores and biases."""
+        cdef Vote[:, ::1] slots = votes
+        totals = np.empty((places.shape[0], 2))
+        cdef double[:, ::1] view = totals
+        cdef Py_ssize_t i, octave, y, x, slot
+        cdef const Place* place
+        cdef const Table* table
+        cdef Trail trail
+        with nogil:
+            for i in range(places.shape[0]):
+                place = <const Place*>&places[i, 0]
+                octave = place.level // self.interval
+                view[i, 0] = -INFINITY
+                if 0 <= place.component < components.shape[0] and place.level >= 0:
+                    if octave < self.octaves:
+                        table = self.at(components[place.component], octave)
+                        y, x = place.row - table.top, place.column - table.left
+                        if 0 <= y < table.rows and 0 <= x < table.columns:
+                            view[i, 0] = table.data[y * table.stride + x]
+                if view[i, 0] == -INFINITY:
+                    raise InputError(f"the model has no placement at {place[0]}")
+                trail = Trail(&slots[i, 0], 0)
+                self.descend(components[place.component], octave, y, x, &trail)
+                view[i, 1] = trail.bias
+                for slot in range(trail.next_vote - &slots[i, 0], slots.shape[1]):
+                    slots[i, slot].filter = -1
+        return totals
+
+    cdef void descend(
+        self, Py_ssize_t index, Py_ssize_t octave, Py_ssize_t y, Py_ssize_t x, Trail* trail
+    ) noexcept nogil:
+        cdef const Node* node = &self.nodes[index]
+        cdef const Table* table = self.at(index, octave)
+        cdef const Table* child
+        cdef const Link* link
+        cdef const Move* move
+        cdef Vote* vote = trail.next_vote
+        cdef Py_ssize_t j, anchor_y, anchor_x, row, column
+        if node.kind == FILTER:
+            vote.filter = node.filter
+            vote.level = octave * self.interval + self.step
+            vote.cell[0], vote.cell[1] = y + table.top, x + table.left
+            vote.response = vote.score = table.data[y * table.stride + x]
+            trail.next_vote += 1
+            return
+        if node.kind == CHOICE:
+            link = &self.links[node.first_link]
+            j = self.best_of(
+                &link.node, sizeof(Link) // sizeof(int), node.links, octave, y * table.stride + x
+            )
+            self.descend(link[j].node, octave, y, x, trail)
+            return
+        trail.bias += node.bias[min(octave, 2)]
+        for j in range(node.first_link, node.first_link + node.links):
+            link, move, vote = &self.links[j], &self.moves[j], trail.next_vote
+            child = self.at(link.node, octave - link.finer)
+            anchor_y, anchor_x = anchor_of(link, table, child, y, x)
+            row, column = best_placement(child, move, anchor_y, anchor_x)
+            self.descend(link.node, octave - link.finer, row, column, trail)
+            # A part made of several filters charges its move to the first of them.
+            vote.score -= move.down.cost[row - anchor_y] + move.across.cost[column - anchor_x]
+            vote.displacement[0] += anchor_y - row
+            vote.displacement[1] += anchor_x - column
+
+
+cdef inline (Py_ssize_t, Py_ssize_t) anchor_of(
+    const Link* link, const Table* table, const Table* child, Py_ssize_t y, Py_ssize_t x
+) noexcept nogil:
+    """Where in `child` a part rests when its rule is at entry `(y, x)` of `table`."""
+    cdef Py_ssize_t step = 1 + link.finer
+    return (
+        step * (y + table.top) + link.finer + link.anchor[0] - child.top,
+        step * (x + table.left) + link.finer + link.anchor[1] - child.left,
+    )
+
+
+cdef inline float row_maximum(const Table* table, Py_ssize_t y) noexcept nogil:
+    cdef vec best = splat(-INFINITY)
+    cdef float[LANES] lanes
+    cdef Py_ssize_t i
+    for i in range(table.stride // LANES):
+        best = maximum(best, load(table.data + y * table.stride + i * LANES))
+    store(lanes, best)
+    for i in range(1, LANES):
+        lanes[0] = max(lanes[0], lanes[i])
+    return lanes[0]
