@@ -1,0 +1,78 @@
+"""The detector that users call."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+
+import dpm
+from bridge.methods import DEFAULT_METHOD, Method, as_method
+from dpm.files import StrPath
+from dpm.images import ImageLike
+from dpm.model.validation import check_count
+
+ModelLike = dpm.Model | StrPath
+
+
+class Detector:
+    """Finds objects in images. It can be pickled, and shared between threads.
+
+    Args:
+        model: a model, a bundled model's name or a model file; or several, which then share the
+            image's pyramid.
+        method: a name in `bridge.METHODS`, or a `Method` with options of your own.
+        max_detections: the most for each model in one image. None leaves it to the method.
+        min_confidence: drop what is less confident; -inf keeps all. None leaves it to the method.
+        threads: for one image; None uses every core. The result does not depend on it.
+        min_size, max_size, threshold: see `dpm.Scanner`.
+    """
+
+    def __init__(
+        self,
+        model: ModelLike | Sequence[ModelLike] = "person",
+        method: str | Method = DEFAULT_METHOD,
+        *,
+        max_detections: int | None = None,
+        min_confidence: float | None = None,
+        threads: int | None = None,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        threshold: float | None = None,
+    ) -> None:
+        given = model if isinstance(model, Sequence) and not isinstance(model, str) else [model]
+        self.models = tuple(m if isinstance(m, dpm.Model) else dpm.load_model(m) for m in given)
+        self.method = as_method(method)
+        if max_detections is not None:
+            check_count(max_detections, "max_detections", 0)
+        if min_confidence is not None and (
+            not isinstance(min_confidence, Real) or math.isnan(min_confidence)
+        ):
+            raise dpm.InputError(f"min_confidence must be a number, not {min_confidence!r}")
+        self.max_detections = max_detections
+        self.min_confidence = min_confidence
+        self.scanner = dpm.Scanner(
+            self.models, threads=threads, min_size=min_size, max_size=max_size, threshold=threshold
+        )
+
+    def detect(self, image: ImageLike) -> dpm.Detections:
+        """The objects in a path, a Pillow image or an RGB array, most confident first."""
+        return self.select(self.score(image))
+
+    def score(self, image: ImageLike, *, keep_responses: bool = False) -> list[dpm.Scene]:
+        """The first half of `detect`: a scene for each model.
+
+        Several detectors with the same models can `select` from one scoring pass. Pass
+        `keep_responses=True` if any of their methods `needs_responses`.
+        """
+        keep = keep_responses or self.method.needs_responses
+        return self.scanner.scan(image, keep_responses=keep)
+
+    def select(self, scenes: Sequence[dpm.Scene]) -> dpm.Detections:
+        """The second half of `detect`: choose among each scene's candidates."""
+        return dpm.Detections.merge([self._select(scene) for scene in scenes])
+
+    def _select(self, scene: dpm.Scene) -> dpm.Detections:
+        found = self.method.select(scene, self.max_detections)
+        least = self.min_confidence
+        if least is None:
+            least = self.method.min_confidence(scene.candidates.model)
+        return found[found.confidence >= least]

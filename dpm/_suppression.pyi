@@ -1,0 +1,6 @@
+from dpm.boxes import Floats, Ints
+
+def hard(boxes: Floats, order: Ints, most: float, over_union: bool, limit: int) -> Ints: ...
+def soft(
+    boxes: Floats, scores: Floats, sigma: float, over_union: bool, floor: float, limit: int
+) -> Ints: ...

@@ -1,0 +1,55 @@
+"""Finding a model by name or path, and telling its format from its content."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from dpm.documents import read_xml, reading
+from dpm.errors import InputError
+from dpm.files import StrPath
+from dpm.model.npz import read_npz
+from dpm.model.opencv import read_opencv
+from dpm.model.releases import read_release
+from dpm.model.structure import Model
+
+MAX_MODEL_BYTES = 2**27
+
+_BUNDLED = Path(__file__).with_name("bundled")
+_LABELS = {"inria": "person", "inriaperson": "person"}
+
+
+def bundled_models() -> list[str]:
+    """The names that `load_model` knows."""
+    return sorted(path.stem for path in _BUNDLED.glob("*.npz"))
+
+
+def load_model(source: StrPath) -> Model:
+    """A bundled model by name, or a file: our `.npz`, voc-release 3, 4 or 5, or OpenCV's XML.
+
+    A file that stores no class name takes it from its own name: `cat_final.mat` finds `cat`.
+    """
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"a model is given by its name or path, not by {type(source).__name__}")
+    path = _BUNDLED / f"{source}.npz" if source in bundled_models() else Path(source)
+    label = path.stem.lower().removesuffix("_final")
+    with reading(path):
+        if not path.is_file():
+            raise InputError(
+                f"no such model file; the bundled ones are {', '.join(bundled_models())}"
+            )
+        if path.stat().st_size > MAX_MODEL_BYTES:
+            raise InputError(f"larger than the limit of {MAX_MODEL_BYTES >> 20} MiB for a model")
+        content = path.read_bytes()
+        if content.startswith(b"PK"):
+            return read_npz(content)
+        if content.startswith(b"MATLAB"):
+            return _with_common_label(read_release(content, label))
+        if b"<opencv_storage" not in content[:4096]:
+            raise InputError("not a model: expected our .npz, a voc-release .mat or OpenCV's XML")
+    document = read_xml(path)
+    with reading(path):
+        return _with_common_label(read_opencv(document, label))
+
+
+def _with_common_label(model: Model) -> Model:
+    return replace(model, label=_LABELS[model.label]) if model.label in _LABELS else model

@@ -1,0 +1,160 @@
+"""Our own model file: a versioned `.npz` of plain arrays. docs/models.md describes it."""
+
+import io
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Mapping
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+
+from dpm.errors import InputError
+from dpm.files import StrPath, atomic_write
+from dpm.model.structure import (
+    CHANNELS,
+    BoxPredictor,
+    Choice,
+    Component,
+    Deformation,
+    Model,
+    Part,
+    Rule,
+)
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 2**28
+
+_SETTINGS = (
+    "label",
+    "threshold",
+    "padding",
+    "part_padding",
+    "cell_size",
+    "interval",
+    "extra_octave",
+    "max_displacement",
+    "components_compete",
+    "clip_before_suppression",
+)
+_CALIBRATION = "calibration/"
+
+Json = dict[str, Any]
+
+
+def save_model(model: Model, path: StrPath) -> None:
+    """Write any model atomically. Read back, it gives the same scores."""
+    arrays = model_arrays(model)
+    with atomic_write(path) as file:
+        np.savez_compressed(file, allow_pickle=False, **arrays)
+
+
+def read_npz(content: bytes) -> Model:
+    """The model in the bytes of a `.npz` file."""
+    try:
+        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+            if sum(member.file_size for member in archive.zip.infolist()) > MAX_UNPACKED_BYTES:
+                raise InputError(
+                    f"unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MiB"
+                )
+            arrays = dict(archive)
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        MemoryError,
+        RuntimeError,
+        TokenError,
+    ) as error:
+        raise InputError("the .npz file is truncated or damaged") from error
+    return model_from_arrays(arrays)
+
+
+def model_arrays(model: Model) -> dict[str, Any]:
+    """The named arrays that a model's file holds."""
+    choices = {choice: index for index, choice in enumerate(model.choices())}
+    structure = {name: getattr(model, name) for name in _SETTINGS} | {
+        "filters": [weights.shape[:2] for weights in model.filters],
+        "choices": [[_rule_json(rule, choices) for rule in choice.rules] for choice in choices],
+        "components": [_component_json(component, choices) for component in model.components],
+        "provenance": dict(model.provenance),
+    }
+    return {
+        "format_version": np.array(FORMAT_VERSION),
+        "structure": np.array(json.dumps(structure, default=lambda array: array.tolist())),
+        "weights": np.concatenate([weights.reshape(-1, CHANNELS) for weights in model.filters]),
+    } | {_CALIBRATION + name: array for name, array in model.calibration.items()}
+
+
+def model_from_arrays(arrays: Mapping[str, Any]) -> Model:
+    """The inverse of `model_arrays`."""
+    if not {"format_version", "structure", "weights"} <= arrays.keys():
+        raise InputError("the archive is not a submod-dpm model")
+    if (version := arrays["format_version"].item()) != FORMAT_VERSION:
+        raise InputError(
+            f"the model has format version {version}, and this release reads {FORMAT_VERSION}; "
+            "upgrade submod-dpm"
+        )
+    structure = json.loads(arrays["structure"].item())
+    sizes = structure["filters"]
+    cells = np.split(arrays["weights"], np.cumsum([math.prod(size) for size in sizes])[:-1])
+    choices: dict[int, Choice] = {}
+    for index, rules in enumerate(structure["choices"]):
+        choices[index] = Choice(tuple(_rule(rule, choices) for rule in rules))
+    return Model(
+        filters=tuple(each.reshape(*size, -1) for each, size in zip(cells, sizes, strict=True)),
+        components=tuple(_component(entry, choices) for entry in structure["components"]),
+        provenance=dict(structure["provenance"]),
+        calibration={
+            name.removeprefix(_CALIBRATION): array
+            for name, array in arrays.items()
+            if name.startswith(_CALIBRATION)
+        },
+        **{name: _tupled(structure[name]) for name in _SETTINGS},
+    )
+
+
+def _rule_json(rule: Rule, choices: dict[Choice, int]) -> Json:
+    def content(part: Part) -> Json:
+        inner = part.content
+        return {"choice": choices[inner]} if isinstance(inner, Choice) else {"filter": inner}
+
+    return {
+        "bias": [None if bias == -math.inf else bias for bias in rule.bias],
+        "parts": [
+            content(part)
+            | {"anchor": part.anchor, "finer": part.finer, "deformation": part.deformation}
+            for part in rule.parts
+        ],
+    }
+
+
+def _component_json(component: Component, choices: dict[Choice, int]) -> Json:
+    predictor = component.predictor and vars(component.predictor)
+    return _rule_json(component, choices) | {"size": component.size, "predictor": predictor}
+
+
+def _rule(entry: Json, choices: dict[int, Choice]) -> Rule:
+    parts = tuple(
+        Part(
+            choices[part["choice"]] if "choice" in part else part["filter"],
+            _tupled(part["anchor"]),
+            bool(part["finer"]),
+            None if part["deformation"] is None else Deformation(*part["deformation"]),
+        )
+        for part in entry["parts"]
+    )
+    return Rule(parts, _tupled([-math.inf if bias is None else bias for bias in entry["bias"]]))
+
+
+def _component(entry: Json, choices: dict[int, Choice]) -> Component:
+    rule, predictor = _rule(entry, choices), entry["predictor"]
+    if predictor is not None:
+        predictor = BoxPredictor(np.array(predictor["weights"], np.float64), predictor["inputs"])
+    return Component(rule.parts, rule.bias, size=_tupled(entry["size"]), predictor=predictor)
+
+
+def _tupled(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value

@@ -1,0 +1,173 @@
+"""From an image to the candidates of one or more models."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from dpm.errors import InputError
+from dpm.images import ImageLike, load_image
+from dpm.kernels import kernels
+from dpm.model.structure import Model
+from dpm.model.validation import check_count
+from dpm.parallel import available_cores
+from dpm.scoring.candidates import Candidates
+from dpm.scoring.plan import Plan, plan_for
+from dpm.scoring.pyramid import Geometry, Pyramid, map_chains
+from dpm.scoring.responses import Responses
+from dpm.scoring.tracing import best_first
+
+DEFAULT_PIXELS = 4_000_000
+"""A larger image is scaled down to this, unless `min_size` asks for smaller objects."""
+
+MAX_PIXELS = 50_000_000
+"""The most that `min_size` may ask to have scanned."""
+
+# More models in one plan share more transforms, but their tables no longer fit in the cache.
+_MODELS_IN_A_PLAN = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """What one model found in one image.
+
+    Attributes:
+        candidates: every placement that scores above `threshold`, best first.
+        responses: the response maps and the pyramid, if they were kept.
+    """
+
+    candidates: Candidates
+    threshold: float
+    responses: Responses | None = None
+
+
+class Scanner:
+    """Scores models at every position and scale of an image, on one shared pyramid.
+
+    Args:
+        models: one or more.
+        threads: for one image; None uses every core. The result does not depend on it.
+        min_size: the longer side, in pixels, of the smallest objects to find. The image is scaled
+            up or down to suit. By default only images above 4 megapixels are scaled, to that size.
+        max_size: drop candidates whose longer side is greater.
+        threshold: keep candidates that score above this, instead of each model's own threshold.
+    """
+
+    def __init__(
+        self,
+        models: Model | Sequence[Model],
+        *,
+        threads: int | None = None,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        threshold: float | None = None,
+    ) -> None:
+        self.models = tuple(models) if isinstance(models, Sequence) else (models,)
+        if not self.models or not all(isinstance(model, Model) for model in self.models):
+            raise InputError("models must be one or more dpm.Model objects; see dpm.load_model")
+        if threads is not None:
+            check_count(threads, "threads", 1)
+        for name, size in (("min_size", min_size), ("max_size", max_size)):
+            if size is not None and not (isinstance(size, Real) and 0 < float(size) < math.inf):
+                raise InputError(f"{name} must be a positive number of pixels, not {size!r}")
+        if min_size and max_size and min_size > max_size:
+            raise InputError(f"min_size ({min_size}) is greater than max_size ({max_size})")
+        if threshold is not None and not (isinstance(threshold, Real) and math.isfinite(threshold)):
+            raise InputError(f"threshold must be a finite number, not {threshold!r}")
+        self.threads = threads
+        self.min_size = min_size
+        self.max_size = max_size
+        self.threshold = threshold
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_plans"}
+
+    def scan(self, image: ImageLike, *, keep_responses: bool = False) -> list[Scene]:
+        """A scene for each model, with boxes in the image's own pixels."""
+        pixels = load_image(image)
+        scenes: dict[Model, Scene] = {}
+        for plans in self._plans:
+            scenes |= self._scan_pyramid(pixels, plans, keep_responses)
+        return [scenes[model] for model in self.models]
+
+    @cached_property
+    def _plans(self) -> list[list[Plan]]:
+        """The plans of each group of models that can share a pyramid."""
+        groups: dict[Geometry, list[Model]] = {}
+        for model in dict.fromkeys(self.models):
+            groups.setdefault(Geometry.of(model, (0, 0), self._zoom(model, 1)), []).append(model)
+        step = _MODELS_IN_A_PLAN
+        return [
+            [plan_for(*group[i : i + step]) for i in range(0, len(group), step)]
+            for group in groups.values()
+        ]
+
+    def _zoom(self, model: Model, pixels: int) -> float:
+        if self.min_size is None:
+            return min(1.0, math.sqrt(DEFAULT_PIXELS / pixels))
+        cell = model.cell_size / (2 if model.extra_octave else 1)
+        zoom = max(max(component.size) for component in model.components) * cell / self.min_size
+        if pixels * zoom**2 > MAX_PIXELS:
+            raise InputError(
+                f"min_size {self.min_size:g} needs the image scaled to {pixels * zoom**2 / 1e6:.0f} "
+                f"megapixels, and the limit is {MAX_PIXELS // 10**6}; raise min_size"
+            )
+        return zoom
+
+    def _scan_pyramid(
+        self, pixels: NDArray[np.uint8], plans: list[Plan], keep: bool
+    ) -> dict[Model, Scene]:
+        height, width = pixels.shape[:2]
+        first = next(iter(plans[0].layouts))
+        geometry = Geometry.of(first, (width, height), self._zoom(first, width * height))
+        planes = kernels.Planes.from_rgb(_scaled(pixels, geometry.zoom))
+
+        def scan_chain(step: int) -> tuple[Any, dict[Model, Any], dict[Model, Any]]:
+            levels, traces, kept = geometry.chain(planes, step), {}, {}
+            for plan in plans:
+                tables = plan.score(levels, step)
+                for model, layout in plan.layouts.items():
+                    traces[model] = layout.search(tables, self._threshold(model))
+                    kept[model] = tables if keep else None
+            return levels if keep else None, traces, kept
+
+        chains, traces, tables = zip(
+            *map_chains(scan_chain, geometry, self.threads or available_cores()), strict=True
+        )
+        pyramid = Pyramid.from_chains(geometry, list(chains)) if keep else None
+        return {
+            model: Scene(
+                self._within_size(
+                    best_first(model, geometry, [t[model] for t in traces]), geometry
+                ),
+                self._threshold(model),
+                pyramid and Responses(model, pyramid, plan, [t[model] for t in tables]),
+            )
+            for plan in plans
+            for model in plan.layouts
+        }
+
+    def _threshold(self, model: Model) -> float:
+        return model.threshold if self.threshold is None else self.threshold
+
+    def _within_size(self, found: Candidates, geometry: Geometry) -> Candidates:
+        width, height = np.divide(geometry.image_size, geometry.pixels_per_cell[geometry.interval])
+        if not any(c.size[0] <= height and c.size[1] <= width for c in found.model.components):
+            return found[:0]  # the image is too small to hold an object
+        if self.max_size is None:
+            return found
+        return found[(found.xyxy[:, 2:] - found.xyxy[:, :2]).max(axis=1) <= self.max_size]
+
+
+def _scaled(pixels: NDArray[np.uint8], zoom: float) -> NDArray[np.uint8]:
+    if zoom == 1:
+        return pixels
+    size = max(round(pixels.shape[1] * zoom), 1), max(round(pixels.shape[0] * zoom), 1)
+    resample = Image.Resampling.BOX if zoom < 1 else Image.Resampling.BICUBIC
+    return np.asarray(Image.fromarray(pixels).resize(size, resample))

@@ -1,0 +1,70 @@
+"""Non-maximum suppression: the baselines that submodular selection is measured against."""
+
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dpm import _suppression
+from dpm.boxes import Floats, Ints, as_floats, as_scored_boxes
+from dpm.errors import InputError
+from dpm.model.validation import check_count
+
+Measure = Literal["covered", "iou"]
+"""The intersection over the area of the lower-scoring box, as in the releases; or over the union."""
+
+
+def nms(
+    boxes: ArrayLike,
+    scores: ArrayLike,
+    overlap: float = 0.5,
+    *,
+    measure: Measure = "covered",
+    limit: int | None = None,
+) -> Ints:
+    """The indices of the boxes that no better kept box overlaps by more than `overlap`.
+
+    They come best first, the lowest index on a tie, and there are at most `limit`.
+    """
+    xyxy, values = as_scored_boxes(boxes, scores)
+    if not 0 <= as_floats(overlap, "overlap") <= 1:
+        raise InputError(f"overlap must be from 0 to 1, not {overlap}")
+    order = np.argsort(-values, kind="stable")
+    return _suppression.hard(xyxy, order, overlap, _over_union(measure), _most(limit, xyxy))
+
+
+def soft_nms(
+    boxes: ArrayLike,
+    scores: ArrayLike,
+    sigma: float = 0.5,
+    *,
+    measure: Measure = "iou",
+    floor: float = 1e-3,
+    limit: int | None = None,
+) -> tuple[Ints, Floats]:
+    """Gaussian Soft-NMS (Bodla et al. 2017): the picks' indices, and their decayed scores.
+
+    Each pick multiplies the other scores by `exp(-overlap**2 / sigma)`. A box is dropped when
+    its score is no longer above `floor`.
+    """
+    xyxy, values = as_scored_boxes(boxes, scores)
+    if (values < 0).any():
+        raise InputError("Soft-NMS would raise a negative score; shift the scores above 0 first")
+    if not as_floats(sigma, "sigma") > 0:
+        raise InputError(f"sigma must be positive, not {sigma}")
+    decayed = values.copy()
+    picks = _suppression.soft(xyxy, decayed, sigma, _over_union(measure), floor, _most(limit, xyxy))
+    return picks, decayed[picks]
+
+
+def _over_union(measure: Measure) -> bool:
+    if measure not in get_args(Measure):
+        raise InputError(f"measure must be one of {get_args(Measure)}, not {measure!r}")
+    return measure == "iou"
+
+
+def _most(limit: int | None, boxes: Floats) -> int:
+    if limit is None:
+        return len(boxes)
+    check_count(limit, "limit", 0)
+    return min(limit, len(boxes))
