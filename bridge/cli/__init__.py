@@ -9,7 +9,11 @@ import click
 from bridge.cli.terminal import one_line
 from dpm.errors import InputError
 
-_SUBCOMMANDS: tuple[str, ...] = ()
+_SUBCOMMANDS = (
+    "demo",
+    "detect",
+    "evaluate",
+)
 
 
 class _Subcommands(click.Group):

@@ -1,0 +1,87 @@
+"""Running a detector over many image files, on all cores or on a cluster."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import dpm
+from bridge.detector import Detector
+from bridge.methods import Method
+from dpm.drawing import draw_detections, encode_picture
+from dpm.files import atomic_write
+from dpm.images import ImageLike
+from dpm.parallel import available_cores
+
+
+class Job(NamedTuple):
+    """An image file, and where to write its picture if one is wanted."""
+
+    image: Path
+    picture: Path | None = None
+
+
+class Finding(NamedTuple):
+    """An image's (width, height) and what was found in it."""
+
+    size: tuple[int, int]
+    detections: dpm.Detections
+
+
+class Comparison:
+    """Several methods on one scoring pass. `settings` are those of `Detector`."""
+
+    def __init__(
+        self, models: Sequence[dpm.Model], methods: Sequence[str | Method], **settings: Any
+    ) -> None:
+        self.detectors = [Detector(models, method, **settings) for method in methods]
+
+    def detect(self, image: ImageLike) -> list[dpm.Detections]:
+        """The detections of each method for the first model, then for the second, and so on."""
+        keep = any(detector.method.needs_responses for detector in self.detectors)
+        scenes = self.detectors[0].score(image, keep_responses=keep)
+        return [detector.select([scene]) for scene in scenes for detector in self.detectors]
+
+
+def threads_per_image(images: int, workers: int | None, scheduler: str | None) -> int:
+    """Cores go to whole images first, which needs no coordination; spare ones share an image."""
+    return 1 if scheduler else max(1, (workers or available_cores()) // max(images, 1))
+
+
+def detect_files(
+    detector: Detector,
+    jobs: Sequence[Job],
+    *,
+    parts: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Iterator[Finding | dpm.InputError]:
+    """Yield each job's finding in order, or the error that its image caused.
+
+    Pictures are written by this process, so a cluster's workers only need to read the images.
+    """
+    portable = (job._replace(image=job.image.absolute()) if scheduler else job for job in jobs)
+    work = partial(_detect_file, detector, parts)
+    outcomes = dpm.parallel_map(work, portable, workers=workers, scheduler=scheduler)
+    for job, (finding, picture) in zip(jobs, outcomes, strict=True):
+        if job.picture and picture:
+            with atomic_write(job.picture) as file:
+                file.write(picture)
+        yield finding
+
+
+def _detect_file(
+    detector: Detector, parts: bool, job: Job
+) -> tuple[Finding | dpm.InputError, bytes]:
+    try:
+        pixels = dpm.load_image(job.image)
+    except dpm.InputError as error:
+        return error, b""
+    try:
+        found = detector.detect(pixels)
+    except dpm.InputError as error:
+        return dpm.InputError(f"{job.image}: {error}"), b""
+    finding = Finding((pixels.shape[1], pixels.shape[0]), found)
+    if job.picture is None:
+        return finding, b""
+    return finding, encode_picture(draw_detections(pixels, found, parts=parts), job.picture)

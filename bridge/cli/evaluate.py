@@ -1,0 +1,251 @@
+"""`dpm evaluate`: score detectors, or a results file, against a dataset."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+import numpy as np
+from click.core import ParameterSource
+
+import dpm
+from bridge.batch import Comparison, threads_per_image
+from bridge.cli import options
+from bridge.cli.terminal import count, echo, one_line, progress, table
+from bridge.methods import DEFAULT_METHOD, METHODS
+from dpm.evaluation import Evaluator
+from dpm.evaluation.plot import PLOT_SUFFIXES, plot_precision_recall
+from dpm.naming import distinct_stems, relative_names
+from dpm.outputs import check_outputs
+from dpm.results import ImageResult, read_results, result_files, write_results
+
+_DETECTOR_OPTIONS = {
+    "model_names", "methods", "min_size", "max_size", "out", "format", "workers", "scheduler"
+}  # fmt: skip
+
+
+class _Row(NamedTuple):
+    source: str
+    method: str
+    evaluator: Evaluator
+
+
+@click.command("evaluate")
+@options.dataset
+@options.split
+@options.models
+@click.option(
+    "--method",
+    "methods",
+    type=click.Choice(list(METHODS)),
+    multiple=True,
+    default=[DEFAULT_METHOD],
+    show_default=True,
+    help="Repeat it to compare methods on one scoring pass.",
+)
+@click.option("--results", type=options.PATH, help="Score this file or folder from any detector.")
+@click.option("--label", help="The dataset's class to score.  [default: the model's own]")
+@options.max_detections
+@click.option("--only-present", is_flag=True, help="Score only the images that hold the class.")
+@click.option(
+    "--iou",
+    type=click.FloatRange(0, 1, min_open=True),
+    default=0.5,
+    show_default=True,
+    help="The overlap that a true detection needs.",
+)
+@click.option("--plot", type=options.PATH, help="Draw precision against recall: .png, .svg, .pdf.")
+@options.out
+@options.format
+@options.min_size
+@options.max_size
+@options.workers
+@options.scheduler
+def command(
+    dataset_path: Path,
+    split: str | None,
+    results: Path | None,
+    label: str | None,
+    max_detections: int | None,
+    only_present: bool,
+    iou: float,
+    plot: Path | None,
+    **detection: Any,
+) -> None:
+    """Score detections against a VOC, COCO, YOLO or KITTI dataset, by the VOC rules.
+
+    AP is all-point average precision, AP11 that of VOC2007, AUC the area under the curve itself,
+    and recall the greatest reached. With several methods, each one's lead over the first comes
+    with a 95% bootstrap interval.
+
+    \b
+    Examples:
+      dpm evaluate VOC2007/ --split test
+      dpm evaluate VOC2007/ --split test --method nms --method window --plot curves.png
+      dpm evaluate coco/ --results found.json
+    """
+    options.need("--out", detection["out"], format=detection["format"])
+    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
+        raise dpm.InputError(f"{plot}: a plot's name ends in one of {', '.join(PLOT_SUFFIXES)}")
+    dataset = dpm.load_dataset(dataset_path, split)
+    inputs = [*dataset.files, *(image.path for image in dataset), *detection["model_names"]]
+    check_outputs([plot] if plot else [], inputs)
+    if results:
+        _refuse_detector_options(click.get_current_context())
+        rows = _score_file(dataset, results, label, iou, max_detections)
+    else:
+        rows = _score_models(dataset, inputs, label, iou, max_detections, **detection)
+    evaluations = [row.evaluator.result() for row in rows]
+    if only_present:
+        evaluations = [each.where_present() for each in evaluations]
+    click.echo(_report(rows, evaluations, only_present))
+    if plot:
+        names = [one_line(f"{r.evaluator.truth_label}: {r.source}, {r.method}") for r in rows]
+        plot_precision_recall(dict(zip(names, evaluations, strict=True)), plot)
+
+
+def _refuse_detector_options(context: click.Context) -> None:
+    for option in context.command.params:
+        name = str(option.name)
+        if (
+            name in _DETECTOR_OPTIONS
+            and context.get_parameter_source(name) != ParameterSource.DEFAULT
+        ):
+            raise click.UsageError(f"{option.opts[0]} has no effect with --results")
+
+
+def _score_file(
+    dataset: dpm.Dataset, path: Path, label: str | None, iou: float, most: int | None
+) -> list[_Row]:
+    detections, elsewhere = read_results(path, dataset)
+    if elsewhere:
+        echo(f"Left out {count(elsewhere, 'detection')} in images outside the dataset.", err=True)
+    named = {name for found in detections for name in found.label.tolist()}
+    if label is not None:
+        # As for a model, --label may also be the dataset's name for a file's only class.
+        foreign = len(named) == 1 and not dataset.matching_label(min(named))
+        pairs = [(min(named) if foreign else label, label)]
+    elif "" in named and len(dataset.labels) > 1:
+        raise dpm.InputError(f"{path}: does not name its class; give --label")
+    else:
+        known = {dataset.matching_label(name) for name in named} - {None}
+        if named - {""} and not known:
+            dataset.find_label(max(named))
+        present = {name for image in dataset for name in image.labels[image.required].tolist()}
+        chosen = (known & present) or known or present
+        pairs = [(name, name) for name in dataset.labels if name in chosen]
+    rows = []
+    for ours, theirs in pairs:
+        evaluator = Evaluator(dataset, ours, truth_label=theirs, min_iou=iou, max_detections=most)
+        for found in detections:
+            evaluator.add(found)
+        rows.append(_Row(path.name, "results", evaluator))
+    return rows
+
+
+def _score_models(
+    dataset: dpm.Dataset,
+    inputs: list[Path],
+    label: str | None,
+    iou: float,
+    most: int | None,
+    *,
+    model_names: tuple[str, ...],
+    methods: tuple[str, ...],
+    out: Path | None,
+    format: str | None,
+    workers: int | None,
+    scheduler: str | None,
+    **sizes: float | None,
+) -> list[_Row]:
+    models = {name: dpm.load_model(name) for name in model_names}
+    methods = tuple(dict.fromkeys(methods))
+    comparison = Comparison(
+        list(models.values()),
+        methods,
+        max_detections=most,
+        min_confidence=-math.inf,
+        threads=threads_per_image(len(dataset), workers, scheduler),
+        **sizes,
+    )
+    rows = [
+        _Row(name, method, Evaluator(dataset, model.label, truth_label=label, min_iou=iou))
+        for name, model in zip(_short_names(list(models)), models.values(), strict=True)
+        for method in methods
+    ]
+    paths = [image.path for image in dataset]
+    if missing := [path for path in paths if not path.is_file()]:
+        raise dpm.InputError(f"{missing[0]}: no such image ({len(missing):,} missing in all)")
+
+    def detect() -> Iterator[list[dpm.Detections]]:
+        stream = dpm.parallel_map(comparison.detect, paths, workers=workers, scheduler=scheduler)
+        for findings in progress(stream, len(paths), "Detecting"):
+            for row, found in zip(rows, findings, strict=True):
+                row.evaluator.add(found)
+            yield findings
+
+    if out:
+        labels = [row.evaluator.truth_label for row in rows]
+        _write(dataset, detect(), labels, out, format, inputs)
+    else:
+        for _ in detect():
+            pass
+    return rows
+
+
+def _short_names(models: list[str]) -> list[str]:
+    names = relative_names(map(Path, models))
+    return [min(pair, key=len) for pair in zip(models, names, strict=True)]
+
+
+def _write(
+    dataset: dpm.Dataset,
+    stream: Iterator[list[dpm.Detections]],
+    labels: list[str],
+    out: Path,
+    format: str | None,
+    inputs: list[Path],
+) -> None:
+    """Write the detections under the dataset's own image ids, labels and category ids."""
+    if len(set(labels)) < len(labels):
+        raise click.UsageError("--out takes one method, and one model for each label")
+    names = relative_names(image.path for image in dataset)
+    stems = distinct_stems(names)
+    # A VOC file for a class that was not searched would say that nothing was found.
+    label_ids = {k: v for k, v in dataset.label_ids.items() if k in labels or format == "yolo"}
+    check_outputs(result_files(out, format, label_ids, stems), inputs)
+
+    def results() -> Iterator[ImageResult]:
+        for findings, image, name, stem in zip(stream, dataset, names, stems, strict=True):
+            renamed = [replace(f, label=label) for f, label in zip(findings, labels, strict=True)]
+            yield ImageResult(name, stem, image.id, image.size, dpm.Detections.merge(renamed))
+
+    write_results(results(), out, label_ids, format)
+
+
+def _report(rows: list[_Row], evaluations: list[dpm.Evaluation], only_present: bool) -> str:
+    header = ["Label", "Model", "Method", "Images", "Objects", "AP", "AP11", "AUC", "Recall"]
+    compare = len({row.method for row in rows}) > 1
+    lines: list[list[object]] = []
+    first: dict[str, dpm.Evaluation] = {}
+    for row, each in zip(rows, evaluations, strict=True):
+        images = (each.positives > 0).sum() if only_present else len(each.positives)
+        lines.append([row.evaluator.truth_label, row.source, row.method, images])
+        lines[-1] += [each.positives.sum(), *(f"{value:.3f}" for value in _figures(each))]
+        if compare:
+            baseline = first.setdefault(row.source, each)
+            lines[-1].append("" if baseline is each else dpm.bootstrap_ap(each, baseline))
+    # A mean over classes makes sense only where each class has one row for the method.
+    for method in dict.fromkeys(row.method for row in rows):
+        pairs = [(r, e) for r, e in zip(rows, evaluations, strict=True) if r.method == method]
+        if len({row.evaluator.truth_label for row, _ in pairs}) == len(pairs) > 1:
+            means = np.mean([_figures(each) for _, each in pairs], axis=0)
+            lines.append(["(mean)", "", method, "", "", *(f"{v:.3f}" for v in means)])
+            lines[-1] += [""] * compare
+    return table(header + [f"AP over {rows[0].method} (95%)"] * compare if rows else header, lines)
+
+
+def _figures(evaluation: dpm.Evaluation) -> tuple[float, ...]:
+    return evaluation.ap, evaluation.ap11, evaluation.auc, evaluation.max_recall
