@@ -22,7 +22,7 @@ def draw_detections(image: ImageLike, found: Detections, *, parts: bool = False)
     """A copy of the image with each box, its label and confidence, and on request its parts."""
     picture = Image.fromarray(load_image(image))
     canvas = ImageDraw.Draw(picture)
-    stroke = max(2, round(max(picture.size) / 350))
+    stroke = max(2, round((picture.width * picture.height) ** 0.5 / 320))
     font = ImageFont.load_default(6 * stroke)
     found = found.ranked()[::-1]  # the most confident is drawn last, on top
     if parts:

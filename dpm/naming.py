@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import count, filterfalse
 from pathlib import Path, PurePosixPath
 
 
@@ -30,7 +31,13 @@ def as_number(id: int | str) -> int | None:
     return int(text) if text.isascii() and text.isdigit() and len(text) <= 15 else None
 
 
-def distinct_numbers(ids: Sequence[int | str]) -> list[int]:
-    """The numbers that the ids spell if all do and they differ, or else 1, 2, 3 and so on."""
-    numbers = [number for id in ids if (number := as_number(id)) is not None]
-    return numbers if len(set(numbers)) == len(ids) else list(range(1, len(ids) + 1))
+def distinct_numbers(ids: Iterable[int | str]) -> list[int]:
+    """The number that each id spells; if it spells none or a repeat, the least one that is free."""
+    spelled = [as_number(id) for id in ids]
+    unused = set(spelled) - {None}
+    free = filterfalse(frozenset(unused).__contains__, count(1))
+    numbers = []
+    for number in spelled:
+        numbers.append(number if number is not None and number in unused else next(free))
+        unused.discard(number)
+    return numbers

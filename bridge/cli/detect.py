@@ -147,7 +147,7 @@ class _Run:
 
     def summary(self, out: Path | None, draw: Path | None) -> str:
         each = ", ".join(f"{number:,} {label}" for label, number in self.labels.most_common())
-        found = count(self.labels.total(), "detection") + (f" ({each})" if each else "")
+        found = count(self.labels.total(), "detection") + (f" ({each})" if len(self.labels) > 1 else "")
         sentences = [
             f"{found} in {count(self.images, 'image')}.",
             f"{count(self.failures, 'image')} failed." if self.failures else "",

@@ -17,14 +17,14 @@ def plot_precision_recall(evaluations: Mapping[str, Evaluation], path: StrPath) 
     suffix = Path(path).suffix.lower()
     if suffix not in PLOT_SUFFIXES:
         raise InputError(f"{path}: a plot's name ends in one of {', '.join(PLOT_SUFFIXES)}")
-    figure = Figure(figsize=(7, 5.5), dpi=130, layout="constrained")
+    figure = Figure(figsize=(7, 5.3 + len(evaluations) / 5), dpi=130, layout="constrained")
     axes = figure.subplots()
     for number, (name, each) in enumerate(evaluations.items()):
         style = ("-", "--", ":")[number // 10 % 3]  # there are ten colours
         axes.plot(each.recall, each.precision, style, label=f"AP {each.ap:.3f}  {name}")
     axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="Recall", ylabel="Precision")
     axes.grid(alpha=0.3)
-    for text in axes.legend(loc="upper right", fontsize="small").get_texts():
+    for text in figure.legend(loc="outside lower center", fontsize="small").get_texts():
         text.set_parse_math(False)
     with atomic_write(path) as file:
         figure.savefig(file, format=suffix[1:])
