@@ -3,26 +3,26 @@
 from collections.abc import Callable
 from functools import partial
 
-import dpm
 from bridge.graphs.base import VoteGraph
 from bridge.graphs.options import Aggregated, Layout, Separate, Weighting
 from bridge.graphs.pixel import Objective, PixelGraph
 from bridge.graphs.separate import SeparateGraphs, deformation_coefficients
 from bridge.graphs.window import WindowGraph
 from bridge.graphs.windows import VotingWindows
+from dpm import Scene
 
 _AGGREGATED, _PLAIN = Aggregated(), Weighting()
 
 
 def window_graph(
-    scene: "dpm.Scene", layout: Layout = _AGGREGATED, weighting: Weighting = _PLAIN
+    scene: Scene, layout: Layout = _AGGREGATED, weighting: Weighting = _PLAIN
 ) -> VoteGraph | SeparateGraphs:
     """The `WindowGraph` of a scene. Item `i` is `scene.candidates[i]`."""
     return _graph(scene, layout, weighting, WindowGraph)
 
 
 def pixel_graph(
-    scene: "dpm.Scene",
+    scene: Scene,
     layout: Layout = _AGGREGATED,
     weighting: Weighting = _PLAIN,
     objective: Objective = "coverage",
@@ -32,7 +32,7 @@ def pixel_graph(
 
 
 def _graph(
-    scene: "dpm.Scene",
+    scene: Scene,
     layout: Layout,
     weighting: Weighting,
     build: Callable[[VotingWindows], VoteGraph],

@@ -11,9 +11,8 @@ from bridge.graphs.base import VoteGraph
 from bridge.graphs.options import check_type
 from bridge.graphs.window import WindowGraph
 from bridge.graphs.windows import VotingWindows
-from dpm import InputError
+from dpm import Candidates, InputError
 from dpm.boxes import Floats, as_floats
-from dpm.scoring.candidates import Candidates
 
 
 class SeparateGraphs(submod.Function):

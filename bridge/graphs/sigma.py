@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dpm import InputError
+from dpm import Candidates, InputError
 from dpm.boxes import Floats, as_floats
-from dpm.scoring.candidates import Candidates
 
 # The window types of a model are its components over this range of scales, whatever the image.
 _OCTAVES = 3

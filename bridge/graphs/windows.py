@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-import dpm
 from bridge.graphs.options import (
     MAX_CENTRING,
     Aggregated,
@@ -17,10 +16,9 @@ from bridge.graphs.options import (
     check_type,
 )
 from bridge.graphs.sigma import candidate_sigma
-from dpm import InputError
+from dpm import Candidates, InputError, Scene
 from dpm.boxes import Floats, Ints, as_boxes, as_floats, as_scored_boxes
 from dpm.model.validation import check_count
-from dpm.scoring.candidates import Candidates
 
 MAX_COORDINATE = 1e9
 MAX_WEIGHT = 1e100
@@ -85,13 +83,13 @@ class VotingWindows:
         )
 
     @staticmethod
-    def from_scene(scene: "dpm.Scene", layout: Layout, weighting: Weighting) -> "VotingWindows":
+    def from_scene(scene: Scene, layout: Layout, weighting: Weighting) -> "VotingWindows":
         """The windows of a scene's candidates. Hypothesis `i` is `scene.candidates[i]`.
 
         Root and part weights that come out negative are raised to 0. All of a hypothesis's are then
         scaled to add up to its shifted score, so that every layout spreads the same total.
         """
-        check_type(scene, "scene", dpm.Scene)
+        check_type(scene, "scene", Scene)
         check_type(layout, "layout", Aggregated, Merged, Separate)
         check_type(weighting, "weighting", Weighting)
         found = scene.candidates

@@ -8,6 +8,9 @@ from dpm import InputError
 METHODS = {
     "nms": "bridge.methods.suppression:NMS",
     "soft-nms": "bridge.methods.suppression:SoftNMS",
+    "greedy": "bridge.methods.greedy:Greedy",
+    "window": "bridge.methods.passive:Window",
+    "pixel": "bridge.methods.passive:Pixel",
 }
 """What builds each method. They are imported on use, so that commands start quickly."""
 

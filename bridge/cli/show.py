@@ -1,0 +1,77 @@
+"""`dpm show`: pictures of a model, and of how it picks its detections in an image."""
+
+from pathlib import Path
+
+import click
+
+import dpm
+from bridge.cli import options
+from bridge.cli.terminal import one_line
+from bridge.detector import Detector
+from bridge.figures import plot_discounts, plot_gains, plot_votes
+from bridge.methods.greedy import Greedy
+from bridge.methods.passive import Passive, Pixel, Window
+from dpm.figures import plot_model, plot_responses
+from dpm.files import atomic_write
+from dpm.outputs import check_outputs
+
+_METHODS: dict[str, Passive | Greedy] = {"window": Window(), "pixel": Pixel(), "greedy": Greedy()}
+_PICKS = 4
+_CURVE = 16
+
+
+@click.command()
+@click.argument("image", type=options.PATH, required=False)
+@options.model
+@click.option("--method", type=click.Choice(list(_METHODS)), help="[default: window]")
+@click.option(
+    "--picks",
+    type=click.IntRange(1, _CURVE),
+    metavar="N",
+    help=f"How many picks to draw one by one, up to {_CURVE}.  [default: {_PICKS}]",
+)
+@options.min_size
+@click.option(
+    "--out", type=options.PATH, default="shown", show_default=True, help="The folder to fill."
+)
+def command(
+    image: Path | None,
+    model_name: str,
+    method: str | None,
+    picks: int | None,
+    min_size: float | None,
+    out: Path,
+) -> None:
+    """Draw a model and, given an IMAGE, how it picks its detections there.
+
+    \b
+    model.png      the filters, the parts and their deformation costs
+    responses.png  the response maps behind the first pick
+    votes.png      each pick, and the votes that it explains
+    gains.png      the marginal gains and the objective
+    discounts.png  with --method greedy, a part's map before and after each pick
+    """
+    options.need("an IMAGE", image, method=method, picks=picks, **{"min-size": min_size})
+    model = dpm.load_model(model_name)
+    drawings = {"model": lambda: plot_model(model)}
+    if image is not None:
+        pixels, chooser, count = (
+            dpm.load_image(image),
+            _METHODS[method or "window"],
+            picks or _PICKS,
+        )
+        (scene,) = Detector(model, chooser, min_size=min_size).score(pixels, keep_responses=True)
+        if found := chooser.select(scene, _CURVE):
+            drawings["responses"] = lambda: plot_responses(pixels, scene, found.index[0])
+            drawings["votes"] = lambda: plot_votes(pixels, scene, chooser, count)
+            drawings["gains"] = lambda: plot_gains(pixels, found)
+            if isinstance(chooser, Greedy):
+                drawings["discounts"] = lambda: plot_discounts(pixels, scene, chooser, count)
+        else:
+            click.echo(f"{one_line(image)}: nothing was detected, so only the model is drawn")
+    paths = [out / f"{name}.png" for name in drawings]
+    check_outputs(paths, filter(None, [image, model_name]))
+    for path, draw in zip(paths, drawings.values(), strict=True):
+        with atomic_write(path) as file:
+            draw().savefig(file, format="png", pil_kwargs={"compress_level": 2})
+        click.echo(one_line(path))

@@ -1,0 +1,77 @@
+"""The greedy detector as a selection method."""
+
+import math
+from dataclasses import dataclass, field, replace
+from types import NoneType
+from typing import ClassVar
+
+import numpy as np
+
+import dpm
+import submod
+from bridge.graphs.options import check_number, check_type
+from bridge.methods.base import Method
+from bridge.methods.greedy.options import Clustering, Expansion, Influence, OverlapDiscount
+from bridge.methods.greedy.state import DiscountState
+
+
+@dataclass(frozen=True)
+class Greedy(Method):
+    """Pick the best hypothesis, discount the response maps where its filters lay, and repeat.
+
+    This is a heuristic with no guarantee: the discounts are not the marginal gains of a set
+    function. Confidences are the discounted scores. It stops at the threshold, at the cost or at
+    the limit on detections. Set a feature to None to turn it off.
+
+    Attributes:
+        roots, parts: how far a picked root, and each of its parts, discounts the maps.
+        overlap: a further discount for overlapping a detection's box.
+        expansion: lets a pick report a larger box that contains it.
+        clustering: extends the discounts to clusters of windows.
+        cost: how far above the threshold a detection must score (equation 3.11).
+    """
+
+    needs_responses: ClassVar[bool] = True
+
+    roots: Influence | None = field(default_factory=Influence)
+    parts: Influence | None = field(default_factory=Influence)
+    overlap: OverlapDiscount | None = field(default_factory=OverlapDiscount)
+    expansion: Expansion | None = field(default_factory=Expansion)
+    clustering: Clustering | None = None
+    cost: float = 0.0
+
+    def __post_init__(self) -> None:
+        check_type(self.roots, "roots", Influence, NoneType)
+        check_type(self.parts, "parts", Influence, NoneType)
+        check_type(self.overlap, "overlap", OverlapDiscount, NoneType)
+        check_type(self.expansion, "expansion", Expansion, NoneType)
+        check_type(self.clustering, "clustering", Clustering, NoneType)
+        check_number(self.cost, "cost", 0, math.inf)
+        if self.clustering and not (self.roots or self.parts):
+            raise dpm.InputError("clustering spreads the discounts of roots or parts; turn one on")
+
+    def select(self, scene: dpm.Scene, limit: int | None) -> dpm.Detections:
+        found, state = scene.candidates, DiscountState(scene, self)
+        picks = submod.maximize(
+            _OneRun(state), len(found) if limit is None else limit, min_gain=self.cost
+        )
+        detections = found.detections(
+            picks.indices,
+            confidence=picks.gains + scene.threshold,
+            gain=picks.gains,
+            xyxy=found.xyxy[state.boxes],
+        )
+        return replace(detections, parts=np.reshape(state.parts, detections.parts.shape))
+
+
+class _OneRun(submod.Function):
+    """Hands a state to lazy greedy, which needs only that no gain grows."""
+
+    submodular = True
+
+    def __init__(self, state: submod.State) -> None:
+        super().__init__(state.size)
+        self._state = state
+
+    def start(self) -> submod.State:
+        return self._state

@@ -1,0 +1,70 @@
+"""The passive detectors of chapter 4: greedy picks on a graph of votes, ranked by their gains."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass, field
+
+import dpm
+import submod
+from bridge.graphs import Aggregated, Layout, Merged, Separate, Weighting, pixel_graph, window_graph
+from bridge.graphs.options import check_choice, check_number, check_type
+from bridge.graphs.pixel import Objective
+from bridge.methods.base import Method
+
+# Without a limit or a cost, the picks would go on until every candidate had been taken.
+_STOPPING_SHARE = 0.002
+
+
+@dataclass(frozen=True)
+class Passive(Method):
+    """Confidences are marginal gains.
+
+    Attributes:
+        layout: which windows vote.
+        weighting: how their scores become weights.
+        cost: what a detection must gain more than (equation 3.11). By default nothing if there is a
+            limit on detections, and otherwise 0.2% of the first gain.
+    """
+
+    layout: Layout = field(default_factory=Aggregated)
+    weighting: Weighting = field(default_factory=Weighting)
+    cost: float | None = None
+
+    def __post_init__(self) -> None:
+        check_type(self.layout, "layout", Aggregated, Merged, Separate)
+        check_type(self.weighting, "weighting", Weighting)
+        if self.cost is not None:
+            check_number(self.cost, "cost", 0, math.inf)
+
+    @abstractmethod
+    def graph(self, scene: dpm.Scene) -> submod.Function:
+        """The function that is maximized. Item `i` is `scene.candidates[i]`."""
+
+    def select(self, scene: dpm.Scene, limit: int | None) -> dpm.Detections:
+        graph, cost = self.graph(scene), self.cost
+        if cost is None:
+            cost = _STOPPING_SHARE * submod.maximize(graph, 1).value if limit is None else 0.0
+        picks = submod.maximize(graph, graph.size if limit is None else limit, min_gain=cost)
+        return scene.candidates.detections(picks.indices, confidence=picks.gains, gain=picks.gains)
+
+
+@dataclass(frozen=True)
+class Window(Passive):
+    """Greedy picks on the `WindowGraph`. See `Passive` for the options."""
+
+    def graph(self, scene: dpm.Scene) -> submod.Function:
+        return window_graph(scene, self.layout, self.weighting)
+
+
+@dataclass(frozen=True)
+class Pixel(Passive):
+    """Greedy picks on the `PixelGraph`, which explains `objective`. See `Passive` for the rest."""
+
+    objective: Objective = "coverage"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice(self.objective, "objective", Objective)
+
+    def graph(self, scene: dpm.Scene) -> submod.Function:
+        return pixel_graph(scene, self.layout, self.weighting, self.objective)

@@ -1,0 +1,98 @@
+"""A picture of a model: its filters, where they rest, and what moving costs."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from dpm.boxes import Floats
+from dpm.figures.panels import PART_COLOUR, outline, panel_grid
+from dpm.model.structure import Cells, Choice, Deformation, Model, Rule
+
+_GLYPH = 21
+_MOST_COMPONENTS = 12
+
+
+class _Resting(NamedTuple):
+    """A filter at its anchor. Its box and its cell's side are in the component's cells."""
+
+    weights: Cells
+    xyxy: tuple[float, float, float, float]
+    cell: float
+    deformation: Deformation | None
+
+
+def plot_model(model: Model) -> Figure:
+    """A column for each of the first 12 components: root, parts and deformation costs.
+
+    A stroke is an edge that the filter rewards, and brighter is stronger. Where a grammar has a
+    choice, the first rule is drawn.
+    """
+    components = model.components[:_MOST_COMPONENTS]
+    placed = [list(_rest(model, component, 0, 0, 1, None)) for component in components]
+    corners = np.array([each.xyxy for column in placed for each in column])
+    (left, top), (right, bottom) = corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)
+    shown = "" if components == model.components else f" (the first {len(components)} are shown)"
+    title = f"{model.label:.60}: {len(model.components)} components{shown}"
+    tallness = (bottom - top) / (right - left)
+    figure, panels = panel_grid(3, len(components), tallness, title, min(2.6, 3 / tallness))
+    for number, (column, filters) in enumerate(zip(panels.T, placed, strict=True)):
+        roots, parts, costs = column
+        for each in filters:
+            _paste(roots if each.cell == 1 else parts, glyphs(each.weights), each, "gray")
+            if each.deformation:
+                _paste(costs, _costs(each, each.deformation), each, "magma")
+                outline(costs, each.xyxy, PART_COLOUR, 0.8)
+            if each.cell < 1:
+                outline(parts, each.xyxy, PART_COLOUR, 0.8)
+        rows, columns = components[number].size
+        titles = f"Component {number}\nroot", "parts", "cost of moving"
+        for panel, name in zip(column, titles, strict=True):
+            panel.fill([0, columns, columns, 0], [0, 0, rows, rows], "0.25", zorder=-1)
+            panel.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
+            panel.set_title(name, fontsize="medium")
+    return figure
+
+
+def glyphs(weights: Cells) -> Floats:
+    """A filter, or a patch of features, as a grey picture with a star of strokes for each cell."""
+    y, x = np.indices((_GLYPH, _GLYPH)) - _GLYPH // 2
+    angles = np.pi * np.arange(9)[:, None, None] / 9
+    # A bin's angle is that of the gradient, and the edge runs across it.
+    strokes = np.clip(1.2 - abs(x * np.cos(angles) + y * np.sin(angles)), 0, 1)
+    strokes *= np.hypot(x, y) <= _GLYPH // 2
+    strength = np.maximum(weights[..., :27], 0).reshape(*weights.shape[:2], 3, 9).sum(axis=2)
+    stars = (strength[..., None, None] * strokes).max(axis=2)
+    return stars.transpose(0, 2, 1, 3).reshape(len(weights) * _GLYPH, -1)
+
+
+def _rest(
+    model: Model, rule: Rule, y: float, x: float, cell: float, moves: Deformation | None
+) -> Iterator[_Resting]:
+    for part in rule.parts:
+        side = cell / 2 if part.finer else cell
+        top, left = y + part.anchor[0] * side, x + part.anchor[1] * side
+        if isinstance(part.content, Choice):
+            yield from _rest(
+                model, part.content.rules[0], top, left, side, part.deformation or moves
+            )
+        else:
+            weights = model.filters[part.content]
+            box = left, top, left + weights.shape[1] * side, top + weights.shape[0] * side
+            yield _Resting(weights, box, side, part.deformation or moves)
+
+
+def _costs(each: _Resting, deformation: Deformation) -> Floats:
+    """What the filter pays to have its centre at each point of its resting window."""
+    dy, dx = (np.linspace(side / 2, -side / 2, 41) for side in each.weights.shape[:2])
+    ax, bx, ay, by = deformation
+    return np.add.outer((ay * dy + by) * dy, (ax * dx + bx) * dx)
+
+
+def _paste(panel: Axes, picture: Floats, each: _Resting, colours: str) -> None:
+    x1, y1, x2, y2 = each.xyxy
+    # Costs share one scale, so that stiff parts look brighter than loose ones.
+    top = 1.5 if colours == "magma" else None
+    panel.imshow(picture, colours, vmin=0, vmax=top, extent=(x1, x2, y2, y1))

@@ -1,0 +1,72 @@
+"""Pictures of the response maps behind one candidate."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from dpm.errors import InputError
+from dpm.figures.panels import PART_COLOUR, ROOT_COLOUR, Backdrop, outline, panel_grid
+from dpm.images import ImageLike
+from dpm.model.validation import check_count
+from dpm.scoring.responses import Responses, ScoreMap
+from dpm.scoring.scanner import Scene
+
+_COLUMNS = 4
+_MOST_VOTES = 18
+
+
+def plot_responses(image: ImageLike, scene: Scene, candidate: int = 0) -> Figure:
+    """A candidate, its component's scores at its level, and each of its filters' responses."""
+    responses, found = kept_responses(scene), scene.candidates
+    if not len(found):
+        raise InputError("the scene has no candidate to draw; lower the threshold")
+    check_count(candidate, "candidate", 0, len(found) - 1)
+    backdrop, votes = Backdrop(image), found.votes[candidate]
+    component, level = int(found.component[candidate]), int(found.level[candidate])
+    slots = np.flatnonzero(votes.filter >= 0)[:_MOST_VOTES]
+    title = f"Response maps of component {component} at level {level}"
+    rows = -(-(len(slots) + 2) // _COLUMNS)
+    figure, panels = panel_grid(rows, _COLUMNS, backdrop.height / backdrop.width, title, 3.4)
+    photo, total, *rest = panels.flat
+    backdrop.show(photo, f"Score {found.score[candidate]:.2f}")
+    outline(photo, votes.xyxy[votes.level < level], PART_COLOUR, 1)
+    outline(photo, found.xyxy[candidate], ROOT_COLOUR, 2)
+    sides = responses.pyramid.geometry.pixels_per_cell
+    size = found.model.components[component].size
+    show_map(total, responses.component(component, level), size, sides[level])
+    backdrop.frame(total, "Total score")
+    outline(total, found.window[candidate], "white", 1)
+    for panel, slot in zip(rest, slots, strict=False):
+        index, at = int(votes.filter[slot]), int(votes.level[slot])
+        show_map(panel, responses.filter(index, at), found.model.filters[index].shape, sides[at])
+        kind = "part" if at < level else "root"
+        backdrop.frame(panel, f"Filter {index} ({kind}): {votes.response[slot]:.2f}")
+        outline(panel, votes.xyxy[slot], "white", 1)
+    return figure
+
+
+def kept_responses(scene: Scene) -> Responses:
+    """The scene's response maps, or an error that says how to keep them."""
+    if scene.responses is None:
+        raise InputError("the scene has no response maps; score it with keep_responses=True")
+    return scene.responses
+
+
+def show_map(
+    panel: Axes,
+    scores: ScoreMap | None,
+    size: tuple[int, ...],
+    side: float,
+    limits: tuple[float, float] | None = None,
+) -> None:
+    """Draw each score at the centre of its window of `size` cells, each of `side` pixels."""
+    if scores is None:
+        return
+    top, left = (np.add(scores.origin, np.divide(size[:2], 2)) + 0.5) * side
+    height, width = np.multiply(scores.values.shape, side)
+    picture = panel.imshow(
+        np.ma.masked_invalid(scores.values), extent=(left, left + width, top + height, top)
+    )
+    if limits:
+        picture.set_clim(*limits)
+    panel.get_figure().colorbar(picture, cax=panel.inset_axes((1.02, 0, 0.04, 1)))  # type: ignore[union-attr]
