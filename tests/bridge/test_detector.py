@@ -1,0 +1,78 @@
+"""What every method promises."""
+
+import pickle
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import bridge
+import dpm
+from tests.dpm.random_models import noise, star_model
+
+IMAGE = noise(120, 150)
+MODEL = star_model()
+each_method = pytest.mark.parametrize("method", bridge.METHODS)
+
+
+def detect(image=IMAGE, model=MODEL, **options):
+    return bridge.Detector(model, **{"min_confidence": -np.inf} | options).detect(image)
+
+
+@each_method
+def test_detections_are_ranked_limited_and_inside_the_image(method):
+    found = detect(method=method, max_detections=3)
+    assert len(found) == 3
+    assert (np.diff(found.confidence) <= 0).all()
+    np.testing.assert_array_equal(found.xyxy, dpm.boxes.clip(found.xyxy, (150, 120)))
+    assert (dpm.boxes.area(found.xyxy) > 0).all()
+    assert set(found.label) == {"thing"}
+
+
+@each_method
+def test_threads_and_pickling_change_nothing(method):
+    detector = bridge.Detector(MODEL, method, threads=3, min_confidence=-np.inf)
+    found, expected = pickle.loads(pickle.dumps(detector)).detect(IMAGE), detect(method=method, threads=1)
+    np.testing.assert_array_equal(found.xyxy, expected.xyxy)
+    np.testing.assert_array_equal(found.confidence, expected.confidence)
+
+
+@each_method
+@pytest.mark.parametrize("options", [{"max_detections": 0}, {"threshold": 99}, {"image": noise(9, 9)}])
+def test_nothing_to_find_is_an_empty_result(method, options):
+    found = detect(method=method, **options)
+    assert (found.xyxy.shape, found.confidence.shape) == ((0, 4), (0,))
+
+
+@each_method
+def test_min_confidence_cuts_the_list(method):
+    every = detect(method=method, max_detections=6)
+    found = detect(method=method, max_detections=6, min_confidence=every.confidence[2])
+    np.testing.assert_array_equal(found.xyxy, every.xyxy[:3])
+
+
+def test_a_path_a_pillow_image_and_an_array_agree(tmp_path):
+    Image.fromarray(IMAGE).save(path := tmp_path / "image.png")
+    for image in (path, str(path), Image.fromarray(IMAGE)):
+        np.testing.assert_array_equal(detect(image).xyxy, detect().xyxy)
+
+
+def test_several_models_are_ranked_together():
+    found = detect(model=[MODEL, star_model(1, "other")], max_detections=2)
+    assert sorted(found.label) == ["other", "other", "thing", "thing"]
+    assert (np.diff(found.confidence) <= 0).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "NMS2"}, "choose from nms"),
+        ({"max_detections": -1}, "max_detections"),
+        ({"min_confidence": np.nan}, "min_confidence"),
+        ({"model": []}, "one or more"),
+        ({"model": None}, "name or path"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(dpm.InputError, match=message):
+        detect(**options)

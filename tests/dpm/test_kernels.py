@@ -1,0 +1,91 @@
+"""Every build of the kernels that this CPU runs, against the plain definitions."""
+
+from importlib import import_module
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import dpm
+from dpm.kernels import USABLE
+from dpm.scoring import plan, pyramid, responses, scanner, spectra
+from tests.dpm import definitions
+from tests.dpm.random_models import deformations, models, noise, pairs
+
+seeds = st.integers(0, 999)
+
+
+@pytest.fixture(scope="module", params=USABLE, autouse=True)
+def kernels(request):
+    build = import_module(f"dpm.kernels._{request.param}")
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (plan, pyramid, responses, scanner, spectra):
+            patch.setattr(module, "kernels", build)
+        yield build
+    plan.plan_for.cache_clear()
+
+
+@given(pairs(1, 50), st.floats(0.5, 1), seeds)
+def test_resize_is_exact_to_the_last_bit(kernels, shape, scale, seed):
+    image = noise(*shape, seed)
+    resized = kernels.resize(kernels.Planes.from_rgb(image), scale).to_array()
+    np.testing.assert_array_equal(resized, definitions.resize(image, scale))
+
+
+@given(pairs(1, 90), st.integers(2, 9), st.sampled_from([1, 64, 255]), seeds)
+def test_hog(shape, cell, step, seed):
+    # Coarse steps make the ties between colours and between orientations common.
+    image = noise(*shape, seed) // step * step
+    np.testing.assert_allclose(dpm.hog(image, cell), definitions.hog(image, cell), atol=2e-6)
+
+
+def test_mirrored_features_are_the_features_of_the_mirrored_image():
+    # Odd differences leave no gradient exactly vertical: the one tie that is not symmetric.
+    image = (noise(48, 56)[..., 0] // 2 * 2 + np.arange(56) // 2 % 2).astype(np.uint8)
+    np.testing.assert_allclose(dpm.mirror(dpm.hog(image)), dpm.hog(image[:, ::-1]), atol=1e-6)
+
+
+@given(pairs(0, 40), deformations, st.none() | st.integers(0, 50), st.booleans(), seeds)
+def test_distance_transform(shape, cost, limit, holes, seed):
+    rng = np.random.default_rng(seed)
+    scores = rng.normal(size=shape).astype(np.float32)
+    scores[rng.random(shape) < 0.7 * holes] = -np.inf
+    expected = definitions.distance_transform(scores, cost, limit)
+    np.testing.assert_allclose(dpm.distance_transform(scores, cost, limit), expected, atol=1e-4)
+
+
+def assert_same_table(found, expected):
+    table = np.full(expected.shape, -np.inf)
+    if found is not None:
+        table[: found.values.shape[0], : found.values.shape[1]] = found.values
+    np.testing.assert_allclose(table, expected, atol=1e-4, rtol=1e-6)
+
+
+@given(models(), pairs(8, 90))
+@settings(max_examples=30)
+def test_responses_and_scores(model, shape):
+    features = dpm.build_pyramid(noise(*shape), model)
+    maps = dpm.compute_responses(model, features)
+    for level, cells in enumerate(features.levels):
+        for index, weights in enumerate(model.filters):
+            if (found := maps.filter(index, level)) and found.values.size:
+                padding = [-start for start in found.origin]
+                assert_same_table(found, definitions.response(cells, weights, padding))
+        for index, component in enumerate(model.components):
+            expected = definitions.component_scores(model, features, component, level)
+            assert_same_table(maps.component(index, level), expected)
+
+
+@given(models(), pairs(24, 90))
+@settings(max_examples=30)
+def test_votes_explain_the_scores(model, shape):
+    features = dpm.build_pyramid(noise(*shape), model)
+    found = dpm.compute_responses(model, features).candidates(-50)
+    votes = found.votes
+    np.testing.assert_allclose(found.bias + votes.score.sum(axis=1), found.score, atol=1e-3)
+    assert (np.isnan(votes.xyxy).any(axis=2) == (votes.filter < 0)).all()
+    for row, slot in np.argwhere(votes.filter >= 0)[:: len(found) // 10 + 1]:
+        weights = model.filters[votes.filter[row, slot]]
+        patch = features.patch(votes.level[row, slot], votes.cell[row, slot], weights.shape[:2])
+        assert np.vdot(patch, weights) == pytest.approx(votes.response[row, slot], abs=1e-4)
