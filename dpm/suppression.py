@@ -11,7 +11,7 @@ from dpm.errors import InputError
 from dpm.model.validation import check_count
 
 Measure = Literal["covered", "iou"]
-"""The intersection over the area of the lower-scoring box, as in the releases; or over the union."""
+"""The intersection over the lower-scoring box's area, as in the releases; or over the union."""
 
 
 def nms(

@@ -114,6 +114,8 @@ cdef void resize_strip(
 
 def resize(Planes source not None, double scale):
     """The image scaled by a factor from 0.5 to 1."""
+    if not 0.5 <= scale <= 1:
+        raise ValueError(f"cannot scale by {scale}")
     if scale == 1:
         return source
     cdef Planes target = Planes(

@@ -115,8 +115,8 @@ class Scanner:
         zoom = max(max(component.size) for component in model.components) * cell / self.min_size
         if pixels * zoom**2 > MAX_PIXELS:
             raise InputError(
-                f"min_size {self.min_size:g} needs the image scaled to {pixels * zoom**2 / 1e6:.0f} "
-                f"megapixels, and the limit is {MAX_PIXELS // 10**6}; raise min_size"
+                f"min_size {self.min_size:g} would scale the image to {pixels * zoom**2 / 1e6:.0f}"
+                f" megapixels; the limit is {MAX_PIXELS // 10**6}, so raise min_size"
             )
         return zoom
 

@@ -32,13 +32,18 @@ def test_detections_are_ranked_limited_and_inside_the_image(method):
 @each_method
 def test_threads_and_pickling_change_nothing(method):
     detector = bridge.Detector(MODEL, method, threads=3, min_confidence=-np.inf)
-    found, expected = pickle.loads(pickle.dumps(detector)).detect(IMAGE), detect(method=method, threads=1)
+    found, expected = (
+        pickle.loads(pickle.dumps(detector)).detect(IMAGE),
+        detect(method=method, threads=1),
+    )
     np.testing.assert_array_equal(found.xyxy, expected.xyxy)
     np.testing.assert_array_equal(found.confidence, expected.confidence)
 
 
 @each_method
-@pytest.mark.parametrize("options", [{"max_detections": 0}, {"threshold": 99}, {"image": noise(9, 9)}])
+@pytest.mark.parametrize(
+    "options", [{"max_detections": 0}, {"threshold": 99}, {"image": noise(9, 9)}]
+)
 def test_nothing_to_find_is_an_empty_result(method, options):
     found = detect(method=method, **options)
     assert (found.xyxy.shape, found.confidence.shape) == ((0, 4), (0,))

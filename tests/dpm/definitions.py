@@ -114,7 +114,9 @@ def component_scores(model, pyramid, component, level):
             child = distance_transform(child, part.deformation, model.max_displacement)
         y, x = (
             (1 + part.finer) * (np.arange(size) - pad) + part.finer + anchor + inner_pad
-            for size, pad, anchor, inner_pad in zip(shape, padding, part.anchor, margin, strict=True)
+            for size, pad, anchor, inner_pad in zip(
+                shape, padding, part.anchor, margin, strict=True
+            )
         )
         rows, columns = (y >= 0) & (y < child.shape[0]), (x >= 0) & (x < child.shape[1])
         scores[np.ix_(rows, columns)] = child[np.ix_(y[rows], x[columns])]

@@ -9,7 +9,12 @@ BOXES = [[0, 0, 1, 1], [0, 0, 2, 2], [0, 0, 3, 3]]
 @pytest.mark.parametrize("rows", [1, [1], slice(1, 2), np.array([False, True, False])])
 def test_indexing_keeps_the_columns_parallel(rows):
     one = dpm.Detections(BOXES, [3, 2, 1], ["a", "b", "c"])[rows]
-    assert (one.xyxy.tolist(), one.confidence[0], one.label[0], one.index[0]) == ([BOXES[1]], 2, "b", 1)
+    assert (one.xyxy.tolist(), one.confidence[0], one.label[0], one.index[0]) == (
+        [BOXES[1]],
+        2,
+        "b",
+        1,
+    )
 
 
 def test_merging_ranks_and_pads_the_parts():

@@ -43,7 +43,9 @@ def test_kept_responses_give_the_same_candidates():
     np.testing.assert_array_equal(window, found.window[0])
 
 
-@pytest.mark.parametrize("place", [(2, 3, (0, 0)), (0, 0, (0, 0)), (0, -1, (0, 0)), (0, 3, (99, 0))])
+@pytest.mark.parametrize(
+    "place", [(2, 3, (0, 0)), (0, 0, (0, 0)), (0, -1, (0, 0)), (0, 3, (99, 0))]
+)
 def test_tracing_a_place_that_does_not_exist_is_an_error(place):
     (scene,) = dpm.Scanner(star_model()).scan(IMAGE, keep_responses=True)
     with pytest.raises(dpm.InputError, match="no placement"):
@@ -58,7 +60,7 @@ def test_models_scanned_together_score_as_they_do_alone():
 
 
 def test_competing_components_leave_the_best_at_each_place():
-    every, best = (candidates(star_model(components_compete=flag)) for flag in (False, True))
+    every, best = (candidates(star_model(components_compete=c, threshold=0)) for c in (False, True))
     _, first = np.unique(np.column_stack([every.level, every.cell]), axis=0, return_index=True)
     assert len(best) < len(every)
     assert_identical(every[np.sort(first)], best)

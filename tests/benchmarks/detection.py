@@ -1,0 +1,176 @@
+"""Detection speed beside FFLD2, stage by stage, and for twenty classes.
+
+python -m tests.benchmarks.detection DATA FFLD2_BINARY FFLD2_PERSON_MODEL
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+import click
+import numpy as np
+from PIL import Image
+from threadpoolctl import threadpool_limits
+
+import bridge
+import dpm
+from dpm.kernels import BUILD, kernels
+from dpm.scoring.plan import plan_for
+from dpm.scoring.pyramid import Geometry
+from dpm.scoring.tracing import best_first
+
+SIZES = [(500, 375), (640, 480), (1920, 1080)]
+PERSON = "models/release5/VOC2007/person_final.mat"
+
+FIRST_CALL = """
+import re, sys, time, bridge, dpm
+detector, image = bridge.Detector(sys.argv[1]), dpm.load_image(sys.argv[2])
+ticks = [time.perf_counter()]
+for _ in range(2):
+    detector.detect(image)
+    ticks.append(time.perf_counter())
+peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
+print(f"First call at 640x480: {1e3 * (ticks[1] - ticks[0]):.0f} ms;",
+      f"second: {1e3 * (ticks[2] - ticks[1]):.0f} ms; peak of the process: {peak:.0f} MB.")
+"""
+
+
+def milliseconds(work, repeats):
+    """The median, after one call that is not timed."""
+    work()
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return 1e3 * median(times)
+
+
+def ffld2_milliseconds(binary, model, photo, threads):
+    """Its own timing of features and scoring: no decoding, planning or filter transforms."""
+    command = [binary, "--model", model, "--interval", "10", "--threshold=-0.5", photo]
+    output = subprocess.check_output(
+        command, text=True, cwd=photo.parent, env=os.environ | {"OMP_NUM_THREADS": str(threads)}
+    )
+    return sum(map(int, re.findall(r"Computed .* in (\d+) ms", output)))
+
+
+def beside_ffld2(model, photos, binary, peer_model):
+    print("| Image | Threads | FFLD2 | `nms` | Default method | FFLD2 / default |")
+    print("|---|---|---|---|---|---|")
+    for (width, height), photo in zip(SIZES, photos, strict=True):
+        image = dpm.load_image(photo)
+        for threads in (1, 2):
+            peer = min(ffld2_milliseconds(binary, peer_model, photo, threads) for _ in range(3))
+            nms, default = (
+                milliseconds(lambda d=detector, pixels=image: d.detect(pixels), 9)
+                for detector in (
+                    bridge.Detector(model, "nms", threads=threads),
+                    bridge.Detector(model, threads=threads),
+                )
+            )
+            times = f"{peer} ms | {nms:.1f} ms | {default:.1f} ms | {peer / default:.1f}x"
+            print(f"| {width}x{height} | {threads} | {times} |")
+
+
+def stage_times(model, rigid, image):
+    clock = Counter()
+
+    def timed(stage, work, *arguments):
+        start = time.perf_counter()
+        result = work(*arguments)
+        clock[stage] += 1e3 * (time.perf_counter() - start)
+        return result
+
+    geometry = Geometry.of(model, image.shape[1::-1])
+    plan = plan_for(model)
+    planes, traces = timed("features", kernels.Planes.from_rgb, image), []
+    for step in range(model.interval):
+        levels = timed("features", geometry.chain, planes, step)
+        timed("responses", rigid.score, levels, step)
+        tables = timed("tables", plan.score, levels, step)
+        traces.append(timed("votes", plan.layouts[model].search, tables, model.threshold))
+        del tables
+    timed("votes", best_first, model, geometry, traces)
+    return clock
+
+
+def stages(model, image):
+    # With parts that cannot move, filling the tables costs only the responses and their sums.
+    rigid = plan_for(replace(model, max_displacement=0))
+    runs = [stage_times(model, rigid, image) for _ in range(9)]
+    took = {stage: median(run[stage] for run in runs) for stage in runs[0]}
+    square, block = np.ones((1536, 1536), np.float32), np.ones((2, 2**20))
+    with threadpool_limits(1):
+        products = len(square) ** 3 / milliseconds(lambda: square @ square, 5)
+    traffic = block.nbytes / milliseconds(lambda: np.copyto(block[0], block[1]), 25)
+
+    levels = dpm.build_pyramid(image, model).levels
+    cells = [level.shape[0] * level.shape[1] for level in levels]
+    pixels = 64 * sum(cells[model.interval :])
+    roots = [model.filters[component.parts[0].content].size for component in model.components]
+    parts = sum(weights.size for weights in model.filters) - sum(roots)
+    direct = parts * sum(cells[: -model.interval]) + sum(roots) * sum(cells[model.interval :])
+    # Float64 colour planes are read, written and read again; features are written.
+    feature_bytes = 3 * 24 * pixels + 128 * sum(cells)
+    table_bytes = 4 * sum(cells) * len(model.filters)
+    rows = [
+        ("Resize and HOG", took["features"], feature_bytes / traffic, "its memory traffic"),
+        ("Responses", took["responses"], direct / products, "direct correlation at peak"),
+        ("", None, direct / (36 * 121 / 520) / products, "the tiles' products at peak"),
+        (
+            "Distance transforms",
+            took["tables"] - took["responses"],
+            table_bytes / traffic,
+            "one read of the responses",
+        ),
+        ("Search, votes and boxes", took["votes"], None, ""),
+    ]
+    print(f"\nOne core multiplies {products / 1e6:.0f} G/s and copies {traffic / 1e6:.0f} GB/s.\n")
+    print("| Stage, 500x375, 1 thread | Time | Limit | The limit is |\n|---|---|---|---|")
+    for name, *times, basis in rows:
+        print("", name, *(f"{t:.1f} ms" if t else "" for t in times), basis, "", sep=" | ")
+
+
+def twenty_classes(data, image):
+    models = [dpm.load_model(path) for path in sorted(data.glob("models/release3/VOC2008/*.mat"))]
+
+    def time_of(chosen):
+        detector = bridge.Detector(chosen, "nms", threads=1)
+        return milliseconds(lambda: detector.detect(image), 5)
+
+    one, together = np.mean([time_of(model) for model in models]), time_of(models)
+    print(
+        f"\nRelease 3's {len(models)} classes at 500x375 on 1 thread: {together:.0f} ms together,"
+    )
+    print(f"{one:.1f} ms for the mean class alone: {together / one:.1f}x.")
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, path_type=Path, resolve_path=True))
+@click.argument("binary", type=click.Path(exists=True, resolve_path=True))
+@click.argument("peer_model", type=click.Path(exists=True, resolve_path=True))
+def main(data, binary, peer_model):
+    model = dpm.load_model(data / PERSON)
+    source = Image.open(data / "formats/yolo/images/val2017/000000001000.jpg")
+    print(f"Kernels: {BUILD}.\n")
+    with tempfile.TemporaryDirectory() as folder:
+        photos = [Path(folder, f"{width}.jpg") for width, _ in SIZES]
+        for size, photo in zip(SIZES, photos, strict=True):
+            source.resize(size, Image.Resampling.LANCZOS).save(photo, quality=95)
+        beside_ffld2(model, photos, binary, peer_model)
+        stages(model, dpm.load_image(photos[0]))
+        twenty_classes(data, dpm.load_image(photos[0]))
+        print(flush=True)
+        subprocess.run([sys.executable, "-c", FIRST_CALL, data / PERSON, photos[1]], check=True)
+
+
+if __name__ == "__main__":
+    main()
