@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -219,7 +218,10 @@ def _write(
 
     def results() -> Iterator[ImageResult]:
         for findings, image, name, stem in zip(stream, dataset, names, stems, strict=True):
-            renamed = [replace(f, label=label) for f, label in zip(findings, labels, strict=True)]
+            renamed = [
+                dpm.Detections(f.xyxy, f.confidence, label)
+                for f, label in zip(findings, labels, strict=True)
+            ]
             yield ImageResult(name, stem, image.id, image.size, dpm.Detections.merge(renamed))
 
     write_results(results(), out, label_ids, format)

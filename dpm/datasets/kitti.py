@@ -10,6 +10,7 @@ from dpm.datasets.reading import (
     files_in,
     files_of_split,
     images_by_stem,
+    split_lists,
     starts_like,
 )
 from dpm.documents import finite_number, read_lines, reading
@@ -37,7 +38,7 @@ def read(root: Path, split: str | None) -> Dataset:
     for file in files:
         path = folder / names.get(file.stem, [f"{file.stem}.png"])[0]
         images.append(annotate(path, file.stem, [_object(*line) for line in read_lines(file)]))
-    return Dataset(images, files=files)
+    return Dataset(images, files=files + split_lists(root))
 
 
 def _base(root: Path) -> Path:

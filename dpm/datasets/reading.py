@@ -60,12 +60,17 @@ def find_split(root: Path, split: str, known: Collection[str]) -> str:
     return alike[0]
 
 
+def split_lists(root: Path) -> list[Path]:
+    """The text files that list the images of each split, in VOC and KITTI."""
+    sets = child(root, "ImageSets")
+    return files_in(sets and (child(sets, "Main") or sets), ".txt")
+
+
 def files_of_split(root: Path, split: str | None, files: list[Path]) -> list[Path]:
     """The annotation files that a list under `ImageSets` names, in its order, or else all."""
     if split is None:
         return files
-    sets = child(root, "ImageSets")
-    lists = {file.stem: file for file in files_in(sets and (child(sets, "Main") or sets), ".txt")}
+    lists = {file.stem: file for file in split_lists(root)}
     if split not in lists:  # VOC's 80 lists for single classes would bury the four real splits
         split = find_split(root, split, [n for n in lists if n.partition("_")[2] not in lists])
     by_id = {file.stem: file for file in files}

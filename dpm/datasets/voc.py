@@ -12,6 +12,7 @@ from dpm.datasets.reading import (
     files_in,
     files_of_split,
     images_by_stem,
+    split_lists,
     starts_like,
 )
 from dpm.documents import finite_number, read_xml, reading
@@ -44,7 +45,8 @@ def read(root: Path, split: str | None) -> Dataset:
     files = files_of_split(root, split, _annotation_files(root))
     folder = child(root, IMAGE_FOLDER, "images") or root
     names = images_by_stem(folder)
-    return Dataset((_read_image(f, folder, names.get(f.stem, [])) for f in files), files=files)
+    images = (_read_image(file, folder, names.get(file.stem, [])) for file in files)
+    return Dataset(images, files=files + split_lists(root))
 
 
 def documents(dataset: Dataset, split: str) -> Iterator[tuple[str, str]]:

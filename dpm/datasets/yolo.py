@@ -86,7 +86,7 @@ def read(path: Path, split: str | None) -> Dataset:
     ]
     names = names or {int(label): str(label) for image in images for label in image.labels}
     label_ids = {names[index]: index for index in sorted(names)}
-    return Dataset(images, label_ids, filter(None, [*configs, *files]))
+    return Dataset(images, label_ids, filter(None, [*configs, *filter(Path.is_file, sources), *files]))
 
 
 def documents(dataset: Dataset, split: str) -> Iterator[tuple[str, str]]:

@@ -108,6 +108,5 @@ class Evaluation:
         return max(int(self.positives.sum()), 1)
 
     def _subset(self, keep: NDArray[np.bool_]) -> "Evaluation":
-        columns = self.confidence, self.outcome, self.image, self.rank
-        confidence, outcome, image, rank = (column[keep] for column in columns)
-        return Evaluation(confidence, outcome, image, rank, self.positives)
+        kept = self.confidence[keep], self.outcome[keep], self.image[keep], self.rank[keep]
+        return Evaluation(*kept, self.positives)

@@ -51,7 +51,7 @@ LAYOUTS = {
     "yolo": {
         "images/val/a.jpg": SIZE,
         "labels/val/a.txt": YOLO_LINE,
-        "data.yaml": "path: /moved\ntrain: images/train\nval: images/val\nnames: {0: no, 1: person}",
+        "data.yaml": "path: /moved\ntrain: gone\nval: images/val\nnames: {0: no, 1: person}",
     },
     "yolo in split folders, with a polygon": {
         "valid/images/a.jpg": SIZE,

@@ -1,0 +1,114 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import dpm
+from tests.bridge.cli.rings import RING, is_ring, lay_out_rings, ring_model, ring_photo, run
+from tests.dpm.test_images import save_turned
+
+
+@pytest.fixture(autouse=True)
+def rings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lay_out_rings(tmp_path)
+
+
+def found():
+    return json.loads(Path("found.json").read_text())
+
+
+def contents():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def test_a_folder_gives_coco_results_and_pictures():
+    result = run("detect", "photos", *RING, "--out", "found.json", "--draw", "drawn", "--parts")
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert result.stdout.startswith("3 detections in 3 images.")
+    for number, entry in zip((10, 11, 12), found(), strict=True):
+        assert is_ring(entry, number)
+        assert (entry["image_id"], entry["file_name"]) == (number, f"{number}.png")
+        assert (entry["category_id"], entry["label"]) == (1, "ring")
+        assert not np.array_equal(dpm.load_image(f"drawn/{number}.png"), ring_photo(number))
+    assert {path.name for path in Path().iterdir()} == {"photos", "ring.npz", "found.json", "drawn"}
+
+
+def test_one_photo_is_printed():
+    lines = run("detect", "photos/10.png", *RING).stdout.splitlines()
+    assert lines[0] == "photos/10.png: 1 detection"
+    assert lines[1].split() == ["ring", "1.000", "at", "24", "32", "88", "96"]
+
+
+def test_a_bad_image_is_reported_and_the_rest_are_written():
+    Path("photos/0\n\x1b.jpg").write_text("not a photo")
+    Path("photos/notes.txt").touch()
+    Image.new("RGB", (3, 3)).save("photos/tiny.png")
+    result = run("detect", "photos", *RING, "--out", "found.json")
+    assert result.exit_code == 1
+    [message] = result.stderr.splitlines()
+    assert message.startswith(r"Error: photos/0\n\x1b.jpg: not an image")
+    assert [entry["image_id"] for entry in found()] == [10, 11, 12]
+
+
+def test_namesakes_nested_folders_and_turned_photos():
+    Path("photos/été").mkdir()
+    ring_photo(1).save("photos/10.BMP")
+    save_turned(ring_photo(2).rotate(90, expand=True), "photos/été/10.png", 6)
+    run("detect", "photos", *RING, "--out", "found.json")
+    run("detect", "photos", *RING, "--out", "labels", "--format", "yolo")
+    entries = {entry["file_name"]: entry for entry in found()}
+    assert all(map(is_ring, map(entries.get, ["10.BMP", "10.png", "été/10.png"]), [1, 10, 2]))
+    assert len({entry["image_id"] for entry in found()}) == 5
+    written = {path.relative_to("labels").as_posix() for path in Path("labels").rglob("*.txt")}
+    assert written == {"10.BMP.txt", "10.png.txt", "11.txt", "12.txt", "été/10.txt", "classes.txt"}
+
+
+def test_several_models():
+    dpm.save_model(ring_model("hoop"), "hoop.npz")
+    run("detect", "photos/10.png", *RING, "--model", "hoop.npz", "--out", "found.json")
+    assert [(e["label"], e["category_id"]) for e in found()] == [("ring", 1), ("hoop", 2)]
+
+
+@pytest.mark.parametrize(
+    ("options", "count"),
+    [([], 0), (["--min-size", 16], 1), (["--min-size", 8, "--max-size", 10], 0)],
+)
+def test_object_sizes(options, count):
+    ring_photo(10).reduce(4).save("small.png")
+    run("detect", "small.png", *RING, *options, "--out", "found.json")
+    assert [entry["bbox"] for entry in found()] == [pytest.approx([6, 8, 16, 16], abs=1)] * count
+
+
+def test_pictures_inside_the_input_folder_are_not_taken_for_photos():
+    for _ in range(2):
+        assert "in 3 images" in run("detect", "photos", *RING, "--draw", "photos/drawn").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["photos", "--draw", "photos"], "will not overwrite an input"),
+        (["photos", "--draw", "photos/old"], "will not overwrite an input"),
+        (["photos", "--out", "ring.npz", "--format", "csv"], "will not overwrite an input"),
+        (["photos", "--out", "ring.npz/found.json"], "not a folder"),
+        (["photos", "--out", "found.xlsx"], "end the name in"),
+        (["photos", "--model", "absent.mat"], "absent.mat"),
+        (["typo.png", "--out", "found.json"], "typo.png: No such file"),
+    ],
+)
+def test_mistakes_get_one_line_and_change_no_file(arguments, message):
+    shutil.copytree("photos", "photos/old")
+    Path("found.json").write_text("earlier results")
+    before = contents()
+    result = run("detect", *RING, *arguments)
+    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 1)
+    assert message in result.stderr
+    assert contents() == before
+
+
+def test_an_option_is_never_ignored():
+    assert "--parts needs --draw" in run("detect", "photos", *RING, "--parts").stderr
