@@ -84,7 +84,7 @@ def finite_number(value: Any) -> float:
     """A finite number from a field of a document."""
     try:
         number = float(value)
-    except ValueError:
+    except (TypeError, ValueError):
         number = math.nan
     if not math.isfinite(number):
         raise InputError(f"{value!r:.40} is not a finite number")

@@ -130,8 +130,12 @@ def _score_file(
         raise dpm.InputError(f"{path}: does not name its class; give --label")
     else:
         known = {dataset.matching_label(name) for name in named} - {None}
-        if named - {""} and not known:
-            dataset.find_label(max(named))
+        if unknown := sorted(name for name in named if name and not dataset.matching_label(name)):
+            if not known:
+                dataset.find_label(unknown[0])  # its error lists the labels
+            echo(
+                one_line(f"Left out labels that the dataset lacks: {', '.join(unknown)}"), err=True
+            )
         present = {name for image in dataset for name in image.labels[image.required].tolist()}
         chosen = (known & present) or known or present
         pairs = [(name, name) for name in dataset.labels if name in chosen]

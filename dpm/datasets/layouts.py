@@ -1,10 +1,11 @@
 """Reading a dataset in whichever layout it has."""
 
 from pathlib import Path
+from types import ModuleType
 
 from dpm.datasets import coco, kitti, voc, yolo
 from dpm.datasets.annotations import Dataset
-from dpm.datasets.reading import child
+from dpm.datasets.reading import child, find_split
 from dpm.documents import reading
 from dpm.errors import InputError
 from dpm.files import StrPath
@@ -17,15 +18,20 @@ def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
     images are read.
     """
     with reading(path):
-        root = Path(path).resolve(strict=True)
-        root = _inside_devkit(root)
-        layouts = (coco, yolo) if root.is_file() else (voc, coco, kitti, yolo)
-        layout = next((layout for layout in layouts if layout.recognizes(root)), None)
-        if layout is None:
-            raise InputError(
-                "not a dataset: found no Annotations/*.xml (VOC), *.json (COCO), "
-                "labels/ or *.yaml (YOLO), or label_2/ (KITTI)"
-            )
+        root = _inside_devkit(Path(path).resolve(strict=True))
+        layout = _layout(root)
+        folders = [] if layout or root.is_file() else sorted(root.glob("[!.]*/"))
+        nested = {folder.name: found for folder in folders if (found := _layout(folder))}
+        if nested and split is None:
+            raise InputError(f"has a dataset in each split; choose one of: {', '.join(nested)}")
+    if nested and split is not None:
+        root /= find_split(root, split, nested)
+        layout, split = nested[root.name], None
+    if layout is None:
+        raise InputError(
+            f"{path}: not a dataset: found no Annotations/*.xml (VOC), *.json (COCO), "
+            "labels/ or *.yaml (YOLO), or label_2/ (KITTI)"
+        )
     try:
         dataset = layout.read(root, split)
     except OSError as error:
@@ -33,6 +39,11 @@ def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
     if not dataset:
         raise InputError(f"{path}: no annotated images" + (f" in {split!r}" if split else ""))
     return dataset
+
+
+def _layout(root: Path) -> ModuleType | None:
+    layouts = (coco, yolo) if root.is_file() else (voc, coco, kitti, yolo)
+    return next((layout for layout in layouts if layout.recognizes(root)), None)
 
 
 def _inside_devkit(root: Path) -> Path:

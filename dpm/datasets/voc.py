@@ -75,7 +75,9 @@ def _add(parent: Element, **children: object) -> None:
 def _annotation_files(root: Path) -> list[Path]:
     if folder := child(root, "Annotations"):
         return files_in(folder, ".xml")
-    return [file for file in files_in(root, ".xml") if starts_like(file, rb"<annotation\b")]
+    images = images_by_stem(root)
+    files = files_in(root, ".xml")
+    return [file for file in files if file.stem in images or starts_like(file, rb"<annotation\b")]
 
 
 def _read_image(file: Path, folder: Path, namesakes: list[str]) -> AnnotatedImage:

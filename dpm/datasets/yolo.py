@@ -57,7 +57,8 @@ def recognizes(path: Path) -> bool:
         return path.suffix.lower() in (".yaml", ".yml")
     return bool(
         _configs(path)
-        or any(child(folder, "labels") for folder in (path, *(path / s for s in _SPLITS)))
+        or child(path, "labels")
+        or (read_class_list(path) and any(child(path / split, "labels") for split in _SPLITS))
         or any(is_image_name(f.name) and f.with_suffix(".txt").exists() for f in path.iterdir())
     )
 
@@ -86,7 +87,9 @@ def read(path: Path, split: str | None) -> Dataset:
     ]
     names = names or {int(label): str(label) for image in images for label in image.labels}
     label_ids = {names[index]: index for index in sorted(names)}
-    return Dataset(images, label_ids, filter(None, [*configs, *filter(Path.is_file, sources), *files]))
+    return Dataset(
+        images, label_ids, filter(None, [*configs, *filter(Path.is_file, sources), *files])
+    )
 
 
 def documents(dataset: Dataset, split: str) -> Iterator[tuple[str, str]]:

@@ -43,7 +43,7 @@ def read(path: Path, lookup: Lookup) -> Iterator[Entry]:
             name, label = entry.get("file_name"), entry.get("label") or entry.get("category_name")
             yield Entry(
                 lookup.by_name(name) if name else lookup.by_id(entry["image_id"]),
-                label if isinstance(label, str) else lookup.label(entry["category_id"]),
+                label.strip() if isinstance(label, str) else lookup.label(entry["category_id"]),
                 finite_number(entry["score"]),
                 from_xywh(entry["bbox"]),
             )

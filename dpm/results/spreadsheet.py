@@ -57,7 +57,7 @@ def read(path: Path, lookup: Lookup) -> Iterator[Entry]:
             with reading(f"line {start + 1 + rows.line_num}"):
                 if any(cells[len(columns) :]):
                     raise InputError(f"more cells than the {len(columns)} of the header")
-                yield _entry(dict(zip(columns, cells, strict=False)), lookup)
+                yield _entry(dict(zip(columns, cells, strict=False)), delimiter, lookup)
 
 
 def _as_text(cell: str) -> str:
@@ -86,8 +86,10 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
     )
 
 
-def _entry(row: dict[str, str], lookup: Lookup) -> Entry:
+def _entry(row: dict[str, str], delimiter: str, lookup: Lookup) -> Entry:
     def number(column: str) -> float:
+        if delimiter == "," and re.fullmatch(r"[1-9]\d{0,2},\d{3}", row[column]):
+            raise InputError(f"{row[column]} may have a decimal comma or a thousands separator")
         return finite_number(row[column].replace(",", ".").replace("\N{MINUS SIGN}", "-"))
 
     name, label = _from_text(row.get("file_name", "")), _from_text(row.get("label", ""))

@@ -96,6 +96,12 @@ def test_entries_that_do_not_fit_the_dataset(tmp_path, dataset, keys, message):
         dpm.read_results(entries(tmp_path / "r.json", keys), dataset)
 
 
+def test_an_ambiguous_comma_is_not_guessed(tmp_path, dataset):
+    lay_out(tmp_path, {"r.csv": 'image_id,score,x1,y1,x2,y2\n7,1,0,0,"1,234",9'})
+    with pytest.raises(dpm.InputError, match="line 2: 1,234 may have"):
+        dpm.read_results(tmp_path / "r.csv", dataset)
+
+
 def test_class_numbers_are_not_guessed_for_a_dataset_without_any(tmp_path, dataset):
     path = entries(tmp_path / "r.json", *({"image_id": 7, "category_id": n} for n in (1, 2)))
     with pytest.raises(dpm.InputError, match="must name them"):

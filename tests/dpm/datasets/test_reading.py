@@ -41,6 +41,7 @@ LAYOUTS = {
         "VOCdevkit/VOC2007/Annotations/a.xml": voc_xml(OBJECT, (0, 0)),
         "VOCdevkit/VOC2007/ImageSets/Main/val.txt": "a.jpg",
     },
+    "voc in split folders": {"valid/a.jpg": SIZE, "valid/a.xml": voc_xml(OBJECT)},
     "coco": {
         "val2017/a.jpg": SIZE,
         "annotations/instances_val2017.json": coco(),
@@ -131,6 +132,8 @@ def test_boxes_follow_an_image_that_was_scaled(tmp_path):
     ("files", "split", "message"),
     [
         ({"a.jpg": SIZE}, None, "not a dataset"),
+        (FLAT["voc"] | {"b.jpg": SIZE, "b.xml": ""}, None, "b.xml: no element found"),
+        (LAYOUTS["voc in split folders"], None, "choose one of: valid"),
         (LAYOUTS["voc"], "test", "no split 'test'; its splits are: val"),
         (LAYOUTS["voc"] | {"ImageSets/Main/val.txt": "z"}, "val", "line 1: 'z' has no annotation"),
         ({"a.jpg": (90, 90), "a.json": coco()}, None, "90 x 90, but was annotated as 200 x 100"),
