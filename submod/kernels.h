@@ -48,6 +48,19 @@ static inline double fold(double *lane) {
         return fold(lane);                                                                  \
     }
 
+DISPATCHED static double dot(const double *x, const double *y, ptrdiff_t n) {
+    double lane[LANES] = {0};
+    EACH_COLUMN(lane[l] += x[j] * y[j])
+    return fold(lane);
+}
+
+DISPATCHED static double root_rise(const double *x, const double *total, const double *root,
+                                   const double *weight, ptrdiff_t n) {
+    double lane[LANES] = {0};
+    EACH_COLUMN(lane[l] += weight[j] * (sqrt(total[j] + x[j]) - root[j]))
+    return fold(lane);
+}
+
 ROW_KERNELS(float)
 ROW_KERNELS(double)
 

@@ -1,18 +1,84 @@
-"""What a maximizer returns."""
+"""What the maximizers return."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+
+from submod.certificates.bounds import lower_bound, upper_bound
+from submod.functions.base import Function
+from submod.functions.bipartite import BipartiteFunction
+from submod.inputs.values import as_count
+from submod.maximizers.limits import Limits
+
+BOUND_STEPS = 150
+
+
+class Pick(NamedTuple):
+    """One step of greedy: the item, what it added, and the value of all picks so far."""
+
+    item: Hashable
+    gain: float
+    value: float
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """The chosen items in the order picked, and what each one added."""
+    """The chosen items, in the order picked.
+
+    Attributes:
+        items: Their labels.
+        gains: What each one adds to those before it.
+        value: The function's value for all of them.
+        cost: Their total cost, or without costs their number.
+        guarantee: The share of the optimum that the method is proved to reach (in expectation, if
+            it is random), counted from the value of the empty set. None if no proof applies.
+        indices: Their positions in the function's ``ground``.
+        evaluations: How many gains were found on the way.
+    """
 
     items: list[Hashable]
-    indices: np.ndarray
     gains: np.ndarray
     value: float
     cost: float
-    evaluations: int
+    guarantee: float | None
+    indices: np.ndarray = field(repr=False)
+    evaluations: int = field(repr=False)
+    function: Function = field(repr=False)
+    limits: Limits = field(repr=False)
+
+    def upper_bound(self, steps: int = BOUND_STEPS) -> float:
+        """A value that no set within the same limits exceeds: ``value / upper_bound()`` is proved.
+
+        Each of the ``steps`` reads the matrix once, and more of them give a tighter bound.
+        """
+        steps = as_count(steps, "steps")
+        return upper_bound(self.function, self.limits, self.indices.tolist(), self.value, steps)
+
+    @property
+    def uncovered(self) -> list[Hashable]:
+        """The elements that no chosen item has an edge to. Empty if the function has no elements."""
+        function = self.function
+        return function.uncovered(self.items) if isinstance(function, BipartiteFunction) else []
+
+
+@dataclass(frozen=True, eq=False)
+class CoverResult(Result):
+    """The result of ``cover``. Its ``upper_bound`` is about the sets that cost no more.
+
+    Attributes:
+        target: The value that had to be reached.
+        fraction: The share of the maximum that this is.
+        uncoverable: How many elements no candidate at all has an edge to.
+    """
+
+    target: float
+    fraction: float = field(repr=False)
+    uncoverable: int
+
+    def lower_bound(self, steps: int = BOUND_STEPS) -> float:
+        """A cost below which no set reaches the target."""
+        costs, picks = np.asarray(self.limits.costs), self.indices.tolist()
+        steps = as_count(steps, "steps")
+        return lower_bound(self.function, costs, picks, self.target, self.fraction == 1, steps)

@@ -1,6 +1,8 @@
 cdef class State:
     cdef readonly Py_ssize_t size
     cdef public Py_ssize_t sweep_after
+    # Whether the function's properties are proved, and not only declared by a user.
+    cdef bint trusted
 
     # Callers promise 0 <= index < size, and that the item has not been added yet.
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil

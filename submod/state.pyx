@@ -51,6 +51,9 @@ cdef class State:
 cdef class CompiledState(State):
     """A state written in Cython. Its Python methods check the index and call the C ones."""
 
+    def __cinit__(self):
+        self.trusted = True
+
     def gain(self, Py_ssize_t index):
         """By how much adding this item would raise the value."""
         self.check(index)

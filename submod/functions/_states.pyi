@@ -1,7 +1,9 @@
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from submod.state import CompiledState
+import numpy as np
+
+from submod.state import CompiledState, State
 
 def evaluate(function: Callable[[frozenset[Any]], float], items: frozenset[Any]) -> float: ...
 
@@ -12,3 +14,15 @@ class CallableState(CompiledState):
         ground: tuple[Hashable, ...],
         empty_value: float,
     ) -> None: ...
+
+class ModularState(CompiledState):
+    def __init__(self, values: np.ndarray) -> None: ...
+
+class SumState(CompiledState):
+    def __init__(self, first: State, factor: float, second: State) -> None: ...
+
+class TruncatedState(CompiledState):
+    def __init__(self, inner: State, room: float) -> None: ...
+
+class MappedState(CompiledState):
+    def __init__(self, inner: State, positions: np.ndarray) -> None: ...

@@ -1,14 +1,17 @@
-"""The states of the functions that are not sums over elements."""
+"""The states of Python callables, modular functions and the combinators."""
 
-from cpython.set cimport PyFrozenSet_New
 from libc.math cimport isfinite
 
-from submod.state cimport CompiledState
+from submod.state cimport CompiledState, State
+
+import numpy as np
 
 from submod.errors import InputError
 
 
 cdef extern from "Python.h":
+    # Under its own name, Cython would hand out one shared empty frozenset.
+    frozenset new_frozenset "PyFrozenSet_New"(object items)
     int PySet_Add(object new_set, object item) except -1
 
 
@@ -37,13 +40,11 @@ cdef class CallableState(CompiledState):
         super().__init__(len(ground))
         self.function, self.ground, self.value = function, ground, empty_value
         self.chosen = set()
+        self.trusted = False
 
     cdef double value_with(self, Py_ssize_t index) except? -1:
-        items = PyFrozenSet_New(self.chosen) if self.chosen else None
-        if items is None:
-            items = frozenset((self.ground[index],))
-        else:
-            PySet_Add(items, self.ground[index])
+        items = new_frozenset(self.chosen)
+        PySet_Add(items, self.ground[index])
         return evaluate(self.function, items)
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
@@ -55,3 +56,89 @@ cdef class CallableState(CompiledState):
             self.value = self.value_with(index)
             self.chosen.add(self.ground[index])
         return 0
+
+
+cdef class ModularState(CompiledState):
+    cdef const double[::1] values
+
+    def __init__(self, const double[::1] values):
+        super().__init__(values.shape[0])
+        self.values = values
+
+    def sweep(self):
+        return self.values
+
+    cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
+        return self.values[index]
+
+    cdef int c_add(self, Py_ssize_t index) except -1 nogil:
+        return 0
+
+
+cdef class SumState(CompiledState):
+    """``first + factor * second``. Longer sums are trees of these."""
+
+    cdef State first, second
+    cdef double factor
+
+    def __init__(self, State first not None, double factor, State second not None):
+        if first.size != second.size:
+            raise InputError(f"cannot add states of {first.size} and {second.size} items")
+        super().__init__(first.size)
+        self.first, self.factor, self.second = first, factor, second
+        self.trusted = first.trusted and second.trusted
+        self.sweep_after = max(first.sweep_after, second.sweep_after)
+
+    def sweep(self):
+        first = self.first.sweep()
+        second = None if first is None else self.second.sweep()
+        return None if second is None else np.add(first, np.multiply(self.factor, second))
+
+    cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
+        return self.first.c_gain(index) + self.factor * self.second.c_gain(index)
+
+    cdef int c_add(self, Py_ssize_t index) except -1 nogil:
+        self.first.c_add(index)
+        return self.second.c_add(index)
+
+
+cdef class TruncatedState(CompiledState):
+    """``room`` is the cap less the value of the inner function, and may be negative."""
+
+    cdef State inner
+    cdef double room
+
+    def __init__(self, State inner not None, double room):
+        super().__init__(inner.size)
+        self.inner, self.room, self.trusted = inner, room, inner.trusted
+
+    cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
+        return min(self.inner.c_gain(index), self.room) - min(0.0, self.room)
+
+    cdef int c_add(self, Py_ssize_t index) except -1 nogil:
+        self.room -= self.inner.c_gain(index)
+        return self.inner.c_add(index)
+
+
+cdef class MappedState(CompiledState):
+    """Item ``i`` is item ``positions[i]`` of the inner state."""
+
+    cdef State inner
+    cdef const Py_ssize_t[::1] positions
+
+    def __init__(self, State inner not None, positions):
+        if len(positions) and positions.max() >= inner.size:
+            raise InputError(f"a state of {inner.size} items is smaller than its function")
+        super().__init__(len(positions))
+        self.inner, self.positions, self.trusted = inner, positions, inner.trusted
+        self.sweep_after = inner.sweep_after
+
+    def sweep(self):
+        gains = self.inner.sweep()
+        return None if gains is None else np.take(gains, self.positions)
+
+    cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
+        return self.inner.c_gain(self.positions[index])
+
+    cdef int c_add(self, Py_ssize_t index) except -1 nogil:
+        return self.inner.c_add(self.positions[index])

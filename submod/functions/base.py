@@ -2,14 +2,18 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from submod.errors import InputError
+from submod.functions._states import CallableState
 from submod.inputs.graphs import attribute_values
 from submod.inputs.values import as_labels, as_vector, in_order
 from submod.state import State
+
+if TYPE_CHECKING:
+    from submod.certificates.relaxations import Relaxation
 
 
 class Function:
@@ -28,6 +32,8 @@ class Function:
     monotone: bool | None = None
     submodular: bool | None = None
     empty_value: float = 0.0
+    # Whether its mutual information with any query set is submodular too.
+    submodular_information = False
     node_data: Sequence[dict[str, Any]] | None = None
 
     def __init__(self, ground: int | Iterable[Hashable]) -> None:
@@ -41,6 +47,24 @@ class Function:
     def start(self) -> State:
         """A new state that holds the empty set."""
         raise NotImplementedError(f"{type(self).__name__} has no start method")
+
+    def start_removing(self) -> State:
+        """A new state that holds every item, and in which to add an item is to take it out."""
+        everything = frozenset(range(self.size))
+        return CallableState(
+            lambda removed: self.value(sorted(everything - removed)),
+            tuple(range(self.size)),
+            self.value(range(self.size)),
+        )
+
+    def relaxation(self, picks: Sequence[int]) -> "Relaxation | None":
+        """Linear upper bounds that start near these picks, if the function has any of its own."""
+        return None
+
+    @property
+    def nonnegative(self) -> bool:
+        """Whether it is known that no set is worth less than the empty one."""
+        return bool(self.monotone)
 
     def __call__(self, items: Iterable[Hashable]) -> float:
         """The value of a set of items."""
@@ -99,6 +123,18 @@ class Function:
     def item_numbers(self, values: Any, name: str) -> np.ndarray:
         """``per_item`` for numbers that must be finite and not negative."""
         return as_vector(self.per_item(values, name), self.ground, name)
+
+    def __add__(self, other: "Function") -> "Function":
+        from submod.functions.combinators import Sum
+
+        return Sum([self, other])
+
+    def __mul__(self, factor: float) -> "Function":
+        from submod.functions.combinators import Sum
+
+        return Sum([self], [factor])
+
+    __rmul__ = __mul__
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.size} items>"

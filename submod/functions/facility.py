@@ -1,18 +1,20 @@
 """Facility location: each element counts its best vote."""
 
-from collections.abc import Hashable, Iterable
-from typing import Any
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, Self
 
 import numpy as np
 
+from submod.certificates.relaxations import FacilityRelaxation, Relaxation
 from submod.functions._facility import FacilityState, assign
 from submod.functions.bipartite import BipartiteFunction
+from submod.inputs.points import similarities
 from submod.inputs.values import as_vector
 from submod.state import State
 
 
 class FacilityLocation(BipartiteFunction):
-    """``f(A) = sum over elements v of weights[v] * max(background[v], max over a in A of W[a, v])``.
+    """``f(A) = sum_v weights[v] * max(background[v], max over a in A of W[a, v])``.
 
     Equation 3.10 of the thesis, and with ``background`` equation 2.12.
 
@@ -26,6 +28,7 @@ class FacilityLocation(BipartiteFunction):
     5.0
     """
 
+    submodular_information = True
     element_options = ("weights", "background")
 
     def __init__(
@@ -60,9 +63,33 @@ class FacilityLocation(BipartiteFunction):
         Ties go to the earlier item. An element that none serves above its background gets -1.
         """
         picks = np.array(self.positions(items), dtype=np.intp)
-        owners = assign(self.matrix.rows(), picks, self.levels())
-        if self.matrix.kept is None:
-            return owners
-        spread = np.full(self.matrix.shape[1], -1)
-        spread[self.matrix.kept] = owners
-        return spread
+        return self.matrix.spread(assign(self.matrix.rows(), picks, self.levels()), -1)
+
+    def relaxation(self, picks: Sequence[int]) -> Relaxation:
+        best = self.levels()
+        assign(self.matrix.rows(), np.array(picks, dtype=np.intp), best)
+        return FacilityRelaxation(self.matrix, self.weights, self.levels(), best, self.empty_value)
+
+    def required_sets(self) -> Any:
+        best = self.levels()
+        assign(self.matrix.rows(), np.arange(self.size), best)
+        needed = (best > self.levels()) & (self.element_weights() > 0)
+        tops = self.matrix.edges()
+        tops.data = 1.0 * (tops.data == best[tops.indices])
+        tops.eliminate_zeros()
+        return tops[:, needed]
+
+    @classmethod
+    def from_points(
+        cls, points: Any, metric: str = "euclidean", *, neighbors: int | None = None, **options: Any
+    ) -> Self:
+        """The function that picks exemplars: ``W`` is the largest distance less each distance.
+
+        Args:
+            points: One row for each point, dense or sparse.
+            metric: Any metric of ``sklearn.metrics.pairwise_distances``.
+            neighbors: Let each point be served only by this many nearest points, itself included.
+                By default all of them for up to 10,000 points, and otherwise 50.
+            **options: For the constructor.
+        """
+        return cls(similarities(points, metric, neighbors), **options)

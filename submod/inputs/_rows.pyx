@@ -26,10 +26,11 @@ cdef class Rows:
         self.dense = indptr is None
         self.single = data.dtype == np.float32
         self.width = width
+        table = data if self.dense else data[None]
         if self.single:
-            self.floats = data if self.dense else data[None]
+            self.floats = table
         else:
-            self.doubles = data if self.dense else data[None]
+            self.doubles = table
         if self.dense:
             self.count, self.width = data.shape
             self.contiguous = data.strides[1] == data.itemsize
@@ -128,3 +129,23 @@ cdef class Rows:
                     disorder |= row.column[j] <= row.column[j - 1]
                 total[i] = fold(lane)
         return sums, lowest, not disorder
+
+    def column_sums(self, const Py_ssize_t[::1] picks, const double[::1] shares, above=None):
+        """The sum of the picked rows, each times its share.
+
+        With ``above``, an entry counts as 1 if it is over its column's value there, or else as 0.
+        """
+        sums = np.zeros(self.width)
+        cdef double[::1] total = sums
+        cdef bint counting = above is not None
+        cdef const double[::1] level = above if counting else sums
+        cdef Py_ssize_t at, j
+        cdef Row row
+        with nogil:
+            for at in range(picks.shape[0]):
+                self.read(picks[at], &row)
+                for j in range(row.size):
+                    total[row.column[j]] += shares[at] * (
+                        <double>(row.value[j] > level[row.column[j]]) if counting else row.value[j]
+                    )
+        return sums

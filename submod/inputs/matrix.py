@@ -40,7 +40,7 @@ class Matrix:
     """
 
     def __init__(
-        self, source: Any, name: str, candidates: Any = None, elements: Any = None
+        self, source: Any, name: str, candidates: Any = None, elements: Any = None, *, signed: bool = False,
     ) -> None:
         self.indptr: np.ndarray | None = None
         self.indices: np.ndarray | None = None
@@ -56,8 +56,10 @@ class Matrix:
         self.sums, self.lowest, ascending = self.rows().scan()
         if not ascending:
             self._merge_repeats()
-        if self.lowest < 0 or not math.isfinite(np.add.reduce(self.sums)):
-            self.refuse(~np.isfinite(self.data) | (self.data < 0), name, "finite and not negative")
+        if self.lowest < 0 and not signed:
+            self.refuse(self.data < 0, name, "0 or more")
+        if not math.isfinite(np.add.reduce(self.sums)):
+            self.refuse(~np.isfinite(self.data), name, "finite")
             raise InputError(f"the entries of {name} add up to more than a float64 holds")
 
     def _store_dense(self, source: Any, name: str) -> None:
@@ -124,9 +126,31 @@ class Matrix:
             return as_vector(values, range(self.width), name)
         return as_vector(values, self.elements, name)[self.kept]
 
+    def spread(self, values: np.ndarray, fill: int) -> np.ndarray:
+        """One value for each element, from those of the columns in use."""
+        if self.kept is None:
+            return values
+        if self.shape[1] > MAX_COLUMNS:
+            raise InputError(f"{self.shape[1]} elements are too many to list; renumber them")
+        spread = np.full(self.shape[1], fill, dtype=values.dtype)
+        spread[self.kept] = values
+        return spread
+
     def rows(self) -> Rows:
         """A reader for one state."""
         return Rows(self.data, self.width, self.indptr, self.indices)
+
+    def column_sums(self, picks: ArrayLike | None = None, *, count: bool = False) -> np.ndarray:
+        """The sum, or the number of non-zeros, in each column of some rows (by default all)."""
+        rows = np.asarray(np.arange(self.shape[0]) if picks is None else picks, dtype=np.intp)
+        above = np.zeros(self.width) if count else None
+        return self.rows().column_sums(rows, np.ones(len(rows)), above)
+
+    def edges(self) -> Any:
+        """A new float64 CSR array of the columns in use, without stored zeros."""
+        edges = self.to_scipy().astype(np.float64)
+        edges.eliminate_zeros()
+        return edges
 
     def to_scipy(self) -> Any:
         """The columns in use as a CSR array, which may share memory with the user's input."""

@@ -25,7 +25,7 @@ cdef class Search:
     """
 
     cdef State state
-    cdef bint lazy
+    cdef bint lazy, watchful, bounded
     cdef readonly object open
     cdef readonly list picks, gains
     cdef readonly double value
@@ -39,6 +39,7 @@ cdef class Search:
 
     def __cinit__(self, State state not None, double empty_value, bint lazy):
         self.state, self.value, self.lazy = state, empty_value, lazy
+        self.watchful = lazy and not state.trusted
         self.picks, self.gains = [], []
         self.open = np.ones(state.size, dtype=bool)
         self.is_open = self.open.view(np.uint8)
@@ -59,7 +60,7 @@ cdef class Search:
         if self.seen_at[index] == self.round:
             return old
         gain = self.state.c_gain(index)
-        if self.lazy and gain > old + ROUNDING * (fabs(self.value) + fabs(old)):
+        if self.watchful and gain > old + ROUNDING * (fabs(self.value) + fabs(old)):
             with gil:
                 raise InputError(
                     f"the function is declared submodular, but the gain of the item at position "
@@ -90,6 +91,11 @@ cdef class Search:
                 self.last[index], self.seen_at[index] = gains[index], self.round
                 self.evaluations += 1
         return 0
+
+    def assume(self, bounds):
+        """Start from these gains, which a subset of the picks had, in place of a first sweep."""
+        self.last_gains[:] = bounds
+        self.bounded = self.lazy
 
     def all_gains(self):
         """A new array of the gain of each open item, with 0 for the others."""
@@ -173,9 +179,10 @@ cdef class Queue:
             at, child = child, 2 * child + 1
         heap[at] = entry
 
-    cdef int rebuild(self) except -1:
+    cdef int rebuild(self, bint refresh) except -1:
         cdef Py_ssize_t index
-        self.search.refresh()
+        if refresh:
+            self.search.refresh()
         self.length = 0
         for index in range(self.search.state.size):
             if self.search.is_open[index]:
@@ -186,14 +193,14 @@ cdef class Queue:
         self.built_at = self.search.round
         return 0
 
-    def best(self, double room=INFINITY, double cap=INFINITY):
+    cpdef Py_ssize_t best(self, double room=INFINITY, double cap=INFINITY) except -2:
         """The best open item that costs at most ``room``, or -1. ``room`` may only fall."""
         cdef Py_ssize_t index, start = self.search.evaluations
         cdef Py_ssize_t patience = self.search.state.sweep_after
         cdef double key
         self.cap = cap
         if not self.built_at or (not self.search.lazy and self.built_at != self.search.round):
-            self.rebuild()
+            self.rebuild(not self.search.bounded)
             patience = 0
         with nogil:
             while self.length:
@@ -206,7 +213,7 @@ cdef class Queue:
                     continue
                 if 0 < patience <= self.search.evaluations - start:
                     with gil:
-                        self.rebuild()
+                        self.rebuild(True)
                     patience = 0
                     continue
                 self.search.fresh(index)
@@ -215,3 +222,29 @@ cdef class Queue:
                     break
                 self.sink(0, Entry(key, index))
         return self.heap[0].index if self.length else -1
+
+    def ranked(self, Py_ssize_t rank):
+        """The open item that has ``rank`` better ones, or -1."""
+        cdef Py_ssize_t at, index, taken = 0
+        cdef Entry entry
+        index = self.best()
+        if self.search.state.sweep_after:
+            self.rebuild(True)
+            index = self.best()
+        # The better items wait at the end of the memory, behind the heap.
+        while index >= 0 and taken < rank:
+            entry = self.heap[0]
+            self.length -= 1
+            self.sink(0, self.heap[self.length])
+            taken += 1
+            self.heap[self.search.state.size - taken] = entry
+            index = self.best()
+        while taken:
+            entry, at = self.heap[self.search.state.size - taken], self.length
+            while at and before(entry, self.heap[(at - 1) // 2]):
+                self.heap[at] = self.heap[(at - 1) // 2]
+                at = (at - 1) // 2
+            self.heap[at] = entry
+            self.length += 1
+            taken -= 1
+        return index

@@ -1,0 +1,1 @@
+"""Bounds on the optimum, which show how good an answer is."""

@@ -1,0 +1,106 @@
+"""The upper bound of a maximization and the lower bound of a cover."""
+
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from submod.certificates.prices import price_elements
+from submod.certificates.relaxations import Relaxation
+from submod.errors import InputError, ResultWarning
+from submod.functions.base import Function
+from submod.functions.bipartite import BipartiteFunction
+from submod.maximizers.greedy import new_search
+from submod.maximizers.limits import Limits
+
+Plane = tuple[float, np.ndarray]
+
+PREFIXES = 8
+STALLED_STEPS = 10
+CLOSE_ENOUGH = 1e-4
+ROUNDING = 1e-12
+
+
+def upper_bound(
+    function: Function, limits: Limits, picks: Sequence[int], value: float, steps: int
+) -> float:
+    """A value that no set within the limits exceeds."""
+    heights = [
+        constant + limits.best_fractional(scores)[0]
+        for constant, scores in _planes(function, limits, picks, value, steps)
+    ]
+    if function.monotone:
+        heights.append(function.value(range(function.size)))
+    bound = min(heights)
+    return value if bound <= value else bound + ROUNDING * abs(bound)
+
+
+def lower_bound(
+    function: Function, costs: np.ndarray, picks: Sequence[int], target: float, full: bool, steps: int
+) -> float:
+    """A cost below which no set reaches the target, which if ``full`` is the maximum."""
+    cost = math.fsum(costs[list(picks)])
+    sets = function.required_sets() if full and isinstance(function, BipartiteFunction) else None
+    if sets is not None:
+        bound = max(low for low, _ in price_elements(sets, costs, lambda: cost, 2 * steps))
+    else:
+        limits = Limits(function.size, budget=cost, costs=costs)
+        planes = _planes(function, limits, picks, target, steps)
+        short = target - ROUNDING * abs(target)
+        bound = max(_cheapest_fractional(scores, costs, short - base) for base, scores in planes)
+    bound *= 1 - 1000 * ROUNDING
+    return min(cost, float(math.ceil(bound)) if (costs == costs.round()).all() else bound)
+
+
+def _cheapest_fractional(scores: np.ndarray, costs: np.ndarray, needed: float) -> float:
+    useful = scores > 0
+    scores, costs = scores[useful], costs[useful]
+    order = np.argsort(costs / scores)
+    before = np.cumsum(scores[order]) - scores[order]
+    return float(np.clip((needed - before) / scores[order], 0, 1) @ costs[order])
+
+
+def _planes(
+    function: Function, limits: Limits, picks: Sequence[int], value: float, steps: int
+) -> Iterator[Plane]:
+    """Linear functions that lie above the function on every set."""
+    if function.submodular is False:
+        raise InputError("there is no bound for a function that is not submodular")
+    if function.submodular is None:
+        message = "this bound holds only if the function is submodular, which it does not declare"
+        warnings.warn(message, ResultWarning, stacklevel=5)
+    yield from _online(function, picks)
+    if (relaxation := function.relaxation(picks)) is not None:
+        yield from _descend(relaxation, limits, value, steps)
+
+
+def _online(function: Function, picks: Sequence[int]) -> Iterator[Plane]:
+    """``f(A) <= f(S) + sum over A of the gains given S``, for some prefixes S of the picks.
+
+    Without monotonicity this holds only for the empty prefix.
+    """
+    search = new_search(function)
+    yield search.value, search.all_gains()
+    if function.monotone:
+        for part in np.array_split(np.array(picks, dtype=int), min(PREFIXES, len(picks)) or 1):
+            for index in part.tolist():
+                search.add(index)
+            yield search.value, search.all_gains()
+
+
+def _descend(relaxation: Relaxation, limits: Limits, value: float, steps: int) -> Iterator[Plane]:
+    """Subgradient steps of Polyak's length, which shrink whenever the bound stalls."""
+    best, pace, stalled = math.inf, 0.5, 0
+    for _ in range(steps):
+        constant, scores = relaxation.plane()
+        total, picks, shares = limits.best_fractional(scores)
+        height = constant + total
+        if height < best:
+            best, stalled = height, 0
+            yield constant, scores
+        elif (stalled := stalled + 1) == STALLED_STEPS:
+            pace, stalled = pace / 2, 0
+        if best - value <= CLOSE_ENOUGH * abs(value):
+            return
+        relaxation.descend(picks, shares, pace * (best - value))

@@ -1,0 +1,143 @@
+"""Functions made of other functions. Each works out which properties survive."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from submod.certificates.relaxations import Relaxation
+from submod.errors import InputError
+from submod.functions._states import MappedState, ModularState, SumState, TruncatedState
+from submod.functions.base import Function, check_function
+from submod.inputs.values import as_labels, as_number, as_vector
+from submod.state import State
+
+
+class Sum(Function):
+    """A sum of functions of the same items, with factors of 0 or more. Also ``f + 2 * g``."""
+
+    def __init__(self, functions: Iterable[Function], factors: Any = 1.0) -> None:
+        self.functions = [check_function(function) for function in functions]
+        if not self.functions:
+            raise InputError("a sum needs at least one function")
+        self.factors = as_vector(factors, range(len(self.functions)), "factors").tolist()
+        self.ground = self.functions[0].ground
+        labels = tuple(self.ground)
+        for at, function in enumerate(self.functions):
+            if function.size != self.size:
+                raise InputError(f"cannot add functions of {self.size} and {function.size} items")
+            if tuple(function.ground) != labels:
+                self.functions[at] = Restricted(function, labels)
+        self.node_data = next((f.node_data for f in self.functions if f.node_data), None)
+        self.monotone = all(f.monotone for f in self.functions) or None
+        self.submodular = all(f.submodular for f in self.functions) or None
+        self.submodular_information = all(f.submodular_information for f in self.functions)
+        self.empty_value = float(np.dot(self.factors, [f.empty_value for f in self.functions]))
+
+    @property
+    def nonnegative(self) -> bool:
+        return all(function.nonnegative for function in self.functions)
+
+    def _total(self, start: Callable[[Function], State]) -> State:
+        state: State = ModularState(np.zeros(self.size))
+        for factor, function in zip(self.factors, self.functions, strict=True):
+            state = SumState(state, factor, start(function))
+        return state
+
+    def start(self) -> State:
+        return self._total(lambda function: function.start())
+
+    def start_removing(self) -> State:
+        return self._total(lambda function: function.start_removing())
+
+
+class Derived(Function):
+    """A function of some or all of another's items, with its properties unless it says otherwise."""
+
+    def __init__(self, function: Function, kept: Sequence[int] | None = None) -> None:
+        self.function = check_function(function)
+        self.monotone, self.submodular = function.monotone, function.submodular
+        self.ground, self.node_data = function.ground, function.node_data
+        if kept is not None:
+            self.kept = np.array(kept, dtype=np.intp)
+            self.ground = tuple(function.ground[at] for at in kept)
+            self.node_data = function.node_data and [function.node_data[at] for at in kept]
+
+
+class Truncated(Derived):
+    """``min(f(A), cap)``. It stays submodular only if ``f`` is monotone."""
+
+    def __init__(self, function: Function, cap: float) -> None:
+        super().__init__(function)
+        self.cap = as_number(cap, "cap", low=-math.inf)
+        self.monotone = function.monotone or None
+        self.submodular = (function.monotone and function.submodular) or None
+        self.empty_value = min(function.empty_value, self.cap)
+
+    def start(self) -> State:
+        return TruncatedState(self.function.start(), self.cap - self.function.empty_value)
+
+
+class Penalized(Derived):
+    """``f(A)`` less a cost for each item: equation 3.11. It is no longer monotone.
+
+    ``costs`` is one number, a sequence, a mapping from labels or the name of a node attribute.
+    """
+
+    def __init__(self, function: Function, costs: Any) -> None:
+        super().__init__(function)
+        self.costs = function.item_numbers(costs, "costs")
+        self.monotone = False if self.costs.any() else function.monotone
+        self.empty_value = function.empty_value
+
+    def start(self) -> State:
+        return SumState(self.function.start(), -1, ModularState(self.costs))
+
+    def start_removing(self) -> State:
+        return SumState(self.function.start_removing(), 1, ModularState(self.costs))
+
+    def relaxation(self, picks: Sequence[int]) -> Relaxation | None:
+        inner = self.function.relaxation(picks)
+        return None if inner is None else inner.plus(-self.costs)
+
+
+class Restricted(Derived):
+    """The same function, of only these items."""
+
+    def __init__(self, function: Function, items: Iterable[Hashable]) -> None:
+        super().__init__(function, check_function(function).positions(as_labels(items, "items")))
+        self.submodular_information = function.submodular_information
+        self.empty_value = function.empty_value
+
+    def start(self) -> State:
+        return MappedState(self.function.start(), self.kept)
+
+
+class Conditioned(Derived):
+    """``f(A | given) - f(given)``, of the other items: what they add to those already chosen."""
+
+    def __init__(self, function: Function, given: Iterable[Hashable]) -> None:
+        self.given = sorted(check_function(function).positions(given))
+        super().__init__(function, np.setdiff1d(np.arange(function.size), self.given).tolist())
+        self.submodular_information = function.submodular_information
+
+    def start(self) -> State:
+        return MappedState(self.function.state_of(self.given), self.kept)
+
+
+class MutualInformation(Conditioned):
+    """``f(A) + f(query) - f(A | query) - f({})``, of the other items: what they share with ``query``.
+
+    It is monotone if ``f`` is submodular. It is submodular for facility location, set cover,
+    probabilistic cover and graph cut, but not for every submodular ``f``.
+    """
+
+    def __init__(self, function: Function, query: Iterable[Hashable]) -> None:
+        super().__init__(function, query)
+        self.monotone = function.submodular or None
+        self.submodular = function.submodular_information or None
+        self.submodular_information = False
+
+    def start(self) -> State:
+        return SumState(MappedState(self.function.start(), self.kept), -1, super().start())

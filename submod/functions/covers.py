@@ -1,0 +1,102 @@
+"""Functions in which each element can be covered up to its weight and no further."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from submod.certificates.relaxations import CoverRelaxation, Relaxation
+from submod.errors import InputError
+from submod.functions._coverage import ProbabilisticState, SaturatedState, SetCoverState
+from submod.functions.bipartite import BipartiteFunction
+from submod.inputs.values import as_number
+from submod.state import State
+
+
+class SetCover(BipartiteFunction):
+    """The weight of the elements (columns) in which some chosen row of ``A`` is not zero.
+
+    >>> SetCover([[1, 1, 0], [0, 1, 1]], weights=[5, 1, 2])([1])
+    3.0
+    """
+
+    submodular_information = True
+    default_self_weight = 1.0
+
+    def __init__(
+        self, A: Any, weights: Any = None, *, candidates: Any = None, elements: Any = None
+    ) -> None:
+        super().__init__(A, "A", weights, candidates, elements)
+
+    def start(self) -> State:
+        return SetCoverState(self.matrix.rows(), self.element_weights(), self.matrix.lowest == 0)
+
+    def relaxation(self, picks: Sequence[int]) -> Relaxation:
+        return CoverRelaxation(self.matrix.edges().sign(), self.element_weights(), picks)
+
+    def required_sets(self) -> Any:
+        needed = (self.matrix.column_sums(count=True) > 0) & (self.element_weights() > 0)
+        return self.matrix.edges().sign()[:, needed]
+
+
+class ProbabilisticCover(BipartiteFunction):
+    """The expected weight covered, if candidate ``a`` covers ``v`` with chance ``P[a, v]``.
+
+    >>> ProbabilisticCover([[0.5], [0.5]])([0, 1])
+    0.75
+    """
+
+    submodular_information = True
+    default_self_weight = 1.0
+
+    def __init__(
+        self, P: Any, weights: Any = None, *, candidates: Any = None, elements: Any = None
+    ) -> None:
+        super().__init__(P, "P", weights, candidates, elements)
+        if self.matrix.data.max(initial=0) > 1:
+            self.matrix.refuse(self.matrix.data > 1, "P", "probabilities, from 0 to 1")
+
+    def start(self) -> State:
+        return ProbabilisticState(self.matrix.rows(), self.element_weights())
+
+    def relaxation(self, picks: Sequence[int]) -> Relaxation:
+        return CoverRelaxation(self.matrix.edges(), self.element_weights(), picks, exact=False)
+
+
+class SaturatedCover(BipartiteFunction):
+    """``f(A) = sum_v weights[v] * min(caps[v], sum over a in A of W[a, v])``.
+
+    Give either ``caps``, or the ``fraction`` of its column's sum at which each element is full.
+
+    >>> SaturatedCover([[2, 1], [2, 1]], caps=3)([0, 1])
+    5.0
+    """
+
+    element_options = ("weights", "caps")
+
+    def __init__(
+        self,
+        W: Any,
+        caps: Any = None,
+        *,
+        fraction: float | None = None,
+        weights: Any = None,
+        candidates: Any = None,
+        elements: Any = None,
+    ) -> None:
+        if (caps is None) == (fraction is None):
+            raise InputError("give either caps or fraction")
+        super().__init__(W, "W", weights, candidates, elements)
+        if fraction is None:
+            self.caps = self.matrix.per_element(caps, "caps")
+        else:
+            self.caps = as_number(fraction, "fraction", high=1) * self.matrix.column_sums()
+
+    def start(self) -> State:
+        return SaturatedState(self.matrix.rows(), self.element_weights(), self.caps)
+
+    def relaxation(self, picks: Sequence[int]) -> Relaxation:
+        shares = self.matrix.edges()
+        caps = self.caps[shares.indices]
+        shares.data = np.minimum(shares.data, caps) / np.where(caps > 0, caps, 1)
+        return CoverRelaxation(shares, self.element_weights() * self.caps, picks)

@@ -1,0 +1,93 @@
+"""Edge coverage: a pick covers the other candidates' edges to its own elements."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from submod.certificates.relaxations import Relaxation
+from submod.errors import InputError
+from submod.functions._coverage import EdgeColumns, EdgeSumState, ScaledEdgeState
+from submod.functions.bipartite import BipartiteFunction
+from submod.functions.facility import FacilityLocation
+from submod.inputs.matrix import CSR, Matrix
+from submod.state import State
+
+
+class EdgeCoverage(BipartiteFunction):
+    """``f(A) = sum over edges (h, v) of min(W[h, v], max over a in A of W[a, v])``: equation 4.9.
+
+    Args:
+        W: The vote of each element (column) for each candidate (row).
+        sigma: Equation 4.19: a pick covers its own edges fully, and those of others by ``sigma``
+            times as much as before. One number, or one for each candidate. Above 1, the function
+            is not monotone.
+        combine: ``"sum"`` adds up the picks' votes for an element, in place of taking the best.
+        weights: How much the edges of each element count. By default 1.
+
+    >>> EdgeCoverage([[2], [3], [1]])([0])
+    5.0
+    """
+
+    def __init__(
+        self,
+        W: Any,
+        sigma: Any = None,
+        *,
+        combine: str = "max",
+        weights: Any = None,
+        candidates: Any = None,
+        elements: Any = None,
+    ) -> None:
+        if combine not in ("max", "sum"):
+            raise InputError(f"combine must be 'max' or 'sum', not {combine!r}")
+        if combine == "sum" and sigma is not None:
+            raise InputError("sigma is only defined for combine='max'")
+        super().__init__(W, "W", weights, candidates, elements)
+        self.sigma = None if sigma is None else self.item_numbers(sigma, "sigma")
+        self.monotone = self.sigma is None or bool((self.sigma <= 1).all())
+        edges = self.matrix.edges()
+        columns = _by_element(edges)
+        self._reduced: FacilityLocation | None = None
+        if combine == "max" and sigma is None:
+            # What a vote covers rises with the vote, so the best vote is the one that covers most.
+            covered = CSR(edges.indptr, edges.indices, columns.covered_by_edge(), edges.shape)
+            self._reduced = FacilityLocation(covered, weights=self.weights)
+            self.submodular_information = True
+        else:
+            self._edges, self._columns = Matrix(edges, "W"), columns
+
+    @classmethod
+    def counting(cls, W: Any, **options: Any) -> Self:
+        """Equation 4.3: the number of edges whose element some pick has an edge to."""
+        matrix = Matrix(W, "W")
+        ones = matrix.data > 0
+        if matrix.indptr is None or matrix.indices is None:
+            return cls(ones, **options)
+        columns = matrix.indices if matrix.kept is None else matrix.kept[matrix.indices]
+        return cls(CSR(matrix.indptr, columns, ones, matrix.shape), **options)
+
+    def start(self) -> State:
+        if self._reduced is not None:
+            return self._reduced.start()
+        if self.sigma is None:
+            return EdgeSumState(self._edges.rows(), self.element_weights(), self._columns)
+        return ScaledEdgeState(self._edges.rows(), self.element_weights(), self._columns, self.sigma)
+
+    def relaxation(self, picks: Sequence[int]) -> Relaxation | None:
+        return None if self._reduced is None else self._reduced.relaxation(picks)
+
+    def required_sets(self) -> Any:
+        return None if self._reduced is None else self._reduced.required_sets()
+
+
+def _by_element(edges: Any) -> EdgeColumns:
+    from scipy.sparse import csr_array
+
+    # With one row for each edge, by ascending weight, the transpose is a stable counting sort.
+    ascending = np.argsort(edges.data)
+    rows = (ascending, edges.indices[ascending], np.arange(edges.nnz + 1))
+    grouped = csr_array(rows, shape=(edges.nnz, edges.shape[1])).tocsc()
+    place = np.empty(edges.nnz, dtype=np.intp)
+    place[grouped.data] = np.arange(edges.nnz)
+    return EdgeColumns(grouped.indptr.astype(np.intp), place, edges.data[grouped.data])

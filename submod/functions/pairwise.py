@@ -1,0 +1,119 @@
+"""Functions of a square matrix that relates the items to each other."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+
+from submod.errors import InputError
+from submod.functions._pairwise import CutState, LogDeterminantState
+from submod.functions.base import Function
+from submod.inputs.graphs import add_edges, edge_matrix, find_sides
+from submod.inputs.matrix import Matrix
+from submod.inputs.values import as_number
+from submod.state import State
+
+# A larger kernel is checked only along the rows that an algorithm visits.
+FULLY_CHECKED_UP_TO = 1000
+SYMMETRY_TILE = 256
+
+
+class PairwiseFunction(Function):
+    """A submodular function whose rows and columns are both the items, labelled by ``candidates``."""
+
+    submodular = True
+
+    def __init__(self, source: Any, name: str, candidates: Any, *, signed: bool = False) -> None:
+        self.matrix = matrix = Matrix(source, name, candidates, signed=signed)
+        if matrix.shape[0] != matrix.shape[1]:
+            raise InputError(f"{name} must be square, not of shape {matrix.shape}")
+        self.ground = matrix.candidates
+        self.diagonal = self._table().diagonal().astype(np.float64)
+
+    def _table(self) -> Any:
+        return self.matrix.data if self.matrix.indptr is None else self.matrix.to_scipy()
+
+    @classmethod
+    def from_networkx(cls, graph: Any, *, weight: str | None = "weight", **options: Any) -> Self:
+        """The function of a graph's adjacency matrix. Results carry its node labels."""
+        sides = find_sides(graph, graph, graph)
+        function = cls(edge_matrix(graph, sides, weight), candidates=sides.candidates, **options)
+        function.node_data = [graph.nodes[node].copy() for node in sides.candidates]
+        return function
+
+    def to_networkx(self) -> Any:
+        """The matrix as a weighted graph, which is directed unless the matrix is symmetric."""
+        import networkx as nx
+
+        edges = self.matrix.to_scipy()
+        graph = nx.DiGraph() if (edges != edges.T).nnz else nx.Graph()
+        graph.add_nodes_from(zip(self.ground, self.node_data or [{}] * self.size, strict=True))
+        add_edges(graph, self.matrix, self.ground, self.ground)
+        return graph
+
+
+class GraphCut(PairwiseFunction):
+    """The weight of the edges that leave the picks, less ``penalty`` times those among them.
+
+    With the default penalty of 1 this is the cut, directed if ``W`` is not symmetric. On a
+    symmetric ``W`` it is monotone for a penalty of at most 1/2.
+
+    >>> GraphCut([[0, 2, 1], [2, 0, 0], [1, 0, 0]])([0, 2])
+    2.0
+    """
+
+    submodular_information = True
+
+    def __init__(self, W: Any, penalty: float = 1.0, *, candidates: Any = None) -> None:
+        super().__init__(W, "W", candidates)
+        self.penalty = as_number(penalty, "penalty", high=1e100)
+        sums = self.matrix.sums
+        self._last_gains = sums - self.penalty * (sums + self.matrix.column_sums() - self.diagonal)
+        self.monotone = bool((self._last_gains >= -1e-12 * sums).all())
+
+    @property
+    def nonnegative(self) -> bool:
+        return self.penalty <= 1
+
+    def start(self) -> State:
+        alone = self.matrix.sums - self.penalty * self.diagonal
+        return CutState(self.matrix.rows(), alone, self.penalty)
+
+    def start_removing(self) -> State:
+        return CutState(self.matrix.rows(), -self._last_gains, self.penalty)
+
+
+class LogDeterminant(PairwiseFunction):
+    """``f(A) = log det(ridge * I + K[A, A])``, for a positive semidefinite kernel ``K``.
+
+    It is monotone for a ridge of 1 or more. The ridge must be above 0, so ``K`` may be singular.
+
+    >>> round(LogDeterminant([[1, 1], [1, 1]])([0, 1]), 4)  # log 3
+    1.0986
+    """
+
+    def __init__(self, K: Any, ridge: float = 1.0, *, candidates: Any = None) -> None:
+        super().__init__(K, "K", candidates, signed=True)
+        self.ridge = as_number(ridge, "ridge")
+        if not 0 < self.ridge < math.inf:
+            raise InputError(f"ridge must be finite and above 0, not {ridge!r}")
+        self.monotone = True if self.ridge >= 1 else None
+        if self.size:
+            self._check_kernel(1e-5 * np.abs(self.diagonal).max())
+
+    def _check_kernel(self, rounding: float) -> None:
+        table, dense = self._table(), self.matrix.indptr is None
+        step = SYMMETRY_TILE if dense else self.size
+        tiles = [slice(start, start + step) for start in range(0, self.size, step)]
+        for at, rows in enumerate(tiles):
+            for columns in tiles[at:]:
+                if abs(table[rows, columns] - table[columns, rows].T).max() > rounding:
+                    raise InputError("K must be symmetric")
+        lowest = self.diagonal.min()
+        if self.size <= FULLY_CHECKED_UP_TO:
+            lowest = np.linalg.eigvalsh((table if dense else table.toarray()).astype(float))[0]
+        if lowest < -rounding * math.sqrt(self.size):
+            raise InputError(f"K must be positive semidefinite, but has an eigenvalue of {lowest:g} or less")
+
+    def start(self) -> State:
+        return LogDeterminantState(self.matrix.rows(), np.maximum(self.diagonal, 0), self.ridge)

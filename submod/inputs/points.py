@@ -1,0 +1,54 @@
+"""Points to similarities."""
+
+from typing import Any
+
+import numpy as np
+
+from submod.errors import InputError
+from submod.inputs.matrix import Matrix
+from submod.inputs.values import as_count
+
+ALL_PAIRS_UP_TO = 10_000
+DEFAULT_NEIGHBORS = 50
+
+
+def similarities(points: Any, metric: str, neighbors: int | None) -> Any:
+    """The largest distance less each distance, for all pairs or from each point's nearest."""
+    matrix = Matrix(points, "points", signed=True)
+    count = matrix.shape[0]
+    if neighbors is None:
+        neighbors = count if count <= ALL_PAIRS_UP_TO else DEFAULT_NEIGHBORS
+    elif as_count(neighbors, "neighbors") == 0:
+        raise InputError("neighbors must be 1 or more")
+    if count == 0:
+        return np.zeros((0, 0))
+    table = matrix.data if matrix.indptr is None else matrix.to_scipy()
+    if matrix.indptr is None and metric in ("euclidean", "sqeuclidean", "l2"):
+        # Distances found through dot products lose their digits far from the origin.
+        table = table - table[0]
+    try:
+        found = _all_pairs(table, metric) if neighbors >= count else _nearest(table, metric, neighbors)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"cannot measure the points with metric {metric!r}: {error}") from None
+    distances = found if neighbors >= count else found.data
+    largest = distances.max()
+    if not np.isfinite(largest):
+        raise InputError(f"the {metric!r} distance is not defined for some of the points")
+    np.subtract(largest or 1.0, distances, out=distances)
+    return found
+
+
+def _all_pairs(table: Any, metric: str) -> np.ndarray:
+    from sklearn.metrics import pairwise_distances
+
+    if metric == "sqeuclidean":
+        return pairwise_distances(table, metric="euclidean", squared=True)
+    return pairwise_distances(table, metric=metric)
+
+
+def _nearest(table: Any, metric: str, neighbors: int) -> Any:
+    from sklearn.neighbors import kneighbors_graph
+
+    nearest = kneighbors_graph(table, neighbors, mode="distance", metric=metric, include_self=True)
+    # A point's neighbours are the candidates that can serve it, so they make up its column.
+    return nearest.T.tocsr()

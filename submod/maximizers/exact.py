@@ -1,0 +1,109 @@
+"""Exact answers to small linear problems, through scipy's ``milp``."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from submod.certificates.relaxations import Program
+from submod.errors import InputError
+from submod.functions.base import Function
+from submod.maximizers.limits import Limits
+
+MAX_ENTRIES = 1_000_000
+MAX_SECONDS = 300
+# The solver's tolerances are absolute, so the largest coefficient is scaled to this.
+OBJECTIVE_SCALE = 1e4
+
+Constraint = tuple[Any, Any, Any]
+
+
+def exact_maximum(function: Function, limits: Limits) -> list[int]:
+    """A set of the highest value within the limits."""
+    from scipy.sparse import csr_array
+
+    program, size = _program(function), function.size
+    constraints = [(program.table, -np.inf, program.upper), (np.ones((1, size)), 0, limits.k)]
+    if limits.costs is not None and limits.budget < np.inf:
+        shares = np.where(limits.costs > limits.budget, 2, limits.costs / (limits.budget or 1))
+        constraints.append((shares[None], 0, 1))
+    if limits.groups is not None and limits.quotas is not None:
+        members = (np.ones(size), (limits.groups, np.arange(size)))
+        constraints.append((csr_array(members, (len(limits.quotas), size)), 0, limits.quotas))
+    return _solve(
+        -program.worth, constraints, size, lambda picks: limits.cost(picks) <= limits.budget
+    )
+
+
+def exact_set_cover(sets: Any, costs: np.ndarray) -> list[int]:
+    """The cheapest rows that cover every column."""
+    return _solve(costs, [(sets.T, 1, np.inf)], len(costs), lambda _: True)
+
+
+def exact_cover(function: Function, costs: np.ndarray, target: float) -> list[int]:
+    """The cheapest set whose value reaches the target."""
+    program = _program(function)
+    needed = target - program.offset
+    if needed <= 0:
+        return []
+    constraints = [(program.table, -np.inf, program.upper), (program.worth[None] / needed, 1, np.inf)]
+    objective = np.pad(costs, (0, len(program.worth) - len(costs)))
+    return _solve(objective, constraints, len(costs), lambda picks: function.value(picks) >= target)
+
+
+def _program(function: Function) -> Program:
+    relaxation = function.relaxation([])
+    program = None if relaxation is None else relaxation.program()
+    if program is None:
+        raise InputError(
+            f"method='exact' needs a linear function such as FacilityLocation or SetCover, "
+            f"not this {type(function).__name__}"
+        )
+    return program
+
+
+def _solve(
+    objective: np.ndarray, constraints: list[Constraint], size: int, holds: Callable[[list[int]], bool]
+) -> list[int]:
+    """Minimize. An answer that is only feasible within the solver's tolerance is ruled out."""
+    from scipy.sparse import csr_array
+
+    if size == 0:
+        return []
+    objective = objective * (OBJECTIVE_SCALE / (np.abs(objective).max() or 1))
+    while True:
+        tables = [csr_array(table, copy=True) for table, _, _ in constraints]
+        if (entries := sum(table.nnz for table in tables)) > MAX_ENTRIES:
+            raise InputError(
+                f"method='exact' takes up to {MAX_ENTRIES:,} coefficients, not {entries:,}; "
+                "use improve=True and a bound"
+            )
+        for table in tables:
+            table.resize(table.shape[0], len(objective))
+        rows = [(table, *limit[1:]) for table, limit in zip(tables, constraints, strict=True)]
+        chosen = _milp(objective, [row for row in rows if row[0].shape[0]], size)[:size] > 0.5
+        picks = np.flatnonzero(chosen).tolist()
+        if holds(picks):
+            return picks
+        constraints.append((np.where(chosen, 1.0, -1.0)[None], -np.inf, len(picks) - 1))
+
+
+def _milp(objective: np.ndarray, constraints: list[Constraint], size: int) -> np.ndarray:
+    from scipy.optimize import milp
+
+    answers = []
+    arguments = {
+        "constraints": constraints,
+        "integrality": np.arange(len(objective)) < size,
+        "bounds": (0, 1),
+        "options": {"mip_rel_gap": 0, "time_limit": MAX_SECONDS},
+    }
+    # The solver does not look for Ctrl-C, so this thread waits for it and does.
+    solver = threading.Thread(target=lambda: answers.append(milp(objective, **arguments)), daemon=True)
+    solver.start()
+    solver.join()
+    if not answers or not answers[0].success:
+        reason = answers[0].message if answers else "it failed"
+        raise InputError(f"the exact solver proved no optimum ({reason}); use improve=True and a bound")
+    return answers[0].x

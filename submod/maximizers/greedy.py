@@ -1,0 +1,103 @@
+"""Greedy under any limits: naive or lazy, and Greedy+Max under a budget."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from submod.functions.base import Function
+from submod.maximizers._search import Queue, Search
+from submod.maximizers.limits import Allowance, Limits
+
+SMALLEST_GAIN = math.ulp(0.0)
+
+
+def new_search(function: Function, lazy: bool = True) -> Search:
+    """A search from the empty set, which is lazy only if the function is known to be submodular."""
+    return Search(function.start(), function.empty_value, lazy and bool(function.submodular))
+
+
+@dataclass
+class Greedy:
+    """Greedy on one problem.
+
+    Attributes:
+        least_gain: No item is picked that gains less than this.
+        on_pick: Called after each pick.
+        evaluations: The gains found so far, in all runs.
+    """
+
+    function: Function
+    limits: Limits
+    least_gain: float
+    lazy: bool = True
+    on_pick: Callable[[], None] = field(default=lambda: None)
+    evaluations: int = 0
+
+    def begin(
+        self, start: Sequence[int] = (), barred: Sequence[int] = (), bounds: np.ndarray | None = None
+    ) -> tuple[Search, Allowance]:
+        """A search that holds ``start``, will not pick ``barred``, and assumes these ``bounds``."""
+        search = new_search(self.function, self.lazy)
+        allowance = Allowance(self.limits, search.open)
+        for index in start:
+            search.add(index)
+            allowance.take(index)
+        for index in barred:
+            search.open[index] = False
+        if bounds is not None:
+            search.assume(bounds)
+        return search, allowance
+
+    def steps(self, search: Search, allowance: Allowance, per_cost: bool = True) -> Iterator[int]:
+        """Yield each pick just before it is added: the best gain, or gain for its cost, that fits."""
+        queue = Queue(search, self.limits.costs, per_cost)
+        while len(search.picks) < self.limits.k:
+            index = self._next(queue, search, allowance)
+            if index < 0:
+                break
+            yield index
+            search.add(index)
+            allowance.take(index)
+            self.on_pick()
+        self.evaluations += search.evaluations
+
+    def _next(self, queue: Queue, search: Search, allowance: Allowance) -> int:
+        while (index := queue.best(allowance.room)) >= 0:
+            gain = search.gain(index)
+            if gain >= self.least_gain and allowance.admits(index):
+                break
+            if gain < self.least_gain and (gain <= 0 or self.limits.costs is None):
+                return -1
+            # Others may still gain enough: they only come later by gain for their cost.
+            search.open[index] = False
+        return index
+
+    def run(
+        self, start: Sequence[int] = (), barred: Sequence[int] = (), bounds: np.ndarray | None = None
+    ) -> Search:
+        """Complete ``start``. The arguments are those of ``begin``."""
+        search, allowance = self.begin(start, barred, bounds)
+        if self.limits.costs is None:
+            return self._finish(search, allowance)
+        # Greedy+Max (Yaroslavtsev, Zhou and Avdiukhin, 2020): also try every prefix of the picks
+        # with the one item that gains most and still fits.
+        by_gain = Queue(search, self.limits.costs)
+        best_value, best_picks = -math.inf, list(start)
+        for _ in self.steps(search, allowance):
+            index = self._next(by_gain, search, allowance)
+            if search.value + search.gain(index) > best_value:
+                best_value, best_picks = search.value + search.gain(index), [*search.picks, index]
+        runs = [search]
+        if best_value > search.value:
+            runs.append(self._finish(*self.begin(best_picks, barred, bounds)))
+        if self.limits.k < self.function.size or self.limits.groups is not None:
+            # If the count is what binds, cheap items waste it.
+            runs.append(self._finish(*self.begin(start, barred, bounds), per_cost=False))
+        return max(runs, key=lambda run: run.value)
+
+    def _finish(self, search: Search, allowance: Allowance, per_cost: bool = True) -> Search:
+        for _ in self.steps(search, allowance, per_cost):
+            pass
+        return search

@@ -1,0 +1,41 @@
+"""A progress bar that costs nothing on a short run."""
+
+import sys
+import time
+from typing import Any, Self
+
+SECONDS_BEFORE_A_BAR = 2.0
+
+
+class Progress:
+    """Counts steps. ``show=None`` shows a bar once a run on a terminal has taken two seconds."""
+
+    def __init__(self, show: bool | None, total: int | None = None, unit: str = "pick") -> None:
+        self.show, self.total, self.unit = show, total, unit
+        self.count = 0
+        self.bar: Any = None
+        self.due = time.monotonic() + (0 if show else SECONDS_BEFORE_A_BAR)
+
+    def advance(self) -> None:
+        """Count one step."""
+        self.count += 1
+        if self.bar is not None:
+            self.bar.update()
+        elif self.show is not False and time.monotonic() >= self.due:
+            from tqdm import tqdm
+
+            self.bar = tqdm(
+                total=self.total,
+                initial=self.count,
+                unit=self.unit,
+                file=sys.stderr,
+                leave=bool(self.show),
+                disable=False if self.show else None,
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.bar is not None:
+            self.bar.close()
