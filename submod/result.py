@@ -58,7 +58,7 @@ class Result:
 
     @property
     def uncovered(self) -> list[Hashable]:
-        """The elements that no chosen item has an edge to. Empty if the function has no elements."""
+        """The elements that no chosen item has an edge to. Empty for a function without any."""
         function = self.function
         return function.uncovered(self.items) if isinstance(function, BipartiteFunction) else []
 

@@ -37,7 +37,12 @@ def upper_bound(
 
 
 def lower_bound(
-    function: Function, costs: np.ndarray, picks: Sequence[int], target: float, full: bool, steps: int
+    function: Function,
+    costs: np.ndarray,
+    picks: Sequence[int],
+    target: float,
+    full: bool,
+    steps: int,
 ) -> float:
     """A cost below which no set reaches the target, which if ``full`` is the maximum."""
     cost = math.fsum(costs[list(picks)])

@@ -1,4 +1,4 @@
-"""Families of linear functions that lie above a set function, one for each choice of multipliers."""
+"""Families of linear functions that lie above a set function, chosen by multipliers."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Relaxation:
         raise NotImplementedError
 
     def descend(self, picks: np.ndarray, shares: np.ndarray, step: float) -> None:
-        """Move the multipliers so as to lower the plane by about ``step`` at this fractional set."""
+        """Move the multipliers to lower the plane by about ``step`` at this fractional set."""
         raise NotImplementedError
 
     def program(self) -> Program | None:
@@ -58,9 +58,7 @@ class Lagrangian(Relaxation):
     level: np.ndarray
     _direction: np.ndarray | float = 0.0
 
-    def _move(
-        self, slope: np.ndarray, scale: np.ndarray, step: float, low: Any, high: Any
-    ) -> None:
+    def _move(self, slope: np.ndarray, scale: np.ndarray, step: float, low: Any, high: Any) -> None:
         # Remembering the last direction damps the zigzag of plain subgradient steps.
         direction = self._direction = 0.3 * slope + 0.7 * self._direction
         blocked = np.where(direction > 0, self.level <= low, self.level >= high)

@@ -53,7 +53,7 @@ class Sum(Function):
 
 
 class Derived(Function):
-    """A function of some or all of another's items, with its properties unless it says otherwise."""
+    """A function of some or all of another's items, which starts from that one's properties."""
 
     def __init__(self, function: Function, kept: Sequence[int] | None = None) -> None:
         self.function = check_function(function)
@@ -127,7 +127,7 @@ class Conditioned(Derived):
 
 
 class MutualInformation(Conditioned):
-    """``f(A) + f(query) - f(A | query) - f({})``, of the other items: what they share with ``query``.
+    """What the other items share with ``query``: ``f(A) + f(query) - f(A | query) - f({})``.
 
     It is monotone if ``f`` is submodular. It is submodular for facility location, set cover,
     probabilistic cover and graph cut, but not for every submodular ``f``.

@@ -72,7 +72,9 @@ class EdgeCoverage(BipartiteFunction):
             return self._reduced.start()
         if self.sigma is None:
             return EdgeSumState(self._edges.rows(), self.element_weights(), self._columns)
-        return ScaledEdgeState(self._edges.rows(), self.element_weights(), self._columns, self.sigma)
+        return ScaledEdgeState(
+            self._edges.rows(), self.element_weights(), self._columns, self.sigma
+        )
 
     def relaxation(self, picks: Sequence[int]) -> Relaxation | None:
         return None if self._reduced is None else self._reduced.relaxation(picks)

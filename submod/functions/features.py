@@ -35,7 +35,9 @@ class ConcaveFeatures(BipartiteFunction):
         candidates: Any = None,
         elements: Any = None,
     ) -> None:
-        power = POWERS.get(concave, 0) if isinstance(concave, str) else as_number(concave, "concave")
+        power = (
+            POWERS.get(concave, 0) if isinstance(concave, str) else as_number(concave, "concave")
+        )
         if power is not None and not 0 < power <= 1:
             raise InputError(f"concave must be 'sqrt', 'log' or a power in (0, 1], not {concave!r}")
         super().__init__(X, "X", weights, candidates, elements)

@@ -19,7 +19,7 @@ SYMMETRY_TILE = 256
 
 
 class PairwiseFunction(Function):
-    """A submodular function whose rows and columns are both the items, labelled by ``candidates``."""
+    """A submodular function of a matrix with a row and a column for each item."""
 
     submodular = True
 
@@ -113,7 +113,9 @@ class LogDeterminant(PairwiseFunction):
         if self.size <= FULLY_CHECKED_UP_TO:
             lowest = np.linalg.eigvalsh((table if dense else table.toarray()).astype(float))[0]
         if lowest < -rounding * math.sqrt(self.size):
-            raise InputError(f"K must be positive semidefinite, but has an eigenvalue of {lowest:g} or less")
+            raise InputError(
+                f"K must be positive semidefinite, but has an eigenvalue of {lowest:g} or less"
+            )
 
     def start(self) -> State:
         return LogDeterminantState(self.matrix.rows(), np.maximum(self.diagonal, 0), self.ridge)

@@ -40,7 +40,13 @@ class Matrix:
     """
 
     def __init__(
-        self, source: Any, name: str, candidates: Any = None, elements: Any = None, *, signed: bool = False,
+        self,
+        source: Any,
+        name: str,
+        candidates: Any = None,
+        elements: Any = None,
+        *,
+        signed: bool = False,
     ) -> None:
         self.indptr: np.ndarray | None = None
         self.indices: np.ndarray | None = None

@@ -27,7 +27,9 @@ def similarities(points: Any, metric: str, neighbors: int | None) -> Any:
         # Distances found through dot products lose their digits far from the origin.
         table = table - table[0]
     try:
-        found = _all_pairs(table, metric) if neighbors >= count else _nearest(table, metric, neighbors)
+        found = (
+            _all_pairs(table, metric) if neighbors >= count else _nearest(table, metric, neighbors)
+        )
     except (TypeError, ValueError) as error:
         raise InputError(f"cannot measure the points with metric {metric!r}: {error}") from None
     distances = found if neighbors >= count else found.data

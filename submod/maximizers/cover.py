@@ -65,7 +65,11 @@ def cover(
     found: Search | list[int]
     evaluations = 0
     if name == "exact":
-        found = exact_cover(function, prices, reached) if sets is None else exact_set_cover(sets, prices)
+        found = (
+            exact_cover(function, prices, reached)
+            if sets is None
+            else exact_set_cover(sets, prices)
+        )
     else:
         with Progress(progress) as bar:
             found = _greedy_cover(function, prices, enough, name == "lazy", bar)
@@ -116,7 +120,8 @@ def _count_uncoverable(function: Function) -> int:
     count, first = function.uncoverable()
     if count:
         warnings.warn(
-            f"this is not a full cover: no candidate covers {count} of the elements, such as {first!r}",
+            "this is not a full cover: "
+            f"no candidate covers {count} of the elements, such as {first!r}",
             ResultWarning,
             stacklevel=3,
         )

@@ -47,7 +47,10 @@ def exact_cover(function: Function, costs: np.ndarray, target: float) -> list[in
     needed = target - program.offset
     if needed <= 0:
         return []
-    constraints = [(program.table, -np.inf, program.upper), (program.worth[None] / needed, 1, np.inf)]
+    constraints = [
+        (program.table, -np.inf, program.upper),
+        (program.worth[None] / needed, 1, np.inf),
+    ]
     objective = np.pad(costs, (0, len(program.worth) - len(costs)))
     return _solve(objective, constraints, len(costs), lambda picks: function.value(picks) >= target)
 
@@ -64,7 +67,10 @@ def _program(function: Function) -> Program:
 
 
 def _solve(
-    objective: np.ndarray, constraints: list[Constraint], size: int, holds: Callable[[list[int]], bool]
+    objective: np.ndarray,
+    constraints: list[Constraint],
+    size: int,
+    holds: Callable[[list[int]], bool],
 ) -> list[int]:
     """Minimize. An answer that is only feasible within the solver's tolerance is ruled out."""
     from scipy.sparse import csr_array
@@ -100,10 +106,14 @@ def _milp(objective: np.ndarray, constraints: list[Constraint], size: int) -> np
         "options": {"mip_rel_gap": 0, "time_limit": MAX_SECONDS},
     }
     # The solver does not look for Ctrl-C, so this thread waits for it and does.
-    solver = threading.Thread(target=lambda: answers.append(milp(objective, **arguments)), daemon=True)
+    solver = threading.Thread(
+        target=lambda: answers.append(milp(objective, **arguments)), daemon=True
+    )
     solver.start()
     solver.join()
     if not answers or not answers[0].success:
         reason = answers[0].message if answers else "it failed"
-        raise InputError(f"the exact solver proved no optimum ({reason}); use improve=True and a bound")
+        raise InputError(
+            f"the exact solver proved no optimum ({reason}); use improve=True and a bound"
+        )
     return answers[0].x

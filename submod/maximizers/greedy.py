@@ -36,7 +36,10 @@ class Greedy:
     evaluations: int = 0
 
     def begin(
-        self, start: Sequence[int] = (), barred: Sequence[int] = (), bounds: np.ndarray | None = None
+        self,
+        start: Sequence[int] = (),
+        barred: Sequence[int] = (),
+        bounds: np.ndarray | None = None,
     ) -> tuple[Search, Allowance]:
         """A search that holds ``start``, will not pick ``barred``, and assumes these ``bounds``."""
         search = new_search(self.function, self.lazy)
@@ -51,7 +54,7 @@ class Greedy:
         return search, allowance
 
     def steps(self, search: Search, allowance: Allowance, per_cost: bool = True) -> Iterator[int]:
-        """Yield each pick just before it is added: the best gain, or gain for its cost, that fits."""
+        """Yield each pick just before adding it: the best gain, or gain per cost, that fits."""
         queue = Queue(search, self.limits.costs, per_cost)
         while len(search.picks) < self.limits.k:
             index = self._next(queue, search, allowance)
@@ -75,7 +78,10 @@ class Greedy:
         return index
 
     def run(
-        self, start: Sequence[int] = (), barred: Sequence[int] = (), bounds: np.ndarray | None = None
+        self,
+        start: Sequence[int] = (),
+        barred: Sequence[int] = (),
+        bounds: np.ndarray | None = None,
     ) -> Search:
         """Complete ``start``. The arguments are those of ``begin``."""
         search, allowance = self.begin(start, barred, bounds)

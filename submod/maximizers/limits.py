@@ -48,7 +48,7 @@ class Limits:
         return float(len(picks)) if self.costs is None else math.fsum(self.costs[list(picks)])
 
     def best_fractional(self, scores: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        """No less than the best total score of an allowed set, and the items and shares that give it."""
+        """A bound on the total score of an allowed set, and the items and shares that give it."""
         usable = scores > 0 if self.costs is None else (scores > 0) & (self.costs <= self.budget)
         useful = np.flatnonzero(usable)
         top = useful
@@ -116,5 +116,9 @@ def _number_groups(groups: Any, quotas: Any, size: int) -> tuple[np.ndarray, np.
         raise InputError("groups holds NaN; every item needs a group")
     if isinstance(quotas, list | tuple | np.ndarray):
         quotas = dict(enumerate(quotas))
-    each = in_order(quotas, list(number), "quotas") if hasattr(quotas, "keys") else [quotas] * len(number)
+    each = (
+        in_order(quotas, list(number), "quotas")
+        if hasattr(quotas, "keys")
+        else [quotas] * len(number)
+    )
     return numbered, np.array([min(as_count(q, "a quota"), size) for q in each], dtype=np.intp)

@@ -81,7 +81,7 @@ def maximize(
         groups: The group of each item, given in the same ways.
         quotas: The most items from each group: one number, or a mapping from groups.
         method: ``"lazy"``, ``"naive"``, ``"stochastic"``, ``"random"``, ``"double"``, ``"sieve"``
-            or ``"exact"``. By default lazy if the function is known to be submodular, or else naive.
+            or ``"exact"``. By default lazy if the function is known to be submodular, else naive.
         improve: Spend more time on swaps. The answer is never worse.
         min_gain: Pick only items that gain more than this. By default, items that gain exactly 0
             are picked to make up ``k`` if there is no budget, and a loss is never picked.
@@ -96,7 +96,14 @@ def maximize(
     limits = Limits.check(check_function(function), k, budget, costs, groups, quotas)
     name = choose_method(function, method, tuple(METHODS))
     chosen = METHODS[name]
-    given = {"k": k, "budget": budget, "groups": groups, "min_gain": min_gain, "epsilon": epsilon, "seed": seed}
+    given = {
+        "k": k,
+        "budget": budget,
+        "groups": groups,
+        "min_gain": min_gain,
+        "epsilon": epsilon,
+        "seed": seed,
+    }
     for argument, value in given.items():
         if value is not None and argument not in chosen.takes:
             raise InputError(f"method={name!r} does not take {argument}")

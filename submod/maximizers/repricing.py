@@ -43,7 +43,8 @@ def reprice(
     pause = min(1 + sets.nnz // ENTRIES_FOR_EACH_STEP, LONGEST_PAUSE)
     whole = bool((costs == costs.round()).all())
     best_cost = math.fsum(costs[best])
-    for step, (bound, prices) in enumerate(price_elements(sets, costs, lambda: best_cost, STEPS)):
+    rounds = price_elements(sets, costs, lambda: best_cost, STEPS)
+    for step, (bound, prices) in enumerate(rounds):
         if whole and best_cost - bound < 1 - 1e-6:
             break
         on_step()

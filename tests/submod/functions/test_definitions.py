@@ -1,0 +1,103 @@
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from scipy import sparse
+
+import submod
+from tests.submod.definitions import KINDS, case, seeds, subsets
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("kind", KINDS)
+@settings(max_examples=8)
+@given(seeds)
+def test_values_and_gains_follow_the_definition(kind, store, seed):
+    f, definition = case(kind, seed, store)
+    f = f if kind == "callable" else pickle.loads(pickle.dumps(f))
+    for A in subsets(f.size):
+        assert f(A) == pytest.approx(definition(A), abs=1e-9)
+        assert f.gain(0, A) == pytest.approx(definition(sorted({0, *A})) - definition(A), abs=1e-9)
+    removing, left = f.start_removing(), list(range(f.size))
+    while left:
+        gone = left.pop(0)
+        assert removing.gain(gone) == pytest.approx(
+            definition(left) - definition([gone, *left]), abs=1e-9
+        )
+        removing.add(gone)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@settings(max_examples=10)
+@given(seeds)
+def test_a_function_has_the_properties_it_claims(kind, seed):
+    f, definition = case(kind, seed)
+    value = {frozenset(A): definition(A) for A in subsets(f.size)}
+    for A in value:
+        assert not f.nonnegative or value[A] >= f.empty_value - 1e-9
+        for a in set(range(f.size)) - A:
+            gain = value[A | {a}] - value[A]
+            assert not f.monotone or gain >= -1e-9
+            later = (value[A | {a, b}] - value[A | {b}] for b in range(f.size) if b != a)
+            assert not f.submodular or max(later, default=gain) <= gain + 1e-9
+
+
+W = np.array([[2, 2, 0, 0], [0, 3, 3, 0], [0, 1, 1, 1]])
+
+
+@pytest.mark.parametrize(
+    ("f", "values"),
+    [
+        (submod.FacilityLocation(W), [4, 6, 3, 8, 6, 7, 9]),
+        (submod.Penalized(submod.FacilityLocation(W), 2), [2, 4, 1, 4, 2, 3, 3]),
+        (submod.EdgeCoverage.counting(W), [4, 5, 6, 6, 7, 6, 7]),
+        (submod.EdgeCoverage(W), [7, 10, 6, 12, 10, 11, 13]),
+        (submod.EdgeCoverage(W, combine="sum"), [7, 10, 6, 12, 11, 11, 13]),
+        (submod.EdgeCoverage(W, [1, 0.5, 0.75]), [7, 8, 5.25, 11.5, 9.75, 10, 13]),
+    ],
+)
+def test_an_example_worked_in_exact_fractions(f, values):
+    assert [f(A) for A in subsets(3)[1:]] == values
+
+
+def test_assignment_names_the_best_pick_and_the_earlier_on_a_tie():
+    f = submod.FacilityLocation([[2, 3, 0, 0], [0, 3, 3, 0]])
+    assert f.assignment([1, 0]).tolist() == [1, 0, 0, -1]
+    f = submod.FacilityLocation([[2, 3]], background=[2, 1])
+    assert f.assignment([0]).tolist() == [-1, 0]
+
+
+def test_a_sum_matches_items_by_label():
+    total = submod.Modular({"a": 1, "b": 2}) + submod.Modular({"b": 10, "a": 20})
+    assert total(["a"]) == 21
+    with pytest.raises(submod.InputError, match="'b' is not one"):
+        total + submod.Modular({"a": 1, "c": 2})
+
+
+def test_information_is_not_called_submodular_without_a_proof():
+    f = submod.MutualInformation(submod.SaturatedCover(np.ones((3, 1)), caps=2), [2])
+    assert [f([0]), f([0, 1])] == [0, 1]
+    assert f.submodular is None
+
+
+def test_log_determinant_keeps_its_factor_as_it_grows():
+    root = np.random.default_rng(0).normal(size=(60, 50))
+    K = root @ root.T
+    result = submod.maximize(submod.LogDeterminant(K), k=40)
+    chosen = K[np.ix_(result.items, result.items)]
+    assert result.value == pytest.approx(np.linalg.slogdet(np.eye(40) + chosen)[1])
+
+
+@pytest.mark.parametrize("neighbors", [None, 4])
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "manhattan", "cosine"])
+def test_from_points_picks_one_point_of_each_cluster(metric, neighbors):
+    noise = np.random.default_rng(0).normal(size=(12, 3)) / 100
+    points = np.repeat(np.eye(3), 4, axis=0) + noise
+    f = submod.FacilityLocation.from_points(points, metric, neighbors=neighbors and neighbors + 1)
+    assert sorted(item // 4 for item in submod.maximize(f, k=3).items) == [0, 1, 2]
+
+
+def test_from_points_is_exact_far_from_the_origin():
+    points = np.array([[0.0], [1], [3]])
+    assert submod.FacilityLocation.from_points(points + 1e9)([1]) == 2 + 3 + 1

@@ -1,0 +1,284 @@
+"""Inputs on which other libraries give a wrong answer, hang or crash."""
+
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import submod
+from submod import CSR, FacilityLocation, InputError, SetCover, cover, maximize
+
+MATRIX_FUNCTIONS = [
+    FacilityLocation,
+    SetCover,
+    submod.ConcaveFeatures,
+    submod.EdgeCoverage,
+    submod.GraphCut,
+]
+
+
+def read_only(W):
+    W = W.copy()
+    W.flags.writeable = False
+    return W
+
+
+def wide_indices(W):
+    A = sparse.csr_array(W)
+    A.indices, A.indptr = A.indices.astype(np.int64), A.indptr.astype(np.int64)
+    return A
+
+
+def unsorted_and_repeated(W):
+    n, m = W.shape
+    columns = np.tile(np.r_[np.arange(m)[::-1], np.arange(m)], n)
+    halves = np.hstack([W[:, ::-1], W]).ravel() / 2
+    return sparse.csr_matrix((halves, columns, np.arange(n + 1) * 2 * m), shape=W.shape)
+
+
+def plain_arrays(W):
+    A = sparse.csr_array(W)
+    return CSR(A.indptr.tolist(), A.indices.astype(np.uint16), A.data, A.shape)
+
+
+def unaligned(W):
+    return np.frombuffer(b"x" + W.tobytes(), offset=1).reshape(W.shape)
+
+
+FORMS = [
+    np.asfortranarray,
+    read_only,
+    wide_indices,
+    unsorted_and_repeated,
+    plain_arrays,
+    unaligned,
+    np.ndarray.tolist,
+    lambda W: np.repeat(W, 2, axis=1)[:, ::2],
+    lambda W: W[::-1, ::-1].copy()[::-1, ::-1],
+    lambda W: np.asfortranarray(W, dtype=np.float32),
+    lambda W: sparse.csr_array(W, dtype=np.float32),
+    *(lambda W, kind=kind: W.astype(kind) for kind in ("f4", "f2", ">f8", "i8", "u1", "g")),
+    *(getattr(sparse, f"{name}_array") for name in ("csc", "coo", "lil", "dok", "bsr")),
+]
+
+
+@pytest.mark.parametrize("size", [9, 190])  # The larger one is read in place.
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_a_matrix_gives_the_same_answer_and_is_left_alone(form, size):
+    W = np.random.default_rng(1).integers(-2, 90, (size, size)).clip(0).astype(float)
+    X = form(W)
+    stored = [np.array(getattr(X, part)) for part in ("indices", "data") if hasattr(X, "indices")]
+    for function in MATRIX_FUNCTIONS:
+        expected, found = maximize(function(W), k=4), maximize(function(X), k=4)
+        assert (found.items, found.value) == (expected.items, expected.value)
+    if stored:
+        assert np.array_equal(X.indices, stored[0])
+        assert np.array_equal(X.data, stored[1])
+    elif isinstance(X, np.ndarray):
+        assert np.array_equal(X, W)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_large_array_is_not_copied(dtype, order):
+    W = np.asarray(np.random.default_rng(0).random((1000, 1500), dtype=dtype), order=order)
+    tracemalloc.start()
+    maximize(FacilityLocation(W), k=50)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < W.nbytes / 4
+
+
+def test_two_blocks_of_identical_points():
+    result = maximize(FacilityLocation(np.kron(np.eye(2), np.ones((3, 3)))), k=2)
+    assert (result.items, result.value) == ([0, 3], 6)
+
+
+@pytest.mark.parametrize("method", ["lazy", "naive", "stochastic"])
+def test_no_item_is_picked_twice(method):
+    assert sorted(maximize(FacilityLocation(np.ones((3, 3))), k=3, method=method).items) == [
+        0,
+        1,
+        2,
+    ]
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.coo_array])
+@pytest.mark.parametrize("function", MATRIX_FUNCTIONS)
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf, -1])
+def test_a_bad_entry_is_named(bad, function, store):
+    W = np.ones((40, 40))
+    W[2, 17] = bad
+    with pytest.raises(InputError, match=r"\[2, 17\] is"):
+        function(store(W))
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -1, None])
+def test_a_bad_cost_or_weight_is_named(bad):
+    f = SetCover(np.eye(2), candidates="ab")
+    with pytest.raises(InputError, match=r"costs\['b'\]"):
+        maximize(f, budget=1, costs=[1, bad])
+    with pytest.raises(InputError, match=r"costs\['b'\]"):
+        cover(f, {"a": 1, "b": bad})
+    with pytest.raises(InputError, match=r"weights\[1\]"):
+        SetCover(np.eye(2), [1, bad])
+
+
+def broken(name, part, value):
+    A = sparse.csr_array(np.eye(3)).asformat(name)
+    getattr(A, part)[1] = value
+    return A
+
+
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        [[1, 2], [3]],
+        [["1", "2"]],
+        [[1j]],
+        [1, 2],
+        None,
+        [[1e308, 1e308]],
+        np.ma.masked_equal([[1, 2]], 2),
+        broken("csr", "indices", 10**8),
+        broken("csr", "indices", -1),
+        broken("csr", "indptr", 10**8),
+        broken("csc", "indices", 10**8),
+        broken("coo", "row", 10**8),
+        CSR([0, 5], [0], [1], (1, 1)),
+        CSR([0, 1], [2**32], [1], (1, 2)),
+        CSR([0], [0], [1], (1, 1)),
+    ],
+)
+def test_what_is_not_a_matrix_is_refused(matrix):
+    with pytest.raises(InputError):
+        FacilityLocation(matrix)
+
+
+def test_changing_the_input_later_does_no_harm():
+    small = np.eye(2)
+    f = FacilityLocation(small)
+    small[:] = 7
+    assert f([0]) == 1
+    large = sparse.csr_array(np.ones((200, 200)))
+    f = FacilityLocation(large)
+    large.indices[:] = 10**9
+    with pytest.raises(InputError, match="column outside"):
+        maximize(f, k=2)
+
+
+@pytest.mark.parametrize("method", ["lazy", "naive", "stochastic", "random", "sieve", "exact"])
+@pytest.mark.parametrize("improve", [False, True])
+def test_edge_sizes_get_a_plain_answer(method, improve):
+    options = {"method": method, "improve": improve}
+    f = FacilityLocation([[1, 0], [0, 0], [0, 2]])
+    assert maximize(f, k=0, **options).items == []
+    for k in (3, 10**30):
+        result = maximize(f, k=k, **options)
+        assert result.value == f(result.items) <= result.upper_bound() == pytest.approx(3)
+    for empty in ([], np.zeros((0, 3)), np.zeros((2, 0)), sparse.csr_array((0, 0))):
+        result = maximize(FacilityLocation(empty), k=2, **options)
+        assert result.value == result.upper_bound() == 0
+
+
+@pytest.mark.parametrize("function", MATRIX_FUNCTIONS)
+@pytest.mark.parametrize("size", [0, 2])
+@pytest.mark.filterwarnings("ignore::submod.ResultWarning")
+def test_a_matrix_without_edges(function, size):
+    f = function(np.zeros((size, size)))
+    assert maximize(f, k=1).upper_bound() == 0
+    result = cover(f, improve=True)
+    assert (result.items, result.lower_bound()) == ([], 0)
+
+
+def test_a_cheap_item_does_not_crowd_out_a_valuable_one():
+    assert (
+        maximize(FacilityLocation(np.diag([1, 100, 0])), budget=2, costs=[0.01, 2, 2]).value == 100
+    )
+
+
+def test_odd_costs_and_budgets():
+    f = FacilityLocation(np.diag([1, 2, 3, 0]))
+    assert maximize(f, budget=0, costs=[0, 1, 0, 0]).value == 4
+    assert maximize(f, budget=1000).items == [2, 1, 0]
+    assert maximize(f, budget=np.inf, costs=[1, 2, 3, 4]).upper_bound() == 6
+    assert maximize(f, budget=2, costs=[1, 1, 3, 1]).items == [1, 0]
+    assert maximize(f, budget=0.5).items == []
+
+
+@pytest.mark.parametrize("method", ["lazy", "exact"])
+def test_rounding_never_goes_over_the_budget_or_wastes_it(method):
+    f = FacilityLocation(np.eye(10))
+    assert maximize(f, budget=1, costs=0.1, method=method).value == 10
+    over = maximize(FacilityLocation(np.eye(2)), budget=1, costs=[0.5, 0.5 + 1e-12], method=method)
+    assert over.value == 1
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_gains_are_right_at_any_scale(dtype):
+    W = np.random.default_rng(0).integers(0, 1000, (30, 50)).astype(dtype) * 8
+    plain = maximize(FacilityLocation(W), k=8)
+    tiny, high = (maximize(FacilityLocation(X), k=8) for X in (W * 1e-7, W + 1e8))
+    assert tiny.items == high.items == plain.items
+    assert tiny.gains == pytest.approx(plain.gains * 1e-7, rel=1e-5)
+    assert high.gains[1:].tolist() == plain.gains[1:].tolist()
+
+
+def test_an_element_that_nothing_covers_is_reported():
+    f = SetCover([[1, 0, 0], [0, 0, 1]], elements=["x", "y", "z"])
+    with pytest.warns(submod.ResultWarning, match="not a full cover.*'y'"):
+        result = cover(f)
+    assert (result.uncovered, result.uncoverable, result.value) == (["y"], 1, 2)
+
+
+def test_an_element_lost_in_rounding_is_still_covered():
+    assert cover(SetCover(np.eye(2), [1e20, 1])).items == [0, 1]
+
+
+@pytest.mark.parametrize("function", MATRIX_FUNCTIONS[:-1])
+@pytest.mark.parametrize("top", [10**8, 10**15])
+def test_huge_element_ids_cost_nothing(function, top):
+    A = sparse.coo_array(([1, 1, 1], ([0, 1, 1], [5, top - 1, top])), shape=(2, top + 1))
+    result = maximize(function(A), k=1)
+    assert (result.items, result.value) == ([1], 2)
+    assert result.upper_bound() < 3
+    with pytest.warns(submod.ResultWarning):
+        assert cover(function(A), improve=True).uncoverable == top - 2
+
+
+@pytest.mark.parametrize("ridge", [1, 1e-9])
+def test_a_singular_kernel(ridge):
+    result = maximize(submod.LogDeterminant(np.full((5, 5), 2.0), ridge), k=5)
+    count = len(result.items)
+    assert result.value == pytest.approx(np.log((ridge + 2 * count) * ridge ** (count - 1)))
+
+
+@pytest.mark.parametrize("K", [[[1, 2], [2, 1]], [[1, 0], [1, 1]], [[1, 0]], [[-1]]])
+def test_what_is_not_a_kernel_is_refused(K):
+    with pytest.raises(InputError, match="K must be"):
+        submod.LogDeterminant(K)
+
+
+def test_a_second_run_starts_afresh():
+    f = FacilityLocation(np.random.default_rng(0).random((9, 9)))
+    first = maximize(f, k=3, improve=True)
+    first.upper_bound()
+    assert maximize(f, k=3, improve=True).gains.tolist() == first.gains.tolist()
+
+
+@pytest.mark.parametrize("item", [-1, 2, 0.5, "a", [0]])
+def test_an_unknown_item_is_refused(item):
+    with pytest.raises(InputError, match="not one of"):
+        FacilityLocation(np.eye(2))([item])
+
+
+def test_plain_arrays_need_no_heavy_import():
+    code = (
+        "import sys, submod\n"
+        "submod.maximize(submod.FacilityLocation(submod.CSR([0, 1], [0], [1], (1, 1))), k=1)\n"
+        "print(*{'scipy', 'sklearn', 'networkx', 'tqdm'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
