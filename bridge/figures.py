@@ -21,7 +21,8 @@ _MOST_WINDOWS = 80
 def plot_votes(image: ImageLike, scene: dpm.Scene, method: Passive | Greedy, limit: int) -> Figure:
     """Each pick with its parts, and below it the windows that it explains (figure 4.8).
 
-    A window is the brighter, the more of its candidate's weight the pick took away.
+    A window is the brighter, the more it weighs and the more of its candidate's gain the pick took
+    away. The titles count the candidates that lost over half of their first gain to the pick.
     """
     check_type(method, "method", Passive, Greedy)
     backdrop, found, picks = Backdrop(image), scene.candidates, method.select(scene, limit)
@@ -43,8 +44,8 @@ def plot_votes(image: ImageLike, scene: dpm.Scene, method: Passive | Greedy, lim
         backdrop.show(above, f"Pick {turn + 1}: gain {picks.gain[turn]:.3g}")
         outline(above, picks.parts[turn, 1:], PART_COLOUR, 1)
         outline(above, picks.xyxy[turn], ROOT_COLOUR, 2)
-        share = explained.sum() / max(weight.sum(), 1e-300)
-        backdrop.show(below, f"explains {share:.1%} of the weight", dim=True)
+        halved = (before - gains > first / 2).sum()
+        backdrop.show(below, f"explains {halved:,} of {len(found):,} candidates", dim=True)
         strongest = np.argsort(explained)[-_MOST_WINDOWS:]
         strength = np.clip(explained[strongest] / max(explained.max(), 1e-300), 0, 1)
         colours = to_rgba_array(colormaps["autumn"](strength), alpha=0.8 * strength)

@@ -33,11 +33,15 @@ def plot_model(model: Model) -> Figure:
     components = model.components[:_MOST_COMPONENTS]
     placed = [list(_rest(model, component, 0, 0, 1, None)) for component in components]
     corners = np.array([each.xyxy for column in placed for each in column])
+    corners = np.vstack([corners, [(0, 0, *each.size[::-1]) for each in components]])
     (left, top), (right, bottom) = corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)
+    widest = max(component.size[1] for component in components)
     shown = "" if components == model.components else f" (the first {len(components)} are shown)"
     title = f"{model.label:.60}: {len(model.components)} components{shown}"
     tallness = (bottom - top) / (right - left)
-    figure, panels = panel_grid(3, len(components), tallness, title, min(2.6, 3 / tallness))
+    figure, panels = panel_grid(
+        3, len(components), tallness, title, np.clip(3 / tallness, 1.2, 2.6)
+    )
     for number, (column, filters) in enumerate(zip(panels.T, placed, strict=True)):
         roots, parts, costs = column
         for each in filters:
@@ -48,10 +52,11 @@ def plot_model(model: Model) -> Figure:
             if each.cell < 1:
                 outline(parts, each.xyxy, PART_COLOUR, 0.8)
         rows, columns = components[number].size
-        titles = f"Component {number}\nroot", "parts", "cost of moving"
+        titles = f"Component {number}\nroot", "parts", "costs"
         for panel, name in zip(column, titles, strict=True):
             panel.fill([0, columns, columns, 0], [0, 0, rows, rows], "0.25", zorder=-1)
-            panel.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
+            inset = (widest - columns) / 2
+            panel.set(xlim=(left - inset, right - inset), ylim=(bottom, top), aspect="equal")
             panel.set_title(name, fontsize="medium")
     return figure
 

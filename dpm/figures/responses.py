@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
 
 from dpm.errors import InputError
@@ -69,4 +70,4 @@ def show_map(
     )
     if limits:
         picture.set_clim(*limits)
-    panel.get_figure().colorbar(picture, cax=panel.inset_axes((1.02, 0, 0.04, 1)))  # type: ignore[union-attr]
+    Colorbar(panel.inset_axes((1.02, 0, 0.04, 1)), picture)

@@ -7,6 +7,10 @@ from libc.string cimport memcpy
 
 import numpy as np
 
+from dpm import InputError, ScoreMap
+
+cdef object NO_MAP = ScoreMap(np.empty((0, 0), np.float32), (0, 0))
+
 
 cdef struct Map:
     float* values  # a copy, made when it is first read
@@ -73,10 +77,25 @@ cdef class DiscountedMaps:
         self.displacement = votes.displacement.ravel().reshape(-1, 2)
         self.cell = votes.cell.flatten().reshape(-1, 2)
         self.score, self.response = votes.score.flatten(), votes.response.flatten()
+        self.check_arrays()
         self.discounts = np.empty((2, 16 * self.slots + 1, 4))
         self.maps = <Map*>PyMem_Calloc(2 * self.filters * self.levels, sizeof(Map))
         if self.maps == NULL:
             raise MemoryError
+
+    cdef int check_arrays(self) except -1:
+        cdef Py_ssize_t i, votes = self.count * self.slots
+        cdef bint fits = self.component.shape[0] == self.count and (
+            votes == self.level.shape[0] == self.kind.shape[0] == self.score.shape[0]
+            == self.response.shape[0] == self.cell.shape[0] == self.displacement.shape[0]
+        )
+        for i in range(votes if fits else 0):
+            fits &= 0 <= self.component[i // self.slots] < self.deformation.shape[0]
+            if self.filter[i] >= 0:
+                fits &= self.filter[i] < self.filters and 0 <= self.level[i] < self.levels
+        if not fits:
+            raise InputError("the scene's candidates do not come from its response maps")
+        return 0
 
     def __dealloc__(self):
         cdef Py_ssize_t i
@@ -84,14 +103,17 @@ cdef class DiscountedMaps:
             PyMem_Free(self.maps[i].values)
         PyMem_Free(self.maps)
 
+    cdef inline Discount* discount(self, int kind, Py_ssize_t turn) noexcept:
+        return <Discount*>&self.discounts[kind, turn, 0]
+
     cdef Map* current(self, int kind, int filter, int level) except NULL:
         if not (0 <= filter < self.filters and 0 <= level < self.levels):
             raise IndexError(f"there is no filter {filter} at level {level}")
         cdef Map* found = self.maps + (kind * self.filters + filter) * self.levels + level
         if found.values == NULL:
-            self.load(found, self.responses.filter(filter, level))
+            self.load(found, self.responses.filter(filter, level) or NO_MAP)
         while found.applied < self.issued[kind]:
-            self.apply(found, kind, filter, level, <Discount*>&self.discounts[kind, found.applied, 0])
+            self.apply(found, kind, filter, level, self.discount(kind, found.applied))
             found.applied += 1
         return found
 
@@ -216,7 +238,7 @@ cdef class DiscountedMaps:
         (x1, y1, x2, y2), kind, _ = self.placed(vote)
         if self.issued[kind] == self.discounts.shape[1]:
             self.discounts = np.concatenate([self.discounts, self.discounts], axis=1)
-        (<Discount*>&self.discounts[kind, self.issued[kind], 0])[0] = Discount(
+        self.discount(kind, self.issued[kind])[0] = Discount(
             (x1 + x2) / 2, (y1 + y2) / 2, amount, self.level[vote]
         )
         self.issued[kind] += 1

@@ -38,8 +38,8 @@ class Influence:
     octaves: float = math.inf
 
     def __post_init__(self) -> None:
-        pair = isinstance(self.radius, tuple) and len(self.radius) == 2
-        for radius in np.array(self.radius, object) if pair else [self.radius]:
+        radii = self.radius
+        for radius in radii if isinstance(radii, tuple) and len(radii) == 2 else [radii]:
             check_number(radius, "radius", 0, MAX_RADIUS)
         check_choice(self.decay, "decay", Decay)
         check_number(self.shift, "shift")

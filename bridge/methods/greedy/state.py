@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import submod
+from bridge.graphs.options import check_type
 from bridge.graphs.windows import part_votes
 from bridge.methods.greedy._maps import DiscountedMaps
 from bridge.methods.greedy.clustering import WindowClusters
@@ -28,6 +29,7 @@ class DiscountState(submod.State):
     """
 
     def __init__(self, scene: Scene, method: "Greedy") -> None:
+        check_type(scene, "scene", Scene)
         found = scene.candidates
         if scene.responses is None:
             raise InputError(
@@ -44,7 +46,8 @@ class DiscountState(submod.State):
             part_votes(found),
             _deformations(found.model, found.votes.filter.shape[1]),
             _stencils(self._influences),
-            np.array([i.octaves * found.model.interval if i else 0.0 for i in self._influences]),
+            np.array([i.octaves if i else 0 for i in self._influences], float)
+            * found.model.interval,
         )
         self._margin = found.score - scene.threshold
         self._penalty = np.zeros(len(found))
