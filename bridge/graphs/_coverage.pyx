@@ -191,6 +191,7 @@ cdef class WindowState(BoxState):
 cdef struct Cell:
     Piece box
     Py_ssize_t top  # the last link laid on it
+    Py_ssize_t first, last  # the cells that it was split into
 
 
 cdef struct Link:
@@ -208,33 +209,55 @@ cdef void* grown(void* memory, size_t size) except NULL nogil:
 
 @cython.final
 cdef class Tiling:
-    """Disjoint rectangles that fill a box."""
+    """Disjoint rectangles that fill a box. They are the leaves of the tree of splits."""
 
     cdef Cell* cells
+    cdef Py_ssize_t* found
     cdef Py_ssize_t count, room
 
     def __dealloc__(self):
         PyMem_RawFree(self.cells)
+        PyMem_RawFree(self.found)
 
-    cdef int append(self, Cell cell) except -1 nogil:
-        if is_empty(cell.box):
+    cdef int append(self, Piece box, Py_ssize_t top) except -1 nogil:
+        if is_empty(box):
             return 0
         if self.count == self.room:
             self.cells = <Cell*>grown(self.cells, (2 * self.room + 64) * sizeof(Cell))
+            self.found = <Py_ssize_t*>grown(self.found, (2 * self.room + 65) * sizeof(Py_ssize_t))
             self.room = 2 * self.room + 64
-        self.cells[self.count] = cell
+        self.cells[self.count] = Cell(box, top, 0, 0)
         self.count += 1
         return 0
 
-    cdef int trim(self, Py_ssize_t at, Piece inner) except -1 nogil:
-        """Shrink a cell to `inner`, and append what that leaves out as new cells."""
-        cdef Piece box = self.cells[at].box
-        cdef Py_ssize_t top = self.cells[at].top
-        self.cells[at].box = inner
-        self.append(Cell(Piece(box.x1, box.y1, inner.x1, box.y2, box.density), top))
-        self.append(Cell(Piece(inner.x2, box.y1, box.x2, box.y2, box.density), top))
-        self.append(Cell(Piece(inner.x1, box.y1, inner.x2, inner.y1, box.density), top))
-        return self.append(Cell(Piece(inner.x1, inner.y2, inner.x2, box.y2, box.density), top))
+    cdef Py_ssize_t find(self, Piece box) noexcept nogil:
+        """Put the leaves that meet a box into `found`, and count them."""
+        cdef Py_ssize_t leaves = 0, read = 0, queued = 0, at, child
+        if self.count and not is_empty(within(box, self.cells[0].box)):
+            self.found[0], queued = 0, 1
+        while read < queued:
+            at = self.found[read]
+            read += 1
+            self.found[leaves] = at
+            leaves += self.cells[at].last == 0
+            for child in range(self.cells[at].first, self.cells[at].last):
+                self.found[queued] = child
+                queued += not is_empty(within(box, self.cells[child].box))
+        return leaves
+
+    cdef Cell* split(self, Py_ssize_t at, Piece by) except NULL nogil:
+        """Cut a leaf along a box that meets it, and return the new leaf inside that box."""
+        cdef Piece box = self.cells[at].box, inner = within(box, by)
+        cdef Py_ssize_t top = self.cells[at].top, first = self.count
+        self.append(Piece(box.x1, box.y1, inner.x1, box.y2, box.density), top)
+        self.append(Piece(inner.x2, box.y1, box.x2, box.y2, box.density), top)
+        self.append(Piece(inner.x1, box.y1, inner.x2, inner.y1, box.density), top)
+        self.append(Piece(inner.x1, inner.y2, inner.x2, box.y2, box.density), top)
+        if self.count == first:
+            return self.cells + at
+        self.append(inner, top)
+        self.cells[at].first, self.cells[at].last = first, self.count
+        return self.cells + self.count - 1
 
 
 def disjoint_pieces(const double[:, ::1] pieces, const Py_ssize_t[::1] starts):
@@ -243,21 +266,19 @@ def disjoint_pieces(const double[:, ::1] pieces, const Py_ssize_t[::1] starts):
     cdef Py_ssize_t[::1] new_starts = np.zeros(starts.shape[0], np.intp)
     cdef Py_ssize_t h, i, at
     cdef const Piece* given = <const Piece*>&pieces[0, 0] if pieces.shape[0] else NULL
-    cdef Piece inner
+    cdef Piece hull
+    cdef Cell* inside
     for h in range(starts.shape[0] - 1):
-        tiling.count = 0
-        inner = hull_of(given + starts[h], starts[h + 1] - starts[h])
-        inner.density = 0
-        tiling.append(Cell(inner, 0))
+        hull = hull_of(given + starts[h], starts[h + 1] - starts[h])
+        tiling.count, hull.density = 0, 0
+        tiling.append(hull, 0)
         for i in range(starts[h], starts[h + 1]):
-            for at in range(tiling.count):
-                inner = within(tiling.cells[at].box, given[i])
-                if not is_empty(inner):
-                    inner.density += given[i].density
-                    tiling.trim(at, inner)
+            for at in range(tiling.find(given[i])):
+                inside = tiling.split(tiling.found[at], given[i])
+                inside.box.density += given[i].density
         for at in range(tiling.count):
-            if tiling.cells[at].box.density > 0:
-                cut.append(tiling.cells[at])
+            if tiling.cells[at].last == 0 and tiling.cells[at].box.density > 0:
+                cut.append(tiling.cells[at].box, 0)
         new_starts[h + 1] = cut.count
     cdef double[:, ::1] result = np.empty((cut.count, 5))
     for i in range(cut.count):
@@ -284,7 +305,7 @@ cdef class PixelState(BoxState):
         self.neighbours = neighbours
         self.covers = <Cover*>grown(self.covers, (self.size + 1) * sizeof(Cover))
         self.tiling = Tiling()
-        self.tiling.append(Cell(hull_of(self.pieces, len(pieces)), -1))
+        self.tiling.append(hull_of(self.pieces, len(pieces)), -1)
 
     def __dealloc__(self):
         PyMem_RawFree(self.links)
@@ -312,13 +333,12 @@ cdef class PixelState(BoxState):
         cdef double gain = 0, sigma = self.sigma[index], floor, taken
         cdef Py_ssize_t i, at, c, covered, count
         cdef Piece piece, inner
+        cdef Cell* cell
         for i in range(self.starts[index], self.starts[index + 1]):
             piece, count = self.pieces[i], -1
-            for at in range(self.tiling.count):
-                inner = within(piece, self.tiling.cells[at].box)
-                if is_empty(inner):
-                    continue
-                covered = self.gather(self.tiling.cells[at].top)
+            for at in range(self.tiling.find(piece)):
+                cell = self.tiling.cells + self.tiling.found[at]
+                inner, covered = within(piece, cell.box), self.gather(cell.top)
                 # The loop over neighbours includes the piece itself, but only at sigma.
                 taken = sigma * piece.density if self.neighbours else 0
                 for c in range(covered):
@@ -326,7 +346,7 @@ cdef class PixelState(BoxState):
                         taken, self.covers[c].sigma * min(self.covers[c].density, piece.density)
                     )
                 gain += (inner.x2 - inner.x1) * (inner.y2 - inner.y1) * (piece.density - taken)
-                floor = self.floor(self.tiling.cells[at].top, sigma)
+                floor = self.floor(cell.top, sigma)
                 if self.neighbours and floor < piece.density:
                     if count < 0:
                         count = self.find(piece)
@@ -339,17 +359,16 @@ cdef class PixelState(BoxState):
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
         cdef Py_ssize_t i, at, top
         cdef Cover cover
-        cdef Piece inner
+        cdef Cell* inside
         for i in range(self.starts[index], self.starts[index + 1]):
             cover = Cover(self.pieces[i].density, self.sigma[index])
             # Its own edges are now covered in full, whatever its sigma.
             self.blocks[self.place[i] // BLOCK].density[self.place[i] % BLOCK] = 0
-            for at in range(self.tiling.count):
-                inner = within(self.pieces[i], self.tiling.cells[at].box)
-                top = self.tiling.cells[at].top
-                if not is_empty(inner) and self.floor(top, cover.sigma) < cover.density:
-                    self.tiling.trim(at, inner)
-                    self.tiling.cells[at].top = self.lay(cover, top)
+            for at in range(self.tiling.find(self.pieces[i])):
+                top = self.tiling.cells[self.tiling.found[at]].top
+                if self.floor(top, cover.sigma) < cover.density:
+                    inside = self.tiling.split(self.tiling.found[at], self.pieces[i])
+                    inside.top = self.lay(cover, top)
         return 0
 
     cdef Py_ssize_t lay(self, Cover cover, Py_ssize_t below) except -1 nogil:

@@ -11,7 +11,7 @@ from bridge.methods.greedy._maps import DiscountedMaps
 from bridge.methods.greedy.clustering import WindowClusters
 from bridge.methods.greedy.options import Expansion, Influence
 from dpm import InputError, Model, Scene, ScoreMap
-from dpm.boxes import Floats, area, intersection
+from dpm.boxes import Floats, Ints, area, intersection
 
 if TYPE_CHECKING:
     from bridge.methods.greedy.method import Greedy
@@ -51,7 +51,8 @@ class DiscountState(submod.State):
         )
         self._margin = found.score - scene.threshold
         self._penalty = np.zeros(len(found))
-        self._area = area(found.xyxy)
+        self._xyxy = np.asfortranarray(found.xyxy)
+        self._area = area(self._xyxy)
         self._encompasses = method.expansion.encompasses(found.model) if method.expansion else None
         self._clusters = method.clustering and WindowClusters(found, method.clustering.distance)
 
@@ -73,17 +74,21 @@ class DiscountState(submod.State):
         self.parts.append(self._discount_votes(index))
         self._margin[index] = 0
         if method.overlap:
-            shares = method.overlap.shares(self._shared(box), self._area, self._area[box])
+            near, shared = self._overlaps(box)
+            shares = method.overlap.shares(shared, self._area[near], self._area[box])
             combine = np.add if method.overlap.combine == "sum" else np.maximum
-            combine(self._penalty, gain * shares, out=self._penalty)
+            self._penalty[near] = combine(self._penalty[near], gain * shares)
 
     def filter_map(self, index: int, level: int, *, is_part: bool) -> ScoreMap | None:
         """`Responses.filter` with the discounts of the picks so far."""
         first = self._responses.filter(index, level)
         return first and ScoreMap(self._maps.values(is_part, index, level), first.origin)
 
-    def _shared(self, index: int) -> Floats:
-        return intersection(self._found.xyxy[index : index + 1], self._found.xyxy)[0]
+    def _overlaps(self, index: int) -> tuple[Ints, Floats]:
+        """The candidates whose boxes overlap this one's, and the areas that they share."""
+        shared = intersection(self._xyxy[index : index + 1], self._xyxy)[0]
+        near = np.flatnonzero(shared > 0)
+        return near, shared[near]
 
     def _discount_votes(self, index: int) -> Floats:
         """Discount around each of a pick's windows, and return them."""
@@ -102,12 +107,13 @@ class DiscountState(submod.State):
     def _expanded(self, index: int, gain: float, expansion: Expansion) -> int:
         found, own = self._found, self._area[index]
         assert self._encompasses is not None
-        associated = np.flatnonzero(
-            (found.level >= found.level[index])
-            & (self._area <= expansion.max_area * own)
-            & (self._shared(index) >= expansion.least * own)
-            & self._encompasses[found.component[index], found.component]
-        )
+        near, shared = self._overlaps(index)
+        associated = near[
+            (found.level[near] >= found.level[index])
+            & (self._area[near] <= expansion.max_area * own)
+            & (shared >= expansion.least * own)
+            & self._encompasses[found.component[index], found.component[near]]
+        ]
         octaves = (found.level[associated] - found.level[index]) / found.model.interval
         factors = 2.0 ** (expansion.power * octaves)
         bounds = factors * (self._margin[associated] - self._penalty[associated])
