@@ -1,5 +1,7 @@
 """Submodular maximization on weighted bipartite graphs."""
 
+from typing import TYPE_CHECKING, Any
+
 from submod.adaptive.active import ActiveCoverage
 from submod.adaptive.base import AdaptiveFunction, AdaptiveState
 from submod.adaptive.custom import AdaptiveSetFunction
@@ -12,6 +14,7 @@ from submod.checks.properties import (
     check_submodular,
 )
 from submod.checks.verdict import Counterexample, Verdict
+from submod.distributed import Shard, distributed_maximize, random_shards
 from submod.errors import InputError, ResultWarning
 from submod.functions.base import Function
 from submod.functions.combinators import (
@@ -31,8 +34,14 @@ from submod.functions.pairwise import GraphCut, LogDeterminant
 from submod.inputs.matrix import CSR
 from submod.maximizers.cover import cover
 from submod.maximizers.maximize import maximize, picks
+from submod.problems.classic import dominating_set, maximal_covering_location, maximum_coverage
+from submod.problems.influence import influence_seeds
+from submod.readers.network_file import read_network
 from submod.result import CoverResult, Pick, Result
 from submod.state import State
+
+if TYPE_CHECKING:
+    from submod.selector import SubsetSelector
 
 __all__ = [
     "CSR",
@@ -62,8 +71,10 @@ __all__ = [
     "SaturatedCover",
     "SetCover",
     "SetFunction",
+    "Shard",
     "State",
     "StochasticCoverage",
+    "SubsetSelector",
     "Sum",
     "Truncated",
     "Verdict",
@@ -72,6 +83,21 @@ __all__ = [
     "check_monotone",
     "check_submodular",
     "cover",
+    "distributed_maximize",
+    "dominating_set",
+    "influence_seeds",
+    "maximal_covering_location",
     "maximize",
+    "maximum_coverage",
     "picks",
+    "random_shards",
+    "read_network",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "SubsetSelector":
+        raise AttributeError(f"module 'submod' has no attribute {name!r}")
+    from submod.selector import SubsetSelector  # importing scikit-learn takes a second
+
+    return SubsetSelector

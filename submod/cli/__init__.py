@@ -1,0 +1,5 @@
+"""The ``submod`` command."""
+
+from submod.cli.commands import main
+
+__all__ = ["main"]

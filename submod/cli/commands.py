@@ -1,0 +1,140 @@
+"""``submod select`` and ``submod cover``."""
+
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+import submod
+from submod.cli import outputs
+from submod.cli.options import shared_options
+from submod.cli.report import as_json, as_table, describe
+from submod.errors import InputError, ResultWarning
+from submod.problems.influence import solve_on_cascades
+from submod.problems.network import Network
+from submod.readers.network_file import KINDS, read_network
+from submod.result import Result
+
+
+class Commands(click.Group):
+    """Reports bad input in one line, without a traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(" ".join(str(error).splitlines())) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="submod-dpm")
+def main() -> None:
+    """Solve coverage problems given as edge lists, Matrix Market, GraphML or OR-Library files.
+
+    Each row of an edge list names a candidate, and then an element that it covers.
+
+    \b
+    Examples:
+      submod select edges.csv -k 10
+      submod cover edges.csv --improve
+    """
+
+
+@main.command()
+@click.option("-k", "k", type=click.IntRange(min=0), metavar="N", help="How many to pick.")
+@click.option("--budget", type=float, help="The most that the picks may cost together.")
+@click.option(
+    "--cascade",
+    metavar="P",
+    help="Pick influence seeds in a graph. P is an edge's probability, or the word 'weight'.",
+)
+@shared_options
+def select(k: int | None, budget: float | None, cascade: str | None, **shared: Any) -> None:
+    """Pick the candidates that cover the most.
+
+    \b
+    Examples:
+      submod select edges.csv -k 10 --plot gains.png
+      submod select distances.csv -k 4 --radius 5000 --improve
+      submod select edges.csv --budget 500 --cost-file prices.csv --json
+      submod select friends.txt -k 10 --undirected --cascade 0.01
+    """
+    if k is None and budget is None:
+        raise click.UsageError("give -k, --budget or both")
+    if cascade and shared["radius"] is not None:
+        raise click.UsageError("give --cascade or --radius, not both")
+    if cascade not in (None, "weight"):
+        probability = click.FloatRange(0, 1)(cascade, None, click.get_current_context())
+        shared["unweighted"] = True
+
+    def solve(network: Network, radius: float | None, **options: Any) -> Result:
+        def pick(function: submod.Function) -> Result:
+            costs = None if budget is None else network.costs
+            return submod.maximize(function, k, budget=budget, costs=costs, min_gain=0, **options)
+
+        if cascade:
+            return solve_on_cascades(network, None if cascade == "weight" else probability, pick)
+        return pick(network.function(radius))
+
+    _run("influence" if cascade else "select", solve, **shared)
+
+
+@main.command()
+@click.option(
+    "--fraction",
+    type=click.FloatRange(0, 1),
+    default=1.0,
+    help="The share to cover, of what all candidates together cover. By default 1.",
+)
+@shared_options
+def cover(fraction: float, **shared: Any) -> None:
+    """Pick cheap candidates that cover everything.
+
+    \b
+    Examples:
+      submod cover scp41.txt --improve --bound
+      submod cover distances.csv --radius 5000 --fraction 0.95
+      submod cover friends.txt --undirected --out dominating.json
+    """
+
+    def solve(network: Network, radius: float | None, **options: Any) -> Result:
+        if network.distances is not None and radius is None:
+            raise InputError("the edges have distances; give the --radius within which they cover")
+        function = network.function(radius)
+        return submod.cover(function, costs=network.costs, fraction=fraction, **options)
+
+    _run("cover", solve, **shared)
+
+
+def _run(
+    task: str,
+    solve: Callable[..., Result],
+    *,
+    edges: Path,
+    radius: float | None,
+    improve: bool,
+    bound: bool,
+    print_json: bool,
+    out: Path | None,
+    plot: Path | None,
+    **reading: Any,
+) -> None:
+    kinds = [kind for kind in KINDS if reading.pop(kind)]
+    if len(kinds) > 1:
+        raise click.UsageError(f"give --{kinds[0]} or --{kinds[1]}, not both")
+    outputs.check(out, plot, [edges, reading["cost_file"], reading["demand_file"]])
+    kind = kinds[0] if kinds else None
+    network = read_network(edges, kind=kind, as_distances=radius is not None, **reading)
+    if radius is not None and network.distances is None and not network.is_graph:
+        raise InputError("--radius needs a --distance column, or --directed or --undirected")
+    with warnings.catch_warnings(record=True, action="always", category=ResultWarning) as caught:
+        result = solve(network, radius, improve=improve)
+    report = describe(task, network, result, radius=radius, bound=bound, kind_given=bool(kind))
+    report["notes"] += list(dict.fromkeys(str(each.message) for each in caught))
+    if out:
+        outputs.write(out, as_json(report).encode())
+    if plot:
+        outputs.write(plot, outputs.gain_curve(report, plot.suffix))
+    click.echo(as_json(report) if print_json else as_table(report), nl=False)

@@ -1,0 +1,133 @@
+"""What the command says about an answer, as JSON or as a table."""
+
+import json
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from submod.problems.network import Network, Numbered
+from submod.result import CoverResult, Result
+
+Report = dict[str, Any]
+
+SUMMARY = {
+    "value": "value",
+    "mean_distance": "mean distance",
+    "cost": "cost",
+    "upper_bound": "no answer has a value above",
+    "lower_bound": "no cover costs less than",
+}
+
+
+def describe(
+    task: str,
+    network: Network,
+    result: Result,
+    *,
+    radius: float | None,
+    bound: bool,
+    kind_given: bool,
+) -> Report:
+    costs = None if network.costs is None else network.costs[result.indices]
+    report: Report = {
+        "objective": _objective(task, network, radius),
+        "candidates": len(network.candidates),
+        "elements": len(network.elements),
+        "items": list(result.items),
+        "gains": np.asarray(result.gains).tolist(),
+        "value": result.value,
+        "cost": len(result.items) if costs is None else float(costs.sum()),
+        "notes": [],
+    }
+    demand = len(network.elements) if network.demands is None else float(network.demands.sum())
+    if task != "influence" and network.distances is not None and radius is None:
+        report["mean_distance"] = network.farthest - result.value / (demand or 1)
+        if len(network.sources) < len(network.candidates) * len(network.elements):
+            report["notes"].append("a pair without a row counts as the longest distance")
+    elif task == "influence" or network.weights is None:
+        report["total"] = demand
+    if costs is not None:
+        report["costs"] = costs.tolist()
+    if isinstance(result, CoverResult):
+        report["uncovered"] = result.uncovered
+        if bound:
+            report["lower_bound"] = result.lower_bound()
+    elif bound:
+        report["upper_bound"] = result.upper_bound()
+    if not kind_given and _may_be_graph(network):
+        report["notes"].append(
+            "each first id was read as covering the second; some ids are in both columns, "
+            "so if this is one graph give --directed or --undirected"
+        )
+    return report
+
+
+def _may_be_graph(network: Network) -> bool:
+    if network.is_graph or isinstance(network.candidates, Numbered):
+        return False
+    return not set(network.candidates).isdisjoint(network.elements)
+
+
+def _objective(task: str, network: Network, radius: float | None) -> str:
+    what = "nodes" if network.is_graph else "elements"
+    what = what if network.demands is None else "demand"
+    if task == "influence":
+        return f"expected {what} reached"
+    if radius is not None:
+        return f"{what} within {radius:g}"
+    if network.distances is not None:
+        return f"distance saved from {network.farthest:g}, over all {what}"
+    return f"{what} covered" if network.weights is None else f"best weight, over all {what}"
+
+
+def as_json(report: Report) -> str:
+    return json.dumps(report, indent=2) + "\n"
+
+
+def as_table(report: Report) -> str:
+    columns = {
+        "pick": [str(place + 1) for place in range(len(report["items"]))],
+        "item": report["items"],
+        "gain": map(_number, report["gains"]),
+        "value": map(_number, accumulate(report["gains"])),
+    }
+    if "costs" in report:
+        columns["cost"] = map(_number, report["costs"])
+    rows = [
+        list(columns),
+        *([_shown(cell) for cell in row] for row in zip(*columns.values(), strict=True)),
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        "  ".join(
+            cell.ljust(width) if name == "item" else cell.rjust(width)
+            for name, cell, width in zip(columns, row, widths, strict=True)
+        )
+        for row in rows
+    ]
+    sizes = f"{report['candidates']} candidates, {report['elements']} elements"
+    lines += ["", f"objective: {report['objective']} ({sizes})"]
+    for key, label in SUMMARY.items():
+        if key in report:
+            lines.append(f"{label}: {_number(report[key])}")
+        if key == "value" and report.get("total"):
+            lines[-1] += (
+                f" of {_number(report['total'])} ({_percent(report[key] / report['total'])})"
+            )
+    lines += [f"note: {_shown(note)}" for note in report["notes"]]
+    return "\n".join(lines) + "\n"
+
+
+def _number(value: float) -> str:
+    return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
+
+
+def _percent(share: float) -> str:
+    """Never rounded up to 100%."""
+    return f"{min(share, 0.999) if share < 1 - 1e-9 else 1:.1%}"
+
+
+def _shown(text: str) -> str:
+    """Text in which nothing can break a line or steer a terminal."""
+    return text if text.isprintable() else repr(text)

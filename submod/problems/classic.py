@@ -1,0 +1,95 @@
+"""The classic coverage problems, each as one call on a networkx graph.
+
+Edges lead from a node to those that it covers; an undirected edge leads both ways. An argument
+that gives a number for each node is a mapping, or the name of a node attribute.
+"""
+
+from typing import Any
+
+from submod.functions.covers import SetCover
+from submod.maximizers.cover import cover
+from submod.maximizers.maximize import maximize
+from submod.problems.network import Network
+from submod.result import CoverResult, Result
+
+
+def maximum_coverage(
+    graph: Any,
+    k: int | None = None,
+    *,
+    candidates: Any = None,
+    weights: Any = None,
+    **options: Any,
+) -> Result:
+    """The ``k`` nodes that cover the most: their neighbours and, in a plain graph, themselves.
+
+    Greedy reaches at least 1 - 1/e of the optimum, in about the time needed to read the edges.
+
+    Args:
+        candidates: The nodes that can be picked. By default those with ``bipartite=0`` if every
+            node has that attribute, and otherwise all. One side of a bipartite graph covers only
+            the other side.
+        weights: How much each covered node counts. By default 1.
+        **options: For ``maximize``, such as ``budget``, ``costs`` and ``improve``.
+
+    >>> import networkx as nx
+    >>> maximum_coverage(nx.path_graph("abcdef"), 2).items
+    ['b', 'e']
+    """
+    function = SetCover.from_networkx(graph, candidates, weight=None, weights=weights)
+    return maximize(function, k, **options)
+
+
+def dominating_set(
+    graph: Any, *, costs: Any = None, candidates: Any = None, **options: Any
+) -> CoverResult:
+    """A cheap set of nodes such that every node is in the set or has an edge from it.
+
+    Greedy costs at most 1 + ln(1 + the largest degree) times the optimum.
+
+    Args:
+        costs: The price of each node. By default 1.
+        candidates: The nodes that can be picked. By default all, in a bipartite graph too.
+        **options: For ``cover``, such as ``fraction`` and ``improve``.
+
+    >>> import networkx as nx
+    >>> dominating_set(nx.star_graph(5)).items
+    [0]
+    """
+    chosen = graph if candidates is None else candidates
+    return cover(SetCover.from_networkx(graph, chosen, graph, weight=None), costs=costs, **options)
+
+
+def maximal_covering_location(
+    graph: Any,
+    k: int | None = None,
+    *,
+    radius: float,
+    distance: str | None = "weight",
+    candidates: Any = None,
+    weights: Any = None,
+    costs: Any = None,
+    **options: Any,
+) -> Result:
+    """The ``k`` sites with the most demand within ``radius``, along shortest paths from a site.
+
+    Greedy reaches at least 1 - 1/e of the optimum. Each site's search stops at the radius, so the
+    time follows the number of pairs within it. In a graph whose nodes all have the attribute
+    ``bipartite``, sites (0) serve the other side (1) over direct edges only.
+
+    Args:
+        distance: The edge attribute that holds lengths, or None to count hops. An edge without
+            a "weight" has length 1; any other attribute must be on every edge.
+        candidates: The possible sites. By default all nodes, or those with ``bipartite=0``.
+        weights: The demand of each node. By default 1.
+        costs: The price of each site, for a ``budget``.
+        **options: For ``maximize``, such as ``budget`` and ``improve``.
+
+    >>> import networkx as nx
+    >>> maximal_covering_location(nx.path_graph(5), 1, radius=2).items
+    [2]
+    """
+    network = Network.from_networkx(
+        graph, candidates, distance=distance, demands=weights, costs=costs
+    )
+    return maximize(network.function(radius), k, costs=network.costs, **options)

@@ -1,0 +1,1 @@
+"""Coverage problems from files: edge lists, Matrix Market, GraphML and OR-Library."""

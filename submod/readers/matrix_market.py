@@ -1,0 +1,38 @@
+"""Matrix Market files: rows are candidates and columns elements, both named from "1"."""
+
+import io
+
+import numpy as np
+
+from submod.errors import InputError
+from submod.problems.network import Network, Numbered
+from submod.readers.source import MAX_NODES
+
+
+def parse_matrix_market(text: str) -> Network:
+    from scipy.io import mminfo, mmread
+    from scipy.sparse import coo_array
+
+    content = (text.lstrip() + "\n").encode()
+    try:
+        rows, columns, entries, _, field, symmetry = mminfo(io.BytesIO(content))
+        if max(rows, columns) > MAX_NODES:
+            raise ValueError(f"the limit is {MAX_NODES:,} rows or columns")
+        if entries > len(content) or min(rows, columns) < 1:
+            raise ValueError(f"it does not hold the {rows} x {columns} matrix that it declares")
+        if field == "complex" or (symmetry != "general" and rows != columns):
+            raise ValueError(f"a {field} {symmetry} {rows} x {columns} matrix is no graph")
+        matrix = coo_array(mmread(io.BytesIO(content)), dtype=float)
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"cannot be read as Matrix Market: {error}") from error
+    if not matrix.has_canonical_format:
+        matrix = matrix.tocsr().tocoo()  # adds up repeated entries, as the format has it
+    for at in np.flatnonzero(~np.isfinite(matrix.data) | (matrix.data < 0))[:1]:
+        raise InputError(
+            f"row {matrix.row[at] + 1}, column {matrix.col[at] + 1} holds {matrix.data[at]:g}, "
+            "but must be finite and not negative"
+        )
+    weights = None if field == "pattern" else matrix.data
+    return Network(
+        Numbered.up_to(rows), Numbered.up_to(columns), matrix.row, matrix.col, weights=weights
+    )

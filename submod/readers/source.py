@@ -1,0 +1,49 @@
+"""Getting a file's content, within a limit."""
+
+import gzip
+import io
+import os
+import sys
+import zlib
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from submod.errors import InputError
+
+StrPath = str | os.PathLike[str]
+
+MAX_BYTES = 2**31 - 1
+MAX_NODES = 10_000_000  # that a file may declare without listing them
+
+
+def read_bytes(path: StrPath) -> bytes:
+    """The content of a file, unpacked if its name ends in .gz. "-" is the standard input."""
+    try:
+        if str(path) == "-" or Path(path).stat().st_size <= MAX_BYTES:
+            with _open(path) as file:
+                content = file.read(MAX_BYTES)
+                if not file.read(1):
+                    return content
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(getattr(error, "strerror", None) or str(error)) from error
+    raise InputError(f"the limit for one file is {MAX_BYTES:,} bytes")
+
+
+def _open(path: StrPath) -> AbstractContextManager[Any]:
+    if str(path) == "-":
+        return nullcontext(sys.stdin.buffer)
+    return gzip.open(path) if Path(path).suffix.lower() == ".gz" else Path(path).open("rb")
+
+
+def decode(content: bytes, encoding: str) -> str:
+    """The text, with every line ending as a line feed."""
+    try:
+        text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
+    except (UnicodeError, LookupError) as error:
+        raise InputError(
+            f"cannot be read as {encoding} text; name its --encoding, such as cp1252 or utf-16"
+        ) from error
+    if "\0" in text:
+        raise InputError("holds a NUL character; if it is UTF-16 text, give its --encoding")
+    return text.removeprefix("\ufeff")

@@ -1,0 +1,164 @@
+import csv
+import json
+import subprocess
+import sys
+
+import networkx as nx
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+from submod.cli import main
+from tests.submod.readers.samples import EDGES, SCP
+
+DISTANCES = "site,tract,km,demand\na,x,1,10\na,y,5,1\nb,x,4,10\nb,y,2,1\nb,z,9,2\na,z,7,2\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    samples = {"edges.csv": EDGES, "scp.txt": SCP, "km.csv": DISTANCES, "path": "1 2\n2 3\n3 4\n"}
+    for name, content in samples.items():
+        (tmp_path / name).write_text(content)
+    return tmp_path
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def answer(*arguments):
+    result = run(*arguments, "--json")
+    assert (result.exit_code, result.stderr) == (0, "")
+    return json.loads(result.stdout)
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("select edges.csv -k 1 --bound", {"items": ["3"], "cost": 5, "upper_bound": 3}),
+        ("select edges.csv -k 9", {"items": ["3"]}),
+        ("select edges.csv -k 0", {"items": [], "value": 0}),
+        ("select edges.csv --budget 2", {"items": ["1", "2"], "gains": [2, 1], "total": 3}),
+        ("cover scp.txt --improve", {"items": ["1", "2"], "cost": 2, "uncovered": []}),
+        ("cover edges.csv --fraction 0.6", {"items": ["1"]}),
+        ("select km.csv -k 1 --radius 4", {"items": ["b"], "value": 11}),
+        ("select km.csv -k 1", {"items": ["a"], "mean_distance": pytest.approx(29 / 13)}),
+        ("cover km.csv --radius 4", {"items": ["b"], "uncovered": ["z"]}),
+        ("select path -k 1", {"value": 1}),
+        ("select path -k 1 --directed", {"items": ["1"], "value": 2}),
+        ("select path -k 1 --undirected", {"items": ["2"], "value": 3}),
+        ("cover path --undirected --radius 2", {"items": ["2"], "value": 4}),
+        ("select path -k 1 --directed --cascade 1", {"items": ["1"], "value": pytest.approx(4)}),
+    ],
+)
+def test_answers(command, expected):
+    found = answer(*command.split())
+    assert {key: found[key] for key in expected} == expected
+
+
+def test_table():
+    assert run("select", "km.csv", "-k", "2", "--radius", "2").stdout == (
+        "pick  item  gain  value\n"
+        "   1  a       10     10\n"
+        "   2  b        1     11\n"
+        "\n"
+        "objective: demand within 2 (2 candidates, 3 elements)\n"
+        "value: 11 of 13 (84.6%)\n"
+        "cost: 2\n"
+    )
+
+
+def test_repeated_edges_count_once_at_their_best(folder):
+    (folder / "twice.csv").write_text("set,item,weight\na,x,2\na,x,3\na,x,1\n")
+    assert answer("select", "twice.csv", "-k", 1)["value"] == 3
+
+
+def test_the_table_says_what_could_mislead(folder):
+    assert "'z'" in run("cover", "km.csv", "--radius", 4).stdout
+    assert "--undirected" in run("select", "path", "-k", 1).stdout
+    assert "--undirected" not in run("select", "path", "-k", 1, "--bipartite").stdout
+    (folder / "odd.csv").write_text('set,item\n"two\nlines",x\n')
+    assert r"'two\nlines'" in run("select", "odd.csv", "-k", 1).stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("select edges.csv", "give -k, --budget or both"),
+        ("select edges.csv -k 1 --radius 1", "--radius needs"),
+        ("select edges.csv -k 1 --weight nope", "edges.csv: has no column 'nope'"),
+        ("select edges.csv -k 1 --out edges.csv", "is an input"),
+        ("select edges.csv -k 1 --out picks.txt", "must end in .json"),
+        ("select edges.csv -k 1 --out edges.csv/picks.json", "cannot write"),
+        ("select edges.csv --budget nan", "budget"),
+        ("select path -k 1 --cascade 0.5", "--directed or --undirected"),
+        ("select path -k 1 --directed --undirected", "not both"),
+        ("cover km.csv", "--radius"),
+    ],
+)
+def test_refusals(command, message, folder):
+    result = run(*command.split())
+    assert result.exit_code != 0
+    assert message in result.stderr.splitlines()[-1]
+    assert (folder / "edges.csv").read_text() == EDGES
+
+
+def test_files_are_written_whole_or_not_at_all(folder, monkeypatch):
+    found = answer("select", "edges.csv", "-k", 1, "--out", "new/a.json", "--plot", "new/a.png")
+    with Image.open("new/a.png") as picture:
+        assert picture.size == (840, 480)
+
+    def disk_full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", disk_full)
+    assert "No space left" in run("cover", "edges.csv", "--out", "new/a.json").stderr
+    assert json.loads((folder / "new/a.json").read_text()) == found
+    assert sorted(path.name for path in (folder / "new").iterdir()) == ["a.json", "a.png"]
+
+
+def test_help_and_version():
+    assert "version" in run("--version").stdout
+    assert all("Examples:" in run(*command, "-h").stdout for command in [[], ["select"], ["cover"]])
+
+
+def test_a_process_on_a_pipe_is_quiet_and_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "submod", "select", "-", "-k", "1"]
+    done = subprocess.run([*command, "--json"], input=EDGES, capture_output=True, text=True)
+    assert json.loads(done.stdout)["items"] == ["3"]
+    assert all(line.startswith("import time:") for line in done.stderr.splitlines())
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "numpy" in imported
+    assert not imported & {"scipy", "networkx", "sklearn", "matplotlib"}
+
+
+def test_san_francisco_reaches_every_optimum(data):
+    city = data / "coverage/san_francisco"
+    distances = city / "SF_network_distance_candidateStore_16_censusTract_205_new.csv"
+    people = ["--demand-file", city / "SF_demand_205_centroid_uniform_weight.csv"]
+    for row in csv.DictReader((city / "optima_computed.csv").read_text().splitlines()):
+        for more in [[], [*people, "--demand", "POP2000"]]:
+            options = ["-k", row["p"], "--radius", row["radius"], "--improve", *more]
+            found = answer("select", distances, *options)
+            assert (found["value"], found["total"]) == (int(row["optimum"]), 955113)
+    assert "060750610.00" in answer("cover", distances, "--radius", 1000)["uncovered"]
+
+
+@pytest.mark.parametrize(
+    ("name", "flag", "kind"),
+    [
+        ("facebook_combined.txt", "--undirected", nx.Graph),
+        ("Wiki-Vote.txt", "--directed", nx.DiGraph),
+    ],
+)
+def test_snap_graphs_are_dominated(data, name, flag, kind):
+    path = data / "coverage/snap" / name
+    graph, found = nx.read_edgelist(path, create_using=kind), answer("cover", path, flag)
+    assert nx.is_dominating_set(graph, found["items"])
+    assert found["gains"][0] == 1 + max(map(len, graph.adj.values()))
+
+
+def test_or_library_cover_is_near_its_optimum(data):
+    found = answer("cover", data / "coverage/orlib/scp41.txt", "--improve", "--bound")
+    assert found["lower_bound"] <= 429 <= found["cost"] <= 1.03 * 429

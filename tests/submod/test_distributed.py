@@ -1,0 +1,90 @@
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import submod
+from submod import InputError, Shard, distributed_maximize, random_shards
+from tests.cluster import dask_cluster, wait_until
+
+
+def block(number):
+    return sparse.random_array((60, 200), density=0.05, rng=number, format="csr")
+
+
+def stalls_once(number, marker):
+    """The first worker to load this shard leaves its process id, and hangs."""
+    if not marker.read_text():
+        marker.write_text(f"{os.getpid()}\n")
+        time.sleep(300)
+    return block(number)
+
+
+def test_every_kind_of_shard_gives_rows_of_the_whole(tmp_path):
+    whole = submod.FacilityLocation(sparse.vstack([block(number) for number in range(5)]))
+    np.save(tmp_path / "1.npy", block(1).toarray())
+    sparse.save_npz(tmp_path / "2.npz", block(2))
+    shards = [block(0).tocoo(), tmp_path / "1.npy", str(tmp_path / "2.npz"), partial(block, 3)]
+    result = distributed_maximize([*shards, np.zeros((0, 200)), block(4).toarray().tolist()], 8)
+    assert result.value == pytest.approx(whole(result.items))
+    assert result.gains.sum() == pytest.approx(result.value)
+    assert result.value >= 0.97 * submod.maximize(whole, 8).value
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ratio_and_bound_hold_against_brute_force(seed, tmp_path):
+    matrix = np.random.default_rng(seed).random((12, 20)) < 0.25
+    function = partial(submod.SetCover, weights=np.arange(20))
+    best = max(map(function(matrix), combinations(range(12), 3)))
+    np.save(tmp_path / "all.npy", matrix)
+    result, from_file = (
+        distributed_maximize(random_shards(source, 3, seed), 3, function=function, workers=workers)
+        for source, workers in [(matrix, 1), (tmp_path / "all.npy", 3)]
+    )
+    assert result.items == from_file.items
+    assert 0.7 * best <= function(matrix)(result.items) == result.value <= best
+    assert best <= result.upper_bound()
+
+
+def test_a_shard_that_beats_the_merged_picks_wins():
+    halves = Shard([[1, 1, 1, 0, 0, 0], [0, 0, 0, 1, 1, 1]], ["left", "right"])
+    result = distributed_maximize([Shard([[0, 1, 1, 1, 1, 0]], ["middle"]), halves], 2)
+    assert (result.items, result.value) == (["left", "right"], 6)
+
+
+@pytest.mark.parametrize(
+    ("shards", "message"),
+    [
+        ([], "no shards"),
+        (np.ones((2, 2)), "random_shards"),
+        ([[[1, 2]], [[1]]], "same columns"),
+        ([[[1]], [[-1]]], r"shard 1: W\[0, 0\]"),
+        (["missing.npy"], r"shard 0: missing\.npy"),
+        ([Shard([[1]], "ab")], "2 labels for 1 rows"),
+        ([Shard([[1]], "a"), Shard([[2]], "a")], "'a' twice"),
+    ],
+)
+def test_bad_shards(shards, message):
+    with pytest.raises(InputError, match=message):
+        distributed_maximize(shards, 1)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_answer(tmp_path):
+    marker = tmp_path / "pid"
+    marker.touch()
+    shards = [block(0), block(1), partial(block, 2), partial(stalls_once, 3, marker), block(4)]
+    local = distributed_maximize([block(number) for number in range(5)], 6)
+    with ThreadPoolExecutor(1) as driver, dask_cluster(tmp_path) as cluster:
+        running = driver.submit(distributed_maximize, shards, 6, scheduler=cluster.address)
+        wait_until(lambda: running.done() or marker.read_text(), "the stall")
+        cluster.kill_worker(int(marker.read_text()))
+        result = running.result(timeout=120)
+        assert (result.items, result.value) == (local.items, local.value)
+        assert result.upper_bound() == local.upper_bound()
+        with pytest.raises(InputError, match="shard 1"):
+            distributed_maximize([[[1]], [[-1]]], 1, scheduler=cluster.address)

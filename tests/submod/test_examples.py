@@ -1,0 +1,53 @@
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def lines_are_found(names):
+    found = sorted(names["found"].items)
+    assert len(found) == len(names["TRUE_LINES"])
+    for (angle, offset), (true_angle, true_offset) in zip(found, names["TRUE_LINES"], strict=True):
+        assert abs(angle - true_angle) <= 1
+        assert abs(offset - true_offset) <= 0.02
+
+
+def sites_are_nearly_optimal(names):
+    assert names["sites"].cost <= 100
+    assert names["sites"].value >= 0.9 * names["sites"].upper_bound()
+
+
+def seeds_start_with_the_hero(names):
+    assert names["seeds"].items[0] in ("Valjean", "Marius")
+
+
+def subset_beats_chance(names):
+    accuracy = names["accuracy"]
+    assert accuracy(names["chosen"]) > max(map(accuracy, names["draws"]))
+
+
+def suite_is_nearly_quickest(names):
+    assert names["quick"].value == len(names["suite"]) - len(names["seconds"])
+    assert names["quick"].cost <= 1.1 * names["quick"].lower_bound()
+
+
+CHECKS = {
+    "hough_lines.py": lines_are_found,
+    "clinic_sites.py": sites_are_nearly_optimal,
+    "influence_seeds.py": seeds_start_with_the_hero,
+    "training_subset.py": subset_beats_chance,
+    "fastest_tests.py": suite_is_nearly_quickest,
+}
+
+
+@pytest.mark.parametrize("name", CHECKS)
+def test_example_does_what_it_says(name):
+    CHECKS[name](runpy.run_path(str(DOCS / "examples" / name)))
+
+
+def test_the_guide_links_to_each_example():
+    guide = (DOCS / "coverage-guide.md").read_text()
+    assert set(re.findall(r"\(examples/(\w+\.py)\)", guide)) == set(CHECKS)
