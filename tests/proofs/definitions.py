@@ -71,3 +71,21 @@ def active_terms(objective, W, clusters, answers, zeta=0.5, sigma=None, own=Fals
     if own:
         terms[list(answers)] = 1 if objective == "5.8" else W[list(answers)]
     return np.where(W > 0, terms, 0)
+
+
+def sequential_total(W, order):
+    """4.5 and 4.7: take each pick's gain, then discount the weights by what it covered."""
+    residual, total = np.array(W, float), 0.0
+    for pick in order:
+        covered = np.minimum(residual, residual[pick])
+        total += covered.sum()
+        residual -= covered
+    return total
+
+
+def pixel_votes(boxes, scores, side):
+    """4.14: each hypothesis spreads its score evenly over the pixels of its box."""
+    votes = np.zeros((len(boxes), side, side))
+    for plane, (x1, y1, x2, y2), score in zip(votes, boxes, scores, strict=True):
+        plane[y1:y2, x1:x2] = score / ((x2 - x1) * (y2 - y1))
+    return votes.reshape(len(boxes), -1)
