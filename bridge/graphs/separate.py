@@ -92,7 +92,8 @@ class _SeparateState(submod.State):
     def sweep(self) -> Floats:
         function = self._function
         gains = self._gains(list(range(function.graph.size)))[function.distinct]
-        return np.bincount(function.windows.owner, gains * function.coefficients, self.size)
+        summed = np.bincount(function.windows.owner, gains * function.coefficients, self.size)
+        return summed.astype(np.float64)
 
     def add(self, index: int) -> None:
         for window in self._function.distinct[self._starts[index] : self._starts[index + 1]]:

@@ -1,8 +1,9 @@
 """The passive detectors of chapter 4: greedy picks on a graph of votes, ranked by their gains."""
 
-import math
 from abc import abstractmethod
 from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
 
 import dpm
 import submod
@@ -34,18 +35,23 @@ class Passive(Method):
         check_type(self.layout, "layout", Aggregated, Merged, Separate)
         check_type(self.weighting, "weighting", Weighting)
         if self.cost is not None:
-            check_number(self.cost, "cost", 0, math.inf)
+            check_number(self.cost, "cost", 0)
 
     @abstractmethod
     def graph(self, scene: dpm.Scene) -> submod.Function:
         """The function that is maximized. Item `i` is `scene.candidates[i]`."""
 
     def select(self, scene: dpm.Scene, limit: int | None) -> dpm.Detections:
-        graph, cost = self.graph(scene), self.cost
-        if cost is None:
-            cost = _STOPPING_SHARE * submod.maximize(graph, 1).value if limit is None else 0.0
-        picks = submod.maximize(graph, graph.size if limit is None else limit, min_gain=cost)
-        return scene.candidates.detections(picks.indices, confidence=picks.gains, gain=picks.gains)
+        share = _STOPPING_SHARE if self.cost is None and limit is None else 0
+        rows: list[Any] = []
+        gains: list[float] = []
+        picks = submod.picks(self.graph(scene), min_gain=self.cost or 0)
+        for pick in islice(picks, limit and min(limit, len(scene.candidates))):
+            if gains and pick.gain <= share * gains[0]:
+                break
+            rows.append(pick.item)
+            gains.append(pick.gain)
+        return scene.candidates.detections(rows, confidence=gains, gain=gains)
 
 
 @dataclass(frozen=True)

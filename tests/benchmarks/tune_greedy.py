@@ -25,7 +25,7 @@ SPACE = {
     "roots": INFLUENCE,
     "parts": INFLUENCE,
     "overlap": {
-        "strength": [0.4, 0.6, 0.8, 1, 1.2, 1.5, 2],
+        "strength": [0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1, 1.5],
         "over": ["union", "larger", "smaller", "candidate", "detection"],
         "least": [0, 0.2, 0.3, 0.4, 0.5, 0.6],
         "combine": ["sum", "max"],
@@ -33,17 +33,17 @@ SPACE = {
     "expansion": {
         "max_area": [1.5, 2, 2.5, 3, 4, 6],
         "least": [0.7, 0.8, 0.9, 0.95, 0.99],
-        "power": [0.5, 1, 1.5, 2, 3],
+        "power": [0.25, 0.5, 0.75, 1, 2],
     },
 }
 START = Greedy(
-    Influence(1), Influence(2, octaves=1), OverlapDiscount(1, "candidate", 0.4), Expansion(2.5)
+    Influence(1, "flat", 0, math.inf), Influence(0, "flat", 0, 1), OverlapDiscount(0.6, "candidate", 0.4, "sum"), Expansion(2.5, 0.99, 0.5)
 )
-POPULATION, SURVIVORS = 56, 8
+POPULATION, SURVIVORS = 36, 6
 
 
 def mutated(method, draw):
-    for _ in range(draw.randint(1, 4)):
+    for _ in range(draw.randint(1, 3)):
         feature = draw.choice(list(SPACE))
         option, values = draw.choice(list(SPACE[feature].items()))
         changed = replace(getattr(method, feature), **{option: draw.choice(values)})
@@ -67,8 +67,8 @@ def main():
     parser.add_argument("dataset", type=Path)
     parser.add_argument("model")
     parser.add_argument("--split", default="trainval")
-    parser.add_argument("--images", type=int, default=800, help="in each round")
-    parser.add_argument("--rounds", type=int, default=6)
+    parser.add_argument("--images", type=int, default=700, help="in each round")
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--workers", type=int)
     arguments = parser.parse_args()
     dataset, draw = list(dpm.load_dataset(arguments.dataset, arguments.split)), random.Random(0)

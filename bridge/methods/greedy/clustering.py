@@ -26,7 +26,7 @@ class WindowClusters:
             self._cluster[kind] = self._cluster.max(initial=0) + _cluster(centres[kind], distance)
         # Several candidates may have placed one filter in one cell: it is discounted once.
         cells = votes.cell.reshape(-1, 2).T
-        places = np.vstack([parts, votes.filter.ravel(), votes.level.ravel(), cells])
+        places = np.vstack([parts, votes.filter.ravel(), votes.level.ravel(), cells], dtype=np.intp)
         places -= places.min(axis=1, keepdims=True, initial=0)
         keys = np.ravel_multi_index(tuple(places), tuple(places.max(axis=1, initial=0) + 1))
         distinct = np.unique(keys, return_index=True)[1]

@@ -1,6 +1,5 @@
 """The greedy detector as a selection method."""
 
-import math
 from dataclasses import dataclass, field, replace
 from types import NoneType
 from typing import ClassVar
@@ -46,7 +45,7 @@ class Greedy(Method):
         check_type(self.overlap, "overlap", OverlapDiscount, NoneType)
         check_type(self.expansion, "expansion", Expansion, NoneType)
         check_type(self.clustering, "clustering", Clustering, NoneType)
-        check_number(self.cost, "cost", 0, math.inf)
+        check_number(self.cost, "cost", 0)
         if self.clustering and not (self.roots or self.parts):
             raise dpm.InputError("clustering spreads the discounts of roots or parts; turn one on")
 

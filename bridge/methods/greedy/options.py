@@ -1,6 +1,7 @@
 """The secondary features of the greedy detector (section 3.4), one object each."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -50,7 +51,7 @@ class Influence:
         across, down = np.broadcast_to(self.radius, 2)
         x, y = (np.arange(-int(r), int(r) + 1) / max(r, 1) for r in (across, down))
         distance = np.hypot(x, y[:, None])
-        fall = {"flat": 0, "linear": distance, "quadratic": distance**2}[self.decay]
+        fall = {"flat": 0 * distance, "linear": distance, "quadratic": distance**2}[self.decay]
         return np.where(distance <= 1 + 1e-9, np.maximum(1 - fall, 0), 0).astype(np.float32)
 
 
@@ -79,14 +80,14 @@ class OverlapDiscount:
 
     def shares(self, shared: Floats, candidates: Floats, detection: float) -> Floats:
         """The share of a detection's gain that each candidate loses, from the three areas."""
-        divisor = {
+        divisors: dict[Ratio, Callable[[], Floats | float]] = {
             "union": lambda: candidates + detection - shared,
             "larger": lambda: np.maximum(candidates, detection),
             "smaller": lambda: np.minimum(candidates, detection),
             "candidate": lambda: candidates,
             "detection": lambda: detection,
-        }[self.over]()
-        overlap = shared / np.maximum(divisor, 1e-12)
+        }
+        overlap = shared / np.maximum(divisors[self.over](), 1e-12)
         return np.where(overlap >= self.least, self.strength * overlap, 0.0)
 
 
