@@ -52,7 +52,7 @@ SHARED = [
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option(
         "--skip",
-        type=click.IntRange(0, 2**31),
+        type=click.IntRange(0, 10**6),
         default=0,
         metavar="N",
         help="Ignore the first N lines.",

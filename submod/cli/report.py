@@ -55,6 +55,8 @@ def describe(
             report["lower_bound"] = result.lower_bound()
     elif bound:
         report["upper_bound"] = result.upper_bound()
+    if task == "influence":
+        report["notes"].append("values are estimates from sampled cascades, good to about 2%")
     if not kind_given and _may_be_graph(network):
         report["notes"].append(
             "each first id was read as covering the second; some ids are in both columns, "

@@ -130,7 +130,7 @@ class Network:
             raise InputError("no edge leads from a candidate to an element")
         return replace(
             self,
-            elements=[self.elements[at] for at in others],
+            elements=[self.elements[at] for at in others.tolist()],
             sources=rows[self.sources[kept]],
             targets=others.searchsorted(self.targets[kept]),
             weights=None if self.weights is None else self.weights[kept],

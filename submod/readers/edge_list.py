@@ -7,7 +7,7 @@ from submod.errors import InputError
 from submod.problems.network import Network
 from submod.readers.options import Columns, Layout
 from submod.readers.table import Table
-from submod.readers.vocabulary import ID_WORDS, NUMBER_WORDS, role_of, words
+from submod.readers.vocabulary import ID_WORDS, NUMBER_WORDS, ROW_NUMBERS, role_of, words
 
 
 def parse_edge_list(text: str, layout: Layout, columns: Columns) -> Network:
@@ -67,7 +67,7 @@ def _assign_roles(table: Table, columns: Columns) -> dict[str, int]:
         del roles["distance" if columns.weight else "weight"]
     if "weight" not in roles and "distance" not in roles:
         unknown = [column for column in free if not table.names or table.is_numeric(column)]
-        unknown = [column for column in unknown if not _is_row_number(table, column)]
+        unknown = [column for column in unknown if "id" not in words(table.name(column))]
         if len(unknown) > 1 or (unknown and not table.is_numeric(unknown[0])):
             raise InputError(
                 f"what is in column {table.listing(unknown)}? "
@@ -84,10 +84,6 @@ def _holds_data(table: Table, column: int) -> bool:
         return False
     # networkx.write_edgelist ends each row in {} when edges have no attributes.
     return bool(set(table.cells(column)) - {"", "{}"}) or bool(table.names and table.names[column])
-
-
-def _is_row_number(table: Table, column: int) -> bool:
-    return bool({"id", "index", "row", "objectid"} & set(words(table.name(column))))
 
 
 def _assign_named_numbers(table: Table, roles: dict[str, int], free: list[int]) -> None:
@@ -112,6 +108,8 @@ def _assign_ids(table: Table, roles: dict[str, int], free: list[int]) -> None:
             roles[role] = named[0]
             free.remove(named[0])
     missing = [role for role in ID_WORDS if role not in roles]
+    if len(free) > len(missing):
+        free[:] = [each for each in free if table.name(each).lower() not in ROW_NUMBERS]
     if len(free) < len(missing):
         raise InputError(f"an edge needs two ids; which column is the --{missing[0]}?")
     choice = free[: len(missing)]

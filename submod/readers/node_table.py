@@ -18,12 +18,13 @@ def parse_node_table(
     wanted = set(known)
     others = [at for at in range(table.width) if not column or at != table.column(column)]
     matches = {at: sum(cell in wanted for cell in set(table.cells(at))) for at in others}
-    id_column = max(others, key=matches.__getitem__, default=0)
+    named = [at for at in others if role_of(table.name(at), NUMBER_WORDS) == role]
+    id_column = max(others, key=lambda at: (matches[at], at not in named), default=0)
     if column:
         found = [table.column(column)]
     else:
         found = [at for at in others if at != id_column and table.is_numeric(at)]
-        found = [at for at in found if role_of(table.name(at), NUMBER_WORDS) == role] or found
+        found = [at for at in found if at in named] or found
     if len(found) != 1:
         raise InputError(
             f"which of {table.listing(range(table.width))} is the {role}? Give --{role} COLUMN"

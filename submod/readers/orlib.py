@@ -51,7 +51,8 @@ def _lists(
     Gives each member's record, each member from 0, and each record's first number; or None if
     the numbers are not exactly that.
     """
-    starts, at = [], 0
+    starts: list[int] = []
+    at = 0
     while at + lead < len(numbers) and len(starts) < count:
         length = numbers.item(at + lead)
         if not length.is_integer() or length < 0:

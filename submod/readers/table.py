@@ -173,11 +173,11 @@ class Table:
         return not body or (wider and names_columns(cells, body, asked))
 
     def _recurs(self, row: Row) -> bool:
-        """Whether an id of the row is a whole cell further down, as no column name would be."""
-        edge = r"[ \t]" if self.separator == " " else re.escape(self.separator)
-        cells = "|".join(re.escape(cell) for cell in row.cells if cell)
-        pattern = re.compile(rf'(?:^|{edge})[ "]*(?:{cells})[ "]*(?:$|{edge})', re.MULTILINE)
-        return bool(pattern.search("".join(self.text.split("\n", row.line)[row.line :])))
+        """Whether a cell of the row comes again further down, as no column name would."""
+        own = set(row.cells) - {""}
+        with self._located():
+            below = Scanner(self.text, self.separator, self.comments, row.line)
+            return not all(map(own.isdisjoint, below))
 
     def _take_names_from_comment(self, asked: Collection[str]) -> None:
         """SNAP and numpy.savetxt put the header in the last comment above the data."""

@@ -12,11 +12,12 @@ NUMBER_WORDS = {
     "cost": "cost price",
     "weight": "weight similarity score vote strength affinity",
 }
+ROW_NUMBERS = ("id", "index", "row", "objectid")
 OTHER_WORDS = "id name node vertex label value"
 
 
 def words(name: str) -> list[str]:
-    """ "FromNodeId" gives from, node, id; plurals are kept."""
+    """The words of a name such as FromNodeId or distance_m, in lower case."""
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 

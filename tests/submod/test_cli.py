@@ -118,8 +118,9 @@ def test_files_are_written_whole_or_not_at_all(folder, monkeypatch):
     assert sorted(path.name for path in (folder / "new").iterdir()) == ["a.json", "a.png"]
 
 
-def test_help_and_version():
-    assert "version" in run("--version").stdout
+def test_help_and_version(monkeypatch):
+    monkeypatch.setattr("importlib.metadata.version", {"submod-dpm": "1.2.3"}.get)
+    assert run("--version").stdout.endswith("version 1.2.3\n")
     assert all("Examples:" in run(*command, "-h").stdout for command in [[], ["select"], ["cover"]])
 
 

@@ -57,6 +57,7 @@ def test_every_spelling_gives_the_clean_edges(read, content):
     ("content", "expected"),
     [
         ("1 2\n1\t3\n", [("1", "2"), ("1", "3")]),
+        ("ID,u,v\n1,5,6\n2,5,7\n", [("5", "6"), ("5", "7")]),
         ("u v\n1 2\n", [("1", "2")]),
         ("My small graph\n1 2\n2 3\n", [("1", "2"), ("2", "3")]),
         ("s1,e1\ns2,e2\n", [("s1", "e1"), ("s2", "e2")]),
