@@ -9,16 +9,16 @@ from dpm.files import StrPath
 
 
 def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> None:
-    """Refuse an output file that is an input under any name, a folder, or cannot be written."""
+    """Refuse an output file that is an input under any name, not a file, or cannot be written."""
     existing: dict[tuple[int, int], Path] = {}
     planned: set[Path] = set()
     for output in map(Path, outputs):
         if output.absolute() in planned:
             raise InputError(f"{output}: two outputs would have this name")
         planned.add(output.absolute())
-        if output.is_dir():
-            raise InputError(f"{output}: is a folder, not a file")
         if output.exists():
+            if not output.is_file():
+                raise InputError(f"{output}: is a folder, a pipe or a device, not a file")
             existing[_identity(output)] = output
     for source in map(Path, inputs if existing else ()):
         if source.exists() and _identity(source) in existing:

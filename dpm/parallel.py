@@ -4,7 +4,7 @@ import os
 import pickle
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from operator import call
@@ -70,7 +70,8 @@ def _threads(function: Callable, workers: int | None) -> Iterator[_Pool]:
 def _cluster(function: Callable, scheduler: str) -> Iterator[_Pool]:
     try:
         import cloudpickle
-        from distributed import Client
+        from distributed import Client, KilledWorker
+        from distributed.comm import CommClosedError
     except ImportError as error:
         raise InputError("a scheduler needs Dask: pip install 'submod-dpm[dask]'") from error
     try:
@@ -80,7 +81,10 @@ def _cluster(function: Callable, scheduler: str) -> Iterator[_Pool]:
     with client:
         # A task can be run again when its worker dies; scattered data would be lost.
         shared = client.submit(pickle.loads, cloudpickle.dumps(function), pure=False)
-        yield (
-            lambda item: client.submit(call, shared, item, pure=False),
-            lambda: max(1, sum(client.nthreads().values())),
-        )
+        try:
+            yield (
+                lambda item: client.submit(call, shared, item, pure=False),
+                lambda: max(1, sum(client.nthreads().values())),
+            )
+        except (CancelledError, CommClosedError, KilledWorker) as error:
+            raise ConnectionError(f"the Dask cluster at {scheduler} gave up: {error}") from error

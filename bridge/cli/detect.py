@@ -91,7 +91,8 @@ def command(
         for job, finding in run.detect(jobs):
             echo(describe(job.image, run.tally(finding.detections)))
     else:
-        with Journal(out, pickle.dumps((detector.models, sorted(settings.items()), parts))) as log:
+        recipe = detector.models, sorted(settings.items()), str(draw), parts
+        with Journal(out, pickle.dumps(recipe)) as log:
             keys = run.fill(log, jobs)
             if any(key in log for key in keys):  # a mistyped name must not wipe earlier results
                 write_results(
@@ -147,7 +148,9 @@ class _Run:
 
     def summary(self, out: Path | None, draw: Path | None) -> str:
         each = ", ".join(f"{number:,} {label}" for label, number in self.labels.most_common())
-        found = count(self.labels.total(), "detection") + (f" ({each})" if len(self.labels) > 1 else "")
+        found = count(self.labels.total(), "detection") + (
+            f" ({each})" if len(self.labels) > 1 else ""
+        )
         sentences = [
             f"{found} in {count(self.images, 'image')}.",
             f"{count(self.failures, 'image')} failed." if self.failures else "",

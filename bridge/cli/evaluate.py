@@ -1,21 +1,22 @@
 """`dpm evaluate`: score detectors, or a results file, against a dataset."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
-import numpy as np
 from click.core import ParameterSource
 
 import dpm
 from bridge.batch import Comparison, threads_per_image
 from bridge.cli import options
-from bridge.cli.terminal import count, echo, one_line, progress, table
+from bridge.cli.score_table import Row, score_table
+from bridge.cli.terminal import count, echo, one_line, progress
 from bridge.methods import DEFAULT_METHOD, METHODS
 from dpm.evaluation import Evaluator
-from dpm.evaluation.plot import PLOT_SUFFIXES, plot_precision_recall
+from dpm.evaluation.plot import plot_format, plot_precision_recall
 from dpm.naming import distinct_stems, relative_names
 from dpm.outputs import check_outputs
 from dpm.results import ImageResult, read_results, result_files, write_results
@@ -23,12 +24,6 @@ from dpm.results import ImageResult, read_results, result_files, write_results
 _DETECTOR_OPTIONS = {
     "model_names", "methods", "min_size", "max_size", "out", "format", "workers", "scheduler"
 }  # fmt: skip
-
-
-class _Row(NamedTuple):
-    source: str
-    method: str
-    evaluator: Evaluator
 
 
 @click.command("evaluate")
@@ -86,23 +81,22 @@ def command(
       dpm evaluate coco/ --results found.json
     """
     options.need("--out", detection["out"], format=detection["format"])
-    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
-        raise dpm.InputError(f"{plot}: a plot's name ends in one of {', '.join(PLOT_SUFFIXES)}")
+    if plot:
+        plot_format(plot)  # refuse a wrong name before the long part
     dataset = dpm.load_dataset(dataset_path, split)
     inputs = [*dataset.files, *(image.path for image in dataset), *detection["model_names"]]
     check_outputs([plot] if plot else [], inputs)
     if results:
         _refuse_detector_options(click.get_current_context())
-        rows = _score_file(dataset, results, label, iou, max_detections)
+        evaluators = _score_file(dataset, results, label, iou, max_detections)
     else:
-        rows = _score_models(dataset, inputs, label, iou, max_detections, **detection)
-    evaluations = [row.evaluator.result() for row in rows]
+        evaluators = _score_models(dataset, inputs, label, iou, max_detections, **detection)
+    evaluations = {row: evaluator.result() for row, evaluator in evaluators.items()}
     if only_present:
-        evaluations = [each.where_present() for each in evaluations]
-    click.echo(_report(rows, evaluations, only_present))
+        evaluations = {row: each.where_present() for row, each in evaluations.items()}
+    click.echo(score_table(evaluations, only_present))
     if plot:
-        names = [one_line(f"{r.evaluator.truth_label}: {r.source}, {r.method}") for r in rows]
-        plot_precision_recall(dict(zip(names, evaluations, strict=True)), plot)
+        plot_precision_recall({str(row): each for row, each in evaluations.items()}, plot)
 
 
 def _refuse_detector_options(context: click.Context) -> None:
@@ -117,7 +111,7 @@ def _refuse_detector_options(context: click.Context) -> None:
 
 def _score_file(
     dataset: dpm.Dataset, path: Path, label: str | None, iou: float, most: int | None
-) -> list[_Row]:
+) -> dict[Row, Evaluator]:
     detections, elsewhere = read_results(path, dataset)
     if elsewhere:
         echo(f"Left out {count(elsewhere, 'detection')} in images outside the dataset.", err=True)
@@ -139,13 +133,13 @@ def _score_file(
         present = {name for image in dataset for name in image.labels[image.required].tolist()}
         chosen = (known & present) or known or present
         pairs = [(name, name) for name in dataset.labels if name in chosen]
-    rows = []
+    evaluators = {}
     for ours, theirs in pairs:
         evaluator = Evaluator(dataset, ours, truth_label=theirs, min_iou=iou, max_detections=most)
         for found in detections:
             evaluator.add(found)
-        rows.append(_Row(path.name, "results", evaluator))
-    return rows
+        evaluators[Row(evaluator.truth_label, path.name, "results")] = evaluator
+    return evaluators
 
 
 def _score_models(
@@ -162,8 +156,8 @@ def _score_models(
     workers: int | None,
     scheduler: str | None,
     **sizes: float | None,
-) -> list[_Row]:
-    models = {name: dpm.load_model(name) for name in model_names}
+) -> dict[Row, Evaluator]:
+    models = dict(zip(_short_names(model_names), map(dpm.load_model, model_names), strict=True))
     methods = tuple(dict.fromkeys(methods))
     comparison = Comparison(
         list(models.values()),
@@ -173,11 +167,10 @@ def _score_models(
         threads=threads_per_image(len(dataset), workers, scheduler),
         **sizes,
     )
-    rows = [
-        _Row(name, method, Evaluator(dataset, model.label, truth_label=label, min_iou=iou))
-        for name, model in zip(_short_names(list(models)), models.values(), strict=True)
-        for method in methods
-    ]
+    evaluators = {}
+    for (name, model), method in product(models.items(), methods):
+        evaluator = Evaluator(dataset, model.label, truth_label=label, min_iou=iou)
+        evaluators[Row(evaluator.truth_label, name, method)] = evaluator
     paths = [image.path for image in dataset]
     if missing := [path for path in paths if not path.is_file()]:
         raise dpm.InputError(f"{missing[0]}: no such image ({len(missing):,} missing in all)")
@@ -185,20 +178,19 @@ def _score_models(
     def detect() -> Iterator[list[dpm.Detections]]:
         stream = dpm.parallel_map(comparison.detect, paths, workers=workers, scheduler=scheduler)
         for findings in progress(stream, len(paths), "Detecting"):
-            for row, found in zip(rows, findings, strict=True):
-                row.evaluator.add(found)
+            for evaluator, found in zip(evaluators.values(), findings, strict=True):
+                evaluator.add(found)
             yield findings
 
     if out:
-        labels = [row.evaluator.truth_label for row in rows]
-        _write(dataset, detect(), labels, out, format, inputs)
+        _write(dataset, detect(), [row.label for row in evaluators], out, format, inputs)
     else:
         for _ in detect():
             pass
-    return rows
+    return evaluators
 
 
-def _short_names(models: list[str]) -> list[str]:
+def _short_names(models: Sequence[str]) -> list[str]:
     names = relative_names(map(Path, models))
     return [min(pair, key=len) for pair in zip(models, names, strict=True)]
 
@@ -229,29 +221,3 @@ def _write(
             yield ImageResult(name, stem, image.id, image.size, dpm.Detections.merge(renamed))
 
     write_results(results(), out, label_ids, format)
-
-
-def _report(rows: list[_Row], evaluations: list[dpm.Evaluation], only_present: bool) -> str:
-    header = ["Label", "Model", "Method", "Images", "Objects", "AP", "AP11", "AUC", "Recall"]
-    compare = len({row.method for row in rows}) > 1
-    lines: list[list[object]] = []
-    first: dict[str, dpm.Evaluation] = {}
-    for row, each in zip(rows, evaluations, strict=True):
-        images = (each.positives > 0).sum() if only_present else len(each.positives)
-        lines.append([row.evaluator.truth_label, row.source, row.method, images])
-        lines[-1] += [each.positives.sum(), *(f"{value:.3f}" for value in _figures(each))]
-        if compare:
-            baseline = first.setdefault(row.source, each)
-            lines[-1].append("" if baseline is each else dpm.bootstrap_ap(each, baseline))
-    # A mean over classes makes sense only where each class has one row for the method.
-    for method in dict.fromkeys(row.method for row in rows):
-        pairs = [(r, e) for r, e in zip(rows, evaluations, strict=True) if r.method == method]
-        if len({row.evaluator.truth_label for row, _ in pairs}) == len(pairs) > 1:
-            means = np.mean([_figures(each) for _, each in pairs], axis=0)
-            lines.append(["(mean)", "", method, "", "", *(f"{v:.3f}" for v in means)])
-            lines[-1] += [""] * compare
-    return table(header + [f"AP over {rows[0].method} (95%)"] * compare if rows else header, lines)
-
-
-def _figures(evaluation: dpm.Evaluation) -> tuple[float, ...]:
-    return evaluation.ap, evaluation.ap11, evaluation.auc, evaluation.max_recall

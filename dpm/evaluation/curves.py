@@ -1,6 +1,5 @@
 """Precision against recall over a dataset, and the numbers that sum the curve up."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -27,18 +26,15 @@ class Evaluation:
 
     @classmethod
     def of(
-        cls, confidences: Sequence[ArrayLike], outcomes: Sequence[ArrayLike], positives: ArrayLike
+        cls, confidence: ArrayLike, outcome: ArrayLike, counts: ArrayLike, positives: ArrayLike
     ) -> "Evaluation":
-        """Rank detections that were matched image by image. Ties keep the order given."""
-        confidence = np.concatenate([np.empty(0), *confidences], dtype=np.float64)
-        outcome = np.concatenate([np.empty(0), *outcomes]).astype(np.int8)
-        counts = np.array([np.size(each) for each in outcomes], np.intp)
+        """Rank matched detections, given image by image with `counts` in each. Ties keep order."""
+        confidence, outcome = np.asarray(confidence, np.float64), np.asarray(outcome, np.int8)
+        counts, positives = np.asarray(counts, np.intp), np.asarray(positives, np.intp)
         image = np.repeat(np.arange(len(counts)), counts)
         rank = np.arange(len(image)) - (counts.cumsum() - counts)[image]
         order = np.argsort(-confidence, kind="stable")
-        return cls(
-            confidence[order], outcome[order], image[order], rank[order], np.asarray(positives)
-        )
+        return cls(confidence[order], outcome[order], image[order], rank[order], positives)
 
     def top(self, count: int) -> "Evaluation":
         """The evaluation of each image's `count` most confident detections."""

@@ -1,16 +1,18 @@
 """Scoring one label's detections over a dataset."""
 
+from array import array
 from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dpm.datasets import AnnotatedImage, Dataset
+from dpm.datasets import ANY_LABEL, AnnotatedImage, Dataset
 from dpm.datasets.labels import same_label
 from dpm.detections import Detections
 from dpm.errors import InputError
 from dpm.evaluation.curves import Evaluation
-from dpm.evaluation.matching import match_boxes
+from dpm.evaluation.matching import Outcome, match_boxes
 
 
 class Evaluator:
@@ -34,28 +36,35 @@ class Evaluator:
         self._dataset = dataset
         self._min_iou = min_iou
         self._max_detections = max_detections
-        self._confidences: list[NDArray[np.float64]] = []
-        self._outcomes: list[NDArray[np.int8]] = []
+        self._is_ours = cache(lambda name: name == "" or same_label(str(name), label))
+        self._confidences = array("d")
+        self._outcomes = array("b")
+        self._counts: list[int] = []
         self._positives: list[int] = []
 
     def add(self, found: Detections) -> None:
         """Match the next image's detections."""
         if len(self._positives) == len(self._dataset):
             raise InputError(f"more results than the dataset's {len(self._dataset)} images")
-        truth = self._dataset[len(self._positives)].only(self.truth_label)
-        names = set(found.label.tolist())
-        ours = [name for name in names if name == "" or same_label(str(name), self.label)]
-        order = np.argsort(-found.confidence, kind="stable")
-        order = order[np.isin(found.label[order], ours)][: self._max_detections]
-        self._confidences.append(found.confidence[order])
-        self._outcomes.append(match_boxes(found.xyxy[order], truth, self._min_iou).outcome)
-        self._positives.append(int(truth.required.sum()))
+        image = self._dataset[len(self._positives)]
+        # With many classes most images have nothing of this one, so that case does no array work.
+        rows = list(compress(range(len(found)), map(self._is_ours, found.label.tolist())))
+        rows = sorted(rows, key=found.confidence.item, reverse=True)[: self._max_detections]
+        outcomes, positives = [Outcome.FALSE] * len(rows), 0
+        if not {self.truth_label, ANY_LABEL}.isdisjoint(image.labels.tolist()):
+            truth = image.only(self.truth_label)
+            outcomes = match_boxes(found.xyxy[rows], truth, self._min_iou).outcome.tolist()
+            positives = int(np.count_nonzero(truth.required))
+        self._confidences.extend(map(found.confidence.item, rows))
+        self._outcomes.extend(outcomes)
+        self._counts.append(len(rows))
+        self._positives.append(positives)
 
     def result(self) -> Evaluation:
         """The evaluation, once every image has been added."""
         if len(self._positives) < len(self._dataset):
             raise InputError(f"results for {len(self._positives)} of {len(self._dataset)} images")
-        return Evaluation.of(self._confidences, self._outcomes, np.array(self._positives, np.intp))
+        return Evaluation.of(self._confidences, self._outcomes, self._counts, self._positives)
 
 
 def evaluate(

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from pathlib import Path
 
 from dpm.detections import Detections
@@ -20,8 +21,8 @@ class Journal:
     def __init__(self, output: Path, settings: bytes) -> None:
         output = output.resolve()
         output.parent.mkdir(parents=True, exist_ok=True)
-        digest = hashlib.sha256(output.name.encode(errors="replace") + settings).hexdigest()
-        self.path = output.with_name(f".{output.name[:50]}.{digest[:16]}.journal")
+        self._prefix = f".dpm-{_digest(os.fsencode(output.name))}-"
+        self.path = output.with_name(f"{self._prefix}{_digest(settings)}.journal")
         self._file = self.path.open("a+b")
         self._offsets: dict[bytes, int] = {}
         self._scan()
@@ -31,11 +32,11 @@ class Journal:
 
     def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
         self._file.close()
-        if failure is None or not self._offsets:
+        if not self._offsets:
             self.path.unlink(missing_ok=True)
-
-    def __len__(self) -> int:
-        return len(self._offsets)
+        elif failure is None:  # the output is done, so runs with other settings are obsolete too
+            for journal in self.path.parent.glob(f"{self._prefix}*.journal"):
+                journal.unlink(missing_ok=True)
 
     def add(self, key: bytes, size: tuple[int, int], found: Detections) -> None:
         """Record an image's size, and the boxes, confidences and labels found in it."""
@@ -61,7 +62,7 @@ class Journal:
         except OSError:
             return b"absent"
         identity = ascii((str(image.absolute()), status.st_size, status.st_mtime_ns))
-        return hashlib.sha256(identity.encode()).hexdigest()[:32].encode()
+        return _digest(identity.encode()).encode()
 
     def _scan(self) -> None:
         """Index the whole lines, and cut off one that a kill left unfinished."""
@@ -81,3 +82,7 @@ class Journal:
         self._file.truncate(end)
         self._file.seek(end)
         self._file.write(b"" if end else header)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:20]

@@ -1,4 +1,3 @@
-import json
 
 import numpy as np
 import pytest
@@ -26,9 +25,8 @@ def square(x):
 
 def from_outcomes(outcomes, positives):
     """Earlier detections are more confident, across all images."""
-    ends = np.cumsum([len(each) for each in outcomes])
-    confidences = [-np.arange(end - len(o), end) for end, o in zip(ends, outcomes, strict=True)]
-    return Evaluation.of(confidences, outcomes, positives)
+    outcome = np.concatenate(outcomes)
+    return Evaluation.of(-np.arange(len(outcome)), outcome, list(map(len, outcomes)), positives)
 
 
 def test_each_kind_of_detection_gets_its_outcome():
@@ -126,7 +124,6 @@ def test_ap_agrees_with_pycocotools_on_real_annotations(data, tmp_path):
     ours = dpm.evaluate(dataset, [result.detections for result in results], "person")
     assert 0.2 < ours.ap < 0.8
     assert ours.ap == pytest.approx(theirs.eval["precision"][0, :, 0, 0, -1].mean(), abs=1e-3)
-    assert len(json.loads((tmp_path / "found.json").read_text())) == len(ours.outcome)
 
 
 def test_the_plot_takes_names_as_plain_text(tmp_path):

@@ -189,3 +189,11 @@ def test_a_journal_serves_only_its_own_settings_and_version(tmp_path):
     path.write_bytes(b"dpm journal 2\n")
     with pytest.raises(dpm.InputError, match="another version"):
         Journal(tmp_path / "r.json", b"settings")
+
+
+def test_a_finished_output_leaves_no_journal_of_its_own(tmp_path):
+    interrupted_journal(tmp_path / "r.json")
+    another = interrupted_journal(tmp_path / "another.json")
+    with Journal(tmp_path / "r.json", b"other settings") as journal:
+        journal.add(b"one", (9, 9), Detections())
+    assert list(tmp_path.iterdir()) == [another]

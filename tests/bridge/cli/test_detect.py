@@ -95,6 +95,7 @@ def test_pictures_inside_the_input_folder_are_not_taken_for_photos():
         (["photos", "--draw", "photos/old"], "will not overwrite an input"),
         (["photos", "--out", "ring.npz", "--format", "csv"], "will not overwrite an input"),
         (["photos", "--out", "ring.npz/found.json"], "not a folder"),
+        (["photos", "--out", "photos", "--format", "csv"], "not a file"),
         (["photos", "--out", "found.xlsx"], "end the name in"),
         (["photos", "--model", "absent.mat"], "absent.mat"),
         (["typo.png", "--out", "found.json"], "typo.png: No such file"),
