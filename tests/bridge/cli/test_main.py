@@ -11,7 +11,7 @@ from tests.bridge.cli.rings import run
 def test_help_has_examples(subcommand):
     result = run(*subcommand, "--help")
     assert result.exit_code == 0
-    assert f"  dpm {' '.join(subcommand)}" in result.stdout
+    assert f"dpm {' '.join(subcommand)}" in result.stdout
 
 
 def test_version(monkeypatch):
