@@ -3,7 +3,6 @@
 import heapq
 import os
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -204,6 +203,8 @@ def _work_on(task: Callable[[Shard], Any], number: int, source: Any) -> Any:
 def _map(
     task: Callable[[Shard], Any], sources: Sequence[Any], scheduler: str | None, workers: int | None
 ) -> list[Any]:
+    from concurrent.futures import ThreadPoolExecutor
+
     with ExitStack() as stack:
         if scheduler is None:
             executor = ThreadPoolExecutor(workers or os.cpu_count())

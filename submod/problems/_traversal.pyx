@@ -1,7 +1,7 @@
 """Many small searches of one graph, each costing only as much as what it reaches."""
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, floor, log
 from libc.stdint cimport int32_t, uint64_t
 
 import numpy as np
@@ -56,7 +56,13 @@ cdef class Traversal:
         cdef Py_ssize_t[::1] reached_in = np.full(self.size, -1, dtype=np.intp)
         cdef int32_t[::1] found = np.empty(1, dtype=np.int32)
         cdef Py_ssize_t row = 0, count = 0, at, edge
-        cdef int32_t head
+        cdef int32_t node, head
+        cdef double place
+        highest = np.zeros(self.size)
+        np.maximum.at(highest, np.repeat(np.arange(self.size), np.diff(self.first)), self.values)
+        cdef const double[::1] top = highest, strides
+        with np.errstate(divide="ignore"):
+            strides = 1 / np.log1p(-highest.clip(max=1))
         while row < roots.shape[0] and count <= limit:
             found = self.with_room(found, count)
             at = count
@@ -64,13 +70,19 @@ cdef class Traversal:
             reached_in[roots[row]] = row
             count += 1
             while at < count:
-                for edge in range(self.first[found[at]], self.first[found[at] + 1]):
-                    if uniform(&seed) < self.values[edge]:
-                        head = self.heads[edge]
-                        if reached_in[head] != row:
-                            reached_in[head] = row
-                            found[count] = head
-                            count += 1
+                node = found[at]
+                place = self.first[node] - 1
+                # Jump to the next edge that the node's highest chance would open, then thin out.
+                while True:
+                    place += 1 + floor(log(1 - uniform(&seed)) * strides[node])
+                    if not place < self.first[node + 1]:
+                        break
+                    edge = <Py_ssize_t>place
+                    head = self.heads[edge]
+                    if reached_in[head] != row and uniform(&seed) * top[node] < self.values[edge]:
+                        reached_in[head] = row
+                        found[count] = head
+                        count += 1
                 at += 1
             row += 1
             indptr[row] = count

@@ -20,7 +20,7 @@ from submod.problems.network import Network
 from submod.result import Result
 
 FIRST_SAMPLES = 1024
-CHEAP_ENTRIES = 1 << 18  # so few take no time, however little precision is asked for
+CHEAP_ENTRIES = 1 << 16  # so few take no time, however little precision is asked for
 MAX_ENTRIES = 1 << 26
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -67,15 +68,16 @@ class Network:
         sources = np.repeat(
             positions((node for node, _ in graph.adjacency()), position), [len(row) for row in rows]
         )
-        targets = positions((node for row in rows for node in row), position)
-        edges = [edge for row in rows for edge in row.values()]
+        targets = positions(chain.from_iterable(rows), position)
+        needs_data = weight or distance or graph.is_multigraph()
+        edges = [edge for row in rows for edge in row.values()] if needs_data else []
         if graph.is_multigraph():
             counts = [len(parallel) for parallel in edges]
             sources, targets = np.repeat(sources, counts), np.repeat(targets, counts)
             edges = [edge for parallel in edges for edge in parallel.values()]
 
         def on_edges(name: str | None) -> np.ndarray | None:
-            if name is None:
+            if not name:
                 return None
             default = 1 if name == "weight" else np.nan  # as in networkx
             what = f"the edge attribute {name!r}"

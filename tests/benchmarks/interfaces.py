@@ -2,7 +2,8 @@
 
     python -m tests.benchmarks.interfaces [--lines 5000000]
 
-Inputs are random. Times are wall-clock seconds, the best of three where a run is under a second.
+Inputs are random, and the command's baseline needs pandas. Times are wall-clock seconds,
+the best of three where a run is under a second.
 """
 
 import argparse
@@ -29,8 +30,6 @@ import heapq, sys, numpy as np, pandas as pd, scipy.sparse as sp
 table = pd.read_csv(sys.argv[1], sep=sys.argv[2], dtype={"source": str, "target": str})
 rows, columns = (pd.factorize(table[name])[0] for name in ("source", "target"))
 W = sp.csr_array((table.get("weight", np.ones(len(table))), (rows, columns)))
-if "weight" not in table:
-    W.data[:] = 1
 best, heap, value = np.zeros(W.shape[1]), sorted(zip(-W.sum(1), range(W.shape[0]))), 0
 for _ in range(int(sys.argv[3])):
     while True:
@@ -110,7 +109,7 @@ def sampled_influence(graph, k, probability, samples):
 
 def graph_rows(nodes):
     graph, size = nx.barabasi_albert_graph(nodes, 5, seed=1), f"{nodes:,} nodes"
-    k = min(100, nodes // 20)
+    k = min(100, nodes // 100)
     row(
         "maximum_coverage",
         size,
@@ -185,7 +184,9 @@ def distributed_row(count):
 
 def command_rows(lines, folder):
     draw = np.random.default_rng(0)
-    ids = [draw.integers(lines // share, size=lines).tolist() for share in (25, 10)]
+    sites, tracts = max(100, lines // 25), max(100, lines // 10)
+    pairs = draw.choice(sites * tracts, lines, replace=False)
+    ids = [column.tolist() for column in np.divmod(pairs, tracts)]
     weights = draw.integers(1, 10_000, size=lines).tolist()
     files = {
         " ": ("source target\n", map("{} {}\n".format, *ids)),
@@ -214,7 +215,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for count in (1000, lines):
             command_rows(count, Path(folder))
-    for nodes in (500, 50_000):
+    for nodes in (500, 30_000):
         graph_rows(nodes)
     for count in (300, 5000):
         selector_row(count)
