@@ -222,7 +222,7 @@ def _connect(scheduler: str) -> Any:
     try:
         from distributed import Client
 
-        return Client(scheduler, set_as_default=False)
+        return Client(scheduler, set_as_default=False, timeout=10)
     except ImportError as error:
         raise InputError("a scheduler needs Dask: pip install 'submod-dpm[dask]'") from error
     except (OSError, ValueError) as error:

@@ -1,6 +1,7 @@
 """Matrix Market files: rows are candidates and columns elements, both named from "1"."""
 
 import io
+import re
 
 import numpy as np
 
@@ -22,6 +23,7 @@ def parse_matrix_market(text: str) -> Network:
             raise ValueError(f"it does not hold the {rows} x {columns} matrix that it declares")
         if field == "complex" or (symmetry != "general" and rows != columns):
             raise ValueError(f"a {field} {symmetry} {rows} x {columns} matrix is no graph")
+        _check_characters(text, field)
         matrix = coo_array(mmread(io.BytesIO(content)), dtype=float)
     except (ValueError, OverflowError) as error:
         raise InputError(f"cannot be read as Matrix Market: {error}") from error
@@ -36,3 +38,12 @@ def parse_matrix_market(text: str) -> Network:
     return Network(
         Numbered.up_to(rows), Numbered.up_to(columns), matrix.row, matrix.col, weights=weights
     )
+
+
+def _check_characters(text: str, field: str) -> None:
+    """scipy reads "1,5" as 1, and 2.5 in an integer matrix as 2, without complaint."""
+    body = next(re.finditer(r"^[ \t]*[^%\s]|\Z", text, re.MULTILINE)).start()
+    strange = re.compile(r"[^0-9\s+-]" if "integer" in field else r"[^0-9\s.eE+-]")
+    if found := strange.search(text, body):
+        line = text.count("\n", 0, found.start()) + 1
+        raise ValueError(f"line {line} holds {found[0]!r}, which is no part of {field} entries")

@@ -55,6 +55,8 @@ def test_graphml_as_networkx_writes_it(read, kind, reached):
         (PATTERN.replace("3 3 7", "3 3 99999999999"), "does not hold"),
         (PATTERN[:-4], "cannot be read as Matrix Market"),
         (SYMMETRIC.replace("0.5", "-1"), "row 1, column 1 holds -1"),
+        (SYMMETRIC.replace("0.5", "0,5"), "line 3 holds ','"),
+        (SYMMETRIC.replace("real", "integer"), r"line 3 holds '\.'"),
         (RAIL[:-2], "not a whole OR-Library problem"),
         (RAIL.replace("5 3 1", "5 3 4"), "not a whole OR-Library problem"),
     ],
