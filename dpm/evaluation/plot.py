@@ -1,7 +1,10 @@
-"""A picture of precision against recall."""
+"""Pictures of curves, such as precision against recall."""
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
 
 from dpm.errors import InputError
 from dpm.evaluation.curves import Evaluation
@@ -18,14 +21,21 @@ def plot_format(path: StrPath) -> str:
 
 def plot_precision_recall(evaluations: Mapping[str, Evaluation], path: StrPath) -> None:
     """Write a PNG, SVG or PDF file with one named curve for each evaluation."""
+    curves = {f"AP {e.ap:.3f}  {name}": (e.recall, e.precision) for name, e in evaluations.items()}
+    plot_curves(curves, path, xlim=(0, 1), ylim=(0, 1.02), xlabel="Recall", ylabel="Precision")
+
+
+def plot_curves(
+    curves: Mapping[str, tuple[ArrayLike, ArrayLike]], path: StrPath, **axes_settings: Any
+) -> None:
+    """Write a PNG, SVG or PDF file of named `(x, y)` curves. The settings go to `Axes.set`."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(7, 5.3 + len(evaluations) / 5), dpi=130, layout="constrained")
+    figure = Figure(figsize=(7, 5.3 + len(curves) / 5), dpi=130, layout="constrained")
     axes = figure.subplots()
-    for number, (name, each) in enumerate(evaluations.items()):
-        style = ("-", "--", ":")[number // 10 % 3]  # there are ten colours
-        axes.plot(each.recall, each.precision, style, label=f"AP {each.ap:.3f}  {name}")
-    axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="Recall", ylabel="Precision")
+    for number, (name, (x, y)) in enumerate(curves.items()):
+        axes.plot(x, y, ("-", "--", ":")[number // 10 % 3], label=name)  # there are ten colours
+    axes.set(**axes_settings)
     axes.grid(alpha=0.3)
     for text in figure.legend(loc="outside lower center", fontsize="small").get_texts():
         text.set_parse_math(False)
