@@ -25,6 +25,7 @@ from dpm.scoring.pyramid import Pyramid, build_pyramid, hog
 from dpm.scoring.responses import Responses, ScoreMap, compute_responses, distance_transform
 from dpm.scoring.scanner import Scanner, Scene
 from dpm.suppression import nms, soft_nms
+from dpm.training import Training, TrainingSettings, train
 
 __all__ = [
     "AnnotatedImage",
@@ -46,6 +47,8 @@ __all__ = [
     "Scanner",
     "Scene",
     "ScoreMap",
+    "Training",
+    "TrainingSettings",
     "Votes",
     "bootstrap_ap",
     "build_pyramid",
@@ -65,5 +68,6 @@ __all__ = [
     "read_results",
     "save_model",
     "soft_nms",
+    "train",
     "write_dataset",
 ]

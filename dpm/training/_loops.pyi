@@ -1,0 +1,35 @@
+from numpy.typing import NDArray
+
+from dpm.scoring.responses import ScoreMap
+
+def dot_rows(
+    cells: NDArray, pair: NDArray, rows: NDArray, weights: NDArray, out: NDArray
+) -> None: ...
+def add_rows(
+    cells: NDArray, pair: NDArray, rows: NDArray, factors: NDArray, totals: NDArray
+) -> None: ...
+
+class MapSearch:
+    component: int
+    level: int
+    def __init__(
+        self,
+        scores: ScoreMap,
+        component: int,
+        level: int,
+        size: tuple[int, int],
+        side: float,
+        image_size: tuple[int, int],
+    ) -> None: ...
+    def objects(
+        self, boxes: NDArray, least: float, least_visible: float, best: NDArray
+    ) -> None: ...
+    def background(
+        self,
+        boxes: NDArray,
+        crowd: NDArray,
+        most: float,
+        floor: float,
+        site_side: float,
+        best: NDArray,
+    ) -> None: ...

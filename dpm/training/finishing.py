@@ -1,0 +1,64 @@
+"""What is fitted once the weights are final: the box predictors and the threshold."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dpm.boxes import Floats
+from dpm.model.structure import BoxPredictor, Model
+from dpm.scoring.prediction import centre_inputs
+from dpm.training.mining import Sample, Searcher
+
+# Looser than a positive's, since the predictor has to repair the windows that detection finds.
+SIGHTING_OVERLAP = 0.55
+RIDGE = 0.3
+
+RECALL = 0.95
+THRESHOLDS = (-1.3, -1.15)
+"""Below this range candidates are too many; above it, unseen objects would be lost."""
+
+
+class Sightings(NamedTuple):
+    """The best placement on each object, and the terms of the regression of its box."""
+
+    score: Floats
+    component: NDArray[np.int32]
+    inputs: Floats
+    targets: Floats
+
+
+def sight(searcher: Searcher, sample: Sample) -> Sightings:
+    search = searcher.search(sample)
+    objects, places = search.objects(SIGHTING_OVERLAP)
+    found = search.trace(places)
+    inputs, origin, unit = centre_inputs(found.window, found.votes.xyxy, found.image_size)
+    targets = (sample.objects[objects] - origin) / unit
+    return Sightings(found.score, found.component, inputs, targets)
+
+
+def fit_boxes_and_threshold(images: Iterable[Sightings], pairs: int) -> tuple[Floats, float]:
+    """Each component's box predictor by ridge regression, and a threshold for high recall."""
+    score, component, inputs, targets = map(np.concatenate, zip(*images, strict=True))
+    # In a mirror, horizontal offsets change sign, and the left and right edges change places.
+    flip_inputs = np.r_[np.tile([-1.0, 1.0], inputs.shape[1] // 2), 1.0]
+    flip_targets = np.diag([-1.0, 1.0, -1.0, 1.0])[[2, 1, 0, 3]]
+    mirrored = component % 2 == 1
+    inputs[mirrored] *= flip_inputs
+    targets[mirrored] = targets[mirrored] @ flip_targets
+    predictors = []
+    for pair in range(pairs):
+        x, y = inputs[component // 2 == pair], targets[component // 2 == pair]
+        weights = np.linalg.solve(x.T @ x + RIDGE * np.eye(x.shape[1]), x.T @ y)
+        predictors += [weights, flip_inputs[:, None] * weights @ flip_targets]
+    return np.array(predictors), float(np.clip(np.quantile(score, 1 - RECALL), *THRESHOLDS))
+
+
+def with_predictors(model: Model, predictors: Floats) -> Model:
+    components = tuple(
+        replace(component, predictor=BoxPredictor(weights))
+        for component, weights in zip(model.components, predictors, strict=True)
+    )
+    return replace(model, components=components)

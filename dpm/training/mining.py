@@ -1,0 +1,150 @@
+"""Searching an image with the detector, for where its objects fit best and for hard negatives."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from dpm.boxes import Floats, area, clip
+from dpm.datasets import AnnotatedImage
+from dpm.images import load_image
+from dpm.model.structure import Model
+from dpm.scoring.candidates import Candidates
+from dpm.scoring.responses import Responses
+from dpm.scoring.scanner import DEFAULT_PIXELS, Scanner
+from dpm.training._loops import MapSearch
+from dpm.training.cache import Examples
+from dpm.training.layout import Layout
+
+POSITIVE_OVERLAP = 0.7
+NEGATIVE_OVERLAP = 0.3
+"""A window is background if it overlaps every object by less, in images with objects too."""
+
+LEAST_VISIBLE = 0.4
+"""The share of a positive's window that must lie inside the image."""
+
+HARD = -1.05
+SITE_CELLS = 4
+"""The side of a site, in the finest cells of its octave."""
+
+# A larger image is scaled down to this, as far as its objects stay above the area that follows.
+_AMPLE_PIXELS = 500_000
+_AMPLE_OBJECT_AREA = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A training image with the boxes of one label, scaled to the size that it is searched at."""
+
+    index: int
+    image: AnnotatedImage
+
+    @staticmethod
+    def of(index: int, source: AnnotatedImage, label: str) -> "Sample":
+        image = source.only(label)
+        boxes = clip(image.xyxy, image.size)
+        image = replace(image, difficult=image.difficult | (area(boxes) < 1))
+        pixels, smallest = math.prod(image.size), area(boxes[image.required]).min(initial=np.inf)
+        wanted = max(_AMPLE_PIXELS / pixels, _AMPLE_OBJECT_AREA / smallest)
+        zoom = math.sqrt(min(1, DEFAULT_PIXELS / pixels, wanted))
+        width, height = (max(int(side * zoom), 1) for side in image.size)
+        boxes *= np.tile(np.divide((width, height), image.size), 2)
+        return Sample(index, replace(image, size=(width, height), xyxy=boxes))
+
+    @property
+    def objects(self) -> Floats:
+        """The boxes to learn from."""
+        return self.image.xyxy[self.image.required]
+
+    def pixels(self) -> NDArray[np.uint8]:
+        pixels = load_image(self.image.path)
+        if pixels.shape[1::-1] == self.image.size:
+            return pixels
+        return np.asarray(Image.fromarray(pixels).resize(self.image.size, Image.Resampling.BOX))
+
+
+class Searcher:
+    """Scores samples with a model. It can be pickled, and shared between threads."""
+
+    def __init__(self, model: Model) -> None:
+        # Placements are taken from the maps, so the scanner need trace none.
+        self.scanner = Scanner(model, threads=1, threshold=1e30)
+
+    def search(self, sample: Sample) -> "Search":
+        (scene,) = self.scanner.scan(sample.pixels(), keep_responses=True)
+        assert scene.responses is not None
+        return Search(sample, scene.responses)
+
+
+class Search:
+    """A model's scores in one sample."""
+
+    def __init__(self, sample: Sample, responses: Responses) -> None:
+        self.sample, self.responses = sample, responses
+        self.maps = list(self._maps())
+
+    def objects(self, overlap: float) -> tuple[NDArray[np.intp], Floats]:
+        """Which objects some window overlaps by `overlap`, and the best such place for each."""
+        boxes = self.sample.objects
+        best = np.full((len(boxes), 5), -np.inf)
+        for scores in self.maps if len(boxes) else ():
+            scores.objects(boxes, overlap, LEAST_VISIBLE, best)
+        found = np.flatnonzero(best[:, 0] > -np.inf)
+        return found, best[found]
+
+    def background(self, limit: int) -> tuple[NDArray[np.intp], Floats]:
+        """For each pair of components, its `limit` hardest sites and its best place in each.
+
+        If pairs competed for the limit, the one with the highest bias would take it all, and the
+        others, left without negatives, would overshoot in turn.
+        """
+        pairs = range(len(self.responses.model.components) // 2)
+        sites, places = zip(*(self._background(pair, limit) for pair in pairs), strict=True)
+        return np.concatenate(sites), np.concatenate(places)
+
+    def trace(self, places: Floats) -> Candidates:
+        """Where the parts lie for rows of `score, component, level, y, x`."""
+        whole = places[:, 1:].astype(np.int32)
+        return self.responses.trace(whole[:, 0], whole[:, 1], whole[:, 2:])
+
+    def _background(self, pair: int, limit: int) -> tuple[NDArray[np.intp], Floats]:
+        image, model = self.sample.image, self.responses.model
+        octaves = len(self.responses.pyramid.levels) // model.interval + 1
+        sides = [SITE_CELLS * model.cell_size * 2.0 ** (octave - 1) for octave in range(octaves)]
+        grids = [
+            np.full((int(image.size[1] / side) + 1, int(image.size[0] / side) + 1, 5), -np.inf)
+            for side in sides
+        ]
+        crowd = image.crowd.astype(np.uint8)
+        for scores in (each for each in self.maps if each.component // 2 == pair):
+            octave = scores.level // model.interval
+            side, grid = sides[octave], grids[octave]
+            scores.background(image.xyxy, crowd, NEGATIVE_OVERLAP, HARD, side, grid)
+        best = np.concatenate([grid.reshape(-1, 5) for grid in grids])
+        sites = np.flatnonzero(best[:, 0] > -np.inf)
+        sites = sites[np.argsort(-best[sites, 0], kind="stable")[:limit]]
+        return sites, best[sites]
+
+    def _maps(self) -> Iterator[MapSearch]:
+        model, geometry = self.responses.model, self.responses.pyramid.geometry
+        sides = geometry.pixels_per_cell.tolist()
+        for level in range(model.interval, len(sides)):
+            for index, component in enumerate(model.components):
+                if (scores := self.responses.component(index, level)) is not None:
+                    shape = component.size, sides[level], geometry.image_size
+                    yield MapSearch(scores, index, level, *shape)
+
+
+def mine(
+    searcher: Searcher, layout: Layout, pool: frozenset[int], limit: int, sample: Sample
+) -> Examples:
+    """A sample's latent positives and, if it is in `pool`, up to `limit` negatives a pair."""
+    search = searcher.search(sample)
+    objects, on_objects = search.objects(POSITIVE_OVERLAP)
+    sites, on_sites = search.background(limit if sample.index in pool else 0)
+    found = search.trace(np.concatenate([on_objects, on_sites]))
+    features = layout.features(found, search.responses.pyramid)
+    return Examples(sample.index, np.concatenate([-1 - objects, sites]), features)

@@ -1,0 +1,153 @@
+"""Whole runs on drawn shapes."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import dpm
+from dpm.model.npz import model_arrays
+from dpm.training.checkpoint import Checkpoint
+from tests.cluster import dask_cluster
+from tests.dpm.training.conftest import QUICK
+from tests.dpm.training.shapes import shapes
+
+
+def assert_same(first, second):
+    np.testing.assert_equal(model_arrays(first), model_arrays(second))
+
+
+def average_precision(model, dataset):
+    scanner = dpm.Scanner(model, threads=1)
+    found = [scanner.scan(image.path)[0].candidates for image in dataset]
+    kept = [each.detections(dpm.nms(each.xyxy, each.score)) for each in found]
+    return dpm.evaluate(dataset, kept, "figure").ap
+
+
+def stop_after(step):
+    def report(line):
+        if line.startswith(f"[{step}/"):
+            raise KeyboardInterrupt
+
+    return report
+
+
+@pytest.fixture
+def interrupted(drawn, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        dpm.train(drawn, "figure", QUICK, checkpoint=tmp_path, report=stop_after(1))
+    return Checkpoint(tmp_path)
+
+
+def test_parts_beat_a_root_alone_on_unseen_images(tmp_path):
+    seen, unseen = shapes(tmp_path / "seen", 60, seed=1), shapes(tmp_path / "unseen", 60, seed=2)
+    root, parts = (
+        average_precision(dpm.train(seen, "figure", settings, workers=1).model, unseen)
+        for settings in (dpm.TrainingSettings(parts=count, rounds=3) for count in (0, 4))
+    )
+    assert parts > 0.8
+    assert parts > root + 0.1
+
+
+def test_the_model_is_a_mirrored_star_that_says_how_it_was_made(trained):
+    model = trained.model
+    assert model.is_star
+    assert [len(component.parts) for component in model.components] == [3, 3]
+    assert all(component.predictor is not None for component in model.components)
+    np.testing.assert_array_equal(model.filters[3], dpm.mirror(model.filters[0]))
+    assert (model.provenance["objects"], model.provenance["settings"]["parts"]) == (12, 2)
+    assert "/" not in json.dumps(model.provenance)
+
+
+def test_each_fold_has_a_stand_in_that_is_less_sure_of_its_images(drawn, trained):
+    assert sorted(i.id for _, images in trained.folds for i in images) == [i.id for i in drawn]
+
+    def best(model, image):
+        found = dpm.Scanner(model, threshold=-2).scan(image.path)[0].candidates
+        return found.score[dpm.boxes.iou(found.xyxy, image.xyxy)[:, 0] > 0.5].max()
+
+    for stand_in, images in trained.folds:
+        assert best(stand_in, images[0]) < best(trained.model, images[0])
+
+
+def test_the_model_depends_on_the_seed_and_not_on_the_workers(drawn, trained):
+    assert_same(dpm.train(drawn, "FIGURE", QUICK, workers=3).model, trained.model)
+    other = dpm.train(drawn, "figure", replace(QUICK, seed=1), workers=1).model
+    assert not np.array_equal(other.filters[0], trained.model.filters[0])
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_model(drawn, trained, tmp_path):
+    with dask_cluster(tmp_path) as cluster:
+
+        def kill_midway(items, total, description):
+            for number, item in enumerate(items):
+                if number == 1 and description.startswith("sweep"):
+                    cluster.kill_worker()
+                yield item
+
+        result = dpm.train(drawn, "figure", QUICK, scheduler=cluster.address, progress=kill_midway)
+        assert len(cluster.workers) == 1
+    assert_same(result.model, trained.model)
+
+
+def test_a_run_interrupted_after_every_step_gives_the_same_model(drawn, trained, tmp_path):
+    lines = []
+    for step in range(1, 9):
+        with pytest.raises(KeyboardInterrupt):
+            dpm.train(drawn, "figure", QUICK, checkpoint=tmp_path, report=stop_after(step))
+    resumed = dpm.train(drawn, "figure", QUICK, checkpoint=tmp_path, report=lines.append)
+    assert lines[-1] == "resuming after step 8 of 8"
+    assert_same(resumed.model, trained.model)
+    assert_same(resumed.folds[2][0], trained.folds[2][0])
+
+
+def test_a_checkpoint_of_another_run_is_refused_and_kept(drawn, interrupted):
+    before = interrupted.path.read_bytes()
+    with pytest.raises(dpm.InputError, match="differs in its parts; delete"):
+        dpm.train(drawn, "figure", replace(QUICK, parts=3), checkpoint=interrupted.folder)
+    with pytest.raises(dpm.InputError, match="differs in its images"):
+        dpm.train(drawn[1:], "figure", QUICK, checkpoint=interrupted.folder)
+    assert interrupted.path.read_bytes() == before
+
+
+def test_a_newer_checkpoint_is_refused(drawn, interrupted):
+    with np.load(interrupted.path) as archive:
+        header = json.loads(str(archive["header"])) | {"version": 99}
+    np.savez(interrupted.path, header=json.dumps(header))
+    with pytest.raises(dpm.InputError, match="version 99, which needs a newer"):
+        dpm.train(drawn, "figure", QUICK, checkpoint=interrupted.folder)
+
+
+@pytest.mark.parametrize("length", [0, 3, 5000])
+def test_a_damaged_checkpoint_is_refused(drawn, interrupted, length):
+    interrupted.path.write_bytes(interrupted.path.read_bytes()[:length])
+    with pytest.raises(dpm.InputError, match="cannot resume"):
+        dpm.train(drawn, "figure", QUICK, checkpoint=interrupted.folder)
+
+
+def test_an_unknown_label_lists_the_known_ones(drawn):
+    with pytest.raises(dpm.InputError, match="no label 'dog'; its labels are: figure"):
+        dpm.train(drawn, "dog")
+
+
+def test_too_few_examples_are_said_plainly(drawn):
+    with pytest.raises(dpm.InputError, match="too few examples: the dataset has 9 of 'figure'"):
+        dpm.train(drawn[:9], "figure")
+    with pytest.raises(dpm.InputError, match="10 for each pair"):
+        dpm.train(drawn, "figure", dpm.TrainingSettings(pairs=2))
+
+
+def test_objects_that_no_window_fits_are_said_plainly(drawn):
+    specks = dpm.Dataset(replace(image, xyxy=np.array([[20.0, 20, 26, 26]])) for image in drawn)
+    with pytest.raises(dpm.InputError, match="windows fit only 0 of the objects"):
+        dpm.train(specks, "figure", QUICK)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [{"pairs": 0}, {"parts": -1}, {"rounds": 1.5}, {"cost": np.nan}, {"seed": -1}, {"memory": 0.1}],
+)
+def test_bad_settings_are_named(bad):
+    with pytest.raises(dpm.InputError, match=next(iter(bad))):
+        dpm.TrainingSettings(**bad)
