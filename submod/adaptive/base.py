@@ -63,12 +63,15 @@ class AdaptiveFunction:
         adaptive_submodular: Whether no expected gain grows as answers arrive.
         pointwise_submodular: Whether no gain of any single outcome grows. This implies
             ``adaptive_submodular`` under every independent prior.
+        exact_gains: Whether not even rounding makes a gain grow. Lazy selection can then skip
+            items that tie with the best, where otherwise it computes their gains again.
         empty_value: The value of no answers.
     """
 
     adaptive_monotone: bool | None = None
     adaptive_submodular: bool | None = None
     pointwise_submodular: bool | None = None
+    exact_gains = False
     empty_value: float = 0.0
 
     def __init__(

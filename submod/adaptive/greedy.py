@@ -3,7 +3,8 @@
 import functools
 import math
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,26 @@ from submod.inputs.values import as_count, as_labels, as_number, in_order
 ROUNDING = 1e-12
 GROWTH = 1e-5
 NEVER = -1
+SHORTLIST = 256
+
+
+class _Rank(NamedTuple):
+    """Orders items by score, and then by ``earliness``, which is minus their position."""
+
+    score: float
+    earliness: int
+
+
+# Above every item that scores 0.
+NO_ITEM = _Rank(0.0, 1)
+
+
+class _Shortlist(NamedTuple):
+    """The items with the best bounds, valid while the value is at most ``largest_value``."""
+
+    items: np.ndarray
+    best_outside: _Rank
+    largest_value: float
 
 
 class AdaptiveGreedy:
@@ -69,12 +90,16 @@ class AdaptiveGreedy:
         self._state = function.start()
         self._steps: list[tuple[int, int | None]] = []
         self._answers: dict[int, int] = {}
+        self._spent = Fraction()
         self._open = np.ones(function.size, dtype=bool)
         # One row an outcome. Stale gains are mixed with the probabilities of the moment, so they
         # bound the expected gain however those change.
         self._probabilities = np.array(function.probabilities.T, order="C")
         self._gains = np.zeros_like(self._probabilities)
         self._answers_when_seen = np.full(function.size, NEVER)
+        self._rounding = 0.0 if function.exact_gains else ROUNDING
+        self._shortlist: _Shortlist | None = None
+        self._settled = True
 
     @property
     def answers(self) -> dict[Hashable, Hashable]:
@@ -90,7 +115,7 @@ class AdaptiveGreedy:
     @property
     def cost(self) -> float:
         """What the answers so far have cost."""
-        return math.fsum(self._costs[list(self._answers)].tolist())
+        return float(self._spent)
 
     @property
     def quota_reached(self) -> bool:
@@ -104,11 +129,8 @@ class AdaptiveGreedy:
         """
         if len(self._answers) >= self.k or self.quota_reached:
             return None
-        fits = self._open
-        if self.budget < math.inf:
-            fits = fits & (self._costs <= self.budget * (1 + ROUNDING) - self.cost)
-        best = self._best(np.flatnonzero(fits))
-        return None if best is None else self.function.ground[best]
+        best = self._choose(self.value)
+        return None if best == NO_ITEM else self.function.ground[-best.earliness]
 
     def tell(self, item: Hashable, outcome: Hashable) -> None:
         """Record the outcome of any item that has none yet, whether or not it was asked about."""
@@ -120,6 +142,7 @@ class AdaptiveGreedy:
             self._give_up_laziness("a pointwise submodular function after an impossible outcome")
         self._state.observe(index, position)
         self._answers[index] = position
+        self._spent += Fraction(self._costs[index])
         self._close(index, position)
 
     def skip(self, item: Hashable) -> None:
@@ -137,8 +160,10 @@ class AdaptiveGreedy:
         if outcome is not None:
             self._state = self.function.state_of(list(self._answers.items())[:-1])
             del self._answers[index]
+            self._spent -= Fraction(self._costs[index])
             self._answers_when_seen[self._answers_when_seen > len(self._answers)] = NEVER
         self._steps.pop()
+        self._shortlist = None
         self._open[index] = all(index != earlier for earlier, _ in self._steps)
         return self.function.ground[index]
 
@@ -159,6 +184,7 @@ class AdaptiveGreedy:
         if not self.function.pointwise_submodular:
             self._give_up_laziness("a pointwise submodular function when probabilities change")
         self._probabilities[:, where] = table.T
+        self._shortlist, self._settled = None, False
 
     def expected_gain(self, item: Hashable) -> float:
         """What asking about this item is now expected to add, up to the quota."""
@@ -188,7 +214,7 @@ class AdaptiveGreedy:
         self._answers_when_seen[indices] = len(self._answers)
         self.evaluations += len(indices)
 
-    def _expected(self, indices: np.ndarray | slice, room: float) -> np.ndarray:
+    def _expected(self, indices: np.ndarray, room: float) -> np.ndarray:
         # Added outcome by outcome, so that rounding does not depend on which items are together.
         pairs = zip(self._probabilities, self._gains, strict=True)
         terms = (chance[indices] * np.minimum(gain[indices], room) for chance, gain in pairs)
@@ -198,32 +224,56 @@ class AdaptiveGreedy:
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             return np.where(expected > 0, expected / self._costs[indices], 0.0)
 
-    def _best(self, candidates: np.ndarray) -> int | None:
-        if not len(candidates):
-            return None
+    def _choose(self, value: float) -> _Rank:
+        """The best item that fits: from the shortlist, if no item outside it can do better."""
+        listed = self._shortlist
+        if self.lazy and listed is not None and abs(value) <= listed.largest_value:
+            best = self._best(self._affordable(listed.items[self._open[listed.items]]), value)
+            if best > listed.best_outside:
+                return best
+        candidates = self._affordable(np.flatnonzero(self._open))
+        best = self._best(candidates, value)
+        # A shortlist would be wasted on a caller who changes the probabilities every time.
+        worthwhile = self.lazy and self._settled and len(candidates) > 2 * SHORTLIST
+        self._shortlist = self._new_shortlist(candidates, value) if worthwhile else None
+        self._settled = True
+        return best
+
+    def _affordable(self, indices: np.ndarray) -> np.ndarray:
+        if self.budget == math.inf:
+            return indices
+        return indices[self._costs[indices] <= self.budget * (1 + ROUNDING) - self.cost]
+
+    def _new_shortlist(self, candidates: np.ndarray, value: float) -> _Shortlist:
+        expected = self._expected(candidates, math.inf)
+        largest_value = 100 * (abs(value) + float(abs(expected).max()))
+        scores = self._per_cost(expected + self._rounding * 2 * largest_value, candidates)
+        top = _top(scores, SHORTLIST + len(scores) // 100)
+        scores[top] = 0
+        return _Shortlist(candidates[top], _first_best(scores, candidates), largest_value)
+
+    def _best(self, candidates: np.ndarray, value: float) -> _Rank:
         seen, now = self._answers_when_seen, len(self._answers)
         unknown = seen[candidates] == NEVER if self.lazy else seen[candidates] != now
         self._evaluate(candidates[unknown])
-        value = self.value
-        room = self.quota - value
-        expected = self._expected(slice(None), room)[candidates]
+        expected = self._expected(candidates, self.quota - value)
         stale = seen[candidates] != now
-        slack = stale * ROUNDING * (abs(value) + abs(expected))
+        slack = stale * self._rounding * (abs(value) + abs(expected))
         scores = self._per_cost(expected + slack, candidates)
 
-        batch = 1
+        best, batch = _first_best(scores[~stale], candidates[~stale]), 1
         while True:
-            # What cannot reach the best fresh score is out, and costs nothing from here on.
-            alive = scores >= scores.max(where=~stale, initial=0.0)
-            alive &= scores > 0
-            if not alive.all():
-                candidates, scores, stale = candidates[alive], scores[alive], stale[alive]
-            if not stale.any():
-                return int(candidates[scores.argmax()]) if len(candidates) else None
-            chosen = np.flatnonzero(stale)
-            if batch < len(chosen):
-                chosen = chosen[np.argpartition(scores[chosen], -batch)[-batch:]]
-            scores[chosen] = self._refreshed_scores(candidates[chosen], value)
+            # What cannot beat the best fresh score is out, and costs nothing from here on.
+            stale &= (scores > best.score) | (
+                (scores == best.score) & (-candidates > best.earliness)
+            )
+            candidates, scores = candidates[stale], scores[stale]
+            if not len(candidates):
+                return best
+            chosen = _top(scores, batch)
+            indices = candidates[chosen]
+            best = max(best, _first_best(self._refreshed_scores(indices, value), indices))
+            stale = np.ones(len(candidates), dtype=bool)
             stale[chosen] = False
             batch *= 4
 
@@ -240,3 +290,20 @@ class AdaptiveGreedy:
                 f"{self.function.ground[indices[at]]!r} grew from {before[at]} to {after[at]}"
             )
         return self._per_cost(after, indices)
+
+
+def _first_best(scores: np.ndarray, indices: np.ndarray) -> _Rank:
+    if not scores.any():
+        return NO_ITEM
+    at = scores.argmax()
+    return _Rank(float(scores[at]), -int(indices[at]))
+
+
+def _top(scores: np.ndarray, count: int) -> np.ndarray:
+    """The places of the highest scores, in ascending order. Ties go to the earlier place."""
+    if count >= len(scores):
+        return np.arange(len(scores))
+    least = np.partition(scores, -count)[-count]
+    chosen = scores > least
+    chosen[np.flatnonzero(scores == least)[: count - np.count_nonzero(chosen)]] = True
+    return np.flatnonzero(chosen)

@@ -30,7 +30,7 @@ class StochasticCoverage(AdaptiveFunction):
     0.75
     """
 
-    adaptive_monotone = adaptive_submodular = pointwise_submodular = True
+    adaptive_monotone = adaptive_submodular = pointwise_submodular = exact_gains = True
 
     def __init__(
         self,

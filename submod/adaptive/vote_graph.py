@@ -18,8 +18,7 @@ class VoteGraph:
     def __init__(self, matrix: Matrix, clusters: Any, multiplicity: np.ndarray) -> None:
         from scipy.sparse import csr_array
 
-        votes = matrix.to_scipy().copy()
-        votes.eliminate_zeros()
+        votes = matrix.edges()
         (items, elements), edges = votes.shape, votes.nnz
         if edges > MAX_EDGES:
             raise InputError(f"W has {edges} edges; the limit is {MAX_EDGES}")
@@ -30,7 +29,7 @@ class VoteGraph:
         cluster, count = _edge_clusters(clusters, matrix.shape, item, column)
 
         self.element_start, order = _group(votes.indices, elements)
-        self.weight = votes.data[order].astype(np.float64, copy=False)
+        self.weight = votes.data[order]
         self.element = votes.indices[order].astype(np.int32, copy=False)
         self.item, self.cluster = item[order], cluster[order]
         self.multiplicity = multiplicity

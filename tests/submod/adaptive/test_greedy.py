@@ -85,6 +85,31 @@ def test_lazy_and_plain_ask_the_same_through_skips_undos_and_new_probabilities(s
     assert lazy.evaluations < 0.6 * plain.evaluations
 
 
+@pytest.mark.parametrize("kind", [StochasticCoverage, ActiveCoverage])
+@pytest.mark.parametrize("levels", [1, 1000])
+def test_a_shortlist_changes_no_question_and_ties_cost_little(kind, levels):
+    rng = np.random.default_rng(0)
+    votes = sp.random_array((700, 1500), density=0.004, rng=rng, format="csr")
+    votes.data = np.ceil(votes.data * levels) / 10
+    limits = {"budget": 800, "costs": rng.integers(1, 3, 700)}
+    lazy, plain = policies = [
+        AdaptiveGreedy(kind(votes), lazy=on, **limits) for on in (True, False)
+    ]
+    for step in range(700):
+        item = lazy.ask()
+        assert item == plain.ask()
+        if item is None:
+            break
+        for policy in policies:
+            policy.tell(item, step % 3 > 0)
+            if step == 30:
+                policy.undo()
+            if step == 60:
+                policy.set_probabilities(np.linspace(0.1, 0.9, 700))
+    assert step > 400
+    assert lazy.evaluations < 0.1 * plain.evaluations
+
+
 def test_a_raised_probability_revives_a_stale_item():
     policy = AdaptiveGreedy(StochasticCoverage(np.diag([1, 1, 9]), [1, 0.5, 0]))
     policy.tell(policy.ask(), True)
