@@ -1,14 +1,18 @@
 """The detector that users call."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Real
+from typing import TYPE_CHECKING
 
 import dpm
 from bridge.methods import DEFAULT_METHOD, Method, as_method
 from dpm.files import StrPath
 from dpm.images import ImageLike
 from dpm.model.validation import check_count
+
+if TYPE_CHECKING:
+    from bridge.review import Policy, Review
 
 ModelLike = dpm.Model | StrPath
 
@@ -56,6 +60,30 @@ class Detector:
     def detect(self, image: ImageLike) -> dpm.Detections:
         """The objects in a path, a Pillow image or an RGB array, most confident first."""
         return self.select(self.score(image))
+
+    def review(
+        self,
+        images: ImageLike | Iterable[ImageLike],
+        policy: "str | Policy" = "learning",
+        *,
+        budget: int | None = None,
+        quota: float | None = None,
+        log: StrPath | None = None,
+        lazy: bool = True,
+    ) -> "Review":
+        """Find the objects in one image, many, or a folder, by asking yes/no questions.
+
+        Args:
+            policy: a name in `bridge.review.POLICIES`, or a `Policy` with options of your own.
+            budget: the most questions over all images, those in the log included.
+            quota: stop once this share, up to 1, is accounted for: of the objects expected, or
+                for the thesis's policies of the votes.
+            log: a file that every answer is appended to. If it exists, the review resumes.
+            lazy: False computes every gain at every step. The questions are the same.
+        """
+        from bridge.review.surveyor import start_review
+
+        return start_review(self, images, policy, budget=budget, quota=quota, log=log, lazy=lazy)
 
     def score(self, image: ImageLike, *, keep_responses: bool = False) -> list[dpm.Scene]:
         """The first half of `detect`: a scene for each model.

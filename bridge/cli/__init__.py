@@ -13,6 +13,7 @@ _SUBCOMMANDS = (
     "demo",
     "detect",
     "evaluate",
+    "review",
     "show",
 )
 

@@ -1,0 +1,134 @@
+"""The answers on disk: a header line, then one JSON line for each answer or undo."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock, Timeout
+
+from dpm.datasets.reading import corners
+from dpm.documents import read_text, reading
+from dpm.errors import InputError
+from dpm.files import StrPath, atomic_write
+
+FORMAT = "dpm-review"
+VERSION = 1
+VERDICTS = {"yes": True, "no": False, "skip": None}
+
+
+class Entry(NamedTuple):
+    """One answer. `size` is the image's (width, height); `accepted` is None for a skip."""
+
+    path: Path
+    size: tuple[int, int]
+    xyxy: tuple[float, ...]
+    accepted: bool | None
+
+
+class AnswerLog:
+    """An append-only log, held by one review at a time.
+
+    Images are named relative to the log, so the two can be moved together.
+
+    Attributes:
+        entries: the answers that stood when the log was opened, oldest first.
+    """
+
+    def __init__(self, path: StrPath, label: str) -> None:
+        self.path = Path(path)
+        self._folder = self.path.parent.resolve()
+        with reading(self.path):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._lock = FileLock(self._folder / f".{self.path.name}.lock", thread_local=False)
+            try:
+                self._lock.acquire(timeout=0)
+            except Timeout:
+                raise InputError("another review is using this log") from None
+        self._length: int
+        self._separator: bytes
+        try:
+            self.entries = self._load(label)
+        except BaseException:
+            self.close()
+            raise
+
+    def append(self, entry: Entry) -> None:
+        """Return once the answer is on disk."""
+        self._write(entry, next(w for w, verdict in VERDICTS.items() if verdict is entry.accepted))
+
+    def withdraw(self, entry: Entry) -> None:
+        """Take an answer back."""
+        self._write(entry, "undo")
+
+    def close(self) -> None:
+        self._lock.release()
+
+    def _write(self, entry: Entry, word: str) -> None:
+        name = Path(os.path.relpath(located(entry.path), self._folder)).as_posix()
+        record = {"image": name, "size": entry.size, "xyxy": entry.xyxy, "answer": word}
+        with self.path.open("r+b") as file:
+            # Whatever lies past the last whole line was never acknowledged.
+            file.truncate(self._length)
+            file.seek(self._length)
+            file.write(self._separator + _line(record))
+            file.flush()
+            os.fsync(file.fileno())
+            self._length, self._separator = file.tell(), b""
+
+    def _load(self, label: str) -> list[Entry]:
+        if not self.path.exists() or not self.path.stat().st_size:
+            with atomic_write(self.path) as file:
+                file.write(_line({"format": FORMAT, "version": VERSION, "label": label}))
+        lines = read_text(self.path).split("\n")
+        self._check_header(lines[0], label)
+        self._length, self._separator = self.path.stat().st_size, b""
+        if _parse(lines[-1]) is None:
+            self._length -= len(lines.pop().encode())
+        else:
+            self._separator = b"\n"
+        standing: dict[tuple[Path, tuple[float, ...]], Entry] = {}
+        for number, line in enumerate(lines[1:], 2):
+            if line.strip():
+                with reading(f"{self.path}, line {number}"):
+                    self._apply(json.loads(line), standing)
+        return list(standing.values())
+
+    def _check_header(self, line: str, label: str) -> None:
+        header = _parse(line)
+        with reading(self.path):
+            if not isinstance(header, dict) or header.get("format") != FORMAT:
+                raise InputError("not a review log")
+            if header["version"] != VERSION:
+                raise InputError(
+                    f"this log has version {header['version']!r}, and this release reads "
+                    f"version {VERSION}; upgrade submod-dpm"
+                )
+            if header["label"] != label:
+                raise InputError(f"these answers are about {header['label']!r}, not {label!r}")
+
+    def _apply(self, record: Any, standing: dict[tuple[Path, tuple[float, ...]], Entry]) -> None:
+        path = Path(os.path.normpath(self._folder / record["image"]))
+        xyxy, word = tuple(corners(record["xyxy"])), record["answer"]
+        width, height = record["size"]
+        standing.pop((path, xyxy), None)
+        if word in VERDICTS:
+            standing[path, xyxy] = Entry(path, (int(width), int(height)), xyxy, VERDICTS[word])
+        elif word != "undo":
+            raise InputError(f"the answer {word!r:.40} is not yes, no, skip or undo")
+
+
+def located(path: StrPath) -> Path:
+    """One spelling for all the ways to a file. A link to an image keeps its own name."""
+    return Path(path).parent.resolve() / Path(path).name
+
+
+def _line(record: dict[str, Any]) -> bytes:
+    return json.dumps(record).encode() + b"\n"
+
+
+def _parse(line: str) -> Any:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None

@@ -1,0 +1,192 @@
+"""Chapter 5: ask whatever is expected to explain the most votes, whichever the answer."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+import dpm
+import submod
+from bridge.graphs import Merged, VotingWindows, Weighting, WindowGraph
+from bridge.graphs.options import check_choice, check_number
+from bridge.review.clusters import cluster_patches
+from bridge.review.patches import vote_patches
+from bridge.review.policies.base import Inquiry, Policy, Sheet, Sighting
+from dpm.boxes import Floats, Ints, intersection
+
+Objective = Literal["5.10", "5.12R", "5.12", "5.13"]
+Granularity = Literal["window", "pixel"]
+
+# Pixels vote in blocks, this many along the longer side, so that a folder's graph stays small.
+_LATTICE = 32
+_THESIS_HYPOTHESES, _THESIS_OVERLAP = 32, 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class VoteSheet(Sheet):
+    """An image's graph. Each edge comes from a voting window, which has a patch and a kind."""
+
+    sigma: Floats
+    patches: NDArray[np.float32]
+    kinds: Ints
+    edge_counts: Ints
+    edge_element: NDArray[np.int32]
+    edge_weight: NDArray[np.float32]
+    edge_window: NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class Coverage(Policy):
+    """Adaptive coverage of one vote graph for the whole folder.
+
+    The hypotheses are the detector's picks. Each one's probability is its prior, and the sum of
+    its votes. Clusters reach across images.
+
+    Attributes:
+        objective: "5.10", or "5.12R" (5.12 repaired). The printed "5.12" and "5.13" are not
+            submodular, so they are never evaluated lazily.
+        granularity: whether the voting elements are windows or pixels.
+        zeta: the share of a cluster's votes that a "no" leaves.
+        max_distance: the greatest cosine distance within a cluster.
+    """
+
+    objective: Objective = "5.12R"
+    granularity: Granularity = "window"
+    zeta: float = 0.9
+    max_distance: float = 0.05
+
+    needs_responses = True
+    grows_cheaply = False
+
+    def __post_init__(self) -> None:
+        check_choice(self.objective, "objective", Objective)
+        check_choice(self.granularity, "granularity", Granularity)
+        check_number(self.zeta, "zeta", 0, 1)
+        check_number(self.max_distance, "max_distance", 0, 1)
+
+    def survey(self, sighting: Sighting) -> VoteSheet:
+        picks, chance = sighting.picks, sighting.chance
+        return self._sheet(sighting.scene, picks.index, picks.xyxy, chance, chance)
+
+    def start(self, quota: float | None, lazy: bool) -> "CoverageInquiry":
+        return CoverageInquiry(self, quota, lazy)
+
+    def clusters(self, sheets: list[VoteSheet]) -> Ints:
+        """The cluster of every window of every sheet."""
+        patches = np.concatenate([sheet.patches for sheet in sheets])
+        kinds = np.concatenate([sheet.kinds for sheet in sheets])
+        return cluster_patches(patches, kinds, self.max_distance)
+
+    def _sheet(
+        self, scene: dpm.Scene, rows: Ints, xyxy: Floats, chance: Floats, mass: Floats
+    ) -> VoteSheet:
+        scene = replace(scene, candidates=scene.candidates[rows])
+        size = scene.candidates.image_size
+        windows = VotingWindows.from_scene(scene, Merged(), Weighting(size_corrected=True))
+        scale = mass / np.maximum(np.bincount(windows.owner, windows.weight, len(rows)), 1e-12)
+        plain = replace(
+            windows, weight=windows.weight * scale[windows.owner], sigma=np.ones(len(rows))
+        )
+        votes, reach = (
+            _window_votes(plain) if self.granularity == "window" else _pixel_votes(plain, size)
+        )
+        source = np.zeros(votes.shape, np.int32)
+        for row, (first, last) in enumerate(zip(plain.starts, plain.starts[1:], strict=False)):
+            source[row] = first + reach[first:last].argmax(axis=0)
+        edges = votes > 0
+        return VoteSheet(
+            size,
+            xyxy,
+            chance,
+            windows.sigma,
+            *vote_patches(scene),
+            edges.sum(axis=1),
+            np.unique(edges.nonzero()[1], return_inverse=True)[1].astype(np.int32),
+            votes[edges].astype(np.float32),
+            source[edges],
+        )
+
+
+@dataclass(frozen=True)
+class ThesisDetector(Coverage):
+    """The active detector of the thesis's figure 6.6, for comparison.
+
+    Hypotheses are raw candidates, weighted by their scores, and each has a prior of 1/2. Images
+    share no clusters, and compete by gain relative to their own total.
+    """
+
+    objective: Objective = "5.13"
+    zeta: float = 0.5
+
+    def survey(self, sighting: Sighting) -> VoteSheet:
+        scene, found = sighting.scene, sighting.scene.candidates
+        rows = dpm.nms(
+            found.xyxy, found.score, _THESIS_OVERLAP, measure="iou", limit=_THESIS_HYPOTHESES
+        )
+        margin = found.score[rows] - scene.threshold
+        sheet = self._sheet(scene, rows, found.xyxy[rows], np.full(len(rows), 0.5), margin)
+        return replace(sheet, edge_weight=sheet.edge_weight / sheet.edge_weight.sum())
+
+    def clusters(self, sheets: list[VoteSheet]) -> Ints:
+        apart = [cluster_patches(s.patches, s.kinds, self.max_distance) for s in sheets]
+        return _end_to_end(apart)
+
+
+class CoverageInquiry(Inquiry[VoteSheet]):
+    """The quota is a share of the graph's weight."""
+
+    def __init__(self, policy: Coverage, quota: float | None, lazy: bool) -> None:
+        super().__init__(quota, lazy)
+        self._policy = policy
+
+    def new_greedy(self) -> submod.AdaptiveGreedy:
+        from scipy.sparse import csr_array
+
+        policy, sheets = self._policy, list(self.sheets.values())
+        starts = np.r_[0, np.concatenate([sheet.edge_counts for sheet in sheets]).cumsum()]
+        elements = _end_to_end([sheet.edge_element for sheet in sheets])
+        windows = _end_to_end([s.edge_window for s in sheets], [len(s.kinds) for s in sheets])
+        weights = np.concatenate([sheet.edge_weight for sheet in sheets])
+        shape = len(starts) - 1, elements.max(initial=0) + 1
+        sigma = np.concatenate([sheet.sigma for sheet in sheets])
+        function = submod.ActiveCoverage(
+            csr_array((weights, elements, starts), shape),
+            csr_array((policy.clusters(sheets)[windows] + 1, elements, starts), shape),
+            objective=policy.objective,
+            zeta=policy.zeta,
+            sigma=sigma if policy.objective.startswith("5.12") else None,
+            # Only if a "no" explains its own votes in full is every quota within reach.
+            own=self.quota is not None and policy.objective in ("5.10", "5.12R"),
+            probabilities=self.chances(),
+        )
+        quota = None if self.quota is None else self.quota * function.total
+        return submod.AdaptiveGreedy(function, quota=quota, lazy=self.lazy)
+
+    def quota_met(self) -> bool:
+        return False  # the AdaptiveGreedy holds the quota
+
+
+def _window_votes(windows: VotingWindows) -> tuple[Floats, Floats]:
+    """Votes by hypothesis and element, and how much each window has to do with each element."""
+    votes = WindowGraph(windows).explicit().matrix.to_scipy().toarray()
+    same_layer = windows.is_part[:, None] == windows.is_part
+    return votes, intersection(windows.xyxy, windows.xyxy) * same_layer
+
+
+def _pixel_votes(windows: VotingWindows, size: tuple[int, int]) -> tuple[Floats, Floats]:
+    """The same for blocks of pixels, with roots and parts in two copies of the image."""
+    side = max(size) / _LATTICE
+    corners = np.indices([math.ceil(length / side) for length in size]).reshape(2, -1).T * side
+    shared = intersection(windows.xyxy, np.hstack([corners, corners + side]))
+    shared *= (windows.weight / np.maximum(shared.sum(axis=1), 1e-12))[:, None]
+    reach = np.hstack([shared * ~windows.is_part[:, None], shared * windows.is_part[:, None]])
+    return np.add.reduceat(reach, windows.starts[:-1]), reach
+
+
+def _end_to_end(numbers: list[NDArray], counts: list[int] | None = None) -> Ints:
+    """Numberings that each start from 0, joined so that none share a number."""
+    counts = counts or [each.max(initial=-1) + 1 for each in numbers]
+    offsets = np.cumsum([0, *counts[:-1]])
+    return np.concatenate([each + offset for each, offset in zip(numbers, offsets, strict=True)])

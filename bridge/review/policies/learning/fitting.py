@@ -1,0 +1,113 @@
+"""Gain experience by reviewing annotated images, answered from their annotations.
+
+    python -m bridge.review.policies.learning.fitting VOC2007 trainval MODEL...
+
+replaces the bundled file. Each model reviews its own sample of the split.
+"""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import dpm
+from bridge.detector import Detector
+from bridge.review.policies.base import Told
+from bridge.review.policies.learning.cues import CueSheet, answer_cues, logit, open_rows
+from bridge.review.policies.learning.experience import BUNDLED, Experience, Network
+from bridge.review.policies.learning.policy import LEAST_CHANCE, Learning
+from bridge.review.policies.learning.regression import sigmoid
+from bridge.review.simulation import Oracle
+from bridge.review.surveyor import Surveyor
+from dpm.boxes import Floats
+
+IMAGES = 2500
+_NOISE = 0.4
+
+Case = tuple[CueSheet, dpm.AnnotatedImage]
+
+
+class _Examples(NamedTuple):
+    cues: NDArray[np.float32]
+    labels: NDArray[np.bool_]
+    weights: Floats
+
+
+def survey_cases(detector: Detector, images: Sequence[dpm.AnnotatedImage]) -> list[Case]:
+    """Each image's sheet, with its objects of the detector's class."""
+    surveyor, plans = Surveyor(detector, len(images)), [(detector.method, Learning())]
+
+    def survey(image: dpm.AnnotatedImage) -> Case:
+        (sheet,) = surveyor.sheets(image.path, plans)
+        assert isinstance(sheet, CueSheet)
+        return sheet, image.only(surveyor.label)
+
+    return list(dpm.parallel_map(survey, images, workers=surveyor.workers))
+
+
+def fit_experience(cases: Sequence[Case], rounds: int = 3) -> Experience:
+    """Each round asks by the last one's network, so that it learns the states it will meet."""
+    random, examples = np.random.default_rng(0), []
+    network: Network | None = None
+    for _ in range(rounds):
+        episodes = [_episode(network, *case, random) for case in cases if len(case[0].xyxy)]
+        examples += [step for now, _ in episodes for step in now]
+        network = _fit(examples)
+    assert network
+    ever = _fit([step for _, ever in episodes for step in ever])
+    return Experience(network, ever, np.concatenate([s.looks for s, _ in cases]).mean(axis=0))
+
+
+def _episode(
+    network: Network | None, sheet: CueSheet, truth: dpm.AnnotatedImage, random: np.random.Generator
+) -> tuple[list[_Examples], list[_Examples]]:
+    """Review one image. The examples for both networks are the open rows before each question."""
+    oracle, picks = Oracle([truth]), len(sheet.looks)
+    answers: list[Told] = []
+    now, ever, confirmed = [], [], np.zeros(picks, bool)
+    unschooled = logit(sheet.chance * np.where(sheet.placement == 0, 1, 0.08))
+    while True:
+        cues, available = answer_cues(sheet, answers), open_rows(sheet, answers)
+        chances = sigmoid(network(cues) if network else unschooled) * available
+        # Unlikely rows are many and much alike, so a weighted sample stands for them.
+        rate = np.clip(8 * chances, 0.03, 1) * available / (1 + len(answers) / 4)
+        rows = random.random(len(rate)) < rate
+        weights = 1 / (rate[rows] * (1 + len(answers) / 4))
+        now.append(_Examples(cues[rows], oracle.would_accept(0, sheet.xyxy[rows]), weights))
+        if chances.max() < LEAST_CHANCE:
+            break
+        alive = np.unique(sheet.pick[chances >= LEAST_CHANCE])
+        ever.append((cues[alive], alive))
+        row = (chances * random.lognormal(0, _NOISE, len(chances))).argmax()
+        confirmed[sheet.pick[row]] = oracle.answer(0, sheet.xyxy[row])
+        answers.append(Told(0, sheet.xyxy[row], bool(confirmed[sheet.pick[row]])))
+    return now, [_Examples(cues, confirmed[alive], np.ones(len(alive))) for cues, alive in ever]
+
+
+def _fit(examples: Sequence[_Examples]) -> Network:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPClassifier
+
+    cues, labels, weights = map(np.concatenate, zip(*examples, strict=True))
+    learner = MLPClassifier((64, 32), alpha=0.1, batch_size=min(512, len(cues)), random_state=0)
+    with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
+        for epochs, rate in ((4, 2e-3), (1, 2e-4)):
+            learner.set_params(max_iter=epochs, learning_rate_init=rate, warm_start=True)
+            learner.fit(cues, labels, sample_weight=weights / weights.mean())
+    layers = map(np.vstack, zip(learner.coefs_, learner.intercepts_, strict=True))
+    return Network(tuple(layer.astype(np.float32) for layer in layers))
+
+
+def main(path: str, split: str, *models: str) -> None:
+    dataset, random, cases = dpm.load_dataset(path, split), np.random.default_rng(0), []
+    for model in models:
+        sample = random.permutation(len(dataset))[:IMAGES]
+        cases += survey_cases(Detector(model), [dataset[int(index)] for index in sample])
+    fit_experience(cases).save(BUNDLED)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,184 @@
+"""The default policy: ask what is most likely to find a new object, given every answer so far."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+import submod
+from bridge.review.policies.base import Inquiry, Policy, Sighting, Told
+from bridge.review.policies.learning import looks
+from bridge.review.policies.learning.cues import (
+    PLACEMENTS,
+    SUPPORTERS,
+    CueSheet,
+    answer_cues,
+    open_rows,
+    place_boxes,
+)
+from bridge.review.policies.learning.experience import Experience, bundled_experience
+from bridge.review.policies.learning.regression import Evidence, OnlineLogistic, sigmoid
+from dpm.boxes import Floats, Ints
+
+LEAST_CHANCE = 0.01
+"""The review ends when no question is this likely to get a "yes"."""
+
+# How far the folder may differ from the network: overall, in slope, by placement and by looks.
+_DEVIATIONS = np.repeat([0.5, 0.15, 0.3, 0.6], [1, 1, len(PLACEMENTS), looks.LENGTH])
+# The squared distance at which looks stop being alike, and the variance that look-alikes share.
+_ALIKE, _SHARED_VARIANCE = 0.5, 6.0
+_LESSONS_AT_ONCE = 64
+
+
+@dataclass(frozen=True)
+class Learning(Policy):
+    """Maximize the objects found, with chances that follow the answers in three ways.
+
+    Within an image, a fitted network knows what a "yes" or a "no" says about the other boxes,
+    including other placements on the same spot. Across images, a regression on colour and shape
+    learns this folder's objects, and an answer passes directly to boxes that look nearly the same.
+    """
+
+    def survey(self, sighting: Sighting) -> CueSheet:
+        found, boxes = sighting.scene.candidates, sighting.picks.xyxy
+        margins = found.score[:SUPPORTERS] - sighting.scene.threshold
+        described = looks.describe_boxes(sighting.pixels, boxes)
+        return place_boxes(
+            found.image_size, boxes, sighting.chance, found.xyxy[:SUPPORTERS], margins, described
+        )
+
+    def start(self, quota: float | None, lazy: bool) -> "LearningInquiry":
+        return LearningInquiry(bundled_experience(), quota, lazy)
+
+
+class _Lesson(NamedTuple):
+    item: int
+    surprise: float
+    weight: float
+    evidence: Evidence
+
+
+class LearningInquiry(Inquiry[CueSheet]):
+    """Arrays run over all items, except `_looks`, `_norms` and `_ever`, which run over picks."""
+
+    def __init__(self, experience: Experience, quota: float | None, lazy: bool) -> None:
+        super().__init__(quota, lazy)
+        self._experience = experience
+        self._regression = OnlineLogistic(_DEVIATIONS)
+        self._heard: dict[int, list[Told]] = defaultdict(list)
+        self._lessons: dict[int, _Lesson] = {}
+        self._looks = np.empty((0, looks.LENGTH), np.float32)
+        self._norms = np.empty(0, np.float32)
+        self._pick = self._placement = np.empty(0, np.intp)
+        self._local, self._ever, self._surprise, self._weight = np.empty((4, 0))
+        self._chances: Floats | None = None
+
+    def add(self, sheets: Mapping[int, CueSheet]) -> None:
+        first, new = len(self._pick), list(sheets.values())
+        super().add(sheets)
+        offsets = np.cumsum([len(self._looks), *(len(sheet.looks) for sheet in new)])
+        picks = (sheet.pick + offset for sheet, offset in zip(new, offsets, strict=False))
+        self._pick = np.concatenate([self._pick, *picks])
+        self._placement = np.concatenate([self._placement, *(sheet.placement for sheet in new)])
+        unusual = (sheet.looks - self._experience.typical_looks for sheet in new)
+        self._looks = np.concatenate([self._looks, *unusual])
+        self._norms = np.r_[self._norms, np.square(self._looks[offsets[0] :]).sum(axis=1)]
+        self._ever = np.pad(self._ever, (0, len(self._looks) - offsets[0]))
+        self._local, self._surprise, self._weight = (
+            np.pad(each, (0, len(self._pick) - first))
+            for each in (self._local, self._surprise, self._weight)
+        )
+        for image in sheets:
+            self._refresh(image)
+        self._spread(list(self._lessons.values()), first=first)
+        steps = [step for step, told in enumerate(self.told) if told.image in sheets]
+        self._spread([lesson for step in steps if (lesson := self._hear(step))])
+        self._chances = None
+
+    def tell(self, told: Told) -> None:
+        super().tell(told)
+        if told.image in self.sheets and (lesson := self._hear(len(self.told) - 1)):
+            self._spread([lesson])
+
+    def withdraw(self) -> Told:
+        told = super().withdraw()
+        if lesson := self._lessons.pop(len(self.told), None):
+            self._regression.forget(lesson.evidence)
+            self._spread([lesson._replace(surprise=-lesson.surprise, weight=-lesson.weight)])
+        if told.image in self.sheets:
+            self._heard[told.image].pop()
+            self._refresh(told.image)
+        return told
+
+    def spots(self) -> Ints:
+        return self._pick
+
+    def revise(self, greedy: submod.AdaptiveGreedy) -> None:
+        greedy.set_probabilities(self.chances())
+
+    def chances(self) -> Floats:
+        if self._chances is None:
+            chances = sigmoid(self._adapted(self._local, slice(None)))
+            self._chances = np.where(chances < LEAST_CHANCE, 0, chances)
+        return self._chances
+
+    def left(self) -> Floats:
+        picks = np.flatnonzero(self._placement == 0)
+        best = np.zeros(len(picks))
+        np.maximum.at(best, self._pick, self.chances())
+        ever = np.maximum(sigmoid(self._adapted(self._ever, picks)), best)
+        return self.by_image(ever * (best > 0), picks)
+
+    def _adapted(self, log_odds: Floats, items: slice | Ints) -> Floats:
+        """The networks' log-odds for these items, after what other images' answers have taught."""
+        (shift, slope), by_placement, by_looks = np.split(
+            self._regression.weights, [2, 2 + len(PLACEMENTS)]
+        )
+        seen = (self._looks @ by_looks.astype(np.float32))[self._pick[items]]
+        alike = self._surprise[items] / (1 / _SHARED_VARIANCE + self._weight[items])
+        offset = shift + by_placement[self._placement[items]] + seen + alike
+        return log_odds * max(1 + slope, 0.1) + offset
+
+    def _hear(self, step: int) -> _Lesson | None:
+        told, item = self.told[step], self.items[step]
+        if item is not None and told.accepted is not None and np.isfinite(self._local[item]):
+            local, placement = self._local[item], np.eye(len(PLACEMENTS))[self._placement[item]]
+            features = np.r_[1, local, placement, self._looks[self._pick[item]]]
+            evidence = self._regression.learn(features, local, told.accepted)
+            chance = float(sigmoid(local))
+            self._lessons[step] = _Lesson(
+                item, told.accepted - chance, chance * (1 - chance), evidence
+            )
+        self._heard[told.image].append(told)
+        self._refresh(told.image)
+        return self._lessons.get(step)
+
+    def _refresh(self, image: int) -> None:
+        sheet, answers = self.sheets[image], self._heard[image]
+        rows, cues = self.rows[image], answer_cues(sheet, answers)
+        self._local[rows] = np.where(open_rows(sheet, answers), self._experience.now(cues), -np.inf)
+        picks = len(sheet.looks)
+        self._ever[self._pick[rows][:picks]] = self._experience.ever(cues[:picks])
+        self._chances = None
+
+    def _spread(self, lessons: Sequence[_Lesson], first: int = 0) -> None:
+        """Pass surprises to look-alikes placed the same way in other images, from item `first`."""
+        if first == len(self._pick):
+            return
+        lowest = self._pick[first]
+        for start in range(0, len(lessons), _LESSONS_AT_ONCE):
+            batch = lessons[start : start + _LESSONS_AT_ONCE]
+            picks = self._pick[[lesson.item for lesson in batch]]
+            distances = self._looks[picks] @ self._looks[lowest:].T * -2
+            distances += self._norms[picks, None] + self._norms[lowest:]
+            for row in np.flatnonzero((distances < _ALIKE).any(axis=1)).tolist():
+                lesson, likeness = batch[row], 1 - distances[row] / _ALIKE
+                items = first + np.flatnonzero((likeness > 0)[self._pick[first:] - lowest])
+                items = items[
+                    (self._placement[items] == self._placement[lesson.item])
+                    & (self.image_of[items] != self.image_of[lesson.item])
+                ]
+                self._surprise[items] += lesson.surprise * likeness[self._pick[items] - lowest]
+                self._weight[items] += lesson.weight * likeness[self._pick[items] - lowest]

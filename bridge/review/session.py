@@ -1,0 +1,303 @@
+"""A review: one question at a time over many images."""
+
+import math
+import os
+import time
+import warnings
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from numbers import Real
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+import dpm
+from bridge.review.feed import Feed
+from bridge.review.log import AnswerLog, Entry, located
+from bridge.review.policies.base import Policy, Question, Sheet, Told
+from dpm.boxes import Floats
+from dpm.files import StrPath
+from dpm.model.validation import check_count
+
+# Images come into play on a schedule, so that questions start early and do not depend on timing.
+_FIRST_IMAGES, _IMAGES_PER_ANSWER = 16, 3
+# A question less promising than this waits for the images that are still to be scored.
+_WORTH_ASKING_EARLY = 0.3
+# How many seconds `ask(wait=False)` holds such a question back at the start.
+_PATIENCE = 1.0
+
+BACKGROUND = 0.1
+"""An image without accepted boxes is exported as background if fewer objects are expected in it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """A box to say yes or no to.
+
+    Attributes:
+        image: as it was given; a `Path` for an image found in a folder.
+        xyxy: the box, in the image's pixels.
+        probability: the estimated chance of a "yes"; NaN for an answer read from a log.
+        index: the image's position in `Review.images`.
+        size: the image's `(width, height)`.
+    """
+
+    image: Any
+    xyxy: Floats
+    probability: float
+    index: int
+    size: tuple[int, int] = field(repr=False)
+
+
+class Answer(NamedTuple):
+    """A proposal and what was said: True, False, or None for a skip."""
+
+    proposal: Proposal
+    accepted: bool | None
+
+
+class Progress(NamedTuple):
+    """How far a review has come. `left` estimates what further questions could still find."""
+
+    asked: int
+    found: int
+    left: float
+    scored: int
+    images: int
+    finished: bool
+
+
+class Review:
+    """Asks about one box at a time, and learns from the answers. Get one from `Detector.review`.
+
+    Attributes:
+        images: those under review.
+        answers: those that stand, oldest first.
+        failures: why an image could not be read, by its index. The review goes on without it.
+    """
+
+    def __init__(
+        self,
+        images: Sequence[Any],
+        survey: Callable[[Any], Sheet],
+        policy: Policy,
+        label: str,
+        *,
+        budget: int | None = None,
+        quota: float | None = None,
+        lazy: bool = True,
+        log: StrPath | None = None,
+        workers: int | None = None,
+    ) -> None:
+        if budget is not None:
+            check_count(budget, "budget", 0)
+        if quota is not None and not (isinstance(quota, Real) and 0 < quota <= 1):
+            raise dpm.InputError(f"quota must be above 0 and at most 1, not {quota!r}")
+        self.images, self.policy, self.label, self.budget = images, policy, label, budget
+        self.answers: list[Answer] = []
+        self.failures: dict[int, str] = {}
+        self._inquiry = policy.start(quota, lazy)
+        self._admitted = 0
+        self._pending: Proposal | None = None
+        self._closed = False
+        self._log = None if log is None else self._resume(log)
+        self._feed = Feed(survey, images, workers)
+        self._started = time.monotonic()
+        weakref.finalize(self, self._feed.stop)
+
+    def ask(self, *, wait: bool = True) -> Proposal | None:
+        """The next question, which stays the same until it is answered. None at the end.
+
+        Images are scored in the background. With `wait=False`, choose among those that are ready,
+        and return None if they offer nothing yet; `progress().finished` tells that from the end.
+        """
+        self._check_open()
+        if self._pending is None and not self._spent():
+            question = self._scheduled_question() if wait else self._ready_question()
+            if question:
+                size = self._inquiry.sheets[question.image].size
+                self._pending = self._proposal(question.image, question.xyxy, question.chance, size)
+        return self._pending
+
+    def tell(self, proposal: Proposal, accepted: bool | None) -> None:
+        """Answer the question with True or False, or None to skip. The log is written first."""
+        self._check_open()
+        if accepted is not None and accepted not in (True, False):
+            raise dpm.InputError(f"the answer must be True, False or None, not {accepted!r}")
+        if proposal is None or proposal is not self._pending:
+            raise dpm.InputError("only the proposal that ask() last returned can be answered, once")
+        answer = Answer(proposal, None if accepted is None else bool(accepted))
+        if self._log:
+            self._log.append(_entry(answer))
+        self._record(answer)
+        self._pending = None
+
+    def undo(self) -> Proposal:
+        """Take back the last answer. Its proposal is returned, and is the next question."""
+        self._check_open()
+        if not self.answers:
+            raise dpm.InputError("there is no answer to undo")
+        if self._log:
+            self._log.withdraw(_entry(self.answers[-1]))
+        self._inquiry.withdraw()
+        self._pending = self.answers.pop().proposal
+        return self._pending
+
+    def wait(self) -> None:
+        """Score every image now, so that the next question is the best of them all."""
+        self._check_open()
+        self._admit(len(self.images))
+
+    def accepted(self, index: int) -> Floats:
+        """The accepted boxes of the image with this index."""
+        boxes = [box.xyxy for box, yes in self.answers if yes and box.index == index]
+        return np.reshape(boxes, (-1, 4))
+
+    def progress(self) -> Progress:
+        """The counts so far. The estimate for images not yet scored is drawn from the others."""
+        total, admitted = len(self.images), self._admitted
+        indices = [box.index for box, yes in self.answers if yes]
+        left = float(self._inquiry.left().sum())
+        early = sum(index < admitted for index in indices)
+        elsewhere = (left + early) * (total - admitted) / max(admitted, 1) - (len(indices) - early)
+        finished = self._pending is None and (
+            self._spent() or (admitted == total and self._inquiry.choose() is None)
+        )
+        scored = len(self._feed.results)
+        return Progress(
+            len(self.answers), len(indices), left + max(elsewhere, 0), scored, total, finished
+        )
+
+    def paths(self) -> list[Path]:
+        """The images as files; an error if any was given as pixels."""
+        if not all(isinstance(image, str | os.PathLike) for image in self.images):
+            raise dpm.InputError("logs, datasets and the page need images given as paths")
+        return list(map(Path, self.images))
+
+    def dataset(self, *, wait: bool = True) -> dpm.Dataset:
+        """The images with accepted boxes, and as background those that most likely hold nothing.
+
+        Doubtful images are left out, because training would take their objects for background.
+        With `wait=False`, so are those that have not been scored.
+        """
+        paths = self.paths()
+        if wait and not self._closed:
+            self.wait()
+        left, sheets = self._inquiry.left(), self._inquiry.sheets
+        skipped = {box.index for box, verdict in self.answers if verdict is None}
+        sizes = {i: s.size for i, s in sheets.items() if left[i] < BACKGROUND and i not in skipped}
+        objects: dict[int, list[dpm.Annotation]] = {}
+        for box, yes in self.answers:
+            if yes:
+                sizes[box.index] = box.size
+                annotation = dpm.Annotation(self.label, box.xyxy.tolist())
+                objects.setdefault(box.index, []).append(annotation)
+        images = (
+            dpm.AnnotatedImage.of(paths[i], i + 1, sizes[i], objects.get(i, ()))
+            for i in sorted(sizes)
+        )
+        return dpm.Dataset(images, {self.label: 1})
+
+    def export(self, folder: StrPath, format: str = "coco") -> None:
+        """Write `dataset()` into a new folder as "coco", "voc" or "yolo"."""
+        dpm.write_dataset(self.dataset(), folder, format)
+
+    def close(self) -> None:
+        """Stop scoring and let go of the log. The answers can still be read and exported."""
+        self._closed = True
+        self._feed.stop()
+        if self._log:
+            self._log.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise dpm.InputError("this review is closed")
+
+    def _spent(self) -> bool:
+        return self.budget is not None and len(self.answers) >= self.budget
+
+    def _proposal(self, index: int, xyxy: Any, chance: float, size: tuple[int, int]) -> Proposal:
+        box = np.array(xyxy, np.float64)
+        box.flags.writeable = False
+        return Proposal(self.images[index], box, chance, index, size)
+
+    def _record(self, answer: Answer) -> None:
+        self.answers.append(answer)
+        self._inquiry.tell(Told(answer.proposal.index, answer.proposal.xyxy, answer.accepted))
+
+    def _resume(self, path: StrPath) -> AnswerLog:
+        indices = {located(image): index for index, image in enumerate(self.paths())}
+        log = AnswerLog(path, self.label)
+        try:
+            entries = [entry for entry in log.entries if entry.path in indices]
+            if log.entries and not entries:
+                raise dpm.InputError(f"{path}: its answers are about other images")
+            for image, size in {entry.path: entry.size for entry in entries}.items():
+                if dpm.images.read_header(image).size != size:
+                    raise dpm.InputError(f"{image}: its size has changed since it was reviewed")
+        except BaseException:
+            log.close()
+            raise
+        if missing := len(log.entries) - len(entries):
+            message = f"{path}: {missing} answers about images not under review stay in the log"
+            warnings.warn(message, stacklevel=5)
+        for entry in entries:
+            proposal = self._proposal(indices[entry.path], entry.xyxy, math.nan, entry.size)
+            self._record(Answer(proposal, entry.accepted))
+        return log
+
+    def _scheduled_question(self) -> Question | None:
+        total, asked = len(self.images), len(self.answers)
+        # With a budget, every image is in play once a quarter of it is spent.
+        pace = max(_IMAGES_PER_ANSWER, 4 * total // (self.budget or math.inf))
+        due = int(_FIRST_IMAGES + pace * asked) if self.policy.grows_cheaply else total
+        if self._worth_admitting(due):
+            self._admit(due)
+        while not self._promising(question := self._inquiry.choose()):
+            self._admit(self._admitted + max(_IMAGES_PER_ANSWER, self._admitted // 50))
+        return question
+
+    def _ready_question(self) -> Question | None:
+        if self._worth_admitting(ready := self._feed.wait_for(0)):
+            self._admit(ready)
+        question = self._inquiry.choose()
+        impatient = time.monotonic() - self._started > _PATIENCE
+        return question if impatient or self._promising(question) else None
+
+    def _worth_admitting(self, count: int) -> bool:
+        """Each admission rebuilds the objective, so images come in growing batches."""
+        growth = 1.005 if self.policy.grows_cheaply else 2
+        return count >= min(growth * self._admitted, len(self.images))
+
+    def _promising(self, question: Question | None) -> bool:
+        if self._admitted == len(self.images):
+            return True
+        return question is not None and question.chance >= _WORTH_ASKING_EARLY
+
+    def _admit(self, count: int) -> None:
+        count = min(count, len(self.images))
+        if count <= self._admitted:
+            return
+        self._feed.wait_for(count)
+        results = dict(enumerate(self._feed.results[self._admitted : count], self._admitted))
+        failures = {i: str(r) for i, r in results.items() if isinstance(r, dpm.InputError)}
+        self.failures |= failures
+        if len(self.failures) == len(self.images):
+            raise dpm.InputError(self.failures[0])
+        self._inquiry.add({i: r for i, r in results.items() if i not in failures})
+        self._admitted = count
+        for reason in failures.values():
+            warnings.warn(f"left out of the review: {reason}", stacklevel=4)
+
+
+def _entry(answer: Answer) -> Entry:
+    box = answer.proposal
+    return Entry(Path(box.image), box.size, tuple(box.xyxy.tolist()), answer.accepted)

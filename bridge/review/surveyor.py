@@ -1,0 +1,93 @@
+"""From the images that a user gives to the sheets that a policy reads."""
+
+import copy
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+import dpm
+from bridge.batch import threads_per_image
+from bridge.detector import Detector
+from bridge.methods import DEFAULT_METHOD, Method, as_method
+from bridge.review.log import located
+from bridge.review.policies import as_policy
+from bridge.review.policies.base import Policy, Sheet, Sighting
+from bridge.review.policies.learning.regression import sigmoid
+from bridge.review.session import Review
+from dpm.boxes import area
+
+MAX_IMAGES = 50_000
+PICKS = 16
+"""How many of an image's detections are considered, unless the detector has its own limit."""
+
+# A rough reading of an SVM's score as log-odds, for methods that give no probability.
+_SLOPE, _INTERCEPT = 4.0, 0.8
+
+
+def start_review(detector: Detector, images: Any, policy: str | Policy, **limits: Any) -> Review:
+    """See `Detector.review`."""
+    listed, chosen = list_images(images), as_policy(policy)
+    surveyor = Surveyor(detector, len(listed))
+
+    def survey(image: Any) -> Sheet:
+        return surveyor.sheets(image, [(detector.method, chosen)])[0]
+
+    return Review(listed, survey, chosen, surveyor.label, workers=surveyor.workers, **limits)
+
+
+def list_images(images: Any) -> list[Any]:
+    """One image or many as a list. Folders are replaced by their images; a file is listed once."""
+    one = isinstance(images, str | os.PathLike | Image.Image) or (
+        isinstance(images, np.ndarray) and images.ndim in (2, 3)
+    )
+    if not one and not isinstance(images, Iterable):
+        raise dpm.InputError(f"expected images, paths or a folder, not {type(images).__name__}")
+    listed: dict[object, Any] = {}
+    for image in [images] if one else images:
+        if not isinstance(image, str | os.PathLike):
+            listed[len(listed)] = image
+        elif not Path(image).exists():
+            raise dpm.InputError(f"{image}: no such file or folder")
+        else:
+            for member in dpm.find_images(image) if Path(image).is_dir() else [image]:
+                listed.setdefault(located(member), member)
+        if len(listed) > MAX_IMAGES:
+            raise dpm.InputError(f"a review takes at most {MAX_IMAGES:,} images; split the folder")
+    return list(listed.values())
+
+
+class Surveyor:
+    """Scores images with a detector's settings, sharing the cores among `images` of them."""
+
+    def __init__(self, detector: Detector, images: int) -> None:
+        if len(detector.models) != 1:
+            raise dpm.InputError("a review asks about one class; give the detector one model")
+        self.label = detector.models[0].label
+        self.workers = detector.scanner.threads
+        self._detector = detector
+        self._scanner = copy.copy(detector.scanner)
+        self._scanner.threads = threads_per_image(images, self.workers, None)
+
+    def sheets(self, image: Any, plans: Sequence[tuple[Method, Policy]]) -> list[Sheet]:
+        """A sheet for each pair of a selection method and a policy, from one scoring pass."""
+        pixels = dpm.load_image(image)
+        keep = any(part.needs_responses for plan in plans for part in plan)
+        (scene,) = self._scanner.scan(pixels, keep_responses=keep)
+        methods = {method for method, _ in plans}
+        sightings = {method: self._sighting(pixels, scene, method) for method in methods}
+        return [policy.survey(sightings[method]) for method, policy in plans]
+
+    def _sighting(self, pixels: Any, scene: dpm.Scene, method: Method) -> Sighting:
+        most, least = self._detector.max_detections, self._detector.min_confidence
+        picks = method.select(scene, PICKS if most is None else most).ranked()
+        picks = picks[area(picks.xyxy) > 0]
+        if least is not None:
+            picks = picks[picks.confidence >= least]
+        if scene.candidates.model.calibration and type(method) is type(as_method(DEFAULT_METHOD)):
+            return Sighting(pixels, scene, picks, picks.confidence)
+        scores = np.minimum.accumulate(picks.score)
+        return Sighting(pixels, scene, picks, sigmoid(_SLOPE * scores + _INTERCEPT))

@@ -1,0 +1,205 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import dpm
+from bridge import Detector
+from bridge.review import POLICIES, Coverage, Learning, Ranked, Review
+from bridge.review.patches import vote_patches
+from bridge.review.policies.base import Told
+from bridge.review.policies.learning import looks
+from bridge.review.policies.learning.cues import PLACEMENTS, answer_cues, place_boxes
+from bridge.review.policies.learning.experience import Experience, Network
+from bridge.review.policies.learning.fitting import fit_experience
+from bridge.review.policies.learning.policy import LearningInquiry
+from bridge.review.policies.learning.regression import OnlineLogistic, sigmoid
+from bridge.review.simulation import Oracle, Run, simulate
+from bridge.review.surveyor import Surveyor
+from dpm.boxes import iou
+from tests.dpm.random_models import noise, star_model
+
+GRANULAR = [
+    Coverage(objective, granularity, zeta=0.5, max_distance=0.01)
+    for objective in ("5.10", "5.12R")
+    for granularity in ("window", "pixel")
+]
+BOX = np.array([[40.0, 20, 80, 80]])
+
+
+def sheets_of(policy, images):
+    detector = Detector(star_model(), threads=1, max_detections=6)
+    return [Surveyor(detector, 1).sheets(i, [(detector.method, policy)])[0] for i in images]
+
+
+def questions(policy, sheets, **options):
+    coins = np.random.default_rng(0)
+    review = Review(sheets, lambda sheet: sheet, policy, "thing", budget=40, **options)
+    while proposal := review.ask():
+        review.tell(proposal, coins.random() < 0.3)
+    return [(box.index, box.xyxy.tolist()) for box, _ in review.answers]
+
+
+@pytest.mark.parametrize("policy", [Learning(), Ranked(), *GRANULAR], ids=str)
+def test_lazy_and_plain_greedy_ask_the_same_questions(policy):
+    sheets = sheets_of(policy, [noise(90, 120, seed) for seed in range(5)])
+    lazy = questions(policy, sheets)
+    assert len(lazy) >= 10
+    assert lazy == questions(policy, sheets, lazy=False)
+
+
+@pytest.mark.parametrize(("name", "lazy"), [("5.10", True), ("5.12R", True), ("5.13", False)])
+def test_only_submodular_objectives_are_lazy(name, lazy):
+    inquiry = POLICIES[name].start(None, True)
+    inquiry.add(dict(enumerate(sheets_of(POLICIES[name], [noise(90, 120)]))))
+    assert inquiry.new_greedy().lazy == lazy
+
+
+@pytest.mark.parametrize("policy", GRANULAR, ids=str)
+def test_every_quota_is_reached_whatever_the_answers(policy):
+    sheets = dict(enumerate(sheets_of(policy, [noise(90, 120, seed) for seed in range(2)])))
+    for quota in (0.5, 1.0):
+        inquiry = policy.start(quota, True)
+        inquiry.add(sheets)
+        greedy = inquiry.new_greedy()
+        greedy.run(lambda item: False)
+        assert greedy.quota_reached
+        assert quota == 1 or len(greedy.answers) < greedy.function.size
+
+
+@pytest.mark.parametrize("granularity", ["window", "pixel"])
+def test_a_no_discounts_the_same_votes_in_another_image_by_zeta(granularity):
+    policy = Coverage("5.10", granularity, zeta=0.25, max_distance=1e-6)
+    sheets = [sheets_of(policy, [noise(90, 120)])[0]] * 2
+    inquiry = policy.start(None, True)
+    inquiry.add(dict(enumerate(sheets)))
+    function, twin = inquiry.new_greedy().function, len(sheets[0].xyxy)
+    before, after = function.gains(twin)[False], function.gains(twin, {0: False})[False]
+    assert after == pytest.approx(0.25 * before)
+    assert before > 0
+
+
+def test_patches_are_the_features_under_each_vote():
+    (scene,) = dpm.Scanner(star_model(threshold=0.0)).scan(noise(90, 120), keep_responses=True)
+    votes = scene.candidates.votes
+    patches, kinds = (a.reshape(len(votes.filter), 3, -1) for a in vote_patches(scene))
+    centres = (votes.xyxy[..., :2] + votes.xyxy[..., 2:]) / 2
+    outside = ((centres < 0) | (centres > (120, 90))).any(axis=2)
+    assert outside.any()
+    assert not patches[outside].any()
+    assert not set(kinds[outside].ravel()) & set(kinds[~outside].ravel())
+    row = np.flatnonzero(~outside[:, 1])[0]  # a 3 x 3 filter, whose blocks are its cells
+    cells = scene.responses.pyramid.patch(votes.level[row, 1], votes.cell[row, 1], (3, 3))
+    assert patches[row, 1] == pytest.approx(cells[..., 18:27].ravel())
+
+
+def blocks(seed):
+    return noise(16, 22, seed).repeat(8, 0).repeat(8, 1)
+
+
+def cue_sheet(pixels, chance, box=BOX):
+    described = looks.describe_boxes(pixels, box)
+    return place_boxes((176, 128), box, np.array([chance]), box, np.ones(1), described)
+
+
+def learning(sheets):
+    """With networks that repeat each pick's own chance, and halve the odds of other placements."""
+    sheets = list(sheets)
+    layer = np.zeros((answer_cues(sheets[0], []).shape[1] + 1, 1), np.float32)
+    layer[0], layer[sheets[0].cues.shape[1] - len(PLACEMENTS)], layer[-1] = 3, 0.7, -0.7
+    typical = np.mean([sheet.looks[0] for sheet in sheets], axis=0)
+    network = Network((layer,))
+    inquiry = LearningInquiry(Experience(network, network, typical), None, True)
+    inquiry.add(dict(enumerate(sheets)))
+    return inquiry
+
+
+def test_a_rejected_lamp_post_lowers_its_look_alikes_everywhere():
+    post, other = blocks(0), blocks(1)
+    brighter = np.roll(post // 8 * 7 + 20 + noise(128, 176) // 32, 1, axis=1)
+    inquiry = learning([cue_sheet(post, 0.8), cue_sheet(brighter, 0.8), cue_sheet(other, 0.6)])
+    rows = [inquiry.rows[image].start for image in (1, 2)]
+    before = inquiry.chances()[rows]
+    inquiry.tell(Told(0, BOX[0], False))
+    after = inquiry.chances()[rows]
+    assert before[0] > before[1]
+    assert after[0] < after[1] / 2
+
+
+def test_answers_teach_colours_across_different_shapes():
+    def tinted(seed):
+        tint = [1, 0.6, 0.4] if seed % 2 else [0.4, 0.6, 1]
+        return cue_sheet((blocks(seed)[..., :1] * tint).astype(np.uint8), 0.5)
+
+    inquiry = learning([tinted(seed) for seed in range(32)])
+    for image in range(30):
+        inquiry.tell(Told(image, BOX[0], bool(image % 2)))
+    blue, red = (inquiry.chances()[inquiry.rows[image].start] for image in (30, 31))
+    assert red > 0.7 > 0.3 > blue
+
+
+def test_a_no_leads_to_another_placement_and_a_yes_does_not():
+    inquiry = learning([cue_sheet(noise(128, 176), 0.8)])
+    assert inquiry.choose().xyxy.tolist() == BOX[0].tolist()
+    inquiry.tell(Told(0, BOX[0], False))
+    assert 0.1 < iou(inquiry.choose().xyxy[None], BOX).item() < 0.8
+    inquiry.withdraw()
+    inquiry.tell(Told(0, BOX[0], True))
+    assert inquiry.choose() is None
+
+
+def test_answers_count_the_same_before_and_after_their_image_arrives():
+    sheets = dict(enumerate(cue_sheet(noise(128, 176, seed), 0.6) for seed in range(4)))
+    early, late = Learning().start(None, True), Learning().start(None, True)
+    late.add(sheets)
+    for inquiry in (early, late):
+        inquiry.tell(Told(0, BOX[0], False))
+        inquiry.tell(Told(2, BOX[0], True))
+    for image, sheet in sheets.items():
+        early.add({image: sheet})
+    assert early.chances() == pytest.approx(late.chances(), abs=1e-5)
+
+
+def test_online_regression_finds_the_weights_and_forgets_exactly():
+    random, truth = np.random.default_rng(0), np.array([1.5, -1.0, 0.0])
+    features = random.normal(size=(1500, 3))
+    outcomes = random.random(1500) < sigmoid(features @ truth - 1)
+    regression = OnlineLogistic(np.ones(3))
+    taught = [regression.learn(x, -1, y) for x, y in zip(features, outcomes, strict=True)]
+    assert regression.weights == pytest.approx(truth, abs=0.25)
+    for evidence in taught:
+        regression.forget(evidence)
+    assert regression.weights == pytest.approx(0, abs=1e-6)
+
+
+def test_fitting_learns_where_objects_lie_around_a_pick():
+    sheet = cue_sheet(noise(128, 176), 0.5)
+    small = dpm.AnnotatedImage.of("a", 1, (176, 128), [dpm.Annotation("a", [48, 20, 72, 40])])
+    network = fit_experience([(sheet, small)] * 200, rounds=2).now
+    best = sheet.xyxy[network(answer_cues(sheet, [])).argmax()]
+    assert iou(best[None], small.xyxy).item() >= 0.5
+
+
+def test_the_oracle_confirms_each_object_once_and_does_not_count_difficult_ones():
+    objects = [dpm.Annotation("a", [0, 0, 4, 4]), dpm.Annotation("a", [9, 9, 12, 12], True)]
+    oracle = Oracle([dpm.AnnotatedImage.of("a", 1, (20, 20), objects)])
+    boxes = np.array([[0, 0, 4, 1.9], [0, 0, 4, 2], [0, 0, 4, 4], [9, 9, 12, 12]])
+    assert [oracle.answer(0, box) for box in boxes] == [False, True, False, True]
+    assert (oracle.found, oracle.objects) == (1, 1)
+    run = Run(np.array([0, 1, 1, 2, 3]), 5)
+    assert [run.questions_for(share) for share in (0.2, 0.21, 0.6, 0.61)] == [1, 3, 4, None]
+
+
+@pytest.mark.parametrize("option", [{"zeta": 2}, {"objective": "5.11"}, {"granularity": "cell"}])
+def test_bad_options(option):
+    with pytest.raises(dpm.InputError, match=next(iter(option))):
+        replace(Coverage(), **option)
+
+
+def test_feedback_finds_more_people_than_the_lists(data):
+    people = dpm.load_dataset(data / "VOC2007", "trainval")[:120]
+    detector = Detector(data / "models/release3/VOC2008/person_final.mat", threads=1)
+    policies = {name: POLICIES[name] for name in ("learning", "list")}
+    runs = simulate(detector, people, policies, nms_row="nms", budget=400)
+    found = {name: run.found[-1] for name, run in runs.items()}
+    assert found["learning"] > max(found["list"], found["nms"])
