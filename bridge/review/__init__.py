@@ -3,11 +3,11 @@
 from bridge.review.policies import (
     DEFAULT_POLICY,
     POLICIES,
-    Coverage,
     Learning,
     Policy,
     Ranked,
     ThesisDetector,
+    VoteCoverage,
 )
 from bridge.review.session import Answer, Progress, Proposal, Review
 
@@ -15,7 +15,6 @@ __all__ = [
     "DEFAULT_POLICY",
     "POLICIES",
     "Answer",
-    "Coverage",
     "Learning",
     "Policy",
     "Progress",
@@ -23,4 +22,5 @@ __all__ = [
     "Ranked",
     "Review",
     "ThesisDetector",
+    "VoteCoverage",
 ]

@@ -1,17 +1,17 @@
 """The ways to choose questions, by name."""
 
 from bridge.review.policies.base import Policy, Ranked
-from bridge.review.policies.coverage import Coverage, ThesisDetector
+from bridge.review.policies.coverage import ThesisDetector, VoteCoverage
 from bridge.review.policies.learning.policy import Learning
 from dpm import InputError
 
 POLICIES: dict[str, Policy] = {
     "learning": Learning(),
     "list": Ranked(),
-    "5.10": Coverage("5.10"),
-    "5.12R": Coverage("5.12R"),
-    "5.12": Coverage("5.12"),
-    "5.13": Coverage("5.13"),
+    "5.10": VoteCoverage("5.10"),
+    "5.12R": VoteCoverage("5.12R"),
+    "5.12": VoteCoverage("5.12"),
+    "5.13": VoteCoverage("5.13"),
     "thesis": ThesisDetector(),
 }
 
@@ -30,10 +30,10 @@ def as_policy(policy: str | Policy) -> Policy:
 __all__ = [
     "DEFAULT_POLICY",
     "POLICIES",
-    "Coverage",
     "Learning",
     "Policy",
     "Ranked",
     "ThesisDetector",
+    "VoteCoverage",
     "as_policy",
 ]

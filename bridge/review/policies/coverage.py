@@ -38,7 +38,7 @@ class VoteSheet(Sheet):
 
 
 @dataclass(frozen=True)
-class Coverage(Policy):
+class VoteCoverage(Policy):
     """Adaptive coverage of one vote graph for the whole folder.
 
     The hypotheses are the detector's picks. Each one's probability is its prior, and the sum of
@@ -70,8 +70,8 @@ class Coverage(Policy):
         picks, chance = sighting.picks, sighting.chance
         return self._sheet(sighting.scene, picks.index, picks.xyxy, chance, chance)
 
-    def start(self, quota: float | None, lazy: bool) -> "CoverageInquiry":
-        return CoverageInquiry(self, quota, lazy)
+    def start(self, quota: float | None, lazy: bool) -> "VoteInquiry":
+        return VoteInquiry(self, quota, lazy)
 
     def clusters(self, sheets: list[VoteSheet]) -> Ints:
         """The cluster of every window of every sheet."""
@@ -110,7 +110,7 @@ class Coverage(Policy):
 
 
 @dataclass(frozen=True)
-class ThesisDetector(Coverage):
+class ThesisDetector(VoteCoverage):
     """The active detector of the thesis's figure 6.6, for comparison.
 
     Hypotheses are raw candidates, weighted by their scores, and each has a prior of 1/2. Images
@@ -134,10 +134,10 @@ class ThesisDetector(Coverage):
         return _end_to_end(apart)
 
 
-class CoverageInquiry(Inquiry[VoteSheet]):
+class VoteInquiry(Inquiry[VoteSheet]):
     """The quota is a share of the graph's weight."""
 
-    def __init__(self, policy: Coverage, quota: float | None, lazy: bool) -> None:
+    def __init__(self, policy: VoteCoverage, quota: float | None, lazy: bool) -> None:
         super().__init__(quota, lazy)
         self._policy = policy
 

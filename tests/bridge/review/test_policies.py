@@ -5,7 +5,7 @@ import pytest
 
 import dpm
 from bridge import Detector
-from bridge.review import POLICIES, Coverage, Learning, Ranked, Review
+from bridge.review import POLICIES, Learning, Ranked, Review, VoteCoverage
 from bridge.review.patches import vote_patches
 from bridge.review.policies.base import Told
 from bridge.review.policies.learning import looks
@@ -20,7 +20,7 @@ from dpm.boxes import iou
 from tests.dpm.random_models import noise, star_model
 
 GRANULAR = [
-    Coverage(objective, granularity, zeta=0.5, max_distance=0.01)
+    VoteCoverage(objective, granularity, zeta=0.5, max_distance=0.01)
     for objective in ("5.10", "5.12R")
     for granularity in ("window", "pixel")
 ]
@@ -69,7 +69,7 @@ def test_every_quota_is_reached_whatever_the_answers(policy):
 
 @pytest.mark.parametrize("granularity", ["window", "pixel"])
 def test_a_no_discounts_the_same_votes_in_another_image_by_zeta(granularity):
-    policy = Coverage("5.10", granularity, zeta=0.25, max_distance=1e-6)
+    policy = VoteCoverage("5.10", granularity, zeta=0.25, max_distance=1e-6)
     sheets = [sheets_of(policy, [noise(90, 120)])[0]] * 2
     inquiry = policy.start(None, True)
     inquiry.add(dict(enumerate(sheets)))
@@ -116,8 +116,8 @@ def learning(sheets):
 
 def test_a_rejected_lamp_post_lowers_its_look_alikes_everywhere():
     post, other = blocks(0), blocks(1)
-    brighter = np.roll(post // 8 * 7 + 20 + noise(128, 176) // 32, 1, axis=1)
-    inquiry = learning([cue_sheet(post, 0.8), cue_sheet(brighter, 0.8), cue_sheet(other, 0.6)])
+    darker = np.roll((0.9 * post).astype(np.uint8), 1, axis=1)
+    inquiry = learning([cue_sheet(post, 0.8), cue_sheet(darker, 0.8), cue_sheet(other, 0.6)])
     rows = [inquiry.rows[image].start for image in (1, 2)]
     before = inquiry.chances()[rows]
     inquiry.tell(Told(0, BOX[0], False))
@@ -193,7 +193,7 @@ def test_the_oracle_confirms_each_object_once_and_does_not_count_difficult_ones(
 @pytest.mark.parametrize("option", [{"zeta": 2}, {"objective": "5.11"}, {"granularity": "cell"}])
 def test_bad_options(option):
     with pytest.raises(dpm.InputError, match=next(iter(option))):
-        replace(Coverage(), **option)
+        replace(VoteCoverage(), **option)
 
 
 def test_feedback_finds_more_people_than_the_lists(data):
