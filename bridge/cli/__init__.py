@@ -10,6 +10,7 @@ from bridge.cli.terminal import one_line
 from dpm.errors import InputError
 
 _SUBCOMMANDS = (
+    "calibrate",
     "demo",
     "detect",
     "evaluate",

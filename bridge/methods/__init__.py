@@ -11,10 +11,11 @@ METHODS = {
     "greedy": "bridge.methods.greedy:Greedy",
     "window": "bridge.methods.passive:Window",
     "pixel": "bridge.methods.passive:Pixel",
+    "coverage": "bridge.methods.coverage:Coverage",
 }
 """What builds each method. They are imported on use, so that commands start quickly."""
 
-DEFAULT_METHOD = "nms"
+DEFAULT_METHOD = "coverage"
 
 
 def as_method(method: str | Method) -> Method:

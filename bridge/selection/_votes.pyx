@@ -2,6 +2,23 @@
 
 import numpy as np
 
+# The circles of voters around a pick; `Edges.explain` says who is in each.
+cdef enum:
+    ALL, NEW, CORE, OWN, SAME, AROUND, WITHIN, BESIDE, CIRCLES
+
+cdef double CORE_IOU = 0.4, SAME_IOU = 0.6, MOSTLY = 0.7
+
+
+cdef inline double area_of(const double* box) noexcept nogil:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+cdef inline void join(double* circle, const double* box, double weight) noexcept nogil:
+    cdef int side
+    for side in range(4):
+        circle[side] += weight * box[side]
+    circle[4] += weight
+
 
 cdef class Edges:
     """The votes for each hypothesis, as compressed sparse rows."""
@@ -10,7 +27,7 @@ cdef class Edges:
     cdef const double[::1] weights
     cdef const Py_ssize_t[::1] rows, indptr
     cdef const int[::1] columns
-    cdef double[::1] iou, vote
+    cdef double[::1] iou, vote, area
     cdef readonly object votes
 
     def __init__(self, boxes, weights, pairs, double inside, double low, double high):
@@ -18,14 +35,13 @@ cdef class Edges:
         self.boxes, self.weights = boxes, weights
         self.rows, self.indptr, self.columns, self.iou = pairs
         self.vote = self.votes = np.empty(self.columns.shape[0])
-        cdef double[::1] area = np.empty(self.boxes.shape[0])
+        self.area = np.empty(self.boxes.shape[0])
+        cdef double[::1] area = self.area
         cdef double share, slope = 1 / (high - low)
         cdef Py_ssize_t row, at, h, v
         with nogil:
             for v in range(self.boxes.shape[0]):
-                area[v] = (self.boxes[v, 2] - self.boxes[v, 0]) * (
-                    self.boxes[v, 3] - self.boxes[v, 1]
-                )
+                area[v] = area_of(&self.boxes[v, 0])
             for row in range(self.rows.shape[0]):
                 h = self.rows[row]
                 for at in range(self.indptr[row], self.indptr[row + 1]):
@@ -75,3 +91,102 @@ cdef class Edges:
                     fused[kept, side] = self.boxes[best[kept], side] + fused[kept, side] / total
                 kept += 1
         return best.base[:kept], gains.base[:kept], fused.base[:kept]
+
+    def explain(self, const Py_ssize_t[::1] picks):
+        """`(sums, peaks, shares)`: what each pick's voters say, given the picks before it.
+
+        For each pick and circle, `sums` holds the weighted sum of the boxes and then the total
+        weight, and `peaks` the greatest weight of a voter. The circles are: all votes; what they
+        newly add; that, in the core; the core's voters that mostly count for this pick; and the
+        voters that are nearly the same box, around it, within it and beside it. `shares` lists
+        `(pick, voter, weight)` for the core.
+        """
+        cdef Py_ssize_t count = picks.shape[0], size = 0, place, row, at, h, v
+        for place in range(count):
+            size += self.indptr[picks[place] + 1] - self.indptr[picks[place]]
+        cdef double[:, :, ::1] sums = np.zeros((count, CIRCLES, 5))
+        cdef double[:, ::1] peaks = np.zeros((count, CIRCLES))
+        cdef double[::1] level = np.zeros(self.boxes.shape[0]), shares = np.empty(size)
+        cdef Py_ssize_t[:, ::1] pairs = np.empty((2, size), np.intp)
+        cdef double[CIRCLES] weight
+        cdef double new, iou, common
+        cdef int circle
+        size = 0
+        with nogil:
+            for place in range(count):
+                row = picks[place]
+                h = self.rows[row]
+                for at in range(self.indptr[row], self.indptr[row + 1]):
+                    v, iou = self.columns[at], self.iou[at]
+                    new = max(self.vote[at] - level[v], 0)
+                    level[v] += new
+                    for circle in range(CIRCLES):
+                        weight[circle] = 0
+                    weight[ALL], weight[NEW] = self.vote[at], new
+                    common = iou * (self.area[h] + self.area[v]) / (1 + iou)
+                    if iou > CORE_IOU:
+                        # A pick that adds nothing to its core keeps its own box.
+                        weight[CORE] = new + 1e-9 * self.vote[at] * (v == h)
+                        weight[OWN] = self.weights[v] * (2 * new > self.vote[at])
+                        weight[SAME] = self.weights[v] * (iou > SAME_IOU)
+                        pairs[0, size], pairs[1, size], shares[size] = place, v, weight[CORE]
+                        size += weight[CORE] > 0
+                    elif common > MOSTLY * self.area[h]:
+                        weight[AROUND] = self.weights[v]
+                    elif common > MOSTLY * self.area[v]:
+                        weight[WITHIN] = self.weights[v]
+                    else:
+                        weight[BESIDE] = self.weights[v]
+                    for circle in range(CIRCLES):
+                        if weight[circle] > 0:
+                            join(&sums[place, circle, 0], &self.boxes[v, 0], weight[circle])
+                            peaks[place, circle] = max(peaks[place, circle], self.weights[v])
+        return sums.base, peaks.base, (*pairs.base[:, :size], shares.base[:size])
+
+
+def pool(tuple shares, const int[:, :] keys, const double[:, :, ::1] values, double[:, :, ::1] out):
+    """Add each voter's `values`, times its share, to its pick's row of `out`, slot by slot.
+
+    A slot's key says where; keys wrap around, and slots with a negative one are empty.
+    """
+    cdef const Py_ssize_t[::1] place = shares[0], voter = shares[1]
+    cdef const double[::1] share = shares[2]
+    cdef Py_ssize_t at, slot, j
+    cdef int key, width = out.shape[1]
+    with nogil:
+        for at in range(share.shape[0]):
+            for slot in range(keys.shape[1]):
+                key = keys[voter[at], slot]
+                if key >= 0:
+                    key %= width
+                    for j in range(values.shape[2]):
+                        out[place[at], key, j] += share[at] * values[voter[at], slot, j]
+
+
+def precedents(const double[:, ::1] boxes):
+    """`(nearest, overlaps)`: how each box lies on those before it.
+
+    `nearest` is the earlier box that it overlaps most, or itself. `overlaps` has the greatest
+    IoU with one, the greatest share of one inside it, and the greatest share of it inside one.
+    """
+    cdef Py_ssize_t count = boxes.shape[0], i, j
+    cdef Py_ssize_t[::1] nearest = np.arange(count, dtype=np.intp)
+    cdef double[:, ::1] overlaps = np.zeros((count, 3))
+    cdef double width, height, common, own, other, iou, best, closeness
+    with nogil:
+        for i in range(count):
+            best, own = 0, area_of(&boxes[i, 0])
+            for j in range(i):
+                width = min(boxes[i, 2], boxes[j, 2]) - max(boxes[i, 0], boxes[j, 0])
+                height = min(boxes[i, 3], boxes[j, 3]) - max(boxes[i, 1], boxes[j, 1])
+                if min(width, height) <= 0:
+                    continue
+                common, other = width * height, area_of(&boxes[j, 0])
+                iou = common / (own + other - common)
+                overlaps[i, 0] = max(overlaps[i, 0], iou)
+                overlaps[i, 1] = max(overlaps[i, 1], common / other)
+                overlaps[i, 2] = max(overlaps[i, 2], common / own)
+                closeness = iou + common / min(own, other)
+                if closeness > best:
+                    best, nearest[i] = closeness, j
+    return nearest.base, overlaps.base

@@ -1,0 +1,34 @@
+"""The default method: facility location on overlap votes, then a learned box and probability."""
+
+from dataclasses import dataclass
+
+import dpm
+from bridge.methods.base import Method
+from bridge.selection.calibration import Calibration
+from bridge.selection.evidence import gather
+
+
+@dataclass(frozen=True)
+class Coverage(Method):
+    """Picks the candidates that best explain all the others, and judges each by what it explains.
+
+    Confidences are probabilities: fitted ones if the model is calibrated, and rough ones if not.
+    """
+
+    def select(self, scene: dpm.Scene, limit: int | None) -> dpm.Detections:
+        found = scene.candidates
+        calibration = Calibration.of(found.model)
+        if not len(found):
+            return found.detections([])
+        evidence = gather(found, calibration.floor, min(limit or 0, len(found)))
+        boxes, probability = calibration.predict(evidence, found.image_size)
+        best = (-probability).argsort(kind="stable")[:limit]
+        return found.detections(
+            evidence.index[best],
+            confidence=probability[best],
+            gain=evidence.gain[best],
+            xyxy=boxes[best],
+        )
+
+    def min_confidence(self, model: dpm.Model) -> float:
+        return 0.35
