@@ -15,8 +15,14 @@ SMOOTHING = 0.3
 USUAL_DEFORMATION = np.array([0.015, 0.0, 0.015, 0.0])
 """Where the regularizer draws a part's costs."""
 
-LEAST_QUADRATIC_COST = 0.002
+NORM_POWER = 5
+"""The pairs' squared norms are averaged to this power, a smooth stand-in for their maximum. With
+a plain sum the pair with most examples grows strongest, and then takes the others' examples."""
+
 NEGATIVE_COST = 0.5
+"""Relative to a positive's cost: a positive stands for its mirror image too."""
+
+LEAST_QUADRATIC_COST = 0.002
 _DEFORMATION_STIFFNESS = 30.0
 
 # The flag for cells outside the image is ten times a HOG feature. Weighed like one, it swings
@@ -62,8 +68,11 @@ class Objective:
         hard = slope > 0
         factors = (-self.cost * self.sign * slope)[hard]
         pull = self.stiffness * (weights - self.centre)
+        norms = (pull * (weights - self.centre)).sum(axis=1) / 2 + 1e-12
+        largest = np.mean(norms**NORM_POWER) ** (1 / NORM_POWER)
+        pull *= (norms[:, None] / largest) ** (NORM_POWER - 1)
         gradient = pull + self.cache.weighted_sum(winners[hard], factors, self.mapper)
-        return float(loss + np.vdot(pull, weights - self.centre) / 2), gradient
+        return float(loss + len(norms) * largest), gradient
 
 
 def solve(
