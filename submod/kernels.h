@@ -23,29 +23,33 @@ static inline double fold(double *lane) {
     return lane[0];
 }
 
-/* Run STEP for each column j of n, with l its lane. */
-#define EACH_COLUMN(STEP)                                                      \
-    ptrdiff_t start = 0;                                                       \
-    for (; start + LANES <= n; start += LANES)                                 \
-        _Pragma("GCC unroll 1") for (int l = 0; l < LANES; l++) {              \
-            ptrdiff_t j = start + l;                                           \
-            STEP;                                                              \
-        }                                                                      \
+/* Rows come in no order, and the processor's own prefetching starts too late for them. */
+#define PREFETCH_BYTES 4096
+
+#define PREFETCH(x)                                                                               \
+    for (size_t line = 0; line < LANES * sizeof *(x); line += 64)                                 \
+    __builtin_prefetch((const char *)(x) + PREFETCH_BYTES + line)
+
+/* Run STEP for each column j of the row x of length n, with l its lane. */
+#define EACH_COLUMN(STEP)                                                                         \
+    ptrdiff_t start = 0;                                                                          \
+    for (; start + LANES <= n; start += LANES) {                                                  \
+        PREFETCH(x + start);                                                                      \
+        _Pragma("GCC unroll 1") for (int l = 0; l < LANES; l++) {                                 \
+            ptrdiff_t j = start + l;                                                              \
+            STEP;                                                                                 \
+        }                                                                                         \
+    }                                                                                             \
     for (ptrdiff_t j = start, l = 0; j < n; j++, l++) { STEP; }
 
-#define ROW_KERNELS(T)                                                                      \
-    DISPATCHED static double total_##T(const T *x, ptrdiff_t n, double *lowest) {           \
-        double lane[LANES] = {0};                                                           \
-        T low[LANES];                                                                       \
-        for (int l = 0; l < LANES; l++) low[l] = INFINITY;                                  \
-        EACH_COLUMN(lane[l] += x[j]; low[l] = x[j] < low[l] ? x[j] : low[l])                \
-        for (int l = 0; l < LANES; l++) *lowest = low[l] < *lowest ? low[l] : *lowest;      \
-        return fold(lane);                                                                  \
-    }                                                                                       \
-    DISPATCHED static double excess_##T(const T *x, const double *level, ptrdiff_t n) {     \
-        double lane[LANES] = {0};                                                           \
-        EACH_COLUMN(lane[l] += POSITIVE(x[j] - level[j]))                                   \
-        return fold(lane);                                                                  \
+#define TOTAL(T)                                                                                  \
+    DISPATCHED static double total_##T(const T *x, ptrdiff_t n, double *lowest) {                 \
+        double lane[LANES] = {0};                                                                 \
+        T low[LANES];                                                                             \
+        for (int l = 0; l < LANES; l++) low[l] = INFINITY;                                        \
+        EACH_COLUMN(lane[l] += x[j]; low[l] = x[j] < low[l] ? x[j] : low[l])                      \
+        for (int l = 0; l < LANES; l++) *lowest = low[l] < *lowest ? low[l] : *lowest;            \
+        return fold(lane);                                                                        \
     }
 
 DISPATCHED static double dot(const double *x, const double *y, ptrdiff_t n) {
@@ -61,7 +65,7 @@ DISPATCHED static double root_rise(const double *x, const double *total, const d
     return fold(lane);
 }
 
-ROW_KERNELS(float)
-ROW_KERNELS(double)
+TOTAL(float)
+TOTAL(double)
 
 #endif

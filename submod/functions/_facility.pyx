@@ -1,5 +1,7 @@
 """The state of facility location."""
 
+cimport cython
+from cython cimport floating
 from libc.string cimport memset
 
 from submod.inputs._rows cimport LANES, Row, Rows, fold
@@ -8,9 +10,69 @@ from submod.state cimport CompiledState
 import numpy as np
 
 
-cdef extern from "kernels.h" nogil:
-    double excess_float(const float* x, const double* level, Py_ssize_t n)
-    double excess_double(const double* x, const double* level, Py_ssize_t n)
+cdef extern from "excess.h" nogil:
+    double excess_float(const float* x, const float* level, Py_ssize_t n, Py_ssize_t* count)
+    double excess_double(const double* x, const double* level, Py_ssize_t n, Py_ssize_t* count)
+    Py_ssize_t select_float(
+        const float* x, const float* level, Py_ssize_t n, Py_ssize_t room, int* column, float* to
+    )
+    Py_ssize_t select_double(
+        const double* x, const double* level, Py_ssize_t n, Py_ssize_t room, int* column, double* to
+    )
+
+# Shortlists take at most this share of the matrix's memory, and only of rows at least this wide.
+cdef double SHORTLIST_SHARE = 0.2
+cdef Py_ssize_t SHORTLIST_WIDTH = 256
+
+
+@cython.final
+cdef class Shortlists:
+    """The entries of dense rows that are still above the level.
+
+    Reading rows is all that dense facility location costs, and levels only rise: after a few picks
+    most of a row is under them for good. A row moves here once the rest is small, and then shrinks.
+    """
+
+    cdef Py_ssize_t longest, used
+    cdef Py_ssize_t[::1] start, length
+    cdef int[::1] column
+    cdef unsigned char[::1] value_bytes
+
+    def __cinit__(self, Rows rows, Py_ssize_t size):
+        cdef Py_ssize_t stored = sizeof(float) if rows.single else sizeof(double)
+        self.longest = <Py_ssize_t>(SHORTLIST_SHARE * rows.width * stored / (size + sizeof(int)))
+        self.start, self.length = np.full((2, rows.count), -1, dtype=np.intp)
+        self.column = np.empty(rows.count * self.longest + LANES, dtype=np.intc)
+        self.value_bytes = np.empty(self.column.shape[0] * size, dtype=np.uint8)
+
+    cdef void keep(
+        self, Py_ssize_t index, const floating* row, const floating* level, Py_ssize_t width
+    ) noexcept nogil:
+        cdef int* column = &self.column[self.used]
+        cdef floating* value = <floating*>&self.value_bytes[0] + self.used
+        if floating is float:
+            self.length[index] = select_float(row, level, width, self.longest, column, value)
+        else:
+            self.length[index] = select_double(row, level, width, self.longest, column, value)
+        self.start[index] = self.used
+        self.used += self.length[index]
+
+    cdef double excess(self, Py_ssize_t index, const floating* level) noexcept nogil:
+        cdef int* column = &self.column[self.start[index]]
+        cdef floating* value = <floating*>&self.value_bytes[0] + self.start[index]
+        cdef Py_ssize_t j, kept = 0
+        cdef int v
+        cdef floating vote
+        cdef double[LANES] lane
+        for j in range(self.length[index]):
+            v, vote = column[j], value[j]
+            column[kept], value[kept] = v, vote
+            kept += vote > level[v]
+        self.length[index] = kept
+        memset(lane, 0, sizeof(lane))
+        for j in range(kept):
+            lane[column[j] & (LANES - 1)] += <double>value[j] - level[column[j]]
+        return fold(lane)
 
 
 cdef class FacilityState(CompiledState):
@@ -20,42 +82,83 @@ cdef class FacilityState(CompiledState):
     cdef double[::1] level
     cdef const double[::1] weights
     cdef object first_gains
+    cdef bint plain_dense, single, swept, started
+    cdef float[::1] single_level
+    cdef Shortlists shortlists
 
     def __init__(self, Rows rows, double[::1] level, const double[::1] weights, first_gains):
         super().__init__(rows.count)
         self.rows, self.level, self.weights, self.first_gains = rows, level, weights, first_gains
+        self.plain_dense = rows.dense and weights is None and rows.width > 0
+        if self.plain_dense and rows.single:
+            with np.errstate(over="ignore"):
+                self.single_level = np.array(level, dtype=np.float32)
+            self.single = np.array_equal(self.single_level, level)
+        if rows.dense and not rows.contiguous:
+            # Strided rows are several times cheaper to read in order.
+            self.sweep_after = 1 + rows.count // 8
 
     def sweep(self):
-        return self.first_gains
+        self.swept = True
+        return None if self.started else self.first_gains
+
+    cdef double dense_gain(self, Py_ssize_t index, const floating* level) except? -1 nogil:
+        cdef const floating* row
+        cdef Row widened
+        cdef Py_ssize_t above
+        cdef double gain
+        if self.shortlists is not None and self.shortlists.start[index] >= 0:
+            return self.shortlists.excess(index, level)
+        if floating is float:
+            row = <const float*>self.rows.read_dense(index)
+            gain = excess_float(row, level, self.rows.width, &above)
+        else:
+            self.rows.read(index, &widened)
+            row = widened.value
+            gain = excess_double(row, level, self.rows.width, &above)
+        if self.shortlists is not None and above <= self.shortlists.longest:
+            self.shortlists.keep(index, row, level, self.rows.width)
+        return gain
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
         cdef double[LANES] lane
         cdef Row row
         cdef Py_ssize_t j
         cdef int v
-        if self.rows.dense and self.weights is None and self.rows.width:
-            if self.rows.single and self.rows.contiguous:
-                return excess_float(&self.rows.floats[index, 0], &self.level[0], self.rows.width)
-            self.rows.read(index, &row)
-            return excess_double(row.value, &self.level[0], row.size)
+        cdef double rise
+        if self.single:
+            return self.dense_gain(index, &self.single_level[0])
+        if self.plain_dense:
+            return self.dense_gain(index, &self.level[0])
         self.rows.read(index, &row)
         memset(lane, 0, sizeof(lane))
+        if row.size == 0:
+            return 0
+        cdef const double* level = &self.level[0]
+        cdef const double* weights = NULL
+        if self.weights is not None:
+            weights = &self.weights[0]
         for j in range(row.size):
             v = row.column[j]
-            lane[v & (LANES - 1)] += (max(row.value[j], self.level[v]) - self.level[v]) * (
-                1.0 if self.weights is None else self.weights[v]
-            )
+            rise = max(row.value[j], level[v]) - level[v]
+            lane[v & (LANES - 1)] += rise * weights[v] if weights else rise
         return fold(lane)
 
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
         cdef Row row
         cdef Py_ssize_t j
-        if self.first_gains is not None:
-            with gil:
-                self.first_gains = None
+        # Only a search, which begins with a sweep, reads a row often enough to repay a shortlist.
+        if self.swept and not self.started and self.plain_dense:
+            if self.rows.width >= SHORTLIST_WIDTH:
+                with gil:
+                    self.shortlists = Shortlists(self.rows, 4 if self.single else 8)
+        self.started = True
         self.rows.read(index, &row)
         for j in range(row.size):
             self.level[row.column[j]] = max(self.level[row.column[j]], row.value[j])
+        if self.single:
+            for j in range(row.size):
+                self.single_level[j] = <float>self.level[j]
         return 0
 
 

@@ -23,7 +23,11 @@ cdef class Rows:
     cdef const long long[::1] wide
     cdef int[::1] column_buffer
     cdef double[::1] value_buffer
+    cdef unsigned char[::1] block
+    cdef Py_ssize_t block_start, block_end
 
     # A Row is good until the next read.
     cdef int read(self, Py_ssize_t index, Row* row) except -1 nogil
+    # A dense row of one column or more, contiguous and in its own type.
+    cdef const void* read_dense(self, Py_ssize_t index) noexcept nogil
     cdef int read_columns(self, Py_ssize_t index, Row* row) except -1 nogil

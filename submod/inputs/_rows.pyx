@@ -1,6 +1,7 @@
 """Reads any accepted matrix a row at a time, in place, as int32 columns and float64 values."""
 
 cimport cython
+from cython cimport floating
 from libc.math cimport INFINITY
 from libc.string cimport memset
 
@@ -12,6 +13,20 @@ from submod.errors import InputError
 cdef extern from "kernels.h" nogil:
     double total_float(const float* x, Py_ssize_t n, double* lowest)
     double total_double(const double* x, Py_ssize_t n, double* lowest)
+
+cdef Py_ssize_t BLOCK_ROWS = 16
+
+
+cdef void gather(const floating* first, const Py_ssize_t* strides, Rows rows) noexcept nogil:
+    """Copy the rows of the block out of a strided array."""
+    cdef floating* block = <floating*>&rows.block[0]
+    cdef const char* column = <const char*>first
+    cdef Py_ssize_t i, j, width = rows.width, count = rows.block_end - rows.block_start
+    cdef Py_ssize_t down = strides[0], across = strides[1]
+    for j in range(width):
+        for i in range(count):
+            block[i * width + j] = (<const floating*>(column + i * down))[0]
+        column += across
 
 
 @cython.final
@@ -26,7 +41,7 @@ cdef class Rows:
         self.dense = indptr is None
         self.single = data.dtype == np.float32
         self.width = width
-        table = data if self.dense else data[None]
+        table = data if self.dense else data.reshape(1, -1)
         if self.single:
             self.floats = table
         else:
@@ -35,10 +50,11 @@ cdef class Rows:
             self.count, self.width = data.shape
             self.contiguous = data.strides[1] == data.itemsize
             longest = self.width
+            if not self.contiguous:
+                self.block = np.empty(data[:BLOCK_ROWS].nbytes, dtype=np.uint8)
         else:
             self.indptr = indptr
             self.count = len(indptr) - 1
-            self.contiguous = True
             self.is_wide = indices.itemsize == 8
             if not self.is_wide:
                 self.narrow = indices
@@ -81,26 +97,40 @@ cdef class Rows:
                 raise InputError(f"row {index} has a column outside 0 to {self.width - 1}")
         return 0
 
+    cdef const void* read_dense(self, Py_ssize_t index) noexcept nogil:
+        cdef Py_ssize_t size = sizeof(float) if self.single else sizeof(double)
+        if self.contiguous:
+            return <void*>&self.floats[index, 0] if self.single else <void*>&self.doubles[index, 0]
+        if not self.block_start <= index < self.block_end:
+            # In a column-major array, the next rows are on the same cache lines as this one.
+            self.block_start, self.block_end = index, min(
+                self.count, index + (BLOCK_ROWS if index == self.block_end else 1)
+            )
+            if self.single:
+                gather(&self.floats[index, 0], self.floats.strides, self)
+            else:
+                gather(&self.doubles[index, 0], self.doubles.strides, self)
+        return &self.block[(index - self.block_start) * self.width * size]
+
     cdef int read(self, Py_ssize_t index, Row* row) except -1 nogil:
-        cdef Py_ssize_t j, step
-        cdef Py_ssize_t line = index if self.dense else 0
-        cdef Py_ssize_t start = 0 if self.dense else self.indptr[index]
+        cdef Py_ssize_t j
         cdef double* buffer = &self.value_buffer[0]
-        cdef const float* floats
+        cdef const void* stored
         self.read_columns(index, row)
         row.value = buffer
         if row.size == 0:
             return 0
-        if self.single:
-            floats = &self.floats[line, start]
-            step = self.floats.strides[1] // <Py_ssize_t>sizeof(float)
-            for j in range(row.size):
-                buffer[j] = floats[j * step]
-        elif self.contiguous:
-            row.value = &self.doubles[line, start]
+        if self.dense:
+            stored = self.read_dense(index)
+        elif self.single:
+            stored = &self.floats[0, self.indptr[index]]
         else:
+            stored = &self.doubles[0, self.indptr[index]]
+        if self.single:
             for j in range(row.size):
-                buffer[j] = self.doubles[line, j]
+                buffer[j] = (<const float*>stored)[j]
+        else:
+            row.value = <const double*>stored
         return 0
 
     def scan(self):
@@ -114,8 +144,8 @@ cdef class Rows:
         cdef Row row
         with nogil:
             for i in range(self.count):
-                if self.dense and self.single and self.contiguous and self.width:
-                    total[i] = total_float(&self.floats[i, 0], self.width, &lowest)
+                if self.dense and self.single and self.width:
+                    total[i] = total_float(<float*>self.read_dense(i), self.width, &lowest)
                     continue
                 self.read(i, &row)
                 if self.dense:
