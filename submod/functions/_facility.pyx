@@ -11,6 +11,7 @@ import numpy as np
 
 
 cdef extern from "excess.h" nogil:
+    void __builtin_prefetch(const void* address)
     double excess_float(const float* x, const float* level, Py_ssize_t n, Py_ssize_t* count)
     double excess_double(const double* x, const double* level, Py_ssize_t n, Py_ssize_t* count)
     Py_ssize_t select_float(
@@ -21,7 +22,7 @@ cdef extern from "excess.h" nogil:
     )
 
 # Shortlists take at most this share of the matrix's memory, and only of rows at least this wide.
-cdef double SHORTLIST_SHARE = 0.2
+SHORTLIST_SHARE = 0.2
 cdef Py_ssize_t SHORTLIST_WIDTH = 256
 
 
@@ -40,7 +41,7 @@ cdef class Shortlists:
 
     def __cinit__(self, Rows rows, Py_ssize_t size):
         cdef Py_ssize_t stored = sizeof(float) if rows.single else sizeof(double)
-        self.longest = <Py_ssize_t>(SHORTLIST_SHARE * rows.width * stored / (size + sizeof(int)))
+        self.longest = int(SHORTLIST_SHARE * rows.width * stored / (size + sizeof(int)))
         self.start, self.length = np.full((2, rows.count), -1, dtype=np.intp)
         self.column = np.empty(rows.count * self.longest + LANES, dtype=np.intc)
         self.value_bytes = np.empty(self.column.shape[0] * size, dtype=np.uint8)
@@ -64,6 +65,9 @@ cdef class Shortlists:
         cdef int v
         cdef floating vote
         cdef double[LANES] lane
+        for j in range(0, self.length[index], 8):
+            __builtin_prefetch(column + j)
+            __builtin_prefetch(value + j)
         for j in range(self.length[index]):
             v, vote = column[j], value[j]
             column[kept], value[kept] = v, vote
@@ -75,6 +79,7 @@ cdef class Shortlists:
         return fold(lane)
 
 
+@cython.final
 cdef class FacilityState(CompiledState):
     """Keeps each element's best vote so far in ``level``."""
 
@@ -146,20 +151,32 @@ cdef class FacilityState(CompiledState):
 
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
         cdef Row row
-        cdef Py_ssize_t j
+        cdef Py_ssize_t j, start
+        cdef const void* values
         # Only a search, which begins with a sweep, reads a row often enough to repay a shortlist.
         if self.swept and not self.started and self.plain_dense:
             if self.rows.width >= SHORTLIST_WIDTH:
                 with gil:
                     self.shortlists = Shortlists(self.rows, 4 if self.single else 8)
         self.started = True
+        if self.shortlists is not None and self.shortlists.start[index] >= 0:
+            start = self.shortlists.start[index]
+            values = &self.shortlists.value_bytes[0]
+            for j in range(start, start + self.shortlists.length[index]):
+                self.lift(
+                    self.shortlists.column[j],
+                    (<float*>values)[j] if self.single else (<double*>values)[j],
+                )
+            return 0
         self.rows.read(index, &row)
         for j in range(row.size):
-            self.level[row.column[j]] = max(self.level[row.column[j]], row.value[j])
-        if self.single:
-            for j in range(row.size):
-                self.single_level[j] = <float>self.level[j]
+            self.lift(row.column[j], row.value[j])
         return 0
+
+    cdef inline void lift(self, Py_ssize_t column, double vote) noexcept nogil:
+        self.level[column] = max(self.level[column], vote)
+        if self.single:
+            self.single_level[column] = <float>self.level[column]
 
 
 def assign(Rows rows, const Py_ssize_t[::1] picks, double[::1] level):

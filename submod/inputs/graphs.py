@@ -55,17 +55,7 @@ def edge_matrix(graph: Any, sides: Sides, weight: str | None, self_weight: float
     if graph.is_directed() and not indptr[-1] and any(graph.pred[n] for n in sides.candidates):
         raise InputError("edges lead to the candidates and none from them; pass graph.reverse()")
     indices = np.fromiter(map(column.get, chain.from_iterable(rows), repeat(-1)), np.intc)
-    edges = (edge for row in rows for edge in row.values())
-    try:
-        if graph.is_multigraph():
-            values = [sum(one.get(weight, 1) for one in edge.values()) for edge in edges]
-        else:
-            values = [edge.get(weight, 1) for edge in edges]
-    except TypeError as error:
-        raise InputError(f"the edge attribute {weight!r} must be a number: {error}") from None
-    if weight not in (None, "weight") and values and not _some_edge_has(graph, weight):
-        raise InputError(f"no edge has the attribute {weight!r}")
-    data = as_floats(values, f"the edge attribute {weight!r}")
+    data = _edge_weights(graph, rows, weight)
     if self_weight:
         own = [
             column.get(node, -1) if node not in adjacency[node] else -1 for node in sides.candidates
@@ -80,8 +70,22 @@ def edge_matrix(graph: Any, sides: Sides, weight: str | None, self_weight: float
     return CSR(indptr, indices, data, (len(rows), len(column)))
 
 
-def _some_edge_has(graph: Any, attribute: str | None) -> bool:
-    return any(attribute in data for *_, data in graph.edges(data=True))
+def _edge_weights(graph: Any, rows: list[Any], weight: str | None) -> np.ndarray:
+    if weight is None and not graph.is_multigraph():
+        return np.ones(sum(map(len, rows)))
+    name = f"the edge attribute {weight!r}"
+    edges = chain.from_iterable(row.values() for row in rows)
+    try:
+        if graph.is_multigraph():
+            values = [sum(one.get(weight, 1) for one in edge.values()) for edge in edges]
+        else:
+            values = [edge.get(weight, 1) for edge in edges]
+    except TypeError as error:
+        raise InputError(f"{name} must be a number: {error}") from None
+    misspelled = weight not in (None, "weight") and all(weight not in e[-1] for e in graph.edges(data=True))
+    if misspelled and values:
+        raise InputError(f"no edge has the attribute {weight!r}")
+    return as_floats(values, name)
 
 
 def node_values(graph: Any, nodes: Sequence[Hashable], value: Any) -> Any:

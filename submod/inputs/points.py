@@ -23,6 +23,8 @@ def similarities(points: Any, metric: str, neighbors: int | None) -> Any:
     if count == 0:
         return np.zeros((0, 0))
     table = matrix.data if matrix.indptr is None else matrix.to_scipy()
+    if metric == "precomputed" and matrix.indptr is not None:
+        raise InputError("precomputed distances must be dense, as a missing one is not a 0")
     if matrix.indptr is None and metric in ("euclidean", "sqeuclidean", "l2"):
         # Distances found through dot products lose their digits far from the origin.
         table = table - table[0]
@@ -45,7 +47,8 @@ def _all_pairs(table: Any, metric: str) -> np.ndarray:
 
     if metric == "sqeuclidean":
         return pairwise_distances(table, metric="euclidean", squared=True)
-    return pairwise_distances(table, metric=metric)
+    distances = pairwise_distances(table, metric=metric)
+    return distances.copy() if np.may_share_memory(distances, table) else distances
 
 
 def _nearest(table: Any, metric: str, neighbors: int) -> Any:

@@ -101,3 +101,9 @@ def test_from_points_picks_one_point_of_each_cluster(metric, neighbors):
 def test_from_points_is_exact_far_from_the_origin():
     points = np.array([[0.0], [1], [3]])
     assert submod.FacilityLocation.from_points(points + 1e9)([1]) == 2 + 3 + 1
+
+
+def test_from_points_leaves_precomputed_distances_alone():
+    distances = 1 - np.eye(200)
+    assert submod.FacilityLocation.from_points(distances, "precomputed")([0]) == 1
+    assert distances[0, :2].tolist() == [0, 1]

@@ -1,0 +1,166 @@
+"""The workloads of the optimizer benchmarks, and how each library is called on them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+import submod
+
+QUIET = {"optimizer": "LazyGreedy", "show_progress": False}
+
+
+@dataclass
+class Workload:
+    """``function`` and each peer start from ``data``. A peer returns its picks."""
+
+    data: Any
+    k: int
+    function: Callable
+    peers: dict[str, Callable] = field(default_factory=dict)
+
+
+def similarity(points):
+    """The largest squared distance less each one."""
+    kernel = points @ points.T
+    norms = kernel.diagonal().copy()
+    kernel *= 2
+    kernel -= norms
+    kernel -= norms[:, None]
+    kernel -= kernel.min()
+    return kernel
+
+
+def clustered(count, dimensions):
+    random = np.random.default_rng(0)
+    centres = random.normal(size=(50, dimensions))
+    return centres[random.integers(0, 50, count)] + random.normal(size=(count, dimensions))
+
+
+def random_edges(rows, columns, edges):
+    random = np.random.default_rng(0)
+    places = (random.integers(0, size, edges, dtype=np.int32) for size in (rows, columns))
+    return sparse.csr_matrix((random.random(edges), tuple(places)), shape=(rows, columns))
+
+
+def dfs(W, k):
+    import dfs_solver
+
+    return dfs_solver.select_portfolio(W, mode="excess", line=0.0, n_select=k)
+
+
+def apricot_facility(W, k):
+    import apricot
+
+    return apricot.FacilityLocationSelection(k, "precomputed", optimizer="lazy").fit(W).ranking
+
+
+def submodlib_facility(W, k):
+    import submodlib
+
+    if sparse.issparse(W):
+        layout = {"mode": "sparse", "sijs": W.T.tocsr(), "num_neighbors": 20}
+    else:
+        layout = {"mode": "dense", "sijs": W, "separate_rep": False}
+    found = submodlib.FacilityLocationFunction(W.shape[0], **layout).maximize(k, **QUIET)
+    return [item for item, _ in found]
+
+
+def apricot_coverage(A, k):
+    import apricot
+
+    return apricot.MaxCoverageSelection(k, optimizer="lazy").fit(A).ranking
+
+
+def submodlib_coverage(A, k):
+    import submodlib
+
+    sets = [set(row.tolist()) for row in np.split(A.indices, A.indptr[1:-1])]
+    found = submodlib.SetCoverFunction(A.shape[0], sets, A.shape[1]).maximize(k, **QUIET)
+    return [item for item, _ in found]
+
+
+def apricot_features(X, k):
+    import apricot
+
+    return apricot.FeatureBasedSelection(k, "sqrt", optimizer="lazy").fit(X).ranking
+
+
+def submodlib_features(X, k):
+    import submodlib
+    from submodlib_cpp import FeatureBased
+
+    f = submodlib.FeatureBasedFunction(len(X), X, X.shape[1], False, mode=FeatureBased.squareRoot)
+    return [item for item, _ in f.maximize(k, **QUIET)]
+
+
+FACILITY_PEERS = {"apricot": apricot_facility, "submodlib": submodlib_facility}
+
+
+def digits():
+    from sklearn.datasets import load_digits
+
+    peers = {
+        name: lambda X, k, peer=peer: peer(similarity(X), k)
+        for name, peer in (FACILITY_PEERS | {"dfs-solver-rs": dfs}).items()
+    }
+    return Workload(
+        load_digits().data, 100, lambda X: submod.FacilityLocation.from_points(X, "sqeuclidean"), peers
+    )
+
+
+@cache
+def dense_matrix(kind, dtype):
+    if dtype != "float64":
+        return dense_matrix(kind, "float64").astype(dtype)
+    if kind == "uniform":
+        return np.random.default_rng(0).random((10_000, 10_000))
+    return similarity(clustered(10_000, 32 if kind == "dense" else 2))
+
+
+def dense(kind, dtype, k):
+    slow_peers = FACILITY_PEERS if (kind, dtype) == ("dense", "float64") else {}
+    peers = slow_peers | {"dfs-solver-rs": dfs}
+    return Workload(dense_matrix(kind, dtype), k, submod.FacilityLocation, peers)
+
+
+def neighbours():
+    from sklearn.neighbors import kneighbors_graph
+
+    graph = kneighbors_graph(clustered(100_000, 3), 20, mode="distance", include_self=True)
+    graph.data = np.exp(-graph.data)
+    return Workload(graph.T.tocsr(), 1000, submod.FacilityLocation, FACILITY_PEERS)
+
+
+def coverage():
+    peers = {"apricot": apricot_coverage, "submodlib": submodlib_coverage}
+    return Workload(random_edges(100_000, 200_000, 5_000_000).sign(), 1000, submod.SetCover, peers)
+
+
+def features():
+    X = np.random.default_rng(0).exponential(size=(100_000, 200))
+    X = (X - X.min(axis=0)) / np.ptp(X, axis=0)  # submodlib would scale them so anyway.
+    peers = {"apricot": apricot_features, "submodlib": submodlib_features}
+    return Workload(X, 500, submod.ConcaveFeatures, peers)
+
+
+def ten_million_edges():
+    return Workload(random_edges(500_000, 500_000, 10_000_000), 1000, submod.FacilityLocation)
+
+
+WORKLOADS = {
+    "digits, kernel included, k=100": digits,
+    **{
+        f"{kind} 10,000 x 10,000 {dtype}, k={k}": lambda case=(kind, dtype, k): dense(*case)
+        for kind, sizes in [("dense", (100, 1000)), ("planar", (1000,)), ("uniform", (1000,))]
+        for dtype in ("float64", "float32")
+        for k in sizes
+    },
+    "20 neighbours of 100,000 points, k=1000": neighbours,
+    "coverage 100,000 x 200,000, 5M edges, k=1000": coverage,
+    "root of features 100,000 x 200, k=500": features,
+    "10M edges, k=1000": ten_million_edges,
+}

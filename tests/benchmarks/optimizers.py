@@ -1,0 +1,184 @@
+"""Time submod beside apricot, submodlib and dfs-solver-rs, from the user's array to the picks.
+
+    pip install apricot-select submodlib-py dfs-solver-rs
+    python -m tests.benchmarks.optimizers [WORD ...] [--limit SECONDS] [--peers NAME ...]
+
+Only the rows and tables whose name holds one of the words are run. Times are warm CPU seconds on
+one thread, with input checks. A peer is stopped at the limit, and left out if it is not installed.
+"""
+
+import argparse
+import multiprocessing
+import signal
+import subprocess
+import sys
+import time
+import timeit
+import tracemalloc
+from importlib.util import find_spec
+
+import networkx as nx
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import submod
+from tests.benchmarks.optimizer_workloads import WORKLOADS, random_edges
+
+PEER_MODULES = {"apricot": "apricot", "submodlib": "submodlib", "dfs-solver-rs": "dfs_solver"}
+
+
+def timed(run, repeats=5):
+    """The best time of several runs, or of one if it is slow, and the answer."""
+    times = []
+    while len(times) < repeats and sum(times) < 2:
+        start = time.process_time()
+        answer = run()
+        times.append(time.process_time() - start)
+    return min(times), answer
+
+
+def peak_bytes(run):
+    tracemalloc.start()
+    run()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def time_peer(peer, workload, limit):
+    """Run a peer in a process that the system ends after ``limit`` CPU seconds."""
+
+    def child():
+        def run():
+            signal.setitimer(signal.ITIMER_PROF, limit)
+            return list(peer(workload.data, workload.k))
+
+        sender.send(timed(run))
+
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    process = multiprocessing.get_context("fork").Process(target=child)
+    process.start()
+    sender.close()
+    try:
+        return receiver.recv()
+    except EOFError:
+        process.join()
+        return (limit, None) if process.exitcode == -signal.SIGPROF else None
+    finally:
+        process.join()
+
+
+def peer_cell(outcome, ours, result):
+    if outcome is None:
+        return "failed"
+    seconds, picks = outcome
+    if picks is None:
+        return f"over {seconds:g} (over {seconds / ours:.0f}x)"
+    share = result.function(picks) / result.value
+    note = "" if abs(share - 1) < 1e-4 else f", value {share:.4f} of ours"
+    return f"{seconds:.3g} ({seconds / ours:.1f}x{note})"
+
+
+def table(*headings):
+    print("\n| " + " | ".join(headings) + " |\n" + "|---" * len(headings) + "|")
+
+
+def row(*cells):
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def against_peers(names, peers, limit):
+    for peer in peers:
+        __import__(PEER_MODULES[peer])
+    table("Workload", "submod", "Extra memory / input", *peers)
+    for name in names:
+        workload = WORKLOADS[name]()
+        data = workload.data
+
+        def run(workload=workload):
+            return submod.maximize(workload.function(workload.data), k=workload.k)
+
+        ours, result = timed(run)
+        arrays = [data] if isinstance(data, np.ndarray) else [data.data, data.indices, data.indptr]
+        memory = peak_bytes(run) / sum(array.nbytes for array in arrays)
+        cells = [
+            peer_cell(time_peer(workload.peers[peer], workload, limit), ours, result)
+            if peer in workload.peers
+            else ""
+            for peer in peers
+        ]
+        row(name, f"{ours:.3g}", f"{memory:.2f}", *cells)
+
+
+def overheads():
+    table("Overhead", "submod", "Baseline")
+    for size in (50, 20_000):
+        graph = nx.gnm_random_graph(size, 10 * size, seed=0)
+        nx.set_edge_attributes(graph, 0.5, "weight")
+        ours = timed(lambda graph=graph: submod.FacilityLocation.from_networkx(graph))[0]
+        theirs = timed(lambda graph=graph: nx.to_scipy_sparse_array(graph))[0]
+        row(f"from_networkx, {10 * size:,} edges", f"{ours * 1e3:.3g} ms", f"to_scipy_sparse_array {theirs * 1e3:.3g} ms")
+    for k in (10, 50, 500):
+        f = submod.SetFunction(len, 2000)
+        seconds, result = timed(lambda f=f, k=k: submod.maximize(f, k=k))
+        row(f"A Python callable, k={k}, a call", f"{seconds / result.evaluations * 1e6:.2f} us", "")
+    small = random_edges(50, 50, 500)
+    seconds = timeit.repeat(lambda: submod.maximize(submod.FacilityLocation(small), k=10), number=1, repeat=500)
+    row("50 items, k=10, warm", f"{min(seconds) * 1e6:.0f} us", "")
+    solve = "import submod, numpy as n; submod.maximize(submod.FacilityLocation(n.eye(50)), k=10)"
+    cold, bare = (
+        min(timeit.repeat(lambda c=c: subprocess.run([sys.executable, "-c", c], check=True), number=1))
+        for c in (solve, "import numpy")
+    )
+    row("50 items, whole cold process", f"{cold:.2f} s", f"import numpy {bare:.2f} s")
+
+
+def scaling():
+    """Ten times the items, elements and edges, at the same k."""
+    functions = {
+        "FacilityLocation": submod.FacilityLocation,
+        "SetCover": submod.SetCover,
+        "ProbabilisticCover": lambda W: submod.ProbabilisticCover(W / 3),
+        "SaturatedCover": lambda W: submod.SaturatedCover(W, fraction=0.1),
+        "ConcaveFeatures": submod.ConcaveFeatures,
+        "EdgeCoverage": submod.EdgeCoverage,
+        "EdgeCoverage, sigma": lambda W: submod.EdgeCoverage(W, 0.5),
+        "EdgeCoverage, sum": lambda W: submod.EdgeCoverage(W, combine="sum"),
+        "GraphCut": submod.GraphCut,
+        "LogDeterminant": submod.LogDeterminant,
+    }
+    matrices = []
+    for size in (20_000, 200_000):
+        W = random_edges(size, size, 10 * size)
+        W = (W + W.T) / 50
+        W.setdiag(1 + np.random.default_rng(0).random(size))
+        matrices.append(W)
+    table("Function, k=100", "420,000 edges", "4,200,000 edges", "Time ratio", "Memory ratio")
+    for name, function in functions.items():
+        runs = [lambda W=W, f=function: submod.maximize(f(W), k=100) for W in matrices]
+        small, large = (timed(run, 3)[0] for run in runs)
+        less, more = map(peak_bytes, runs)
+        row(name, f"{small:.3g}", f"{large:.3g}", f"{large / small:.1f}", f"{more / less:.1f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", default=[""])
+    parser.add_argument("--limit", type=float, default=15)
+    parser.add_argument("--peers", nargs="*", choices=PEER_MODULES, default=list(PEER_MODULES))
+    arguments = parser.parse_args()
+
+    def wanted(name):
+        return any(word in name for word in arguments.words)
+
+    with threadpool_limits(1):
+        if names := list(filter(wanted, WORKLOADS)):
+            peers = [peer for peer in arguments.peers if find_spec(PEER_MODULES[peer])]
+            against_peers(names, peers, arguments.limit)
+        for extra in (overheads, scaling):
+            if wanted(extra.__name__):
+                extra()
+
+
+if __name__ == "__main__":
+    main()
