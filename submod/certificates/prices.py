@@ -23,15 +23,18 @@ def price_elements(
     prices = np.full(sets.shape[1], np.inf)
     np.minimum.at(prices, sets.indices, np.repeat(costs / np.maximum(sizes, 1), sizes))
     best, pace, stalled, direction = -np.inf, 0.5, 0, np.zeros(len(prices))
+    best_prices = prices
     for _ in range(steps + 1):
         reduced = costs - sets @ prices
         taken = np.flatnonzero(reduced < 0)
         bound = float(prices.sum() + reduced[taken].sum())
         yield bound, prices
         if bound > best:
-            best, stalled = bound, 0
+            best, best_prices, stalled = bound, prices, 0
         elif (stalled := stalled + 1) == STALLED_STEPS:
-            pace, stalled = pace / 2, 0
+            prices, pace, stalled = best_prices, pace / 2, 0
+            direction[:] = 0
+            continue
         shortfall = 1 - np.bincount(sets[taken].indices, minlength=len(prices))
         direction = 0.3 * shortfall + 0.7 * direction
         free = np.where((prices > 0) | (direction > 0), direction, 0)
