@@ -26,6 +26,11 @@ static inline double fold(double *lane) {
 /* Rows come in no order, and the processor's own prefetching starts too late for them. */
 #define PREFETCH_BYTES 4096
 
+static inline void fetch(const void *start, ptrdiff_t size) {
+    for (ptrdiff_t line = 0; line < size + 63 && line < PREFETCH_BYTES; line += 64)
+        __builtin_prefetch((const char *)start + line);
+}
+
 #define PREFETCH(x)                                                                               \
     for (size_t line = 0; line < LANES * sizeof *(x); line += 64)                                 \
     __builtin_prefetch((const char *)(x) + PREFETCH_BYTES + line)
@@ -34,7 +39,7 @@ static inline double fold(double *lane) {
 #define EACH_COLUMN(STEP)                                                                         \
     ptrdiff_t start = 0;                                                                          \
     for (; start + LANES <= n; start += LANES) {                                                  \
-        PREFETCH(x + start);                                                                      \
+        if (n * sizeof *x > PREFETCH_BYTES) PREFETCH(x + start);                                  \
         _Pragma("GCC unroll 1") for (int l = 0; l < LANES; l++) {                                 \
             ptrdiff_t j = start + l;                                                              \
             STEP;                                                                                 \

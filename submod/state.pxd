@@ -7,6 +7,8 @@ cdef class State:
     # Callers promise 0 <= index < size, and that the item has not been added yet.
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil
     cdef int c_add(self, Py_ssize_t index) except -1 nogil
+    # A hint that this gain will be asked for next, so that its memory can be fetched meanwhile.
+    cdef void c_expect(self, Py_ssize_t index) noexcept nogil
 
 
 cdef class CompiledState(State):

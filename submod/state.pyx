@@ -47,6 +47,9 @@ cdef class State:
             self.add(index)
         return 0
 
+    cdef void c_expect(self, Py_ssize_t index) noexcept nogil:
+        pass
+
 
 cdef class CompiledState(State):
     """A state written in Cython. Its Python methods check the index and call the C ones."""

@@ -1,5 +1,6 @@
 """The upper bound of a maximization and the lower bound of a cover."""
 
+import copy
 import math
 import warnings
 from collections.abc import Iterator, Sequence
@@ -7,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from submod.certificates.prices import price_elements
-from submod.certificates.relaxations import Relaxation
+from submod.certificates.relaxations import Lagrangian, Relaxation
 from submod.errors import InputError, ResultWarning
 from submod.functions.base import Function
 from submod.functions.bipartite import BipartiteFunction
@@ -96,16 +97,19 @@ def _online(function: Function, picks: Sequence[int]) -> Iterator[Plane]:
 
 def _descend(relaxation: Relaxation, limits: Limits, value: float, steps: int) -> Iterator[Plane]:
     """Subgradient steps of Polyak's length, which shrink whenever the bound stalls."""
-    best, pace, stalled = math.inf, 0.5, 0
+    best, pace, stalled, at_best = math.inf, 0.5, 0, relaxation
     for _ in range(steps):
         constant, scores = relaxation.plane()
         total, picks, shares = limits.best_fractional(scores)
         height = constant + total
         if height < best:
-            best, stalled = height, 0
+            best, stalled, at_best = height, 0, copy.copy(relaxation)
             yield constant, scores
         elif (stalled := stalled + 1) == STALLED_STEPS:
             pace, stalled = pace / 2, 0
+            if isinstance(at_best, Lagrangian):
+                relaxation = at_best.restarted()
+                continue
         if best - value <= CLOSE_ENOUGH * abs(value):
             return
         relaxation.descend(picks, shares, pace * (best - value))

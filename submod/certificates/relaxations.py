@@ -1,5 +1,6 @@
 """Families of linear functions that lie above a set function, chosen by multipliers."""
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -57,6 +58,12 @@ class Lagrangian(Relaxation):
 
     level: np.ndarray
     _direction: np.ndarray | float = 0.0
+
+    def restarted(self) -> Self:
+        """A copy at the same levels that has forgotten its direction."""
+        again = copy.copy(self)
+        again._direction = 0.0
+        return again
 
     def _move(self, slope: np.ndarray, scale: np.ndarray, step: float, low: Any, high: Any) -> None:
         # Remembering the last direction damps the zigzag of plain subgradient steps.

@@ -3,8 +3,7 @@
 from libc.math cimport INFINITY, log1p, pow, sqrt
 from libc.string cimport memset
 
-from submod.inputs._rows cimport LANES, Row, Rows, fold
-from submod.state cimport CompiledState
+from submod.inputs._rows cimport LANES, Row, Rows, RowState, fold
 
 import numpy as np
 
@@ -16,16 +15,15 @@ cdef extern from "kernels.h" nogil:
     )
 
 
-cdef class SetCoverState(CompiledState):
+cdef class SetCoverState(RowState):
     """``left`` is the weight of each element that is not covered yet."""
 
-    cdef Rows rows
     cdef double[::1] left
     cdef bint has_zeros
 
     def __init__(self, Rows rows, double[::1] left, bint has_zeros):
-        super().__init__(rows.count)
-        self.rows, self.left, self.has_zeros = rows, left, has_zeros
+        super().__init__(rows)
+        self.left, self.has_zeros = left, has_zeros
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
         cdef double[LANES] lane
@@ -52,18 +50,17 @@ cdef class SetCoverState(CompiledState):
         return 0
 
 
-cdef class ProbabilisticState(CompiledState):
+cdef class ProbabilisticState(RowState):
     """``left`` is each element's weight times the chance that it is not covered yet.
 
     Before any add, the gains are the product of the matrix and ``left``.
     """
 
-    cdef Rows rows
     cdef double[::1] left
 
     def __init__(self, Rows rows, double[::1] left):
-        super().__init__(rows.count)
-        self.rows, self.left = rows, left
+        super().__init__(rows)
+        self.left = left
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
         cdef double[LANES] lane
@@ -86,16 +83,15 @@ cdef class ProbabilisticState(CompiledState):
         return 0
 
 
-cdef class ConcaveState(CompiledState):
+cdef class ConcaveState(RowState):
     """A weighted sum over the columns of a concave ``curve`` of each column's ``total``."""
 
-    cdef Rows rows
     cdef const double[::1] weights
     cdef double[::1] total, height
 
     def __init__(self, Rows rows, const double[::1] weights):
-        super().__init__(rows.count)
-        self.rows, self.weights = rows, weights
+        super().__init__(rows)
+        self.weights = weights
         self.total, self.height = np.zeros((2, rows.width))
 
     cdef double curve(self, Py_ssize_t column, double total) noexcept nogil:
@@ -210,10 +206,9 @@ cdef class EdgeSumState(ConcaveState):
         return self.edges.covered[low - 1] + (total - self.edges.weight[low - 1]) * (end - low)
 
 
-cdef class ScaledEdgeState(CompiledState):
+cdef class ScaledEdgeState(RowState):
     """Equation 4.19. ``cover`` holds each edge's best vote, or infinity once its row is picked."""
 
-    cdef Rows rows
     cdef EdgeColumns edges
     cdef const double[::1] weights, sigma
     cdef double[::1] cover
@@ -225,8 +220,8 @@ cdef class ScaledEdgeState(CompiledState):
         EdgeColumns edges not None,
         const double[::1] sigma,
     ):
-        super().__init__(rows.count)
-        self.rows, self.weights, self.edges, self.sigma = rows, weights, edges, sigma
+        super().__init__(rows)
+        self.weights, self.edges, self.sigma = weights, edges, sigma
         self.cover = np.zeros(edges.weight.shape[0])
 
     cdef double vote(self, Py_ssize_t index, bint keep) except? -1 nogil:

@@ -4,14 +4,12 @@ cimport cython
 from cython cimport floating
 from libc.string cimport memset
 
-from submod.inputs._rows cimport LANES, Row, Rows, fold
-from submod.state cimport CompiledState
+from submod.inputs._rows cimport LANES, Row, Rows, RowState, fetch, fold
 
 import numpy as np
 
 
 cdef extern from "excess.h" nogil:
-    void __builtin_prefetch(const void* address)
     double excess_float(const float* x, const float* level, Py_ssize_t n, Py_ssize_t* count)
     double excess_double(const double* x, const double* level, Py_ssize_t n, Py_ssize_t* count)
     Py_ssize_t select_float(
@@ -22,7 +20,7 @@ cdef extern from "excess.h" nogil:
     )
 
 # Shortlists take at most this share of the matrix's memory, and only of rows at least this wide.
-SHORTLIST_SHARE = 0.2
+cdef double SHORTLIST_SHARE = 0.2
 cdef Py_ssize_t SHORTLIST_WIDTH = 256
 
 
@@ -34,7 +32,7 @@ cdef class Shortlists:
     most of a row is under them for good. A row moves here once the rest is small, and then shrinks.
     """
 
-    cdef Py_ssize_t longest, used
+    cdef Py_ssize_t longest, used, value_size
     cdef Py_ssize_t[::1] start, length
     cdef int[::1] column
     cdef unsigned char[::1] value_bytes
@@ -42,6 +40,7 @@ cdef class Shortlists:
     def __cinit__(self, Rows rows, Py_ssize_t size):
         cdef Py_ssize_t stored = sizeof(float) if rows.single else sizeof(double)
         self.longest = int(SHORTLIST_SHARE * rows.width * stored / (size + sizeof(int)))
+        self.value_size = size
         self.start, self.length = np.full((2, rows.count), -1, dtype=np.intp)
         self.column = np.empty(rows.count * self.longest + LANES, dtype=np.intc)
         self.value_bytes = np.empty(self.column.shape[0] * size, dtype=np.uint8)
@@ -58,6 +57,11 @@ cdef class Shortlists:
         self.start[index] = self.used
         self.used += self.length[index]
 
+    cdef void expect(self, Py_ssize_t index) noexcept nogil:
+        cdef Py_ssize_t start = self.start[index], length = self.length[index]
+        fetch(&self.column[start], length * sizeof(int))
+        fetch(&self.value_bytes[start * self.value_size], length * self.value_size)
+
     cdef double excess(self, Py_ssize_t index, const floating* level) noexcept nogil:
         cdef int* column = &self.column[self.start[index]]
         cdef floating* value = <floating*>&self.value_bytes[0] + self.start[index]
@@ -65,9 +69,6 @@ cdef class Shortlists:
         cdef int v
         cdef floating vote
         cdef double[LANES] lane
-        for j in range(0, self.length[index], 8):
-            __builtin_prefetch(column + j)
-            __builtin_prefetch(value + j)
         for j in range(self.length[index]):
             v, vote = column[j], value[j]
             column[kept], value[kept] = v, vote
@@ -80,10 +81,9 @@ cdef class Shortlists:
 
 
 @cython.final
-cdef class FacilityState(CompiledState):
+cdef class FacilityState(RowState):
     """Keeps each element's best vote so far in ``level``."""
 
-    cdef Rows rows
     cdef double[::1] level
     cdef const double[::1] weights
     cdef object first_gains
@@ -92,8 +92,8 @@ cdef class FacilityState(CompiledState):
     cdef Shortlists shortlists
 
     def __init__(self, Rows rows, double[::1] level, const double[::1] weights, first_gains):
-        super().__init__(rows.count)
-        self.rows, self.level, self.weights, self.first_gains = rows, level, weights, first_gains
+        super().__init__(rows)
+        self.level, self.weights, self.first_gains = level, weights, first_gains
         self.plain_dense = rows.dense and weights is None and rows.width > 0
         if self.plain_dense and rows.single:
             with np.errstate(over="ignore"):
@@ -106,6 +106,12 @@ cdef class FacilityState(CompiledState):
     def sweep(self):
         self.swept = True
         return None if self.started else self.first_gains
+
+    cdef void c_expect(self, Py_ssize_t index) noexcept nogil:
+        if self.shortlists is None or self.shortlists.start[index] < 0:
+            RowState.c_expect(self, index)
+        else:
+            self.shortlists.expect(index)
 
     cdef double dense_gain(self, Py_ssize_t index, const floating* level) except? -1 nogil:
         cdef const floating* row

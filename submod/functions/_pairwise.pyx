@@ -2,8 +2,7 @@
 
 from libc.math cimport log, sqrt
 
-from submod.inputs._rows cimport Row, Rows
-from submod.state cimport CompiledState
+from submod.inputs._rows cimport Row, Rows, RowState
 
 import numpy as np
 
@@ -17,17 +16,16 @@ cdef extern from "kernels.h" nogil:
 cdef double ROUNDING = 1e-3
 
 
-cdef class CutState(CompiledState):
+cdef class CutState(RowState):
     """An item gains ``alone``, less ``penalty`` times its edges to and from the picks."""
 
-    cdef Rows rows
     cdef const double[::1] alone
     cdef double penalty
     cdef double[::1] picked, incoming
 
     def __init__(self, Rows rows, const double[::1] alone, double penalty):
-        super().__init__(rows.count)
-        self.rows, self.alone, self.penalty = rows, alone, penalty
+        super().__init__(rows)
+        self.alone, self.penalty = alone, penalty
         self.picked, self.incoming = np.zeros((2, rows.count))
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
@@ -49,13 +47,12 @@ cdef class CutState(CompiledState):
         return 0
 
 
-cdef class LogDeterminantState(CompiledState):
+cdef class LogDeterminantState(RowState):
     """A Cholesky factor in which each item's row is brought up to date only when it is asked for.
 
     The first ``solved[i]`` entries of ``factor[i]`` are final; the rest still hold the kernel.
     """
 
-    cdef Rows rows
     cdef double ridge
     cdef const double[::1] diagonal
     cdef double[::1] variance, pivots
@@ -64,8 +61,8 @@ cdef class LogDeterminantState(CompiledState):
     cdef Py_ssize_t count
 
     def __init__(self, Rows rows, diagonal, double ridge):
-        super().__init__(rows.count)
-        self.rows, self.diagonal, self.ridge = rows, diagonal, ridge
+        super().__init__(rows)
+        self.diagonal, self.ridge = diagonal, ridge
         self.variance, self.pivots = diagonal.copy(), np.empty(rows.count)
         self.solved, self.picks = np.zeros((2, rows.count), dtype=np.intp)
         self.factor = np.zeros((rows.count, 16))

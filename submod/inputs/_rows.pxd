@@ -1,9 +1,12 @@
 cimport cython
 
+from submod.state cimport CompiledState
+
 
 cdef extern from "kernels.h" nogil:
     enum: LANES
     double fold(double* lane)
+    void fetch(const void* start, Py_ssize_t size)
 
 
 cdef struct Row:
@@ -31,3 +34,7 @@ cdef class Rows:
     # A dense row of one column or more, contiguous and in its own type.
     cdef const void* read_dense(self, Py_ssize_t index) noexcept nogil
     cdef int read_columns(self, Py_ssize_t index, Row* row) except -1 nogil
+
+
+cdef class RowState(CompiledState):
+    cdef Rows rows

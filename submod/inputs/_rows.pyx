@@ -179,3 +179,27 @@ cdef class Rows:
                         <double>(row.value[j] > level[row.column[j]]) if counting else row.value[j]
                     )
         return sums
+
+
+cdef class RowState(CompiledState):
+    """A state in which an item's gain comes from its row of a matrix."""
+
+    def __init__(self, Rows rows not None):
+        super().__init__(rows.count)
+        self.rows = rows
+
+    cdef void c_expect(self, Py_ssize_t index) noexcept nogil:
+        cdef Py_ssize_t line = index, start = 0, size = self.rows.width
+        if not self.rows.dense:
+            line, start = 0, self.rows.indptr[index]
+            size = self.rows.indptr[index + 1] - start
+        if size == 0 or (self.rows.dense and not self.rows.contiguous):
+            return
+        if self.rows.single:
+            fetch(&self.rows.floats[line, start], size * sizeof(float))
+        else:
+            fetch(&self.rows.doubles[line, start], size * sizeof(double))
+        if self.rows.is_wide:
+            fetch(&self.rows.wide[start], size * sizeof(long long))
+        elif not self.rows.dense:
+            fetch(&self.rows.narrow[start], size * sizeof(int))

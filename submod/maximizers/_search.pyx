@@ -195,7 +195,7 @@ cdef class Queue:
 
     cpdef Py_ssize_t best(self, double room=INFINITY, double cap=INFINITY) except -2:
         """The best open item that costs at most ``room``, or -1. ``room`` may only fall."""
-        cdef Py_ssize_t index, start = self.search.evaluations
+        cdef Py_ssize_t index, runner_up, start = self.search.evaluations
         cdef Py_ssize_t patience = self.search.state.sweep_after
         cdef double key
         self.cap = cap
@@ -216,6 +216,9 @@ cdef class Queue:
                         self.rebuild(True)
                     patience = 0
                     continue
+                if self.length > 2:
+                    runner_up = self.heap[1 + before(self.heap[2], self.heap[1])].index
+                    self.search.state.c_expect(runner_up)
                 self.search.fresh(index)
                 key = self.key(index)
                 if key >= self.heap[0].key:
