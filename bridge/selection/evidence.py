@@ -1,5 +1,6 @@
 """Picking among a model's candidates, and describing each pick by the votes that it explains."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -158,4 +159,5 @@ def _tiles(found: Candidates) -> float:
     rows = np.array([component.size[0] for component in found.model.components])
     cells = (found.window[:, 3] - found.window[:, 1]) / rows[found.component]
     zoom = found.model.cell_size / cells.min(initial=np.inf)
-    return max(1.0, float(found.image_size[0] * found.image_size[1] * zoom**2 / _TILE))
+    # Enlarging a photo reveals fewer new objects than it adds pixels.
+    return max(1.0, float(math.prod(found.image_size) * min(zoom, zoom**2) / _TILE))

@@ -15,6 +15,7 @@ from dpm.errors import InputError
 from dpm.model.validation import check_count
 
 _KERNEL = Kernel(inside=0.0, low=0.2, high=0.8, min_iou=0.2, same_iou=0.7)
+_CORE_IOU = 0.5  # boxes that overlap less are never averaged
 _MAX_COORDINATE = 1e100  # so that no area overflows
 _MIN_AREA = 1e-200
 
@@ -91,26 +92,22 @@ def _objects(
 ) -> tuple[Ints, Floats, Floats]:
     """Each object's best row, gain and box, given boxes sorted by class and then best first."""
     sizes = np.bincount(classes)
-    kernel = _KERNEL._replace(
-        low=min(_KERNEL.low, overlap),
-        min_iou=min(_KERNEL.min_iou, overlap),
-        same_iou=max(_KERNEL.same_iou, overlap),
-    )
+    kernel = _KERNEL._replace(same_iou=max(_KERNEL.same_iou, overlap))
     graph = VoteGraph(boxes, _weights(scores, classes, sizes), kernel, sizes.cumsum())
     picks = submod.maximize(graph.function, len(graph.hypotheses)).indices
-    best, gains, fused = graph.edges.merge(picks, overlap)
+    best, gains, fused = graph.edges.merge(picks, max(overlap, _CORE_IOU))
     order = best.argsort()
     best, gains = best[order], gains[order]
     reported = fused[order] if fuse else boxes[best]
-    # Two picks can lie apart while the boxes reported for them do not.
+    # The boxes reported for two picks can lie closer than the picks, or than `overlap` allows.
     apart = distinct_pairs(reported, np.bincount(classes[best]).cumsum(), overlap, overlap)[0]
     return best[apart], gains[apart], reported[apart]
 
 
 def _weights(scores: Floats, classes: Ints, sizes: Ints) -> Floats:
-    """What each score's margin would be if its class's scores had an exponential tail."""
+    """The cube of what each score's margin would be if scores had an exponential tail."""
     starts = np.ones(len(scores), bool)
     starts[1:] = (scores[1:] != scores[:-1]) | (classes[1:] != classes[:-1])
     first_of_tie = np.flatnonzero(starts)[starts.cumsum() - 1]
     rank = first_of_tie - (sizes.cumsum() - sizes)[classes]
-    return np.log((sizes[classes] + 1) / (rank + 1)) ** 1.5
+    return np.log((sizes[classes] + 1) / (rank + 1)) ** 3
