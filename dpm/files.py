@@ -13,7 +13,7 @@ StrPath = str | os.PathLike[str]
 @contextmanager
 def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     """Open a binary file that takes the place of `path` only when the block ends well."""
-    target = Path(path)
+    target = Path(path).resolve()  # write through a link, not over it
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
