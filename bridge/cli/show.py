@@ -50,6 +50,11 @@ def command(
     votes.png      each pick, and the votes that it explains
     gains.png      the marginal gains and the objective
     discounts.png  with --method greedy, a part's map before and after each pick
+
+    \b
+    Examples:
+      dpm show --model person
+      dpm show photo.jpg --method greedy --out shown/
     """
     options.need("an IMAGE", image, method=method, picks=picks, **{"min-size": min_size})
     model = dpm.load_model(model_name)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import dpm
 from bridge.cli.terminal import table
-from bridge.methods.greedy import Clustering, Greedy
+from bridge.methods.greedy import Clustering, Expansion, Greedy, Influence
 from bridge.methods.passive import Pixel, Window
 from bridge.methods.suppression import NMS
 from tests.benchmarks.accuracy import LIMIT, evaluate_methods, parse_arguments
@@ -31,13 +31,14 @@ def detectors(folder):
 
 
 def ablations(base):
-    """The tuned greedy detector with features taken away."""
+    """The tuned greedy detector with a feature taken away, or set as in the thesis."""
     tuned = Greedy()
     return {
         "greedy, no expansion": (base, replace(tuned, expansion=None)),
         "greedy, no overlap discount": (base, replace(tuned, overlap=None)),
         "greedy, no map discounts": (base, replace(tuned, roots=None, parts=None)),
-        "greedy, map discounts only": (base, replace(tuned, overlap=None, expansion=None)),
+        "greedy, expansion with power 2": (base, replace(tuned, expansion=Expansion(power=2))),
+        "greedy, discs of radius 2 alone": (base, Greedy(Influence(2), Influence(2), None, None)),
     }
 
 

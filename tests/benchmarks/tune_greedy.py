@@ -37,7 +37,10 @@ SPACE = {
     },
 }
 START = Greedy(
-    Influence(1, "flat", 0, math.inf), Influence(0, "flat", 0, 1), OverlapDiscount(0.6, "candidate", 0.4, "sum"), Expansion(2.5, 0.99, 0.5)
+    Influence(1, "flat", 0, math.inf),
+    Influence(0, "flat", 0, 1),
+    OverlapDiscount(0.6, "candidate", 0.4, "sum"),
+    Expansion(2.5, 0.99, 0.5),
 )
 POPULATION, SURVIVORS = 36, 6
 

@@ -13,6 +13,9 @@ from bridge.methods.base import Method
 from bridge.methods.greedy.options import Clustering, Expansion, Influence, OverlapDiscount
 from bridge.methods.greedy.state import DiscountState
 
+_ROOTS = Influence((2, 1))
+_PARTS = Influence(0, shift=-0.5, octaves=1)
+
 
 @dataclass(frozen=True)
 class Greedy(Method):
@@ -20,7 +23,8 @@ class Greedy(Method):
 
     This is a heuristic with no guarantee: the discounts are not the marginal gains of a set
     function. Confidences are the discounted scores. It stops at the threshold, at the cost or at
-    the limit on detections. Set a feature to None to turn it off.
+    the limit on detections. Set a feature to None to turn it off. The defaults were searched with
+    a person model on VOC2007 trainval.
 
     Attributes:
         roots, parts: how far a picked root, and each of its parts, discounts the maps.
@@ -32,8 +36,8 @@ class Greedy(Method):
 
     needs_responses: ClassVar[bool] = True
 
-    roots: Influence | None = field(default_factory=Influence)
-    parts: Influence | None = field(default_factory=Influence)
+    roots: Influence | None = _ROOTS
+    parts: Influence | None = _PARTS
     overlap: OverlapDiscount | None = field(default_factory=OverlapDiscount)
     expansion: Expansion | None = field(default_factory=Expansion)
     clustering: Clustering | None = None

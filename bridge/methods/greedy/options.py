@@ -33,7 +33,7 @@ class Influence:
         octaves: how far up and down the pyramid the discount reaches.
     """
 
-    radius: float | tuple[float, float] = 3.0
+    radius: float | tuple[float, float]
     decay: Decay = "flat"
     shift: float = 0.0
     octaves: float = math.inf
@@ -67,10 +67,10 @@ class OverlapDiscount:
         combine: whether the discounts of several detections are summed, or the greatest is taken.
     """
 
-    strength: float = 1.0
-    over: Ratio = "union"
-    least: float = 0.0
-    combine: Combine = "sum"
+    strength: float = 0.6
+    over: Ratio = "candidate"
+    least: float = 0.4
+    combine: Combine = "max"
 
     def __post_init__(self) -> None:
         check_number(self.strength, "strength", 0)
@@ -104,9 +104,9 @@ class Expansion:
             encompassed by those that are at least as tall for their width.
     """
 
-    max_area: float = 2.0
+    max_area: float = 2.5
     least: float = 0.99
-    power: float = 2.0
+    power: float = 0.5
     super_components: tuple[tuple[int, int], ...] | None = None
 
     def __post_init__(self) -> None:
@@ -138,7 +138,7 @@ class Clustering:
         distance: the most pixels between the centres of two windows of one cluster.
     """
 
-    distance: float = 32.0
+    distance: float = 16.0
 
     def __post_init__(self) -> None:
         check_number(self.distance, "distance", 1)

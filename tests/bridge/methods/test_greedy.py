@@ -63,7 +63,7 @@ def test_lazy_discounts_equal_recomputing_every_map(method, seed, max_displaceme
 
 
 def test_the_three_stopping_rules():
-    scene, method = scene_of(), Greedy(Influence(2), Influence(2))
+    scene, method = scene_of(), Greedy(Influence(2), Influence(2), OverlapDiscount(1))
     every = method.select(scene, None)
     assert 3 < len(every) < len(scene.candidates)
     assert every.confidence.min() > scene.threshold
@@ -113,7 +113,9 @@ def test_clusters_are_narrow_and_keep_roots_from_parts():
 def test_clustering_discounts_each_window_of_the_cluster_once():
     scene = scene_of()
     amount = 0.25
-    plain = Greedy(Influence(0, shift=amount - scene.candidates.votes.response[0, 0]), None, None, None)
+    plain = Greedy(
+        Influence(0, shift=amount - scene.candidates.votes.response[0, 0]), None, None, None
+    )
     states = [DiscountState(scene, m) for m in (plain, replace(plain, clustering=Clustering(999)))]
     for state in states:
         state.add(0)
@@ -127,7 +129,7 @@ def test_clustering_discounts_each_window_of_the_cluster_once():
     [
         (lambda: Influence(-1), "radius"),
         (lambda: Influence((1, 2, 3)), "radius"),
-        (lambda: Influence(decay="cubic"), "flat, linear, quadratic"),
+        (lambda: Influence(2, decay="cubic"), "flat, linear, quadratic"),
         (lambda: OverlapDiscount(over="iou"), "union"),
         (lambda: OverlapDiscount(math.nan), "strength"),
         (lambda: Expansion(0.5), "max_area"),
