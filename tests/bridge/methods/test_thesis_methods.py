@@ -41,7 +41,7 @@ def test_a_small_object_inside_a_larger_one_is_kept_where_nms_drops_it(method, e
     large, small = [32, 32, 288, 288], [112, 144, 176, 208]
     photo = Image.new("RGB", (320, 320))
     ImageDraw.Draw(photo).ellipse(large, outline="white", width=32)
-    ImageDraw.Draw(photo).ellipse(small, outline="white", width=8)
+    photo.paste(photo.crop(large).reduce(4), (small[0] + 1, small[1]))
     # The filter is cut from the large ring, which therefore scores best.
     cells = dpm.hog(photo.reduce(4))
     weights = cells - cells.mean()
