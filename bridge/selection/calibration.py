@@ -8,13 +8,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from bridge.selection.evidence import Evidence, Features, feature_groups, sides
+from bridge.selection.evidence import Evidence, Features, feature_groups
 from bridge.selection.network import Network
 from dpm import InputError, Model
 from dpm.boxes import Floats, clip
 
 VERSION = 1
 
+_HIGHEST_FLOOR = -0.7  # an SVM's negatives end near -1
 _MAX_SHIFT = 0.45  # of a box's side, so that its corners stay in order
 _MAX_VALUE = 1e9  # so that no sum overflows float32
 
@@ -84,7 +85,7 @@ class Calibration:
         weights = np.zeros((width, 1))
         weights[: len(DEFAULT_WEIGHTS), 0] = DEFAULT_WEIGHTS
         return cls(
-            model.threshold,
+            floor_of(model),
             Scaling(*(np.full(width, each, np.float32) for each in (-1e6, 1e6, 0, 1))),
             Network.linear(np.zeros((width, 4)), np.zeros(4)),
             Network.linear(weights, [DEFAULT_BIAS]),
@@ -95,9 +96,14 @@ _PIECES: dict[str, Any] = {"scaling": Scaling, "shift": Network, "log_odds": Net
 _known: "WeakKeyDictionary[Model, Calibration]" = WeakKeyDictionary()
 
 
+def floor_of(model: Model) -> float:
+    """The threshold, unless that is so strict that margins over it would understate the scores."""
+    return min(model.threshold, _HIGHEST_FLOOR)
+
+
 def shifted(boxes: Floats, shift: Features, image_size: tuple[int, int]) -> Floats:
     """The boxes with each side moved by a share of their size, inside the image."""
-    size = np.minimum(sides(boxes), np.tile(boxes[:, 2:] - boxes[:, :2], 2))
+    size = np.tile(boxes[:, 2:] - boxes[:, :2], 2)
     return clip(boxes + np.clip(shift, -_MAX_SHIFT, _MAX_SHIFT) * size, image_size)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 import dpm
 from bridge.detector import ModelLike
-from bridge.selection.calibration import Calibration, Scaling, shifted
+from bridge.selection.calibration import Calibration, Scaling, floor_of, shifted
 from bridge.selection.evidence import Evidence, Features, feature_groups, gather, sides
 from bridge.selection.network import Network
 from dpm.boxes import Floats, iou
@@ -76,7 +76,7 @@ def calibrate(
         )
     scanners = [dpm.Scanner(each, threads=1, threshold=model.threshold) for each, _ in folds]
     stream = dpm.parallel_map(
-        partial(_gather, scanners),
+        partial(_gather, scanners, floor_of(model)),
         [(at, truth.path) for at, truth in jobs],
         workers=workers,
         scheduler=scheduler,
@@ -127,12 +127,12 @@ def fit(
     odds = log_odds.network(x)[:, 0]
     odds[judged] = log_odds.held_out[:, 0]
     held_out = list(map(dpm.Detections, boxes, np.split(np.exp(-np.logaddexp(0, -odds)), cuts)))
-    return Calibration(model.threshold, scaling, shift.network, log_odds.network), held_out
+    return Calibration(floor_of(model), scaling, shift.network, log_odds.network), held_out
 
 
-def _gather(scanners: Sequence[dpm.Scanner], job: tuple[int, Path]) -> Evidence:
+def _gather(scanners: Sequence[dpm.Scanner], floor: float, job: tuple[int, Path]) -> Evidence:
     (scene,) = scanners[job[0]].scan(job[1])
-    return gather(scene.candidates, scene.threshold)
+    return gather(scene.candidates, floor)
 
 
 def _scaling(x: Features) -> Scaling:

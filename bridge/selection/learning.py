@@ -49,7 +49,7 @@ def fit_shift(x: Features, fold: Ints, target: Floats, weight: Floats) -> Fitted
     def learner(make: Callable[[int], Any]) -> Learner:
         def learn(rows: Mask, seed: int) -> Network:
             rows = rows & used
-            fitted = _fit(make(seed), x[rows], target[rows] / _SHIFT_UNIT, weight[rows])
+            fitted = fit_network(make(seed), x[rows], target[rows] / _SHIFT_UNIT, weight[rows])
             return Network.blend([fitted], [_SHIFT_UNIT])
 
         return learn
@@ -74,14 +74,15 @@ def fit_log_odds(x: Features, fold: Ints, right: Mask, prior: Network) -> Fitted
 
     def linear(rows: Mask, seed: int) -> Network:
         # Scaling a column up lifts its penalty, so the fit shrinks towards the prior, not zero.
-        fitted = _logistic(np.hstack([10 * guess[rows], x[rows]]), right[rows], strength=0.02)
+        columns = np.hstack([10 * guess[rows], x[rows]])
+        fitted = fit_network(LogisticRegression(C=0.02), columns, right[rows])
         slope, direct = np.split(fitted.direct, [1])
         return Network.blend([prior, Network.linear(direct, fitted.bias)], [10 * slope.item(), 1])
 
     def hidden(rows: Mask, seed: int) -> Network:
         options = {"alpha": 0.1, "max_iter": 12, "batch_size": 256, "learning_rate_init": 2e-3}
         pair = [MLPClassifier(24, random_state=2 * seed + i, **options) for i in range(2)]
-        return Network.blend([_fit(each, x[rows], right[rows]) for each in pair], [0.5, 0.5])
+        return Network.blend([fit_network(each, x[rows], right[rows]) for each in pair], [0.5, 0.5])
 
     learners: list[Learner] = [lambda rows, seed: prior]
     rarer = min(min(right[fold != each].sum(), (~right)[fold != each].sum()) for each in set(fold))
@@ -127,11 +128,10 @@ def _cross_fit(
     return networks, np.stack(answers, axis=2)
 
 
-def _logistic(x: Features, right: Mask, strength: float) -> Network:
-    return _fit(LogisticRegression(C=strength, max_iter=100), x, right)
-
-
-def _fit(estimator: Any, x: Features, y: NDArray[Any], weight: Floats | None = None) -> Network:
+def fit_network(
+    estimator: Any, x: Features, y: NDArray[Any], weight: Floats | None = None
+) -> Network:
+    """Fit a linear model, or a perceptron with one hidden layer, and keep only its arrays."""
     with warnings.catch_warnings():
         # The number of passes is a setting: stopping early is part of the regularization.
         warnings.simplefilter("ignore", ConvergenceWarning)

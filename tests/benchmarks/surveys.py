@@ -2,11 +2,12 @@
 
 import dpm
 from bridge.cli.terminal import progress
+from bridge.selection.calibration import floor_of
 from bridge.selection.evidence import gather
 
 
 def evidence(scene):
-    return gather(scene.candidates, scene.threshold)
+    return gather(scene.candidates, floor_of(scene.candidates.model))
 
 
 def survey(paths, dataset, views):
@@ -17,7 +18,9 @@ def survey(paths, dataset, views):
         return [[view(scene) for view in views.values()] for scene in scanner.scan(image.path)]
 
     seen = list(progress(dpm.parallel_map(look, dataset), len(dataset), "Scoring"))
-    return [dict(zip(views, zip(*each, strict=True), strict=True)) for each in zip(*seen, strict=True)]
+    return [
+        dict(zip(views, zip(*each, strict=True), strict=True)) for each in zip(*seen, strict=True)
+    ]
 
 
 def release3_classes(models):

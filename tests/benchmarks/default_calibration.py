@@ -1,0 +1,38 @@
+"""Fit the log-odds that `bridge.selection.calibration` uses for a model without a calibration."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+import dpm
+from bridge.selection.evidence import feature_groups
+from dpm.evaluation import Outcome, match_boxes
+from tests.benchmarks import surveys
+from tests.benchmarks.selection_quality import CLASS_VIEWS
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dataset", type=Path, help="a VOC folder with a trainval split")
+    parser.add_argument("models", type=Path, help="the folder of release3")
+    parser.add_argument("--images", type=int, default=2500)
+    arguments = parser.parse_args()
+    dataset = dpm.load_dataset(arguments.dataset, "trainval")[: arguments.images]
+    paths = surveys.release3_classes(arguments.models)
+    features, outcomes = [], []
+    for path, seen in zip(paths, surveys.survey(paths, dataset, CLASS_VIEWS), strict=True):
+        model = dpm.load_model(path)
+        for evidence, image in zip(seen["evidence"], dataset, strict=True):
+            features.append(evidence.features[:, : feature_groups(model)["support"]])
+            outcomes.append(match_boxes(evidence.xyxy, image.only(model.label)).outcome)
+    x, y = np.concatenate(features, dtype=float), np.concatenate(outcomes)
+    judged = y != Outcome.IGNORED
+    fitted = LogisticRegression(C=0.1, solver="newton-cholesky").fit(x[judged], y[judged])
+    print(f"DEFAULT_WEIGHTS = {tuple(fitted.coef_[0].round(3).tolist())}")
+    print(f"DEFAULT_BIAS = {fitted.intercept_[0]:.3f}")
+
+
+if __name__ == "__main__":
+    main()
