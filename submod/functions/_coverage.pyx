@@ -128,6 +128,9 @@ cdef class PowerState(ConcaveState):
     def __init__(self, Rows rows, const double[::1] weights, double power):
         super().__init__(rows, weights)
         self.power = power
+        if power == 0.5 and rows.dense:
+            # The vector loop is so quick that a row taken from the heap costs several in order.
+            self.sweep_after = 1 + rows.count // 5
 
     cdef double curve(self, Py_ssize_t column, double total) noexcept nogil:
         return sqrt(total) if self.power == 0.5 else pow(total, self.power)

@@ -10,13 +10,13 @@ import numpy as np
 
 
 cdef extern from "excess.h" nogil:
-    double excess_float(const float* x, const float* level, Py_ssize_t n, Py_ssize_t* count)
-    double excess_double(const double* x, const double* level, Py_ssize_t n, Py_ssize_t* count)
-    Py_ssize_t select_float(
-        const float* x, const float* level, Py_ssize_t n, Py_ssize_t room, int* column, float* to
+    double excess_float(
+        const float* x, const float* level, Py_ssize_t n,
+        Py_ssize_t room, int* column, float* value, Py_ssize_t* count,
     )
-    Py_ssize_t select_double(
-        const double* x, const double* level, Py_ssize_t n, Py_ssize_t room, int* column, double* to
+    double excess_double(
+        const double* x, const double* level, Py_ssize_t n,
+        Py_ssize_t room, int* column, double* value, Py_ssize_t* count,
     )
 
 # Shortlists take at most this share of the matrix's memory, and only of rows at least this wide.
@@ -44,18 +44,6 @@ cdef class Shortlists:
         self.start, self.length = np.full((2, rows.count), -1, dtype=np.intp)
         self.column = np.empty(rows.count * self.longest + LANES, dtype=np.intc)
         self.value_bytes = np.empty(self.column.shape[0] * size, dtype=np.uint8)
-
-    cdef void keep(
-        self, Py_ssize_t index, const floating* row, const floating* level, Py_ssize_t width
-    ) noexcept nogil:
-        cdef int* column = &self.column[self.used]
-        cdef floating* value = <floating*>&self.value_bytes[0] + self.used
-        if floating is float:
-            self.length[index] = select_float(row, level, width, self.longest, column, value)
-        else:
-            self.length[index] = select_double(row, level, width, self.longest, column, value)
-        self.start[index] = self.used
-        self.used += self.length[index]
 
     cdef void expect(self, Py_ssize_t index) noexcept nogil:
         cdef Py_ssize_t start = self.start[index], length = self.length[index]
@@ -114,21 +102,28 @@ cdef class FacilityState(RowState):
             self.shortlists.expect(index)
 
     cdef double dense_gain(self, Py_ssize_t index, const floating* level) except? -1 nogil:
-        cdef const floating* row
-        cdef Row widened
-        cdef Py_ssize_t above
+        cdef Row row
+        cdef Py_ssize_t above, room = 0
+        cdef int* column = NULL
+        cdef floating* value = NULL
         cdef double gain
-        if self.shortlists is not None and self.shortlists.start[index] >= 0:
-            return self.shortlists.excess(index, level)
+        if self.shortlists is not None:
+            if self.shortlists.start[index] >= 0:
+                return self.shortlists.excess(index, level)
+            room, column = self.shortlists.longest, &self.shortlists.column[self.shortlists.used]
+            value = <floating*>&self.shortlists.value_bytes[0] + self.shortlists.used
         if floating is float:
-            row = <const float*>self.rows.read_dense(index)
-            gain = excess_float(row, level, self.rows.width, &above)
+            gain = excess_float(
+                <const float*>self.rows.read_dense(index), level, self.rows.width,
+                room, column, value, &above,
+            )
         else:
-            self.rows.read(index, &widened)
-            row = widened.value
-            gain = excess_double(row, level, self.rows.width, &above)
-        if self.shortlists is not None and above <= self.shortlists.longest:
-            self.shortlists.keep(index, row, level, self.rows.width)
+            self.rows.read(index, &row)
+            gain = excess_double(row.value, level, row.size, room, column, value, &above)
+        if above < room:
+            self.shortlists.start[index] = self.shortlists.used
+            self.shortlists.length[index] = above
+            self.shortlists.used += above
         return gain
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:

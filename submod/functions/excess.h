@@ -1,7 +1,8 @@
 /* The part of a dense row that lies above a level.
  *
- * excess_T returns its sum, and counts its entries. select_T copies those entries out, at most
- * `room` of them, and may write LANES places past the last one. */
+ * excess_T returns its sum. If it has fewer than `room` entries, they are copied to `column` and
+ * `value` and counted in `*count`; otherwise `*count` is at least `room`. Either way up to
+ * `room + LANES` places may be written, unless `room` is 0. */
 #ifndef SUBMOD_EXCESS_H
 #define SUBMOD_EXCESS_H
 
@@ -25,27 +26,23 @@ static inline uint64_t pack(const unsigned char *flags) {
 
 #define PORTABLE(T)                                                                               \
     DISPATCHED static double portable_excess_##T(const T *x, const T *level, ptrdiff_t n,         \
+                                                 ptrdiff_t room, int *column, T *value,           \
                                                  ptrdiff_t *count) {                              \
         double lane[LANES] = {0}, above[LANES] = {0};                                             \
         EACH_COLUMN(double rise = (double)x[j] - level[j]; lane[l] += POSITIVE(rise);             \
                     above[l] += x[j] > level[j] ? 1.0 : 0.0)                                      \
-        *count = (ptrdiff_t)fold(above);                                                          \
-        return fold(lane);                                                                        \
-    }                                                                                             \
-    DISPATCHED static ptrdiff_t portable_select_##T(const T *x, const T *level, ptrdiff_t n,      \
-                                                    ptrdiff_t room, int *column, T *value) {      \
-        ptrdiff_t count = 0;                                                                      \
-        for (ptrdiff_t start = 0; start < n; start += 64) {                                       \
-            unsigned char above[64] = {0};                                                        \
+        ptrdiff_t found = *count = (ptrdiff_t)fold(above), kept = 0;                              \
+        for (start = 0; found < room && start < n; start += 64) {                                 \
+            unsigned char flags[64] = {0};                                                        \
             for (ptrdiff_t l = 0; l < (n - start < 64 ? n - start : 64); l++)                     \
-                above[l] = x[start + l] > level[start + l];                                       \
-            for (uint64_t bits = pack(above); bits && count < room; bits &= bits - 1) {           \
-                column[count] = (int)start + __builtin_ctzll(bits);                               \
-                value[count] = x[column[count]];                                                  \
-                count++;                                                                          \
+                flags[l] = x[start + l] > level[start + l];                                       \
+            for (uint64_t bits = pack(flags); bits && kept < found; bits &= bits - 1, kept++) {   \
+                column[kept] = (int)start + __builtin_ctzll(bits);                                \
+                value[kept] = x[column[kept]];                                                    \
             }                                                                                     \
         }                                                                                         \
-        return count;                                                                             \
+        *count = found < room ? kept : found;                                                     \
+        return fold(lane);                                                                        \
     }
 
 PORTABLE(float)
@@ -79,43 +76,36 @@ WIDE void pack_double(double *to, unsigned bits, const double *x) {
 }
 
 #define MASKED(T)                                                                                 \
-    WIDE double wide_excess_##T(const T *x, const T *level, ptrdiff_t n, ptrdiff_t *count) {      \
+    WIDE double wide_excess_##T(const T *x, const T *level, ptrdiff_t n, ptrdiff_t room,          \
+                                int *column, T *value, ptrdiff_t *count) {                        \
+        __m512i at = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);     \
         __m512d low = _mm512_setzero_pd(), high = low;                                            \
         double lane[LANES];                                                                       \
-        ptrdiff_t j = 0, above = 0;                                                               \
+        ptrdiff_t j = 0, kept = 0;                                                                \
         for (; j + LANES <= n; j += LANES) {                                                      \
             PREFETCH(x + j);                                                                      \
             unsigned bits = above_##T(x + j, level + j);                                          \
-            above += __builtin_popcount(bits);                                                    \
             low += _mm512_maskz_sub_pd(bits & 255, half_##T(x + j), half_##T(level + j));         \
             high += _mm512_maskz_sub_pd(bits >> 8, half_##T(x + j + 8), half_##T(level + j + 8)); \
+            if (kept < room) {                                                                    \
+                _mm512_storeu_si512(column + kept, _mm512_maskz_compress_epi32(bits, at));        \
+                pack_##T(value + kept, bits, x + j);                                              \
+                kept += __builtin_popcount(bits);                                                 \
+                at = _mm512_add_epi32(at, _mm512_set1_epi32(LANES));                              \
+            }                                                                                     \
         }                                                                                         \
         _mm512_storeu_pd(lane, low);                                                              \
         _mm512_storeu_pd(lane + 8, high);                                                         \
         for (; j < n; j++) {                                                                      \
             lane[j % LANES] += POSITIVE((double)x[j] - level[j]);                                 \
-            above += x[j] > level[j];                                                             \
+            if (kept < room) {                                                                    \
+                column[kept] = (int)j;                                                            \
+                value[kept] = x[j];                                                               \
+                kept += x[j] > level[j];                                                          \
+            }                                                                                     \
         }                                                                                         \
-        *count = above;                                                                           \
+        *count = kept;                                                                            \
         return fold(lane);                                                                        \
-    }                                                                                             \
-    WIDE ptrdiff_t wide_select_##T(const T *x, const T *level, ptrdiff_t n, ptrdiff_t room,       \
-                                   int *column, T *value) {                                       \
-        __m512i at = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);     \
-        ptrdiff_t j = 0, count = 0;                                                               \
-        for (; j + LANES <= n && count < room; j += LANES) {                                      \
-            unsigned bits = above_##T(x + j, level + j);                                          \
-            _mm512_storeu_si512(column + count, _mm512_maskz_compress_epi32(bits, at));           \
-            pack_##T(value + count, bits, x + j);                                                 \
-            count += __builtin_popcount(bits);                                                    \
-            at = _mm512_add_epi32(at, _mm512_set1_epi32(LANES));                                  \
-        }                                                                                         \
-        for (; j < n && count < room; j++) {                                                      \
-            column[count] = (int)j;                                                               \
-            value[count] = x[j];                                                                  \
-            count += x[j] > level[j];                                                             \
-        }                                                                                         \
-        return count < room ? count : room;                                                       \
     }
 
 MASKED(float)
@@ -126,7 +116,5 @@ MASKED(double)
 
 #define excess_float BEST(excess_float)
 #define excess_double BEST(excess_double)
-#define select_float BEST(select_float)
-#define select_double BEST(select_double)
 
 #endif

@@ -10,6 +10,7 @@ from submod.inputs.values import as_count
 
 ALL_PAIRS_UP_TO = 10_000
 DEFAULT_NEIGHBORS = 50
+EUCLIDEAN = ("euclidean", "sqeuclidean", "l2")
 
 
 def similarities(points: Any, metric: str, neighbors: int | None) -> Any:
@@ -25,7 +26,7 @@ def similarities(points: Any, metric: str, neighbors: int | None) -> Any:
     table = matrix.data if matrix.indptr is None else matrix.to_scipy()
     if metric == "precomputed" and matrix.indptr is not None:
         raise InputError("precomputed distances must be dense, as a missing one is not a 0")
-    if matrix.indptr is None and metric in ("euclidean", "sqeuclidean", "l2"):
+    if matrix.indptr is None and metric in EUCLIDEAN:
         # Distances found through dot products lose their digits far from the origin.
         table = table - table[0]
     try:
@@ -43,12 +44,28 @@ def similarities(points: Any, metric: str, neighbors: int | None) -> Any:
 
 
 def _all_pairs(table: Any, metric: str) -> np.ndarray:
+    if metric in EUCLIDEAN:
+        squares = _squared_distances(table)
+        if metric == "sqeuclidean":
+            return squares
+        return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+
     from sklearn.metrics import pairwise_distances
 
-    if metric == "sqeuclidean":
-        return pairwise_distances(table, metric="euclidean", squared=True)
     distances = pairwise_distances(table, metric=metric)
-    return distances.copy() if np.may_share_memory(distances, table) else distances
+    return distances.copy() if metric == "precomputed" else distances
+
+
+def _squared_distances(table: Any) -> np.ndarray:
+    """``|x|^2 - 2 x.y + |y|^2`` as one product, which writes the large matrix only once."""
+    table = table.astype(np.float64)
+    norms, ones = (table * table).sum(axis=1)[:, None], np.ones((table.shape[0], 1))
+    if isinstance(table, np.ndarray):
+        squares = np.hstack([table, norms, ones]) @ np.hstack([-2 * table, ones, norms]).T
+    else:
+        squares = norms + norms.T - 2 * (table @ table.T).toarray()
+    np.fill_diagonal(squares, 0)
+    return squares
 
 
 def _nearest(table: Any, metric: str, neighbors: int) -> Any:

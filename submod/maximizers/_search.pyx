@@ -11,6 +11,9 @@ import numpy as np
 
 from submod.errors import InputError
 
+cdef extern from * nogil:
+    void __builtin_prefetch(const void* address)
+
 cdef double SECONDS_BETWEEN_SIGNAL_CHECKS = 0.05
 # A gain that grew by more than this share of the value did not grow by rounding, even in float32.
 cdef double ROUNDING = 1e-5
@@ -169,9 +172,13 @@ cdef class Queue:
 
     cdef inline void sink(self, Py_ssize_t at, Entry entry) noexcept nogil:
         cdef Entry* heap = self.heap
-        cdef Py_ssize_t child = 2 * at + 1
-        while child < self.length:
-            if child + 1 < self.length:
+        cdef Py_ssize_t child = 2 * at + 1, length = self.length
+        while child < length:
+            # The eight entries two levels further down, of which one pair will be compared.
+            __builtin_prefetch(heap + 4 * child + 3)
+            __builtin_prefetch(heap + 4 * child + 7)
+            __builtin_prefetch(heap + 4 * child + 10)
+            if child + 1 < length:
                 child += before(heap[child + 1], heap[child])
             if not before(heap[child], entry):
                 break
@@ -219,6 +226,8 @@ cdef class Queue:
                 if self.length > 2:
                     runner_up = self.heap[1 + before(self.heap[2], self.heap[1])].index
                     self.search.state.c_expect(runner_up)
+                    __builtin_prefetch(&self.search.last[runner_up])
+                    __builtin_prefetch(&self.search.seen_at[runner_up])
                 self.search.fresh(index)
                 key = self.key(index)
                 if key >= self.heap[0].key:

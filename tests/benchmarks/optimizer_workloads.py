@@ -135,9 +135,13 @@ def neighbours():
     return Workload(graph.T.tocsr(), 1000, submod.FacilityLocation, FACILITY_PEERS)
 
 
-def coverage():
+def coverage(skewed):
     peers = {"apricot": apricot_coverage, "submodlib": submodlib_coverage}
-    return Workload(random_edges(100_000, 200_000, 5_000_000).sign(), 1000, submod.SetCover, peers)
+    edges = random_edges(100_000, 200_000, 5_000_000).tocoo()
+    # Squaring the row gives a few large sets and many small ones, as in real data.
+    rows = (edges.row / 100_000) ** 2 * 100_000 if skewed else edges.row
+    A = sparse.csr_matrix((edges.data, (rows.astype(np.int32), edges.col)), shape=edges.shape)
+    return Workload(A.sign(), 1000, submod.SetCover, peers)
 
 
 def features():
@@ -160,7 +164,8 @@ WORKLOADS = {
         for k in sizes
     },
     "20 neighbours of 100,000 points, k=1000": neighbours,
-    "coverage 100,000 x 200,000, 5M edges, k=1000": coverage,
+    "coverage 100,000 x 200,000, 5M edges, k=1000": lambda: coverage(skewed=True),
+    "coverage by sets of even size, k=1000": lambda: coverage(skewed=False),
     "root of features 100,000 x 200, k=500": features,
     "10M edges, k=1000": ten_million_edges,
 }

@@ -107,3 +107,10 @@ def test_from_points_leaves_precomputed_distances_alone():
     distances = 1 - np.eye(200)
     assert submod.FacilityLocation.from_points(distances, "precomputed")([0]) == 1
     assert distances[0, :2].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("metric", "value"), [("euclidean", 10 + 5), ("sqeuclidean", 100 + 75)])
+def test_from_points_subtracts_each_distance_from_the_largest(metric, value, store):
+    points = store(np.array([[0, 0], [3, 4], [6, 8]]))
+    assert submod.FacilityLocation.from_points(points, metric)([0]) == value
