@@ -3,6 +3,8 @@ import numpy as np
 from submod.inputs._rows import Rows
 from submod.state import CompiledState
 
+SHORTLIST_ENTRIES: int
+
 class FacilityState(CompiledState):
     def __init__(
         self,

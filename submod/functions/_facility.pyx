@@ -19,9 +19,11 @@ cdef extern from "excess.h" nogil:
         Py_ssize_t room, int* column, double* value, Py_ssize_t* count,
     )
 
-# Shortlists take at most this share of the matrix's memory, and only of rows at least this wide.
+# Shortlists take at most this share of the matrix's memory. They do not pay for narrow rows, or
+# for a matrix that stays in the processor's cache.
 cdef double SHORTLIST_SHARE = 0.2
 cdef Py_ssize_t SHORTLIST_WIDTH = 256
+SHORTLIST_ENTRIES = 4_000_000
 
 
 @cython.final
@@ -152,12 +154,13 @@ cdef class FacilityState(RowState):
 
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
         cdef Row row
-        cdef Py_ssize_t j, start
+        cdef Py_ssize_t j, start, entries
         cdef const void* values
         # Only a search, which begins with a sweep, reads a row often enough to repay a shortlist.
         if self.swept and not self.started and self.plain_dense:
-            if self.rows.width >= SHORTLIST_WIDTH:
-                with gil:
+            with gil:
+                entries = self.rows.count * self.rows.width
+                if self.rows.width >= SHORTLIST_WIDTH and entries >= SHORTLIST_ENTRIES:
                     self.shortlists = Shortlists(self.rows, 4 if self.single else 8)
         self.started = True
         if self.shortlists is not None and self.shortlists.start[index] >= 0:

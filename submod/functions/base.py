@@ -98,8 +98,9 @@ class Function:
         """Where these items are in ``ground``, in the order given and without repeats."""
         if not isinstance(items, Iterable):
             raise InputError(f"expected a collection of items, not {items!r}")
-        find = self.ground.index if isinstance(self.ground, range) else self._position.__getitem__
-        found = {}
+        numbered = isinstance(self.ground, range)
+        find = self.ground.index if numbered else self._position.__getitem__
+        found: dict[int, None] = {}
         for item in items.tolist() if isinstance(items, np.ndarray) else items:
             try:
                 # A range finds a Python int at once, but searches for a numpy one.

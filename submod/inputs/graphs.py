@@ -82,7 +82,9 @@ def _edge_weights(graph: Any, rows: list[Any], weight: str | None) -> np.ndarray
             values = [edge.get(weight, 1) for edge in edges]
     except TypeError as error:
         raise InputError(f"{name} must be a number: {error}") from None
-    misspelled = weight not in (None, "weight") and all(weight not in e[-1] for e in graph.edges(data=True))
+    misspelled = weight not in (None, "weight") and all(
+        weight not in e[-1] for e in graph.edges(data=True)
+    )
     if misspelled and values:
         raise InputError(f"no edge has the attribute {weight!r}")
     return as_floats(values, name)

@@ -35,7 +35,7 @@ def similarities(points: Any, metric: str, neighbors: int | None) -> Any:
         )
     except (TypeError, ValueError) as error:
         raise InputError(f"cannot measure the points with metric {metric!r}: {error}") from None
-    distances = found if neighbors >= count else found.data
+    distances: Any = found if neighbors >= count else found.data
     largest = distances.max()
     if not np.isfinite(largest):
         raise InputError(f"the {metric!r} distance is not defined for some of the points")

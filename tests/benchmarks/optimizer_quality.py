@@ -48,8 +48,16 @@ def main(folder):
         plain, start = submod.cover(f, costs), time.process_time()
         better = submod.cover(f, costs, improve=True)
         seconds = time.process_time() - start
-        excess.append([plain.cost / best - 1, better.cost / best - 1, better.lower_bound() / best - 1])
-        row(name, *(f"{x:g}" for x in (best, plain.cost, better.cost, round(seconds, 2), better.lower_bound())))
+        excess.append(
+            [plain.cost / best - 1, better.cost / best - 1, better.lower_bound() / best - 1]
+        )
+        row(
+            name,
+            *(
+                f"{x:g}"
+                for x in (best, plain.cost, better.cost, round(seconds, 2), better.lower_bound())
+            ),
+        )
     plain, better, bound = (f"{mean:+.1%}" for mean in np.mean(excess, axis=0))
     row("Mean against the best known", "", plain, better, "", bound)
 
@@ -70,7 +78,14 @@ def main(folder):
             better, end = submod.maximize(f, k=workload.k, improve=True), time.process_time()
             online = result.value / result.upper_bound(steps=0)
             more = f"{better.value / result.value - 1:.2%}"
-            row(name, f"{proved:.5f}", f"{online:.3f}", f"{middle - start:.1f}", more, f"{end - middle:.1f}")
+            row(
+                name,
+                f"{proved:.5f}",
+                f"{online:.3f}",
+                f"{middle - start:.1f}",
+                more,
+                f"{end - middle:.1f}",
+            )
 
 
 if __name__ == "__main__":

@@ -108,7 +108,10 @@ def digits():
         for name, peer in (FACILITY_PEERS | {"dfs-solver-rs": dfs}).items()
     }
     return Workload(
-        load_digits().data, 100, lambda X: submod.FacilityLocation.from_points(X, "sqeuclidean"), peers
+        load_digits().data,
+        100,
+        lambda X: submod.FacilityLocation.from_points(X, "sqeuclidean"),
+        peers,
     )
 
 

@@ -117,17 +117,27 @@ def overheads():
         nx.set_edge_attributes(graph, 0.5, "weight")
         ours = timed(lambda graph=graph: submod.FacilityLocation.from_networkx(graph))[0]
         theirs = timed(lambda graph=graph: nx.to_scipy_sparse_array(graph))[0]
-        row(f"from_networkx, {10 * size:,} edges", f"{ours * 1e3:.3g} ms", f"to_scipy_sparse_array {theirs * 1e3:.3g} ms")
+        row(
+            f"from_networkx, {10 * size:,} edges",
+            f"{ours * 1e3:.3g} ms",
+            f"to_scipy_sparse_array {theirs * 1e3:.3g} ms",
+        )
     for k in (10, 50, 500):
         f = submod.SetFunction(len, 2000)
         seconds, result = timed(lambda f=f, k=k: submod.maximize(f, k=k))
         row(f"A Python callable, k={k}, a call", f"{seconds / result.evaluations * 1e6:.2f} us", "")
     small = random_edges(50, 50, 500)
-    seconds = timeit.repeat(lambda: submod.maximize(submod.FacilityLocation(small), k=10), number=1, repeat=500)
+    seconds = timeit.repeat(
+        lambda: submod.maximize(submod.FacilityLocation(small), k=10), number=1, repeat=500
+    )
     row("50 items, k=10, warm", f"{min(seconds) * 1e6:.0f} us", "")
     solve = "import submod, numpy as n; submod.maximize(submod.FacilityLocation(n.eye(50)), k=10)"
     cold, bare = (
-        min(timeit.repeat(lambda c=c: subprocess.run([sys.executable, "-c", c], check=True), number=1))
+        min(
+            timeit.repeat(
+                lambda c=c: subprocess.run([sys.executable, "-c", c], check=True), number=1
+            )
+        )
         for c in (solve, "import numpy")
     )
     row("50 items, whole cold process", f"{cold:.2f} s", f"import numpy {bare:.2f} s")

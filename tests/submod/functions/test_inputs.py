@@ -84,9 +84,9 @@ def test_every_form_of_a_matrix_gives_the_same_answer_and_is_left_alone(form, si
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_a_large_array_is_not_copied(dtype, order):
-    W = np.asarray(np.random.default_rng(0).random((1000, 1500), dtype=dtype), order=order)
+    W = np.asarray(np.random.default_rng(0).random((1000, 4000), dtype=dtype), order=order)
     tracemalloc.start()
-    maximize(FacilityLocation(W), k=50)
+    maximize(FacilityLocation(W), k=10)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < W.nbytes / 4

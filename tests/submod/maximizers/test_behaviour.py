@@ -14,6 +14,13 @@ from submod import InputError, maximize
 from tests.submod.definitions import random_matrix, seeds
 
 
+@pytest.fixture(scope="module", autouse=True)
+def shortlists_on_small_matrices():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("submod.functions._facility.SHORTLIST_ENTRIES", 0)
+        yield
+
+
 def textbook_greedy(W, k):
     best, picks = np.zeros(W.shape[1]), []
     for _ in range(k):
@@ -33,9 +40,20 @@ def test_lazy_greedy_is_textbook_greedy_with_ties_to_the_lowest_index(seed, dtyp
 
 
 @pytest.mark.parametrize("function", [submod.FacilityLocation, submod.ConcaveFeatures])
-def test_dense_and_sparse_gains_have_the_same_bits(function):
-    W = np.random.default_rng(0).normal(size=(300, 1100)).clip(0)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_dense_and_sparse_gains_have_the_same_bits(function, dtype):
+    W = np.random.default_rng(0).normal(size=(300, 1100)).clip(0).astype(dtype)
     dense, thin = (maximize(function(X), k=100) for X in (W, sparse.csr_array(W)))
+    assert dense.gains.tolist() == thin.gains.tolist()
+
+
+@pytest.mark.parametrize("background", [0.25, 0.1])  # float32 holds only the first exactly.
+def test_a_background_on_a_float32_matrix_is_not_rounded(background):
+    W = np.random.default_rng(0).random((100, 600), dtype=np.float32)
+    functions = (
+        submod.FacilityLocation(X, background=background) for X in (W, sparse.csr_array(W))
+    )
+    dense, thin = (maximize(f, k=60) for f in functions)
     assert dense.gains.tolist() == thin.gains.tolist()
 
 
