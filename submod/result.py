@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from submod.certificates.bounds import lower_bound, upper_bound
+from submod.errors import InputError
 from submod.functions.base import Function
-from submod.functions.bipartite import BipartiteFunction
 from submod.inputs.values import as_count
 from submod.maximizers.limits import Limits
 
 BOUND_STEPS = 150
+MAX_LISTED = 50_000_000
 
 
 class Pick(NamedTuple):
@@ -59,8 +60,10 @@ class Result:
     @property
     def uncovered(self) -> list[Hashable]:
         """The elements that no chosen item has an edge to. Empty for a function without any."""
-        function = self.function
-        return function.uncovered(self.items) if isinstance(function, BipartiteFunction) else []
+        count, labels = self.function.missed(self.indices.tolist())
+        if count > MAX_LISTED:
+            raise InputError(f"{count:,} uncovered elements are too many to list")
+        return list(labels)
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,7 @@ from submod.maximizers.limits import Limits
 Plane = tuple[float, np.ndarray]
 
 PREFIXES = 8
+FEW_ITEMS = 2000
 STALLED_STEPS = 10
 CLOSE_ENOUGH = 1e-4
 ROUNDING = 1e-12
@@ -31,7 +32,10 @@ def upper_bound(
         constant + limits.best_fractional(scores)[0]
         for constant, scores in _planes(function, limits, picks, value, steps)
     ]
-    if function.monotone:
+    # The value of all items can cost far more than the search did, as for a determinant.
+    if function.monotone and (
+        isinstance(function, BipartiteFunction) or function.size <= FEW_ITEMS
+    ):
         heights.append(function.value(range(function.size)))
     bound = min(heights)
     return value if bound <= value else bound + ROUNDING * abs(bound)

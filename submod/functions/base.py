@@ -1,6 +1,6 @@
 """What every set function offers."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -60,6 +60,10 @@ class Function:
     def relaxation(self, picks: Sequence[int]) -> "Relaxation | None":
         """Linear upper bounds that start near these picks, if the function has any of its own."""
         return None
+
+    def missed(self, picks: Sequence[int]) -> tuple[int, Iterator[Hashable]]:
+        """How many elements none of these picks has an edge to, and their labels."""
+        return 0, iter(())
 
     @property
     def nonnegative(self) -> bool:

@@ -1,6 +1,6 @@
 """What the functions of a candidates-by-elements matrix share."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -37,22 +37,14 @@ class BipartiteFunction(Function):
         """A sparse 0/1 matrix whose full covers are the sets of maximum value, if there is one."""
         return None
 
-    def uncoverable(self) -> tuple[int, Hashable]:
-        """How many elements have no edge at all, and the first of them. Weight 0 is left out."""
-        missed = np.flatnonzero(self._missed(None))
-        kept, total = self.matrix.kept, self.matrix.shape[1]
-        if kept is None:
-            return len(missed), self.matrix.element(int(missed[0])) if len(missed) else None
-        first = int(np.setdiff1d(np.arange(len(kept) + 1), kept)[0])
-        return len(missed) + total - len(kept), self.matrix.elements[first]
-
-    def uncovered(self, items: Iterable[Hashable]) -> list[Hashable]:
-        """The elements to which none of these items has an edge. Weight 0 is left out."""
-        missed = self.matrix.spread(self._missed(self.positions(items)), True)
-        return [self.matrix.elements[at] for at in np.flatnonzero(missed).tolist()]
-
-    def _missed(self, picks: Sequence[int] | None) -> np.ndarray:
-        return (self.matrix.column_sums(picks, count=True) == 0) & (self.element_weights() > 0)
+    def missed(self, picks: Sequence[int]) -> tuple[int, Iterator[Hashable]]:
+        matrix = self.matrix
+        settled = (matrix.column_sums(picks, count=True) > 0) | (self.element_weights() == 0)
+        count = matrix.shape[1] - int(settled.sum())
+        if matrix.kept is None:
+            return count, map(matrix.element, np.flatnonzero(~settled).tolist())
+        skipped = set(matrix.kept[settled].tolist())
+        return count, (label for at, label in enumerate(matrix.elements) if at not in skipped)
 
     @classmethod
     def from_networkx(

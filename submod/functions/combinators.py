@@ -1,7 +1,7 @@
 """Functions made of other functions. Each works out which properties survive."""
 
-import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
+import sys
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,7 +70,7 @@ class Truncated(Derived):
 
     def __init__(self, function: Function, cap: float) -> None:
         super().__init__(function)
-        self.cap = as_number(cap, "cap", low=-math.inf)
+        self.cap = as_number(cap, "cap", low=-sys.float_info.max)
         self.monotone = function.monotone or None
         self.submodular = (function.monotone and function.submodular) or None
         self.empty_value = min(function.empty_value, self.cap)
@@ -102,31 +102,39 @@ class Penalized(Derived):
         return None if inner is None else inner.plus(-self.costs)
 
 
-class Restricted(Derived):
-    """The same function, of only these items."""
+class Part(Derived):
+    """A function of the ``kept`` items, to which the ``given`` ones are added beforehand."""
 
-    def __init__(self, function: Function, items: Iterable[Hashable]) -> None:
-        super().__init__(function, check_function(function).positions(as_labels(items, "items")))
-        self.submodular_information = function.submodular_information
-        self.empty_value = function.empty_value
-
-    def start(self) -> State:
-        return MappedState(self.function.start(), self.kept)
-
-
-class Conditioned(Derived):
-    """``f(A | given) - f(given)``, of the other items: what they add to those already chosen."""
-
-    def __init__(self, function: Function, given: Iterable[Hashable]) -> None:
-        self.given = sorted(check_function(function).positions(given))
-        super().__init__(function, np.setdiff1d(np.arange(function.size), self.given).tolist())
+    def __init__(self, function: Function, kept: Sequence[int], given: Sequence[int]) -> None:
+        super().__init__(function, kept)
+        self.given = given
         self.submodular_information = function.submodular_information
 
     def start(self) -> State:
         return MappedState(self.function.state_of(self.given), self.kept)
 
+    def missed(self, picks: Sequence[int]) -> tuple[int, Iterator[Hashable]]:
+        return self.function.missed([*self.given, *self.kept[list(picks)].tolist()])
 
-class MutualInformation(Conditioned):
+
+class Restricted(Part):
+    """The same function, of only these items."""
+
+    def __init__(self, function: Function, items: Iterable[Hashable]) -> None:
+        kept = check_function(function).positions(as_labels(items, "items"))
+        super().__init__(function, kept, [])
+        self.empty_value = function.empty_value
+
+
+class Conditioned(Part):
+    """``f(A | given) - f(given)``, of the other items: what they add to those already chosen."""
+
+    def __init__(self, function: Function, given: Iterable[Hashable]) -> None:
+        chosen = sorted(check_function(function).positions(given))
+        super().__init__(function, np.setdiff1d(np.arange(function.size), chosen).tolist(), chosen)
+
+
+class MutualInformation(Derived):
     """What the other items share with ``query``: ``f(A) + f(query) - f(A | query) - f({})``.
 
     It is monotone if ``f`` is submodular. It is submodular for facility location, set cover,
@@ -134,10 +142,11 @@ class MutualInformation(Conditioned):
     """
 
     def __init__(self, function: Function, query: Iterable[Hashable]) -> None:
-        super().__init__(function, query)
+        self.beyond_query = Conditioned(function, query)
+        super().__init__(function, self.beyond_query.kept.tolist())
         self.monotone = function.submodular or None
         self.submodular = function.submodular_information or None
-        self.submodular_information = False
 
     def start(self) -> State:
-        return SumState(MappedState(self.function.start(), self.kept), -1, super().start())
+        alone = MappedState(self.function.start(), self.kept)
+        return SumState(alone, -1, self.beyond_query.start())

@@ -115,13 +115,11 @@ def _greedy_cover(
 
 
 def _count_uncoverable(function: Function) -> int:
-    if not isinstance(function, BipartiteFunction):
-        return 0
-    count, first = function.uncoverable()
+    count, labels = function.missed(range(function.size))
     if count:
         warnings.warn(
             "this is not a full cover: "
-            f"no candidate covers {count} of the elements, such as {first!r}",
+            f"no candidate covers {count} of the elements, such as {next(labels)!r}",
             ResultWarning,
             stacklevel=3,
         )

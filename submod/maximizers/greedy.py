@@ -6,16 +6,21 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from submod.errors import InputError
 from submod.functions.base import Function
 from submod.maximizers._search import Queue, Search
 from submod.maximizers.limits import Allowance, Limits
+from submod.state import State
 
 SMALLEST_GAIN = math.ulp(0.0)
 
 
 def new_search(function: Function, lazy: bool = True) -> Search:
     """A search from the empty set, which is lazy only if the function is known to be submodular."""
-    return Search(function.start(), function.empty_value, lazy and bool(function.submodular))
+    state = function.start()
+    if not isinstance(state, State) or state.size != function.size:
+        raise InputError(f"start must give a State that calls super().__init__({function.size})")
+    return Search(state, function.empty_value, lazy and bool(function.submodular))
 
 
 @dataclass

@@ -13,6 +13,7 @@ from submod.inputs.matrix import Matrix
 from submod.maximizers._search import Queue, Search
 
 STEPS = 400
+REPLAYED_PICKS = 5_000_000
 # Greedy runs after every step on a matrix of up to this many entries, and more rarely above.
 ENTRIES_FOR_EACH_STEP = 100_000
 LONGEST_PAUSE = 40
@@ -23,7 +24,9 @@ def drop_redundant(
 ) -> list[int]:
     """Drop, dearest first, each pick that adds nothing or without which the target is still met."""
     kept = list(picks)
-    for pick in sorted(picks, key=lambda index: -costs[index]):
+    # Each trial replays all the picks, so of a long list only the last, which add least, are tried.
+    tried = kept[-max(1, REPLAYED_PICKS // max(len(kept), 1)) :]
+    for pick in sorted(tried, key=lambda index: -costs[index]):
         others = [index for index in kept if index != pick]
         *gains, own = function.gains_along([*others, pick])
         if own <= 0 or function.empty_value + math.fsum(gains) >= target:

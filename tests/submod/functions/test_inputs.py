@@ -282,3 +282,10 @@ def test_plain_arrays_need_no_heavy_import():
         "print(*{'scipy', 'sklearn', 'networkx', 'tqdm'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_what_a_part_of_a_function_cannot_cover_is_reported():
+    f = SetCover(np.eye(3))
+    with pytest.warns(submod.ResultWarning, match="1 of the elements, such as 1"):
+        assert cover(submod.Restricted(f, [2, 0])).uncovered == [1]
+    assert maximize(submod.Conditioned(f, [0]), k=1).uncovered == [2]

@@ -211,3 +211,10 @@ def test_ctrl_c_stops_a_pick_that_would_take_minutes():
     threading.Timer(0.1, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         maximize(f, k=1)
+
+
+def test_a_state_of_the_wrong_size_is_refused():
+    f = Incremental(W)
+    f.W = W[:5]
+    with pytest.raises(InputError, match=r"__init__\(30\)"):
+        maximize(f, k=1)
