@@ -16,6 +16,7 @@ _SUBCOMMANDS = (
     "evaluate",
     "review",
     "show",
+    "train",
 )
 
 

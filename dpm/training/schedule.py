@@ -42,7 +42,7 @@ class Schedule(NamedTuple):
 
 
 def plan_rounds(samples: Sequence[Sample], rounds: int) -> Schedule:
-    """Take turns through the images in batches, then sweep them all, twice.
+    """Take turns through the images in batches, sweep them all, then sweep those with objects.
 
     Examples stay cached between an image's turns, so every convex step sees all that were found.
     """
@@ -54,17 +54,17 @@ def plan_rounds(samples: Sequence[Sample], rounds: int) -> Schedule:
         batches = [[*islice(objects, a), *islice(negatives, b)] for a, b in sizes]
         return _rounds(stage, batches, pool, MINING_INTERVAL)
 
-    def sweep(stage: str, interval: int) -> list[Round]:
-        pieces = math.ceil(len(samples) / _SWEEP_BATCH)
-        return _rounds(stage, [samples[i::pieces] for i in range(pieces)], samples, interval)
+    def sweep(stage: str, pool: Sequence[Sample], interval: int) -> list[Round]:
+        pieces = math.ceil(len(pool) / _SWEEP_BATCH)
+        return _rounds(stage, [pool[i::pieces] for i in range(pieces)], pool, interval)
 
     root_sizes = ramp + [(_OBJECT_BATCH, ROOT_POOL // 2)] * min(ROOT_ROUNDS, rounds)
     part_sizes = [(_OBJECT_BATCH, 40), *ramp] + [(_OBJECT_BATCH, PART_POOL // 3)] * (rounds - 1)
     return Schedule(
         turns("roots", samples[:ROOT_POOL], root_sizes),
         turns("parts", samples[:PART_POOL], part_sizes)
-        + sweep("sweep", MINING_INTERVAL)
-        + sweep("fine sweep", DETECTION_INTERVAL),
+        + sweep("sweep", samples, MINING_INTERVAL)
+        + sweep("fine sweep", with_objects, DETECTION_INTERVAL),
     )
 
 

@@ -1,0 +1,73 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import bridge
+import dpm
+from bridge.cli import main
+from dpm.model.npz import model_arrays
+from tests.dpm.training.shapes import shapes
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    root = tmp_path_factory.mktemp("train")
+    dpm.write_dataset(shapes(root / "drawn", 30, seed=0), root / "figures")
+    return root / "figures"
+
+
+def arguments(folder, out, label="figure"):
+    quick = ["--parts", "2", "--rounds", "1", "--workers", "1"]
+    return ["train", str(folder), "--label", label, "--out", str(out), *quick]
+
+
+@pytest.fixture(scope="module")
+def finished(folder):
+    out = folder.parent / "figure.npz"
+    result = CliRunner().invoke(main, arguments(folder, out))
+    assert result.exit_code == 0, result.output
+    return result, out
+
+
+def test_it_writes_a_calibrated_model_and_nothing_else(finished, tmp_path):
+    result, out = finished
+    assert "objective" in result.stderr
+    assert result.stdout == ""
+    assert sorted(path.name for path in out.parent.iterdir()) == ["drawn", "figure.npz", "figures"]
+    model = dpm.load_model(out)
+    assert model.calibration
+    assert model.provenance["dataset"] == "figures"
+    unseen = shapes(tmp_path, 20, seed=1)
+    detector = bridge.Detector(model, min_confidence=0)
+    found = [detector.detect(image.path) for image in unseen]
+    assert dpm.evaluate(unseen, found, "figure").ap > 0.5
+
+
+def test_a_killed_run_resumes_and_gives_the_same_model(folder, finished, tmp_path):
+    out = tmp_path / "figure.npz"
+    command = [sys.executable, "-m", "bridge", *arguments(folder, out)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if line.startswith("[3/"))
+        process.kill()
+    assert not out.exists()
+    result = CliRunner().invoke(main, arguments(folder, out))
+    assert "resuming after step" in result.stderr
+    np.testing.assert_equal(*(model_arrays(dpm.load_model(path)) for path in (out, finished[1])))
+    assert list(tmp_path.iterdir()) == [out]
+
+
+def test_an_unknown_label_is_one_line(folder, tmp_path):
+    result = CliRunner().invoke(main, arguments(folder, tmp_path / "dog.npz", "dog"))
+    assert result.exit_code == 1
+    assert result.stderr == "Error: the dataset has no label 'dog'; its labels are: figure\n"
+    assert not list(tmp_path.iterdir())
+
+
+def test_it_will_not_overwrite_the_dataset(folder):
+    dataset = dpm.load_dataset(folder)
+    for target in (dataset.files[0], dataset[0].path):
+        result = CliRunner().invoke(main, arguments(folder, target))
+        assert "will not overwrite an input" in result.stderr
