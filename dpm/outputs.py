@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from dpm.errors import InputError
-from dpm.files import StrPath
+from dpm.files import StrPath, check_replaceable
 
 
 def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> None:
@@ -16,9 +16,8 @@ def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> None
         if output.absolute() in planned:
             raise InputError(f"{output}: two outputs would have this name")
         planned.add(output.absolute())
+        check_replaceable(output)
         if output.exists():
-            if not output.is_file():
-                raise InputError(f"{output}: is a folder, a pipe or a device, not a file")
             existing[_identity(output)] = output
     for source in map(Path, inputs if existing else ()):
         if source.exists() and _identity(source) in existing:
