@@ -1,15 +1,13 @@
 """The detector that users call."""
 
-import math
 from collections.abc import Iterable, Sequence
-from numbers import Real
 from typing import TYPE_CHECKING
 
 import dpm
 from bridge.methods import DEFAULT_METHOD, Method, as_method
 from dpm.files import StrPath
 from dpm.images import ImageLike
-from dpm.model.validation import check_count
+from dpm.model.validation import check_count, check_number
 
 if TYPE_CHECKING:
     from bridge.review import Policy, Review
@@ -47,10 +45,8 @@ class Detector:
         self.method = as_method(method)
         if max_detections is not None:
             check_count(max_detections, "max_detections", 0)
-        if min_confidence is not None and (
-            not isinstance(min_confidence, Real) or math.isnan(min_confidence)
-        ):
-            raise dpm.InputError(f"min_confidence must be a number, not {min_confidence!r}")
+        if min_confidence is not None:
+            check_number(min_confidence, "min_confidence", finite=False)
         self.max_detections = max_detections
         self.min_confidence = min_confidence
         self.scanner = dpm.Scanner(

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from dpm.boxes import Floats, Ints, as_scored_boxes
 from dpm.errors import InputError
 
+_DIMENSIONS = {"xyxy": 2, "parts": 3}
+
 
 @dataclass(frozen=True, eq=False, init=False)
 class Detections:
@@ -55,7 +57,7 @@ class Detections:
             "parts": np.empty((count, 0, 4)) if parts is None else np.asarray(parts, np.float64),
         }
         for name, column in columns.items():
-            if column.shape[:1] != (count,):
+            if column.shape[:1] != (count,) or column.ndim != _DIMENSIONS.get(name, 1):
                 raise InputError(f"there are {count} boxes, but {name} has shape {column.shape}")
             object.__setattr__(self, name, column)
 

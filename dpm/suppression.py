@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dpm import _suppression
-from dpm.boxes import Floats, Ints, as_floats, as_scored_boxes
+from dpm.boxes import Floats, Ints, as_scored_boxes
 from dpm.errors import InputError
-from dpm.model.validation import check_count
+from dpm.model.validation import check_count, check_number
 
 Measure = Literal["covered", "iou"]
 """The intersection over the lower-scoring box's area, as in the releases; or over the union."""
@@ -27,7 +27,8 @@ def nms(
     They come best first, the lowest index on a tie, and there are at most `limit`.
     """
     xyxy, values = as_scored_boxes(boxes, scores)
-    if not 0 <= as_floats(overlap, "overlap") <= 1:
+    check_number(overlap, "overlap")
+    if not 0 <= overlap <= 1:
         raise InputError(f"overlap must be from 0 to 1, not {overlap}")
     order = np.argsort(-values, kind="stable")
     return _suppression.hard(xyxy, order, overlap, _over_union(measure), _most(limit, xyxy))
@@ -50,7 +51,9 @@ def soft_nms(
     xyxy, values = as_scored_boxes(boxes, scores)
     if (values < 0).any():
         raise InputError("Soft-NMS would raise a negative score; shift the scores above 0 first")
-    if not as_floats(sigma, "sigma") > 0:
+    check_number(floor, "floor", finite=False)
+    check_number(sigma, "sigma")
+    if sigma <= 0:
         raise InputError(f"sigma must be positive, not {sigma}")
     decayed = values.copy()
     picks = _suppression.soft(xyxy, decayed, sigma, _over_union(measure), floor, _most(limit, xyxy))

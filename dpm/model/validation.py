@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from functools import cache
-from numbers import Integral
+from numbers import Integral, Real
 
 import numpy as np
 
@@ -41,13 +41,16 @@ def check_model(model: Model) -> None:
     check_count(sum(f.size for f in model.filters), "the number of weights", 1, MAX_WEIGHTS)
     check_count(len(model.components), "the number of components", 1, MAX_FILTERS)
     check_count(model.interval, "interval", 1, 64)
+    for name in ("extra_octave", "components_compete", "clip_before_suppression"):
+        if not isinstance(flag := getattr(model, name), bool | np.bool_):
+            raise InputError(f"{name} must be true or false, not {flag!r}")
     divisor = 4 if model.extra_octave else 2
     check_count(model.cell_size, "cell_size", 2 * divisor, 64)
     if model.cell_size % divisor:
         raise InputError(f"cell_size must be a multiple of {divisor}, not {model.cell_size}")
     if model.max_displacement is not None:
         check_count(model.max_displacement, "max_displacement", 0, MAX_CELLS)
-    as_floats(model.threshold, "threshold")
+    check_number(model.threshold, "threshold")
     _check_pair(model.padding, "padding", 0)
     _check_pair(model.part_padding or model.padding, "part_padding", 0)
     rules = list(model.rules())
@@ -74,9 +77,19 @@ def most_votes(model: Model) -> int:
 
 def check_count(value: object, name: str, least: int, most: float = math.inf) -> None:
     """Raise `InputError` unless `value` is a whole number in the range."""
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
         span = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
         raise InputError(f"{name} must be a whole number {span}, not {value!r}")
+
+
+def check_number(value: object, name: str, *, finite: bool = True) -> None:
+    """Raise `InputError` unless `value` is one real number. NaN never passes."""
+    if not isinstance(value, Real) or math.isnan(value) or (finite and math.isinf(value)):
+        raise InputError(f"{name} must be a {'finite ' * finite}number, not {value!r}")
 
 
 def _check_rule(rule: Rule, filters: int) -> None:

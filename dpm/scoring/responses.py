@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dpm.boxes import Floats
+from dpm.boxes import Floats, as_floats
 from dpm.errors import InputError
 from dpm.kernels import kernels
 from dpm.model.structure import Deformation, Model
-from dpm.model.validation import check_count
+from dpm.model.validation import check_count, check_number
 from dpm.scoring.candidates import Candidates
 from dpm.scoring.plan import Plan, plan_for
 from dpm.scoring.pyramid import Geometry, Pyramid, map_chains
@@ -55,6 +55,7 @@ class Responses:
         """All placements that score above `threshold` (by default the model's), best first."""
         layout = self._plan.layouts[self.model]
         least = self.model.threshold if threshold is None else threshold
+        check_number(least, "threshold", finite=False)
         traces = [layout.search(tables, least) for tables in self._chains]
         return best_first(self.model, self.pyramid.geometry, traces)
 
@@ -100,4 +101,5 @@ def distance_transform(
     if max_displacement is not None:
         check_count(max_displacement, "max_displacement", 0, 2**30)
     limit = -1 if max_displacement is None else max_displacement
-    return kernels.distance_transform(values, Deformation(*deformation), limit)
+    cost = Deformation(*as_floats(deformation, "deformation"))
+    return kernels.distance_transform(values, cost, limit)

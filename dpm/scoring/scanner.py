@@ -15,7 +15,7 @@ from dpm.errors import InputError
 from dpm.images import ImageLike, load_image
 from dpm.kernels import kernels
 from dpm.model.structure import Model
-from dpm.model.validation import check_count
+from dpm.model.validation import check_count, check_number
 from dpm.parallel import available_cores
 from dpm.scoring.candidates import Candidates
 from dpm.scoring.plan import Plan, plan_for
@@ -31,6 +31,8 @@ MAX_PIXELS = 50_000_000
 
 # More models in one plan share more transforms, but their tables no longer fit in the cache.
 _MODELS_IN_A_PLAN = 4
+
+_NO_PIXELS = np.zeros((0, 0, 3), np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +80,8 @@ class Scanner:
                 raise InputError(f"{name} must be a positive number of pixels, not {size!r}")
         if min_size and max_size and min_size > max_size:
             raise InputError(f"min_size ({min_size}) is greater than max_size ({max_size})")
-        if threshold is not None and not (isinstance(threshold, Real) and math.isfinite(threshold)):
-            raise InputError(f"threshold must be a finite number, not {threshold!r}")
+        if threshold is not None:
+            check_number(threshold, "threshold")
         self.threads = threads
         self.min_size = min_size
         self.max_size = max_size
@@ -110,12 +112,12 @@ class Scanner:
 
     def _zoom(self, model: Model, pixels: int) -> float:
         if self.min_size is None:
-            return min(1.0, math.sqrt(DEFAULT_PIXELS / pixels))
+            return min(1.0, math.sqrt(DEFAULT_PIXELS / max(pixels, 1)))
         cell = model.cell_size / (2 if model.extra_octave else 1)
         zoom = max(max(component.size) for component in model.components) * cell / self.min_size
-        if pixels * zoom**2 > MAX_PIXELS:
+        if (scaled := max(pixels, 1) * zoom * zoom) > MAX_PIXELS:
             raise InputError(
-                f"min_size {self.min_size:g} would scale the image to {pixels * zoom**2 / 1e6:.0f}"
+                f"min_size {self.min_size:g} would scale the image to {scaled / 1e6:,.0f}"
                 f" megapixels; the limit is {MAX_PIXELS // 10**6}, so raise min_size"
             )
         return zoom
@@ -126,7 +128,9 @@ class Scanner:
         height, width = pixels.shape[:2]
         first = next(iter(plans[0].layouts))
         geometry = Geometry.of(first, (width, height), self._zoom(first, width * height))
-        planes = kernels.Planes.from_rgb(_scaled(pixels, geometry.zoom))
+        # The padding around a long, thin strip would take many times the work of its pixels.
+        useful = any(_fits(model, geometry) for plan in plans for model in plan.layouts)
+        planes = kernels.Planes.from_rgb(_scaled(pixels, geometry.zoom) if useful else _NO_PIXELS)
 
         def scan_chain(step: int) -> tuple[Any, dict[Model, Any], dict[Model, Any]]:
             levels, traces, kept = geometry.chain(planes, step), {}, {}
@@ -157,12 +161,17 @@ class Scanner:
         return model.threshold if self.threshold is None else self.threshold
 
     def _within_size(self, found: Candidates, geometry: Geometry) -> Candidates:
-        width, height = np.divide(geometry.image_size, geometry.pixels_per_cell[geometry.interval])
-        if not any(c.size[0] <= height and c.size[1] <= width for c in found.model.components):
-            return found[:0]  # the image is too small to hold an object
+        if not _fits(found.model, geometry):
+            return found[:0]
         if self.max_size is None:
             return found
         return found[(found.xyxy[:, 2:] - found.xyxy[:, :2]).max(axis=1) <= self.max_size]
+
+
+def _fits(model: Model, geometry: Geometry) -> bool:
+    """Whether the image is large enough to hold an object."""
+    width, height = np.divide(geometry.image_size, geometry.pixels_per_cell[geometry.interval])
+    return any(c.size[0] <= height and c.size[1] <= width for c in model.components)
 
 
 def _scaled(pixels: NDArray[np.uint8], zoom: float) -> NDArray[np.uint8]:

@@ -1,4 +1,5 @@
 import io
+import json
 import struct
 import zlib
 from contextlib import suppress
@@ -13,8 +14,9 @@ from hypothesis import strategies as st
 
 import bridge
 import dpm
+from dpm.documents import reading
 from dpm.model import matfile
-from dpm.model.npz import model_arrays
+from dpm.model.npz import model_arrays, model_from_arrays
 from tests.dpm.random_models import models, noise, star_model
 
 IMAGE = noise(130, 140)
@@ -154,6 +156,30 @@ def test_a_damaged_file_detects_or_raises_our_error(tmp_path_factory, content, d
         assert np.isfinite(bridge.Detector(path, "nms").detect(IMAGE[:50, :50]).xyxy).all()
 
 
+def places_in(value):
+    """Each container in a JSON value, with each of its keys."""
+    if isinstance(value, dict | list):
+        for key in list(value) if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from places_in(value[key])
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("odd", [None, True, -1, 0, 3, 1.5, 1e30, np.nan, "1", [], [1, 2], {}])
+def test_any_odd_value_in_the_structure_detects_or_raises_our_error(odd):
+    model = star_model(interval=1)
+    arrays = model_arrays(replace(model, components=model.components[:1]))
+    structure = json.loads(arrays["structure"].item())
+    for container, key in places_in(structure):
+        usual, container[key] = container[key], odd
+        edited = arrays | {"structure": np.array(json.dumps(structure))}
+        container[key] = usual
+        with suppress(dpm.InputError):
+            with reading("the file"):
+                model = model_from_arrays(edited)
+            assert np.isfinite(bridge.Detector(model, "nms").detect(IMAGE[:50, :50]).xyxy).all()
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -164,6 +190,8 @@ def test_a_damaged_file_detects_or_raises_our_error(tmp_path_factory, content, d
         ({"cell_size": 7}, "multiple of 2"),
         ({"padding": (-1, 0)}, "padding"),
         ({"interval": 0}, "interval"),
+        ({"extra_octave": 3}, "extra_octave must be true or false"),
+        ({"threshold": "1"}, "threshold must be a finite number"),
     ],
 )
 def test_a_malformed_model_cannot_be_made(changes, message):

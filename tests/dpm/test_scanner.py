@@ -77,9 +77,14 @@ def test_a_parts_score_is_its_response_less_its_deformation():
         np.testing.assert_allclose(paid, cost, atol=1e-6)
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (2, 900), (900, 3), (23, 23), (39, 39)])
+@pytest.mark.parametrize("shape", [(0, 0), (0, 50), (1, 1), (2, 900), (900, 3), (23, 23), (39, 39)])
 def test_an_image_too_small_for_an_object_has_no_candidates(shape):
     assert len(candidates(star_model(), noise(*shape), threshold=-100)) == 0
+
+
+def test_a_strip_too_thin_for_an_object_is_not_scored():
+    (scene,) = dpm.Scanner(star_model()).scan(noise(12, 20_000), keep_responses=True)
+    assert sum(level.size for level in scene.responses.pyramid.levels) == 0
 
 
 def test_min_size_scales_the_image_and_keeps_its_pixels_for_boxes():
@@ -104,6 +109,7 @@ def test_max_size_drops_large_boxes():
         ({"threads": 0}, "threads"),
         ({"min_size": -1}, "min_size"),
         ({"min_size": 0.1}, "raise min_size"),
+        ({"min_size": 1e-300}, "raise min_size"),
         ({"min_size": 50, "max_size": 40}, "greater than max_size"),
         ({"threshold": float("nan")}, "threshold"),
     ],

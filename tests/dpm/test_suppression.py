@@ -46,3 +46,12 @@ def test_soft_nms_matches_its_definition(scored):
 def test_bad_boxes_are_named(boxes, scores, message):
     with pytest.raises(dpm.InputError, match=message):
         dpm.nms(boxes, scores)
+
+
+@pytest.mark.parametrize(
+    ("suppress", "name", "value"),
+    [(dpm.nms, "overlap", "0.5"), (dpm.soft_nms, "sigma", [1, 2]), (dpm.soft_nms, "floor", np.nan)],
+)
+def test_an_option_that_is_no_number_is_named(suppress, name, value):
+    with pytest.raises(dpm.InputError, match=f"{name} must be a .*number"):
+        suppress([[0, 0, 1, 1]], [1], **{name: value})
