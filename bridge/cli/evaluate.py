@@ -132,6 +132,8 @@ def _score_file(
             )
         present = {name for image in dataset for name in image.labels[image.required].tolist()}
         chosen = (known & present) or known or present
+        if len(chosen) > 1 and (missed := ", ".join(sorted(present - chosen))):
+            echo(one_line(f"The mean leaves out labels without detections: {missed}"), err=True)
         pairs = [(name, name) for name in dataset.labels if name in chosen]
     evaluators = {}
     for ours, theirs in pairs:

@@ -37,7 +37,7 @@ def read(path: Path, split: str | None) -> Dataset:
         split = find_split(path, split, splits)
         splits = {split: splits[split]}
     images: list[AnnotatedImage] = []
-    label_ids: dict[str, int] = {}
+    categories: dict[tuple[str, int], None] = {}
     for name, file in splits.items():
         content = read_json(file)
         with reading(file):
@@ -45,10 +45,11 @@ def read(path: Path, split: str | None) -> Dataset:
                 raise InputError("not COCO annotations; is it a results file?")
             labels = {whole_number(c["id"]): str(c["name"]).strip() for c in content["categories"]}
             images += _read_images(content, labels, _image_folders(file, name))
-            label_ids |= {label: id for id, label in labels.items()}
+            categories |= {(label, id): None for id, label in labels.items()}
     if len({image.id for image in images}) < len(images):
         raise InputError(f"{path}: its splits reuse image ids; choose one of: {', '.join(splits)}")
-    return Dataset(images, label_ids, splits.values())
+    agree = len({id for _, id in categories}) == len(categories)  # on what each number means
+    return Dataset(images, dict(categories.keys()) if agree else None, splits.values())
 
 
 def documents(dataset: Dataset, split: str) -> Iterator[tuple[str, str]]:
@@ -96,7 +97,7 @@ def _split_name(file: Path) -> str:
 
 
 def _image_folders(file: Path, split: str) -> list[Path]:
-    places = (f"images/{split}", split, "images", "data", ".")
+    places = (f"images/{split}", split, "images", "data", "JPEGImages", ".")
     folders = (base / place for base in (file.parent, file.parent.parent) for place in places)
     return [folder for folder in folders if folder.is_dir()]
 
@@ -104,15 +105,15 @@ def _image_folders(file: Path, split: str) -> list[Path]:
 def _read_images(
     content: dict[str, Any], labels: dict[int, str], folders: list[Path]
 ) -> Iterator[AnnotatedImage]:
-    objects: dict[str, list[Annotation]] = {str(image["id"]): [] for image in content["images"]}
+    objects: dict[str, list[Annotation]] = {str(_id(i["id"])): [] for i in content["images"]}
     if len(objects) < len(content["images"]):
         raise InputError("two images have the same id")
     for number, each in enumerate(content.get("annotations") or (), 1):
         with reading(f"annotation {number}"):
             label = labels.get(whole_number(each["category_id"]))
-            if label is None or str(each["image_id"]) not in objects:
+            if label is None or (key := str(_id(each["image_id"]))) not in objects:
                 raise InputError("its image_id or category_id is not in the file")
-            objects[str(each["image_id"])].append(
+            objects[key].append(
                 Annotation(
                     label,
                     from_xywh(each["bbox"]),
@@ -125,8 +126,13 @@ def _read_images(
         name = image["file_name"].replace("\\", "/")
         paths = (folder / each for each in (name, name.rpartition("/")[2]) for folder in folders)
         path = next((path for path in paths if path.is_file()), folders[0] / name)
-        id = image["id"] if isinstance(image["id"], int) else str(image["id"])
+        id = _id(image["id"])
         yield annotate(path, id, objects[str(id)], (image.get("width"), image.get("height")))
+
+
+def _id(value: object) -> int | str:
+    """An image's id. A table that went through pandas spells 9 as 9.0."""
+    return whole_number(value) if isinstance(value, int | float) else str(value)
 
 
 def _flag(annotation: dict[str, Any], key: str) -> bool:

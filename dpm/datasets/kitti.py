@@ -30,15 +30,15 @@ def recognizes(root: Path) -> bool:
 def read(root: Path, split: str | None) -> Dataset:
     """Read the frames that `ImageSets/<split>.txt` lists, or all that are annotated."""
     base = _base(root)
-    files = files_in(child(base, "label_2", "labels"), ".txt")
+    files = {file.stem: file for file in files_in(child(base, "label_2", "labels"), ".txt")}
     files = files_of_split(root, None if split == "training" else split, files)
     folder = child(base, "image_2", "images") or base / "image_2"
     names = images_by_stem(folder)
     images = []
-    for file in files:
-        path = folder / names.get(file.stem, [f"{file.stem}.png"])[0]
-        images.append(annotate(path, file.stem, [_object(*line) for line in read_lines(file)]))
-    return Dataset(images, files=files + split_lists(root))
+    for id, file in files.items():
+        path = folder / names.get(id, [f"{id}.png"])[0]
+        images.append(annotate(path, id, [_object(*line) for line in read_lines(file)]))
+    return Dataset(images, files=[*files.values(), *split_lists(root)])
 
 
 def _base(root: Path) -> Path:

@@ -1,11 +1,15 @@
 """Reading a dataset in whichever layout it has."""
 
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
+import numpy as np
+
 from dpm.datasets import coco, kitti, voc, yolo
 from dpm.datasets.annotations import Dataset
-from dpm.datasets.reading import child, find_split
+from dpm.datasets.reading import check_in_pixels, child, find_split
 from dpm.documents import reading
 from dpm.errors import InputError
 from dpm.files import StrPath
@@ -22,10 +26,10 @@ def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
         layout = _layout(root)
         folders = [] if layout or root.is_file() else sorted(root.glob("[!.]*/"))
         nested = {folder.name: found for folder in folders if (found := _layout(folder))}
-        if nested and split is None:
+        if len(nested) > 1 and split is None:
             raise InputError(f"has a dataset in each split; choose one of: {', '.join(nested)}")
-    if nested and split is not None:
-        root /= find_split(root, split, nested)
+    if nested:
+        root /= min(nested) if split is None else find_split(root, split, nested)
         layout, split = nested[root.name], None
     if layout is None:
         raise InputError(
@@ -38,7 +42,20 @@ def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
         raise InputError(f"{error.filename or path}: {error.strerror}") from error
     if not dataset:
         raise InputError(f"{path}: no annotated images" + (f" in {split!r}" if split else ""))
-    return dataset
+    with reading(path):
+        check_in_pixels(image.xyxy for image in dataset)
+    return dataset if dataset.has_label_ids else _with_one_spelling(dataset)
+
+
+def _with_one_spelling(dataset: Dataset) -> Dataset:
+    """Typed labels drift between `Dog` and `dog`. Single letters do mean their case."""
+    uses = Counter(label for image in dataset for label in image.labels.tolist() if len(label) > 1)
+    usual = {label.casefold(): label for label, _ in reversed(uses.most_common())}
+    if len(usual) == len(uses):
+        return dataset
+    labels = ([usual.get(each.casefold(), each) for each in image.labels] for image in dataset)
+    pairs = zip(dataset, labels, strict=True)
+    return Dataset((replace(i, labels=np.array(n, np.str_)) for i, n in pairs), files=dataset.files)
 
 
 def _layout(root: Path) -> ModuleType | None:

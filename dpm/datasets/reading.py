@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
@@ -13,6 +13,9 @@ from dpm.datasets.annotations import AnnotatedImage, Annotation
 from dpm.documents import finite_number, read_lines
 from dpm.errors import InputError
 from dpm.images import MAX_PIXELS, is_image_name, read_header
+
+#: The greatest coordinate that is taken for a share of the image. Boxes may stick out a little.
+MAX_SHARE = 1.5
 
 
 def child(folder: Path, *names: str) -> Path | None:
@@ -66,14 +69,16 @@ def split_lists(root: Path) -> list[Path]:
     return files_in(sets and (child(sets, "Main") or sets), ".txt")
 
 
-def files_of_split(root: Path, split: str | None, files: list[Path]) -> list[Path]:
-    """The annotation files that a list under `ImageSets` names, in its order, or else all."""
+def files_of_split(root: Path, split: str | None, by_id: Mapping[str, Path]) -> dict[str, Path]:
+    """The annotation files that a list under `ImageSets` names, or that a subfolder holds."""
     if split is None:
-        return files
+        return dict(by_id)
     lists = {file.stem: file for file in split_lists(root)}
+    if not lists:
+        split = find_split(root, split, {id.partition("/")[0] for id in by_id if "/" in id})
+        return {id: file for id, file in by_id.items() if id.startswith(f"{split}/")}
     if split not in lists:  # VOC's 80 lists for single classes would bury the four real splits
         split = find_split(root, split, [n for n in lists if n.partition("_")[2] not in lists])
-    by_id = {file.stem: file for file in files}
     listed = {}
     for place, line in read_lines(lists[split]):
         # A list for one class has a flag after each id; some tools list file names.
@@ -82,14 +87,20 @@ def files_of_split(root: Path, split: str | None, files: list[Path]) -> list[Pat
         if id is None:
             raise InputError(f"{place}: {line!r:.80} has no annotation file")
         listed[id] = by_id[id]
-    return list(listed.values())
+    return listed
+
+
+def four_numbers(values: Iterable[object]) -> list[float]:
+    """The fields of a box, in any convention."""
+    numbers = [finite_number(value) for value in values]
+    if len(numbers) != 4:
+        raise InputError(f"a box has 4 numbers, not {len(numbers)}")
+    return numbers
 
 
 def corners(values: Iterable[object]) -> list[float]:
     """Check and convert `x1 y1 x2 y2`."""
-    box = [finite_number(value) for value in values]
-    if len(box) != 4:
-        raise InputError(f"a box has 4 numbers, not {len(box)}")
+    box = four_numbers(values)
     if box[2] < box[0] or box[3] < box[1]:
         raise InputError("a box has a negative width or height")
     if max(map(abs, box)) > MAX_PIXELS:
@@ -99,8 +110,15 @@ def corners(values: Iterable[object]) -> list[float]:
 
 def from_xywh(values: Iterable[object]) -> list[float]:
     """Check and convert a top-left corner, a width and a height."""
-    x, y, width, height = map(finite_number, values)
+    x, y, width, height = four_numbers(values)
     return corners([x, y, x + width, y + height])
+
+
+def check_in_pixels(boxes_of_images: Iterable[NDArray[np.float64]]) -> None:
+    """Refuse boxes that are shares of the image's size, since nothing would ever match them."""
+    boxes = np.concatenate([np.empty((0, 4)), *boxes_of_images])
+    if boxes.max(initial=0) <= MAX_SHARE and (boxes % 1).any():
+        raise InputError("its boxes are shares of the image's size; they must be in pixels")
 
 
 def annotate(

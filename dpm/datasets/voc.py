@@ -1,6 +1,7 @@
 """PASCAL VOC: one XML file an image, and lists of image ids in `ImageSets/Main`."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path, PureWindowsPath
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -36,17 +37,22 @@ def to_voc(xyxy: Sequence[float]) -> list[str]:
 
 
 def recognizes(root: Path) -> bool:
-    """Whether there are VOC's XML files in `Annotations`, or beside the images."""
+    """Whether there are VOC's XML files under `Annotations` or `labels`, or beside the images."""
     return bool(_annotation_files(root))
 
 
 def read(root: Path, split: str | None) -> Dataset:
     """Read the images of a split, or all that are annotated."""
     files = files_of_split(root, split, _annotation_files(root))
-    folder = child(root, IMAGE_FOLDER, "images") or root
-    names = images_by_stem(folder)
-    images = (_read_image(file, folder, names.get(file.stem, [])) for file in files)
-    return Dataset(images, files=files + split_lists(root))
+    top = child(root, IMAGE_FOLDER, "images") or root
+    names = cache(images_by_stem)
+    images: dict[Path, AnnotatedImage] = {}
+    for id, file in files.items():
+        folder = twin if (twin := (top / id).parent).is_dir() else top
+        image = _read_image(file, id, folder, names(folder).get(file.stem, []))
+        if (first := images.setdefault(folder / file.stem, image)) is not image:
+            raise InputError(f"{image.path}: annotated twice, in {files[str(first.id)]} and {file}")
+    return Dataset(images.values(), files=[*files.values(), *split_lists(root)])
 
 
 def documents(dataset: Dataset, split: str) -> Iterator[tuple[str, str]]:
@@ -72,15 +78,25 @@ def _add(parent: Element, **children: object) -> None:
         SubElement(parent, tag).text = str(value)
 
 
-def _annotation_files(root: Path) -> list[Path]:
-    if folder := child(root, "Annotations"):
-        return files_in(folder, ".xml")
+def _annotation_files(root: Path) -> dict[str, Path]:
+    """Each file under its image's id, which includes any subfolders."""
+    for top in filter(None, (child(root, "Annotations"), child(root, "labels"))):
+        files = (file.relative_to(top) for file in sorted(top.rglob("[!.]*.[xX][mM][lL]")))
+        if found := {
+            file.with_suffix("").as_posix(): top / file
+            for file in files
+            if not any(part.startswith(".") for part in file.parts)
+        }:
+            return found
     images = images_by_stem(root)
-    files = files_in(root, ".xml")
-    return [file for file in files if file.stem in images or starts_like(file, rb"<annotation\b")]
+    return {
+        file.stem: file
+        for file in files_in(root, ".xml")
+        if file.stem in images or starts_like(file, rb"<annotation\b")
+    }
 
 
-def _read_image(file: Path, folder: Path, namesakes: list[str]) -> AnnotatedImage:
+def _read_image(file: Path, id: str, folder: Path, namesakes: list[str]) -> AnnotatedImage:
     root = read_xml(file)
     with reading(file):
         if root.tag != "annotation":
@@ -90,7 +106,7 @@ def _read_image(file: Path, folder: Path, namesakes: list[str]) -> AnnotatedImag
         if namesakes and name not in namesakes:
             name = namesakes[0]
         size = [root.findtext(f"size/{side}", "").strip() for side in ("width", "height")]
-        return annotate(folder / name, file.stem, map(_read_object, root.findall("object")), size)
+        return annotate(folder / name, id, map(_read_object, root.iter("object")), size)
 
 
 def _read_object(element: Element) -> Annotation:

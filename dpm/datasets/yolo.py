@@ -1,15 +1,25 @@
 """YOLO: one text file an image, with a class index and a centre and size as shares of the image."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from dpm.datasets.annotations import AnnotatedImage, Annotation, Dataset
-from dpm.datasets.reading import annotate, child, corners, files_in, find_split, starts_like
+from dpm.datasets.reading import (
+    MAX_SHARE,
+    annotate,
+    child,
+    corners,
+    files_in,
+    find_split,
+    images_by_stem,
+    starts_like,
+)
 from dpm.documents import finite_number, read_lines, read_text, read_yaml, reading, whole_number
 from dpm.errors import InputError
 from dpm.images import find_images, is_image_name
@@ -24,7 +34,7 @@ _SPLITS = ("train", "val", "valid", "test", "trainval")
 def from_yolo(values: Sequence[str]) -> list[float]:
     """Convert a centre and a size to corners, still as shares of the image."""
     x, y, width, height = shares = [finite_number(value) for value in values]
-    if max(shares) > 1.5:
+    if max(shares) > MAX_SHARE:
         raise InputError("YOLO coordinates are shares of the image's size, from 0 to 1")
     return corners([x - width / 2, y - height / 2, x + width / 2, y + height / 2])
 
@@ -35,12 +45,16 @@ def to_yolo(index: int, xyxy: Sequence[float], size: tuple[int, int]) -> str:
     return f"{index} {(x1 + x2) / 2:.7f} {(y1 + y2) / 2:.7f} {x2 - x1:.7f} {y2 - y1:.7f}"
 
 
-def read_class_list(*folders: Path | None) -> dict[int, str]:
-    """The names in the first `classes.txt` or `.names` file of the folders, by index."""
-    for folder in filter(None, folders):
-        for file in filter(None, [child(folder, CLASS_LIST), *files_in(folder, ".names")]):
-            return dict(enumerate(filter(None, map(str.strip, read_text(file).splitlines()))))
-    return {}
+def find_class_list(*folders: Path | None) -> Path | None:
+    """The first `classes.txt` or `.names` file of the folders."""
+    each = ([child(f, CLASS_LIST), *files_in(f, ".names")] for f in filter(None, folders))
+    return next((file for files in each for file in files if file), None)
+
+
+def read_class_list(file: Path | None) -> dict[int, str]:
+    """The names in a file that has one on each line, by index."""
+    lines = read_text(file).splitlines() if file else []
+    return dict(enumerate(filter(None, map(str.strip, lines))))
 
 
 def label_of(index: str, names: dict[int, str]) -> str:
@@ -58,8 +72,8 @@ def recognizes(path: Path) -> bool:
     return bool(
         _configs(path)
         or child(path, "labels")
-        or (read_class_list(path) and any(child(path / split, "labels") for split in _SPLITS))
-        or any(is_image_name(f.name) and f.with_suffix(".txt").exists() for f in path.iterdir())
+        or (find_class_list(path) and any(map(recognizes, path.glob("[!.]*/"))))
+        or _has_labels_beside(path)
     )
 
 
@@ -70,16 +84,19 @@ def read(path: Path, split: str | None) -> Dataset:
         raise InputError(f"{root}: give one of {', '.join(file.name for file in configs)}")
     config = read_yaml(configs[0]) if configs else {}
     with reading(configs[0] if configs else root):
-        names = _names(config) or read_class_list(root, child(root, "labels"))
+        names = _names(config)
         splits = _listed_splits(root, config) or _folder_splits(root)
-    if split is None:
-        sources = [source for each in splits.values() for source in each] or [root]
-    else:
-        sources = splits[find_split(root, split, splits)]
-    paths = find_images(image for source in sources for image in _members(source))
-    files = [_label_file(path) for path in paths]
-    if not any(files):
-        raise InputError(f"{root}: no label file belongs to any of its {len(paths)} images")
+    chosen = list(splits.values()) if split is None else [splits[find_split(root, split, splits)]]
+    label_file = _label_finder()
+    groups = [find_images(p for s in each for p in _members(s)) for each in chosen or [[root]]]
+    # A split without any labels is not annotated, rather than free of objects.
+    paths = find_images(p for group in groups if any(map(label_file, group)) for p in group)
+    if not paths:
+        raise InputError(f"{root}: no label file belongs to any of its images")
+    files = [label_file(path) for path in paths]
+    folders = dict.fromkeys(file.parent for file in files if file)
+    class_list = find_class_list(root, child(root, "labels"), *folders)
+    names = names or read_class_list(class_list)
     ids = distinct_stems(relative_names(paths))
     images = [
         _read_image(path, id, file, names, has_points="kpt_shape" in config)
@@ -87,9 +104,8 @@ def read(path: Path, split: str | None) -> Dataset:
     ]
     names = names or {int(label): str(label) for image in images for label in image.labels}
     label_ids = {names[index]: index for index in sorted(names)}
-    return Dataset(
-        images, label_ids, filter(None, [*configs, *filter(Path.is_file, sources), *files])
-    )
+    lists = (source for each in splits.values() for source in each if source.is_file())
+    return Dataset(images, label_ids, filter(None, [*configs, class_list, *lists, *files]))
 
 
 def documents(dataset: Dataset, split: str) -> Iterator[tuple[str, str]]:
@@ -132,25 +148,55 @@ def _listed_splits(root: Path, config: dict[str, Any]) -> dict[str, list[Path]]:
 
 
 def _folder_splits(root: Path) -> dict[str, list[Path]]:
-    splits = {folder.parent.name: [folder] for folder in sorted(root.glob("*/images"))}
-    inside = sorted(entry for entry in root.glob("images/[!.]*"))
-    if not any(is_image_name(entry.name) for entry in inside):
-        splits |= {folder.name: [folder] for folder in inside if folder.is_dir()}
-    return splits
+    """The subfolders that are splits: none if the dataset's images lie at its top."""
+    images = child(root, "images")
+    if _has_labels_beside(root) or (images and images_by_stem(images)):
+        return {}
+    folders = [f for f in root.glob("[!.]*/") if child(f, "images") or _has_labels_beside(f)]
+    folders += images.glob("[!.]*/") if images else []
+    return {folder.name: [folder] for folder in sorted(folders)}
 
 
 def _members(source: Path) -> list[Path]:
     """A folder of images itself, or the images that a text file lists."""
     if source.is_dir():
         return [child(source, "images") or source]
-    return [source.parent / line for _, line in read_lines(source)]
+    return [_listed_image(source.parent, *line) for line in read_lines(source)]
 
 
-def _label_file(image: Path) -> Path | None:
-    beside = image.with_suffix(".txt")
-    before, images, after = beside.as_posix().rpartition("/images/")
-    places = [Path(f"{before}/labels/{after}"), beside] if images else [beside]
-    return next((place for place in places if place.is_file()), None)
+def _listed_image(folder: Path, place: str, line: str) -> Path:
+    """Lists keep the leading folders of the machine that made them, so try without those too."""
+    parts = Path(line.replace("\\", "/")).parts
+    with reading(place):
+        for start in range(len(parts)):
+            if (image := folder.joinpath(*parts[start:])).is_file():
+                return image
+        raise InputError(f"there is no image {line!r:.200}")
+
+
+def _has_labels_beside(folder: Path) -> bool:
+    stems = {file.stem for file in files_in(folder, ".txt")}
+    return bool(stems) and not stems.isdisjoint(images_by_stem(folder))
+
+
+def _label_finder() -> Callable[[Path], Path | None]:
+    """Finds an image's label file in any case, as Windows would, listing each folder once."""
+
+    @cache
+    def texts(folder: Path) -> dict[str, Path]:
+        files = files_in(folder, ".txt")
+        for images in (folder, *folder.parents):
+            if images.name.lower() == "images":
+                labels = child(images.parent, "labels")
+                files += files_in(labels and labels / folder.relative_to(images), ".txt")
+                break
+        return {f.stem.lower(): f for f in files} | {f.stem: f for f in files}
+
+    def find(image: Path) -> Path | None:
+        files, stems = texts(image.parent), (image.name, image.stem, image.stem.lower())
+        return next((files[stem] for stem in stems if stem in files), None)
+
+    return find
 
 
 def _read_image(

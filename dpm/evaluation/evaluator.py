@@ -31,12 +31,16 @@ class Evaluator:
             raise InputError(f"min_iou must be above 0 and at most 1, not {min_iou}")
         self.label = label
         self.truth_label = truth_label or label
+        others: set[str] = set()  # a dataset may tell `a` from `A`, or `person` from `pedestrian`
         if isinstance(dataset, Dataset):
             self.truth_label = dataset.find_label(self.truth_label)
+            others = {*dataset.labels} - {label, self.truth_label}
         self._dataset = dataset
         self._min_iou = min_iou
         self._max_detections = max_detections
-        self._is_ours = cache(lambda name: name == "" or same_label(str(name), label))
+        self._is_ours = cache(
+            lambda name: name == "" or (same_label(str(name), label) and name not in others)
+        )
         self._confidences = array("d")
         self._outcomes = array("b")
         self._counts: list[int] = []

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dpm.datasets import Dataset
+from dpm.datasets.reading import check_in_pixels
 from dpm.datasets.yolo import CLASS_LIST
 from dpm.detections import Detections
 from dpm.documents import reading
@@ -48,6 +49,8 @@ def read_results(path: StrPath, dataset: Dataset) -> Results:
         Detections([e.xyxy for e in row], [e.confidence for e in row], [e.label for e in row] or "")
         for row in rows
     ]
+    with reading(path):
+        check_in_pixels(found.xyxy for found in detections)
     return Results([found.ranked() for found in detections], elsewhere)
 
 

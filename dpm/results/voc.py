@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
-from dpm.datasets.labels import same_label
 from dpm.datasets.voc import from_voc, to_voc
 from dpm.documents import finite_number, read_lines, reading
 from dpm.errors import InputError
@@ -40,7 +39,7 @@ def read(path: Path, lookup: Lookup) -> Iterator[Entry]:
     """Read one file. The end of its name gives the label, if it is one of the dataset's."""
     words = path.stem.split("_")
     endings = ("_".join(words[start:]) for start in range(len(words)))
-    labels = (label for end in endings for label in lookup.dataset.labels if same_label(label, end))
+    labels = filter(None, map(lookup.dataset.matching_label, endings))
     label = next(labels, words[-1] if "_det_" in path.stem else "")
     for place, line in read_lines(path):
         with reading(place):

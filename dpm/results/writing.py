@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from dpm.datasets.coco import is_annotation_file
-from dpm.datasets.reading import starts_like
 from dpm.errors import InputError
 from dpm.files import StrPath
 from dpm.results import coco, spreadsheet, voc, yolo
@@ -41,13 +40,9 @@ def result_files(
     """The files that `write_results` would write. Replacing annotations is an error."""
     format = _format(path, format)
     if format == "yolo":
-        files = yolo.files(path, stems)
-        # A line of five numbers has no confidence, so it is an annotation.
-        annotated = [f for f in files if starts_like(f, rb"\A\D*\d+([ \t]+[-\d.e]+){4}\s*?(\n|\Z)")]
-    else:
-        files = list(voc.files(path, labels).values()) if format == "voc" else [path]
-        annotated = list(filter(is_annotation_file, files))
-    if annotated:
+        return yolo.files(path, labels, stems)
+    files = list(voc.files(path, labels).values()) if format == "voc" else [path]
+    if annotated := list(filter(is_annotation_file, files)):
         raise InputError(f"{annotated[0]}: holds annotations; will not replace them with results")
     return files
 

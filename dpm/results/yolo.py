@@ -5,7 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from dpm.datasets.yolo import CLASS_LIST, from_yolo, label_of, read_class_list, to_yolo
+from dpm.datasets.reading import starts_like
+from dpm.datasets.yolo import (
+    CLASS_LIST,
+    find_class_list,
+    from_yolo,
+    label_of,
+    read_class_list,
+    to_yolo,
+)
 from dpm.documents import finite_number, read_lines, reading
 from dpm.errors import InputError
 from dpm.files import atomic_write
@@ -13,12 +21,16 @@ from dpm.results.lookup import Lookup
 from dpm.results.records import Entry, ImageResult
 
 
-def files(folder: Path, stems: Iterable[str]) -> list[Path]:
-    """The list of classes, then the file of each image."""
-    paths = [folder / CLASS_LIST, *(folder / f"{stem}.txt" for stem in stems)]
-    if paths[0] in paths[1:]:
-        raise InputError(f"YOLO results need the name {CLASS_LIST}; rename the image called so")
-    return paths
+def files(folder: Path, labels: Iterable[str], stems: Iterable[str]) -> list[Path]:
+    """The list of classes, then the file of each image. They may only replace earlier results."""
+    classes, paths = folder / CLASS_LIST, [_file(folder, stem) for stem in stems]
+    for path in paths:
+        # Annotations have five fields, or more but an odd number.
+        if starts_like(path, rb"\S") and not starts_like(path, rb"\A\s*\d+( +[-+.\de]+){5}\s*?\n"):
+            raise InputError(f"{path}: holds annotations or other text; will not replace it")
+    if classes.is_file() and list(read_class_list(classes).values()) != list(labels):
+        raise InputError(f"{classes}: lists other classes; choose another folder")
+    return [classes, *paths]
 
 
 def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, int]) -> None:
@@ -27,14 +39,14 @@ def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, in
     with atomic_write(path / CLASS_LIST) as file:
         file.write("".join(f"{label}\n" for label in indices).encode())
     for result in results:
-        with atomic_write(files(path, [result.stem])[1]) as file:
+        with atomic_write(_file(path, result.stem)) as file:
             for label, confidence, box in result.rows():
                 file.write(f"{to_yolo(indices[label], box, result.size)} {confidence}\n".encode())
 
 
 def read(folder: Path, paths: Iterable[Path], lookup: Lookup) -> Iterator[Entry]:
     """Read the files at `paths` in `folder`. Without a `classes.txt` the dataset names classes."""
-    names = read_class_list(folder)
+    names = read_class_list(find_class_list(folder))
     for path in paths:
         image = lookup.by_name(path.relative_to(folder).with_suffix("").as_posix())
         size = (1, 1) if image is None else lookup.dataset[image].size
@@ -46,3 +58,9 @@ def read(folder: Path, paths: Iterable[Path], lookup: Lookup) -> Iterator[Entry]
                 label = label_of(index, names) if names else lookup.label(index)
                 box = np.multiply(from_yolo(values[:4]), size * 2).tolist()
                 yield Entry(image, label, finite_number(values[4]), box)
+
+
+def _file(folder: Path, stem: str) -> Path:
+    if f"{stem}.txt" == CLASS_LIST:
+        raise InputError(f"YOLO results need the name {CLASS_LIST}; rename the image called so")
+    return folder / f"{stem}.txt"

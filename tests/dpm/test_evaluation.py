@@ -128,3 +128,9 @@ def test_ap_agrees_with_pycocotools_on_real_annotations(data, tmp_path):
 def test_the_plot_takes_names_as_plain_text(tmp_path):
     plot_precision_recall({r"$\nonsense$": from_outcomes([[1, 0, 1]], [3])}, tmp_path / "pr.png")
     assert Image.open(tmp_path / "pr.png").size == (910, 715)
+
+
+def test_labels_that_the_dataset_tells_apart_are_scored_apart():
+    dataset = dpm.Dataset([image_with(Annotation("a", square(0)), Annotation("A", square(20)))])
+    found = Detections([square(20), square(0)], [2, 1], ["A", "a"])
+    assert [dpm.evaluate(dataset, [found], label).ap for label in "aA"] == [1, 1]

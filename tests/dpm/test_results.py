@@ -117,13 +117,33 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path):
     assert dpm.read_results(tmp_path / "r.csv", dataset).detections[0].label == ["@cat"]
 
 
-def test_annotations_are_not_replaced_by_results(tmp_path):
-    lay_out(tmp_path, {"a.txt": "0 0.5 0.5 0.1 0.1\n", "b.txt": "0 0.5 0.5 0.1 0.1 -0.3\n"})
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "0 0.5 0.5 0.1 0.1\n"),
+        ("a.txt", "0 0.1 0.1 0.5 0.1 0.5 0.5\n"),
+        ("a.txt", "A caption"),
+        ("classes.txt", "dog\ncat\n"),
+    ],
+)
+def test_yolo_results_replace_only_earlier_results(tmp_path, name, content):
+    found = Detections([[0, 0, 1, 1]], [-3e-9], "cat")
+    write_results([ImageResult("a.jpg", "a", 1, (9, 9), found)], tmp_path, {"cat": 1}, "yolo")
+    assert set(result_files(tmp_path, "yolo", ["cat"], ["a"])) == set(tmp_path.iterdir())
+    with pytest.raises(dpm.InputError, match=name):
+        result_files(lay_out(tmp_path, {name: content}), "yolo", ["cat"], ["a"])
+
+
+def test_coco_annotations_are_not_replaced_by_results(tmp_path):
     lay_out(tmp_path, {"truth.json": '{"images": []}'})
-    assert tmp_path / "b.txt" in result_files(tmp_path, "yolo", ["cat"], ["b"])
-    for path, format in (tmp_path, "yolo"), (tmp_path / "truth.json", None):
-        with pytest.raises(dpm.InputError, match="holds annotations"):
-            result_files(path, format, ["cat"], ["a"])
+    with pytest.raises(dpm.InputError, match="holds annotations"):
+        result_files(tmp_path / "truth.json", None, ["cat"], ["a"])
+
+
+def test_boxes_that_are_shares_of_the_image_are_refused(tmp_path, dataset):
+    lay_out(tmp_path, {"r.csv": "image_id,score,x1,y1,x2,y2\n7,1,0.05,0.2,0.3,0.9"})
+    with pytest.raises(dpm.InputError, match=r"r\.csv: .* must be in pixels"):
+        dpm.read_results(tmp_path / "r.csv", dataset)
 
 
 @pytest.mark.parametrize("format", ["coco", "csv", "voc"])

@@ -105,3 +105,10 @@ def test_mistakes(arguments, message):
 def test_a_missing_image_stops_the_evaluation():
     Path("voc/JPEGImages/12.png").unlink()
     assert "12.png: no such image" in run("evaluate", "voc", *RING).stderr
+
+
+def test_labels_that_are_missing_from_the_mean_are_named():
+    objects = [dpm.Annotation(label, [0, 0, 9, 9]) for label in ("cat", "cow", "dog")]
+    dpm.write_dataset([dpm.AnnotatedImage.of("photos/10.png", 1, (176, 128), objects)], "farm")
+    Path("r.csv").write_text("image_id,label,score,x,y,w,h\n1,cat,1,0,0,9,9\n1,dog,1,0,0,9,9")
+    assert run("evaluate", "farm", "--results", "r.csv").stderr.endswith("detections: cow\n")

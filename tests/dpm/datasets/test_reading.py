@@ -42,6 +42,12 @@ LAYOUTS = {
         "VOCdevkit/VOC2007/ImageSets/Main/val.txt": "a.jpg",
     },
     "voc in split folders": {"valid/a.jpg": SIZE, "valid/a.xml": voc_xml(OBJECT)},
+    "voc with split folders inside": {
+        "images/val/deep/a.jpg": SIZE,
+        "labels/val/deep/a.XML": voc_xml(f"<objects>{OBJECT}</objects>"),
+        "labels/val/.ipynb_checkpoints/a.xml": voc_xml(OBJECT),
+        "labels/train/b.xml": voc_xml(OBJECT),
+    },
     "coco": {
         "val2017/a.jpg": SIZE,
         "annotations/instances_val2017.json": coco(),
@@ -65,6 +71,17 @@ LAYOUTS = {
         "val.txt": "./images/a.jpg",
         "data.yaml": "val: val.txt\nnames: [car, person]",
     },
+    "yolo with a list from another machine": {
+        "images/a.jpg": SIZE,
+        "labels/a.txt": YOLO_LINE,
+        "val.txt": "C:\\data\\images\\a.jpg",
+        "data.yaml": "val: val.txt\nnames: [car, person]",
+    },
+    "yolo in any case, with its classes among the labels": {
+        "Images/val/A.JPG": SIZE,
+        "Labels/val/a.TXT": YOLO_LINE,
+        "Labels/val/classes.txt": "car\nperson",
+    },
     "kitti": {
         "training/image_2/a.png": SIZE,
         "training/label_2/a.txt": KITTI_LINE,
@@ -75,6 +92,22 @@ FLAT = {
     "voc": {"a.jpg": SIZE, "a.xml": voc_xml(OBJECT), "model.xml": "<opencv_storage/>"},
     "coco": {"images/a.jpg": SIZE, "result.json": coco("C:\\upload\\a.jpg")},
     "yolo": {"a.jpg": SIZE, "a.txt": YOLO_LINE, "classes.txt": "car\nperson\n"},
+    "voc beside its conversion": {"a.jpg": SIZE, "a.xml": voc_xml(OBJECT), "labels/a.txt": ""},
+    "yolo beside predictions": {
+        "images/a.jpg": SIZE,
+        "labels/a.txt": YOLO_LINE,
+        "classes.txt": "car\nperson",
+        "predicted/a.jpg": SIZE,
+        "predicted/a.txt": "",
+    },
+    "one folder down": {"download/a.jpg": SIZE, "download/a.xml": voc_xml(OBJECT)},
+    "darknet": {"obj/a.jpg": SIZE, "obj/a.txt": YOLO_LINE, "obj.names": "car\nperson\n"},
+    "yolo with a split that is not annotated": {
+        "images/val/a.jpg": SIZE,
+        "images/test/b.jpg": SIZE,
+        "labels/val/a.jpg.txt": YOLO_LINE,
+        "classes.txt": "car\nperson",
+    },
     "kitti": {"images/a.png": SIZE, "labels/a.txt": KITTI_LINE},
 }
 
@@ -133,7 +166,11 @@ def test_boxes_follow_an_image_that_was_scaled(tmp_path):
     [
         ({"a.jpg": SIZE}, None, "not a dataset"),
         (FLAT["voc"] | {"b.jpg": SIZE, "b.xml": ""}, None, "b.xml: no element found"),
-        (LAYOUTS["voc in split folders"], None, "choose one of: valid"),
+        ({"a/a.xml": voc_xml(""), "b/a.xml": voc_xml("")}, None, "choose one of: a, b"),
+        ({"a.json": coco(bbox=(0.1, 0.1, 0.2, 0.8))}, None, "must be in pixels"),
+        (LAYOUTS["voc"] | {"Annotations/old/a.xml": voc_xml("")}, None, "annotated twice"),
+        ({"a.json": coco(bbox=())}, None, "annotation 1: a box has 4 numbers, not 0"),
+        (LAYOUTS["yolo with a list"] | {"val.txt": "b.jpg"}, None, "line 1: there is no image"),
         (LAYOUTS["voc"], "test", "no split 'test'; its splits are: val"),
         (LAYOUTS["voc"] | {"ImageSets/Main/val.txt": "z"}, "val", "line 1: 'z' has no annotation"),
         ({"a.jpg": (90, 90), "a.json": coco()}, None, "90 x 90, but was annotated as 200 x 100"),
@@ -149,6 +186,28 @@ def test_boxes_follow_an_image_that_was_scaled(tmp_path):
 def test_errors_name_the_cause(tmp_path, files, split, message):
     with pytest.raises(dpm.InputError, match=message):
         dpm.load_dataset(lay_out(tmp_path, files), split)
+
+
+def test_typed_labels_take_their_usual_case(tmp_path):
+    names = ["Person", "person", "person", "a", "A"]
+    objects = "".join(OBJECT.replace("person", name) for name in names)
+    dataset = dpm.load_dataset(lay_out(tmp_path, {"a.xml": voc_xml(objects)}))
+    assert dataset.labels == ("A", "a", "person")
+    assert dataset[0].labels.tolist() == ["person"] * 3 + ["a", "A"]
+
+
+def test_coco_ids_spelled_with_a_point_are_whole_numbers(tmp_path):
+    [image] = dpm.load_dataset(
+        lay_out(tmp_path, {"a.json": coco().replace('"id": 0', '"id": 0.0')})
+    )
+    assert (repr(image.id), image.xyxy.tolist()) == ("0", [BOX])
+
+
+def test_coco_splits_that_disagree_on_a_category_id_number_no_label(tmp_path):
+    other = json.loads(coco().replace("person", "car"))
+    other["images"][0]["id"] = other["annotations"][0]["image_id"] = 1
+    dataset = dpm.load_dataset(lay_out(tmp_path, {"a.json": coco(), "b.json": json.dumps(other)}))
+    assert (dataset.labels, dataset.has_label_ids) == (("car", "person"), False)
 
 
 def test_yaml_tags_are_only_text(tmp_path):
