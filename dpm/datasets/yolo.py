@@ -22,7 +22,7 @@ from dpm.datasets.reading import (
 )
 from dpm.documents import finite_number, read_lines, read_text, read_yaml, reading, whole_number
 from dpm.errors import InputError
-from dpm.images import find_images, is_image_name
+from dpm.images import find_images
 from dpm.naming import distinct_stems, relative_names
 
 IMAGE_FOLDER = "images/{split}"
