@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY, log1p, pow, sqrt
 from libc.string cimport memset
 
-from submod.inputs._rows cimport LANES, Row, Rows, RowState, fold
+from submod.inputs._rows cimport LANES, Row, Rows, RowState, fetch, fold
 
 import numpy as np
 
@@ -229,9 +229,14 @@ cdef class ScaledEdgeState(RowState):
 
     cdef double vote(self, Py_ssize_t index, bint keep) except? -1 nogil:
         cdef Row row
-        cdef Py_ssize_t j, v, e, own
+        cdef Py_ssize_t j, v, e, own, size
         cdef double rise, offer, before, gain = 0
         self.rows.read(index, &row)
+        for j in range(row.size):
+            e = self.edges.starts[row.column[j]]
+            size = (self.edges.starts[row.column[j] + 1] - e) * sizeof(double)
+            fetch(&self.edges.weight[e], size)
+            fetch(&self.cover[e], size)
         for j in range(row.size):
             v = row.column[j]
             own = self.edges.place[self.rows.indptr[index] + j]

@@ -10,7 +10,7 @@ from submod.maximizers.greedy import Greedy
 
 # The search may find this many gains, and this many more for each one that greedy needed.
 FREE_EVALUATIONS = 100_000
-EVALUATIONS_FACTOR = 30
+EVALUATIONS_FACTOR = 10
 BLOCKS = 8
 KICKS = 40
 ROUNDING = 1e-12
