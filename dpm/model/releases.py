@@ -122,7 +122,7 @@ class _Grammar:
         fitted = None
         if len(predictor):
             # The file orders a predictor's inputs by filter; here they follow the parts.
-            ranks = np.argsort(np.argsort([part.content for part in body.parts]))
+            ranks = np.array([part.content for part in body.parts]).argsort().argsort()
             inputs = [*(2 * ranks[:, None] + [0, 1]).ravel(), 2 * len(ranks)]
             fitted = BoxPredictor(_corners(predictor[0])[inputs])
         return Component(body.parts, body.bias, size=(rows, columns), predictor=fitted)

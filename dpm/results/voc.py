@@ -30,8 +30,9 @@ def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, in
             k: stack.enter_context(atomic_write(v)) for k, v in files(path, label_ids).items()
         }
         for result in results:
+            id = " ".join(result.stem.splitlines())
             for label, confidence, box in result.rows():
-                line = f"{result.stem} {confidence} {' '.join(to_voc(box))}\n"
+                line = f"{id} {confidence} {' '.join(to_voc(box))}\n"
                 opened[label].write(line.encode(errors="backslashreplace"))
 
 

@@ -124,7 +124,8 @@ class Plan:
             self._links += links
             return added[item, padding]
 
-        components = [add(component, tuple(model.padding)) for component in model.components]
+        rows, columns = model.padding
+        components = [add(component, (rows, columns)) for component in model.components]
         return Layout(
             filters, np.array(components, np.intc), model.components_compete, most_votes(model)
         )

@@ -151,7 +151,7 @@ class Scanner:
                     best_first(model, geometry, [t[model] for t in traces]), geometry
                 ),
                 self._threshold(model),
-                pyramid and Responses(model, pyramid, plan, [t[model] for t in tables]),
+                Responses(model, pyramid, plan, [t[model] for t in tables]) if pyramid else None,
             )
             for plan in plans
             for model in plan.layouts

@@ -217,3 +217,9 @@ def test_a_finished_output_leaves_no_journal_of_its_own(tmp_path):
     with Journal(tmp_path / "r.json", b"other settings") as journal:
         journal.add(b"one", (9, 9), Detections())
     assert list(tmp_path.iterdir()) == [another]
+
+
+def test_a_voc_result_is_one_line_whatever_the_images_name(tmp_path):
+    result = ImageResult("", "a\nb", 1, (9, 9), Detections([[0, 0, 5, 5]], [2], "cat"))
+    write_results([result], tmp_path / "r.txt", {"cat": 1})
+    assert (tmp_path / "r.txt").read_text() == "a b 2.0 1 1 5 5\n"
