@@ -86,10 +86,17 @@ class EdgeCoverage(BipartiteFunction):
 def _by_element(edges: Any) -> EdgeColumns:
     from scipy.sparse import csr_array
 
-    # With one row for each edge, by ascending weight, the transpose is a stable counting sort.
-    ascending = np.argsort(edges.data)
-    rows = (ascending, edges.indices[ascending], np.arange(edges.nnz + 1))
-    grouped = csr_array(rows, shape=(edges.nnz, edges.shape[1])).tocsc()
+    numbered = csr_array((np.arange(edges.nnz), edges.indices, edges.indptr), shape=edges.shape)
+    grouped = numbered.tocsc()
+    starts, order = grouped.indptr.astype(np.intp), grouped.data
+    weights, degrees = edges.data[order], np.diff(starts)
+    # Elements of equal degree make a table, whose short rows sort faster than one long list.
+    by_degree = np.argsort(degrees, kind="stable")
+    for alike in np.split(by_degree, np.flatnonzero(np.diff(degrees[by_degree])) + 1):
+        firsts = starts[alike, None]
+        slots = firsts + np.arange(degrees[alike].max(initial=0))
+        ascending = firsts + weights[slots].argsort(axis=1)
+        order[slots], weights[slots] = order[ascending], weights[ascending]
     place = np.empty(edges.nnz, dtype=np.intp)
-    place[grouped.data] = np.arange(edges.nnz)
-    return EdgeColumns(grouped.indptr.astype(np.intp), place, edges.data[grouped.data])
+    place[order] = np.arange(edges.nnz)
+    return EdgeColumns(starts, place, weights)
