@@ -10,6 +10,7 @@ def add_rows(
 ) -> None: ...
 
 class MapSearch:
+    values: memoryview
     component: int
     level: int
     def __init__(

@@ -85,7 +85,7 @@ cdef class MapSearch:
     Both searches update rows of `score, component, level, y, x` where they find a better score.
     """
 
-    cdef const float[:, :] values
+    cdef readonly const float[:, :] values
     cdef readonly int component, level
     cdef int top, left, rows, columns
     cdef double side, width, height

@@ -17,17 +17,23 @@ SIGHTING_OVERLAP = 0.55
 RIDGE = 0.3
 
 RECALL = 0.95
-THRESHOLDS = (-1.3, -1.15)
-"""Below this range candidates are too many; above it, unseen objects would be lost."""
+"""The threshold keeps this share of the training objects, within the limits that follow."""
+
+_HIGHEST_THRESHOLD = -1.15  # unseen objects score lower than the training objects
+_MOST_WINDOWS = 0.01  # the share that may pass in a typical image, unless they are in the margin
 
 
 class Sightings(NamedTuple):
-    """The best placement on each object, and the terms of the regression of its box."""
+    """The best placement on each object, and the terms of the regression of its box.
+
+    `crowding` holds one number for each image: the score that `_MOST_WINDOWS` exceed.
+    """
 
     score: Floats
     component: NDArray[np.int32]
     inputs: Floats
     targets: Floats
+    crowding: Floats
 
 
 def sight(searcher: Searcher, sample: Sample) -> Sightings:
@@ -36,12 +42,14 @@ def sight(searcher: Searcher, sample: Sample) -> Sightings:
     found = search.trace(places)
     inputs, origin, unit = centre_inputs(found.window, found.votes.xyxy, found.image_size)
     targets = (sample.objects[objects] - origin) / unit
-    return Sightings(found.score, found.component, inputs, targets)
+    scores = np.concatenate([np.ravel(each.values) for each in search.maps] or [[-1.0]])
+    crowding = np.quantile(scores, [1 - _MOST_WINDOWS], method="higher")
+    return Sightings(found.score, found.component, inputs, targets, crowding)
 
 
 def fit_boxes_and_threshold(images: Iterable[Sightings], pairs: int) -> tuple[Floats, float]:
     """Each component's box predictor by ridge regression, and a threshold for high recall."""
-    score, component, inputs, targets = map(np.concatenate, zip(*images, strict=True))
+    score, component, inputs, targets, crowding = map(np.concatenate, zip(*images, strict=True))
     # In a mirror, horizontal offsets change sign, and the left and right edges change places.
     flip_inputs = np.r_[np.tile([-1.0, 1.0], inputs.shape[1] // 2), 1.0]
     flip_targets = np.diag([-1.0, 1.0, -1.0, 1.0])[[2, 1, 0, 3]]
@@ -53,7 +61,8 @@ def fit_boxes_and_threshold(images: Iterable[Sightings], pairs: int) -> tuple[Fl
         x, y = inputs[component // 2 == pair], targets[component // 2 == pair]
         weights = np.linalg.solve(x.T @ x + RIDGE * np.eye(x.shape[1]), x.T @ y)
         predictors += [weights, flip_inputs[:, None] * weights @ flip_targets]
-    return np.array(predictors), float(np.clip(np.quantile(score, 1 - RECALL), *THRESHOLDS))
+    wanted = min(float(np.quantile(score, 1 - RECALL)), _HIGHEST_THRESHOLD)
+    return np.array(predictors), max(wanted, min(float(np.median(crowding)), -1.0))
 
 
 def with_predictors(model: Model, predictors: Floats) -> Model:

@@ -106,7 +106,7 @@ def add_parts(roots: Layout, weights: Floats, parts: int) -> tuple[Layout, Float
         root[:] = roots.filters(weights[pair], pair)[0]
         for part, (y, x) in zip(filters, layout.anchors[pair], strict=True):
             part[:] = fine[pair][y : y + PART_SIDE, x : x + PART_SIDE]
-            part *= _NEW_PART_SHARE * _USUAL_PART_NORM / max(np.linalg.norm(part), 1e-9)
+            part *= _NEW_PART_SHARE * _USUAL_PART_NORM / max(float(np.linalg.norm(part)), 1e-9)
     return layout, grown
 
 
@@ -143,6 +143,7 @@ def _warp(picture: Image.Image, box: Floats, size: tuple[int, int], cell_size: i
     wanted = np.r_[np.floor(box[:2] - cell), np.ceil(box[2:] + cell)].astype(int)
     inside = np.clip(wanted, 0, picture.size * 2)
     left, top, right, bottom = np.abs(wanted - inside)
-    crop = np.pad(picture.crop(tuple(inside)), ((top, bottom), (left, right), (0, 0)), "edge")
+    crop = np.asarray(picture.crop(tuple(inside)))
+    crop = np.pad(crop, ((top, bottom), (left, right), (0, 0)), "edge")
     shape = (size[1] + 2) * cell_size, (size[0] + 2) * cell_size
     return hog(Image.fromarray(crop).resize(shape, Image.Resampling.BILINEAR), cell_size)

@@ -31,7 +31,7 @@ Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 FOLDS = 5
 _WARPED_OBJECTS = 2000
 _RANDOM_WINDOWS = 4000
-_SIGHTED_OBJECTS = 3000
+_SIGHTED_OBJECTS = 2000
 _NEGATIVES_IN_A_ROUND = 12_000
 _ROUGH, _FINE = 2e-3, 2e-4
 

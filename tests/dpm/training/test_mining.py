@@ -115,7 +115,17 @@ def test_parts_go_where_the_energy_is():
 def test_mirrored_components_share_one_box_regression():
     inputs = np.column_stack([np.random.default_rng(0).normal(size=(500, 2)), np.ones(500)])
     truth = np.array([[0.5, 0, 0, 0], [0, 0, 0, 0.25], [0.1, 0, 0, 0]])
-    seen = Sightings(np.zeros(500), np.ones(500, np.int32), inputs, inputs @ truth)
+    seen = Sightings(np.zeros(500), np.ones(500, np.int32), inputs, inputs @ truth, np.zeros(1))
     (twin, fitted), _ = fit_boxes_and_threshold([seen], 1)
     np.testing.assert_allclose(fitted, truth, atol=0.01)
     np.testing.assert_allclose(twin, [[0, 0, 0.5, 0], [0, 0, 0, 0.25], [0, 0, -0.1, 0]], atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("objects", "crowding", "threshold"),
+    [(-1.4, -2, -1.4), (0.5, -2, -1.15), (-1.4, -1.1, -1.1), (-1.4, 0.2, -1)],
+)
+def test_the_threshold_keeps_the_objects_without_a_flood(objects, crowding, threshold):
+    terms = np.zeros(9, np.int32), np.ones((9, 1)), np.zeros((9, 4))
+    seen = Sightings(np.full(9, objects), *terms, np.array([crowding]))
+    assert fit_boxes_and_threshold([seen], 1)[1] == pytest.approx(threshold)
