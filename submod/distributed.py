@@ -1,6 +1,7 @@
 """Greedy over shards of the candidates that never have to fit on one machine (RandGreeDi)."""
 
 import heapq
+import math
 import os
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import ExitStack
@@ -68,7 +69,8 @@ def distributed_maximize(
             .npy or scipy .npz file, or a function without arguments that returns one of those.
             Without labels, an item is a row's number in the shards laid one below the other.
         function: Makes a monotone submodular function of a matrix, such as ``SetCover`` or
-            ``functools.partial(FacilityLocation, weights=demand)``.
+            ``functools.partial(FacilityLocation, weights=demand)``. Its value must depend only on
+            the picked rows, which that of ``EdgeCoverage`` does not.
         scheduler: The address of a Dask scheduler. A lost worker's shards are done again by the
             others. By default this machine's cores do the work.
         workers: How many shards this machine works on at once. By default one for each core.
@@ -88,10 +90,16 @@ def distributed_maximize(
     pool = _stack([each.rows for each in winners])
     merged = function(pool)
     picks = maximize(merged, k).indices.tolist()
-    best = max(range(len(winners)), key=lambda at: winners[at].value)
-    if winners[best].value > merged.value(picks):
-        first = sum(len(each.indices) for each in winners[:best])
-        picks = list(range(first, first + len(winners[best].indices)))
+    value, first = merged.value(picks), 0
+    for each in winners:
+        own = list(range(first, first := first + len(each.indices)))
+        if not math.isclose(merged.value(own), each.value, rel_tol=1e-6):
+            raise InputError(
+                "distributed greedy needs a function whose value depends only on the picked rows; "
+                f"this {type(merged).__name__} depends on the other rows too"
+            )
+        if each.value > value:
+            picks, value = own, each.value
     rows = pool[picks]
     return DistributedResult(
         [labels[at] for at in picks],

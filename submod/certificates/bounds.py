@@ -9,6 +9,7 @@ import numpy as np
 
 from submod.certificates.prices import price_elements
 from submod.certificates.relaxations import Lagrangian, Relaxation
+from submod.checks.properties import check_submodular
 from submod.errors import InputError, ResultWarning
 from submod.functions.base import Function
 from submod.functions.bipartite import BipartiteFunction
@@ -19,6 +20,7 @@ Plane = tuple[float, np.ndarray]
 
 PREFIXES = 8
 FEW_ITEMS = 2000
+CHECKED_SETS = 1024
 STALLED_STEPS = 10
 CLOSE_ENOUGH = 1e-4
 ROUNDING = 1e-12
@@ -75,14 +77,25 @@ def _planes(
     function: Function, limits: Limits, picks: Sequence[int], value: float, steps: int
 ) -> Iterator[Plane]:
     """Linear functions that lie above the function on every set."""
-    if function.submodular is False:
-        raise InputError("there is no bound for a function that is not submodular")
-    if function.submodular is None:
-        message = "this bound holds only if the function is submodular, which it does not declare"
-        warnings.warn(message, ResultWarning, stacklevel=5)
+    _require_submodular(function)
     yield from _online(function, picks)
     if (relaxation := function.relaxation(picks)) is not None:
         yield from _descend(relaxation, limits, value, steps)
+
+
+def _require_submodular(function: Function) -> None:
+    """Test a function that declares nothing, since the bounds are false without the property."""
+    if function.submodular:
+        return
+    refusal = "there is no bound for a function that is not submodular"
+    if function.submodular is False:
+        raise InputError(refusal)
+    verdict = check_submodular(function, samples=CHECKED_SETS)
+    if not verdict:
+        raise InputError(f"{refusal}: {verdict.counterexample}")
+    if not verdict.exhaustive:
+        message = "this bound holds only if the function is submodular, which it does not declare"
+        warnings.warn(message, ResultWarning, stacklevel=6)
 
 
 def _online(function: Function, picks: Sequence[int]) -> Iterator[Plane]:

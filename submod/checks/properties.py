@@ -151,7 +151,7 @@ class _Certain(AdaptiveFunction):
         self.empty_value = function.empty_value
 
     def start(self) -> AdaptiveState:
-        return _CertainState(self.function.start())
+        return _CertainState(self.function.fresh_state())
 
 
 class _CertainState(AdaptiveState):

@@ -65,6 +65,7 @@ def select(k: int | None, budget: float | None, cascade: str | None, **shared: A
         raise click.UsageError("give -k, --budget or both")
     if cascade and shared["radius"] is not None:
         raise click.UsageError("give --cascade or --radius, not both")
+    probability = None
     if cascade not in (None, "weight"):
         probability = click.FloatRange(0, 1)(cascade, None, click.get_current_context())
         shared["unweighted"] = True
@@ -75,7 +76,8 @@ def select(k: int | None, budget: float | None, cascade: str | None, **shared: A
             return submod.maximize(function, k, budget=budget, costs=costs, min_gain=0, **options)
 
         if cascade:
-            return solve_on_cascades(network, None if cascade == "weight" else probability, pick)
+            # Files often list an edge in both directions, which must not give it two chances.
+            return solve_on_cascades(network.without_repeats(), probability, pick)
         return pick(network.function(radius))
 
     _run("influence" if cascade else "select", solve, **shared)

@@ -48,6 +48,17 @@ class Function:
         """A new state that holds the empty set."""
         raise NotImplementedError(f"{type(self).__name__} has no start method")
 
+    def fresh_state(self) -> State:
+        """``start``, checked for the mistakes of a subclass that would give wrong answers."""
+        state = self.start()
+        if not isinstance(state, State) or state.size != self.size:
+            raise InputError(f"start must give a State that calls super().__init__({self.size})")
+        attributes = getattr(state, "__dict__", {})
+        if "_handed_out" in attributes:
+            raise InputError("start must give a new State each time, but gave a used one")
+        attributes["_handed_out"] = True
+        return state
+
     def start_removing(self) -> State:
         """A new state that holds every item, and in which to add an item is to take it out."""
         everything = frozenset(range(self.size))
@@ -85,7 +96,7 @@ class Function:
 
     def gains_along(self, positions: Iterable[int]) -> list[float]:
         """The gain of each of these distinct positions, given those before it."""
-        state, gains = self.start(), []
+        state, gains = self.fresh_state(), []
         for position in positions:
             gains.append(float(state.gain(position)))
             state.add(position)
@@ -93,7 +104,7 @@ class Function:
 
     def state_of(self, positions: Iterable[int]) -> State:
         """A new state that holds the items at these distinct positions."""
-        state = self.start()
+        state = self.fresh_state()
         for position in positions:
             state.add(position)
         return state
@@ -106,6 +117,8 @@ class Function:
         find = self.ground.index if numbered else self._position.__getitem__
         found: dict[int, None] = {}
         for item in items.tolist() if isinstance(items, np.ndarray) else items:
+            if numbered and isinstance(item, bool | np.bool_):
+                raise InputError("expected items, not a mask; give numpy.flatnonzero(mask)")
             try:
                 # A range finds a Python int at once, but searches for a numpy one.
                 found[find(int(item) if isinstance(item, np.integer) else item)] = None

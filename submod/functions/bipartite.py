@@ -5,10 +5,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from submod.errors import InputError
 from submod.functions.base import Function
 from submod.inputs.graphs import bipartite_graph, edge_matrix, find_sides, node_values
 from submod.inputs.matrix import Matrix
 from submod.inputs.values import as_number
+
+MAX_WEIGHT = 1e290
 
 
 class BipartiteFunction(Function):
@@ -28,6 +31,8 @@ class BipartiteFunction(Function):
         self.matrix = Matrix(source, name, candidates, elements)
         self.ground = self.matrix.candidates
         self.weights = None if weights is None else self.matrix.per_element(weights, "weights")
+        if self.weights is not None and self.weights.max(initial=0) > MAX_WEIGHT:
+            raise InputError(f"weights must be at most {MAX_WEIGHT:g}, or their sum overflows")
 
     def element_weights(self) -> np.ndarray:
         """A new array of the weights of the columns in use."""
@@ -64,8 +69,8 @@ class BipartiteFunction(Function):
                 may then name node attributes.
             candidates: The nodes that can be picked. By default those with ``bipartite=0`` if
                 every node has that attribute, and otherwise all nodes.
-            elements: The nodes to cover. By default all nodes; but if the candidates are only some
-                of the nodes and no edge joins two of them, the other nodes.
+            elements: The nodes to cover. By default the other side, if the candidates have one
+                value of ``bipartite`` or every edge has exactly one end among them; else all nodes.
             weight: The edge attribute to read. An edge without it weighs 1.
             self_weight: The weight with which a candidate that is also an element, and has no
                 loop, covers itself. By default 1 for the set covers and 0 for the others.

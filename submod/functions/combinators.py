@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -46,23 +47,33 @@ class Sum(Function):
         return state
 
     def start(self) -> State:
-        return self._total(lambda function: function.start())
+        return self._total(lambda function: function.fresh_state())
 
     def start_removing(self) -> State:
         return self._total(lambda function: function.start_removing())
+
+    def missed(self, picks: Sequence[int]) -> tuple[int, Iterator[Hashable]]:
+        terms = [f.missed(picks) for f in compress(self.functions, self.factors)]
+        return sum(count for count, _ in terms), chain(*(labels for _, labels in terms))
 
 
 class Derived(Function):
     """A function of some or all of another's items, which starts from that one's properties."""
 
+    given: Sequence[int] = ()
+
     def __init__(self, function: Function, kept: Sequence[int] | None = None) -> None:
         self.function = check_function(function)
         self.monotone, self.submodular = function.monotone, function.submodular
         self.ground, self.node_data = function.ground, function.node_data
+        self.kept = np.arange(function.size) if kept is None else np.array(kept, dtype=np.intp)
         if kept is not None:
-            self.kept = np.array(kept, dtype=np.intp)
             self.ground = tuple(function.ground[at] for at in kept)
             self.node_data = function.node_data and [function.node_data[at] for at in kept]
+
+    def missed(self, picks: Sequence[int]) -> tuple[int, Iterator[Hashable]]:
+        inner = self.kept[list(picks)].tolist()
+        return self.function.missed([*self.given, *inner])
 
 
 class Truncated(Derived):
@@ -76,7 +87,7 @@ class Truncated(Derived):
         self.empty_value = min(function.empty_value, self.cap)
 
     def start(self) -> State:
-        return TruncatedState(self.function.start(), self.cap - self.function.empty_value)
+        return TruncatedState(self.function.fresh_state(), self.cap - self.function.empty_value)
 
 
 class Penalized(Derived):
@@ -92,7 +103,7 @@ class Penalized(Derived):
         self.empty_value = function.empty_value
 
     def start(self) -> State:
-        return SumState(self.function.start(), -1, ModularState(self.costs))
+        return SumState(self.function.fresh_state(), -1, ModularState(self.costs))
 
     def start_removing(self) -> State:
         return SumState(self.function.start_removing(), 1, ModularState(self.costs))
@@ -112,9 +123,6 @@ class Part(Derived):
 
     def start(self) -> State:
         return MappedState(self.function.state_of(self.given), self.kept)
-
-    def missed(self, picks: Sequence[int]) -> tuple[int, Iterator[Hashable]]:
-        return self.function.missed([*self.given, *self.kept[list(picks)].tolist()])
 
 
 class Restricted(Part):
@@ -148,5 +156,7 @@ class MutualInformation(Derived):
         self.submodular = function.submodular_information or None
 
     def start(self) -> State:
-        alone = MappedState(self.function.start(), self.kept)
+        alone = MappedState(self.function.fresh_state(), self.kept)
         return SumState(alone, -1, self.beyond_query.start())
+
+    missed = Function.missed  # Its value does not come from covering all of the elements.

@@ -1,7 +1,8 @@
 """Functions in which each element can be covered up to its weight and no further."""
 
 from collections.abc import Sequence
-from typing import Any
+from itertools import chain
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from submod.certificates.relaxations import CoverRelaxation, Relaxation
 from submod.errors import InputError
 from submod.functions._coverage import ProbabilisticState, SaturatedState, SetCoverState
 from submod.functions.bipartite import BipartiteFunction
+from submod.inputs.matrix import CSR
 from submod.inputs.values import as_number
 from submod.state import State
 
@@ -27,6 +29,31 @@ class SetCover(BipartiteFunction):
         self, A: Any, weights: Any = None, *, candidates: Any = None, elements: Any = None
     ) -> None:
         super().__init__(A, "A", weights, candidates, elements)
+
+    @classmethod
+    def from_sets(cls, sets: Any, weights: Any = None) -> Self:
+        """The function of a sequence of sets, or of a mapping from names to sets.
+
+        ``weights`` maps each element to its weight, and may name elements that no set holds.
+
+        >>> SetCover.from_sets({"a": {1, 2}, "b": {2, 3}})(["a", "b"])
+        3.0
+        """
+        if weights is not None and not hasattr(weights, "keys"):
+            raise InputError("weights must be a mapping from elements to numbers")
+        names = list(sets.keys()) if hasattr(sets, "keys") else None
+        column = {} if weights is None else {label: at for at, label in enumerate(weights.keys())}
+        try:
+            rows = [
+                sorted({column.setdefault(label, len(column)) for label in members})
+                for members in (sets if names is None else map(sets.__getitem__, names))
+            ]
+        except TypeError as error:
+            raise InputError(f"sets must hold collections of hashable elements: {error}") from None
+        indptr = np.cumsum([0, *map(len, rows)])
+        indices = np.fromiter(chain.from_iterable(rows), np.intc)
+        matrix = CSR(indptr, indices, np.ones(len(indices), np.float32), (len(rows), len(column)))
+        return cls(matrix, weights, candidates=names, elements=list(column))
 
     def start(self) -> State:
         return SetCoverState(self.matrix.rows(), self.element_weights(), self.matrix.lowest == 0)

@@ -75,6 +75,9 @@ cdef class Rows:
         cdef const int* narrow
         cdef const long long* wide
         cdef unsigned int outside = 0, width = <unsigned int>self.width
+        if <size_t>index >= <size_t>self.count:
+            with gil:
+                raise InputError(f"there is no item {index} among {self.count}")
         row.column = buffer
         row.size = self.width
         if self.dense:

@@ -24,16 +24,20 @@ def find_sides(graph: Any, candidates: Any, elements: Any) -> Sides:
     """Check the two sides, and fill in those not given as ``from_networkx`` describes."""
     if not hasattr(graph, "adjacency"):
         raise InputError(f"expected a networkx graph, not {type(graph).__name__}")
+    marks = dict(graph.nodes(data="bipartite"))
+    marked = all(mark in (0, 1) for mark in marks.values())
     if candidates is None:
-        marks = dict(graph.nodes(data="bipartite"))
-        marked = all(mark in (0, 1) for mark in marks.values())
         candidates = [node for node, mark in marks.items() if not marked or mark == 0]
     candidates = _nodes(graph, candidates, "candidates")
     if elements is not None:
         return Sides(candidates, _nodes(graph, elements, "elements"))
     chosen = set(candidates)
+    taken = {marks[node] for node in chosen if marked}
+    if other_side := tuple(node for node, mark in marks.items() if marked and mark not in taken):
+        return Sides(candidates, other_side)
     one_side = len(chosen) < len(graph) and all(
-        chosen.isdisjoint(neighbours) for node, neighbours in graph.adjacency() if node in chosen
+        chosen.isdisjoint(neighbours) if node in chosen else chosen.issuperset(neighbours)
+        for node, neighbours in graph.adjacency()
     )
     return Sides(candidates, tuple(node for node in graph if not (one_side and node in chosen)))
 

@@ -1,7 +1,7 @@
 """The one gate for matrices: what a zero, a repeated entry or a NaN means is decided here."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,8 @@ from submod.inputs.values import as_count, as_floats, as_labels, as_vector
 
 # Up to this many entries are copied, so that later changes to them do no harm.
 COPIED_ENTRIES = 1 << 15
+# Of a larger matrix, about this many entries are kept and compared before each use.
+WATCHED_ENTRIES = 1 << 12
 MAX_COLUMNS = 2**31 - 1
 
 
@@ -51,6 +53,8 @@ class Matrix:
         self.indptr: np.ndarray | None = None
         self.indices: np.ndarray | None = None
         self.kept: np.ndarray | None = None
+        self.name = name
+        self._watched: Any = None
         if isinstance(source, CSR) or hasattr(source, "tocsr"):
             self._store_sparse(_row_major(source, name), name)
         else:
@@ -67,10 +71,33 @@ class Matrix:
         if not math.isfinite(np.add.reduce(self.sums)):
             self.refuse(~np.isfinite(self.data), name, "finite")
             raise InputError(f"the entries of {name} add up to more than a float64 holds")
+        if self.data.size > COPIED_ENTRIES:
+            self._watched = self._places_to_watch()
+            self._first_seen = self._sample()
+
+    def _places_to_watch(self) -> Any:
+        if self.indptr is not None:
+            return slice(None, None, len(self.data) // WATCHED_ENTRIES)
+        steps = np.arange(min(max(self.shape), WATCHED_ENTRIES))
+        # A prime stride keeps off the diagonal, which is often all zeros.
+        return steps * self.shape[0] // len(steps), (steps * 7919 + 1) % self.width
+
+    def _sample(self) -> list[bytes]:
+        arrays = [self.data] if self.indices is None else [self.data, self.indices]
+        return [array[self._watched].tobytes() for array in arrays]
+
+    def _refuse_changes(self, *, seen: bool = False) -> None:
+        if seen or (self._watched is not None and self._sample() != self._first_seen):
+            raise InputError(
+                f"{self.name} has changed since the function was made from it; "
+                "make the function again, or from a copy"
+            )
 
     def _store_dense(self, source: Any, name: str) -> None:
         if hasattr(source, "adjacency"):
             raise InputError(f"{name} is a graph; pass it to the function's from_networkx")
+        if isinstance(source, Mapping):
+            raise InputError(f"{name} must be a matrix; for named sets, use SetCover.from_sets")
         data = as_floats(source, name)
         if data.shape == (0,):
             data = data.reshape(0, 0)
@@ -144,6 +171,7 @@ class Matrix:
 
     def rows(self) -> Rows:
         """A reader for one state."""
+        self._refuse_changes()
         return Rows(self.data, self.width, self.indptr, self.indices)
 
     def column_sums(self, picks: ArrayLike | None = None, *, count: bool = False) -> np.ndarray:
@@ -163,7 +191,11 @@ class Matrix:
         from scipy.sparse import csr_array
 
         if self.indptr is None or self.indices is None:
+            self._refuse_changes()
             return csr_array(self.data)
+        # scipy crashes on a column that is out of range, and a negative one is huge if unsigned.
+        columns = self.indices.view(f"u{self.indices.itemsize}")
+        self._refuse_changes(seen=len(columns) > 0 and columns.max() >= self.width)
         # scipy would widen narrow indices to match a wide indptr.
         narrow = self.indices.itemsize == 4 and len(self.data) <= MAX_COLUMNS
         indptr = self.indptr.astype(np.int32) if narrow else self.indptr

@@ -10,6 +10,7 @@ from submod.inputs.values import as_count
 
 ALL_PAIRS_UP_TO = 10_000
 DEFAULT_NEIGHBORS = 50
+MAX_PAIRS = 1_000_000_000
 EUCLIDEAN = ("euclidean", "sqeuclidean", "l2")
 
 
@@ -21,6 +22,8 @@ def similarities(points: Any, metric: str, neighbors: int | None) -> Any:
         neighbors = count if count <= ALL_PAIRS_UP_TO else DEFAULT_NEIGHBORS
     elif as_count(neighbors, "neighbors") == 0:
         raise InputError("neighbors must be 1 or more")
+    if count * min(int(neighbors), count) > MAX_PAIRS:
+        raise InputError(f"the limit is {MAX_PAIRS:,} pairs of points; give fewer neighbors")
     if count == 0:
         return np.zeros((0, 0))
     table = matrix.data if matrix.indptr is None else matrix.to_scipy()

@@ -42,6 +42,13 @@ def in_order(values: Any, labels: Sequence[Hashable], name: str) -> Any:
     """The values of a mapping in the order of ``labels``. Anything else is returned as it is."""
     if not hasattr(values, "keys"):
         return values
+    if isinstance(labels, range) and hasattr(values, "iloc") and values.ndim == 1:
+        # A pandas series beside rows that have only numbers: its index may or may not mean those.
+        if list(values.index) != list(labels) and set(values.index).issuperset(labels):
+            raise InputError(
+                f"is {name} meant by position or by its index? Give .to_numpy() or .to_dict()"
+            )
+        return values.to_numpy()
     try:
         return [values[label] for label in labels]
     except KeyError as error:

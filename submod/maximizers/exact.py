@@ -77,8 +77,8 @@ def _solve(
 
     if size == 0:
         return []
-    objective = objective * (OBJECTIVE_SCALE / (np.abs(objective).max() or 1))
     while True:
+        objective = objective / (np.abs(objective).max() or 1) * OBJECTIVE_SCALE
         tables = [csr_array(table, copy=True) for table, _, _ in constraints]
         if (entries := sum(table.nnz for table in tables)) > MAX_ENTRIES:
             raise InputError(
@@ -90,9 +90,15 @@ def _solve(
         rows = [(table, *limit[1:]) for table, limit in zip(tables, constraints, strict=True)]
         chosen = _milp(objective, [row for row in rows if row[0].shape[0]], size)[:size] > 0.5
         picks = np.flatnonzero(chosen).tolist()
-        if holds(picks):
+        # No better answer pays this much for one item. Costs far above it, as people give to rule
+        # an item out, push all the others under the solver's tolerance.
+        prohibitive = 2 * (objective[picks].clip(min=0).sum() - objective.clip(max=0).sum())
+        if not holds(picks):
+            constraints.append((np.where(chosen, 1.0, -1.0)[None], -np.inf, len(picks) - 1))
+        elif 0 < prohibitive < objective.max() / 100:
+            objective = objective.clip(max=prohibitive)
+        else:
             return picks
-        constraints.append((np.where(chosen, 1.0, -1.0)[None], -np.inf, len(picks) - 1))
 
 
 def _milp(objective: np.ndarray, constraints: list[Constraint], size: int) -> np.ndarray:

@@ -6,21 +6,27 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from submod.errors import InputError
 from submod.functions.base import Function
 from submod.maximizers._search import Queue, Search
 from submod.maximizers.limits import Allowance, Limits
-from submod.state import State
 
 SMALLEST_GAIN = math.ulp(0.0)
 
 
 def new_search(function: Function, lazy: bool = True) -> Search:
     """A search from the empty set, which is lazy only if the function is known to be submodular."""
-    state = function.start()
-    if not isinstance(state, State) or state.size != function.size:
-        raise InputError(f"start must give a State that calls super().__init__({function.size})")
-    return Search(state, function.empty_value, lazy and bool(function.submodular))
+    return Search(function.fresh_state(), function.empty_value, lazy and bool(function.submodular))
+
+
+def in_greedy_order(function: Function, picks: Sequence[int]) -> Search:
+    """The same picks, ordered so that each gains the most that any of those left would."""
+    search = new_search(function)
+    search.open[:] = False
+    search.open[list(picks)] = True
+    queue = Queue(search)
+    while (index := queue.best()) >= 0:
+        search.add(index)
+    return search
 
 
 @dataclass

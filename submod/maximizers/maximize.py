@@ -12,7 +12,7 @@ from submod.functions.base import Function, check_function
 from submod.inputs.values import as_number
 from submod.maximizers._search import Search
 from submod.maximizers.exact import exact_maximum
-from submod.maximizers.greedy import SMALLEST_GAIN, Greedy
+from submod.maximizers.greedy import SMALLEST_GAIN, Greedy, in_greedy_order
 from submod.maximizers.limits import Limits
 from submod.maximizers.progress import Progress
 from submod.maximizers.randomized import double_greedy, random_greedy, stochastic_greedy
@@ -39,9 +39,8 @@ class Method:
 
 
 def _exact(greedy: Greedy) -> list[int]:
-    picks = exact_maximum(greedy.function, greedy.limits)
-    gains = greedy.function.gains_along(picks)
-    return [pick for pick, gain in zip(picks, gains, strict=True) if gain > 0]
+    best = in_greedy_order(greedy.function, exact_maximum(greedy.function, greedy.limits))
+    return [pick for pick, gain in zip(best.picks, best.gains, strict=True) if gain > 0]
 
 
 METHODS = {
@@ -117,7 +116,9 @@ def maximize(
     if improve:
         with Progress(progress, unit="swap") as bar:
             start = found if isinstance(found, list) else found.picks
-            found, more = improve_by_swaps(greedy, start, bar.advance)
+            swapped, more = improve_by_swaps(greedy, start, bar.advance)
+        if set(swapped) != set(start):
+            found = in_greedy_order(function, swapped)
         evaluations += more
     guarantee = None if min_gain else _guarantee(name, function, limits, options.get("epsilon", 0))
     return Result(**describe(function, limits, found), guarantee=guarantee, evaluations=evaluations)

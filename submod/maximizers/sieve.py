@@ -23,7 +23,7 @@ def sieve_streaming(greedy: Greedy, epsilon: float) -> list[int]:
     Sieve-Streaming++ (Kazemi et al., 2019): ``1/2 - epsilon``, if monotone and submodular.
     """
     function, k = greedy.function, greedy.limits.k
-    empty, ratio = function.start(), math.log1p(epsilon)
+    empty, ratio = function.fresh_state(), math.log1p(epsilon)
     sieves: dict[int, Sieve] = {}
     best, largest, changed = Sieve(0.0, empty), 0.0, False
     for index in range(function.size if k else 0):
@@ -33,7 +33,7 @@ def sieve_streaming(greedy: Greedy, epsilon: float) -> list[int]:
             largest, changed = max(largest, alone), False
             low = math.floor((math.log(max(largest, best.value)) - math.log(2 * k)) / ratio)
             sieves = {
-                level: sieves.get(level) or Sieve(math.exp(level * ratio), function.start())
+                level: sieves.get(level) or Sieve(math.exp(level * ratio), function.fresh_state())
                 for level in range(low, math.floor(math.log(largest) / ratio) + 1)
             }
         for sieve in sieves.values():

@@ -7,6 +7,7 @@ that gives a number for each node is a mapping, or the name of a node attribute.
 from typing import Any
 
 from submod.functions.covers import SetCover
+from submod.inputs.graphs import node_values
 from submod.maximizers.cover import cover
 from submod.maximizers.maximize import maximize
 from submod.problems.network import Network
@@ -69,6 +70,7 @@ def maximal_covering_location(
     candidates: Any = None,
     weights: Any = None,
     costs: Any = None,
+    groups: Any = None,
     **options: Any,
 ) -> Result:
     """The ``k`` sites with the most demand within ``radius``, along shortest paths from a site.
@@ -83,6 +85,7 @@ def maximal_covering_location(
         candidates: The possible sites. By default all nodes, or those with ``bipartite=0``.
         weights: The demand of each node. By default 1.
         costs: The price of each site, for a ``budget``.
+        groups: The group of each site, for ``quotas``.
         **options: For ``maximize``, such as ``budget`` and ``improve``.
 
     >>> import networkx as nx
@@ -92,4 +95,5 @@ def maximal_covering_location(
     network = Network.from_networkx(
         graph, candidates, distance=distance, demands=weights, costs=costs
     )
-    return maximize(network.function(radius), k, costs=network.costs, **options)
+    groups = node_values(graph, network.candidates, groups)
+    return maximize(network.function(radius), k, costs=network.costs, groups=groups, **options)

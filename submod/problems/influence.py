@@ -13,7 +13,8 @@ import numpy as np
 from submod.errors import InputError, ResultWarning
 from submod.functions.base import Function
 from submod.functions.covers import SetCover
-from submod.inputs.values import as_number
+from submod.inputs.graphs import node_values
+from submod.inputs.values import as_count, as_number
 from submod.maximizers.maximize import maximize
 from submod.problems._traversal import Traversal
 from submod.problems.network import Network
@@ -32,6 +33,7 @@ def influence_seeds(
     candidates: Any = None,
     weights: Any = None,
     costs: Any = None,
+    groups: Any = None,
     precision: float = 0.02,
     seed: int | None = 0,
     **options: Any,
@@ -48,6 +50,7 @@ def influence_seeds(
         candidates: The nodes that can be seeds. By default all.
         weights: How much each activated node counts, as a mapping or a node attribute.
         costs: The price of each seed, for a ``budget``.
+        groups: The group of each seed, for ``quotas``.
         seed: Of the random numbers. None gives new ones each time.
         **options: For ``maximize``, such as ``budget`` and ``improve``.
 
@@ -64,12 +67,13 @@ def influence_seeds(
         costs=costs,
         two_sided=False,
     )
+    groups = node_values(graph, network.candidates, groups)
     return solve_on_cascades(
         network,
-        None if attribute else as_number(probability, "probability", high=1),
-        lambda function: maximize(function, k, costs=network.costs, **options),
+        None if isinstance(probability, str) else probability,
+        lambda function: maximize(function, k, costs=network.costs, groups=groups, **options),
         as_number(precision, "precision", low=1e-4, high=1),
-        seed,
+        None if seed is None else as_count(seed, "seed"),
     )
 
 
@@ -103,6 +107,12 @@ def solve_on_cascades(
     return solve(function)
 
 
+class _Cascades(SetCover):
+    """Its elements are samples, which mean nothing to someone who asks what is uncovered."""
+
+    missed = Function.missed
+
+
 class _Sampler:
     """Draws backward cascades, from nodes chosen in proportion to their demand."""
 
@@ -113,7 +123,7 @@ class _Sampler:
             raise InputError("cascades spread in a graph; give --directed or --undirected")
         chances = network.weights
         if probability is not None:
-            chances = np.full(len(network.sources), probability)
+            chances = np.full(len(network.sources), as_number(probability, "probability", high=1))
         if chances is None or chances.max(initial=0) > 1:
             raise InputError("each edge needs a probability from 0 to 1")
         size = len(network.elements)
@@ -136,4 +146,4 @@ class _Sampler:
         ones = np.ones(len(nodes), dtype=np.float32)
         reached = csc_array((ones, nodes, indptr.astype(np.int32)), (len(self.cumulative), count))
         weight = self.total / max(count, 1)
-        return SetCover(reached.tocsr()[self.rows], weight, candidates=self.network.candidates)
+        return _Cascades(reached.tocsr()[self.rows], weight, candidates=self.network.candidates)

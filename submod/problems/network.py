@@ -105,7 +105,8 @@ class Network:
             is_graph=True,
         )
         if two_sided:
-            network = network.as_bipartite()
+            served = find_sides(graph, chosen, None).elements
+            network = network.as_bipartite(positions(served, position))
         return replace(network, demands=on_nodes(demands, network.elements, "weights"))
 
     def as_graph(self) -> Self:
@@ -121,22 +122,26 @@ class Network:
             self, candidates=nodes, elements=nodes, targets=moved[self.targets], is_graph=True
         )
 
-    def as_bipartite(self) -> Self:
-        """Only the edges from candidates: to the other nodes, or to all if all are candidates."""
+    def as_bipartite(self, served: np.ndarray | None = None) -> Self:
+        """Only the edges from candidates: to the other nodes, or to all if all are candidates.
+
+        Of the other nodes, only those at the positions ``served`` stay, if that is given.
+        """
         if not self.is_graph or self.candidates is self.elements:
             return replace(self, is_graph=False)
         rows = self._rows()
-        others = np.flatnonzero(rows < 0)
-        kept = (rows[self.sources] >= 0) & (rows[self.targets] < 0)
+        stays = rows < 0
+        if served is not None:
+            stays &= np.isin(np.arange(len(rows)), served)
+        others = np.flatnonzero(stays)
+        kept = (rows[self.sources] >= 0) & stays[self.targets]
         if len(kept) and not kept.any():
             raise InputError("no edge leads from a candidate to an element")
         return replace(
-            self,
+            self._with_edges(kept),
             elements=[self.elements[at] for at in others.tolist()],
             sources=rows[self.sources[kept]],
             targets=others.searchsorted(self.targets[kept]),
-            weights=None if self.weights is None else self.weights[kept],
-            distances=None if self.distances is None else self.distances[kept],
             demands=None if self.demands is None else self.demands[others],
             is_graph=False,
         )
@@ -150,6 +155,22 @@ class Network:
             targets=np.concatenate([graph.targets, graph.sources]),
             weights=None if graph.weights is None else np.tile(graph.weights, 2),
             distances=None if graph.distances is None else np.tile(graph.distances, 2),
+        )
+
+    def without_repeats(self) -> Self:
+        """Of the edges from one node to another, only the one of the highest weight."""
+        order = np.argsort(-self.weights) if self.weights is not None else slice(None)
+        keys = (self.sources.astype(np.int64) << 32 | self.targets)[order]
+        kept = np.sort(np.arange(len(keys))[order][np.unique(keys, return_index=True)[1]])
+        return self._with_edges(kept)
+
+    def _with_edges(self, kept: np.ndarray) -> Self:
+        return replace(
+            self,
+            sources=self.sources[kept],
+            targets=self.targets[kept],
+            weights=None if self.weights is None else self.weights[kept],
+            distances=None if self.distances is None else self.distances[kept],
         )
 
     def candidate_nodes(self) -> np.ndarray:
@@ -199,10 +220,7 @@ class Network:
             raise InputError("a radius needs distances on the edges, not similarities")
         lengths = np.ones(len(self.sources)) if self.distances is None else self.distances
         if not self.is_graph:
-            near = lengths <= radius
-            return replace(self, sources=self.sources[near], targets=self.targets[near])._matrix(
-                None
-            )
+            return self._with_edges(lengths <= radius)._matrix(None)
         graph = Traversal(len(self.elements), self.sources, self.targets, lengths)
         # Lengths 0.1 and 0.2 add up to a little more than 0.3.
         indptr, indices = graph.balls(self.candidate_nodes(), radius * (1 + 1e-12), MAX_ENTRIES)

@@ -77,6 +77,12 @@ def is_header(cells: Sequence[str], body: Sequence[Row], asked: Collection[str])
     """Whether the cells are column names and not a row like those of `body`. None if unclear."""
     if names_columns(cells, body, asked):
         return True
+    # pandas numbers the columns that have no names, and leaves that of its index empty.
+    named = [cell for cell in cells if cell]
+    if len(named) > 1 and named == [str(at) for at in range(len(named))]:
+        columns = zip(*(row.cells for row in body), strict=False)
+        if any(all(cell and not is_number(cell) for cell in column) for column in columns):
+            return True
     if any(map(is_number, cells)):
         return False
     shapes = {_shape(cell) for row in body for cell in row.cells}

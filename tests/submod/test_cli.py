@@ -163,3 +163,10 @@ def test_snap_graphs_are_dominated(data, name, flag, kind):
 def test_or_library_cover_is_near_its_optimum(data):
     found = answer("cover", data / "coverage/orlib/scp41.txt", "--improve", "--bound")
     assert found["lower_bound"] <= 429 <= found["cost"] <= 1.03 * 429
+
+
+@pytest.mark.parametrize("chance", ["0.5", "weight"])
+def test_an_edge_that_is_listed_again_gets_no_second_chance(folder, chance):
+    (folder / "twice").write_text("from to weight\na b 0.2\nb a 0.5\na b 0.5\n")
+    spread = answer("select", "twice", "-k", 1, "--undirected", "--cascade", chance)["value"]
+    assert spread == pytest.approx(1.5, rel=0.02)

@@ -88,3 +88,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_answer(tmp_path):
         assert result.upper_bound() == local.upper_bound()
         with pytest.raises(InputError, match="shard 1"):
             distributed_maximize([[[1]], [[-1]]], 1, scheduler=cluster.address)
+
+
+@pytest.mark.parametrize(
+    "function", [submod.EdgeCoverage, partial(submod.SaturatedCover, fraction=0.1)]
+)
+def test_a_function_that_depends_on_the_other_rows_is_refused(function):
+    with pytest.raises(InputError, match="only on the picked rows"):
+        distributed_maximize([block(0), block(1)], 3, function=function)

@@ -5,6 +5,7 @@ import sys
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -166,7 +167,7 @@ def test_changing_the_input_later_does_no_harm():
     large = sparse.csr_array(np.ones((200, 200)))
     f = FacilityLocation(large)
     large.indices[:] = 10**9
-    with pytest.raises(InputError, match="column outside"):
+    with pytest.raises(InputError, match="W has changed"):
         maximize(f, k=2)
 
 
@@ -289,3 +290,72 @@ def test_what_a_part_of_a_function_cannot_cover_is_reported():
     with pytest.warns(submod.ResultWarning, match="1 of the elements, such as 1"):
         assert cover(submod.Restricted(f, [2, 0])).uncovered == [1]
     assert maximize(submod.Conditioned(f, [0]), k=1).uncovered == [2]
+
+
+@pytest.mark.parametrize("combine", [lambda f: 2 * f, lambda f: submod.Truncated(f, 5)])
+def test_what_a_combined_function_cannot_cover_is_reported(combine):
+    f = SetCover([[1, 0]], elements="xy")
+    with pytest.warns(submod.ResultWarning, match="not a full cover"):
+        assert cover(combine(f)).uncovered == ["y"]
+    assert maximize(submod.Penalized(f, 0.5)).uncovered == ["y"]
+
+
+@pytest.mark.parametrize("store", [np.array, sparse.csr_array])
+def test_a_large_matrix_that_was_changed_is_refused(store):
+    W = store(np.random.default_rng(0).random((200, 200)))
+    f = FacilityLocation(W)
+    result = maximize(f, k=2)
+    W *= 2
+    for use in (lambda: maximize(f, k=2), result.upper_bound, f.to_networkx):
+        with pytest.raises(InputError, match="W has changed"):
+            use()
+
+
+@pytest.mark.parametrize("column", [-1, 2**30])
+def test_one_changed_column_index_cannot_crash(column):
+    A = sparse.csr_array(np.ones((200, 200)))
+    f = SetCover(A)
+    A.indices[1] = column
+    for use in (lambda: f([0]), lambda: f.relaxation([5]), f.to_networkx):
+        with pytest.raises(InputError, match=r"has changed|column outside"):
+            use()
+
+
+@pytest.mark.parametrize("position", [-1, 10**9])
+def test_a_position_out_of_range_cannot_crash(position):
+    f = FacilityLocation(np.eye(2))
+    for method in (f.value, f.missed, f.relaxation):
+        with pytest.raises(InputError, match="there is no item"):
+            method([position])
+
+
+def test_a_mask_is_not_taken_for_the_items_0_and_1():
+    with pytest.raises(InputError, match="mask"):
+        submod.Modular([1, 10, 100])(np.array([True, False, True]))
+
+
+def test_a_series_is_never_matched_to_unlabelled_rows_by_guess():
+    f = submod.Modular([1, 10, 100])
+    for index in ([0, 1, 2], list("abc"), [4, 7, 9]):
+        assert maximize(f, budget=1, costs=pd.Series([1, 5, 5], index)).items == [0]
+    with pytest.raises(InputError, match="by position or by its index"):
+        maximize(f, budget=1, costs=pd.Series([1, 5, 5], [2, 1, 0]))
+    named = submod.Modular({"a": 1, "b": 10})
+    assert maximize(named, budget=1, costs=pd.Series({"b": 5, "a": 1})).items == ["a"]
+
+
+def test_sets_of_any_elements():
+    f = SetCover.from_sets({"a": ["x", "y", "x"], "b": {"y"}, "c": ()}, {"y": 5, "z": 1, "x": 2})
+    assert (f("a"), f("b"), f("c"), maximize(f, k=1).uncovered) == (7, 5, 0, ["z"])
+    assert maximize(SetCover.from_sets([{1}, {10**30, 2}]), k=1).items == [1]
+    with pytest.raises(InputError, match="no entry for 2"):
+        SetCover.from_sets([{1, 2}], {1: 1})
+    with pytest.raises(InputError, match="from_sets"):
+        SetCover({"a": {1}})
+
+
+def test_sizes_that_cannot_work_are_refused():
+    with pytest.raises(InputError, match="pairs of points"):
+        FacilityLocation.from_points(np.zeros((200_000, 1)), neighbors=200_000)
+    with pytest.raises(InputError, match="overflows"):
+        SetCover(np.eye(2), 1e308)

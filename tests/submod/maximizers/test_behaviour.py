@@ -129,8 +129,11 @@ def test_nothing_is_assumed_of_an_undeclared_function():
     assert (result.items, result.guarantee) == (["a", "c"], None)
     with pytest.raises(InputError, match="known to be submodular"):
         maximize(f, k=2, method="lazy")
-    with pytest.warns(submod.ResultWarning, match="only if the function is submodular"):
+    with pytest.raises(InputError, match=r"no bound.*'[ac]' gains"):
         result.upper_bound()
+    assert maximize(submod.SetFunction(len, 10), k=2).upper_bound() == 2
+    with pytest.warns(submod.ResultWarning, match="only if the function is submodular"):
+        maximize(submod.SetFunction(len, 11), k=2).upper_bound()
     assert submod.cover(submod.SetFunction(lambda S: len(S) == 2, "ab")).items == ["a", "b"]
     with pytest.warns(submod.ResultWarning, match="not monotone"):
         submod.cover(submod.SetFunction(lambda S: len(S) % 2, "ab"))
@@ -218,3 +221,17 @@ def test_a_state_of_the_wrong_size_is_refused():
     f.W = W[:5]
     with pytest.raises(InputError, match=r"__init__\(30\)"):
         maximize(f, k=1)
+
+
+def test_a_state_that_is_handed_out_twice_is_refused():
+    f, state = Incremental(W), Counter(W, 0)
+    f.start = lambda: state
+    with pytest.raises(InputError, match="new State each time"):
+        submod.cover(f)
+
+
+@pytest.mark.parametrize("options", [{"improve": True}, {"method": "exact"}])
+def test_a_better_answer_comes_with_falling_gains(options):
+    f = submod.SetCover.from_sets([{0, 1, 2}, {3, 4, 5, 6}, {1, 2, 3, 4, 5}])
+    assert maximize(f, k=2).value == 6
+    assert maximize(f, k=2, **options).gains.tolist() == [4, 3]

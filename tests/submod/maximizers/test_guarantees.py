@@ -125,3 +125,16 @@ def test_greedy_set_cover_is_within_the_harmonic_number(seed):
     cheapest = min(costs[S].sum() for S in subsets(8) if A[S].any(axis=0).sum() == full)
     harmonic = math.fsum(1 / size for size in range(1, A.sum(axis=1).max() + 1))
     assert submod.cover(submod.SetCover(A), costs).cost <= harmonic * cheapest + 1e-12
+
+
+@pytest.mark.parametrize("prohibitive", [1e12, 1e30])
+def test_one_huge_cost_does_not_hide_the_others_from_the_exact_solver(prohibitive):
+    random = np.random.default_rng(0)
+    A, costs = random.random((9, 14)) < 0.55, random.integers(1, 5, 9).astype(float)
+    A[0], costs[0] = True, prohibitive
+    f = submod.SetCover(A)
+    for fraction in (1, 0.5):
+        cheapest = min(costs[S].sum() for S in subsets(9) if f(S) >= 14 * fraction)
+        assert submod.cover(f, costs, fraction=fraction, method="exact").cost == cheapest < 100
+    net = submod.Penalized(f, costs)
+    assert submod.maximize(net, method="exact").value == max(map(net, subsets(9)))

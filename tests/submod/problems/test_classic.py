@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import combinations, product
 
 import networkx as nx
@@ -134,3 +135,28 @@ def test_searches_stop_at_their_limits(monkeypatch):
     monkeypatch.setattr(influence, "MAX_ENTRIES", influence.CHEAP_ENTRIES)
     with pytest.warns(submod.ResultWarning, match="short of the precision"):
         submod.influence_seeds(nx.path_graph(10), 1, precision=1e-4)
+
+
+def test_candidates_cover_themselves_even_if_no_two_of_them_touch():
+    assert submod.maximum_coverage(nx.path_graph(6), 2, candidates=[1, 4]).value == 6
+
+
+@pytest.mark.parametrize(
+    "solve", [submod.maximum_coverage, partial(submod.maximal_covering_location, radius=1)]
+)
+def test_sites_that_are_no_candidates_are_no_elements_either(solve):
+    graph = nx.complete_bipartite_graph(2, 3)
+    nx.set_node_attributes(graph, {2: 1, 3: 2, 4: 4}, "people")
+    result = solve(graph, 1, candidates=[1], weights="people")
+    assert (result.items, result.value, result.uncovered) == ([1], 7, [])
+
+
+@pytest.mark.parametrize(
+    "solve", [submod.influence_seeds, partial(submod.maximal_covering_location, radius=1)]
+)
+def test_groups_may_name_a_node_attribute(solve):
+    graph = nx.disjoint_union_all([nx.star_graph(9), nx.star_graph(9), nx.empty_graph(1)])
+    nx.set_node_attributes(graph, {node: node == 20 for node in graph}, "alone")
+    result = solve(graph, groups="alone", quotas=1)
+    assert sorted(result.items) in ([0, 20], [10, 20])
+    assert set(result.uncovered) <= set(graph)

@@ -167,3 +167,9 @@ def test_numbers_are_read_exactly(tmp_path_factory, values, style):
     path = tmp_path_factory.getbasetemp() / "numbers.csv"
     path.write_text("a,b,weight\n" + "".join(f"1,2,{cell}\n" for cell in cells))
     assert read_network(path).weights.tolist() == [float(cell) for cell in cells]
+
+
+def test_the_column_numbers_that_pandas_writes_are_a_header(read):
+    for content in ["0,1\na,x\nb,7\n", ",0,1\n0,a,x\n1,b,7\n"]:
+        assert edges(read(content)) == [("a", "x"), ("b", "7")]
+    assert edges(read("0,1\n1,2\n")) == [("0", "1"), ("1", "2")]
