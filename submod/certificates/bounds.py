@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from submod.certificates.prices import price_elements
-from submod.certificates.relaxations import Lagrangian, Relaxation
+from submod.certificates.relaxations import Relaxation
 from submod.checks.properties import check_submodular
 from submod.errors import InputError, ResultWarning
 from submod.functions.base import Function
@@ -39,7 +39,7 @@ def upper_bound(
         isinstance(function, BipartiteFunction) or function.size <= FEW_ITEMS
     ):
         heights.append(function.value(range(function.size)))
-    bound = min(heights)
+    bound = float(min(heights))
     return value if bound <= value else bound + ROUNDING * abs(bound)
 
 
@@ -124,8 +124,8 @@ def _descend(relaxation: Relaxation, limits: Limits, value: float, steps: int) -
             yield constant, scores
         elif (stalled := stalled + 1) == STALLED_STEPS:
             pace, stalled = pace / 2, 0
-            if isinstance(at_best, Lagrangian):
-                relaxation = at_best.restarted()
+            if (again := at_best.restarted()) is not None:
+                relaxation = again
                 continue
         if best - value <= CLOSE_ENOUGH * abs(value):
             return

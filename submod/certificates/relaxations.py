@@ -32,7 +32,7 @@ class Relaxation:
 
     linear: np.ndarray | float = 0.0
 
-    def plus(self, values: np.ndarray) -> Self:
+    def plus(self, values: np.ndarray | float) -> Self:
         """Turn this into the relaxation of the function plus a value for each item."""
         self.linear = self.linear + values
         return self
@@ -44,6 +44,10 @@ class Relaxation:
     def descend(self, picks: np.ndarray, shares: np.ndarray, step: float) -> None:
         """Move the multipliers to lower the plane by about ``step`` at this fractional set."""
         raise NotImplementedError
+
+    def restarted(self) -> Self | None:
+        """A copy that has forgotten its direction, if going back to it helps a stalled descent."""
+        return None
 
     def program(self) -> Program | None:
         """The function as a linear program, if it is one."""
@@ -60,7 +64,6 @@ class Lagrangian(Relaxation):
     _direction: np.ndarray | float = 0.0
 
     def restarted(self) -> Self:
-        """A copy at the same levels that has forgotten its direction."""
         again = copy.copy(self)
         again._direction = 0.0
         return again
@@ -169,3 +172,43 @@ class TangentRelaxation(Relaxation):
         self.steps += 1
         target = self.matrix.rows().column_sums(picks, shares)
         self.point = self.point + (target - self.point) / (self.steps + 10)
+
+
+class PartRelaxation(Relaxation):
+    """Another relaxation, of ``size`` items, with the ``given`` ones in and only ``kept`` open."""
+
+    def __init__(
+        self, inner: Relaxation, size: int, kept: np.ndarray, given: Sequence[int], shift: float
+    ) -> None:
+        self.inner, self.size, self.kept, self.shift = inner, size, kept, shift
+        self.given = np.array(given, dtype=np.intp)
+
+    def _around(self, inner: Relaxation) -> Self:
+        return type(self)(inner, self.size, self.kept, self.given.tolist(), self.shift).plus(
+            self.linear
+        )
+
+    def __copy__(self) -> Self:
+        return self._around(copy.copy(self.inner))
+
+    def restarted(self) -> Self | None:
+        inner = self.inner.restarted()
+        return None if inner is None else self._around(inner)
+
+    def plane(self) -> tuple[float, np.ndarray]:
+        constant, scores = self.inner.plane()
+        return constant + scores[self.given].sum() + self.shift, scores[self.kept] + self.linear
+
+    def descend(self, picks: np.ndarray, shares: np.ndarray, step: float) -> None:
+        whole = np.ones(len(self.given))
+        self.inner.descend(np.r_[self.given, self.kept[picks]], np.r_[whole, shares], step)
+
+    def program(self) -> Program | None:
+        if (inner := self.inner.program()) is None:
+            return None
+        table, columns = inner.table.tocsc(), np.r_[self.kept, self.size : len(inner.worth)]
+        worth = inner.worth[columns]
+        worth[: len(self.kept)] += self.linear
+        offset = inner.offset + inner.worth[self.given].sum() + self.shift
+        upper = inner.upper - table[:, self.given].sum(axis=1)
+        return Program(offset, worth, table[:, columns], upper)

@@ -1,13 +1,14 @@
 """Functions made of other functions. Each works out which properties survive."""
 
 import sys
+from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
-from submod.certificates.relaxations import Relaxation
+from submod.certificates.relaxations import PartRelaxation, Relaxation
 from submod.errors import InputError
 from submod.functions._states import MappedState, ModularState, SumState, TruncatedState
 from submod.functions.base import Function, check_function
@@ -19,10 +20,19 @@ class Sum(Function):
     """A sum of functions of the same items, with factors of 0 or more. Also ``f + 2 * g``."""
 
     def __init__(self, functions: Iterable[Function], factors: Any = 1.0) -> None:
-        self.functions = [check_function(function) for function in functions]
-        if not self.functions:
+        terms = [check_function(function) for function in functions]
+        if not terms:
             raise InputError("a sum needs at least one function")
-        self.factors = as_vector(factors, range(len(self.functions)), "factors").tolist()
+        self.functions: list[Function] = []
+        self.factors: list[float] = []
+        # Kept flat, so that adding terms one by one does not nest them ever deeper.
+        for term, factor in zip(
+            terms, as_vector(factors, range(len(terms)), "factors").tolist(), strict=True
+        ):
+            self.functions += term.functions if isinstance(term, Sum) else [term]
+            self.factors += (
+                [factor * own for own in term.factors] if isinstance(term, Sum) else [factor]
+            )
         self.ground = self.functions[0].ground
         labels = tuple(self.ground)
         for at, function in enumerate(self.functions):
@@ -41,10 +51,13 @@ class Sum(Function):
         return all(function.nonnegative for function in self.functions)
 
     def _total(self, start: Callable[[Function], State]) -> State:
-        state: State = ModularState(np.zeros(self.size))
-        for factor, function in zip(self.factors, self.functions, strict=True):
-            state = SumState(state, factor, start(function))
-        return state
+        zero = ModularState(np.zeros(self.size))
+        terms = zip(self.factors, self.functions, strict=True)
+        states = deque(SumState(zero, factor, start(function)) for factor, function in terms)
+        # A balanced tree, as a chain of very many terms would overflow the C stack.
+        while len(states) > 1:
+            states.append(SumState(states.popleft(), 1, states.popleft()))
+        return states[0]
 
     def start(self) -> State:
         return self._total(lambda function: function.fresh_state())
@@ -123,6 +136,13 @@ class Part(Derived):
 
     def start(self) -> State:
         return MappedState(self.function.state_of(self.given), self.kept)
+
+    def relaxation(self, picks: Sequence[int]) -> Relaxation | None:
+        inner = self.function.relaxation([*self.given, *self.kept[list(picks)].tolist()])
+        if inner is None:
+            return None
+        shift = self.empty_value - self.function.value(self.given)
+        return PartRelaxation(inner, self.function.size, self.kept, self.given, shift)
 
 
 class Restricted(Part):

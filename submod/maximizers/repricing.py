@@ -54,7 +54,7 @@ def reprice(
         if step % pause:
             continue
         # An element of price 0 must still be covered.
-        weights = prices + (1e-6 * prices.mean() or 1.0)
+        weights = prices + (1e-6 * prices.sum() / max(len(prices), 1) or 1.0)
         search = Search(SetCoverState(matrix.rows(), weights, False), 0.0, True)
         queue = Queue(search, costs, True)
         while (index := queue.best()) >= 0 and search.gain(index) > 0:

@@ -24,7 +24,10 @@ def parse_matrix_market(text: str) -> Network:
         if field == "complex" or (symmetry != "general" and rows != columns):
             raise ValueError(f"a {field} {symmetry} {rows} x {columns} matrix is no graph")
         _check_characters(text, field)
-        matrix = coo_array(mmread(io.BytesIO(content)), dtype=float)
+        table = mmread(io.BytesIO(content))
+        if isinstance(table, np.ndarray):  # Its zeros are kept, as they may be distances.
+            table = (table.ravel(), np.indices(table.shape, np.int32).reshape(2, -1))
+        matrix = coo_array(table, shape=(rows, columns), dtype=float)
     except (ValueError, OverflowError) as error:
         raise InputError(f"cannot be read as Matrix Market: {error}") from error
     if not matrix.has_canonical_format:

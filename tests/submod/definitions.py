@@ -137,7 +137,7 @@ KINDS = list(all_cases(np.random.default_rng(0), np.asarray))
 SIGNED = ["4.19 above 1", "cut", "mild cut", "small ridge", "modular", "sum", "penalized"]
 SUBMODULAR = [kind for kind in KINDS if kind != "truncated signed"]
 MONOTONE = [kind for kind in SUBMODULAR if kind not in SIGNED]
-LINEAR = ["facility", "background", "set cover", "saturated", "4.9"]
+LINEAR = ["facility", "background", "set cover", "saturated", "4.9", "restricted", "conditioned"]
 
 
 def case(kind, seed, store=np.asarray):

@@ -170,3 +170,8 @@ def test_an_edge_that_is_listed_again_gets_no_second_chance(folder, chance):
     (folder / "twice").write_text("from to weight\na b 0.2\nb a 0.5\na b 0.5\n")
     spread = answer("select", "twice", "-k", 1, "--undirected", "--cascade", chance)["value"]
     assert spread == pytest.approx(1.5, rel=0.02)
+
+
+def test_a_distance_of_zero_in_a_dense_matrix_is_an_edge(folder):
+    (folder / "km.mtx").write_text("%%MatrixMarket matrix array real general\n2 2\n0\n6\n5\n0\n")
+    assert answer("select", "km.mtx", "-k", 2, "--radius", 1)["value"] == 2

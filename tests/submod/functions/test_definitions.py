@@ -114,3 +114,12 @@ def test_from_points_leaves_precomputed_distances_alone():
 def test_from_points_subtracts_each_distance_from_the_largest(metric, value, store):
     points = store(np.array([[0, 0], [3, 4], [6, 8]]))
     assert submod.FacilityLocation.from_points(points, metric)([0]) == value
+
+
+def test_a_sum_of_very_many_terms():
+    one = submod.Modular([1, 2])
+    assert submod.Sum([one] * 150_000)([1]) == 300_000
+    total = one
+    for _ in range(200):
+        total = 1 * total + one
+    assert total([1]) == 402

@@ -138,3 +138,13 @@ def test_one_huge_cost_does_not_hide_the_others_from_the_exact_solver(prohibitiv
         assert submod.cover(f, costs, fraction=fraction, method="exact").cost == cheapest < 100
     net = submod.Penalized(f, costs)
     assert submod.maximize(net, method="exact").value == max(map(net, subsets(9)))
+
+
+def test_sites_that_are_already_open_do_not_loosen_the_bound():
+    f = submod.Conditioned(submod.FacilityLocation(np.random.default_rng(0).random((12, 15))), [0])
+    result = submod.maximize(f, k=2)
+    assert result.upper_bound(steps=0) > 1.1 * result.upper_bound()
+
+
+def test_improving_a_cover_of_nothing():
+    assert submod.cover(submod.SetCover([[1]], weights=0), costs=0.5, improve=True).items == []
