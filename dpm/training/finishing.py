@@ -1,13 +1,13 @@
 """What is fitted once the weights are final: the box predictors and the threshold."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dpm.boxes import Floats
+from dpm.boxes import Floats, Ints, iou
 from dpm.model.structure import BoxPredictor, Model
 from dpm.scoring.prediction import centre_inputs
 from dpm.training.mining import Sample, Searcher
@@ -15,16 +15,17 @@ from dpm.training.mining import Sample, Searcher
 # Looser than a positive's, since the predictor has to repair the windows that detection finds.
 SIGHTING_OVERLAP = 0.55
 RIDGE = 0.3
+_SIGHTINGS_OF_AN_OBJECT = 10
 
 RECALL = 0.95
 """The threshold keeps this share of the training objects, within the limits that follow."""
 
-_HIGHEST_THRESHOLD = -1.15  # unseen objects score lower than the training objects
-_MOST_WINDOWS = 0.01  # the share that may pass in a typical image, unless they are in the margin
+_HIGHEST_THRESHOLD = -1.15  # new images may be harder than these
+_MOST_WINDOWS = 0.005  # the share that may pass in a typical image, unless they are in the margin
 
 
 class Sightings(NamedTuple):
-    """The best placement on each object, and the terms of the regression of its box.
+    """Each object's best score, and the terms of the box regression for its best windows.
 
     `crowding` holds one number for each image: the score that `_MOST_WINDOWS` exceed.
     """
@@ -36,15 +37,21 @@ class Sightings(NamedTuple):
     crowding: Floats
 
 
-def sight(searcher: Searcher, sample: Sample) -> Sightings:
-    search = searcher.search(sample)
-    objects, places = search.objects(SIGHTING_OVERLAP)
-    found = search.trace(places)
-    inputs, origin, unit = centre_inputs(found.window, found.votes.xyxy, found.image_size)
-    targets = (sample.objects[objects] - origin) / unit
+def sight(stand_ins: Sequence[Searcher], folds: Ints, sample: Sample) -> Sightings:
+    """Search a sample with the stand-in that has not seen it.
+
+    The model itself would find the very windows that it was trained on, which need no repair.
+    """
+    search = stand_ins[folds[sample.index]].search(sample)
     scores = np.concatenate([np.ravel(each.values) for each in search.maps] or [[-1.0]])
     crowding = np.quantile(scores, [1 - _MOST_WINDOWS], method="higher")
-    return Sightings(found.score, found.component, inputs, targets, crowding)
+    found = search.responses.candidates(_HIGHEST_THRESHOLD)
+    inputs, origin, unit = centre_inputs(found.window, found.votes.xyxy, found.image_size)
+    near = iou(sample.objects, origin) >= SIGHTING_OVERLAP
+    objects, rows = np.nonzero(near & (near.cumsum(axis=1) <= _SIGHTINGS_OF_AN_OBJECT))
+    targets = (sample.objects[objects] - origin[rows]) / unit[rows]
+    best = search.objects(SIGHTING_OVERLAP)[1][:, 0]
+    return Sightings(best, found.component[rows], inputs[rows], targets, crowding)
 
 
 def fit_boxes_and_threshold(images: Iterable[Sightings], pairs: int) -> tuple[Floats, float]:

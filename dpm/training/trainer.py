@@ -196,7 +196,8 @@ class _Trainer:
         return outcome
 
     def fit_boxes(self) -> str:
-        work = partial(finishing.sight, Searcher(self._model(self.state.weights)))
+        stand_ins = [Searcher(self._model(weights)) for weights in self.state.results["folds"]]
+        work = partial(finishing.sight, stand_ins, self._folds())
         sightings = self._map(work, self._holding(_SIGHTED_OBJECTS), "boxes")
         predictors, threshold = finishing.fit_boxes_and_threshold(sightings, self.pairs)
         self.state.results |= {"predictors": predictors, "threshold": np.array(threshold)}
