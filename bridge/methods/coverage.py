@@ -31,4 +31,5 @@ class Coverage(Method):
         )
 
     def min_confidence(self, model: dpm.Model) -> float:
-        return 0.35
+        # The default calibration was fitted on release 3, and underrates better models.
+        return 0.35 if model.calibration else 0.2

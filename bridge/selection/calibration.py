@@ -22,10 +22,10 @@ _MAX_VALUE = 1e9  # so that no sum overflows float32
 # The log-odds for a model without a calibration, over the "support" features. They are printed
 # by tests/benchmarks/default_calibration.py.
 DEFAULT_WEIGHTS = (
-    0.26, 0.516, 0.418, -0.106, 0.417, 0.15, -0.001, -0.051, -0.924, -0.76, -0.838, -0.398,
-    -0.045, -0.355, -0.41, -0.985, 0.224, 1.544, 0.131, -1.525, -0.132, 0.015, -0.542,
+    0.092, 0.255, 0.704, -0.169, -0.013, 0.044, 0.108, -0.102, -2.82, -1.135, -0.454, -0.555,
+    0.19, -0.235, 0.271, -1.025, 0.951, 3.545, 0.32, -1.174, 0.033, -0.004, -0.631,
 )  # fmt: skip
-DEFAULT_BIAS = -1.502
+DEFAULT_BIAS = 3.438
 
 
 class Scaling(NamedTuple):

@@ -92,7 +92,8 @@ def fit_log_odds(x: Features, fold: Ints, right: Mask, prior: Network) -> Fitted
         learners.append(hidden)
     networks, answers = _cross_fit(learners, x, fold)
     weights, bias = _mix(answers[:, 0], right)
-    return Fitted(Network.blend(networks, list(weights), bias), answers @ weights + bias)
+    held_out = (answers @ weights + bias).astype(np.float32)
+    return Fitted(Network.blend(networks, list(weights), bias), held_out)
 
 
 def _mix(answers: Features, right: Mask) -> tuple[Floats, float]:

@@ -117,23 +117,18 @@ def person_table(models, datasets):
         kept = np.repeat([name != group for name in sizes], list(sizes.values()))
         return replace(evidence, features=evidence.features * kept)
 
-    def best_suppression(own_boxes):
-        runs = {
-            overlap: learned(lambda row, at=at: row[1][at][own_boxes], move_boxes=not own_boxes)
-            for at, overlap in enumerate(LEARNED_OVERLAPS)
-        }
-        overlap = max(runs, key=lambda each: runs[each][0])
-        return overlap, runs[overlap][1]
-
     columns = [(each["coverage"], each["suppressed"]) for each in seen]
     fused = [evidence for evidence, _ in seen[1]["coverage"]]
     held_out, ours = learned(lambda row: row[0][0])
     rows = {"**Coverage, calibrated**": ours, "Release 3's NMS": seen[1][bridge.NMS()]}
     rows |= tuned(HARD) | tuned(SOFT)
-    overlap, found = best_suppression(own_boxes=True)
-    rows[f"NMS at {overlap} with the same learned confidence"] = found
-    overlap, found = best_suppression(own_boxes=False)
-    rows[f"Ablation: NMS at {overlap} picks; same boxes and confidence"] = found
+    runs = [
+        learned(lambda row, at=at: row[1][at][1], move_boxes=False)
+        for at in range(len(LEARNED_OVERLAPS))
+    ]
+    at = int(np.argmax([ap for ap, _ in runs]))
+    rows[f"NMS at {LEARNED_OVERLAPS[at]} with the same learned confidence"] = runs[at][1]
+    rows["Ablation: NMS picks instead of coverage"] = learned(lambda row: row[1][at][0])[1]
     rows["Ablation: no box regression"] = learned(lambda row: row[0][0], move_boxes=False)[1]
     rows["Ablation: no regression or fusion"] = learned(lambda row: row[0][1], move_boxes=False)[1]
     for group in ("neighbours", "layout", "parts"):
