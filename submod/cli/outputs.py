@@ -3,7 +3,6 @@
 import io
 import os
 from collections.abc import Sequence
-from importlib.util import find_spec
 from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,8 +20,6 @@ def check(out: Path | None, plot: Path | None, inputs: Sequence[Path | None]) ->
             raise InputError(f"{path} is an input, and will not be overwritten")
         if path.suffix.lower() not in suffixes:
             raise InputError(f"the name {path} must end in {' or '.join(suffixes)}")
-    if plot and not find_spec("matplotlib"):
-        raise InputError("--plot needs matplotlib: pip install 'submod-dpm[plot]'")
 
 
 def write(path: Path, content: bytes) -> None:

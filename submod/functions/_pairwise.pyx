@@ -1,6 +1,6 @@
 """The states of the functions of a square matrix."""
 
-from libc.math cimport log, sqrt
+from libc.math cimport log, log1p, sqrt
 
 from submod.inputs._rows cimport Row, Rows, RowState
 
@@ -80,7 +80,9 @@ cdef class LogDeterminantState(RowState):
         return self.ridge + max(self.variance[index], 0.0)
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
-        return log(self.remaining(index))
+        cdef double remaining = self.remaining(index)
+        # Added to a ridge of 1, a small variance would lose its digits.
+        return log1p(max(self.variance[index], 0.0)) if self.ridge == 1 else log(remaining)
 
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
         cdef Row row

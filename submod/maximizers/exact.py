@@ -31,9 +31,20 @@ def exact_maximum(function: Function, limits: Limits) -> list[int]:
     if limits.groups is not None and limits.quotas is not None:
         members = (np.ones(size), (limits.groups, np.arange(size)))
         constraints.append((csr_array(members, (len(limits.quotas), size)), 0, limits.quotas))
-    return _solve(
-        -program.worth, constraints, size, lambda picks: limits.cost(picks) <= limits.budget
-    )
+    worth = _attainable_worth(program, limits, size)
+    return _solve(-worth, constraints, size, lambda picks: limits.cost(picks) <= limits.budget)
+
+
+def _attainable_worth(program: Program, limits: Limits, size: int) -> np.ndarray:
+    """Without the worth that only barred items bring, which could dwarf all that is on offer."""
+    usable = np.ones(len(program.worth), dtype=bool)
+    if limits.costs is not None:
+        usable[:size] &= limits.costs <= limits.budget
+    if limits.groups is not None and limits.quotas is not None:
+        usable[:size] &= limits.quotas[limits.groups] > 0
+    table = program.table.tocsr()
+    stuck_rows = (program.upper <= 0) & ~((table < 0) @ usable)
+    return np.where(usable & ~(stuck_rows @ (table > 0)), program.worth, 0)
 
 
 def exact_set_cover(sets: Any, costs: np.ndarray) -> list[int]:

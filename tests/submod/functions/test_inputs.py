@@ -359,3 +359,8 @@ def test_sizes_that_cannot_work_are_refused():
         FacilityLocation.from_points(np.zeros((200_000, 1)), neighbors=200_000)
     with pytest.raises(InputError, match="overflows"):
         SetCover(np.eye(2), 1e308)
+
+
+def test_a_tiny_kernel_keeps_its_digits():
+    result = maximize(submod.LogDeterminant(np.diag([1e-20, 3e-20])), k=2)
+    assert (result.items, result.gains.tolist()) == ([1, 0], [3e-20, 1e-20])

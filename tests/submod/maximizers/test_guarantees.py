@@ -148,3 +148,20 @@ def test_sites_that_are_already_open_do_not_loosen_the_bound():
 
 def test_improving_a_cover_of_nothing():
     assert submod.cover(submod.SetCover([[1]], weights=0), costs=0.5, improve=True).items == []
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        submod.Modular,
+        lambda values: submod.SetCover(np.eye(6), values),
+        lambda values: submod.FacilityLocation(np.diag(values)),
+    ],
+)
+def test_a_huge_value_out_of_reach_does_not_hide_the_others_from_the_exact_solver(make):
+    f = make([1e15, 5, 1, 7, 2, 6])
+    for limits in [
+        {"budget": 2, "costs": [3, 1, 1, 1, 1, 1]},
+        {"groups": [0, 1, 1, 1, 1, 1], "quotas": [0, 2]},
+    ]:
+        assert submod.maximize(f, method="exact", **limits).items == [3, 5]
