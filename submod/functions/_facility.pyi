@@ -4,6 +4,7 @@ from submod.inputs._rows import Rows
 from submod.state import CompiledState
 
 SHORTLIST_ENTRIES: int
+VECTOR_BITS: int
 
 class FacilityState(CompiledState):
     def __init__(

@@ -11,12 +11,12 @@ import numpy as np
 
 cdef extern from "excess.h" nogil:
     double excess_float(
-        const float* x, const float* level, Py_ssize_t n,
-        Py_ssize_t room, int* column, float* value, Py_ssize_t* count,
+        int bits, const float* x, const float* level, Py_ssize_t n, const float* next,
+        Py_ssize_t room, int* column, Py_ssize_t* count,
     )
     double excess_double(
-        const double* x, const double* level, Py_ssize_t n,
-        Py_ssize_t room, int* column, double* value, Py_ssize_t* count,
+        int bits, const double* x, const double* level, Py_ssize_t n, const double* next,
+        Py_ssize_t room, int* column, Py_ssize_t* count,
     )
 
 # Shortlists take at most this share of the matrix's memory. They do not pay for narrow rows, or
@@ -24,6 +24,8 @@ cdef extern from "excess.h" nogil:
 cdef double SHORTLIST_SHARE = 0.2
 cdef Py_ssize_t SHORTLIST_WIDTH = 256
 SHORTLIST_ENTRIES = 4_000_000
+# The widest vectors to use, if the processor has them. Every width gives the same gains.
+VECTOR_BITS = 512
 
 
 @cython.final
@@ -51,6 +53,16 @@ cdef class Shortlists:
         cdef Py_ssize_t start = self.start[index], length = self.length[index]
         fetch(&self.column[start], length * sizeof(int))
         fetch(&self.value_bytes[start * self.value_size], length * self.value_size)
+
+    cdef void keep(self, Py_ssize_t index, const floating* row, Py_ssize_t count) noexcept nogil:
+        """Make a row's shortlist of the ``count`` columns that have been written after ``used``."""
+        cdef const int* column = &self.column[self.used]
+        cdef floating* value = <floating*>&self.value_bytes[0] + self.used
+        cdef Py_ssize_t j
+        for j in range(count):
+            value[j] = row[column[j]]
+        self.start[index], self.length[index] = self.used, count
+        self.used += count
 
     cdef double excess(self, Py_ssize_t index, const floating* level) noexcept nogil:
         cdef int* column = &self.column[self.start[index]]
@@ -80,10 +92,13 @@ cdef class FacilityState(RowState):
     cdef bint plain_dense, single, swept, started
     cdef float[::1] single_level
     cdef Shortlists shortlists
+    cdef int vector_bits
+    cdef const void* upcoming
 
     def __init__(self, Rows rows, double[::1] level, const double[::1] weights, first_gains):
         super().__init__(rows)
         self.level, self.weights, self.first_gains = level, weights, first_gains
+        self.vector_bits = VECTOR_BITS
         self.plain_dense = rows.dense and weights is None and rows.width > 0
         if self.plain_dense and rows.single:
             with np.errstate(over="ignore"):
@@ -98,34 +113,34 @@ cdef class FacilityState(RowState):
         return None if self.started else self.first_gains
 
     cdef void c_expect(self, Py_ssize_t index) noexcept nogil:
-        if self.shortlists is None or self.shortlists.start[index] < 0:
-            RowState.c_expect(self, index)
-        else:
+        if self.shortlists is not None and self.shortlists.start[index] >= 0:
             self.shortlists.expect(index)
+        elif self.plain_dense and self.rows.contiguous:
+            self.upcoming = self.rows.read_dense(index)
+        else:
+            RowState.c_expect(self, index)
 
     cdef double dense_gain(self, Py_ssize_t index, const floating* level) except? -1 nogil:
         cdef Row row
-        cdef Py_ssize_t above, room = 0
+        cdef Py_ssize_t above, room = 0, width = self.rows.width
         cdef int* column = NULL
-        cdef floating* value = NULL
+        cdef const floating* x
+        cdef const floating* upcoming = <const floating*>self.upcoming if self.upcoming else level
         cdef double gain
+        self.upcoming = NULL
         if self.shortlists is not None:
             if self.shortlists.start[index] >= 0:
                 return self.shortlists.excess(index, level)
             room, column = self.shortlists.longest, &self.shortlists.column[self.shortlists.used]
-            value = <floating*>&self.shortlists.value_bytes[0] + self.shortlists.used
         if floating is float:
-            gain = excess_float(
-                <const float*>self.rows.read_dense(index), level, self.rows.width,
-                room, column, value, &above,
-            )
+            x = <const float*>self.rows.read_dense(index)
+            gain = excess_float(self.vector_bits, x, level, width, upcoming, room, column, &above)
         else:
             self.rows.read(index, &row)
-            gain = excess_double(row.value, level, row.size, room, column, value, &above)
+            x = row.value
+            gain = excess_double(self.vector_bits, x, level, width, upcoming, room, column, &above)
         if above < room:
-            self.shortlists.start[index] = self.shortlists.used
-            self.shortlists.length[index] = above
-            self.shortlists.used += above
+            self.shortlists.keep(index, x, above)
         return gain
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:

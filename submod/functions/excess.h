@@ -1,120 +1,137 @@
 /* The part of a dense row that lies above a level.
  *
- * excess_T returns its sum. If it has fewer than `room` entries, they are copied to `column` and
- * `value` and counted in `*count`; otherwise `*count` is at least `room`. Either way up to
- * `room + LANES` places may be written, unless `room` is 0. */
+ * excess_T returns its sum. If it has fewer than `room` entries, their columns are put in `column`
+ * and counted in `*count`; otherwise `*count` is at least `room`. Either way up to `room + LANES`
+ * places may be written, unless `room` is 0. The row `next` is fetched meanwhile, which keeps the
+ * memory busy from one row to the next. Vectors have at most `bits` bits. */
 #ifndef SUBMOD_EXCESS_H
 #define SUBMOD_EXCESS_H
 
-#include <stdint.h>
 #include <string.h>
 
 #include "kernels.h"
 
-/* One bit for each of 64 bytes that are 0 or 1. */
-static inline uint64_t pack(const unsigned char *flags) {
-    uint64_t bits = 0, eight;
-    for (int at = 0; at < 64; at += 8) {
-        memcpy(&eight, flags + at, 8);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-        eight = __builtin_bswap64(eight);
-#endif
-        bits |= (eight * 0x0102040810204080u >> 56) << at;
-    }
-    return bits;
-}
-
-#define PORTABLE(T)                                                                               \
-    DISPATCHED static double portable_excess_##T(const T *x, const T *level, ptrdiff_t n,         \
-                                                 ptrdiff_t room, int *column, T *value,           \
-                                                 ptrdiff_t *count) {                              \
-        double lane[LANES] = {0}, above[LANES] = {0};                                             \
-        EACH_COLUMN(double rise = (double)x[j] - level[j]; lane[l] += POSITIVE(rise);             \
-                    above[l] += x[j] > level[j] ? 1.0 : 0.0)                                      \
-        ptrdiff_t found = *count = (ptrdiff_t)fold(above), kept = 0;                              \
-        for (start = 0; found < room && start < n; start += 64) {                                 \
-            unsigned char flags[64] = {0};                                                        \
-            for (ptrdiff_t l = 0; l < (n - start < 64 ? n - start : 64); l++)                     \
-                flags[l] = x[start + l] > level[start + l];                                       \
-            for (uint64_t bits = pack(flags); bits && kept < found; bits &= bits - 1, kept++) {   \
-                column[kept] = (int)start + __builtin_ctzll(bits);                                \
-                value[kept] = x[column[kept]];                                                    \
-            }                                                                                     \
-        }                                                                                         \
-        *count = found < room ? kept : found;                                                     \
-        return fold(lane);                                                                        \
-    }
-
-PORTABLE(float)
-PORTABLE(double)
-
-#if defined(__x86_64__) && defined(__GNUC__)
-#include <immintrin.h>
-
-/* AVX-512 compares into a mask and packs by a mask, which compilers do not find on their own. */
-#define WIDE __attribute__((target("avx512f,popcnt"))) static inline
-#define BEST(name) (__builtin_cpu_supports("avx512f") ? wide_##name : portable_##name)
-
-WIDE __m512d half_float(const float *x) { return _mm512_cvtps_pd(_mm256_loadu_ps(x)); }
-WIDE __m512d half_double(const double *x) { return _mm512_loadu_pd(x); }
-
-WIDE unsigned above_float(const float *x, const float *level) {
-    return _mm512_cmp_ps_mask(_mm512_loadu_ps(x), _mm512_loadu_ps(level), _CMP_GT_OQ);
-}
-WIDE unsigned above_double(const double *x, const double *level) {
-    return _mm512_kunpackb(_mm512_cmp_pd_mask(half_double(x + 8), half_double(level + 8), _CMP_GT_OQ),
-                           _mm512_cmp_pd_mask(half_double(x), half_double(level), _CMP_GT_OQ));
-}
-
-WIDE void pack_float(float *to, unsigned bits, const float *x) {
-    _mm512_storeu_ps(to, _mm512_maskz_compress_ps(bits, _mm512_loadu_ps(x)));
-}
-WIDE void pack_double(double *to, unsigned bits, const double *x) {
-    _mm512_storeu_pd(to, _mm512_maskz_compress_pd(bits & 255, half_double(x)));
-    to += __builtin_popcount(bits & 255);
-    _mm512_storeu_pd(to, _mm512_maskz_compress_pd(bits >> 8, half_double(x + 8)));
-}
-
-#define MASKED(T)                                                                                 \
-    WIDE double wide_excess_##T(const T *x, const T *level, ptrdiff_t n, ptrdiff_t room,          \
-                                int *column, T *value, ptrdiff_t *count) {                        \
-        __m512i at = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);     \
-        __m512d low = _mm512_setzero_pd(), high = low;                                            \
+/* Each instruction set ISA supplies two steps, which compilers do not find on their own:
+ * ISA_rise_T, by how much a vector of entries is above its levels, and ISA_list_T, which writes the
+ * columns of those among LANES entries that are above, and counts them. */
+#define EXCESS(ISA, Vector, T)                                                                    \
+    TARGET_##ISA double ISA##_excess_##T(const T *x, const T *level, ptrdiff_t n, const T *next,  \
+                                         ptrdiff_t room, int *column, ptrdiff_t *count) {         \
+        enum { WIDTH = sizeof(Vector) / sizeof(double) };                                         \
+        Vector sums[LANES / WIDTH] = {0};                                                         \
         double lane[LANES];                                                                       \
         ptrdiff_t j = 0, kept = 0;                                                                \
         for (; j + LANES <= n; j += LANES) {                                                      \
             PREFETCH(x + j);                                                                      \
-            unsigned bits = above_##T(x + j, level + j);                                          \
-            low += _mm512_maskz_sub_pd(bits & 255, half_##T(x + j), half_##T(level + j));         \
-            high += _mm512_maskz_sub_pd(bits >> 8, half_##T(x + j + 8), half_##T(level + j + 8)); \
-            if (kept < room) {                                                                    \
-                _mm512_storeu_si512(column + kept, _mm512_maskz_compress_epi32(bits, at));        \
-                pack_##T(value + kept, bits, x + j);                                              \
-                kept += __builtin_popcount(bits);                                                 \
-                at = _mm512_add_epi32(at, _mm512_set1_epi32(LANES));                              \
-            }                                                                                     \
+            for (size_t l = 0; l < LANES; l += 64 / sizeof *x)                                    \
+                __builtin_prefetch(next + j + l, 0, 2);                                           \
+            for (int l = 0; l < LANES; l += WIDTH)                                                \
+                sums[l / WIDTH] += ISA##_rise_##T(x + j + l, level + j + l);                      \
+            if (kept < room) kept += ISA##_list_##T(x + j, level + j, (int)j, column + kept);     \
         }                                                                                         \
-        _mm512_storeu_pd(lane, low);                                                              \
-        _mm512_storeu_pd(lane + 8, high);                                                         \
-        for (; j < n; j++) {                                                                      \
-            lane[j % LANES] += POSITIVE((double)x[j] - level[j]);                                 \
-            if (kept < room) {                                                                    \
-                column[kept] = (int)j;                                                            \
-                value[kept] = x[j];                                                               \
-                kept += x[j] > level[j];                                                          \
-            }                                                                                     \
+        memcpy(lane, sums, sizeof lane);                                                          \
+        for (int l = 0; l < n % LANES; l++, j++) {                                                \
+            lane[l] += plain_rise_##T(x + j, level + j);                                          \
+            if (kept < room && x[j] > level[j]) column[kept++] = (int)j;                          \
         }                                                                                         \
         *count = kept;                                                                            \
         return fold(lane);                                                                        \
     }
 
-MASKED(float)
-MASKED(double)
+#define TARGET_plain static inline
+#define PLAIN(T)                                                                                  \
+    TARGET_plain double plain_rise_##T(const T *x, const T *level) {                              \
+        return POSITIVE((double)*x - *level);                                                     \
+    }                                                                                             \
+    TARGET_plain int plain_list_##T(const T *x, const T *level, int first, int *column) {         \
+        int kept = 0;                                                                             \
+        for (int l = 0; l < LANES; l++) {                                                         \
+            column[kept] = first + l;                                                             \
+            kept += x[l] > level[l];                                                              \
+        }                                                                                         \
+        return kept;                                                                              \
+    }                                                                                             \
+    EXCESS(plain, double, T)
+
+PLAIN(float)
+PLAIN(double)
+
+#if defined(__x86_64__) && defined(__GNUC__)
+#include <immintrin.h>
+
+#define TARGET_avx2 __attribute__((target("avx2,popcnt"))) static inline
+#define TARGET_avx512 __attribute__((target("avx512f,popcnt"))) static inline
+
+/* AVX2 cannot pack by a mask, so it looks up where the ones of each byte are. */
+static int ones_of[256][8];
+
+__attribute__((constructor)) static void find_ones(void) {
+    for (int byte = 0; byte < 256; byte++)
+        for (int bit = 0, found = 0; bit < 8; bit++)
+            if (byte >> bit & 1) ones_of[byte][found++] = bit;
+}
+
+TARGET_avx2 int list_ones(unsigned byte, int first, int *column) {
+    __m256i ones = _mm256_loadu_si256((__m256i *)ones_of[byte]);
+    _mm256_storeu_si256((__m256i *)column, _mm256_add_epi32(ones, _mm256_set1_epi32(first)));
+    return __builtin_popcount(byte);
+}
+
+TARGET_avx2 __m256d four_float(const float *x) { return _mm256_cvtps_pd(_mm_loadu_ps(x)); }
+TARGET_avx2 __m256d four_double(const double *x) { return _mm256_loadu_pd(x); }
+TARGET_avx512 __m512d eight_float(const float *x) { return _mm512_cvtps_pd(_mm256_loadu_ps(x)); }
+TARGET_avx512 __m512d eight_double(const double *x) { return _mm512_loadu_pd(x); }
+
+TARGET_avx2 unsigned eight_above_float(const float *x, const float *level) {
+    return _mm256_movemask_ps((__m256)(_mm256_loadu_ps(x) > _mm256_loadu_ps(level)));
+}
+TARGET_avx2 unsigned eight_above_double(const double *x, const double *level) {
+    return _mm256_movemask_pd((__m256d)(four_double(x) > four_double(level))) |
+           _mm256_movemask_pd((__m256d)(four_double(x + 4) > four_double(level + 4))) << 4;
+}
+TARGET_avx512 unsigned sixteen_above_float(const float *x, const float *level) {
+    return _mm512_cmp_ps_mask(_mm512_loadu_ps(x), _mm512_loadu_ps(level), _CMP_GT_OQ);
+}
+TARGET_avx512 unsigned sixteen_above_double(const double *x, const double *level) {
+    return _mm512_kunpackb(
+        _mm512_cmp_pd_mask(eight_double(x + 8), eight_double(level + 8), _CMP_GT_OQ),
+        _mm512_cmp_pd_mask(eight_double(x), eight_double(level), _CMP_GT_OQ));
+}
+
+#define X86(T)                                                                                    \
+    TARGET_avx2 __m256d avx2_rise_##T(const T *x, const T *level) {                               \
+        return _mm256_max_pd(four_##T(x) - four_##T(level), _mm256_setzero_pd());                 \
+    }                                                                                             \
+    TARGET_avx2 int avx2_list_##T(const T *x, const T *level, int first, int *column) {           \
+        unsigned low = eight_above_##T(x, level), high = eight_above_##T(x + 8, level + 8);       \
+        int kept = list_ones(low, first, column);                                                 \
+        return kept + list_ones(high, first + 8, column + kept);                                  \
+    }                                                                                             \
+    TARGET_avx512 __m512d avx512_rise_##T(const T *x, const T *level) {                           \
+        return _mm512_max_pd(eight_##T(x) - eight_##T(level), _mm512_setzero_pd());               \
+    }                                                                                             \
+    TARGET_avx512 int avx512_list_##T(const T *x, const T *level, int first, int *column) {       \
+        unsigned above = sixteen_above_##T(x, level);                                             \
+        __m512i all = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);    \
+        all = _mm512_add_epi32(all, _mm512_set1_epi32(first));                                    \
+        _mm512_storeu_si512(column, _mm512_mask_compress_epi32(all, above, all));                 \
+        return __builtin_popcount(above);                                                         \
+    }                                                                                             \
+    EXCESS(avx2, __m256d, T)                                                                      \
+    EXCESS(avx512, __m512d, T)
+
+X86(float)
+X86(double)
+
+#define BEST(name, bits)                                                                          \
+    (bits >= 512 && __builtin_cpu_supports("avx512f") ? avx512_##name                             \
+     : bits >= 256 && __builtin_cpu_supports("avx2")  ? avx2_##name                               \
+                                                      : plain_##name)
 #else
-#define BEST(name) portable_##name
+#define BEST(name, bits) plain_##name
 #endif
 
-#define excess_float BEST(excess_float)
-#define excess_double BEST(excess_double)
+#define excess_float(bits, ...) BEST(excess_float, bits)(__VA_ARGS__)
+#define excess_double(bits, ...) BEST(excess_double, bits)(__VA_ARGS__)
 
 #endif
