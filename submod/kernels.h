@@ -35,8 +35,9 @@ static inline void fetch(const void *start, ptrdiff_t size) {
     for (size_t line = 0; line < LANES * sizeof *(x); line += 64)                                 \
     __builtin_prefetch((const char *)(x) + PREFETCH_BYTES + line)
 
-/* Run STEP for each column j of the row x of length n, with l its lane. */
-#define EACH_COLUMN(STEP)                                                                         \
+/* Run STEP for each column j of the row x of length n, with l its lane, and THEN after each
+ * whole group of lanes. */
+#define EACH_COLUMN_THEN(STEP, THEN)                                                               \
     ptrdiff_t start = 0;                                                                          \
     for (; start + LANES <= n; start += LANES) {                                                  \
         if (n * sizeof *x > PREFETCH_BYTES) PREFETCH(x + start);                                  \
@@ -44,18 +45,11 @@ static inline void fetch(const void *start, ptrdiff_t size) {
             ptrdiff_t j = start + l;                                                              \
             STEP;                                                                                 \
         }                                                                                         \
+        THEN                                                                                      \
     }                                                                                             \
     for (ptrdiff_t j = start, l = 0; j < n; j++, l++) { STEP; }
 
-#define TOTAL(T)                                                                                  \
-    DISPATCHED static double total_##T(const T *x, ptrdiff_t n, double *lowest) {                 \
-        double lane[LANES] = {0};                                                                 \
-        T low[LANES];                                                                             \
-        for (int l = 0; l < LANES; l++) low[l] = INFINITY;                                        \
-        EACH_COLUMN(lane[l] += x[j]; low[l] = x[j] < low[l] ? x[j] : low[l])                      \
-        for (int l = 0; l < LANES; l++) *lowest = low[l] < *lowest ? low[l] : *lowest;            \
-        return fold(lane);                                                                        \
-    }
+#define EACH_COLUMN(STEP) EACH_COLUMN_THEN(STEP, )
 
 DISPATCHED static double dot(const double *x, const double *y, ptrdiff_t n) {
     double lane[LANES] = {0};
@@ -69,8 +63,5 @@ DISPATCHED static double root_rise(const double *x, const double *total, const d
     EACH_COLUMN(lane[l] += weight[j] * (sqrt(total[j] + x[j]) - root[j]))
     return fold(lane);
 }
-
-TOTAL(float)
-TOTAL(double)
 
 #endif

@@ -1,6 +1,6 @@
 """The interface between a function and the algorithms that search it."""
 
-from libc.math cimport isfinite
+from libc.math cimport INFINITY, isfinite
 
 from submod.errors import InputError
 
@@ -49,6 +49,9 @@ cdef class State:
 
     cdef void c_expect(self, Py_ssize_t index) noexcept nogil:
         pass
+
+    cdef double c_bound(self, Py_ssize_t index) noexcept nogil:
+        return INFINITY
 
 
 cdef class CompiledState(State):

@@ -128,7 +128,7 @@ cdef class PowerState(ConcaveState):
     def __init__(self, Rows rows, const double[::1] weights, double power):
         super().__init__(rows, weights)
         self.power = power
-        if power == 0.5 and rows.dense:
+        if power == 0.5 and rows.contiguous:
             # The vector loop is so quick that a row taken from the heap costs several in order.
             self.sweep_after = 1 + rows.count // 5
 

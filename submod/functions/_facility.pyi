@@ -1,9 +1,9 @@
 import numpy as np
 
 from submod.inputs._rows import Rows
+from submod.inputs.sketch import Sketch
 from submod.state import CompiledState
 
-SHORTLIST_ENTRIES: int
 VECTOR_BITS: int
 
 class FacilityState(CompiledState):
@@ -13,6 +13,7 @@ class FacilityState(CompiledState):
         level: np.ndarray,
         weights: np.ndarray | None,
         first_gains: np.ndarray | None,
+        sketch: Sketch | None = None,
     ) -> None: ...
 
 def assign(rows: Rows, picks: np.ndarray, level: np.ndarray) -> np.ndarray: ...

@@ -2,11 +2,14 @@
 
 cimport cython
 from cython cimport floating
+from libc.math cimport INFINITY
 from libc.string cimport memset
 
 from submod.inputs._rows cimport LANES, Row, Rows, RowState, fetch, fold
 
 import numpy as np
+
+from submod.inputs.sketch import is_large
 
 
 cdef extern from "excess.h" nogil:
@@ -19,11 +22,17 @@ cdef extern from "excess.h" nogil:
         Py_ssize_t room, int* column, Py_ssize_t* count,
     )
 
-# Shortlists take at most this share of the matrix's memory. They do not pay for narrow rows, or
-# for a matrix that stays in the processor's cache.
-cdef double SHORTLIST_SHARE = 0.2
-cdef Py_ssize_t SHORTLIST_WIDTH = 256
-SHORTLIST_ENTRIES = 4_000_000
+cdef extern from "scan.h" nogil:
+    unsigned char code_of(float value, float scale)
+    double most_excess(
+        const unsigned char* x, const unsigned char* level, Py_ssize_t n,
+        const unsigned char* next, float scale,
+    )
+
+# Shortlists and the sketch together take at most this share of the matrix's memory.
+cdef double MEMORY_SHARE = 0.24
+# A longer shortlist than this share of a row is no quicker to read than the row.
+cdef double LONGEST_SHARE = 0.1
 # The widest vectors to use, if the processor has them. Every width gives the same gains.
 VECTOR_BITS = 512
 
@@ -41,9 +50,10 @@ cdef class Shortlists:
     cdef int[::1] column
     cdef unsigned char[::1] value_bytes
 
-    def __cinit__(self, Rows rows, Py_ssize_t size):
+    def __cinit__(self, Rows rows, Py_ssize_t size, bint sketched):
         cdef Py_ssize_t stored = sizeof(float) if rows.single else sizeof(double)
-        self.longest = int(SHORTLIST_SHARE * rows.width * stored / (size + sizeof(int)))
+        cdef double share = (MEMORY_SHARE * stored - sketched) / (size + sizeof(int))
+        self.longest = int(min(share, LONGEST_SHARE) * rows.width)
         self.value_size = size
         self.start, self.length = np.full((2, rows.count), -1, dtype=np.intp)
         self.column = np.empty(rows.count * self.longest + LANES, dtype=np.intc)
@@ -69,33 +79,43 @@ cdef class Shortlists:
         cdef floating* value = <floating*>&self.value_bytes[0] + self.start[index]
         cdef Py_ssize_t j, kept = 0
         cdef int v
-        cdef floating vote
+        cdef floating vote, best
         cdef double[LANES] lane
+        memset(lane, 0, sizeof(lane))
         for j in range(self.length[index]):
             v, vote = column[j], value[j]
+            best = level[v]
+            lane[v & (LANES - 1)] += <double>max(vote, best) - best
             column[kept], value[kept] = v, vote
-            kept += vote > level[v]
+            kept += vote > best
         self.length[index] = kept
-        memset(lane, 0, sizeof(lane))
-        for j in range(kept):
-            lane[column[j] & (LANES - 1)] += <double>value[j] - level[column[j]]
         return fold(lane)
 
 
 @cython.final
 cdef class FacilityState(RowState):
-    """Keeps each element's best vote so far in ``level``."""
+    """Keeps each element's best vote so far in ``level``.
+
+    With a ``sketch``, a dense row is read only once its bound makes it a contender.
+    """
 
     cdef double[::1] level
     cdef const double[::1] weights
     cdef object first_gains
-    cdef bint plain_dense, single, swept, started
+    cdef bint plain_dense, single, swept, sketched
     cdef float[::1] single_level
     cdef Shortlists shortlists
     cdef int vector_bits
-    cdef const void* upcoming
+    cdef Py_ssize_t added, upcoming
+    cdef Py_ssize_t[::1] bounded_at
+    cdef const unsigned char[:, ::1] codes
+    cdef unsigned char[::1] level_codes
+    cdef float scale
 
-    def __init__(self, Rows rows, double[::1] level, const double[::1] weights, first_gains):
+    def __init__(
+        self, Rows rows, double[::1] level, const double[::1] weights, first_gains, sketch=None
+    ):
+        cdef Py_ssize_t j
         super().__init__(rows)
         self.level, self.weights, self.first_gains = level, weights, first_gains
         self.vector_bits = VECTOR_BITS
@@ -104,34 +124,55 @@ cdef class FacilityState(RowState):
             with np.errstate(over="ignore"):
                 self.single_level = np.array(level, dtype=np.float32)
             self.single = np.array_equal(self.single_level, level)
-        if rows.dense and not rows.contiguous:
-            # Strided rows are several times cheaper to read in order.
-            self.sweep_after = 1 + rows.count // 8
+        self.sketched = sketch is not None
+        if self.sketched:
+            self.bounded_at = np.zeros(rows.count, dtype=np.intp)
+            self.codes, self.scale = sketch
+            self.level_codes = np.empty(rows.width, dtype=np.uint8)
+            for j in range(rows.width):
+                self.level_codes[j] = code_of(level[j], self.scale)
 
     def sweep(self):
-        self.swept = True
-        return None if self.started else self.first_gains
+        self.swept, self.rows.lone_reads = True, 0
+        return None if self.added else self.first_gains
 
     cdef void c_expect(self, Py_ssize_t index) noexcept nogil:
-        if self.shortlists is not None and self.shortlists.start[index] >= 0:
+        self.upcoming = index
+        if self.is_listed(index):
             self.shortlists.expect(index)
-        elif self.plain_dense and self.rows.contiguous:
-            self.upcoming = self.rows.read_dense(index)
-        else:
+        elif not self.plain_dense:
             RowState.c_expect(self, index)
+
+    cdef inline bint is_listed(self, Py_ssize_t index) noexcept nogil:
+        return self.shortlists is not None and self.shortlists.start[index] >= 0
+
+    cdef inline bint has_new_bound(self, Py_ssize_t index) noexcept nogil:
+        return self.sketched and self.bounded_at[index] < self.added and not self.is_listed(index)
+
+    cdef double c_bound(self, Py_ssize_t index) noexcept nogil:
+        if not self.has_new_bound(index):
+            return INFINITY
+        self.bounded_at[index] = self.added
+        return most_excess(
+            &self.codes[index, 0], &self.level_codes[0], self.rows.width,
+            &self.codes[self.upcoming, 0], self.scale,
+        )
 
     cdef double dense_gain(self, Py_ssize_t index, const floating* level) except? -1 nogil:
         cdef Row row
         cdef Py_ssize_t above, room = 0, width = self.rows.width
         cdef int* column = NULL
         cdef const floating* x
-        cdef const floating* upcoming = <const floating*>self.upcoming if self.upcoming else level
+        cdef const floating* upcoming = level
         cdef double gain
-        self.upcoming = NULL
+        if self.is_listed(index):
+            return self.shortlists.excess(index, level)
         if self.shortlists is not None:
-            if self.shortlists.start[index] >= 0:
-                return self.shortlists.excess(index, level)
             room, column = self.shortlists.longest, &self.shortlists.column[self.shortlists.used]
+        if self.rows.contiguous and self.single == self.rows.single and not (
+            self.is_listed(self.upcoming) or self.has_new_bound(self.upcoming)
+        ):
+            upcoming = <const floating*>self.rows.read_dense(self.upcoming)
         if floating is float:
             x = <const float*>self.rows.read_dense(index)
             gain = excess_float(self.vector_bits, x, level, width, upcoming, room, column, &above)
@@ -169,16 +210,18 @@ cdef class FacilityState(RowState):
 
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
         cdef Row row
-        cdef Py_ssize_t j, start, entries
+        cdef Py_ssize_t j, start
         cdef const void* values
         # Only a search, which begins with a sweep, reads a row often enough to repay a shortlist.
-        if self.swept and not self.started and self.plain_dense:
+        if self.swept and not self.added and self.plain_dense:
             with gil:
-                entries = self.rows.count * self.rows.width
-                if self.rows.width >= SHORTLIST_WIDTH and entries >= SHORTLIST_ENTRIES:
-                    self.shortlists = Shortlists(self.rows, 4 if self.single else 8)
-        self.started = True
-        if self.shortlists is not None and self.shortlists.start[index] >= 0:
+                if is_large(self.rows.count, self.rows.width):
+                    self.shortlists = Shortlists(self.rows, 4 if self.single else 8, self.sketched)
+        self.added += 1
+        if self.shortlists is not None and self.lone_limit:
+            # One sweep gives shortlists to the strided rows that many picks would read one by one.
+            self.sweep_after = 1 if self.rows.lone_reads > self.lone_limit else self.lone_limit
+        if self.is_listed(index):
             start = self.shortlists.start[index]
             values = &self.shortlists.value_bytes[0]
             for j in range(start, start + self.shortlists.length[index]):
@@ -186,16 +229,18 @@ cdef class FacilityState(RowState):
                     self.shortlists.column[j],
                     (<float*>values)[j] if self.single else (<double*>values)[j],
                 )
-            return 0
-        self.rows.read(index, &row)
-        for j in range(row.size):
-            self.lift(row.column[j], row.value[j])
+        else:
+            self.rows.read(index, &row)
+            for j in range(row.size):
+                self.lift(row.column[j], row.value[j])
         return 0
 
     cdef inline void lift(self, Py_ssize_t column, double vote) noexcept nogil:
         self.level[column] = max(self.level[column], vote)
         if self.single:
             self.single_level[column] = <float>self.level[column]
+        if self.sketched:
+            self.level_codes[column] = code_of(self.level[column], self.scale)
 
 
 def assign(Rows rows, const Py_ssize_t[::1] picks, double[::1] level):

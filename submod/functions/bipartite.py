@@ -24,11 +24,13 @@ class BipartiteFunction(Function):
     submodular = True
     default_self_weight: ClassVar[float] = 0.0
     element_options: ClassVar[tuple[str, ...]] = ("weights",)
+    reads_sketch: ClassVar[bool] = False
 
     def __init__(
         self, source: Any, name: str, weights: Any, candidates: Any, elements: Any
     ) -> None:
-        self.matrix = Matrix(source, name, candidates, elements)
+        sketched = self.reads_sketch and weights is None
+        self.matrix = Matrix(source, name, candidates, elements, sketched=sketched)
         self.ground = self.matrix.candidates
         self.weights = None if weights is None else self.matrix.per_element(weights, "weights")
         if self.weights is not None and self.weights.max(initial=0) > MAX_WEIGHT:

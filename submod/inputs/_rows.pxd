@@ -28,6 +28,8 @@ cdef class Rows:
     cdef double[::1] value_buffer
     cdef unsigned char[::1] block
     cdef Py_ssize_t block_start, block_end
+    # How many strided rows have been read out of order.
+    cdef Py_ssize_t lone_reads
 
     # A Row is good until the next read.
     cdef int read(self, Py_ssize_t index, Row* row) except -1 nogil
@@ -38,3 +40,5 @@ cdef class Rows:
 
 cdef class RowState(CompiledState):
     cdef Rows rows
+    # How many strided rows cost as much to read out of order as all do in order, or else 0.
+    cdef Py_ssize_t lone_limit

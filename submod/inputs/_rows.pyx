@@ -10,23 +10,30 @@ import numpy as np
 from submod.errors import InputError
 
 
-cdef extern from "kernels.h" nogil:
-    double total_float(const float* x, Py_ssize_t n, double* lowest)
-    double total_double(const double* x, Py_ssize_t n, double* lowest)
+cdef extern from "scan.h" nogil:
+    double scan_float(const float* x, Py_ssize_t n, double* low, float scale, unsigned char* code)
+    double scan_double(const double* x, Py_ssize_t n, double* low, float scale, unsigned char* code)
 
-cdef Py_ssize_t BLOCK_ROWS = 16
+cdef Py_ssize_t BLOCK_ROWS = 32
+cdef enum:
+    TILE_COLUMNS = 16
 
 
 cdef void gather(const floating* first, const Py_ssize_t* strides, Rows rows) noexcept nogil:
-    """Copy the rows of the block out of a strided array."""
+    """Copy the rows of the block out of a strided array, a few columns at a time."""
     cdef floating* block = <floating*>&rows.block[0]
-    cdef const char* column = <const char*>first
-    cdef Py_ssize_t i, j, width = rows.width, count = rows.block_end - rows.block_start
+    cdef const char* corner = <const char*>first
+    cdef Py_ssize_t i, j, end, start = 0, width = rows.width
     cdef Py_ssize_t down = strides[0], across = strides[1]
-    for j in range(width):
+    cdef Py_ssize_t count = rows.block_end - rows.block_start
+    while start < width:
+        end = min(start + TILE_COLUMNS, width)
+        for j in range(start + 2 * TILE_COLUMNS, min(end + 2 * TILE_COLUMNS, width)):
+            fetch(corner + j * across, (count - 1) * sizeof(floating) + 1)
         for i in range(count):
-            block[i * width + j] = (<const floating*>(column + i * down))[0]
-        column += across
+            for j in range(start, end):
+                block[i * width + j] = (<const floating*>(corner + i * down + j * across))[0]
+        start = end
 
 
 @cython.final
@@ -102,13 +109,15 @@ cdef class Rows:
 
     cdef const void* read_dense(self, Py_ssize_t index) noexcept nogil:
         cdef Py_ssize_t size = sizeof(float) if self.single else sizeof(double)
+        cdef bint in_order
         if self.contiguous:
             return <void*>&self.floats[index, 0] if self.single else <void*>&self.doubles[index, 0]
         if not self.block_start <= index < self.block_end:
             # In a column-major array, the next rows are on the same cache lines as this one.
-            self.block_start, self.block_end = index, min(
-                self.count, index + (BLOCK_ROWS if index == self.block_end else 1)
-            )
+            in_order = 0 <= index - self.block_end < BLOCK_ROWS
+            self.lone_reads += not in_order
+            self.block_start = index
+            self.block_end = min(self.count, index + (BLOCK_ROWS if in_order else 1))
             if self.single:
                 gather(&self.floats[index, 0], self.floats.strides, self)
             else:
@@ -136,8 +145,11 @@ cdef class Rows:
             row.value = <const double*>stored
         return 0
 
-    def scan(self):
-        """In one pass: each row's sum, the lowest stored value, and whether columns ascend."""
+    def scan(self, unsigned char[:, ::1] codes=None, float scale=0):
+        """In one pass: each row's sum, the lowest stored value, and whether columns ascend.
+
+        ``codes`` is filled with the sketch of a dense matrix at this ``scale``.
+        """
         sums = np.zeros(self.count)
         cdef double[::1] total = sums
         cdef double[LANES] lane
@@ -145,15 +157,18 @@ cdef class Rows:
         cdef int disorder = 0
         cdef Py_ssize_t i, j
         cdef Row row
+        cdef const void* x
+        cdef unsigned char* code
         with nogil:
             for i in range(self.count):
-                if self.dense and self.single and self.width:
-                    total[i] = total_float(<float*>self.read_dense(i), self.width, &lowest)
+                if self.dense and self.width:
+                    x, code = self.read_dense(i), NULL if codes is None else &codes[i, 0]
+                    if self.single:
+                        total[i] = scan_float(<float*>x, self.width, &lowest, scale, code)
+                    else:
+                        total[i] = scan_double(<double*>x, self.width, &lowest, scale, code)
                     continue
                 self.read(i, &row)
-                if self.dense:
-                    total[i] = total_double(row.value, row.size, &lowest)
-                    continue
                 memset(lane, 0, sizeof(lane))
                 for j in range(row.size):
                     lane[row.column[j] & (LANES - 1)] += row.value[j]
@@ -190,6 +205,8 @@ cdef class RowState(CompiledState):
     def __init__(self, Rows rows not None):
         super().__init__(rows.count)
         self.rows = rows
+        if rows.dense and not rows.contiguous:
+            self.sweep_after = self.lone_limit = 1 + rows.count // 16
 
     cdef void c_expect(self, Py_ssize_t index) noexcept nogil:
         cdef Py_ssize_t line = index, start = 0, size = self.rows.width

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from submod.errors import InputError
 from submod.inputs._rows import Rows
+from submod.inputs.sketch import blank_sketch
 from submod.inputs.values import as_count, as_floats, as_labels, as_vector
 
 # Up to this many entries are copied, so that later changes to them do no harm.
@@ -49,6 +50,7 @@ class Matrix:
         elements: Any = None,
         *,
         signed: bool = False,
+        sketched: bool = False,
     ) -> None:
         self.indptr: np.ndarray | None = None
         self.indices: np.ndarray | None = None
@@ -63,7 +65,8 @@ class Matrix:
             raise InputError(f"{name} uses {self.width} columns; the limit is {MAX_COLUMNS}")
         self.candidates = _axis_labels(candidates, self.shape[0], "candidates")
         self.elements = _axis_labels(elements, self.shape[1], "elements")
-        self.sums, self.lowest, ascending = self.rows().scan()
+        self.sketch = blank_sketch(self.data) if sketched else None
+        self.sums, self.lowest, ascending = self.rows().scan(*self.sketch or ())
         if not ascending:
             self._merge_repeats()
         if self.lowest < 0 and not signed:

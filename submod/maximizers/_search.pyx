@@ -75,6 +75,16 @@ cdef class Search:
             self.allow_interrupt()
         return gain
 
+    cdef inline bint tighten(self, Py_ssize_t index) noexcept nogil:
+        """Lower an old gain to the state's bound, if that is lower."""
+        if self.seen_at[index] == self.round:
+            return False
+        cdef double bound = self.state.c_bound(index)
+        if not bound < self.last[index]:
+            return False
+        self.last[index] = bound
+        return True
+
     cdef int refresh(self) except -1:
         cdef Py_ssize_t index
         swept = self.state.sweep()
@@ -228,6 +238,9 @@ cdef class Queue:
                     self.search.state.c_expect(runner_up)
                     __builtin_prefetch(&self.search.last[runner_up])
                     __builtin_prefetch(&self.search.seen_at[runner_up])
+                if self.search.tighten(index):
+                    self.sink(0, Entry(self.key(index), index))
+                    continue
                 self.search.fresh(index)
                 key = self.key(index)
                 if key >= self.heap[0].key:
