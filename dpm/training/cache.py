@@ -65,7 +65,7 @@ class Cache:
             excess = min(max(count, capacity // 8), int((~self.positive).sum()))
             self.drop(np.argsort(scores, kind="stable")[:excess])
             count = min(count, capacity - self.size)
-        values = (np.full(count, examples.image), examples.site, *examples.features)
+        values: list[NDArray] = [np.full(count, examples.image), examples.site, *examples.features]
         for name, column in zip(self.COLUMNS, values, strict=True):
             getattr(self, name)[self.size : self.size + count] = column[:count]
         self.size += count

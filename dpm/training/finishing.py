@@ -43,7 +43,7 @@ def sight(stand_ins: Sequence[Searcher], folds: Ints, sample: Sample) -> Sightin
     The model itself would find the very windows that it was trained on, which need no repair.
     """
     search = stand_ins[folds[sample.index]].search(sample)
-    scores = np.concatenate([np.ravel(each.values) for each in search.maps] or [[-1.0]])
+    scores = np.concatenate([np.ravel(each.values) for each in search.maps] or [np.full(1, -1.0)])
     crowding = np.quantile(scores, [1 - _MOST_WINDOWS], method="higher")
     found = search.responses.candidates(_HIGHEST_THRESHOLD)
     inputs, origin, unit = centre_inputs(found.window, found.votes.xyxy, found.image_size)

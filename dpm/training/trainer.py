@@ -11,6 +11,7 @@ import numpy as np
 
 from dpm.boxes import Floats, Ints
 from dpm.datasets import Dataset
+from dpm.documents import reading
 from dpm.errors import InputError
 from dpm.files import StrPath
 from dpm.model.structure import Model
@@ -140,7 +141,8 @@ class _Trainer:
         """What the model depends on, as JSON values."""
         digest = hashlib.sha256()
         for image in (sample.image for sample in self.samples):
-            about = image.id, image.size, image.path.stat().st_size, image.objects
+            with reading(image.path):
+                about = image.id, image.size, image.path.stat().st_size, image.objects
             digest.update(ascii(about).encode())
         settings = {k: np.asarray(v).tolist() for k, v in asdict(self.settings).items()}
         return {"label": self.label, "images": digest.hexdigest(), **settings}

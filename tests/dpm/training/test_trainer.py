@@ -1,10 +1,12 @@
 """Whole runs on drawn shapes."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import dpm
 from dpm.model.npz import model_arrays
@@ -22,7 +24,7 @@ def average_precision(model, dataset):
     scanner = dpm.Scanner(model, threads=1)
     found = [scanner.scan(image.path)[0].candidates for image in dataset]
     kept = [each.detections(dpm.nms(each.xyxy, each.score)) for each in found]
-    return dpm.evaluate(dataset, kept, "figure").ap
+    return dpm.evaluate(dataset, kept, model.label).ap
 
 
 def stop_after(step):
@@ -124,6 +126,33 @@ def test_a_damaged_checkpoint_is_refused(drawn, interrupted, length):
     interrupted.path.write_bytes(interrupted.path.read_bytes()[:length])
     with pytest.raises(dpm.InputError, match="cannot resume"):
         dpm.train(drawn, "figure", QUICK, checkpoint=interrupted.folder)
+
+
+def test_a_missing_image_is_named_before_any_work(drawn, tmp_path):
+    dataset = dpm.Dataset([*drawn, replace(drawn[0], path=tmp_path / "gone.png")])
+    with pytest.raises(dpm.InputError, match=r"gone\.png"):
+        dpm.train(dataset, "figure", QUICK, report=pytest.fail)
+
+
+def test_specks_of_images_and_empty_boxes_do_no_harm(drawn, tmp_path):
+    Image.new("L", (1, 1)).save(path := tmp_path / "speck.png")
+    boxes = [dpm.Annotation("figure", box) for box in ([0, 0, 0, 1], [50, 50, 90, 90])]
+    dataset = dpm.Dataset([*drawn, dpm.AnnotatedImage.of(path, "speck", (1, 1), boxes)])
+    assert dpm.train(dataset, "figure", QUICK, workers=1).model.provenance["objects"] == 12
+
+
+def test_objects_beyond_the_memory_budget_are_left_out_and_counted(drawn):
+    lines = []
+
+    def report(line):
+        lines.append(line)
+        raise KeyboardInterrupt
+
+    many = dpm.Dataset(list(drawn) * 300)
+    with pytest.raises(KeyboardInterrupt):
+        dpm.train(many, "figure", dpm.TrainingSettings(memory=0.5), report=report)
+    kept = int(re.search(r"(\d+) objects \(of 3600: memory is short\)", lines[0])[1])
+    assert 2500 < kept < 3000
 
 
 def test_an_unknown_label_lists_the_known_ones(drawn):
