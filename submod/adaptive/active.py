@@ -9,7 +9,7 @@ from submod.adaptive._votes import Rule, VoteKernel
 from submod.adaptive.base import AdaptiveFunction, AdaptiveState
 from submod.adaptive.vote_graph import VoteGraph
 from submod.errors import InputError
-from submod.inputs.graphs import edge_matrix, find_sides, node_values
+from submod.inputs.graphs import copy_node_data, edge_matrix, find_sides, node_values
 from submod.inputs.matrix import Matrix
 from submod.inputs.values import as_number
 
@@ -136,7 +136,7 @@ class ActiveCoverage(AdaptiveFunction):
             elements=sides.elements,
             **options,
         )
-        function.labels.node_data = [graph.nodes[node].copy() for node in sides.candidates]
+        function.labels.node_data = copy_node_data(graph, sides.candidates)
         return function
 
     def start(self) -> AdaptiveState:

@@ -30,9 +30,7 @@ cdef extern from "scan.h" nogil:
     )
 
 # Shortlists and the sketch together take at most this share of the matrix's memory.
-cdef double MEMORY_SHARE = 0.24
-# A longer shortlist than this share of a row is no quicker to read than the row.
-cdef double LONGEST_SHARE = 0.1
+cdef double MEMORY_SHARE = 0.2
 # The widest vectors to use, if the processor has them. Every width gives the same gains.
 VECTOR_BITS = 512
 
@@ -53,7 +51,7 @@ cdef class Shortlists:
     def __cinit__(self, Rows rows, Py_ssize_t size, bint sketched):
         cdef Py_ssize_t stored = sizeof(float) if rows.single else sizeof(double)
         cdef double share = (MEMORY_SHARE * stored - sketched) / (size + sizeof(int))
-        self.longest = int(min(share, LONGEST_SHARE) * rows.width)
+        self.longest = int(share * rows.width)
         self.value_size = size
         self.start, self.length = np.full((2, rows.count), -1, dtype=np.intp)
         self.column = np.empty(rows.count * self.longest + LANES, dtype=np.intc)

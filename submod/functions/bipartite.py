@@ -7,7 +7,13 @@ import numpy as np
 
 from submod.errors import InputError
 from submod.functions.base import Function
-from submod.inputs.graphs import bipartite_graph, edge_matrix, find_sides, node_values
+from submod.inputs.graphs import (
+    bipartite_graph,
+    copy_node_data,
+    edge_matrix,
+    find_sides,
+    node_values,
+)
 from submod.inputs.matrix import Matrix
 from submod.inputs.values import as_number
 
@@ -87,7 +93,7 @@ class BipartiteFunction(Function):
         if "sigma" in options:
             options["sigma"] = node_values(graph, sides.candidates, options["sigma"])
         function = cls(edges, candidates=sides.candidates, elements=sides.elements, **options)
-        function.node_data = [graph.nodes[node].copy() for node in sides.candidates]
+        function.node_data = copy_node_data(graph, sides.candidates)
         return function
 
     def to_networkx(self) -> Any:

@@ -56,7 +56,9 @@ class FacilityLocation(BipartiteFunction):
     def start(self) -> State:
         plain = self.weights is None and self.background is None
         first_gains = self.matrix.sums if plain else None
-        return FacilityState(self.matrix.rows(), self.levels(), self.weights, first_gains, self.matrix.sketch)
+        return FacilityState(
+            self.matrix.rows(), self.levels(), self.weights, first_gains, self.matrix.sketch
+        )
 
     def assignment(self, items: Iterable[Hashable]) -> np.ndarray:
         """For each element, the place in ``items`` of the one that serves it best.

@@ -8,7 +8,7 @@ import numpy as np
 from submod.errors import InputError
 from submod.functions._pairwise import CutState, LogDeterminantState
 from submod.functions.base import Function
-from submod.inputs.graphs import add_edges, edge_matrix, find_sides
+from submod.inputs.graphs import add_edges, copy_node_data, edge_matrix, find_sides
 from submod.inputs.matrix import Matrix
 from submod.inputs.values import as_number
 from submod.state import State
@@ -38,7 +38,7 @@ class PairwiseFunction(Function):
         """The function of a graph's adjacency matrix. Results carry its node labels."""
         sides = find_sides(graph, graph, graph)
         function = cls(edge_matrix(graph, sides, weight), candidates=sides.candidates, **options)
-        function.node_data = [graph.nodes[node].copy() for node in sides.candidates]
+        function.node_data = copy_node_data(graph, sides.candidates)
         return function
 
     def to_networkx(self) -> Any:

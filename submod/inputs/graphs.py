@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from submod.errors import InputError
+from submod.inputs._labels import positions
 from submod.inputs.matrix import CSR, Matrix
 from submod.inputs.values import as_floats, as_labels
 
@@ -27,15 +28,18 @@ def find_sides(graph: Any, candidates: Any, elements: Any) -> Sides:
     marks = dict(graph.nodes(data="bipartite"))
     marked = all(mark in (0, 1) for mark in marks.values())
     if candidates is None:
-        candidates = [node for node, mark in marks.items() if not marked or mark == 0]
-    candidates = _nodes(graph, candidates, "candidates")
+        candidates = tuple(node for node, mark in marks.items() if not marked or mark == 0)
+    else:
+        candidates = _nodes(graph, candidates, "candidates")
     if elements is not None:
         return Sides(candidates, _nodes(graph, elements, "elements"))
+    if len(candidates) == len(marks):
+        return Sides(candidates, tuple(marks))
     chosen = set(candidates)
     taken = {marks[node] for node in chosen if marked}
     if other_side := tuple(node for node, mark in marks.items() if marked and mark not in taken):
         return Sides(candidates, other_side)
-    one_side = len(chosen) < len(graph) and all(
+    one_side = all(
         chosen.isdisjoint(neighbours) if node in chosen else chosen.issuperset(neighbours)
         for node, neighbours in graph.adjacency()
     )
@@ -58,12 +62,12 @@ def edge_matrix(graph: Any, sides: Sides, weight: str | None, self_weight: float
     indptr = np.cumsum([0, *map(len, rows)])
     if graph.is_directed() and not indptr[-1] and any(graph.pred[n] for n in sides.candidates):
         raise InputError("edges lead to the candidates and none from them; pass graph.reverse()")
-    indices = np.fromiter(map(column.get, chain.from_iterable(rows), repeat(-1)), np.intc)
+    indices = positions(chain.from_iterable(rows), column)
     data = _edge_weights(graph, rows, weight)
     if self_weight:
-        own = [
-            column.get(node, -1) if node not in adjacency[node] else -1 for node in sides.candidates
-        ]
+        own = positions(sides.candidates, column)
+        loops = np.flatnonzero(indices == np.repeat(own, np.diff(indptr)))
+        own[indptr.searchsorted(loops, "right") - 1] = -1
         indices = np.insert(indices, indptr[1:], own)
         data = np.insert(data, indptr[1:], self_weight)
         indptr = indptr + np.arange(len(indptr))
@@ -92,6 +96,12 @@ def _edge_weights(graph: Any, rows: list[Any], weight: str | None) -> np.ndarray
     if misspelled and values:
         raise InputError(f"no edge has the attribute {weight!r}")
     return as_floats(values, name)
+
+
+def copy_node_data(graph: Any, nodes: Sequence[Hashable]) -> list[dict[str, Any]]:
+    """The attributes of each node as they are now."""
+    data = dict(graph.nodes(data=True))
+    return [data[node].copy() for node in nodes]
 
 
 def node_values(graph: Any, nodes: Sequence[Hashable], value: Any) -> Any:

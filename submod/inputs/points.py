@@ -11,6 +11,7 @@ from submod.inputs.values import as_count
 ALL_PAIRS_UP_TO = 10_000
 DEFAULT_NEIGHBORS = 50
 MAX_PAIRS = 1_000_000_000
+PANEL_ROWS = 128
 EUCLIDEAN = ("euclidean", "sqeuclidean", "l2")
 
 
@@ -64,11 +65,23 @@ def _squared_distances(table: Any) -> np.ndarray:
     table = table.astype(np.float64)
     norms, ones = (table * table).sum(axis=1)[:, None], np.ones((table.shape[0], 1))
     if isinstance(table, np.ndarray):
-        squares = np.hstack([table, norms, ones]) @ np.hstack([-2 * table, ones, norms]).T
+        squares = _symmetric_product(
+            np.hstack([table, norms, ones]), np.hstack([-2 * table, ones, norms])
+        )
     else:
         squares = norms + norms.T - 2 * (table @ table.T).toarray()
     np.fill_diagonal(squares, 0)
     return squares
+
+
+def _symmetric_product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """``left @ right.T``, of which one half is computed and the other mirrored."""
+    product = np.empty((len(left), len(left)))
+    for start in range(0, len(left), PANEL_ROWS):
+        end = start + PANEL_ROWS
+        np.matmul(left[start:end], right[start:].T, out=product[start:end, start:])
+        product[end:, start:end] = product[start:end, end:].T
+    return product
 
 
 def _nearest(table: Any, metric: str, neighbors: int) -> Any:

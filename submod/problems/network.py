@@ -1,6 +1,6 @@
 """A coverage problem as a list of edges, before an objective has been chosen for it."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Self
@@ -11,6 +11,7 @@ from submod.errors import InputError
 from submod.functions.bipartite import BipartiteFunction
 from submod.functions.covers import SetCover
 from submod.functions.facility import FacilityLocation
+from submod.inputs._labels import positions
 from submod.inputs.graphs import find_sides, node_values
 from submod.inputs.matrix import CSR
 from submod.inputs.values import as_floats, as_number, as_vector
@@ -253,10 +254,6 @@ class Network:
             best = np.maximum.reduceat(values, np.flatnonzero(is_first))
         indptr = keys.searchsorted(np.arange(height + 1) << 32)
         return CSR(indptr, keys.astype(np.int32), best, (height, width))
-
-
-def positions(labels: Iterable[Hashable], position: dict[Any, int]) -> np.ndarray:
-    return np.fromiter(map(position.__getitem__, labels), np.int32)
 
 
 class Numbered(tuple[str, ...]):

@@ -17,7 +17,7 @@ from tests.submod.definitions import random_matrix, seeds
 @pytest.fixture(scope="module", autouse=True)
 def shortlists_on_small_matrices():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("submod.functions._facility.SHORTLIST_ENTRIES", 0)
+        patch.setattr("submod.inputs.sketch.LEAST_ENTRIES", 0)
         yield
 
 
