@@ -12,7 +12,8 @@ from PIL import Image
 import dpm
 from bridge.batch import threads_per_image
 from bridge.detector import Detector
-from bridge.methods import DEFAULT_METHOD, Method, as_method
+from bridge.methods import Method
+from bridge.methods.coverage import Coverage
 from bridge.review.log import located
 from bridge.review.policies import as_policy
 from bridge.review.policies.base import Policy, Sheet, Sighting
@@ -21,11 +22,12 @@ from bridge.review.session import Review
 from dpm.boxes import area
 
 MAX_IMAGES = 50_000
-PICKS = 16
-"""How many of an image's detections are considered, unless the detector has its own limit."""
+
+# Unless the detector has a limit of its own, an image offers its best picks, and more if likely.
+_PICKS, _MOST_PICKS, _LIKELY = 16, 200, 0.02
 
 # A rough reading of an SVM's score as log-odds, for methods that give no probability.
-_SLOPE, _INTERCEPT = 4.0, 0.8
+_SLOPE, _INTERCEPT = 2.5, -1.0
 
 
 def start_review(detector: Detector, images: Any, policy: str | Policy, **limits: Any) -> Review:
@@ -83,11 +85,13 @@ class Surveyor:
 
     def _sighting(self, pixels: Any, scene: dpm.Scene, method: Method) -> Sighting:
         most, least = self._detector.max_detections, self._detector.min_confidence
-        picks = method.select(scene, PICKS if most is None else most).ranked()
+        picks = method.select(scene, most).ranked()
         picks = picks[area(picks.xyxy) > 0]
         if least is not None:
             picks = picks[picks.confidence >= least]
-        if scene.candidates.model.calibration and type(method) is type(as_method(DEFAULT_METHOD)):
-            return Sighting(pixels, scene, picks, picks.confidence)
-        scores = np.minimum.accumulate(picks.score)
-        return Sighting(pixels, scene, picks, sigmoid(_SLOPE * scores + _INTERCEPT))
+        chance = picks.confidence
+        if not isinstance(method, Coverage):
+            chance = sigmoid(_SLOPE * np.minimum.accumulate(picks.score) + _INTERCEPT)
+        if most is None:
+            most = min(max(_PICKS, int((chance >= _LIKELY).sum())), _MOST_PICKS)
+        return Sighting(pixels, scene, picks[:most], chance[:most])

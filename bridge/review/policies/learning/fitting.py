@@ -2,7 +2,8 @@
 
     python -m bridge.review.policies.learning.fitting VOC2007 trainval MODEL...
 
-replaces the bundled file. Each model reviews its own sample of the split.
+replaces the bundled file. The first model reviews the whole split. Each of the others, which
+keep the networks general, reviews as many images with its class as without.
 """
 
 import sys
@@ -24,7 +25,7 @@ from bridge.review.simulation import Oracle
 from bridge.review.surveyor import Surveyor
 from dpm.boxes import Floats
 
-IMAGES = 2500
+_SAMPLE = 400
 _NOISE = 0.4
 
 Case = tuple[CueSheet, dpm.AnnotatedImage]
@@ -48,7 +49,7 @@ def survey_cases(detector: Detector, images: Sequence[dpm.AnnotatedImage]) -> li
     return list(dpm.parallel_map(survey, images, workers=surveyor.workers))
 
 
-def fit_experience(cases: Sequence[Case], rounds: int = 3) -> Experience:
+def fit_experience(cases: Sequence[Case], rounds: int = 2) -> Experience:
     """Each round asks by the last one's network, so that it learns the states it will meet."""
     random, examples = np.random.default_rng(0), []
     network: Network | None = None
@@ -101,11 +102,14 @@ def _fit(examples: Sequence[_Examples]) -> Network:
     return Network(tuple(layer.astype(np.float32) for layer in layers))
 
 
-def main(path: str, split: str, *models: str) -> None:
-    dataset, random, cases = dpm.load_dataset(path, split), np.random.default_rng(0), []
-    for model in models:
-        sample = random.permutation(len(dataset))[:IMAGES]
-        cases += survey_cases(Detector(model), [dataset[int(index)] for index in sample])
+def main(path: str, split: str, first: str, *others: str) -> None:
+    dataset = dpm.load_dataset(path, split)
+    cases = survey_cases(Detector(first), dataset)
+    for detector in map(Detector, others):
+        having = dataset.containing(detector.models[0].label)
+        lacking = sorted(set(dataset) - set(having), key=lambda image: image.path)
+        count = min(_SAMPLE, len(having))
+        cases += survey_cases(detector, [*having[:count], *lacking[:count]])
     fit_experience(cases).save(BUNDLED)
 
 

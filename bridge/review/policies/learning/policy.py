@@ -126,10 +126,8 @@ class LearningInquiry(Inquiry[CueSheet]):
 
     def left(self) -> Floats:
         picks = np.flatnonzero(self._placement == 0)
-        best = np.zeros(len(picks))
-        np.maximum.at(best, self._pick, self.chances())
-        ever = np.maximum(sigmoid(self._adapted(self._ever, picks)), best)
-        return self.by_image(ever * (best > 0), picks)
+        alive = np.bincount(self._pick, self.chances(), len(picks)) > 0
+        return self.by_image(sigmoid(self._adapted(self._ever, picks)) * alive, picks)
 
     def _adapted(self, log_odds: Floats, items: slice | Ints) -> Floats:
         """The networks' log-odds for these items, after what other images' answers have taught."""

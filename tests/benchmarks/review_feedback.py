@@ -1,0 +1,70 @@
+"""How much of the default review policy's lead comes from hearing the answers.
+
+python -m tests.benchmarks.review_feedback TRAINVAL_VOC TEST_VOC MODEL
+
+The rival is a list fixed in advance that has the same boxes, cues and network. It is fitted on
+trainval knowing which boxes came earlier, but not how they were answered.
+"""
+
+import sys
+from unittest.mock import patch
+
+import numpy as np
+
+import dpm
+from bridge import Detector
+from bridge.cli.terminal import table
+from bridge.review import Learning, Ranked, Review
+from bridge.review.policies.base import Sheet, Told
+from bridge.review.policies.learning import fitting
+from bridge.review.policies.learning.cues import answer_cues, open_rows
+from bridge.review.policies.learning.policy import LEAST_CHANCE
+from bridge.review.policies.learning.regression import sigmoid
+from bridge.review.simulation import Oracle
+
+SHARES = 0.5, 0.6, 0.65, 0.7
+FITTING_IMAGES = 2500
+
+
+def deaf(function):
+    return lambda sheet, answers: function(sheet, [a._replace(accepted=False) for a in answers])
+
+
+def fit_deaf(cases):
+    with patch.multiple(fitting, answer_cues=deaf(answer_cues), open_rows=deaf(open_rows)):
+        return fitting.fit_experience(cases).now
+
+
+def fixed_list(network, sheet):
+    asked, chances = [], []
+    while len(sheet.xyxy):
+        now = sigmoid(network(answer_cues(sheet, asked))) * open_rows(sheet, asked)
+        if now.max() < LEAST_CHANCE:
+            break
+        asked.append(Told(0, sheet.xyxy[now.argmax()], False))
+        chances.append(now.max())
+    boxes = np.reshape([told.xyxy for told in asked], (-1, 4))
+    return Sheet(sheet.size, boxes, np.minimum.accumulate(chances))
+
+
+def compare(network, cases):
+    sheets, truth = zip(*cases, strict=True)
+    plans = {
+        "learning": (Learning(), sheets),
+        "the same, without the answers": (Ranked(), [fixed_list(network, s) for s in sheets]),
+    }
+    rows = []
+    for name, (policy, own) in plans.items():
+        run = Oracle(truth).run(Review(own, lambda sheet: sheet, policy, "", budget=5 * len(own)))
+        rows.append([name, *(run.questions_for(share) or "-" for share in SHARES)])
+    print(table(["Policy", *(f"{share:.0%}" for share in SHARES)], rows))
+
+
+def main(trainval, test, model):
+    detector = Detector(model)
+    seen = fitting.survey_cases(detector, dpm.load_dataset(trainval, "trainval")[:FITTING_IMAGES])
+    compare(fit_deaf(seen), fitting.survey_cases(detector, dpm.load_dataset(test, "test")))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
