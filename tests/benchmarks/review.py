@@ -32,7 +32,11 @@ def main(path, model, plot=None):
         for name, run in runs.items()
     ]
     print(f"{runs['list'].objects} objects in {len(dataset)} images\n")
-    print(table(["Policy", *(f"{s:.0%}" for s in SHARES), *(f"Found by {q}" for q in QUESTIONS)], rows))
+    print(
+        table(
+            ["Policy", *(f"{s:.0%}" for s in SHARES), *(f"Found by {q}" for q in QUESTIONS)], rows
+        )
+    )
     if plot:
         plot_runs(runs, plot)
 

@@ -65,7 +65,9 @@ def main(path, model, policy="learning"):
                 times[scoring].append(1000 * (time.perf_counter() - start))
             peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
         for scoring, when in ((True, "while scoring"), (False, "after scoring")):
-            spread = "{:.0f} / {:.0f} / {:.0f} ms".format(*np.percentile(times[scoring], [50, 99, 100]))
+            spread = "{:.0f} / {:.0f} / {:.0f} ms".format(
+                *np.percentile(times[scoring], [50, 99, 100])
+            )
             rows.append([f"Next question {when}: median / 99% / worst", spread])
         start = time.perf_counter()
         with serving(*command) as (_, url):
