@@ -41,7 +41,7 @@
 #define TARGET_plain static inline
 #define PLAIN(T)                                                                                  \
     TARGET_plain double plain_rise_##T(const T *x, const T *level) {                              \
-        return POSITIVE((double)*x - *level);                                                     \
+        return (double)(*x > *level ? *x : *level) - *level;                                      \
     }                                                                                             \
     TARGET_plain int plain_list_##T(const T *x, const T *level, int first, int *column) {         \
         int kept = 0;                                                                             \
