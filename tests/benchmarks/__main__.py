@@ -1,0 +1,26 @@
+"""Run every timing benchmark, on an idle machine. It takes about ten minutes.
+
+python -m tests.benchmarks DATA FFLD2_BINARY FFLD2_PERSON_MODEL
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+if len(sys.argv) != 4:
+    sys.exit(__doc__)
+data, ffld2 = Path(sys.argv[1]), sys.argv[2:]
+photos = data / "VOC2007" / "JPEGImages"
+people = [data / f"models/release{name}/person_final.mat" for name in ("3/VOC2008", "5/VOC2007")]
+
+for name, *arguments in [
+    ("detection", data, *ffld2),
+    ("selection_time", photos, *people, "person"),
+    ("suppress",),
+    ("commands", photos),
+    ("optimizers",),
+    ("interfaces",),
+    ("adaptive",),
+]:
+    print(f"\n## {name}\n", flush=True)
+    subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}", *arguments], check=True)
