@@ -42,12 +42,15 @@ def plot_model(model: Model) -> Figure:
     figure, panels = panel_grid(
         3, len(components), tallness, title, np.clip(3 / tallness, 1.2, 2.6)
     )
+    # Costs share one scale, so that stiff parts look brighter than loose ones.
+    peaks = [_costs(f, f.deformation).max() for column in placed for f in column if f.deformation]
+    dearest = max(1.5 * float(np.median(peaks or [0])), 1e-6)
     for number, (column, filters) in enumerate(zip(panels.T, placed, strict=True)):
         roots, parts, costs = column
         for each in filters:
             _paste(roots if each.cell == 1 else parts, glyphs(each.weights), each, "gray")
             if each.deformation:
-                _paste(costs, _costs(each, each.deformation), each, "magma")
+                _paste(costs, _costs(each, each.deformation), each, "magma", dearest)
                 outline(costs, each.xyxy, PART_COLOUR, 0.8)
             if each.cell < 1:
                 outline(parts, each.xyxy, PART_COLOUR, 0.8)
@@ -96,8 +99,8 @@ def _costs(each: _Resting, deformation: Deformation) -> Floats:
     return np.add.outer((ay * dy + by) * dy, (ax * dx + bx) * dx)
 
 
-def _paste(panel: Axes, picture: Floats, each: _Resting, colours: str) -> None:
+def _paste(
+    panel: Axes, picture: Floats, each: _Resting, colours: str, top: float | None = None
+) -> None:
     x1, y1, x2, y2 = each.xyxy
-    # Costs share one scale, so that stiff parts look brighter than loose ones.
-    top = 1.5 if colours == "magma" else None
     panel.imshow(picture, colours, vmin=0, vmax=top, extent=(x1, x2, y2, y1))
