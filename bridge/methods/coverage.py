@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import dpm
 from bridge.methods.base import Method
 from bridge.selection.calibration import Calibration
-from bridge.selection.evidence import gather
+from bridge.selection.evidence import gather, usual_picks
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,15 @@ class Coverage(Method):
         calibration = Calibration.of(found.model)
         if not len(found):
             return found.detections([])
-        evidence = gather(found, calibration.floor, min(limit or 0, len(found)))
-        boxes, probability = calibration.predict(evidence, found.image_size)
+        least, crowding = min(limit or 0, len(found)), 1
+        while True:
+            evidence = gather(found, calibration.floor, least, crowding)
+            boxes, probability = calibration.predict(evidence, found.image_size)
+            objects = int((probability >= self.min_confidence(found.model)).sum())
+            # If most picks are objects, there may be more objects than picks.
+            if 2 * objects <= crowding * usual_picks(found):
+                break
+            crowding *= 2
         best = (-probability).argsort(kind="stable")[:limit]
         return found.detections(
             evidence.index[best],

@@ -60,16 +60,21 @@ def feature_groups(model: Model) -> dict[str, int]:
     }
 
 
-def gather(found: Candidates, floor: float, least: int = 0) -> Evidence:
+def gather(found: Candidates, floor: float, least: int = 0, crowding: int = 1) -> Evidence:
     """Maximize coverage of the candidates, which come best first, and describe the picks.
 
     A candidate weighs by its score's margin over `floor`. The number of picks follows the size of
-    the image, but is at least `least` while any adds something.
+    the image times `crowding`, but is at least `least` while any adds something.
     """
-    tiles = _tiles(found)
+    tiles = _tiles(found) * crowding
     graph = vote_graph(found, floor, max(round(_VOTERS * tiles), least))
     result = submod.maximize(graph.function, max(round(_PICKS * tiles), least), min_gain=0)
     return describe(found, floor, graph, result.indices)
+
+
+def usual_picks(found: Candidates) -> int:
+    """How many picks `gather` makes in an image of this size that is not crowded."""
+    return round(_PICKS * _tiles(found))
 
 
 def vote_graph(found: Candidates, floor: float, voters: int, kernel: Kernel = KERNEL) -> VoteGraph:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 import dpm
 from bridge.detector import ModelLike
 from bridge.selection.calibration import Calibration, Scaling, floor_of, shifted
-from bridge.selection.evidence import Evidence, Features, feature_groups, gather, sides
+from bridge.selection.evidence import Evidence, Features, feature_groups, gather, sides, usual_picks
 from bridge.selection.network import Network
 from dpm.boxes import Floats, iou
 from dpm.evaluation import Outcome, match_boxes
@@ -77,7 +77,7 @@ def calibrate(
     scanners = [dpm.Scanner(each, threads=1, threshold=model.threshold) for each, _ in folds]
     stream = dpm.parallel_map(
         partial(_gather, scanners, floor_of(model)),
-        [(at, truth.path) for at, truth in jobs],
+        [(at, truth.path, int(truth.required.sum())) for at, truth in jobs],
         workers=workers,
         scheduler=scheduler,
     )
@@ -130,9 +130,11 @@ def fit(
     return Calibration(floor_of(model), scaling, shift.network, log_odds.network), held_out
 
 
-def _gather(scanners: Sequence[dpm.Scanner], floor: float, job: tuple[int, Path]) -> Evidence:
-    (scene,) = scanners[job[0]].scan(job[1])
-    return gather(scene.candidates, floor)
+def _gather(scanners: Sequence[dpm.Scanner], floor: float, job: tuple[int, Path, int]) -> Evidence:
+    fold, path, objects = job
+    found = scanners[fold].scan(path)[0].candidates
+    # Picks that all land on objects would show nothing of what a wrong one is like.
+    return gather(found, floor, crowding=1 + 2 * (objects // usual_picks(found)))
 
 
 def _scaling(x: Features) -> Scaling:

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 from scipy.special import expit
 
 import bridge
@@ -130,3 +131,13 @@ def test_a_published_model_beats_its_nms_on_other_images(data):
     baseline = ap(plain, "nms")
     assert ap(plain, "coverage") > baseline + 0.02
     assert ap(calibrated, "coverage") > baseline + 0.03
+
+
+@pytest.mark.parametrize(("limit", "count"), [(None, 81), (50, 50), (1000, 81)])
+def test_a_crowd_is_not_cut_short(calibrated, limit, count):
+    """An image of this area would usually get 32 picks for each 500x375 pixels: 67 in all."""
+    photo = Image.new("RGB", (624, 624))
+    corners = [(24 + 64 * x, 24 + 64 * y) for x in range(9) for y in range(9)]
+    for x, y in corners:
+        ImageDraw.Draw(photo).ellipse([x, y, x + 64, y + 64], outline="white", width=8)
+    assert len(bridge.Detector(calibrated, max_detections=limit).detect(photo)) == count

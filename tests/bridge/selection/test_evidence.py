@@ -72,7 +72,7 @@ def test_a_limit_keeps_the_most_confident(scene):
     everything = bridge.Coverage().select(scene, None)
     assert np.array_equal(bridge.Coverage().select(scene, 5).index, everything.index[:5])
     assert len(bridge.Coverage().select(scene, 0)) == 0
-    assert len(bridge.Coverage().select(scene, 10**30)) > len(everything)
+    assert len(bridge.Coverage().select(scene, 10**30)) >= len(everything) > 32
 
 
 def test_the_default_finds_each_object_of_a_large_image_once():
