@@ -51,11 +51,12 @@ cdef class Edges:
                     share = (inside * share + (1 - inside) * self.iou[at] - low) * slope
                     self.vote[at] = min(self.weights[h], self.weights[v]) * min(max(share, 0), 1)
 
-    def merge(self, const Py_ssize_t[::1] picks, double overlap):
+    def merge(self, const Py_ssize_t[::1] picks, double overlap, const double[::1] standing):
         """`(best, gains, boxes)` for the picks that are not repeats of earlier ones.
 
         A pick's core is the voters whose IoU with it is above `overlap`. It is a repeat if they
-        lie, on the whole, more than `overlap` times as close to earlier picks as to it. Otherwise
+        lie, on the whole, more than `overlap` times as close to earlier picks as to it, unless
+        its `standing` is over a half above that of each voter that those have claimed. Otherwise
         it claims those that are still free: `best` is the first of them and the box their mean.
         """
         cdef Py_ssize_t count = picks.shape[0], voters = self.boxes.shape[0], kept = 0
@@ -63,16 +64,19 @@ cdef class Edges:
         cdef double[::1] gains = np.zeros(count), level = np.zeros(voters), near = np.zeros(voters)
         cdef double[:, ::1] fused = np.zeros((count, 4))
         cdef Py_ssize_t place, row, at, v, side
-        cdef double own, earlier, total
+        cdef double own, earlier, total, rival
         with nogil:
             for place in range(count):
                 row = picks[place]
-                own = earlier = total = 0
+                own = earlier = total = rival = 0
                 for at in range(self.indptr[row], self.indptr[row + 1]):
+                    if near[self.columns[at]] > overlap:
+                        rival = max(rival, standing[self.columns[at]])
                     if self.iou[at] > overlap:
                         own += self.vote[at] * self.iou[at]
                         earlier += self.vote[at] * near[self.columns[at]]
-                if earlier > overlap * own or near[self.rows[row]] > overlap:
+                v = self.rows[row]
+                if near[v] > overlap or (earlier > overlap * own and standing[v] <= rival + 0.5):
                     continue
                 for at in range(self.indptr[row], self.indptr[row + 1]):
                     v = self.columns[at]

@@ -32,8 +32,8 @@ def suppress(
     """One box for each object, most confident first: a replacement for non-maximum suppression.
 
     Boxes vote for the boxes that they overlap, and greedy facility location picks those that
-    explain the votes. Only the order of the scores matters, so probabilities and logits give the
-    same boxes. Among equal scores the earlier box counts as the better.
+    explain the votes. Votes weigh by the order of the scores, so probabilities and logits both
+    work. Among equal scores the earlier box counts as the better.
 
     Args:
         boxes: `(n, 4)`, as `x1 y1 x2 y2`.
@@ -95,7 +95,8 @@ def _objects(
     kernel = _KERNEL._replace(same_iou=max(_KERNEL.same_iou, overlap))
     graph = VoteGraph(boxes, _weights(scores, classes, sizes), kernel, sizes.cumsum())
     picks = submod.maximize(graph.function, len(graph.hypotheses)).indices
-    best, gains, fused = graph.edges.merge(picks, max(overlap, _CORE_IOU))
+    standing = _standing(scores, classes, sizes)
+    best, gains, fused = graph.edges.merge(picks, max(overlap, _CORE_IOU), standing)
     order = best.argsort()
     best, gains = best[order], gains[order]
     reported = fused[order] if fuse else boxes[best]
@@ -111,3 +112,10 @@ def _weights(scores: Floats, classes: Ints, sizes: Ints) -> Floats:
     first_of_tie = np.flatnonzero(starts)[starts.cumsum() - 1]
     rank = first_of_tie - (sizes.cumsum() - sizes)[classes]
     return np.log((sizes[classes] + 1) / (rank + 1)) ** 3
+
+
+def _standing(scores: Floats, classes: Ints, sizes: Ints) -> Floats:
+    """Where each score lies between its class's worst, at 0, and its best, at 1."""
+    ends, halves = sizes.cumsum()[classes], scores / 2  # so that no difference overflows
+    best, worst = halves[ends - sizes[classes]], halves[ends - 1]
+    return (halves - worst) / np.where(best > worst, best - worst, 1)

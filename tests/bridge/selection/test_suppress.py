@@ -121,3 +121,13 @@ def test_many_boxes_need_no_quadratic_matrix(objects):
 def test_bad_input_is_named(change, message):
     with pytest.raises(dpm.InputError, match=message):
         bridge.suppress(**{"boxes": [[0, 0, 1, 1]] * 2, "scores": [1, 2]} | change)
+
+
+@pytest.mark.parametrize("sure", [1, 3])
+def test_a_sure_box_survives_beside_any_number_of_doubtful_ones(sure):
+    random = np.random.default_rng(0)
+    doubtful = random.normal([122, 122, 217, 217], 4, (200, 4))
+    boxes = np.vstack([[[100, 100, 200, 200]] * sure, doubtful])
+    kept = bridge.suppress(boxes, np.r_[[0.99] * sure, random.uniform(0, 0.01, 200)])
+    assert (kept.index[0], kept.confidence[0]) == (0, 0.99)
+    assert iou(kept.xyxy[:1], boxes[:1]) > 0.9
