@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpm.boxes import Floats, Ints
+from dpm.errors import InputError
 from dpm.training import _loops
 from dpm.training.layout import LEVELS, Features, Layout
 
@@ -40,11 +41,17 @@ class Cache:
         capacity = room // layout.row_bytes
         self.layout = layout
         self.size = 0
-        self.image = np.zeros(capacity, np.int64)
-        self.site = np.zeros(capacity, np.int64)
-        self.pair = np.zeros(capacity, np.int32)
-        self.cells = np.zeros((capacity, layout.width), np.uint8)
-        self.extras = np.zeros((capacity, layout.extras))
+        try:
+            self.image = np.zeros(capacity, np.int64)
+            self.site = np.zeros(capacity, np.int64)
+            self.pair = np.zeros(capacity, np.int32)
+            self.cells = np.zeros((capacity, layout.width), np.uint8)
+            self.extras = np.zeros((capacity, layout.extras))
+        except MemoryError as error:
+            raise InputError(
+                f"this machine has no room for a cache of {room / 1e9:.1f} GB; "
+                "lower the memory budget, which is in gigabytes"
+            ) from error
 
     def __len__(self) -> int:
         return self.size

@@ -1,6 +1,5 @@
 """The choices that decide which model comes out."""
 
-import math
 from dataclasses import dataclass
 from numbers import Real
 
@@ -45,8 +44,8 @@ class TrainingSettings:
         check_count(self.seed, "seed", 0)
         if self.cost is not None and not (isinstance(self.cost, Real) and 0 < self.cost <= 1e3):
             raise InputError(f"cost must be above 0 and at most 1000, not {self.cost!r}")
-        if not (isinstance(self.memory, Real) and 0.5 <= self.memory < math.inf):
-            raise InputError(f"memory must be at least 0.5 (gigabytes), not {self.memory!r}")
+        if not (isinstance(self.memory, Real) and 0.5 <= self.memory <= 1e6):
+            raise InputError(f"memory must be from 0.5 to 1e6 (gigabytes), not {self.memory!r}")
 
     def pairs_for(self, objects: int) -> int:
         return int(self.pairs or min(max(objects // _OBJECTS_FOR_ANOTHER_PAIR, 1), 3))

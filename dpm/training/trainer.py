@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from dpm.boxes import Floats, Ints
+from dpm.boxes import Floats, Ints, area
 from dpm.datasets import Dataset
 from dpm.documents import reading
 from dpm.errors import InputError
@@ -34,6 +34,7 @@ _WARPED_OBJECTS = 2000
 _RANDOM_WINDOWS = 4000
 _SIGHTED_OBJECTS = 2000
 _NEGATIVES_IN_A_ROUND = 12_000
+_CROP_SHARE = 0.9
 _ROUGH, _FINE = 2e-3, 2e-4
 
 # Of the memory budget: what Python and the solver take, and what searching a pixel takes.
@@ -118,6 +119,11 @@ class _Trainer:
             raise InputError(
                 f"too few examples: the dataset has {len(boxes)} of {self.label!r}, not counting "
                 f"difficult ones; training needs {FEWEST_OBJECTS} for each pair of components"
+            )
+        if all(_is_crop(sample) for sample in self.samples):
+            raise InputError(
+                f"no background to learn from: one {self.label!r} fills each image; "
+                "add uncropped images, or images without the object"
             )
         self.boundaries = initialization.aspect_boundaries(boxes, self.pairs)
         roots = initialization.choose_roots(boxes, self.pairs)
@@ -267,3 +273,7 @@ class _Trainer:
     ) -> Iterable[Result]:
         results = parallel_map(work, samples, workers=self.workers, scheduler=self.scheduler)
         return self.progress(results, len(samples), name)
+
+
+def _is_crop(sample: Sample) -> bool:
+    return bool(area(sample.objects).max(initial=0) >= _CROP_SHARE * math.prod(sample.image.size))

@@ -180,3 +180,14 @@ def test_objects_that_no_window_fits_are_said_plainly(drawn):
 def test_bad_settings_are_named(bad):
     with pytest.raises(dpm.InputError, match=next(iter(bad))):
         dpm.TrainingSettings(**bad)
+
+
+def test_tight_crops_alone_are_refused(drawn):
+    crops = dpm.Dataset(replace(i, xyxy=np.array([[1.0, 1, *i.size]])) for i in drawn)
+    with pytest.raises(dpm.InputError, match="no background to learn from"):
+        dpm.train(crops, "figure", QUICK)
+
+
+def test_a_budget_beyond_the_machine_is_said_plainly(drawn):
+    with pytest.raises(dpm.InputError, match="lower the memory budget"):
+        dpm.train(drawn, "figure", dpm.TrainingSettings(memory=1e6))
