@@ -15,6 +15,9 @@ from dpm.errors import InputError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
+"""Wraps a stream of results, given their number and a description."""
+
 # Tasks in flight for each thread: enough that one slow image does not leave the others idle.
 _LOOKAHEAD = 4
 

@@ -1,10 +1,10 @@
 """Calibrating a model on annotated images."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from bridge.selection.evidence import Evidence, Features, feature_groups, gather
 from bridge.selection.network import Network
 from dpm.boxes import Floats, iou
 from dpm.evaluation import Outcome, match_boxes
+from dpm.parallel import Progress
 
 MIN_FOUND = 10
 """The fewest objects that the model must find for a calibration to say anything."""
@@ -23,8 +24,6 @@ MIN_FOUND = 10
 _NEAR = 0.3  # a pick learns to move towards an object with more IoU than this
 _TAKEN = 0.55  # unless an earlier pick has this much
 _REACH = 0.3  # the squared shift at which an example's weight falls to 1/e
-
-Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 
 
 class Example(NamedTuple):

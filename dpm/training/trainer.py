@@ -16,7 +16,7 @@ from dpm.errors import InputError
 from dpm.files import StrPath
 from dpm.model.structure import Model
 from dpm.model.validation import check_count
-from dpm.parallel import available_cores, parallel_map
+from dpm.parallel import Progress, available_cores, parallel_map
 from dpm.training import finishing, initialization
 from dpm.training.cache import Cache
 from dpm.training.checkpoint import Checkpoint, State
@@ -27,7 +27,6 @@ from dpm.training.settings import FEWEST_OBJECTS, TrainingSettings
 from dpm.training.solver import solve
 
 Result = TypeVar("Result")
-Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 
 FOLDS = 5
 _WARPED_OBJECTS = 2000

@@ -133,11 +133,23 @@ def test_a_published_model_beats_its_nms_on_other_images(data):
     assert ap(calibrated, "coverage") > baseline + 0.03
 
 
+@pytest.fixture(scope="module")
+def crowd(tmp_path_factory):
+    """81 rings, in an image whose size alone would earn it 66 picks."""
+    photo, path = Image.new("RGB", (624, 624)), tmp_path_factory.mktemp("crowd") / "crowd.png"
+    boxes = [[x, y, x + 64, y + 64] for x in range(24, 600, 64) for y in range(24, 600, 64)]
+    for box in boxes:
+        ImageDraw.Draw(photo).ellipse(box, outline="white", width=8)
+    photo.save(path)
+    return dpm.AnnotatedImage.of(path, 0, photo.size, [dpm.Annotation("ring", b) for b in boxes])
+
+
 @pytest.mark.parametrize(("limit", "count"), [(None, 81), (50, 50), (1000, 81)])
-def test_a_crowd_is_not_cut_short(calibrated, limit, count):
-    """An image of this area would usually get 32 picks for each 500x375 pixels: 67 in all."""
-    photo = Image.new("RGB", (624, 624))
-    corners = [(24 + 64 * x, 24 + 64 * y) for x in range(9) for y in range(9)]
-    for x, y in corners:
-        ImageDraw.Draw(photo).ellipse([x, y, x + 64, y + 64], outline="white", width=8)
-    assert len(bridge.Detector(calibrated, max_detections=limit).detect(photo)) == count
+def test_a_crowd_is_not_cut_short(calibrated, crowd, limit, count):
+    assert len(bridge.Detector(calibrated, max_detections=limit).detect(crowd.path)) == count
+
+
+def test_calibration_sees_all_of_a_crowd(crowd, monkeypatch):
+    monkeypatch.setattr("bridge.selection.fitting.MIN_FOUND", 81)
+    model = bridge.calibrate(ring_model(), dpm.Dataset([crowd]), workers=1)
+    assert len(bridge.Detector(model).detect(crowd.path)) == 81
