@@ -1,5 +1,7 @@
 """`dpm review`"""
 
+import logging
+import sys
 import threading
 import warnings
 import webbrowser
@@ -133,6 +135,9 @@ def _serve(review: Review, log: Path, port: int, *, browse: bool) -> None:
     click.echo(f"Review at {server.url}\nAnswers go to {one_line(log)}. Ctrl-C stops.")
     if browse:
         threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    # An answer retakes the GIL after every array operation, each time behind the scoring threads.
+    sys.setswitchinterval(0.0005)
     server.run()
     found = sum(answer.accepted is True for answer in review.answers)
     click.echo(
