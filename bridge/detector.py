@@ -1,13 +1,14 @@
 """The detector that users call."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import dpm
 from bridge.methods import DEFAULT_METHOD, Method, as_method
+from dpm.arguments import check_count, check_number
 from dpm.files import StrPath
 from dpm.images import ImageLike
-from dpm.model.validation import check_count, check_number
 
 if TYPE_CHECKING:
     from bridge.review import Policy, Review
@@ -46,7 +47,7 @@ class Detector:
         if max_detections is not None:
             check_count(max_detections, "max_detections", 0)
         if min_confidence is not None:
-            check_number(min_confidence, "min_confidence", finite=False)
+            check_number(min_confidence, "min_confidence", -math.inf, math.inf)
         self.max_detections = max_detections
         self.min_confidence = min_confidence
         self.scanner = dpm.Scanner(

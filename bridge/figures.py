@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 import dpm
-from bridge.graphs.options import check_type
 from bridge.methods.greedy import DiscountState, Greedy
 from bridge.methods.passive import Passive
+from dpm.arguments import check_type
 from dpm.figures.panels import PART_COLOUR, ROOT_COLOUR, Backdrop, outline, panel_grid
 from dpm.figures.responses import kept_responses, show_map
 from dpm.images import ImageLike

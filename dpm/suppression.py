@@ -1,14 +1,15 @@
 """Non-maximum suppression: the baselines that submodular selection is measured against."""
 
+import math
 from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from dpm import _suppression
+from dpm.arguments import check_count, check_number
 from dpm.boxes import Floats, Ints, as_scored_boxes
 from dpm.errors import InputError
-from dpm.model.validation import check_count, check_number
 
 Measure = Literal["covered", "iou"]
 """The intersection over the lower-scoring box's area, as in the releases; or over the union."""
@@ -51,7 +52,7 @@ def soft_nms(
     xyxy, values = as_scored_boxes(boxes, scores)
     if (values < 0).any():
         raise InputError("Soft-NMS would raise a negative score; shift the scores above 0 first")
-    check_number(floor, "floor", finite=False)
+    check_number(floor, "floor", -math.inf, math.inf)
     check_number(sigma, "sigma")
     if sigma <= 0:
         raise InputError(f"sigma must be positive, not {sigma}")

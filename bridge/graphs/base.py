@@ -3,9 +3,9 @@
 from typing import Any
 
 import submod
-from bridge.graphs.options import check_type
 from bridge.graphs.windows import VotingWindows
 from dpm import InputError
+from dpm.arguments import check_type
 from submod.functions.bipartite import BipartiteFunction
 
 MAX_EXPLICIT_EDGES = 50_000_000

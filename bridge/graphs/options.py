@@ -1,36 +1,13 @@
 """The choices that turn a scene's votes into a graph."""
 
-import math
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any, Literal, get_args
+from typing import Literal
 
-from dpm import InputError
-from dpm.model.validation import check_count
+from dpm.arguments import check_choice, check_count, check_number, check_type
 
 Bias = Literal["root", "equal", "proportional", "direct-root", "direct-equal"]
 
 MAX_CENTRING = 15
-
-
-def check_choice(value: object, name: str, choices: Any) -> None:
-    """Raise `InputError` unless `value` is one of a `Literal`'s strings."""
-    if not isinstance(value, str) or value not in get_args(choices):
-        raise InputError(f"{name} must be one of {', '.join(get_args(choices))}, not {value!r}")
-
-
-def check_number(value: object, name: str, least: float = -1e12, most: float = 1e12) -> None:
-    """Raise `InputError` unless `value` is a number in the range."""
-    if not isinstance(value, Real) or not least <= float(value) <= most:
-        span = f"of at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
-        raise InputError(f"{name} must be a number {span}, not {value!r}")
-
-
-def check_type(value: object, name: str, *kinds: type) -> None:
-    """Raise `InputError` unless `value` is an instance of one of `kinds`."""
-    if not isinstance(value, kinds):
-        names = " or ".join(kind.__name__ for kind in kinds)
-        raise InputError(f"{name} must be of type {names}, not {type(value).__name__}")
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 import submod
 from bridge.graphs.base import VoteGraph
-from bridge.graphs.options import check_type
 from bridge.graphs.window import WindowGraph
 from bridge.graphs.windows import VotingWindows
 from dpm import Candidates, InputError
+from dpm.arguments import check_type
 from dpm.boxes import Floats, as_floats
 
 

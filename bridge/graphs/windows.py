@@ -13,12 +13,11 @@ from bridge.graphs.options import (
     Merged,
     Separate,
     Weighting,
-    check_type,
 )
 from bridge.graphs.sigma import candidate_sigma
 from dpm import Candidates, InputError, Scene
+from dpm.arguments import check_count, check_type
 from dpm.boxes import Floats, Ints, as_boxes, as_floats, as_scored_boxes
-from dpm.model.validation import check_count
 
 MAX_COORDINATE = 1e9
 MAX_WEIGHT = 1e100

@@ -8,9 +8,9 @@ from typing import Any
 import dpm
 import submod
 from bridge.graphs import Aggregated, Layout, Merged, Separate, Weighting, pixel_graph, window_graph
-from bridge.graphs.options import check_choice, check_number, check_type
 from bridge.graphs.pixel import Objective
 from bridge.methods.base import Method
+from dpm.arguments import check_choice, check_number, check_type
 
 # Without a limit or a cost, the picks would go on until every candidate had been taken.
 _STOPPING_SHARE = 0.002

@@ -17,9 +17,9 @@ import dpm
 from bridge.review.feed import Feed
 from bridge.review.log import AnswerLog, Entry, located
 from bridge.review.policies.base import Policy, Question, Sheet, Told
+from dpm.arguments import check_count
 from dpm.boxes import Floats
 from dpm.files import StrPath
-from dpm.model.validation import check_count
 
 # Images come into play on a schedule, so that questions start early and do not depend on timing.
 _FIRST_IMAGES, _IMAGES_PER_ANSWER = 16, 3

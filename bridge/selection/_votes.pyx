@@ -1,4 +1,4 @@
-"""The loops over a vote graph's edges. Callers pass the arrays of one `VoteGraph`."""
+"""The loops over a vote graph's edges. Callers pass the arrays of one `OverlapGraph`."""
 
 import numpy as np
 
@@ -64,7 +64,7 @@ cdef class Edges:
         cdef double[::1] gains = np.zeros(count), level = np.zeros(voters), near = np.zeros(voters)
         cdef double[:, ::1] fused = np.zeros((count, 4))
         cdef Py_ssize_t place, row, at, v, side
-        cdef double own, earlier, total, rival
+        cdef double own, earlier, total, rival, weight
         with nogil:
             for place in range(count):
                 row = picks[place]
@@ -83,10 +83,12 @@ cdef class Edges:
                     if self.iou[at] > overlap >= near[v]:
                         if total == 0:
                             best[kept] = v
-                        total += self.weights[v]
+                        # Rank alone would let a crowd of near-zero scores drag a sure box.
+                        weight = self.weights[v] * (standing[v] + 1e-3)
+                        total += weight
                         # Offsets from one box keep a pile of equal boxes exactly in place.
                         for side in range(4):
-                            fused[kept, side] += self.weights[v] * (
+                            fused[kept, side] += weight * (
                                 self.boxes[v, side] - self.boxes[best[kept], side]
                             )
                     gains[kept] += max(self.vote[at] - level[v], 0)

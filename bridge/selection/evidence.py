@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 import submod
 from bridge.selection._votes import pool, precedents
-from bridge.selection.graph import Kernel, VoteGraph
+from bridge.selection.graph import Kernel, OverlapGraph
 from dpm import Candidates, Model
 from dpm.boxes import Floats, Ints
 
@@ -77,13 +77,15 @@ def usual_picks(found: Candidates) -> int:
     return round(_PICKS * _tiles(found))
 
 
-def vote_graph(found: Candidates, floor: float, voters: int, kernel: Kernel = KERNEL) -> VoteGraph:
+def vote_graph(
+    found: Candidates, floor: float, voters: int, kernel: Kernel = KERNEL
+) -> OverlapGraph:
     """The graph of the first `voters` candidates."""
     margin = _SOFTNESS * np.logaddexp(0, (found.score[:voters] - floor) / _SOFTNESS)
-    return VoteGraph(np.ascontiguousarray(found.xyxy[:voters]), margin**_POWER + 1e-30, kernel)
+    return OverlapGraph(np.ascontiguousarray(found.xyxy[:voters]), margin**_POWER + 1e-30, kernel)
 
 
-def describe(found: Candidates, floor: float, graph: VoteGraph, picks: Ints) -> Evidence:
+def describe(found: Candidates, floor: float, graph: OverlapGraph, picks: Ints) -> Evidence:
     """The evidence for `picks`, which are rows of the graph's function."""
     index = graph.hypotheses[picks]
     sums, peaks, (place, voter, share) = graph.edges.explain(picks)

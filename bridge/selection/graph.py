@@ -27,7 +27,7 @@ class Kernel(NamedTuple):
     same_iou: float
 
 
-class VoteGraph:
+class OverlapGraph:
     """Box `v` gives hypothesis `h` the vote `min(weights[v], weights[h]) * kernel(v, h)`.
 
     Args:

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 
 import submod
 from bridge._overlaps import distinct_pairs
-from bridge.selection.graph import Kernel, VoteGraph
+from bridge.selection.graph import Kernel, OverlapGraph
+from dpm.arguments import check_count
 from dpm.boxes import Floats, Ints, area, as_scored_boxes
 from dpm.detections import Detections
 from dpm.errors import InputError
-from dpm.model.validation import check_count
 
 _KERNEL = Kernel(inside=0.0, low=0.2, high=0.8, min_iou=0.2, same_iou=0.7)
 _CORE_IOU = 0.5  # boxes that overlap less are never averaged
@@ -93,7 +93,7 @@ def _objects(
     """Each object's best row, gain and box, given boxes sorted by class and then best first."""
     sizes = np.bincount(classes)
     kernel = _KERNEL._replace(same_iou=max(_KERNEL.same_iou, overlap))
-    graph = VoteGraph(boxes, _weights(scores, classes, sizes), kernel, sizes.cumsum())
+    graph = OverlapGraph(boxes, _weights(scores, classes, sizes), kernel, sizes.cumsum())
     picks = submod.maximize(graph.function, len(graph.hypotheses)).indices
     standing = _standing(scores, classes, sizes)
     best, gains, fused = graph.edges.merge(picks, max(overlap, _CORE_IOU), standing)

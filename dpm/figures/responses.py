@@ -5,10 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
 
+from dpm.arguments import check_count
 from dpm.errors import InputError
 from dpm.figures.panels import PART_COLOUR, ROOT_COLOUR, Backdrop, outline, panel_grid
 from dpm.images import ImageLike
-from dpm.model.validation import check_count
 from dpm.scoring.responses import Responses, ScoreMap
 from dpm.scoring.scanner import Scene
 

@@ -157,7 +157,7 @@ cdef class Tables:
 
     def table(self, Py_ssize_t node, Py_ssize_t octave):
         """A read-only view of a table and the cell of its first entry, or None."""
-        if node < 0 or self.at(node, octave).data == NULL:
+        if self.at(node, octave).data == NULL:
             return None
         cdef const Table* table = self.at(node, octave)
         cdef Buffer buffer = self.table_buffers[octave]

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterable
 from functools import cache
-from numbers import Integral, Real
 
 import numpy as np
 
+from dpm.arguments import check_count, check_number
 from dpm.boxes import as_floats
 from dpm.errors import InputError
 from dpm.model.structure import CHANNELS, Cells, Choice, Component, Model, Part, Rule
@@ -73,23 +73,6 @@ def most_votes(model: Model) -> int:
         )
 
     return count(model.components)
-
-
-def check_count(value: object, name: str, least: int, most: float = math.inf) -> None:
-    """Raise `InputError` unless `value` is a whole number in the range."""
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Integral)
-        or not least <= int(value) <= most
-    ):
-        span = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
-        raise InputError(f"{name} must be a whole number {span}, not {value!r}")
-
-
-def check_number(value: object, name: str, *, finite: bool = True) -> None:
-    """Raise `InputError` unless `value` is one real number. NaN never passes."""
-    if not isinstance(value, Real) or math.isnan(value) or (finite and math.isinf(value)):
-        raise InputError(f"{name} must be a {'finite ' * finite}number, not {value!r}")
 
 
 def _check_rule(rule: Rule, filters: int) -> None:

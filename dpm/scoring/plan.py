@@ -55,7 +55,7 @@ _LINK = _struct(_Link._fields, "i i i 2i 4d")
 class Layout:
     """Where one model is among a plan's nodes."""
 
-    filters: list[int]
+    filters: list[list[int]]  # a filter has a node for each padding that it is read with
     components: NDArray[np.intc]
     compete: bool
     votes: int
@@ -96,7 +96,7 @@ class Plan:
         least = tuple(np.min([weights.shape[:2] for weights in model.filters], axis=0))
         limit = -1 if model.max_displacement is None else model.max_displacement
         added: dict[tuple[Any, tuple[int, int]], int] = {}
-        filters = [-1] * len(model.filters)
+        filters: list[list[int]] = [[] for _ in model.filters]
 
         def link(part: Part, padding: tuple[int, int]) -> _Link:
             node = add(part.content, (part.finer and model.part_padding) or padding)
@@ -116,7 +116,7 @@ class Plan:
                 weights = self._weights[len(self._nodes)] = model.filters[item]
                 kind, index, size = FILTER, item, weights.shape[:2]
                 bias = (float(weights[..., -1].sum(dtype=np.float64)),) * 3
-                filters[item] = len(self._nodes)
+                filters[item].append(len(self._nodes))
             added[item, padding] = len(self._nodes)
             self._nodes.append(
                 _Node(kind, len(self._links), len(links), index, padding, size, least, limit, bias)

@@ -8,11 +8,11 @@ from typing import TypeVar
 
 import numpy as np
 
+from dpm.arguments import check_count
 from dpm.boxes import Floats
 from dpm.images import ImageLike, load_image
 from dpm.kernels import kernels
 from dpm.model.structure import CHANNELS, Cells, Model
-from dpm.model.validation import check_count
 
 T = TypeVar("T")
 

@@ -1,16 +1,18 @@
 """A model's response maps over a whole pyramid."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dpm.arguments import check_count, check_number
 from dpm.boxes import Floats, as_floats
 from dpm.errors import InputError
 from dpm.kernels import kernels
 from dpm.model.structure import Deformation, Model
-from dpm.model.validation import check_count, check_number
 from dpm.scoring.candidates import Candidates
 from dpm.scoring.plan import Plan, plan_for
 from dpm.scoring.pyramid import Geometry, Pyramid, map_chains
@@ -44,7 +46,7 @@ class Responses:
     def component(self, index: int, level: int) -> ScoreMap | None:
         """The scores of `model.components[index]`; None if it cannot lie at this level."""
         check_count(index, "index", 0, len(self.model.components) - 1)
-        return self._map(self._plan.layouts[self.model].components[index], level)
+        return self._map(self._plan.layouts[self.model].components[index : index + 1], level)
 
     def windows(self, component: int, level: int, cells: ArrayLike) -> Floats:
         """The windows, in pixels, of a component whose top-left is at each of `cells`."""
@@ -55,7 +57,7 @@ class Responses:
         """All placements that score above `threshold` (by default the model's), best first."""
         layout = self._plan.layouts[self.model]
         least = self.model.threshold if threshold is None else threshold
-        check_number(least, "threshold", finite=False)
+        check_number(least, "threshold", -math.inf, math.inf)
         traces = [layout.search(tables, least) for tables in self._chains]
         return best_first(self.model, self.pyramid.geometry, traces)
 
@@ -69,11 +71,12 @@ class Responses:
         order = np.argsort(np.argsort(steps, kind="stable"))
         return as_candidates(self.model, self.pyramid.geometry, traces, order)
 
-    def _map(self, node: int, level: int) -> ScoreMap | None:
+    def _map(self, nodes: Iterable[int], level: int) -> ScoreMap | None:
         check_count(level, "level", 0, len(self.pyramid.levels) - 1)
         octave, step = divmod(level, self.model.interval)
-        table = self._chains[step].table(node, octave)
-        return None if table is None else ScoreMap(*table)
+        tables = (self._chains[step].table(node, octave) for node in nodes)
+        maps = [ScoreMap(*table) for table in tables if table is not None]
+        return max(maps, key=lambda each: each.values.size, default=None)
 
 
 def compute_responses(model: Model, pyramid: Pyramid, *, threads: int = 1) -> Responses:

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from dpm.arguments import check_count, check_number
 from dpm.errors import InputError
 from dpm.images import ImageLike, load_image
 from dpm.kernels import kernels
 from dpm.model.structure import Model
-from dpm.model.validation import check_count, check_number
 from dpm.parallel import available_cores
 from dpm.scoring.candidates import Candidates
 from dpm.scoring.plan import Plan, plan_for

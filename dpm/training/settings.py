@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from numbers import Real
 
+from dpm.arguments import check_count
 from dpm.errors import InputError
-from dpm.model.validation import check_count
 
 FEWEST_OBJECTS = 10
 """For each pair of components."""

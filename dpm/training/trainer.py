@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from dpm.arguments import check_count
 from dpm.boxes import Floats, Ints, area
 from dpm.datasets import Dataset
 from dpm.documents import reading
 from dpm.errors import InputError
 from dpm.files import StrPath
 from dpm.model.structure import Model
-from dpm.model.validation import check_count
 from dpm.parallel import Progress, available_cores, parallel_map
 from dpm.training import finishing, initialization
 from dpm.training.cache import Cache

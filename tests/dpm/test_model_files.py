@@ -191,7 +191,7 @@ def test_any_odd_value_in_the_structure_detects_or_raises_our_error(odd):
         ({"padding": (-1, 0)}, "padding"),
         ({"interval": 0}, "interval"),
         ({"extra_octave": 3}, "extra_octave must be true or false"),
-        ({"threshold": "1"}, "threshold must be a finite number"),
+        ({"threshold": "1"}, "threshold must be a number"),
     ],
 )
 def test_a_malformed_model_cannot_be_made(changes, message):

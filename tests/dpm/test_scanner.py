@@ -123,3 +123,11 @@ def test_a_pyramid_of_another_geometry_is_refused():
     pyramid = dpm.build_pyramid(IMAGE, model := star_model())
     with pytest.raises(dpm.InputError, match="built for another"):
         dpm.compute_responses(replace(model, interval=5), pyramid)
+
+
+def test_a_filter_that_is_both_root_and_part_has_responses_wherever_it_is_read():
+    twice = dpm.Component((dpm.Part(0), dpm.Part(0, finer=True)), size=(5, 3))
+    model = replace(star_model(), components=(twice,), part_padding=(6, 6))
+    pyramid = dpm.build_pyramid(IMAGE, model)
+    responses = dpm.compute_responses(model, pyramid)
+    assert all(responses.filter(0, level) for level in range(len(pyramid.levels)))

@@ -8,10 +8,10 @@ import numpy as np
 
 import dpm
 import submod
-from bridge.graphs.options import check_number, check_type
 from bridge.methods.base import Method
 from bridge.methods.greedy.options import Clustering, Expansion, Influence, OverlapDiscount
 from bridge.methods.greedy.state import DiscountState
+from dpm.arguments import check_number, check_type
 
 _ROOTS = Influence((2, 1))
 _PARTS = Influence(0, shift=-0.5, octaves=1)

@@ -8,10 +8,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from bridge.graphs.options import check_choice, check_number
 from dpm import InputError, Model
+from dpm.arguments import check_choice, check_count, check_number
 from dpm.boxes import Floats
-from dpm.model.validation import check_count
 
 Decay = Literal["flat", "linear", "quadratic"]
 Ratio = Literal["union", "larger", "smaller", "candidate", "detection"]

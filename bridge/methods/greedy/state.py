@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import submod
-from bridge.graphs.options import check_type
 from bridge.graphs.windows import part_votes
 from bridge.methods.greedy._maps import DiscountedMaps
 from bridge.methods.greedy.clustering import WindowClusters
 from bridge.methods.greedy.options import Expansion, Influence
 from dpm import InputError, Model, Scene, ScoreMap
+from dpm.arguments import check_type
 from dpm.boxes import Floats, Ints, area, intersection
 
 if TYPE_CHECKING:

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 import dpm
 import submod
 from bridge.graphs import Merged, VotingWindows, Weighting, WindowGraph
-from bridge.graphs.options import check_choice, check_number
 from bridge.review.clusters import cluster_patches
 from bridge.review.patches import vote_patches
 from bridge.review.policies.base import Inquiry, Policy, Sheet, Sighting
+from dpm.arguments import check_choice, check_number
 from dpm.boxes import Floats, Ints, intersection
 
 Objective = Literal["5.10", "5.12R", "5.12", "5.13"]

@@ -41,11 +41,11 @@ def test_fused_boxes_fit_better_than_the_best_scoring_ones():
 @pytest.mark.parametrize(
     "rescale", [lambda s: 1 / (1 + np.exp(-s)), lambda s: s - 1000, lambda s: s * 1e-9]
 )
-def test_only_the_order_of_scores_matters(rescale):
+def test_the_scale_of_scores_keeps_the_picks_and_barely_moves_the_boxes(rescale):
     _, boxes, logits = piles(jitter=0.12)
     first, second = bridge.suppress(boxes, logits), bridge.suppress(boxes, rescale(logits))
     assert np.array_equal(first.index, second.index)
-    assert np.array_equal(first.xyxy, second.xyxy)
+    assert iou(first.xyxy, second.xyxy).diagonal().min() > 0.95
 
 
 @pytest.mark.parametrize("overlap", [0, 0.1, 0.3, 0.5, 0.9])
@@ -131,3 +131,12 @@ def test_a_sure_box_survives_beside_any_number_of_doubtful_ones(sure):
     kept = bridge.suppress(boxes, np.r_[[0.99] * sure, random.uniform(0, 0.01, 200)])
     assert (kept.index[0], kept.confidence[0]) == (0, 0.99)
     assert iou(kept.xyxy[:1], boxes[:1]) > 0.9
+
+
+def test_a_crowd_of_near_zero_scores_does_not_drag_a_sure_box():
+    random = np.random.default_rng(0)
+    sure = np.array([[0.0, 0, 100, 100]])
+    crowd = sure + random.normal([20, 0, 20, 0], 1, (300, 4))
+    kept = bridge.suppress([*sure, *crowd], [0.99, *random.uniform(0, 0.005, 300)])
+    assert kept.index[0] == 0
+    np.testing.assert_allclose(kept.xyxy[:1], sure, atol=2)
