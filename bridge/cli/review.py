@@ -5,6 +5,7 @@ import sys
 import threading
 import warnings
 import webbrowser
+from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, get_args
@@ -110,7 +111,7 @@ def command(
     warnings.showwarning = lambda message, *_, **__: click.echo(one_line(message), err=True)
     with detector.review(path, policies[names[0]], log=log, **limits) as review:
         if export:
-            click.echo(one_line(export_into(out, review.dataset(), export)))
+            click.echo(one_line(export_into(out, review.dataset(), export, review.unmarked())))
         else:
             _serve(review, log, port or 0, browse=not no_browser)
 
@@ -129,6 +130,7 @@ def _policies(names: tuple[str, ...], **settings: Any) -> dict[str, Policy]:
 def _serve(review: Review, log: Path, port: int, *, browse: bool) -> None:
     from bridge.review.server import ReviewServer
 
+    _need_a_readable_image(review)
     server = ReviewServer(review, log.parent, port)
     if review.answers:
         click.echo(f"Resuming after {len(review.answers)} answers.")
@@ -142,8 +144,16 @@ def _serve(review: Review, log: Path, port: int, *, browse: bool) -> None:
     found = sum(answer.accepted is True for answer in review.answers)
     click.echo(
         f"\n{found} found with {len(review.answers)} questions. "
-        "The same command resumes; add --export coco, voc or yolo to write the dataset."
+        "The same command resumes; --export coco, voc or yolo writes the dataset."
     )
+
+
+def _need_a_readable_image(review: Review) -> None:
+    for path in review.paths():
+        with suppress(dpm.InputError):
+            dpm.images.read_header(path)
+            return
+    review.wait()  # fails, and says why
 
 
 def _simulate(

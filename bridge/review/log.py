@@ -15,6 +15,7 @@ from dpm.files import StrPath, atomic_write
 FORMAT = "dpm-review"
 VERSION = 1
 VERDICTS = {"yes": True, "no": False, "skip": None}
+_LONGEST_LINE = 1 << 16
 
 
 class Entry(NamedTuple):
@@ -37,6 +38,7 @@ class AnswerLog:
 
     def __init__(self, path: StrPath, label: str) -> None:
         self.path = Path(path)
+        self._file = self.path.absolute()
         self._folder = self.path.parent.resolve()
         with reading(self.path):
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -45,8 +47,6 @@ class AnswerLog:
                 self._lock.acquire(timeout=0)
             except Timeout:
                 raise InputError("another review is using this log") from None
-        self._length: int
-        self._separator: bytes
         try:
             self.entries = self._load(label)
         except BaseException:
@@ -67,14 +67,22 @@ class AnswerLog:
     def _write(self, entry: Entry, word: str) -> None:
         name = Path(os.path.relpath(located(entry.path), self._folder)).as_posix()
         record = {"image": name, "size": entry.size, "xyxy": entry.xyxy, "answer": word}
-        with self.path.open("r+b") as file:
-            # Whatever lies past the last whole line was never acknowledged.
-            file.truncate(self._length)
-            file.seek(self._length)
-            file.write(self._separator + _line(record))
-            file.flush()
-            os.fsync(file.fileno())
-            self._length, self._separator = file.tell(), b""
+        with self._file.open("r+b") as file:
+            # The end is found anew each time, since an editor may have saved the log meanwhile.
+            file.seek(max(file.seek(0, os.SEEK_END) - _LONGEST_LINE, 0))
+            tail = file.read().rpartition(b"\n")[2]
+            end = file.tell()
+            if _parse(tail) is None:  # a torn line, which was never acknowledged
+                end, tail = end - len(tail), b""
+            file.truncate(end)
+            file.seek(end)
+            try:
+                file.write(b"\n" * bool(tail) + _line(record))
+                file.flush()
+                os.fsync(file.fileno())
+            except OSError:
+                file.truncate(end)
+                raise
 
     def _load(self, label: str) -> list[Entry]:
         if not self.path.exists() or not self.path.stat().st_size:
@@ -82,17 +90,14 @@ class AnswerLog:
                 file.write(_line({"format": FORMAT, "version": VERSION, "label": label}))
         lines = read_text(self.path).split("\n")
         self._check_header(lines[0], label)
-        self._length, self._separator = self.path.stat().st_size, b""
         if _parse(lines[-1]) is None:
-            self._length -= len(lines.pop().encode())
-        else:
-            self._separator = b"\n"
-        standing: dict[tuple[Path, tuple[float, ...]], Entry] = {}
+            lines.pop()
+        standing: list[Entry] = []
         for number, line in enumerate(lines[1:], 2):
             if line.strip():
                 with reading(f"{self.path}, line {number}"):
                     self._apply(json.loads(line), standing)
-        return list(standing.values())
+        return standing
 
     def _check_header(self, line: str, label: str) -> None:
         header = _parse(line)
@@ -107,14 +112,18 @@ class AnswerLog:
             if header["label"] != label:
                 raise InputError(f"these answers are about {header['label']!r}, not {label!r}")
 
-    def _apply(self, record: Any, standing: dict[tuple[Path, tuple[float, ...]], Entry]) -> None:
+    def _apply(self, record: Any, standing: list[Entry]) -> None:
         path = Path(os.path.normpath(self._folder / record["image"]))
         xyxy, word = tuple(corners(record["xyxy"])), record["answer"]
         width, height = record["size"]
-        standing.pop((path, xyxy), None)
         if word in VERDICTS:
-            standing[path, xyxy] = Entry(path, (int(width), int(height)), xyxy, VERDICTS[word])
-        elif word != "undo":
+            standing.append(Entry(path, (int(width), int(height)), xyxy, VERDICTS[word]))
+        elif word == "undo":
+            for step in reversed(range(len(standing))):
+                if (standing[step].path, standing[step].xyxy) == (path, xyxy):
+                    del standing[step]
+                    break
+        else:
             raise InputError(f"the answer {word!r:.40} is not yes, no, skip or undo")
 
 
@@ -127,7 +136,7 @@ def _line(record: dict[str, Any]) -> bytes:
     return json.dumps(record).encode() + b"\n"
 
 
-def _parse(line: str) -> Any:
+def _parse(line: str | bytes) -> Any:
     try:
         return json.loads(line)
     except (ValueError, RecursionError):

@@ -110,8 +110,8 @@ class ReviewServer:
 
     def _export(self) -> dict[str, str]:
         with self._lock:
-            dataset = self._review.dataset(wait=False)
-        return {"message": export_into(self._out, dataset, str(_field("format")))}
+            dataset, unmarked = self._review.dataset(wait=False), self._review.unmarked()
+        return {"message": export_into(self._out, dataset, str(_field("format")), unmarked)}
 
     def _image(self, index: int) -> flask.Response:
         if index >= len(self._paths):

@@ -6,6 +6,7 @@ import time
 import warnings
 import weakref
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 import dpm
+from bridge.review.exports import write_export
 from bridge.review.feed import Feed
 from bridge.review.log import AnswerLog, Entry, located
 from bridge.review.policies.base import Policy, Question, Sheet, Told
@@ -102,6 +104,7 @@ class Review:
         self._admitted = 0
         self._pending: Proposal | None = None
         self._closed = False
+        self._home = Path.cwd()
         self._log = None if log is None else self._resume(log)
         self._feed = Feed(survey, images, workers)
         self._started = time.monotonic()
@@ -124,13 +127,13 @@ class Review:
     def tell(self, proposal: Proposal, accepted: bool | None) -> None:
         """Answer the question with True or False, or None to skip. The log is written first."""
         self._check_open()
-        if accepted is not None and accepted not in (True, False):
+        if accepted is not None and not (np.isscalar(accepted) and accepted in (True, False)):
             raise dpm.InputError(f"the answer must be True, False or None, not {accepted!r}")
         if proposal is None or proposal is not self._pending:
             raise dpm.InputError("only the proposal that ask() last returned can be answered, once")
         answer = Answer(proposal, None if accepted is None else bool(accepted))
         if self._log:
-            self._log.append(_entry(answer))
+            self._log.append(self._entry(answer))
         self._record(answer)
         self._pending = None
 
@@ -140,7 +143,7 @@ class Review:
         if not self.answers:
             raise dpm.InputError("there is no answer to undo")
         if self._log:
-            self._log.withdraw(_entry(self.answers[-1]))
+            self._log.withdraw(self._entry(self.answers[-1]))
         self._inquiry.withdraw()
         self._pending = self.answers.pop().proposal
         return self._pending
@@ -170,11 +173,16 @@ class Review:
             len(self.answers), len(indices), left + max(elsewhere, 0), scored, total, finished
         )
 
+    def unmarked(self) -> float:
+        """How many objects further questions would confirm in the images with accepted boxes."""
+        marked = {box.index for box, yes in self.answers if yes}
+        return float(sum(left for i, left in enumerate(self._inquiry.left()) if i in marked))
+
     def paths(self) -> list[Path]:
         """The images as files; an error if any was given as pixels."""
         if not all(isinstance(image, str | os.PathLike) for image in self.images):
             raise dpm.InputError("logs, datasets and the page need images given as paths")
-        return list(map(Path, self.images))
+        return [self._home / image for image in self.images]
 
     def dataset(self, *, wait: bool = True) -> dpm.Dataset:
         """The images with accepted boxes, and as background those that most likely hold nothing.
@@ -190,7 +198,7 @@ class Review:
         sizes = {i: s.size for i, s in sheets.items() if left[i] < BACKGROUND and i not in skipped}
         objects: dict[int, list[dpm.Annotation]] = {}
         for box, yes in self.answers:
-            if yes:
+            if yes and box.index not in self.failures:
                 sizes[box.index] = box.size
                 annotation = dpm.Annotation(self.label, box.xyxy.tolist())
                 objects.setdefault(box.index, []).append(annotation)
@@ -202,7 +210,7 @@ class Review:
 
     def export(self, folder: StrPath, format: str = "coco") -> None:
         """Write `dataset()` into a new folder as "coco", "voc" or "yolo"."""
-        dpm.write_dataset(self.dataset(), folder, format)
+        write_export(self.dataset(), Path(folder), format)
 
     def close(self) -> None:
         """Stop scoring and let go of the log. The answers can still be read and exported."""
@@ -229,6 +237,10 @@ class Review:
         box.flags.writeable = False
         return Proposal(self.images[index], box, chance, index, size)
 
+    def _entry(self, answer: Answer) -> Entry:
+        box = answer.proposal
+        return Entry(self._home / box.image, box.size, tuple(box.xyxy.tolist()), answer.accepted)
+
     def _record(self, answer: Answer) -> None:
         self.answers.append(answer)
         self._inquiry.tell(Told(answer.proposal.index, answer.proposal.xyxy, answer.accepted))
@@ -237,11 +249,18 @@ class Review:
         indices = {located(image): index for index, image in enumerate(self.paths())}
         log = AnswerLog(path, self.label)
         try:
-            entries = [entry for entry in log.entries if entry.path in indices]
-            if log.entries and not entries:
-                raise dpm.InputError(f"{path}: its answers are about other images")
+            answered = {entry.path for entry in log.entries} & indices.keys()
+            if log.entries and not answered:
+                raise dpm.InputError(
+                    f"{path}: its answers are about other images; keep this review's elsewhere"
+                )
+            sizes = {}
+            for image in answered:
+                with suppress(dpm.InputError):  # scoring reports it as unreadable
+                    sizes[image] = dpm.images.read_header(image).size
+            entries = [entry for entry in log.entries if entry.path in sizes]
             for image, size in {entry.path: entry.size for entry in entries}.items():
-                if dpm.images.read_header(image).size != size:
+                if sizes[image] != size:
                     raise dpm.InputError(f"{image}: its size has changed since it was reviewed")
         except BaseException:
             log.close()
@@ -296,8 +315,3 @@ class Review:
         self._admitted = count
         for reason in failures.values():
             warnings.warn(f"left out of the review: {reason}", stacklevel=4)
-
-
-def _entry(answer: Answer) -> Entry:
-    box = answer.proposal
-    return Entry(Path(box.image), box.size, tuple(box.xyxy.tolist()), answer.accepted)

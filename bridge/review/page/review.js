@@ -152,7 +152,9 @@ async function poll() {
     if (started === turn && !busy) await show(next);
     pollLater();
   } catch (error) {
-    notify(error.message);
+    if (state?.question) return notify(error.message);
+    $("question").textContent = "The review cannot go on";
+    Object.assign($("ending"), { textContent: error.message, hidden: false });
   }
 }
 

@@ -40,6 +40,15 @@ def test_exports_never_replace_each_other_or_join_the_review():
     assert len(dpm.find_images("photos")) == 3
 
 
+def test_no_page_is_served_without_a_readable_image(monkeypatch):
+    monkeypatch.setattr("bridge.review.server.ReviewServer.run", lambda server: server.close())
+    for path in dpm.find_images("photos"):
+        path.write_text("not a photo")
+    result = run("review", "photos", *MODEL, "--no-browser")
+    assert result.exit_code == 1
+    assert "10.png: not an image" in result.output
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -76,6 +76,40 @@ def test_moves_with_its_images(path, entries, tmp_path):
     assert read(tmp_path / "moved/out/answers.jsonl")[0].path == tmp_path / "moved/photos/a.jpg"
 
 
+@pytest.mark.parametrize("change", [(b"\n", b"\r\n"), (b", ", b",")])
+def test_a_log_saved_by_an_editor_during_the_review(path, entries, change):
+    write(path, entries[:2])
+    log = AnswerLog(path, "person")
+    path.write_bytes(path.read_bytes().replace(*change))
+    log.append(entries[2])
+    log.close()
+    assert read(path) == entries
+
+
+def test_a_no_to_the_same_box_does_not_erase_a_yes(path, entries):
+    yes, no = entries[0], entries[0]._replace(accepted=False)
+    write(path, [yes, no])
+    log = AnswerLog(path, "person")
+    assert log.entries == [yes, no]
+    log.withdraw(no)
+    log.close()
+    assert read(path) == [yes]
+
+
+def test_an_answer_that_failed_to_reach_the_disk_is_not_kept(path, entries, monkeypatch):
+    def fail(_):
+        raise OSError("disk full")
+
+    log = AnswerLog(path, "person")
+    with monkeypatch.context() as patch:
+        patch.setattr("os.fsync", fail)
+        with pytest.raises(OSError, match="disk full"):
+            log.append(entries[0])
+    log.append(entries[1])
+    log.close()
+    assert read(path) == [entries[1]]
+
+
 def test_one_review_at_a_time(path):
     log = AnswerLog(path, "person")
     with pytest.raises(InputError, match="another review"):

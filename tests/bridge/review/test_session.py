@@ -8,6 +8,7 @@ import pytest
 import dpm
 from bridge import Detector
 from bridge.review import POLICIES, Ranked, Review
+from bridge.review.exports import export_into
 from bridge.review.policies.base import Sheet
 from bridge.review.simulation import Oracle
 from dpm.boxes import iou
@@ -63,8 +64,9 @@ def test_the_question_stays_until_it_is_answered_once(rings, detector):
     review = detector.review("photos")
     proposal = review.ask()
     assert review.ask() is proposal
-    with pytest.raises(dpm.InputError, match="True, False or None"):
-        review.tell(proposal, "no")
+    for wrong in ("no", np.array([True, False])):
+        with pytest.raises(dpm.InputError, match="True, False or None"):
+            review.tell(proposal, wrong)
     review.tell(proposal, np.True_)
     with pytest.raises(dpm.InputError, match="once"):
         review.tell(proposal, True)
@@ -137,6 +139,38 @@ def test_an_answer_that_cannot_be_saved_is_not_taken(rings, detector):
         assert review.ask() is proposal
 
 
+def test_a_change_of_working_folder_loses_nothing(rings, detector, monkeypatch):
+    with detector.review("photos", log="log") as review, monkeypatch.context() as patch:
+        review.wait()
+        patch.chdir("photos")
+        expected = answer(review, rings, 3)
+        review.export("../dataset")
+    with detector.review("photos", log="log") as review:
+        assert answer(review, rings, 0) == expected
+    assert len(dpm.load_dataset("dataset")) == 3
+
+
+@pytest.mark.filterwarnings("ignore:.*(left out|stay in the log)")
+@pytest.mark.parametrize("kept", [0, 100])
+def test_an_image_damaged_after_its_answer_is_left_out_until_it_is_back(rings, detector, kept):
+    with detector.review("photos", log="log") as review:
+        answer(review, rings, 3)
+    whole = Path("photos/10.png").read_bytes()
+    for content, names in [(whole[:kept], ["11", "12"]), (whole, ["10", "11", "12"])]:
+        Path("photos/10.png").write_bytes(content)
+        with detector.review("photos", log="log") as review:
+            assert [image.path.stem for image in review.dataset() if len(image.xyxy)] == names
+
+
+def test_an_export_needs_a_box_and_never_joins_the_review(rings, detector):
+    review = detector.review("photos")
+    with pytest.raises(dpm.InputError, match="nothing to export"):
+        review.export("photos/dataset")
+    answer(review, rings, 3)
+    review.export("photos/dataset")
+    assert len(detector.review("photos").images) == 3
+
+
 def test_budget_and_quota(rings, detector):
     assert len(answer(detector.review("photos", budget=2), rings)) == 2
     review = detector.review("photos", quota=0.3)
@@ -202,6 +236,17 @@ def test_doubtful_images_are_not_exported_as_background(rings):
     review = Review(list(chances), lambda path: sheet(chances[path]), Ranked(), "ring")
     review.tell(review.ask(), True)
     assert [(i.path.name, len(i.xyxy)) for i in review.dataset()] == [("10.png", 1), ("12.png", 0)]
+
+
+def test_an_export_tells_of_the_objects_that_it_leaves_unmarked(rings):
+    two = Sheet((176, 128), np.array([[0.0, 0, 9, 9], [20, 0, 29, 9]]), np.array([0.9, 0.8]))
+    sheets = {rings[0].path: two, rings[1].path: sheet(0.7)}
+    review = Review(list(sheets), sheets.get, Ranked(), "ring")
+    for unmarked in (0.8, 0):
+        review.tell(review.ask(), True)
+        assert review.unmarked() == pytest.approx(unmarked)
+        message = export_into(Path("out"), review.dataset(), "voc", review.unmarked())
+        assert ("about 1 more" in message) == bool(unmarked)
 
 
 @pytest.mark.parametrize("format", ["coco", "voc", "yolo"])
