@@ -12,6 +12,7 @@ from dpm.boxes import Floats, area, clip
 from dpm.datasets import AnnotatedImage
 from dpm.images import load_image
 from dpm.model.structure import Model
+from dpm.model.validation import MAX_WEIGHT
 from dpm.scoring.candidates import Candidates
 from dpm.scoring.responses import Responses
 from dpm.scoring.scanner import DEFAULT_PIXELS, Scanner
@@ -71,7 +72,7 @@ class Searcher:
 
     def __init__(self, model: Model) -> None:
         # Placements are taken from the maps, so the scanner need trace none.
-        self.scanner = Scanner(model, threads=1, threshold=1e30)
+        self.scanner = Scanner(model, threads=1, threshold=MAX_WEIGHT)
 
     def search(self, sample: Sample) -> "Search":
         (scene,) = self.scanner.scan(sample.pixels(), keep_responses=True)
