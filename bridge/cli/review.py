@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 import click
+from threadpoolctl import threadpool_limits
 
 import dpm
 from bridge import Detector
@@ -22,6 +23,7 @@ from bridge.review.policies.coverage import Granularity
 from dpm.datasets.writing import DATASET_FORMATS
 from dpm.evaluation.plot import plot_format
 from dpm.outputs import check_outputs
+from dpm.parallel import available_cores
 
 _SHARES = (0.25, 0.5, 0.6, 0.7)
 _QUESTIONS_PER_IMAGE = 4
@@ -98,6 +100,8 @@ def command(
         raise click.UsageError("several policies need --simulate")
     names = policy_names or (tuple(POLICIES) if simulate else (DEFAULT_POLICY,))
     policies = _policies(names, granularity=granularity, zeta=zeta)
+    if workers is None and not (simulate or export):
+        workers = max(available_cores() - 1, 1)  # one is left to answer the page
     detector = Detector(model_name, min_size=min_size, max_size=max_size, threads=workers)
     label = "".join(c if c.isalnum() else "-" for c in detector.models[0].label)
     out = out or Path(f"{path.resolve().name}-{label}-review")
@@ -113,7 +117,8 @@ def command(
         if export:
             click.echo(one_line(export_into(out, review.dataset(), export, review.unmarked())))
         else:
-            _serve(review, log, port or 0, browse=not no_browser)
+            with threadpool_limits(1):  # idle BLAS threads spin, on the cores that score
+                _serve(review, log, port or 0, browse=not no_browser)
 
 
 def _policies(names: tuple[str, ...], **settings: Any) -> dict[str, Policy]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bridge.selection.evidence import Features
+from dpm.products import small_product
 
 
 class Network(NamedTuple):
@@ -19,8 +20,8 @@ class Network(NamedTuple):
     output: Features
 
     def __call__(self, x: Features) -> Features:
-        units = np.maximum(x @ self.hidden + self.hidden_bias, 0)
-        return x @ self.direct + units @ self.output + self.bias
+        units = np.maximum(small_product(x, self.hidden) + self.hidden_bias, 0)
+        return small_product(x, self.direct) + small_product(units, self.output) + self.bias
 
     @classmethod
     def of(cls, *arrays: ArrayLike) -> "Network":

@@ -4,6 +4,7 @@ import numpy as np
 
 from dpm.boxes import Floats, clip
 from dpm.model.structure import BoxPredictor
+from dpm.products import small_product
 
 # The published predictors were fitted to 1-based boxes that include both ends.
 _TO_ONE_BASED = np.array([1.0, 1.0, 0.0, 0.0])
@@ -16,9 +17,9 @@ def predict(
     if predictor.inputs == "corners":
         corners = votes[:, :, :2].reshape(len(votes), -1) + 1
         inputs = np.column_stack([window[:, 2] - window[:, 0] - 1, corners])
-        return inputs @ predictor.weights - _TO_ONE_BASED
+        return small_product(inputs, predictor.weights) - _TO_ONE_BASED
     inputs, origin, unit = centre_inputs(window, votes, image_size)
-    return origin + unit * (inputs @ predictor.weights)
+    return origin + unit * small_product(inputs, predictor.weights)
 
 
 def centre_inputs(
