@@ -21,6 +21,7 @@ for name, *arguments in [
     ("optimizers",),
     ("interfaces",),
     ("adaptive",),
+    ("review_speed", data / "VOC2007", "person"),
 ]:
     print(f"\n## {name}\n", flush=True)
     subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}", *arguments], check=True)

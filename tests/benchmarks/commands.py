@@ -1,6 +1,6 @@
 """Time `dpm detect` as a whole process: one photo, a 24-megapixel photo, and a folder.
 
-python -m tests.benchmarks.commands VOC2007/JPEGImages [--model MODEL] [--images 400]
+python -m tests.benchmarks.commands VOC2007/JPEGImages [--model MODEL] [--images 1000]
 """
 
 import argparse
@@ -45,7 +45,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("--model", default="person")
-    parser.add_argument("--images", type=int, default=400)
+    parser.add_argument("--images", type=int, default=1000)
     given = parser.parse_args()
     photos = dpm.find_images(given.folder)[: given.images]
     model = ["--model", given.model]
@@ -53,7 +53,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         large, out = Path(scratch, "large.jpg"), ["--out", Path(scratch, "found.json")]
         cases = {"One photo": measure(photos[0], *model, repeats=7)}
-        one, two = (measure(*photos, *model, *out, repeats=2, cores=cores[:n]) for n in (1, 2))
+        one, two = (measure(*photos, *model, *out, repeats=1, cores=cores[:n]) for n in (1, 2))
         cases[f"{len(photos)} photos, 1 core"] = one
         cases[f"{len(photos)} photos, 2 cores ({one[0] / two[0]:.2f}x)"] = two
         # Last, because a child's peak memory starts at this process's.

@@ -136,7 +136,7 @@ def stages(model, image):
     print(f"\nOne core multiplies {products / 1e6:.0f} G/s and copies {traffic / 1e6:.0f} GB/s.\n")
     print("| Stage, 500x375, 1 thread | Time | Limit | The limit is |\n|---|---|---|---|")
     for name, *times, basis in rows:
-        print("", name, *(f"{t:.1f} ms" if t else "" for t in times), basis, "", sep=" | ")
+        print("|", " | ".join([name, *(f"{t:.1f} ms" if t else "" for t in times), basis]), "|")
 
 
 def twenty_classes(data, image):
