@@ -28,7 +28,7 @@ class Tables:
         nodes: NDArray[np.void],
         links: NDArray[np.void],
         live: NDArray[np.uint8],
-        banks: list[Bank | None],
+        banks: list[list[Bank]],
         levels: list[NDArray[np.float32]],
         step: int,
         interval: int,

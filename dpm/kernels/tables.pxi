@@ -67,11 +67,11 @@ cdef class Tables:
                 wholes[octave].features = &features[0, 0, 0]
             self.lay_out(&wholes[octave], &live[octave, 0], octave)
         self.price_moves()
-        # Octaves with the same bank are correlated together, so that small ones share batches.
+        # Octaves with the same banks are correlated together, so that small ones share batches.
         for octave in range(1, self.octaves + 1):
             if octave == self.octaves or banks[octave] is not banks[first]:
-                if banks[first] is not None:
-                    correlate(banks[first], wholes + first, octave - first)
+                for bank in banks[first]:
+                    correlate(bank, wholes + first, octave - first)
                 first = octave
         with nogil:
             for octave in range(self.octaves):

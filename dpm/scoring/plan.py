@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from dpm.kernels import kernels
 from dpm.model.structure import Cells, Choice, Model, Part, Rule
 from dpm.model.validation import most_votes
-from dpm.scoring.spectra import make_bank
+from dpm.scoring.spectra import make_banks
 from dpm.scoring.tracing import VOTE, Trace
 
 FILTER, SUM, CHOICE = range(3)
@@ -78,8 +78,8 @@ class Plan:
         self._weights: dict[int, Cells] = {}
         self.layouts = {model: self._add_model(model) for model in models}
         self._arrays = np.array(self._nodes, _NODE), np.array(self._links, _LINK)
-        self._banks: dict[tuple[int, ...], kernels.Bank | None] = {(): None}
-        self._schedules: dict[int, tuple[NDArray[np.uint8], list[kernels.Bank | None]]] = {}
+        self._banks: dict[tuple[int, ...], list[kernels.Bank]] = {}
+        self._schedules: dict[int, tuple[NDArray[np.uint8], list[list[kernels.Bank]]]] = {}
         self._lock = threading.Lock()
 
     def score(self, levels: Sequence[Cells], step: int) -> kernels.Tables:
@@ -87,7 +87,7 @@ class Plan:
         with self._lock:
             if len(levels) not in self._schedules:
                 live = self._live_nodes(len(levels))
-                self._schedules[len(levels)] = live, [self._bank(nodes) for nodes in live]
+                self._schedules[len(levels)] = live, [self._banks_for(nodes) for nodes in live]
         live, banks = self._schedules[len(levels)]
         return kernels.Tables(*self._arrays, live, banks, list(levels), step, self._interval)
 
@@ -155,10 +155,10 @@ class Plan:
                 wanted += self._children(index, octave)
         return live[:octaves]
 
-    def _bank(self, live: NDArray[np.uint8]) -> kernels.Bank | None:
+    def _banks_for(self, live: NDArray[np.uint8]) -> list[kernels.Bank]:
         nodes = tuple(node for node in self._weights if live[node])
         if nodes not in self._banks:
-            self._banks[nodes] = make_bank({node: self._weights[node] for node in nodes})
+            self._banks[nodes] = make_banks({node: self._weights[node] for node in nodes})
         return self._banks[nodes]
 
 
