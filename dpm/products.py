@@ -12,4 +12,4 @@ def small_product(left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
     After even a small product, BLAS's threads spin for longer than a detection takes, on the
     cores that the next images need.
     """
-    return np.einsum("ij,jk->ik", left, right)
+    return np.einsum("...j,jk->...k", left, right)
