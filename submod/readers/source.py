@@ -22,9 +22,11 @@ def read_bytes(path: StrPath) -> bytes:
     try:
         if str(path) == "-" or Path(path).stat().st_size <= MAX_BYTES:
             with _open(path) as file:
-                content = file.read(MAX_BYTES)
-                if not file.read(1):
-                    return content
+                # In pieces, because one read reserves all the memory that it is allowed.
+                content = io.BytesIO()
+                while content.tell() <= MAX_BYTES:
+                    if not content.write(file.read(2**22)):
+                        return content.getvalue()
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(getattr(error, "strerror", None) or str(error)) from error
     raise InputError(f"the limit for one file is {MAX_BYTES:,} bytes")
