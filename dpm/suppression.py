@@ -1,13 +1,13 @@
 """Non-maximum suppression: the baselines that submodular selection is measured against."""
 
 import math
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from dpm import _suppression
-from dpm.arguments import check_count, check_number
+from dpm.arguments import check_choice, check_count, check_number
 from dpm.boxes import Floats, Ints, as_scored_boxes
 from dpm.errors import InputError
 
@@ -28,9 +28,7 @@ def nms(
     They come best first, the lowest index on a tie, and there are at most `limit`.
     """
     xyxy, values = as_scored_boxes(boxes, scores)
-    check_number(overlap, "overlap")
-    if not 0 <= overlap <= 1:
-        raise InputError(f"overlap must be from 0 to 1, not {overlap}")
+    check_number(overlap, "overlap", 0, 1)
     order = np.argsort(-values, kind="stable")
     return _suppression.hard(xyxy, order, overlap, _over_union(measure), _most(limit, xyxy))
 
@@ -62,8 +60,7 @@ def soft_nms(
 
 
 def _over_union(measure: Measure) -> bool:
-    if measure not in get_args(Measure):
-        raise InputError(f"measure must be one of {get_args(Measure)}, not {measure!r}")
+    check_choice(measure, "measure", Measure)
     return measure == "iou"
 
 

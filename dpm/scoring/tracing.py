@@ -53,11 +53,9 @@ def as_candidates(
     places, totals, slots = (_join(arrays, order) for arrays in zip(*traces, strict=True))
     component, level, cell = places[:, 0].copy(), places[:, 1].copy(), places[:, 2:].copy()
     sides = geometry.pixels_per_cell
-    # Filter -1 marks an unused slot, and reads the last row.
-    sizes = np.array([*(weights.shape[:2] for weights in model.filters), (np.nan, np.nan)])
+    sizes = np.array([weights.shape[:2] for weights in model.filters], np.float64)
     boxes = cell_boxes(slots["cell"], sizes.take(slots["filter"], 0), sides.take(slots["level"]))
-    if not model.is_star or len({len(each.parts) for each in model.components}) > 1:
-        boxes[slots["filter"] < 0] = np.nan
+    boxes[slots["filter"] < 0] = np.nan  # the unused slots
     window = cell_boxes(cell, np.array([c.size for c in model.components])[component], sides[level])
     predicted = window.copy()
     for index, each in enumerate(model.components):
