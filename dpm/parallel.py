@@ -2,10 +2,11 @@
 
 import os
 import pickle
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import partial
 from operator import call
 from typing import Any, TypeVar
@@ -20,6 +21,9 @@ Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 
 # Tasks in flight for each thread: enough that one slow image does not leave the others idle.
 _LOOKAHEAD = 4
+
+# How long a cluster may be without workers, as when it starts or replaces one.
+_IDLE_SECONDS = 30
 
 
 def available_cores() -> int:
@@ -39,6 +43,7 @@ def parallel_map(
     By default `workers` threads run it, one for each core; the detector's kernels release the
     GIL. Given the address of a Dask `scheduler`, its cluster runs it instead: `function` must then
     be picklable, it is sent once, and the work of a worker that dies is done again elsewhere.
+    A cluster that has no worker for half a minute is a `ConnectionError`.
     An exception is raised at its item's turn. Leaving the loop early drops the waiting tasks.
     """
     if workers is not None and scheduler is not None:
@@ -46,17 +51,17 @@ def parallel_map(
     if workers is not None and workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}")
     pool = _threads(function, workers) if scheduler is None else _cluster(function, scheduler)
-    with pool as (submit, count_threads):
+    with pool as (submit, result, count_threads):
         pending: deque[Any] = deque()
         for item in items:
             pending.append(submit(item))
             while len(pending) >= _LOOKAHEAD * count_threads():
-                yield pending.popleft().result()
+                yield result(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield result(pending.popleft())
 
 
-_Pool = tuple[Callable[[Any], Any], Callable[[], int]]
+_Pool = tuple[Callable[[Any], Any], Callable[[Any], Any], Callable[[], int]]
 
 
 @contextmanager
@@ -64,7 +69,7 @@ def _threads(function: Callable, workers: int | None) -> Iterator[_Pool]:
     count = workers or available_cores()
     executor = ThreadPoolExecutor(count)
     try:
-        yield partial(executor.submit, function), lambda: count
+        yield partial(executor.submit, function), Future.result, lambda: count
     finally:
         executor.shutdown(cancel_futures=True)
 
@@ -87,7 +92,24 @@ def _cluster(function: Callable, scheduler: str) -> Iterator[_Pool]:
         try:
             yield (
                 lambda item: client.submit(call, shared, item, pure=False),
+                partial(_result_while_staffed, client, scheduler),
                 lambda: max(1, sum(client.nthreads().values())),
             )
         except (CancelledError, CommClosedError, KilledWorker) as error:
             raise ConnectionError(f"the Dask cluster at {scheduler} gave up: {error}") from error
+
+
+def _result_while_staffed(client: Any, scheduler: str, future: Any) -> Any:
+    """Dask itself waits forever for a worker to appear."""
+    last_seen = time.monotonic()
+    while not future.done():
+        with suppress(TimeoutError):
+            return future.result(timeout=1)
+        if client.nthreads():
+            last_seen = time.monotonic()
+        elif time.monotonic() - last_seen > _IDLE_SECONDS:
+            raise ConnectionError(
+                f"the Dask cluster has had no workers for {_IDLE_SECONDS} s; "
+                f"start one with: dask worker {scheduler}"
+            )
+    return future.result()

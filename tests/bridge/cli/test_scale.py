@@ -60,7 +60,7 @@ def test_a_killed_run_resumes(added):
     assert not list(Path().glob(".*"))
 
 
-def test_a_dask_worker_dies_midway(tmp_path, monkeypatch, added):
+def test_a_dask_worker_dies_midway_and_then_the_last_one(tmp_path, monkeypatch, added):
     add = Journal.add
 
     def add_and_kill(*given):
@@ -73,6 +73,11 @@ def test_a_dask_worker_dies_midway(tmp_path, monkeypatch, added):
     with dask_cluster(tmp_path) as cluster:
         result = run(*DETECT, "--scheduler", cluster.address, "--draw", "drawn")
         assert len(cluster.workers) == 1
+        cluster.kill_worker()
+        monkeypatch.setattr("dpm.parallel._IDLE_SECONDS", 0)
+        deserted = run("detect", "photos", *RING, "--scheduler", cluster.address)
+    assert (deserted.exit_code, deserted.stderr.count("\n")) == (1, 1)
+    assert "has had no workers" in deserted.stderr
     assert (result.exit_code, result.stderr.count("bad.png: not an image")) == (1, 1)
     assert len(list(Path("drawn").iterdir())) == 24
     assert Path("found.json").read_text() == undisturbed()
