@@ -1,6 +1,8 @@
 include "vectors.pxi"
+include "memory.pxi"
 include "resize.pxi"
 include "hog.pxi"
+include "chain.pxi"
 include "deformation.pxi"
 include "correlation.pxi"
 include "tables.pxi"

@@ -30,20 +30,28 @@ cdef struct Block:
     int node, top, left
 
 
+cdef struct Filters:
+    const Complex* weights
+    const Block* blocks
+    Py_ssize_t count, height, width  # of the blocks
+    int[FREQUENCIES][2] bins         # of each frequency and its opposite
+
+
 cdef class Bank:
     """Blocks of filters, with their spectra. `dpm.scoring.spectra` describes the arrays."""
 
     cdef Buffer weights
     cdef const Block[::1] blocks
-    cdef const int[:, ::1] bins
-    cdef Py_ssize_t height, width
+    cdef Filters filters
 
     def __cinit__(self, weights, blocks, frequencies, size):
-        self.weights = allocate(weights.nbytes)
-        np.ndarray(weights.shape, np.float32, self.weights.array, self.weights.offset)[:] = weights
+        self.weights = Buffer(weights.nbytes)
+        self.weights.floats(self.weights.data, weights.shape)[:] = weights
         self.blocks = blocks
-        self.bins = (np.stack([frequencies, -frequencies % TILE], 1) @ [PITCH, 1]).astype(np.intc)
-        self.height, self.width = size
+        self.filters.weights = <Complex*>self.weights.data
+        self.filters.blocks, self.filters.count = &self.blocks[0], len(blocks)
+        self.filters.height, self.filters.width = size
+        self.filters.bins = (np.stack([frequencies, -frequencies % TILE], 1) @ [PITCH, 1]).tolist()
 
 
 cdef inline void fft4(Complex* a, Complex* b, Complex* c, Complex* d) noexcept nogil:
@@ -160,7 +168,9 @@ cdef void multiply(
         products[pair * SPECTRUM + bin].im = opposite_im[pair]
 
 
-cdef void add_tile(Bank bank, Py_ssize_t group, const Tile* tile, const vec* values) noexcept nogil:
+cdef void add_tile(
+    const Filters* bank, Py_ssize_t group, const Tile* tile, const vec* values
+) noexcept nogil:
     """Add every second vector of `values`, whose lanes are blocks, to those blocks' tables."""
     cdef Py_ssize_t rows = TILE + 1 - bank.height, columns = TILE + 1 - bank.width
     cdef Py_ssize_t chunk, lane, y, top, left, start, stop, stride
@@ -177,8 +187,8 @@ cdef void add_tile(Bank bank, Py_ssize_t group, const Tile* tile, const vec* val
             transpose(square)
             for lane in range(LANES):
                 lines[y * LANES + lane] = square[lane]
-        for lane in range(min(LANES, bank.blocks.shape[0] - group * LANES)):
-            block = &bank.blocks[0] + group * LANES + lane
+        for lane in range(min(LANES, bank.count - group * LANES)):
+            block = bank.blocks + group * LANES + lane
             table = &tile.tables[block.node]
             top = tile.top - block.top - table.top
             left = tile.left + chunk * LANES - block.left - table.left
@@ -193,7 +203,9 @@ cdef void add_tile(Bank bank, Py_ssize_t group, const Tile* tile, const vec* val
                 output += stride
 
 
-cdef void add_pair(Bank bank, Py_ssize_t group, const Tile* pair, Complex* product) noexcept nogil:
+cdef void add_pair(
+    const Filters* bank, Py_ssize_t group, const Tile* pair, Complex* product
+) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(TILE):
         fft16(product + i, PITCH, product + i, PITCH)
@@ -205,28 +217,27 @@ cdef void add_pair(Bank bank, Py_ssize_t group, const Tile* pair, Complex* produ
 
 
 cdef void correlate_pairs(
-    Bank bank, const Tile* tiles, Py_ssize_t pairs, Complex* spectra, Complex* products
+    const Filters* bank, const Tile* tiles, Py_ssize_t pairs, Complex* spectra, Complex* products
 ) noexcept nogil:
     cdef Py_ssize_t pair, group, frequency, batch
-    cdef const Complex* weights = <Complex*>bank.weights.data
-    cdef const int* bins = &bank.bins[0, 0]
+    cdef const Complex* weights = bank.weights
     for pair in range(pairs):
         transform_pair(
             tiles + 2 * pair, spectra + pair // PAIRS * SPECTRUM * BIN + pair % PAIRS * GROUPS
         )
-    for group in range(round_up(bank.blocks.shape[0], LANES) // LANES):
+    for group in range(round_up(bank.count, LANES) // LANES):
         for frequency in range(FREQUENCIES):
             for batch in range(round_up(pairs, PAIRS) // PAIRS):
                 multiply(
                     weights, spectra + batch * SPECTRUM * BIN, products + batch * PAIRS * SPECTRUM,
-                    bins[2 * frequency], bins[2 * frequency + 1],
+                    bank.bins[frequency][0], bank.bins[frequency][1],
                 )
             weights += CHANNELS
         for pair in range(pairs):
             add_pair(bank, group, tiles + 2 * pair, products + pair * SPECTRUM)
 
 
-cdef Py_ssize_t cut_tiles(Bank bank, Tile level, Tile* tiles) noexcept nogil:
+cdef Py_ssize_t cut_tiles(const Filters* bank, Tile level, Tile* tiles) noexcept nogil:
     """Cover every place where a block touches the features. With NULL `tiles`, only count."""
     cdef Py_ssize_t count = 0
     level.top = 1 - bank.height
@@ -241,21 +252,24 @@ cdef Py_ssize_t cut_tiles(Bank bank, Tile level, Tile* tiles) noexcept nogil:
     return count
 
 
-cdef void correlate(Bank bank, const Tile* levels, Py_ssize_t level_count) except *:
+cdef int correlate(
+    const Filters* bank, const Tile* levels, Py_ssize_t level_count, Scratch scratch
+) except -1 nogil:
     """Add each block's responses to its table, for each of the whole `levels`."""
     cdef Py_ssize_t i, count = 0, done = 0, step = BATCHES * PAIRS
     for i in range(level_count):
         count += cut_tiles(bank, levels[i], NULL)
     # An odd tile out is paired with a zeroed one, which has no cells and no tables.
-    cdef Buffer memory = allocate((count + 1) * sizeof(Tile), True)
-    cdef Buffer spectra = allocate(BATCHES * SPECTRUM * BIN * sizeof(Complex), count < 2 * step)
-    cdef Buffer products = allocate(step * SPECTRUM * sizeof(Complex))
-    cdef Tile* tiles = <Tile*>memory.data
-    with nogil:
-        for i in range(level_count):
-            done += cut_tiles(bank, levels[i], tiles + done)
-        for i in range(round_up(count, 2 * step) // (2 * step)):
-            correlate_pairs(
-                bank, tiles + 2 * step * i, min(step, (count + 1) // 2 - step * i),
-                <Complex*>spectra.data, <Complex*>products.data,
-            )
+    cdef Tile* tiles = <Tile*>scratch.take((count + 1) * sizeof(Tile), True)
+    cdef Complex* spectra = <Complex*>scratch.take(
+        BATCHES * SPECTRUM * BIN * sizeof(Complex), count < 2 * step
+    )
+    cdef Complex* products = <Complex*>scratch.take(step * SPECTRUM * sizeof(Complex), False)
+    for i in range(level_count):
+        done += cut_tiles(bank, levels[i], tiles + done)
+    for i in range(round_up(count, 2 * step) // (2 * step)):
+        correlate_pairs(
+            bank, tiles + 2 * step * i, min(step, (count + 1) // 2 - step * i), spectra, products
+        )
+    scratch.release()
+    return 0

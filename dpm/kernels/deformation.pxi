@@ -3,9 +3,6 @@
 # The transform tries every displacement within reach, a vector of anchors at a time. For the few
 # cells that a part can profitably move, that is far quicker than the lower-envelope algorithm.
 
-from libc.stdlib cimport free, malloc
-
-
 cdef struct Table:
     float* data                        # NULL if the table is not needed in this octave
     Py_ssize_t rows, columns, stride   # beyond `columns`, a row holds minus infinity

@@ -24,22 +24,34 @@ cdef struct Grid:
     float* features
 
 
+# One pass over an image's gradients, which vote in a grid for each cell size.
+cdef struct Hog:
+    Grid[3] grids
+    Py_ssize_t count
+    Py_ssize_t overrun    # how far a grid may reach beyond the image
+    Py_ssize_t row        # the last row of pixels that has voted
+    float* magnitude
+    int* offset
+
+
 cdef void find_gradients(
-    const double* row, Py_ssize_t stride, Py_ssize_t width, float* magnitude, int* offset
+    const Scaled* image, Py_ssize_t y, float* magnitude, int* offset
 ) noexcept nogil:
     """For each inner pixel, the strongest colour's gradient and its bin's offset in a gap."""
     cdef wide gx, gy, power, dx, dy, other, best, along, chosen
     cdef wide zero = wide_splat(0)
-    cdef const double* pixel
-    cdef Py_ssize_t chunk, x
+    cdef const double* above = row_of(image, y - 1)
+    cdef const double* row = row_of(image, y)
+    cdef const double* below = row_of(image, y + 1)
+    cdef Py_ssize_t chunk, x, at, width = image.width, stride = image.stride
     cdef int colour, o
     for chunk in range(round_up(width - 2, WIDE_LANES) // WIDE_LANES):
         x = 1 + chunk * WIDE_LANES
         gx = gy = power = zero
         for colour in range(3):
-            pixel = row + colour * stride + x
-            dx = wide_load(pixel + 1) - wide_load(pixel - 1)
-            dy = wide_load(pixel + 3 * stride) - wide_load(pixel - 3 * stride)
+            at = colour * stride + x
+            dx = wide_load(row + at + 1) - wide_load(row + at - 1)
+            dy = wide_load(below + at) - wide_load(above + at)
             other = dx * dx + dy * dy
             gx = dx if colour == 0 else wide_if_greater(other, power, dx, gx)
             gy = dy if colour == 0 else wide_if_greater(other, power, dy, gy)
@@ -187,65 +199,58 @@ cdef void write_features(Grid* grid, Py_ssize_t row) noexcept nogil:
                     store(output + (x + i) * CHANNELS + group * LANES, channels[group * LANES + i])
 
 
-cdef Buffer start_grid(Grid* grid, float[:, :, ::1] features, Py_ssize_t cell):
-    cdef Py_ssize_t stride = round_up(features.shape[1] + 3, LANES)
-    cdef Buffer buffer = allocate((2 * GAP + 3 * BINS + 5) * stride * sizeof(float), True)
-    grid.cell = cell
-    grid.rows = features.shape[0] + 2
-    grid.columns = features.shape[1] + 2
-    grid.stride = stride
-    grid.gap_row = 0
-    grid.gaps = <float*>buffer.data
-    grid.corners = grid.gaps + GAP * stride
-    grid.histograms = grid.corners + GAP * stride
-    grid.energies = grid.histograms + 3 * BINS * stride
-    grid.normalizers = grid.energies + 3 * stride
-    grid.features = &features[0, 0, 0]
-    return buffer
+cdef object add_grid(Hog* hog, const Scaled* image, Py_ssize_t cell):
+    """The array that will hold the features for this cell size."""
+    cdef Py_ssize_t rows = max((2 * image.height + cell) // (2 * cell) - 2, 0)
+    cdef Py_ssize_t columns = max((2 * image.width + cell) // (2 * cell) - 2, 0)
+    cdef Buffer features = Buffer(rows * columns * CHANNELS * sizeof(float))
+    cdef Grid* grid = &hog.grids[hog.count]
+    if rows and columns:
+        grid.cell, grid.rows, grid.columns = cell, rows + 2, columns + 2
+        grid.stride = round_up(columns + 3, LANES)
+        grid.features = <float*>features.data
+        hog.overrun = max(hog.overrun, cell)
+        hog.count += 1
+    return features.floats(features.data, (rows, columns, CHANNELS))
 
 
-cdef void fill_grids(
-    Planes image, Grid* grids, int count, float* magnitude, int* offset, Py_ssize_t overrun
-) noexcept nogil:
-    cdef Py_ssize_t y, x, last = image.width - 2
-    cdef int i
-    for y in range(1, image.height + overrun):
+cdef int start_hog(Hog* hog, Scratch scratch, Py_ssize_t width) except -1 nogil:
+    cdef Py_ssize_t i, stride
+    cdef Grid* grid
+    hog.magnitude = <float*>scratch.take((width + hog.overrun) * sizeof(float), True)
+    hog.offset = <int*>scratch.take((width + hog.overrun) * sizeof(int), True)
+    for i in range(hog.count):
+        grid = &hog.grids[i]
+        stride = grid.stride
+        grid.gaps = <float*>scratch.take((2 * GAP + 3 * BINS + 5) * stride * sizeof(float), True)
+        grid.corners = grid.gaps + GAP * stride
+        grid.histograms = grid.corners + GAP * stride
+        grid.energies = grid.histograms + 3 * BINS * stride
+        grid.normalizers = grid.energies + 3 * stride
+    return 0
+
+
+cdef void vote_new_rows(Hog* hog, const Scaled* image) noexcept nogil:
+    """Use the rows whose neighbours are ready. After the last, the features are complete."""
+    cdef bint whole = image.ready == image.height
+    cdef Py_ssize_t y, x, i, last = image.width - 2
+    cdef Grid* grid
+    if hog.count == 0:
+        return
+    for y in range(hog.row + 1, image.height + hog.overrun if whole else image.ready - 1):
+        hog.row = y
         # A grid may overrun the image, where the last gradients repeat.
         if y < image.height - 1:
-            find_gradients(image.row(y, 0), image.stride, image.width, magnitude, offset)
-            for x in range(last + 1, image.width + overrun):
-                magnitude[x] = magnitude[last]
-                offset[x] = offset[last]
-        for i in range(count):
-            if y < grids[i].rows * grids[i].cell - 1:
-                while grids[i].gap_row < gap_of(y, grids[i].cell):
-                    close_gap_row(&grids[i])
-                vote(&grids[i], y, magnitude, offset)
-    for i in range(count):
-        while grids[i].gap_row <= grids[i].rows:
-            close_gap_row(&grids[i])
-
-
-def hog(Planes image not None, list cells not None):
-    """The features for each of up to three cell sizes, from one pass over the gradients."""
-    cdef Grid[3] grids
-    cdef int count = 0
-    cdef Py_ssize_t cell, rows, columns, size, overrun = max(cells)
-    cdef Buffer memory
-    levels, buffers = [], []
-    for cell in cells[:3]:
-        rows = max((2 * image.height + cell) // (2 * cell) - 2, 0)
-        columns = max((2 * image.width + cell) // (2 * cell) - 2, 0)
-        size = rows * columns * CHANNELS * sizeof(float)
-        memory = allocate(size)
-        features = np.ndarray((rows, columns, CHANNELS), np.float32, memory.array, memory.offset)
-        levels.append(features)
-        if size:
-            buffers.append(start_grid(&grids[count], features, cell))
-            count += 1
-    cdef Buffer magnitude = allocate((image.width + overrun) * sizeof(float), True)
-    cdef Buffer offset = allocate((image.width + overrun) * sizeof(int), True)
-    if count:
-        with nogil:
-            fill_grids(image, grids, count, <float*>magnitude.data, <int*>offset.data, overrun)
-    return levels
+            find_gradients(image, y, hog.magnitude, hog.offset)
+            for x in range(last + 1, image.width + hog.overrun):
+                hog.magnitude[x] = hog.magnitude[last]
+                hog.offset[x] = hog.offset[last]
+        for i in range(hog.count):
+            grid = &hog.grids[i]
+            if y < grid.rows * grid.cell - 1:
+                while grid.gap_row < gap_of(y, grid.cell):
+                    close_gap_row(grid)
+                vote(grid, y, hog.magnitude, hog.offset)
+    for i in range(hog.count if whole else 0):
+        while hog.grids[i].gap_row <= hog.grids[i].rows:
+            close_gap_row(&hog.grids[i])

@@ -35,6 +35,11 @@ cdef struct Trail:
     double bias
 
 
+cdef struct Pass:
+    const Filters* bank
+    Py_ssize_t first_octave, octaves
+
+
 cdef class Tables:
     """For each octave of a chain, the table of each node that is `live` in it."""
 
@@ -43,7 +48,8 @@ cdef class Tables:
     cdef Py_ssize_t octaves, step, interval
     cdef Table* tables
     cdef Move* moves
-    cdef list buffers, table_buffers
+    cdef Scratch memory  # of those two
+    cdef Buffer values
 
     def __cinit__(
         self, const Node[::1] nodes not None, const Link[::1] links not None,
@@ -52,11 +58,12 @@ cdef class Tables:
     ):
         self.nodes, self.links = nodes, links
         self.octaves, self.step, self.interval = len(levels), step, interval
-        self.buffers, self.table_buffers = [], []
-        self.tables = <Table*>self.reserve(self.octaves * nodes.shape[0] * sizeof(Table))
-        cdef Tile* wholes = <Tile*>self.reserve(self.octaves * sizeof(Tile))
+        self.memory = Scratch()
+        cdef Py_ssize_t octave, i, first = 0, count = 0, size = 0
+        self.tables = <Table*>self.memory.take(self.octaves * len(nodes) * sizeof(Table), True)
+        cdef Tile* wholes = <Tile*>self.memory.take(self.octaves * sizeof(Tile), True)
+        cdef Pass* passes = <Pass*>self.memory.take(sum(map(len, banks)) * sizeof(Pass), True)
         cdef const float[:, :, ::1] features
-        cdef Py_ssize_t octave, first = 0
         for octave in range(self.octaves):
             features = levels[octave]
             if features.shape[2] != CHANNELS:
@@ -65,27 +72,31 @@ cdef class Tables:
             wholes[octave].tables = self.at(0, octave)
             if features.shape[0] and features.shape[1]:
                 wholes[octave].features = &features[0, 0, 0]
-            self.lay_out(&wholes[octave], &live[octave, 0], octave)
-        self.price_moves()
+            size += self.lay_out(&wholes[octave], &live[octave, 0])
+        self.values = Buffer(size * sizeof(float))
         # Octaves with the same banks are correlated together, so that small ones share batches.
         for octave in range(1, self.octaves + 1):
             if octave == self.octaves or banks[octave] is not banks[first]:
                 for bank in banks[first]:
-                    correlate(bank, wholes + first, octave - first)
+                    passes[count] = Pass(&(<Bank?>bank).filters, first, octave - first)
+                    count += 1
                 first = octave
+        cdef Scratch scratch = Scratch()
         with nogil:
+            self.start_tables(live)
+            self.price_moves()
+            for i in range(count):
+                correlate(
+                    passes[i].bank, wholes + passes[i].first_octave, passes[i].octaves, scratch
+                )
             for octave in range(self.octaves):
                 self.combine(octave)
-
-    cdef void* reserve(self, Py_ssize_t size) except NULL:
-        cdef Buffer buffer = allocate(size, True)
-        self.buffers.append(buffer)
-        return buffer.data
 
     cdef inline Table* at(self, Py_ssize_t node, Py_ssize_t octave) noexcept nogil:
         return self.tables + octave * self.nodes.shape[0] + node
 
-    cdef void lay_out(self, const Tile* level, const unsigned char* live, int octave) except *:
+    cdef Py_ssize_t lay_out(self, const Tile* level, const unsigned char* live) noexcept:
+        """Shape an octave's tables, and count their entries."""
         cdef Py_ssize_t i, rows, columns, size = 0
         cdef const Node* node
         cdef Table* table
@@ -101,28 +112,31 @@ cdef class Tables:
             table.stride = round_up(table.columns, LANES)
             table.spread = INFINITY
             size += table.rows * table.stride
-        cdef Buffer buffer = allocate(size * sizeof(float))
-        cdef float* data = <float*>buffer.data
-        self.table_buffers.append(buffer)
-        with nogil:
+        return size
+
+    cdef void start_tables(self, const unsigned char[:, ::1] live) noexcept nogil:
+        cdef float* data = <float*>self.values.data
+        cdef Py_ssize_t octave, i
+        cdef Table* table
+        for octave in range(self.octaves):
             for i in range(self.nodes.shape[0]):
-                if live[i]:
-                    table = &level.tables[i]
+                if live[octave, i]:
+                    table = self.at(i, octave)
                     table.data = data
                     data += table.rows * table.stride
                     fill(table, self.nodes[i].bias[min(octave, 2)])
 
-    cdef void price_moves(self) except *:
+    cdef int price_moves(self) except -1 nogil:
         cdef Py_ssize_t i, extent, longest = 0
         cdef const Link* link
         cdef Move* move
         cdef float* costs
         for i in range(self.octaves * self.nodes.shape[0]):
             longest = max(longest, self.tables[i].rows, self.tables[i].columns)
-        self.moves = <Move*>self.reserve(self.links.shape[0] * sizeof(Move))
-        cdef Buffer buffer = allocate(self.links.shape[0] * (4 * longest + 2) * sizeof(float))
-        self.buffers.append(buffer)
-        costs = <float*>buffer.data
+        self.moves = <Move*>self.memory.take(self.links.shape[0] * sizeof(Move), True)
+        costs = <float*>self.memory.take(
+            self.links.shape[0] * (4 * longest + 2) * sizeof(float), False
+        )
         for i in range(self.links.shape[0]):
             link, move = &self.links[i], &self.moves[i]
             move.limit = self.nodes[link.node].limit if link.movable else 0
@@ -131,6 +145,7 @@ cdef class Tables:
             costs += 2 * extent + 1
             start_axis(&move.down, link.deformation[2], link.deformation[3], costs, extent)
             costs += 2 * extent + 1
+        return 0
 
     cdef int combine(self, Py_ssize_t octave) except -1 nogil:
         cdef Py_ssize_t i, j, k, top, left
@@ -160,22 +175,18 @@ cdef class Tables:
         if self.at(node, octave).data == NULL:
             return None
         cdef const Table* table = self.at(node, octave)
-        cdef Buffer buffer = self.table_buffers[octave]
-        offset = buffer.offset + (<char*>table.data - buffer.data)
-        values = np.ndarray((table.rows, table.stride), np.float32, buffer.array, offset)
+        values = self.values.floats(table.data, (table.rows, table.stride))
         values.flags.writeable = False
         return values[:table.finite_rows, :table.finite_columns], (table.top, table.left)
 
     def search(self, const int[::1] components not None, double threshold, bint compete):
         """`(component, level, row, column)` of each placement that scores above `threshold`."""
-        cdef Py_ssize_t count
-        with nogil:
-            count = self.scan(components, threshold, compete, NULL)
+        # This is quicker than another thread hands the GIL back, so it is kept.
+        cdef Py_ssize_t count = self.scan(components, threshold, compete, NULL)
         places = np.empty((count, 4), np.intc)
         cdef int[:, ::1] view = places
         if count:
-            with nogil:
-                self.scan(components, threshold, compete, <Place*>&view[0, 0])
+            self.scan(components, threshold, compete, <Place*>&view[0, 0])
         return places
 
     cdef Py_ssize_t scan(

@@ -84,6 +84,17 @@ INLINE void wide_store_ints(int *to, wide v) {
     *(narrow_ints *)to = __builtin_convertvector(v, narrow_ints);
 }
 
+/* Compilers widen bytes one at a time unless they are told how. */
+INLINE wide wide_load_bytes(const unsigned char *from) {
+#if LANES == 16
+    return _mm512_cvtepi64_pd(_mm512_cvtepu8_epi64(_mm_loadl_epi64((const __m128i *)from)));
+#elif LANES == 8
+    return _mm256_cvtepi32_pd(_mm_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from)));
+#else
+    return (wide){from[0], from[1]};
+#endif
+}
+
 #ifdef X86
 #define vec_max X86(max_ps)
 #define vec_min X86(min_ps)

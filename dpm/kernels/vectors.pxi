@@ -1,7 +1,6 @@
-# The vector types of vectors.h, and memory aligned for them.
+# The vector types of vectors.h.
 
 from libc.math cimport INFINITY, ceil, fabs, floor, sqrt, sqrtf
-from libc.string cimport memset
 
 import numpy as np
 
@@ -28,6 +27,7 @@ cdef extern from "vectors.h" nogil:
     void transpose "vec_transpose"(vec*)
 
     wide wide_load(const double*)
+    wide wide_load_bytes(const unsigned char*)
     void wide_store(double*, wide)
     void wide_store_floats(float*, wide)
     void wide_store_ints(int*, wide)
@@ -42,29 +42,9 @@ cdef extern from "vectors.h" nogil:
 
 cdef enum:
     CHANNELS = 32
-    SLACK = 256  # bytes around each buffer, so that a loop's last vector may overhang
 
 VECTOR_LANES = LANES
 USABLE_BUILDS = usable_builds()
-
-
-cdef class Buffer:
-    """Aligned memory that NumPy owns, and so backs with huge pages when it is large."""
-
-    cdef object array
-    cdef Py_ssize_t offset
-    cdef char* data
-
-
-cdef Buffer allocate(Py_ssize_t size, bint zeroed=False):
-    cdef Buffer buffer = Buffer.__new__(Buffer)
-    buffer.array = (np.zeros if zeroed else np.empty)(size + 3 * SLACK, np.uint8)
-    cdef unsigned char[::1] view = buffer.array
-    buffer.offset = 2 * SLACK - <size_t>&view[0] % SLACK
-    buffer.data = <char*>&view[buffer.offset]
-    memset(buffer.data - SLACK, 0, SLACK)
-    memset(buffer.data + size, 0, SLACK)
-    return buffer
 
 
 cdef inline Py_ssize_t round_up(Py_ssize_t count, Py_ssize_t step) noexcept nogil:

@@ -24,7 +24,7 @@ def hog(image: ImageLike, cell_size: int = 8) -> Cells:
     the image's corner.
     """
     check_count(cell_size, "cell_size", 2, 64)
-    return kernels.hog(kernels.Planes.from_rgb(load_image(image)), [cell_size])[0]
+    return kernels.chain_features(kernels.Planes(load_image(image)), 1, [[cell_size]])[0]
 
 
 @dataclass(frozen=True)
@@ -63,13 +63,10 @@ class Geometry:
 
     def chain(self, planes: kernels.Planes, step: int) -> list[Cells]:
         """The features of levels `step`, `step + interval` and so on."""
-        scaled = kernels.resize(planes, 1 / (2 ** (1 / self.interval)) ** step)
-        finer = range(1 + self.extra_octave, -1, -1)
-        levels = kernels.hog(scaled, [self.cell_size >> octave for octave in finer])
-        for _ in range(step + len(levels) * self.interval, len(self), self.interval):
-            scaled = kernels.resize(scaled, 0.5)
-            levels += kernels.hog(scaled, [self.cell_size])
-        return levels
+        first = [self.cell_size >> octave for octave in range(1 + self.extra_octave, -1, -1)]
+        halvings = range(step + len(first) * self.interval, len(self), self.interval)
+        cells = [first] + [[self.cell_size]] * len(halvings)
+        return kernels.chain_features(planes, 1 / (2 ** (1 / self.interval)) ** step, cells)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +99,7 @@ def build_pyramid(image: ImageLike, model: Model, *, threads: int = 1) -> Pyrami
     """The pyramid that `model` is scored on."""
     pixels = load_image(image)
     geometry = Geometry.of(model, (pixels.shape[1], pixels.shape[0]))
-    planes = kernels.Planes.from_rgb(pixels)
+    planes = kernels.Planes(pixels)
     chains = map_chains(lambda step: geometry.chain(planes, step), geometry, threads)
     return Pyramid.from_chains(geometry, chains)
 

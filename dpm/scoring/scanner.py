@@ -130,7 +130,7 @@ class Scanner:
         geometry = Geometry.of(first, (width, height), self._zoom(first, width * height))
         # The padding around a long, thin strip would take many times the work of its pixels.
         useful = any(_fits(model, geometry) for plan in plans for model in plan.layouts)
-        planes = kernels.Planes.from_rgb(_scaled(pixels, geometry.zoom) if useful else _NO_PIXELS)
+        planes = kernels.Planes(_scaled(pixels, geometry.zoom) if useful else _NO_PIXELS)
 
         def scan_chain(step: int) -> tuple[Any, dict[Model, Any], dict[Model, Any]]:
             levels, traces, kept = geometry.chain(planes, step), {}, {}

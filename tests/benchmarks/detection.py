@@ -91,7 +91,7 @@ def stage_times(model, rigid, image):
 
     geometry = Geometry.of(model, image.shape[1::-1])
     plan = plan_for(model)
-    planes, traces = timed("features", kernels.Planes.from_rgb, image), []
+    planes, traces = timed("features", kernels.Planes, image), []
     for step in range(model.interval):
         levels = timed("features", geometry.chain, planes, step)
         timed("responses", rigid.score, levels, step)

@@ -26,11 +26,16 @@ def kernels(request):
     plan.plan_for.cache_clear()
 
 
-@given(pairs(1, 50), st.floats(0.5, 1), seeds)
-def test_resize_is_exact_to_the_last_bit(kernels, shape, scale, seed):
-    image = noise(*shape, seed)
-    resized = kernels.resize(kernels.Planes.from_rgb(image), scale).to_array()
-    np.testing.assert_array_equal(resized, definitions.resize(image, scale))
+@given(pairs(1, 140), st.floats(0.5, 1), st.sampled_from([1, 64, 255]), seeds)
+def test_a_chain_has_the_features_of_each_resized_image(kernels, shape, scale, step, seed):
+    # With coarse steps, an error in a pixel's last bit moves its vote to another orientation.
+    image = noise(*shape, seed) // step * step
+    levels = kernels.chain_features(kernels.Planes(image), scale, [[2, 4], [2], [3]])
+    scaled = definitions.resize(image, scale)
+    half = definitions.resize(scaled, 0.5)
+    sources = [(scaled, 2), (scaled, 4), (half, 2), (definitions.resize(half, 0.5), 3)]
+    for level, source in zip(levels, sources, strict=True):
+        np.testing.assert_allclose(level, definitions.hog(*source), atol=2e-6)
 
 
 @given(pairs(1, 90), st.integers(2, 9), st.sampled_from([1, 64, 255]), seeds)
