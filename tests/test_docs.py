@@ -77,4 +77,6 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("package", [submod, dpm, bridge], ids=lambda package: package.__name__)
 def test_the_api_reference_lists_every_public_name(package):
     reference = (ROOT / "docs" / "api.md").read_text("utf-8")
-    assert [name for name in package.__all__ if not re.search(rf"`{name}\b", reference)] == []
+    assert [
+        name for name in package.__all__ if not re.search(rf"`(dpm\.)?{name}\b", reference)
+    ] == []

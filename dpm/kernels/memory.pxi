@@ -26,8 +26,7 @@ cdef class Buffer:
 
     def __cinit__(self, Py_ssize_t size):
         self.array = np.empty(size + SPARE, np.uint8)
-        cdef unsigned char[::1] view = self.array
-        self.start = <char*>&view[0]
+        self.start = <char*><size_t>self.array.__array_interface__["data"][0]
         self.data = align(self.start, size)
 
     cdef object floats(self, const void* first, tuple shape):

@@ -55,8 +55,9 @@ def _make_bank(filters: Mapping[int, Cells], height: int, width: int) -> kernels
         block = filters[node][top : top + height, left : left + width]
         cells[index // lanes, : block.shape[0], : block.shape[1], :, index % lanes] = block
     angles = 2 * np.pi / TILE * _FREQUENCIES @ np.indices((height, width)).reshape(2, -1)
-    waves = np.stack([np.cos(angles), np.sin(angles)], axis=1).reshape(-1, height * width)
-    spectra = waves / TILE**2 @ cells.reshape(groups, height * width, -1)
+    waves = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    # A product for each frequency is too small to wake BLAS's threads, which would then spin.
+    spectra = waves / TILE**2 @ cells.reshape(groups, 1, height * width, -1)
     weights = spectra.reshape(groups, -1, 2, CHANNELS, lanes).swapaxes(2, 3).astype(np.float32)
     return kernels.Bank(weights, np.array(blocks, BLOCK), _FREQUENCIES, (height, width))
 

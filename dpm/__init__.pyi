@@ -1,0 +1,74 @@
+from . import boxes, training
+from .datasets import AnnotatedImage, Annotation, Dataset, load_dataset, write_dataset
+from .detections import Detections
+from .drawing import draw_detections
+from .errors import InputError
+from .evaluation import Evaluation, bootstrap_ap, evaluate
+from .images import find_images, load_image
+from .model.loading import bundled_models, load_model
+from .model.npz import save_model
+from .model.structure import (
+    BoxPredictor,
+    Choice,
+    Component,
+    Deformation,
+    Model,
+    Part,
+    Rule,
+    mirror,
+)
+from .parallel import parallel_map
+from .results import read_results
+from .scoring.candidates import Candidates, Votes
+from .scoring.pyramid import Pyramid, build_pyramid, hog
+from .scoring.responses import Responses, ScoreMap, compute_responses, distance_transform
+from .scoring.scanner import Scanner, Scene
+from .suppression import nms, soft_nms
+from .training import Training, TrainingSettings, train
+
+__all__ = [
+    "AnnotatedImage",
+    "Annotation",
+    "BoxPredictor",
+    "Candidates",
+    "Choice",
+    "Component",
+    "Dataset",
+    "Deformation",
+    "Detections",
+    "Evaluation",
+    "InputError",
+    "Model",
+    "Part",
+    "Pyramid",
+    "Responses",
+    "Rule",
+    "Scanner",
+    "Scene",
+    "ScoreMap",
+    "Training",
+    "TrainingSettings",
+    "Votes",
+    "bootstrap_ap",
+    "boxes",
+    "build_pyramid",
+    "bundled_models",
+    "compute_responses",
+    "distance_transform",
+    "draw_detections",
+    "evaluate",
+    "find_images",
+    "hog",
+    "load_dataset",
+    "load_image",
+    "load_model",
+    "mirror",
+    "nms",
+    "parallel_map",
+    "read_results",
+    "save_model",
+    "soft_nms",
+    "train",
+    "training",
+    "write_dataset",
+]

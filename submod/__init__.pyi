@@ -1,0 +1,89 @@
+from .adaptive.active import ActiveCoverage
+from .adaptive.base import AdaptiveFunction, AdaptiveState
+from .adaptive.custom import AdaptiveSetFunction
+from .adaptive.greedy import AdaptiveGreedy
+from .adaptive.stochastic import StochasticCoverage
+from .checks.properties import (
+    check_adaptive_monotone,
+    check_adaptive_submodular,
+    check_monotone,
+    check_submodular,
+)
+from .checks.verdict import Counterexample, Verdict
+from .distributed import Shard, distributed_maximize, random_shards
+from .errors import InputError, ResultWarning
+from .functions.base import Function
+from .functions.combinators import (
+    Conditioned,
+    MutualInformation,
+    Penalized,
+    Restricted,
+    Sum,
+    Truncated,
+)
+from .functions.covers import ProbabilisticCover, SaturatedCover, SetCover
+from .functions.custom import SetFunction
+from .functions.edges import EdgeCoverage
+from .functions.facility import FacilityLocation
+from .functions.features import ConcaveFeatures, Modular
+from .functions.pairwise import GraphCut, LogDeterminant
+from .inputs.matrix import CSR
+from .maximizers.cover import cover
+from .maximizers.maximize import maximize, picks
+from .problems.classic import dominating_set, maximal_covering_location, maximum_coverage
+from .problems.influence import influence_seeds
+from .readers.network_file import read_network
+from .result import CoverResult, Pick, Result
+from .selector import SubsetSelector
+from .state import State
+
+__all__ = [
+    "CSR",
+    "ActiveCoverage",
+    "AdaptiveFunction",
+    "AdaptiveGreedy",
+    "AdaptiveSetFunction",
+    "AdaptiveState",
+    "ConcaveFeatures",
+    "Conditioned",
+    "Counterexample",
+    "CoverResult",
+    "EdgeCoverage",
+    "FacilityLocation",
+    "Function",
+    "GraphCut",
+    "InputError",
+    "LogDeterminant",
+    "Modular",
+    "MutualInformation",
+    "Penalized",
+    "Pick",
+    "ProbabilisticCover",
+    "Restricted",
+    "Result",
+    "ResultWarning",
+    "SaturatedCover",
+    "SetCover",
+    "SetFunction",
+    "Shard",
+    "State",
+    "StochasticCoverage",
+    "SubsetSelector",
+    "Sum",
+    "Truncated",
+    "Verdict",
+    "check_adaptive_monotone",
+    "check_adaptive_submodular",
+    "check_monotone",
+    "check_submodular",
+    "cover",
+    "distributed_maximize",
+    "dominating_set",
+    "influence_seeds",
+    "maximal_covering_location",
+    "maximize",
+    "maximum_coverage",
+    "picks",
+    "random_shards",
+    "read_network",
+]
