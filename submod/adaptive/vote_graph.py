@@ -6,6 +6,7 @@ import numpy as np
 
 from submod.adaptive.stochastic import full_width
 from submod.errors import InputError
+from submod.inputs._grouping import group
 from submod.inputs.matrix import Matrix
 from submod.inputs.values import as_floats
 
@@ -28,14 +29,14 @@ class VoteGraph:
         column = votes.indices if matrix.kept is None else matrix.kept[votes.indices]
         cluster, count = _edge_clusters(clusters, matrix.shape, item, column)
 
-        self.element_start, order = _group(votes.indices, elements)
+        self.element_start, order = group(votes.indices, elements)
         self.weight = votes.data[order]
         self.element = votes.indices[order].astype(np.int32, copy=False)
         self.item, self.cluster = item[order], cluster[order]
         self.multiplicity = multiplicity
         self.item_edges = np.empty(edges, np.int32)
         self.item_edges[order] = numbers
-        self.cluster_start, self.cluster_edges = _group(self.cluster, count)
+        self.cluster_start, self.cluster_edges = group(self.cluster, count)
 
         # Turning the clusters' lists of items around sorts each item's clusters in linear time.
         members = (np.ones(edges, bool), self.item[self.cluster_edges], self.cluster_start)
@@ -43,15 +44,6 @@ class VoteGraph:
         owned.sum_duplicates()
         self.item_cluster_start = owned.indptr.astype(np.int32, copy=False)
         self.item_clusters = owned.indices.astype(np.int32)
-
-
-def _group(keys: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """A counting sort: where each key starts, and the positions in order of key."""
-    from scipy.sparse import csr_array
-
-    one_a_row = (np.ones(len(keys), bool), keys, np.arange(len(keys) + 1, dtype=np.int32))
-    grouped = csr_array(one_a_row, shape=(len(keys), count)).tocsc()
-    return grouped.indptr.astype(np.int32, copy=False), grouped.indices.astype(np.int32, copy=False)
 
 
 def _edge_clusters(

@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 
 from submod.errors import InputError
-from submod.inputs._labels import positions
+from submod.inputs._grouping import to_csr
+from submod.inputs._labels import all_values, attributes, copies, neighbours, positions, values_at
 from submod.inputs.matrix import CSR, Matrix
 from submod.inputs.values import as_floats, as_labels
 
@@ -25,25 +26,33 @@ def find_sides(graph: Any, candidates: Any, elements: Any) -> Sides:
     """Check the two sides, and fill in those not given as ``from_networkx`` describes."""
     if not hasattr(graph, "adjacency"):
         raise InputError(f"expected a networkx graph, not {type(graph).__name__}")
-    marks = dict(graph.nodes(data="bipartite"))
-    marked = all(mark in (0, 1) for mark in marks.values())
-    if candidates is None:
-        candidates = tuple(node for node, mark in marks.items() if not marked or mark == 0)
+    nodes = tuple(graph)
+    marks = side_marks(graph)
+    if candidates is not None:
+        candidates = nodes if candidates is graph else _nodes(graph, candidates, "candidates")
     else:
-        candidates = _nodes(graph, candidates, "candidates")
+        candidates = tuple(node for node, mark in marks.items() if mark == 0) if marks else nodes
     if elements is not None:
-        return Sides(candidates, _nodes(graph, elements, "elements"))
-    if len(candidates) == len(marks):
-        return Sides(candidates, tuple(marks))
+        return Sides(
+            candidates, nodes if elements is graph else _nodes(graph, elements, "elements")
+        )
+    if len(candidates) == len(nodes):
+        return Sides(candidates, nodes)
     chosen = set(candidates)
-    taken = {marks[node] for node in chosen if marked}
-    if other_side := tuple(node for node, mark in marks.items() if marked and mark not in taken):
+    taken = {marks[node] for node in chosen if marks}
+    if other_side := tuple(node for node, mark in marks.items() if mark not in taken):
         return Sides(candidates, other_side)
     one_side = all(
-        chosen.isdisjoint(neighbours) if node in chosen else chosen.issuperset(neighbours)
-        for node, neighbours in graph.adjacency()
+        chosen.isdisjoint(near) if node in chosen else chosen.issuperset(near)
+        for node, near in graph.adjacency()
     )
-    return Sides(candidates, tuple(node for node in graph if not (one_side and node in chosen)))
+    return Sides(candidates, tuple(filterfalse(chosen.__contains__, nodes)) if one_side else nodes)
+
+
+def side_marks(graph: Any) -> dict[Hashable, int]:
+    """Each node's attribute ``bipartite`` if all of them have one of 0 or 1, and otherwise none."""
+    marks = graph.nodes(data="bipartite")
+    return dict(marks) if all(mark in (0, 1) for _, mark in marks) else {}
 
 
 def _nodes(graph: Any, nodes: Any, name: str) -> Sequence[Hashable]:
@@ -54,71 +63,70 @@ def _nodes(graph: Any, nodes: Any, name: str) -> Sequence[Hashable]:
     return tuple(filter(nodes.__contains__, graph)) if isinstance(nodes, set) else labels
 
 
+class Edges:
+    """The edges that leave some nodes, in the graph's order. Parallel edges are kept apart.
+
+    Attributes:
+        sources: Where each edge starts, as a position among ``nodes``.
+        targets: Where it ends, as a position among ``ends``, or -1 if at none of them.
+    """
+
+    def __init__(self, graph: Any, nodes: Sequence[Hashable], ends: Sequence[Hashable]) -> None:
+        self._rows = values_at(graph.adjacency(), nodes)
+        self.sources, self.targets = neighbours(self._rows, ends)
+        if graph.is_multigraph():
+            self._rows = all_values(self._rows)
+            counts = list(map(len, self._rows))
+            self.sources, self.targets = self.sources.repeat(counts), self.targets.repeat(counts)
+
+    def numbers(self, attribute: str, default: float) -> np.ndarray:
+        """One attribute of each edge."""
+        name = f"the edge attribute {attribute!r}"
+        values = as_floats(attributes(all_values(self._rows), attribute, default), name)
+        if values.ndim != 1:
+            raise InputError(f"{name} must be one number")
+        return values
+
+
 def edge_matrix(graph: Any, sides: Sides, weight: str | None, self_weight: float = 0.0) -> CSR:
     """The weights of the edges that lead from candidates to elements. Parallel edges add up."""
-    adjacency = dict(graph.adjacency())
-    rows = [adjacency[node] for node in sides.candidates]
-    column = {node: at for at, node in enumerate(sides.elements)}
-    indptr = np.cumsum([0, *map(len, rows)])
-    if graph.is_directed() and not indptr[-1] and any(graph.pred[n] for n in sides.candidates):
+    edges = Edges(graph, sides.candidates, sides.elements)
+    rows, columns = edges.sources, edges.targets
+    if graph.is_directed() and not len(rows) and any(graph.pred[n] for n in sides.candidates):
         raise InputError("edges lead to the candidates and none from them; pass graph.reverse()")
-    indices = positions(chain.from_iterable(rows), column)
-    data = _edge_weights(graph, rows, weight)
-    if self_weight:
-        own = positions(sides.candidates, column)
-        loops = np.flatnonzero(indices == np.repeat(own, np.diff(indptr)))
-        own[indptr.searchsorted(loops, "right") - 1] = -1
-        indices = np.insert(indices, indptr[1:], own)
-        data = np.insert(data, indptr[1:], self_weight)
-        indptr = indptr + np.arange(len(indptr))
-    inside = indices >= 0
-    if not inside.all():
-        indptr = np.concatenate([[0], np.cumsum(inside)])[indptr]
-        indices, data = indices[inside], data[inside]
-    return CSR(indptr, indices, data, (len(rows), len(column)))
-
-
-def _edge_weights(graph: Any, rows: list[Any], weight: str | None) -> np.ndarray:
-    if weight is None and not graph.is_multigraph():
-        return np.ones(sum(map(len, rows)))
-    name = f"the edge attribute {weight!r}"
-    edges = chain.from_iterable(row.values() for row in rows)
-    try:
-        if graph.is_multigraph():
-            values = [sum(one.get(weight, 1) for one in edge.values()) for edge in edges]
-        else:
-            values = [edge.get(weight, 1) for edge in edges]
-    except TypeError as error:
-        raise InputError(f"{name} must be a number: {error}") from None
-    misspelled = weight not in (None, "weight") and all(
-        weight not in e[-1] for e in graph.edges(data=True)
-    )
-    if misspelled and values:
+    unusual = weight not in (None, "weight")
+    if unusual and len(rows) and all(weight not in data for *_, data in graph.edges(data=True)):
         raise InputError(f"no edge has the attribute {weight!r}")
-    return as_floats(values, name)
+    values = np.ones(len(rows)) if weight is None else edges.numbers(weight, 1)
+    if self_weight:
+        own = positions(sides.candidates, sides.elements)
+        own[rows[columns == own.take(rows)]] = -1
+        rows = np.concatenate([rows, np.arange(len(own), dtype=rows.dtype)])
+        columns = np.concatenate([columns, own])
+        values = np.concatenate([values, np.full(len(own), self_weight)])
+    return to_csr(rows, columns, values, (len(sides.candidates), len(sides.elements)), add=True)
 
 
 def copy_node_data(graph: Any, nodes: Sequence[Hashable]) -> list[dict[str, Any]]:
     """The attributes of each node as they are now."""
-    data = dict(graph.nodes(data=True))
-    return [data[node].copy() for node in nodes]
+    return copies(values_at(graph.nodes(data=True), nodes))
 
 
 def node_values(graph: Any, nodes: Sequence[Hashable], value: Any) -> Any:
     """The nodes' values of the attribute that a string names. Anything else is returned as is."""
     if not isinstance(value, str):
         return value
-    return attribute_values([graph.nodes[node] for node in nodes], nodes, value)
+    return attribute_values(values_at(graph.nodes(data=True), nodes), nodes, value)
 
 
 def attribute_values(
     data: Sequence[dict[str, Any]], nodes: Sequence[Hashable], attribute: str
 ) -> list[Any]:
     """One attribute from the data of each node."""
-    for node, attributes in zip(nodes, data, strict=True):
-        if attribute not in attributes:
+    for node, each in zip(nodes, data, strict=True):
+        if attribute not in each:
             raise InputError(f"node {node!r} has no attribute {attribute!r}")
-    return [attributes[attribute] for attributes in data]
+    return [each[attribute] for each in data]
 
 
 def bipartite_graph(

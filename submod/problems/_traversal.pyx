@@ -6,6 +6,8 @@ from libc.stdint cimport int32_t, uint64_t
 
 import numpy as np
 
+from submod.inputs._grouping import group
+
 
 cdef inline double uniform(uint64_t* state) noexcept nogil:
     """The next number in [0, 1) from SplitMix64."""
@@ -23,14 +25,12 @@ cdef class Traversal:
     """
 
     cdef Py_ssize_t size
-    cdef const Py_ssize_t[::1] first
-    cdef const int32_t[::1] heads
+    cdef const int32_t[::1] first, heads
     cdef const double[::1] values
 
     def __cinit__(self, Py_ssize_t size, tails, heads, values):
         self.size = size
-        order = np.argsort(self.checked(tails), kind="stable")
-        self.first = np.searchsorted(np.take(tails, order), np.arange(size + 1))
+        self.first, order = group(self.checked(tails), size)
         self.heads = self.checked(heads)[order]
         self.values = np.asarray(values, dtype=np.float64)[order]
 

@@ -10,7 +10,7 @@ from submod.functions.covers import SetCover
 from submod.inputs.graphs import node_values
 from submod.maximizers.cover import cover
 from submod.maximizers.maximize import maximize
-from submod.problems.network import Network
+from submod.problems.conversion import network_of
 from submod.result import CoverResult, Result
 
 
@@ -92,8 +92,6 @@ def maximal_covering_location(
     >>> maximal_covering_location(nx.path_graph(5), 1, radius=2).items
     [2]
     """
-    network = Network.from_networkx(
-        graph, candidates, distance=distance, demands=weights, costs=costs
-    )
+    network = network_of(graph, candidates, distance=distance, demands=weights, costs=costs)
     groups = node_values(graph, network.candidates, groups)
     return maximize(network.function(radius), k, costs=network.costs, groups=groups, **options)

@@ -17,6 +17,7 @@ from submod.inputs.graphs import node_values
 from submod.inputs.values import as_count, as_number
 from submod.maximizers.maximize import maximize
 from submod.problems._traversal import Traversal
+from submod.problems.conversion import network_of
 from submod.problems.network import Network
 from submod.result import Result
 
@@ -59,7 +60,7 @@ def influence_seeds(
     [0]
     """
     attribute = probability if isinstance(probability, str) else None
-    network = Network.from_networkx(
+    network = network_of(
         graph,
         graph if candidates is None else candidates,
         weight=attribute,

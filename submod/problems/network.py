@@ -2,8 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,10 +10,10 @@ from submod.errors import InputError
 from submod.functions.bipartite import BipartiteFunction
 from submod.functions.covers import SetCover
 from submod.functions.facility import FacilityLocation
+from submod.inputs._grouping import to_csr
 from submod.inputs._labels import positions
-from submod.inputs.graphs import find_sides, node_values
 from submod.inputs.matrix import CSR
-from submod.inputs.values import as_floats, as_number, as_vector
+from submod.inputs.values import as_number
 from submod.problems._traversal import Traversal
 
 MAX_ENTRIES = 200_000_000  # pairs of a candidate and an element that a search may produce
@@ -44,72 +43,6 @@ class Network:
     costs: np.ndarray | None = None
     is_graph: bool = False
 
-    @classmethod
-    def from_networkx(
-        cls,
-        graph: Any,
-        candidates: Any = None,
-        *,
-        weight: str | None = None,
-        distance: str | None = None,
-        demands: Any = None,
-        costs: Any = None,
-        two_sided: bool = True,
-    ) -> Self:
-        """The graph, with its parallel edges kept apart.
-
-        If ``two_sided`` and every node has the attribute ``bipartite``, the result is bipartite.
-        """
-        chosen = find_sides(graph, candidates, ()).candidates
-        nodes = tuple(graph)
-        marks = {mark for _, mark in graph.nodes(data="bipartite") if isinstance(mark, Hashable)}
-        two_sided = two_sided and marks == {0, 1} and len(chosen) < len(nodes)
-        position = {node: at for at, node in enumerate(nodes)}
-        rows = [row for _, row in graph.adjacency()]
-        sources = np.repeat(
-            positions((node for node, _ in graph.adjacency()), position), [len(row) for row in rows]
-        )
-        targets = positions(chain.from_iterable(rows), position)
-        needs_data = weight or distance or graph.is_multigraph()
-        edges = [edge for row in rows for edge in row.values()] if needs_data else []
-        if graph.is_multigraph():
-            counts = [len(parallel) for parallel in edges]
-            sources, targets = np.repeat(sources, counts), np.repeat(targets, counts)
-            edges = [edge for parallel in edges for edge in parallel.values()]
-
-        def on_edges(name: str | None) -> np.ndarray | None:
-            if not name:
-                return None
-            default = 1 if name == "weight" else np.nan  # as in networkx
-            what = f"the edge attribute {name!r}"
-            values = as_floats([edge.get(name, default) for edge in edges], what).astype(float)
-            if values.ndim != 1:
-                raise InputError(f"{what} must be one number")
-            for at in np.flatnonzero(~np.isfinite(values) | (values < 0))[:1]:
-                edge = nodes[sources[at]], nodes[targets[at]]
-                raise InputError(f"{what} of {edge} is missing, negative or not finite")
-            return values
-
-        def on_nodes(values: Any, labels: Sequence[Hashable], name: str) -> np.ndarray | None:
-            if values is None:
-                return None
-            return as_vector(node_values(graph, labels, values), labels, name)
-
-        network = cls(
-            nodes if chosen == nodes else chosen,
-            nodes,
-            sources,
-            targets,
-            on_edges(weight),
-            on_edges(distance),
-            costs=on_nodes(costs, chosen, "costs"),
-            is_graph=True,
-        )
-        if two_sided:
-            served = find_sides(graph, chosen, None).elements
-            network = network.as_bipartite(positions(served, position))
-        return replace(network, demands=on_nodes(demands, network.elements, "weights"))
-
     def as_graph(self) -> Self:
         """The directed graph in which a candidate and an element of one name are one node."""
         if self.is_graph:
@@ -118,7 +51,7 @@ class Network:
         for name, given in [("costs", self.costs), ("demands", self.demands)]:
             if given is not None:
                 raise InputError(f"every node of a graph needs its {name}; give them in a file")
-        moved = positions(self.elements, {node: at for at, node in enumerate(nodes)})
+        moved = positions(self.elements, nodes)
         return replace(
             self, candidates=nodes, elements=nodes, targets=moved[self.targets], is_graph=True
         )
@@ -176,9 +109,7 @@ class Network:
 
     def candidate_nodes(self) -> np.ndarray:
         """Where a graph's candidates are among its nodes."""
-        if self.candidates is self.elements:
-            return np.arange(len(self.elements))
-        return positions(self.candidates, {node: at for at, node in enumerate(self.elements)})
+        return positions(self.candidates, self.elements)
 
     def function(self, radius: float | None = None) -> BipartiteFunction:
         """The objective that the edges describe. Of repeated edges the best one counts.
@@ -239,26 +170,4 @@ class Network:
             columns = np.concatenate([columns, nodes])
             if values is not None:
                 values = np.concatenate([values, np.full(height, values.max(initial=0) or 1)])
-        keys = rows.astype(np.int64) << 32 | columns
-        if values is None:
-            keys.sort()
-        else:
-            order = keys.argsort()
-            keys, values = keys[order], values[order]
-        is_first = keys >= 0
-        is_first[1:] &= keys[1:] != keys[:-1]
-        keys = keys[is_first]
-        if values is None:
-            best = np.ones(len(keys), dtype=np.float32)
-        else:
-            best = np.maximum.reduceat(values, np.flatnonzero(is_first))
-        indptr = keys.searchsorted(np.arange(height + 1) << 32)
-        return CSR(indptr, keys.astype(np.int32), best, (height, width))
-
-
-class Numbered(tuple[str, ...]):
-    """The names "1", "2", ... of a file's unnamed rows or columns."""
-
-    @classmethod
-    def up_to(cls, count: int) -> Self:
-        return cls(map(str, range(1, count + 1)))
+        return to_csr(rows, columns, values, (height, width), add=False)

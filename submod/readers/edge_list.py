@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from submod.errors import InputError
 from submod.problems.network import Network
+from submod.readers.body import Body
 from submod.readers.options import Columns, Layout
 from submod.readers.table import Table
 from submod.readers.vocabulary import ID_WORDS, NUMBER_WORDS, ROW_NUMBERS, role_of, words
@@ -13,16 +14,17 @@ from submod.readers.vocabulary import ID_WORDS, NUMBER_WORDS, ROW_NUMBERS, role_
 def parse_edge_list(text: str, layout: Layout, columns: Columns) -> Network:
     table = Table(text, layout, columns.given().values())
     roles = _assign_roles(table, columns)
+    body = Body(table, list(roles.values()))
     source, target = roles.pop("source"), roles.pop("target")
-    sources, candidates = table.ids(source)
-    targets, elements = table.ids(target)
-    if table.name(source) in candidates and table.names:
+    sources, candidates = body.ids(source)
+    targets, elements = body.ids(target)
+    if table.names and table.name(source) in candidates:
         repeated = sources == candidates.index(table.name(source))
         for row in np.flatnonzero(repeated)[:1]:
             if elements[targets[row]] == table.name(target):
                 raise InputError(f"line {table.line_of(row)} repeats the header; remove it")
 
-    numbers = dict(zip(roles, table.numbers(list(roles.values())), strict=True)) if roles else {}
+    numbers = dict(zip(roles, body.numbers(list(roles.values())), strict=True))
     if columns.as_distances and "weight" in roles:
         name = table.name(roles["weight"])
         if columns.weight or "weight" not in words(name):  # networkx calls lengths "weight"

@@ -6,6 +6,7 @@ from typing import Any
 from xml.parsers import expat
 
 from submod.errors import InputError
+from submod.problems.conversion import network_of
 from submod.problems.network import Network
 from submod.readers.options import Columns
 from submod.readers.vocabulary import NUMBER_WORDS, role_of
@@ -46,9 +47,7 @@ def parse_graphml(content: bytes, columns: Columns) -> Network:
             raise InputError("has weights and distances; choose with --weight or --distance")
     demand = columns.demand or _attribute(node_data, "demand") or _attribute(node_data, "weight")
     cost = columns.cost or _attribute(node_data, "cost")
-    return Network.from_networkx(
-        graph, weight=weight, distance=distance, demands=demand, costs=cost
-    )
+    return network_of(graph, weight=weight, distance=distance, demands=demand, costs=cost)
 
 
 def _attribute(every: list[dict[str, Any]], role: str) -> str | None:

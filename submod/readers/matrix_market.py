@@ -6,8 +6,8 @@ import re
 import numpy as np
 
 from submod.errors import InputError
-from submod.problems.network import Network, Numbered
-from submod.readers.source import MAX_NODES
+from submod.problems.network import Network
+from submod.readers.numbered import MAX_NODES, Numbered
 
 
 def parse_matrix_market(text: str) -> Network:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from submod.errors import InputError
+from submod.readers.body import Body
 from submod.readers.options import Layout
 from submod.readers.table import Table
 from submod.readers.vocabulary import NUMBER_WORDS, role_of
@@ -29,10 +30,11 @@ def parse_node_table(
         raise InputError(
             f"which of {table.listing(range(table.width))} is the {role}? Give --{role} COLUMN"
         )
-    codes, ids = table.ids(id_column)
+    body = Body(table, [id_column, *found])
+    codes, ids = body.ids(id_column)
     for row in np.flatnonzero(codes != np.arange(len(codes)))[:1]:
         raise InputError(f"line {table.line_of(row)}: {ids[codes[row]]!r} is listed twice")
-    numbers: dict[Hashable, float] = dict(zip(ids, table.numbers(found)[0].tolist(), strict=True))
+    numbers: dict[Hashable, float] = dict(zip(ids, body.numbers(found)[0].tolist(), strict=True))
     missing = [label for label in known if label not in numbers]
     if missing:
         raise InputError(f"has no {role} for {missing[0]!r} ({len(missing)} ids are missing)")

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from submod.errors import InputError
-from submod.problems.network import Network, Numbered
-from submod.readers.source import MAX_NODES
+from submod.problems.network import Network
+from submod.readers.numbered import MAX_NODES, Numbered
 
 
 def resembles_orlib(text: str) -> bool:

@@ -8,7 +8,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from submod.errors import InputError
-from submod.readers._scanner import RowError, Scanner, is_number
+from submod.readers._cells import is_number
+from submod.readers._scanner import RowError, Scanner
 from submod.readers.vocabulary import is_column_name, same_name
 
 SEPARATORS = "\t;,| "  # the earlier wins a tie: ids hold blanks, and numbers commas

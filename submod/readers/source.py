@@ -14,19 +14,20 @@ from submod.errors import InputError
 StrPath = str | os.PathLike[str]
 
 MAX_BYTES = 2**31 - 1
-MAX_NODES = 10_000_000  # that a file may declare without listing them
 
 
 def read_bytes(path: StrPath) -> bytes:
     """The content of a file, unpacked if its name ends in .gz. "-" is the standard input."""
     try:
-        if str(path) == "-" or Path(path).stat().st_size <= MAX_BYTES:
+        size = 0 if str(path) == "-" else Path(path).stat().st_size
+        if size <= MAX_BYTES:
             with _open(path) as file:
                 # In pieces, because one read reserves all the memory that it is allowed.
-                content = io.BytesIO()
-                while content.tell() <= MAX_BYTES:
-                    if not content.write(file.read(2**22)):
-                        return content.getvalue()
+                pieces: list[bytes] = []
+                while sum(map(len, pieces)) <= MAX_BYTES:
+                    if not (piece := file.read(max(size, 2**22))):
+                        return b"".join(pieces)
+                    pieces.append(piece)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(getattr(error, "strerror", None) or str(error)) from error
     raise InputError(f"the limit for one file is {MAX_BYTES:,} bytes")

@@ -1,4 +1,4 @@
-"""A delimited text table whose columns are read as ids or as numbers."""
+"""A delimited text table: where its data start, and what its columns are called."""
 
 import re
 import unicodedata
@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from submod.errors import InputError
-from submod.readers._scanner import RowError, Scanner, is_number
+from submod.readers._cells import is_number
+from submod.readers._scanner import RowError, Scanner
 from submod.readers.options import Layout
 from submod.readers.sniffing import (
     Row,
@@ -75,53 +76,18 @@ class Table:
         """The column's first cells."""
         return [row.cells[column] for row in self.sample if column < len(row.cells)]
 
-    def ids(self, column: int) -> tuple[NDArray[np.int32], list[str]]:
-        """A code for each row, and the distinct ids in the order of their first appearance."""
+    def spans(self, columns: Sequence[int]) -> NDArray[np.uint32]:
+        """Where the cells of these columns are in ``text``, from one pass over all rows."""
         with self._located():
-            codes, ids = self._scanner().ids(column, self.width)
-        if self.text.isascii() and '""' not in self.text:
-            return codes, ids
-        index: dict[str, int] = {}
-        merged = [index.setdefault(plain_id(each), len(index)) for each in ids]
-        return np.array(merged, dtype=np.int32)[codes], list(index)
-
-    def numbers(self, columns: Sequence[int]) -> NDArray[np.float64]:
-        """One array of non-negative numbers for each column. All share one decimal mark."""
-        with self._located():
-            values = self._with_decimal_mark(columns)
-        for column, row in np.argwhere(values < 0)[:1]:
-            where = f"line {self.line_of(row)}: column {self.name(columns[column])!r}"
-            raise InputError(f"{where} holds {values[column, row]:g}, but must not be negative")
-        return values
+            return self._scanner().spans(columns, self.width)
 
     def line_of(self, row: int) -> int:
-        scanner = self._scanner()
-        next(islice(scanner, row, None))
-        return scanner.line
+        return self._scanner().line_of(row)
 
-    def _with_decimal_mark(self, columns: Sequence[int]) -> NDArray[np.float64]:
-        may_hold_commas = ('"' if self.separator == "," else ",") in self.text
-        marks = self.layout.decimal or (".," if may_hold_commas or self.separator == ";" else ".")
-        readings, errors = [], {}
-        for mark in marks:
-            values = []
-            try:
-                for column in columns:
-                    values.append(self._scanner().numbers(column, self.width, mark))
-                readings.append(np.array(values))
-            except RowError as error:
-                errors[len(values), error.args[0]] = error
-        if not readings:
-            raise errors[max(errors)]  # the mark that got further is the likelier
-        point, comma = readings[0], readings[-1]
-        # Outside files with semicolons, 1.234 is taken at face value and only 1,234 is in doubt.
-        doubtful = point != comma if self.separator == ";" else point > comma
-        for column, row in np.argwhere(doubtful)[:1]:
-            raise InputError(
-                f"line {self.line_of(row)}: does column {self.name(columns[column])!r} hold "
-                f"{point[column, row]:g} or {comma[column, row]:g}? Give --decimal . or --decimal ,"
-            )
-        return point
+    def error(self, line: int, problem: str) -> InputError:
+        is_top = line == self.skip + 1 and not self.names
+        hint = " (--skip N ignores lines above the table)" if is_top else ""
+        return InputError(f"line {line}: {problem}{hint}")
 
     def _scanner(self) -> Scanner:
         return Scanner(self.text, self.separator, self.comments, self.skip)
@@ -136,11 +102,7 @@ class Table:
         try:
             yield
         except RowError as error:
-            line, problem, column = error.args
-            subject = "" if column is None else f"column {self.name(column)!r} "
-            is_top = line == self.skip + 1 and not self.names
-            hint = " (--skip N ignores lines above the table)" if is_top else ""
-            raise InputError(f"line {line}: {subject}{problem}{hint}") from None
+            raise self.error(*error.args) from None
 
     def _find_start(self, asked: Collection[str]) -> None:
         """Step over title rows and the header."""
