@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from dpm.boxes import Floats, Ints, area, clip
 from dpm.model.structure import Model
+from dpm.scoring._prediction import predict
 from dpm.scoring.candidates import Candidates, Votes
-from dpm.scoring.prediction import predict
 from dpm.scoring.pyramid import Geometry
 
 VOTE = np.dtype(
@@ -57,11 +57,7 @@ def as_candidates(
     boxes = cell_boxes(slots["cell"], sizes.take(slots["filter"], 0), sides.take(slots["level"]))
     boxes[slots["filter"] < 0] = np.nan  # the unused slots
     window = cell_boxes(cell, np.array([c.size for c in model.components])[component], sides[level])
-    predicted = window.copy()
-    for index, each in enumerate(model.components):
-        if each.predictor is not None and len(rows := np.flatnonzero(component == index)):
-            parts = boxes[rows, : len(each.parts)]
-            predicted[rows] = predict(each.predictor, window[rows], parts, geometry.image_size)
+    predicted = predict(model.components, component, window, boxes, geometry.image_size)
     return Candidates(
         model=model,
         image_size=geometry.image_size,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dpm.boxes import Floats, Ints, iou
 from dpm.model.structure import BoxPredictor, Model
-from dpm.scoring.prediction import centre_inputs
+from dpm.scoring._prediction import centre_inputs
 from dpm.training.mining import Sample, Searcher
 
 # Looser than a positive's, since the predictor has to repair the windows that detection finds.
