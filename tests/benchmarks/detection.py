@@ -29,6 +29,10 @@ from dpm.scoring.tracing import best_first
 SIZES = [(500, 375), (640, 480), (1920, 1080)]
 PERSON = "models/release5/VOC2007/person_final.mat"
 
+OPERATIONS_A_PIXEL = 110  # of a resized image: 35 to make it, and 75 for its gradient and bin
+FFT_SAVING = 36 * 11**2 / (4 * 130)  # 6x6 filters at 11x11 places, against 130 complex products
+BYTES_A_VOTE = 4 * 9 * 9  # release 5's parts move by up to four cells
+
 FIRST_CALL = """
 import re, sys, time, bridge, dpm
 detector, image = bridge.Detector(sys.argv[1]), dpm.load_image(sys.argv[2])
@@ -80,7 +84,7 @@ def beside_ffld2(model, photos, binary, peer_model):
             print(f"| {width}x{height} | {threads} | {times} |")
 
 
-def stage_times(model, rigid, image):
+def stage_times(model, image):
     clock = Counter()
 
     def timed(stage, work, *arguments):
@@ -94,7 +98,6 @@ def stage_times(model, rigid, image):
     planes, traces = timed("features", kernels.Planes, image), []
     for step in range(model.interval):
         levels = timed("features", geometry.chain, planes, step)
-        timed("responses", rigid.score, levels, step)
         tables = timed("tables", plan.score, levels, step)
         traces.append(timed("votes", plan.layouts[model].search, tables, model.threshold))
         del tables
@@ -102,36 +105,47 @@ def stage_times(model, rigid, image):
     return clock
 
 
-def stages(model, image):
-    # With parts that cannot move, filling the tables costs only the responses and their sums.
-    rigid = plan_for(replace(model, max_displacement=0))
-    runs = [stage_times(model, rigid, image) for _ in range(9)]
-    took = {stage: median(run[stage] for run in runs) for stage in runs[0]}
+def core_limits():
+    """One core's float32 multiply-adds, and the bytes that it copies in cache, a millisecond."""
     square, block = np.ones((1536, 1536), np.float32), np.ones((2, 2**20))
     with threadpool_limits(1):
         products = len(square) ** 3 / milliseconds(lambda: square @ square, 5)
-    traffic = block.nbytes / milliseconds(lambda: np.copyto(block[0], block[1]), 25)
+    return products, block.nbytes / milliseconds(lambda: np.copyto(block[0], block[1]), 25)
+
+
+def stages(model, image):
+    # With parts that cannot move, filling the tables costs only the responses and their sums.
+    rigid = replace(model, max_displacement=0)
+    pairs = [(stage_times(model, image), stage_times(rigid, image)) for _ in range(25)]
+    took = {stage: median(free[stage] for free, _ in pairs) for stage in ("features", "votes")}
+    responses = median(fixed["tables"] for _, fixed in pairs)
+    moves = median(free["tables"] - fixed["tables"] for free, fixed in pairs)
+    products, traffic = core_limits()
 
     levels = dpm.build_pyramid(image, model).levels
     cells = [level.shape[0] * level.shape[1] for level in levels]
-    pixels = 64 * sum(cells[model.interval :])
+    pixels = model.cell_size**2 * sum(cells[model.interval :])
     roots = [model.filters[component.parts[0].content].size for component in model.components]
     parts = sum(weights.size for weights in model.filters) - sum(roots)
     direct = parts * sum(cells[: -model.interval]) + sum(roots) * sum(cells[model.interval :])
-    # Float64 colour planes are read, written and read again; features are written.
-    feature_bytes = 3 * 24 * pixels + 128 * sum(cells)
     table_bytes = 4 * sum(cells) * len(model.filters)
+    votes = dpm.Scanner(model).scan(image)[0].candidates.votes.filter.size
     rows = [
-        ("Resize and HOG", took["features"], feature_bytes / traffic, "its memory traffic"),
-        ("Responses", took["responses"], direct / products, "direct correlation at peak"),
-        ("", None, direct / (36 * 121 / 520) / products, "the tiles' products at peak"),
         (
-            "Distance transforms",
-            took["tables"] - took["responses"],
-            table_bytes / traffic,
-            "one read of the responses",
+            "Resize and HOG",
+            took["features"],
+            OPERATIONS_A_PIXEL * pixels / (products / 2),
+            "its float64 operations at peak",
         ),
-        ("Search, votes and boxes", took["votes"], None, ""),
+        ("Responses", responses, direct / products, "direct correlation at peak"),
+        ("", None, direct / FFT_SAVING / products, "the tiles' products at peak"),
+        ("Distance transforms", moves, table_bytes / traffic, "one read of the responses"),
+        (
+            "Search, votes and boxes",
+            took["votes"],
+            votes * BYTES_A_VOTE / traffic,
+            "one read of each vote's window",
+        ),
     ]
     print(f"\nOne core multiplies {products / 1e6:.0f} G/s and copies {traffic / 1e6:.0f} GB/s.\n")
     print("| Stage, 500x375, 1 thread | Time | Limit | The limit is |\n|---|---|---|---|")
