@@ -1,6 +1,8 @@
-"""Time adaptive greedy on a synthetic folder: 1,000 images, 40,000 hypotheses, 3 million votes.
+"""Time adaptive greedy: beside baselines, and question by question on a synthetic folder.
 
-python -m tests.benchmarks.adaptive
+    python -m tests.benchmarks.adaptive
+
+The folder has 1,000 images, 40,000 hypotheses and 3 million votes.
 """
 
 import time
@@ -9,6 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 
 import submod
+from tests.benchmarks.baselines import header, lazy_greedy, row
 
 IMAGES, HYPOTHESES, WINDOWS, QUESTIONS = 1000, 40, 100, 100
 
@@ -34,7 +37,67 @@ def measure(votes, clusters, lazy, rng, **options):
     return f"{first:.0f} | {np.median(later):.1f} | {later.max():.0f}"
 
 
-def main():
+def baseline_rows(size):
+    """Sensors that each watch 20 places if they work, which half of them do."""
+    rng, k = np.random.default_rng(0), min(size // 10, 1000)
+    reach = sp.random_array((size, 2 * size), density=10 / size, rng=rng, format="csr").sign()
+    sets = [set(places.tolist()) for places in np.split(reach.indices, reach.indptr[1:-1])]
+    works, chance = (rng.random(size) < 0.5).tolist(), rng.uniform(0.2, 0.8, size)
+    chances = chance.tolist()
+
+    def ours(function):
+        policy = submod.AdaptiveGreedy(function, k)
+        policy.run(works.__getitem__)
+        return policy.value
+
+    def with_sets():
+        covered = set()
+        lazy_greedy(
+            lambda at: chances[at] * len(sets[at] - covered),
+            lambda at: covered.update(sets[at] if works[at] else ()),
+            {at: chances[at] * len(sets[at]) for at in range(size)},
+            k,
+        )
+        return len(covered)
+
+    def value(answers):
+        return len(set().union(*(sets[at] for at, outcome in answers.items() if outcome)))
+
+    def with_calls():
+        answers, now = {}, 0
+
+        def gain(at):
+            yes, no = (value(answers | {at: outcome}) - now for outcome in (True, False))
+            return chances[at] * yes + (1 - chances[at]) * no
+
+        def add(at):
+            nonlocal now
+            answers[at] = works[at]
+            now = value(answers)
+
+        lazy_greedy(gain, add, {at: gain(at) for at in range(size)}, k)
+        return now
+
+    row(
+        "AdaptiveGreedy, StochasticCoverage",
+        f"{size:,} items, k={k:,}",
+        lambda: ours(submod.StochasticCoverage(reach, chance)),
+        "sets and heapq",
+        with_sets,
+    )
+    if size <= 10_000:
+        row(
+            "AdaptiveGreedy, a user's function",
+            f"{size:,} items, k={k:,}",
+            lambda: ours(
+                submod.AdaptiveSetFunction(value, size, chance, pointwise_submodular=True)
+            ),
+            "the same function and heapq",
+            with_calls,
+        )
+
+
+def folder_table():
     rng = np.random.default_rng(0)
     votes = folder(rng)
     by_edge = votes.copy()
@@ -55,6 +118,14 @@ def main():
     ]:
         for label, clusters in clusterings.items():
             print(f"| {name} | {label} | {measure(votes, clusters, lazy, rng, **options)} |")
+
+
+def main():
+    header()
+    for size in (300, 3000, 30_000):
+        baseline_rows(size)
+    print()
+    folder_table()
 
 
 if __name__ == "__main__":

@@ -1,21 +1,14 @@
-"""Time submod's graph functions, selector, command and distributed greedy beside baselines.
+"""Time submod's graph functions, selector, checks and distributed greedy beside baselines.
 
-    python -m tests.benchmarks.interfaces [--lines 5000000]
+    python -m tests.benchmarks.interfaces
 
-Inputs are random, and the command's baseline needs pandas. Times are wall-clock seconds,
-the best of three where a run is under a second.
+Inputs are random. One baseline is apricot-select.
 """
 
-import argparse
-import heapq
-import json
 import random
-import subprocess
-import sys
-import tempfile
-import time
 from collections import defaultdict
-from pathlib import Path
+from functools import cache
+from itertools import combinations, permutations, product
 
 import networkx as nx
 import numpy as np
@@ -23,70 +16,8 @@ from scipy import sparse
 from sklearn.metrics import pairwise_distances
 
 import submod
-
-# What a user would write without this library: pandas, scipy and a heap.
-SCRIPT = """
-import heapq, sys, numpy as np, pandas as pd, scipy.sparse as sp
-table = pd.read_csv(sys.argv[1], sep=sys.argv[2], dtype={"source": str, "target": str})
-rows, columns = (pd.factorize(table[name])[0] for name in ("source", "target"))
-W = sp.csr_array((table.get("weight", np.ones(len(table))), (rows, columns)))
-best, heap, value = np.zeros(W.shape[1]), sorted(zip(-W.sum(1), range(W.shape[0]))), 0
-for _ in range(int(sys.argv[3])):
-    while True:
-        row = heapq.heappop(heap)[1]
-        span = slice(W.indptr[row], W.indptr[row + 1])
-        at, votes = W.indices[span], W.data[span]
-        gain = np.maximum(votes - best[at], 0).sum()
-        if not heap or gain >= -heap[0][0]:
-            break
-        heapq.heappush(heap, (-gain, row))
-    best[at] = np.maximum(best[at], votes)
-print(best.sum())
-"""
-
-
-def timed(work):
-    times = []
-    while len(times) < 3 and sum(times) < 1:
-        start = time.perf_counter()
-        outcome = work()
-        times.append(time.perf_counter() - start)
-    return min(times), outcome
-
-
-def row(task, size, ours, baseline_name, baseline):
-    (mine, value), (theirs, their_value) = timed(ours), timed(baseline)
-    print(
-        f"| {task} | {size} | {mine:.3g} | {baseline_name} | {theirs:.3g} | {theirs / mine:.1f}x "
-        f"| {value:.6g} / {their_value:.6g} |",
-        flush=True,
-    )
-
-
-def lazy_greedy(gain, add, candidates, k=None):
-    """The value and size of the textbook answer. Without `k`, it picks until nothing gains."""
-    heap = sorted((-gain(each), each) for each in candidates)
-    value = count = 0
-    while heap and count != k:
-        each = heapq.heappop(heap)[1]
-        now = gain(each)
-        if heap and now < -heap[0][0]:
-            heapq.heappush(heap, (-now, each))
-        elif now > 0:
-            add(each)
-            value, count = value + now, count + 1
-    return value, count
-
-
-def cover_sets(sets, k=None):
-    covered = set()
-    return lazy_greedy(
-        lambda at: len(sets[at] - covered), lambda at: covered.update(sets[at]), sets, k
-    )
-
-
-def neighbourhoods(graph):
-    return {node: {node, *near} for node, near in graph.adjacency()}
+from tests.benchmarks.baselines import cover_sets, header, lazy_greedy, neighbourhoods, row
+from tests.benchmarks.plain_command import facility_location
 
 
 def balls(graph, radius):
@@ -110,13 +41,14 @@ def sampled_influence(graph, k, probability, samples):
 def graph_rows(nodes):
     graph, size = nx.barabasi_albert_graph(nodes, 5, seed=1), f"{nodes:,} nodes"
     k = min(100, nodes // 100)
-    row(
-        "maximum_coverage",
-        size,
-        lambda: submod.maximum_coverage(graph, k).value,
-        "sets and heapq",
-        lambda: cover_sets(neighbourhoods(graph), k)[0],
-    )
+    for labels, named in [("numbers", graph), ("text", nx.relabel_nodes(graph, "n{}".format))]:
+        row(
+            f"maximum_coverage, {labels} as labels",
+            size,
+            lambda named=named: submod.maximum_coverage(named, k).value,
+            "sets and heapq",
+            lambda named=named: cover_sets(neighbourhoods(named), k)[0],
+        )
     row(
         "dominating_set",
         size,
@@ -144,7 +76,9 @@ def graph_rows(nodes):
     )
 
 
-def selector_row(count):
+def selector_rows(count):
+    from apricot import FacilityLocationSelection
+
     points = np.random.default_rng(0).normal(size=(count, 32))
 
     def error(rows):
@@ -158,69 +92,145 @@ def selector_row(count):
             picks.append(at)
             np.maximum(best, votes[at], out=best)
 
-        lazy_greedy(lambda at: np.maximum(votes[at] - best, 0).sum(), add, range(count), 50)
+        sums = dict(enumerate(votes.sum(axis=1).tolist()))
+        lazy_greedy(lambda at: np.maximum(votes[at] - best, 0).sum(), add, sums, 50)
         return error(picks)
 
-    row(
-        "SubsetSelector (mean squared distance)",
-        f"{count:,} points",
-        lambda: error(submod.SubsetSelector(50).fit(points).indices_),
-        "scikit-learn, numpy and heapq",
-        by_hand,
-    )
+    def by_apricot():
+        return error(FacilityLocationSelection(50, optimizer="lazy").fit(points).ranking)
 
-
-def distributed_row(count):
-    matrix = sparse.random_array((count, 5000), density=0.02, rng=0, format="csr")
-    shards = submod.random_shards(matrix, 8)
-    row(
-        "distributed_maximize, 8 shards",
-        f"{matrix.nnz:,} edges",
-        lambda: submod.distributed_maximize(shards, 100).value,
-        "maximize on the whole",
-        lambda: submod.maximize(submod.FacilityLocation(matrix), 100).value,
-    )
-
-
-def command_rows(lines, folder):
-    draw = np.random.default_rng(0)
-    sites, tracts = max(100, lines // 25), max(100, lines // 10)
-    pairs = draw.choice(sites * tracts, lines, replace=False)
-    ids = [column.tolist() for column in np.divmod(pairs, tracts)]
-    weights = draw.integers(1, 10_000, size=lines).tolist()
-    files = {
-        " ": ("source target\n", map("{} {}\n".format, *ids)),
-        ",": ("source,target,weight\n", map("site_{},tract_{},0.{:04}\n".format, *ids, weights)),
-    }
-    for separator, (header, body) in files.items():
-        path, k = folder / "edges.txt", str(min(100, lines // 100))
-        path.write_text(header + "".join(body))
-        ours = [sys.executable, "-m", "submod", "select", path, "-k", k, "--json"]
-        theirs = [sys.executable, "-c", SCRIPT, path, separator, k]
+    for name, baseline in [("scikit-learn, numpy and heapq", by_hand), ("apricot", by_apricot)]:
         row(
-            f"submod select, {'numeric ids' if separator == ' ' else 'text ids and weights'}",
-            f"{lines:,} lines",
-            lambda ours=ours: json.loads(subprocess.check_output(ours))["value"],
-            "pandas, scipy and heapq",
-            lambda theirs=theirs: float(subprocess.check_output(theirs)),
+            "SubsetSelector (mean squared distance)",
+            f"{count:,} points",
+            lambda: error(submod.SubsetSelector(50).fit(points).indices_),
+            name,
+            baseline,
         )
 
 
+def two_rounds(shards, k):
+    """RandGreeDi, one shard after another."""
+    winners = []
+    for rows, _ in shards:
+        picks = []
+        facility_location(rows, k, picks.append)
+        winners.append(rows[picks])
+    return facility_location(sparse.vstack(winners, format="csr"), k)[0]
+
+
+def distributed_rows(count):
+    matrix = sparse.random_array((count, 5000), density=0.02, rng=0, format="csr")
+    shards = submod.random_shards(matrix, 8)
+    for name, baseline in [
+        ("the same two rounds with heapq", lambda: two_rounds(shards, 100)),
+        (
+            "maximize on the whole",
+            lambda: submod.maximize(submod.FacilityLocation(matrix), 100).value,
+        ),
+    ]:
+        row(
+            "distributed_maximize, 8 shards",
+            f"{matrix.nnz:,} edges",
+            lambda: submod.distributed_maximize(shards, 100).value,
+            name,
+            baseline,
+        )
+
+
+def subsets(size):
+    return (frozenset(each) for n in range(size + 1) for each in combinations(range(size), n))
+
+
+def is_submodular(value, size):
+    """The definition, on every set and pair of other items. Each value is computed once."""
+    value = cache(value)
+    return all(
+        value(given | {a}) - value(given) >= value(given | {a, b}) - value(given | {b}) - 1e-9
+        for given in subsets(size)
+        for a, b in combinations(set(range(size)) - given, 2)
+    )
+
+
+def seems_submodular(value, size, gains=20_000):
+    """The definition on random nested sets, for as many gains as the check computes."""
+    draw = random.Random(0)
+    for _ in range(gains // 2):
+        item, *larger = draw.sample(range(size), int(size ** draw.random()) + 1)
+        early, late = (
+            value(frozenset([item, *given])) - value(frozenset(given))
+            for given in (larger[:-1], larger)
+        )
+        if late > early + 1e-9:
+            return False
+    return True
+
+
+def is_adaptive_submodular(value, size):
+    """The same for expected gains, after any answers to items that are equally likely to work."""
+
+    @cache
+    def gain(item, answers):
+        given = dict(answers)
+        return (value(given | {item: True}) + value(given | {item: False})) / 2 - value(given)
+
+    return all(
+        gain(a, answers) >= gain(a, answers | {(b, outcome)}) - 1e-9
+        for given in subsets(size)
+        for outcomes in product((True, False), repeat=len(given))
+        for answers in [frozenset(zip(given, outcomes, strict=True))]
+        for a, b in permutations(set(range(size)) - given, 2)
+        for outcome in (True, False)
+    )
+
+
+def check_rows(size):
+    """Up to 14 items every subset is tried, and beyond that a sample."""
+    votes = np.random.default_rng(0).random((size, 200))
+
+    def value(items):
+        return votes[list(items)].max(axis=0, initial=0).sum()
+
+    plain = is_submodular if size <= 14 else seems_submodular
+    for kind, function in [
+        ("FacilityLocation", submod.FacilityLocation(votes)),
+        ("a user's function", submod.SetFunction(value, size)),
+    ]:
+        row(
+            f"check_submodular, {kind}",
+            f"{size:,} items",
+            lambda function=function: bool(submod.check_submodular(function)),
+            "the definition, " + ("with cached values" if size <= 14 else "on random sets"),
+            lambda: plain(value, size),
+        )
+
+
+def adaptive_check_row(size):
+    votes = np.random.default_rng(0).random((size, 200))
+
+    def value(answers):
+        return votes[[at for at, works in answers.items() if works]].max(axis=0, initial=0).sum()
+
+    row(
+        "check_adaptive_submodular",
+        f"{size} items",
+        lambda: bool(submod.check_adaptive_submodular(submod.StochasticCoverage(votes))),
+        "the definition, with cached gains",
+        lambda: is_adaptive_submodular(value, size),
+    )
+
+
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--lines", type=int, default=5_000_000, help="of the large edge list")
-    lines = parser.parse_args().lines
-    print("| Interface | Input | submod, s | Baseline | Baseline, s | Speed-up | Values |")
-    print("|---|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        for count in (1000, lines):
-            command_rows(count, Path(folder))
-    for nodes in (500, 30_000):
-        graph_rows(nodes)
-    for count in (300, 5000):
-        selector_row(count)
-    for count in (1000, 100_000):
-        distributed_row(count)
+    header()
+    for rows, sizes in [
+        (graph_rows, (500, 30_000)),
+        (selector_rows, (500, 5000)),
+        (distributed_rows, (1000, 100_000)),
+        (check_rows, (7, 14, 100, 1000)),
+        (adaptive_check_row, (6, 8)),
+    ]:
+        for size in sizes:
+            rows(size)
 
 
 if __name__ == "__main__":

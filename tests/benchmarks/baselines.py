@@ -1,0 +1,56 @@
+"""Timing submod beside what a user would write without it."""
+
+import heapq
+import time
+
+
+def timed(work):
+    """The best wall-clock time of as many runs as fit in half a second, and the outcome."""
+    times = []
+    while len(times) < 200 and sum(times) < (0.5 if len(times) > 2 else 1):
+        start = time.perf_counter()
+        outcome = work()
+        times.append(time.perf_counter() - start)
+    return min(times), outcome
+
+
+def header():
+    print("| Interface | Input | submod, s | Baseline | Baseline, s | Speed-up | Values |")
+    print("|---|---|---|---|---|---|---|")
+
+
+def row(task, size, ours, baseline_name, baseline):
+    (mine, value), (theirs, their_value) = timed(ours), timed(baseline)
+    print(
+        f"| {task} | {size} | {mine:.3g} | {baseline_name} | {theirs:.3g} | {theirs / mine:.1f}x "
+        f"| {value:.6g} / {their_value:.6g} |",
+        flush=True,
+    )
+
+
+def lazy_greedy(gain, add, first_gains, k=None):
+    """The value and size of the textbook answer. Without `k`, it picks until nothing gains."""
+    heap = [(-first, each) for each, first in first_gains.items()]
+    heapq.heapify(heap)
+    value = count = 0
+    while heap and count != k:
+        each = heapq.heappop(heap)[1]
+        now = gain(each)
+        if heap and now < -heap[0][0]:
+            heapq.heappush(heap, (-now, each))
+        elif now > 0:
+            add(each)
+            value, count = value + now, count + 1
+    return value, count
+
+
+def cover_sets(sets, k=None):
+    covered = set()
+    sizes = {at: len(members) for at, members in sets.items()}
+    return lazy_greedy(
+        lambda at: len(sets[at] - covered), lambda at: covered.update(sets[at]), sizes, k
+    )
+
+
+def neighbourhoods(graph):
+    return {node: {node, *near} for node, near in graph.adjacency()}
