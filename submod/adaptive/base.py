@@ -138,10 +138,14 @@ class AdaptiveFunction:
 
     def checked_gains(self, state: AdaptiveState, indices: np.ndarray) -> np.ndarray:
         """The state's gains for these positions: finite, one row an item."""
-        shape = (len(indices), len(self.outcomes))
         if not len(indices):
-            return np.zeros(shape)
-        table = as_floats(state.gain_table(indices), "the gains").astype(np.float64, copy=False)
+            return np.zeros((0, len(self.outcomes)))
+        return self.as_gains(state.gain_table(indices), indices)
+
+    def as_gains(self, gains: Any, indices: np.ndarray | Sequence[int]) -> np.ndarray:
+        """What a state gave for these positions, as a table of finite numbers."""
+        shape = (len(indices), len(self.outcomes))
+        table = as_floats(gains, "the gains").astype(np.float64, copy=False)
         if table.shape != shape:
             raise InputError(f"expected gains of shape {shape}, one an outcome, not {table.shape}")
         if not np.isfinite(table).all():

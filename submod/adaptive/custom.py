@@ -45,7 +45,12 @@ class AdaptiveSetFunction(AdaptiveFunction):
 
     def evaluate(self, answers: dict[Hashable, Hashable]) -> float:
         """Call the user's function, and refuse a result that is not a finite number."""
-        return evaluate(lambda _: self.function(answers), frozenset(answers.items()))
+        value = self.function(answers)
+        try:
+            return evaluate(lambda _: value, frozenset())
+        except InputError:
+            message = f"the function gave {value!r}, not a finite number, for {answers}"
+            raise InputError(message) from None
 
     def __call__(self, answers: Mapping[Any, Any]) -> float:
         pairs = self.positions(answers)

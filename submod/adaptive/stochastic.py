@@ -8,7 +8,7 @@ import numpy as np
 from submod.adaptive.base import YES_NO, AdaptiveFunction, AdaptiveState
 from submod.errors import InputError
 from submod.functions.facility import FacilityLocation
-from submod.inputs.matrix import Matrix
+from submod.inputs.matrix import CSR, Matrix
 from submod.state import State
 
 
@@ -41,8 +41,6 @@ class StochasticCoverage(AdaptiveFunction):
         candidates: Any = None,
         elements: Any = None,
     ) -> None:
-        from scipy.sparse import csr_array, vstack
-
         # scipy's dictionary-of-keys matrices are mappings too.
         by_outcome = isinstance(W, Mapping) and not hasattr(W, "tocsr")
         given = {f"W[{key!r}]": value for key, value in W.items()} if by_outcome else {"W": W}
@@ -51,12 +49,10 @@ class StochasticCoverage(AdaptiveFunction):
         if len(shapes) != 1:
             raise InputError(f"W needs matrices of one shape, but has {sorted(shapes)}")
         super().__init__(matrices[0].candidates, probabilities, list(W) if by_outcome else YES_NO)
-        blocks = [full_width(matrix) for matrix in matrices]
-        if not by_outcome:
-            blocks.append(csr_array(blocks[0].shape))
-        self.pairs = FacilityLocation(
-            vstack(blocks, format="csr"), weights=weights, elements=matrices[0].elements
+        pairs = _stacked(
+            [full_width(matrix) for matrix in matrices], len(self.outcomes) * self.size
         )
+        self.pairs = FacilityLocation(pairs, weights=weights, elements=matrices[0].elements)
 
     @classmethod
     def from_networkx(
@@ -96,8 +92,18 @@ def full_width(matrix: Matrix) -> Any:
     from scipy.sparse import csr_array
 
     used = matrix.to_scipy()
-    columns = used.indices if matrix.kept is None else matrix.kept[used.indices]
-    return csr_array((used.data, columns, used.indptr), shape=matrix.shape)
+    if matrix.kept is None:
+        return used
+    return csr_array((used.data, matrix.kept[used.indices], used.indptr), shape=matrix.shape)
+
+
+def _stacked(blocks: Sequence[Any], height: int) -> CSR:
+    """The CSR arrays one below the other, and then empty rows."""
+    sizes = np.concatenate([[0], *(np.diff(block.indptr) for block in blocks)])
+    sizes.resize(height + 1, refcheck=False)
+    indices = np.concatenate([block.indices for block in blocks])
+    data = np.concatenate([block.data for block in blocks])
+    return CSR(sizes.cumsum(), indices, data, (height, blocks[0].shape[1]))
 
 
 class _PairState(AdaptiveState):
@@ -107,10 +113,12 @@ class _PairState(AdaptiveState):
         self.pairs, self.size = pairs, size
 
     def gains(self, index: int) -> Sequence[float]:
-        return [self.pairs.gain(pair) for pair in range(index, self.pairs.size, self.size)]
+        return list(map(self.pairs.gain, range(index, self.pairs.size, self.size)))
 
     def gain_table(self, indices: np.ndarray) -> np.ndarray:
         pairs = indices[:, None] + np.arange(0, self.pairs.size, self.size)
+        if 2 * len(indices) > self.size and (swept := self.pairs.sweep()) is not None:
+            return np.asarray(swept)[pairs]
         gains = map(self.pairs.gain, pairs.ravel().tolist())
         return np.fromiter(gains, np.float64, pairs.size).reshape(pairs.shape)
 

@@ -1,7 +1,7 @@
 """The public checks. They compute gains, and never trust what a function declares."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,12 @@ from submod.checks.search import Answers, Search, Violation
 from submod.checks.verdict import Counterexample, Verdict
 from submod.errors import InputError
 from submod.functions.base import Function, check_function
+from submod.functions.custom import SetFunction
 from submod.inputs.values import as_count, as_number
 from submod.state import State
 
 SAMPLES = 20_000
+REMEMBERED_ITEMS = 16
 Posterior = Callable[[dict[Any, Any]], Any]
 
 
@@ -147,6 +149,9 @@ class _Certain(AdaptiveFunction):
 
     def __init__(self, function: Function) -> None:
         self.function = check_function(function)
+        if type(function) is SetFunction and function.size <= REMEMBERED_ITEMS:
+            # The search comes to each set from all its neighbours.
+            self.function = SetFunction(cache(function.function), function.ground)
         super().__init__(function.ground, outcomes=[None])
         self.empty_value = function.empty_value
 
@@ -160,6 +165,9 @@ class _CertainState(AdaptiveState):
 
     def gains(self, index: int) -> Sequence[float]:
         return (self.state.gain(index),)
+
+    def gain_table(self, indices: np.ndarray) -> np.ndarray:
+        return np.array(list(map(self.state.gain, indices.tolist())))[:, None]
 
     def add(self, index: int, outcome: int) -> None:
         self.state.add(index)

@@ -1,8 +1,8 @@
 """The one search behind every check. A set function is an adaptive one with a single outcome."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations, product
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import combinations, islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,16 +14,25 @@ Answers = tuple[tuple[int, int], ...]
 
 CALIBRATION_ITEMS = 64
 STOPS_A_WALK = 4
+STATES_A_BATCH = 256
 STATES_TO_FINISH_SHRINKING = 2048
 
 
 class View(NamedTuple):
-    """The gains of some items after some answers: a column an outcome, or one of expectations."""
+    """The gains of as many items in each of some states.
 
-    answers: Answers
+    The axes are the state, the item and, for ``gains``, the outcome (or one of expectations).
+    """
+
+    answers: list[Answers]
     items: np.ndarray
     gains: np.ndarray
     magnitude: np.ndarray
+
+    def take(self, states: list[int]) -> "View":
+        places = np.array(states, dtype=np.intp)
+        arrays = (array[places] for array in self[1:])
+        return View([self.answers[at] for at in states], *arrays)
 
 
 class Violation(NamedTuple):
@@ -74,6 +83,7 @@ class Search:
         """How large each item's first gains are. Their rounding outlasts any cancellation."""
         unknown = items[np.isnan(self.sizes[items])]
         if len(unknown):
+            unknown = np.unique(unknown)
             self.sizes[unknown] = abs(self.function.checked_gains(self.empty, unknown)).max(axis=1)
         return self.sizes[items]
 
@@ -85,35 +95,50 @@ class Search:
             self.probabilities(answers[:at])[answer] > 0 for at, answer in enumerate(answers)
         )
 
+    def views(
+        self, answers: list[Answers], items: np.ndarray, states: Iterable[AdaptiveState]
+    ) -> View:
+        """The gains of each row of ``items`` in its state. All states hold as many answers."""
+        tables, values = [], []
+        for state, row in zip(states, items, strict=True):
+            tables.append(self.function.checked_gains(state, row))
+            values.append(state.gained())
+        gains = np.array(tables)
+        self.evaluations += items.size
+        shared = np.maximum(np.abs(values), self.size_of(_items(answers)).max(axis=1, initial=0))
+        magnitude = np.maximum(self.size_of(items), shared[:, None])[..., None]
+        if not self.pointwise:
+            chances = [
+                self.probabilities(each)[row] for each, row in zip(answers, items, strict=True)
+            ]
+            gains = (gains * chances).sum(axis=2, keepdims=True)
+        return View(answers, items, gains, magnitude)
+
     def view(self, answers: Answers, items: np.ndarray, state: AdaptiveState | None = None) -> View:
         state = self.function.state_of(answers) if state is None else state
-        gains = self.function.checked_gains(state, items)
-        self.evaluations += len(items)
-        answered = np.array([item for item, _ in answers], dtype=np.intp)
-        shared = max(abs(state.gained()), self.size_of(answered).max(initial=0.0))
-        magnitude = np.maximum(self.size_of(items), shared)[:, None]
-        if not self.pointwise:
-            gains = (gains * self.probabilities(answers)[items]).sum(axis=1, keepdims=True)
-        return View(answers, items, gains, magnitude)
+        return self.views([answers], items[None], [state])
 
     def negative(self, view: View) -> Violation | None:
         bad = self.rounding.exceeds(np.zeros_like(view.gains), view.gains, view.magnitude)
         if not bad.any():
             return None
-        row, column = np.argwhere(bad)[0].tolist()
-        gain = float(view.gains[row, column])
-        return Violation(view.answers, None, int(view.items[row]), column, gain, None)
+        at, row, _ = place = tuple(np.argwhere(bad)[0].tolist())
+        item, gain = int(view.items[at, row]), float(view.gains[place])
+        return Violation(view.answers[at], None, item, place[2], gain, None)
 
-    def grown(self, before: View, after: View, added: tuple[int, int]) -> Violation | None:
-        earlier = before.gains[before.items != added[0]]
+    def grown(
+        self, before: View, after: View, added: Sequence[tuple[int, int]]
+    ) -> Violation | None:
+        """Compare each state with the one that has its ``added`` answer too."""
+        earlier = before.gains[before.items != _items([added]).T].reshape(after.gains.shape)
         if not (after.gains > earlier).any():
             return None
         bad = self.rounding.exceeds(after.gains, earlier, after.magnitude)
         if not bad.any():
             return None
-        row, column = np.argwhere(bad)[0].tolist()
-        gains = float(earlier[row, column]), float(after.gains[row, column])
-        return Violation(before.answers, added, int(after.items[row]), column, *gains)
+        at, row, _ = place = tuple(np.argwhere(bad)[0].tolist())
+        gains = float(earlier[place]), float(after.gains[place])
+        return Violation(before.answers[at], added[at], int(after.items[at, row]), place[2], *gains)
 
     def states(self, items: Sequence[int], size: int) -> Iterator[Answers]:
         for chosen in combinations(items, size):
@@ -124,25 +149,28 @@ class Search:
 
     def by_size(self, items: Sequence[int], limit: float = math.inf) -> Violation | None:
         """Try all states on these items, smallest first, while a size fits ``limit`` gains."""
-        everything = np.array(items, dtype=np.intp)
-        smaller: dict[Answers, View] = {}
+        smaller = None
         for size in range(len(items)):
             limit -= math.comb(len(items), size) * self.outcomes**size * (len(items) - size)
             if limit < 0:
                 break
-            views = {}
-            for answers in self.states(items, size):
-                answered = {item for item, _ in answers}
-                rest = everything[[item not in answered for item in items]]
-                views[answers] = view = self.view(answers, rest)
+            views = []
+            for view in self.views_of_size(items, size):
                 if not self.growth and (found := self.negative(view)):
                     return found
-                for at in reversed(range(size if self.growth else 0)):
-                    before = smaller.get(answers[:at] + answers[at + 1 :])
-                    if before and (found := self.grown(before, view, answers[at])):
-                        return found
-            smaller = views
+                if smaller and (found := self.grown(*smaller.steps_to(view))):
+                    return found
+                views.append(view)
+            smaller = _Level(views) if self.growth and views else None
         return None
+
+    def views_of_size(self, items: Sequence[int], size: int) -> Iterator[View]:
+        """The gains of all other items in every state of this size, in batches."""
+        states, everything = self.states(items, size), np.array(items, dtype=np.intp)
+        while batch := list(islice(states, STATES_A_BATCH)):
+            is_open = (_items(batch)[..., None] != everything).all(axis=1)
+            rest = everything[is_open.nonzero()[1]].reshape(len(batch), -1)
+            yield self.views(batch, rest, map(self.function.state_of, batch))
 
     def sample(self, gains: int) -> Violation | None:
         """Spend half of about that many gains on the smallest states, and half on random walks."""
@@ -179,14 +207,15 @@ class Search:
 
     def first_growth(self, before: View, after: View) -> Violation | None:
         """If a gain grew between two views of a walk, a single step at which it did."""
-        if not (found := self.grown(before, after, after.answers[-1])):
+        if not (found := self.grown(before, after, after.answers[0][-1:])):
             return None
-        item, state = np.array([found.item]), self.function.state_of(before.answers)
-        view = self.view(before.answers, item, state)
-        for added in after.answers[len(before.answers) :]:
+        (earlier,), (later,) = before.answers, after.answers
+        item, state = np.array([found.item]), self.function.state_of(earlier)
+        view = self.view(earlier, item, state)
+        for count, added in enumerate(later[len(earlier) :], len(earlier) + 1):
             state.observe(*added)
-            before, view = view, self.view((*view.answers, added), item, state)
-            if found := self.grown(before, view, added):
+            before, view = view, self.view(later[:count], item, state)
+            if found := self.grown(before, view, [added]):
                 return found
         return None
 
@@ -207,7 +236,7 @@ class Search:
         view = self.view(answers, item)
         if added is None:
             return self.negative(view)
-        return self.grown(view, self.view((*answers, added), item), added)
+        return self.grown(view, self.view((*answers, added), item), [added])
 
     def shrink(self, violation: Violation) -> Violation:
         """Drop ever shorter runs of answers, then try every state on the items that are left."""
@@ -227,3 +256,29 @@ class Search:
         if (self.outcomes + 1) ** len(involved) > STATES_TO_FINISH_SHRINKING:
             return violation
         return self.by_size(sorted(involved)) or violation
+
+
+class _Level:
+    """The views of all states of one size."""
+
+    def __init__(self, views: list[View]) -> None:
+        answers = [each for view in views for each in view.answers]
+        arrays = zip(*(view[1:] for view in views), strict=True)
+        self.view = View(answers, *map(np.concatenate, arrays))
+        self.places = {each: at for at, each in enumerate(answers)}
+
+    def steps_to(self, larger: View) -> tuple[View, View, list[tuple[int, int]]]:
+        """Every pair of one of these states and a larger one, and the answer between them."""
+        starts, ends, added = [], [], []
+        for end, answers in enumerate(larger.answers):
+            for at in reversed(range(len(answers))):
+                if (start := self.places.get(answers[:at] + answers[at + 1 :])) is not None:
+                    starts.append(start)
+                    ends.append(end)
+                    added.append(answers[at])
+        return self.view.take(starts), larger.take(ends), added
+
+
+def _items(states: Sequence[Sequence[tuple[int, int]]]) -> np.ndarray:
+    """The answered items, with a row for each state."""
+    return np.array([[item for item, _ in answers] for answers in states], dtype=np.intp)

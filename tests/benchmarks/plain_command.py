@@ -4,6 +4,7 @@ python -m tests.benchmarks.plain_command FILE [K]
 """
 
 import sys
+from pathlib import Path
 
 from tests.benchmarks.baselines import cover_sets, lazy_greedy, neighbourhoods
 
@@ -45,7 +46,7 @@ def solve(path, k):
 
         return cover_sets(neighbourhoods(nx.read_graphml(path)), k)
     if path.endswith(".rail"):
-        with open(path) as lines:
+        with Path(path).open() as lines:
             next(lines)
             return cover_sets({at: set(line.split()[2:]) for at, line in enumerate(lines)}, k)
     if path.endswith(".mtx"):

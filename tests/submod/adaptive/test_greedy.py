@@ -87,7 +87,7 @@ def test_lazy_and_plain_ask_the_same_through_skips_undos_and_new_probabilities(s
 
 @pytest.mark.parametrize("kind", [StochasticCoverage, ActiveCoverage])
 @pytest.mark.parametrize("levels", [1, 1000])
-def test_a_shortlist_changes_no_question_and_ties_cost_little(kind, levels):
+def test_laziness_changes_no_question_and_ties_cost_little(kind, levels):
     rng = np.random.default_rng(0)
     votes = sp.random_array((700, 1500), density=0.004, rng=rng, format="csr")
     votes.data = np.ceil(votes.data * levels) / 10
