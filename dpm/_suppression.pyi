@@ -1,6 +1,11 @@
 from dpm.boxes import Floats, Ints
 
-def hard(boxes: Floats, order: Ints, most: float, over_union: bool, limit: int) -> Ints: ...
-def soft(
-    boxes: Floats, scores: Floats, sigma: float, over_union: bool, floor: float, limit: int
-) -> Ints: ...
+def pick(
+    boxes: Floats,
+    scores: Floats,
+    limit: int,
+    over_union: bool,
+    most: float = ...,
+    sigma: float = ...,
+    floor: float = ...,
+) -> tuple[Ints, Floats]: ...

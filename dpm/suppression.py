@@ -3,10 +3,9 @@
 import math
 from typing import Literal
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from dpm import _suppression
+from dpm._suppression import pick
 from dpm.arguments import check_choice, check_count, check_number
 from dpm.boxes import Floats, Ints, as_scored_boxes
 from dpm.errors import InputError
@@ -29,8 +28,7 @@ def nms(
     """
     xyxy, values = as_scored_boxes(boxes, scores)
     check_number(overlap, "overlap", 0, 1)
-    order = np.argsort(-values, kind="stable")
-    return _suppression.hard(xyxy, order, overlap, _over_union(measure), _most(limit, xyxy))
+    return pick(xyxy, values, _most(limit, xyxy), _over_union(measure), most=overlap)[0]
 
 
 def soft_nms(
@@ -54,9 +52,7 @@ def soft_nms(
     check_number(sigma, "sigma")
     if sigma <= 0:
         raise InputError(f"sigma must be positive, not {sigma}")
-    decayed = values.copy()
-    picks = _suppression.soft(xyxy, decayed, sigma, _over_union(measure), floor, _most(limit, xyxy))
-    return picks, decayed[picks]
+    return pick(xyxy, values, _most(limit, xyxy), _over_union(measure), sigma=sigma, floor=floor)
 
 
 def _over_union(measure: Measure) -> bool:

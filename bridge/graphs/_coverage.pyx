@@ -4,7 +4,9 @@ cimport cython
 from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
 from libc.math cimport INFINITY
 from libc.stddef cimport ptrdiff_t
+from libc.string cimport memcpy
 
+from dpm._box_index cimport BoxIndex, Need
 from submod.state cimport CompiledState
 
 import numpy as np
@@ -22,17 +24,19 @@ cdef extern from "coverage.h" nogil:
     ctypedef struct Cover:
         double density, sigma
 
-    ptrdiff_t find_blocks(Piece, const Block*, ptrdiff_t, const Block*, ptrdiff_t*)
     double window_excess(
         const Piece* own, ptrdiff_t owned, double sigma, const Block* blocks, ptrdiff_t depth,
         const ptrdiff_t* near, ptrdiff_t count, const double* direct, double* level, bint accept
     )
     double pixel_excess(
         Piece piece, double sigma, const Cover* covers, ptrdiff_t covered, double floor,
-        const Block* blocks, const Block* hulls, const ptrdiff_t* near, ptrdiff_t count,
+        const Block* blocks, const Piece* hulls, const ptrdiff_t* near, ptrdiff_t count,
         ptrdiff_t* kept
     )
 
+
+# Up to this many blocks under a piece, sifting them for each cell is quicker than a new search.
+cdef Py_ssize_t FEW_BLOCKS = 150
 
 cdef Piece NOWHERE = Piece(INFINITY, INFINITY, -INFINITY, -INFINITY, 0)
 
@@ -65,81 +69,47 @@ cdef inline void store(Block* block, Py_ssize_t at, Piece p) noexcept nogil:
     block.density[at] = p.density
 
 
-cdef inline unsigned long long every_fourth_bit(double value) noexcept nogil:
-    cdef unsigned long long bits = <unsigned long long>value
-    bits = (bits | bits << 24) & 0x000000FF000000FFULL
-    bits = (bits | bits << 12) & 0x000F000F000F000FULL
-    bits = (bits | bits << 6) & 0x0303030303030303ULL
-    return (bits | bits << 3) & 0x1111111111111111ULL
-
-
-cdef object z_order(const Piece* pieces, Py_ssize_t count, Py_ssize_t depth):
-    """An order of the items in which boxes of like place and size come together."""
-    codes = np.empty(count, np.uint64)
-    cdef unsigned long long[::1] code = codes.view(np.ulonglong)
-    cdef Piece box, whole = hull_of(pieces, count * depth)
-    cdef double scale = 65535 / max(whole.x2 - whole.x1, whole.y2 - whole.y1, 1)
-    cdef Py_ssize_t i
-    for i in range(count):
-        box = hull_of(pieces + i * depth, depth)
-        code[i] = (
-            every_fourth_bit((box.x1 - whole.x1) * scale) << 3
-            | every_fourth_bit((box.x2 - whole.x1) * scale) << 2
-            | every_fourth_bit((box.y1 - whole.y1) * scale) << 1
-            | every_fourth_bit((box.y2 - whole.y1) * scale)
-        )
-    return codes.argsort(kind="stable")
-
-
 cdef class BoxState(CompiledState):
-    """Hypotheses that own items, each of `depth` pieces, and an index of the items by place."""
+    """Hypotheses that own items, each of `depth` pieces.
+
+    The items lie in blocks in the order of an index, so a block is an entry of its level 1.
+    """
 
     cdef object memory
     cdef const Py_ssize_t[::1] starts
     cdef const double[::1] sigma
     cdef const Piece* pieces
-    cdef Py_ssize_t depth, groups
+    cdef Py_ssize_t depth, block_count
     cdef Block* blocks
-    cdef Block* hulls
-    cdef Block* tops
-    cdef ptrdiff_t* near
-    cdef ptrdiff_t* spare
+    cdef BoxIndex index
     cdef Py_ssize_t[::1] place
 
     def __init__(self, const double[:, :, ::1] pieces, const Py_ssize_t[::1] starts, sigma):
         super().__init__(starts.shape[0] - 1)
-        cdef Py_ssize_t count = pieces.shape[0], depth = pieces.shape[1]
-        cdef Py_ssize_t groups = count // (BLOCK * BLOCK) + 1, g, b, at, d
-        cdef double[::1] store_room = np.zeros(
-            5 * BLOCK * (groups * BLOCK * depth + groups + groups // BLOCK + 1) + 8
-        )
-        cdef Py_ssize_t[:, ::1] lists = np.empty((2, groups * BLOCK + 1), np.intp)
-        self.memory = pieces, store_room, lists
-        self.starts, self.sigma, self.depth, self.groups = starts, sigma, depth, groups
+        cdef Py_ssize_t count = pieces.shape[0], depth = pieces.shape[1], item, at, d
+        self.starts, self.sigma, self.depth = starts, sigma, depth
+        self.block_count = count // BLOCK + 1
+        cdef double[::1] room = np.zeros(5 * BLOCK * self.block_count * depth + 8)
+        self.memory = pieces, room
         self.pieces = <const Piece*>&pieces[0, 0, 0] if count else NULL
-        self.blocks = <Block*>((<size_t>&store_room[0] + 63) // 64 * 64)
-        self.hulls = self.blocks + groups * BLOCK * depth
-        self.tops = self.hulls + groups
-        self.near, self.spare = <ptrdiff_t*>&lists[0, 0], <ptrdiff_t*>&lists[1, 0]
+        self.blocks = <Block*>((<size_t>&room[0] + 63) // 64 * 64)
+        cdef double[:, ::1] hulls = np.empty((count, 4))
+        cdef Piece hull, piece
+        for item in range(count):
+            hull = hull_of(self.pieces + item * depth, depth)
+            memcpy(&hulls[item, 0], &hull.x1, 4 * sizeof(double))
+        self.index = BoxIndex(hulls)
         self.place = np.empty(count, np.intp)
-        cdef const Py_ssize_t[::1] order = z_order(self.pieces, count, depth)
-        cdef Piece piece, hull, top
-        for g in range(groups):
-            top = NOWHERE
-            for b in range(g * BLOCK, (g + 1) * BLOCK):
-                hull = NOWHERE
-                for at in range(b * BLOCK, min((b + 1) * BLOCK, count)):
-                    self.place[order[at]] = at
-                    for d in range(depth):
-                        piece = self.pieces[order[at] * depth + d]
-                        store(self.blocks + b * depth + d, at % BLOCK, piece)
-                        hull = join(hull, piece)
-                store(self.hulls + g, b % BLOCK, hull)
-                top = join(top, hull)
-            store(self.tops + g // BLOCK, g % BLOCK, top)
+        for at in range(count):
+            item = self.index.order[at]
+            self.place[item] = at
+            for d in range(depth):
+                piece = self.pieces[item * depth + d]
+                store(self.blocks + at // BLOCK * depth + d, at % BLOCK, piece)
 
-    cdef inline ptrdiff_t find(self, Piece box) noexcept nogil:
-        return find_blocks(box, self.tops, self.groups, self.hulls, self.near)
+    cdef inline Py_ssize_t find(self, Piece box) noexcept nogil:
+        """List the blocks that meet a box in `index.found`, and count them."""
+        return self.index.search(&box.x1, Need(0, 0), 1)
 
 
 @cython.final
@@ -150,12 +120,12 @@ cdef class WindowState(BoxState):
 
     def __init__(self, pieces, starts, sigma, direct):
         super().__init__(pieces, starts, sigma)
-        columns = np.zeros((3, self.groups * BLOCK * BLOCK))
+        columns = np.zeros((3, self.block_count * BLOCK))
         columns[0, self.place] = direct
         self.direct, self.level, self.saved = columns
 
     cdef double excess(self, Py_ssize_t index, bint accept) noexcept nogil:
-        cdef Py_ssize_t first = self.starts[index], last = self.starts[index + 1], i, at
+        cdef Py_ssize_t first = self.starts[index], last = self.starts[index + 1], i, at, near
         cdef Py_ssize_t owned = (last - first) * self.depth
         cdef const Piece* own = self.pieces + first * self.depth
         cdef double gain = 0
@@ -165,9 +135,10 @@ cdef class WindowState(BoxState):
             gain += self.direct[at] - self.level[at]
             self.saved[i - first], self.level[at] = self.level[at], self.direct[at]
         if owned:
+            near = self.find(hull_of(own, owned))
             gain += window_excess(
-                own, owned, self.sigma[index], self.blocks, self.depth, self.near,
-                self.find(hull_of(own, owned)), &self.direct[0], &self.level[0], accept,
+                own, owned, self.sigma[index], self.blocks, self.depth,
+                <ptrdiff_t*>self.index.found, near, &self.direct[0], &self.level[0], accept,
             )
         if not accept:
             for i in range(first, last):
@@ -226,7 +197,8 @@ cdef class Tiling:
             self.cells = <Cell*>grown(self.cells, (2 * self.room + 64) * sizeof(Cell))
             self.found = <Py_ssize_t*>grown(self.found, (2 * self.room + 65) * sizeof(Py_ssize_t))
             self.room = 2 * self.room + 64
-        self.cells[self.count] = Cell(box, top, 0, 0)
+        cdef Cell* cell = self.cells + self.count
+        cell.box, cell.top, cell.first, cell.last = box, top, 0, 0
         self.count += 1
         return 0
 
@@ -299,17 +271,27 @@ cdef class PixelState(BoxState):
     cdef Link* links
     cdef Py_ssize_t linked, link_room
     cdef Cover* covers
+    cdef Piece* hulls  # of each block
 
     def __init__(self, pieces, starts, sigma, bint neighbours):
         super().__init__(pieces[:, None], starts, sigma)
         self.neighbours = neighbours
         self.covers = <Cover*>grown(self.covers, (self.size + 1) * sizeof(Cover))
+        self.hulls = <Piece*>grown(self.hulls, self.block_count * sizeof(Piece))
+        cdef Py_ssize_t at
+        for at in range(self.block_count):
+            self.hulls[at] = NOWHERE
+        for at in range(self.place.shape[0]):
+            self.hulls[self.place[at] // BLOCK] = join(
+                self.hulls[self.place[at] // BLOCK], self.pieces[at]
+            )
         self.tiling = Tiling()
         self.tiling.append(hull_of(self.pieces, len(pieces)), -1)
 
     def __dealloc__(self):
         PyMem_RawFree(self.links)
         PyMem_RawFree(self.covers)
+        PyMem_RawFree(self.hulls)
 
     cdef inline double floor(self, Py_ssize_t link, double sigma) noexcept nogil:
         """The density up to which a hypothesis with this sigma covers nothing new in a cell."""
@@ -334,6 +316,7 @@ cdef class PixelState(BoxState):
         cdef Py_ssize_t i, at, c, covered, count
         cdef Piece piece, inner
         cdef Cell* cell
+        cdef bint wide = False
         for i in range(self.starts[index], self.starts[index + 1]):
             piece, count = self.pieces[i], -1
             for at in range(self.tiling.find(piece)):
@@ -350,9 +333,12 @@ cdef class PixelState(BoxState):
                 if self.neighbours and floor < piece.density:
                     if count < 0:
                         count = self.find(piece)
+                        wide = count > FEW_BLOCKS
+                    if wide:
+                        count = self.find(inner)
                     gain += pixel_excess(
                         inner, sigma, self.covers, covered, floor, self.blocks, self.hulls,
-                        self.near, count, self.spare,
+                        <ptrdiff_t*>self.index.found, count, <ptrdiff_t*>self.index.spare,
                     )
         return gain
 
@@ -381,6 +367,6 @@ cdef class PixelState(BoxState):
         if self.linked == self.link_room:
             self.links = <Link*>grown(self.links, (2 * self.link_room + 64) * sizeof(Link))
             self.link_room = 2 * self.link_room + 64
-        self.links[self.linked] = Link(cover, below)
+        self.links[self.linked].cover, self.links[self.linked].below = cover, below
         self.linked += 1
         return self.linked - 1

@@ -1,13 +1,13 @@
 /* Vector loops that add up the overlaps of one box with many.
  *
- * Neighbouring boxes are stored together in blocks, and neighbouring blocks in groups, so that a
- * loop visits only those near the box. Sums run in fixed lanes: every CPU gives the same bits. */
+ * Neighbouring boxes are stored together in blocks, so that a loop visits only the blocks near the
+ * box. Sums run in fixed lanes: every CPU gives the same bits. */
 #ifndef BRIDGE_COVERAGE_H
 #define BRIDGE_COVERAGE_H
 
 #include "../../submod/kernels.h"
 
-#define BLOCK LANES
+#define BLOCK LANES /* as many as a node of dpm's BoxIndex holds */
 #define EACH_LANE _Pragma("GCC unroll 1") for (int l = 0; l < BLOCK; l++)
 
 /* A rectangle whose pixels all cast the vote `density`. */
@@ -27,25 +27,8 @@ static inline double shared_area(Piece p, const Block *b, int l) {
     return most(width, 0) * most(height, 0);
 }
 
-static inline int meets(Piece p, const Block *b, ptrdiff_t l) {
-    return (p.x1 < b->x2[l]) & (b->x1[l] < p.x2) & (p.y1 < b->y2[l]) & (b->y1[l] < p.y2);
-}
-
-/* List the blocks that meet p. Lane l of hulls[g] bounds block g * BLOCK + l, and likewise lane l
- * of tops[t] bounds hulls[t * BLOCK + l]. `near` needs room for one more than every block. */
-DISPATCHED static ptrdiff_t find_blocks(Piece p, const Block *tops, ptrdiff_t groups,
-                                        const Block *hulls, ptrdiff_t *near) {
-    ptrdiff_t count = 0;
-    for (ptrdiff_t g = 0; g < groups; g++) {
-        if (!meets(p, tops + g / BLOCK, g % BLOCK)) continue;
-        ptrdiff_t hit[BLOCK];
-        EACH_LANE hit[l] = shared_area(p, hulls + g, l) > 0;
-        for (int l = 0; l < BLOCK; l++) {
-            near[count] = g * BLOCK + l;
-            count += hit[l];
-        }
-    }
-    return count;
+static inline int meets(Piece p, const Piece *q) {
+    return (p.x1 < q->x2) & (q->x1 < p.x2) & (p.y1 < q->y2) & (q->y1 < p.y2);
 }
 
 /* By how much the votes for a hypothesis made of `own` pieces exceed `level`, which is raised to
@@ -78,15 +61,13 @@ DISPATCHED static double window_excess(const Piece *own, ptrdiff_t owned, double
 /* How much more p covers of the edges under it than `covers` do. Blocks no denser than `floor` are
  * known to gain nothing. */
 DISPATCHED static double pixel_excess(Piece p, double sigma, const Cover *covers, ptrdiff_t covered,
-                                      double floor, const Block *blocks, const Block *hulls,
+                                      double floor, const Block *blocks, const Piece *hulls,
                                       const ptrdiff_t *near, ptrdiff_t count, ptrdiff_t *kept) {
     double lane[BLOCK] = {0};
     ptrdiff_t live = 0;
     for (ptrdiff_t i = 0; i < count; i++) {
-        size_t at = near[i];
-        const Block *hull = hulls + at / BLOCK;
-        kept[live] = at;
-        live += meets(p, hull, at % BLOCK) & (hull->density[at % BLOCK] > floor);
+        kept[live] = near[i];
+        live += meets(p, hulls + near[i]) & (hulls[near[i]].density > floor);
     }
     for (ptrdiff_t i = 0; i < live; i++) {
         const Block *b = blocks + kept[i];

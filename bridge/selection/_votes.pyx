@@ -1,5 +1,7 @@
 """The loops over a vote graph's edges. Callers pass the arrays of one `OverlapGraph`."""
 
+from dpm._box_index cimport area_of
+
 import numpy as np
 
 # The circles of voters around a pick; `Edges.explain` says who is in each.
@@ -7,10 +9,6 @@ cdef enum:
     ALL, NEW, CORE, OWN, SAME, AROUND, WITHIN, BESIDE, CIRCLES
 
 cdef double CORE_IOU = 0.4, SAME_IOU = 0.6, MOSTLY = 0.7
-
-
-cdef inline double area_of(const double* box) noexcept nogil:
-    return (box[2] - box[0]) * (box[3] - box[1])
 
 
 cdef inline void join(double* circle, const double* box, double weight) noexcept nogil:
@@ -167,32 +165,3 @@ def pool(tuple shares, const int[:, :] keys, const double[:, :, ::1] values, dou
                     key %= width
                     for j in range(values.shape[2]):
                         out[place[at], key, j] += share[at] * values[voter[at], slot, j]
-
-
-def precedents(const double[:, ::1] boxes):
-    """`(nearest, overlaps)`: how each box lies on those before it.
-
-    `nearest` is the earlier box that it overlaps most, or itself. `overlaps` has the greatest
-    IoU with one, the greatest share of one inside it, and the greatest share of it inside one.
-    """
-    cdef Py_ssize_t count = boxes.shape[0], i, j
-    cdef Py_ssize_t[::1] nearest = np.arange(count, dtype=np.intp)
-    cdef double[:, ::1] overlaps = np.zeros((count, 3))
-    cdef double width, height, common, own, other, iou, best, closeness
-    with nogil:
-        for i in range(count):
-            best, own = 0, area_of(&boxes[i, 0])
-            for j in range(i):
-                width = min(boxes[i, 2], boxes[j, 2]) - max(boxes[i, 0], boxes[j, 0])
-                height = min(boxes[i, 3], boxes[j, 3]) - max(boxes[i, 1], boxes[j, 1])
-                if min(width, height) <= 0:
-                    continue
-                common, other = width * height, area_of(&boxes[j, 0])
-                iou = common / (own + other - common)
-                overlaps[i, 0] = max(overlaps[i, 0], iou)
-                overlaps[i, 1] = max(overlaps[i, 1], common / other)
-                overlaps[i, 2] = max(overlaps[i, 2], common / own)
-                closeness = iou + common / min(own, other)
-                if closeness > best:
-                    best, nearest[i] = closeness, j
-    return nearest.base, overlaps.base

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import submod
-from bridge.selection._votes import pool, precedents
+from bridge.selection._overlaps import precedents
+from bridge.selection._votes import pool
 from bridge.selection.graph import Kernel, OverlapGraph
 from dpm import Candidates, Model
 from dpm.boxes import Floats, Ints

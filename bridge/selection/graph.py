@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 import submod
-from bridge._overlaps import distinct_pairs
+from bridge.selection._overlaps import distinct_pairs
 from bridge.selection._votes import Edges
 from dpm.boxes import Floats, Ints
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import submod
-from bridge._overlaps import distinct_pairs
+from bridge.selection._overlaps import distinct_pairs
 from bridge.selection.graph import Kernel, OverlapGraph
 from dpm.arguments import check_count
 from dpm.boxes import Floats, Ints, area, as_scored_boxes

@@ -1,8 +1,16 @@
-"""Time every selection method beside the scoring, on usual images and on mosaics of ten."""
+"""How the time and memory of every selection method grow with the image.
+
+The same photos are scanned one by one, in mosaics of ten and in one mosaic of a hundred. Windows
+that span several photos overlap more than their share of others, so the overlapping pairs of
+candidates, which are the job of a graph, grow faster than the pixels. They are counted too.
+"""
 
 import argparse
-import math
 import time
+import tracemalloc
+from collections import defaultdict
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,62 +18,86 @@ import numpy as np
 import dpm
 from bridge.cli.terminal import table
 from bridge.methods import METHODS, as_method
+from dpm._box_index import BoxIndex
 
 SHAPE = (375, 500, 3)
-LIMIT = 16
-REPEATS = 3
+MOSAICS = {1: 1, 10: 5, 100: 10}  # the photos in one, and in each of its rows
+LIMIT = 16  # detections for each photo
+SAMPLE = 8  # one candidate in this many has its overlaps counted
+REPEATS = 5
+PATIENCE = 0.05  # seconds after which a timing is not repeated
 
 
 def timed(work):
     """The result, and the least of several CPU times in milliseconds."""
-    best = math.inf
-    for _ in range(REPEATS):
+    times = []
+    while len(times) < REPEATS and (len(times) < 2 or sum(times) < PATIENCE):
         start = time.thread_time()
         result = work()
-        best = min(best, time.thread_time() - start)
-    return result, 1000 * best
+        times.append(time.thread_time() - start)
+    return result, 1000 * min(times)
 
 
-def measure(scanner, images, limit):
-    """The mean number of candidates, and the mean time of each step."""
-    times, counts = {name: [] for name in ("scoring", "scoring, maps kept", *METHODS)}, []
-    for image in images:
-        times["scoring"].append(timed(lambda image=image: scanner.scan(image))[1])
-        (scene,), spent = timed(lambda image=image: scanner.scan(image, keep_responses=True))
-        times["scoring, maps kept"].append(spent)
-        counts.append(len(scene.candidates))
+def peak_megabytes(work):
+    """The most that is allocated at once while it runs."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def mosaic(photos):
+    width = MOSAICS[len(photos)]
+    return np.vstack([np.hstack(photos[at : at + width]) for at in range(0, len(photos), width)])
+
+
+def overlapping_pairs(boxes):
+    index = BoxIndex(np.ascontiguousarray(boxes))
+    return SAMPLE * sum(len(index.overlapping(box)) for box in boxes[SAMPLE // 2 :: SAMPLE])
+
+
+def measure(scanner, photos, size):
+    """Each figure's mean over the mosaics of one size."""
+    figures = defaultdict(list)
+    for at in range(0, len(photos), size):
+        image, start = mosaic(photos[at : at + size]), time.thread_time()
+        (scene,) = scanner.scan(image, keep_responses=True)
+        figures["Scoring, maps kept, ms"].append(1000 * (time.thread_time() - start))
+        figures["Candidates"].append(len(scene.candidates))
+        figures["Overlapping pairs"].append(overlapping_pairs(scene.candidates.xyxy))
         for name in METHODS:
-            method = as_method(name)
-            times[name].append(timed(lambda m=method, s=scene: m.select(s, limit))[1])
-    return np.mean(counts), {name: np.mean(each) for name, each in times.items()}
+            select = partial(as_method(name).select, scene, LIMIT * size)
+            figures[f"`{name}`, ms"].append(timed(select)[1])
+            figures[f"`{name}`, peak MB"].append(peak_megabytes(select))
+    return {name: np.mean(each) for name, each in figures.items()}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=Path, help="a folder that holds 500x375 photos")
+    parser.add_argument("photos", type=Path, help="a folder that holds a hundred 500x375 photos")
     parser.add_argument("models", nargs="+", help="model files or bundled names")
-    parser.add_argument("--mosaics", type=int, default=5, help="each takes ten of the photos")
+    parser.add_argument(
+        "--largest", type=int, choices=[10, 100], default=100, help="100 takes 6 GB"
+    )
     arguments = parser.parse_args()
-    usual = []
-    for path in sorted(arguments.photos.glob("*.jpg")):
-        if len(usual) < 10 * arguments.mosaics and (image := dpm.load_image(path)).shape == SHAPE:
-            usual.append(image)
-    mosaics = [
-        np.vstack([np.hstack(usual[i : i + 5]), np.hstack(usual[i + 5 : i + 10])])
-        for i in range(0, len(usual) - 9, 10)
-    ]
+    images = map(dpm.load_image, sorted(arguments.photos.glob("*.jpg")))
+    photos = list(islice((image for image in images if image.shape == SHAPE), max(MOSAICS)))
+    sizes = [size for size in MOSAICS if size <= arguments.largest]
     for name in arguments.models:
-        scanner = dpm.Scanner(dpm.load_model(name), threads=1)
-        runs = [measure(scanner, usual, LIMIT), measure(scanner, mosaics, 10 * LIMIT)]
-        header = ["Step"]
-        for size, (count, _) in zip(("500x375", "2500x750"), runs, strict=True):
-            header += [f"{size}, {count:,.0f} candidates: ms", "Of scoring"]
+        model = dpm.load_model(name)
+        # Asking for the model's own smallest size keeps a large mosaic from being scaled down.
+        cell = model.cell_size / (2 if model.extra_octave else 1)
+        smallest = cell * max(max(component.size) for component in model.components)
+        scanner = dpm.Scanner(model, threads=1, min_size=smallest)
+        usual, *larger = (measure(scanner, photos, size) for size in sizes)
         rows = [
-            [step]
-            + [c for _, ms in runs for c in (f"{ms[step]:.2f}", f"{ms[step] / ms['scoring']:.0%}")]
-            for step in runs[0][1]
+            [figure, f"{value:,.{2 if value < 100 else 0}f}"]
+            + [f"{each[figure] / value:.1f}x" for each in larger]
+            for figure, value in usual.items()
         ]
-        print(f"{name}: {LIMIT} and {10 * LIMIT} detections\n\n{table(header, rows)}\n")
+        header = [name, "One photo", *(f"{size} photos" for size in sizes[1:])]
+        print(f"{table(header, rows)}\n")
 
 
 if __name__ == "__main__":

@@ -1,31 +1,76 @@
-"""Time `bridge.suppress` beside `dpm.nms`, on piles of boxes and on scattered ones."""
+"""Time `dpm.nms`, `dpm.soft_nms` and `bridge.suppress` beside OpenCV's NMS, on boxes of any source.
 
+It needs opencv-python-headless. OpenCV is quadratic, so it sits out the largest inputs.
+"""
+
+from functools import partial
+
+import cv2
 import numpy as np
 
 import bridge
 import dpm
 from bridge.cli.terminal import table
-from tests.benchmarks.selection_time import timed
+from tests.benchmarks.selection_time import peak_megabytes, timed
 from tests.bridge.selection.test_suppress import piles
 
+COUNTS = 200, 2000, 20_000, 200_000
+MOST_FOR_OPENCV = 20_000
+OVERLAP = 0.5
 
-def cases(count):
+
+def on_objects(each, count):
+    """Piles of `each` boxes, or one pile of them all."""
+    each = each or count
+    return piles(count // each, each, 0.08)[1:]
+
+
+def strewn(count, extent=None):
+    """Sides from 8 to 512 pixels, the small ones commoner. By default, as dense at any count."""
     random = np.random.default_rng(0)
-    for objects in (1, count // 50, count):
-        yield f"{objects:,} x {count // objects:,}", *piles(objects, count // objects, 0.08)[1:]
-    corner = random.uniform(0, 1000, (count, 2))
-    boxes = np.hstack([corner, corner + random.uniform(20, 150, (count, 2))])
-    yield "random", boxes, random.random(count)
+    corner = random.uniform(0, extent or 20 * count**0.5, (count, 2))
+    size = 8 / random.uniform(1 / 32, 1, (count, 1)) * random.uniform(1, 2, (count, 2))
+    return np.hstack([corner, corner + size]), random.random(count)
+
+
+LAYOUTS = {
+    "One pile": partial(on_objects, None),
+    "Piles of 50": partial(on_objects, 50),
+    "All apart": partial(on_objects, 1),
+    "Mixed sizes": strewn,
+    "Mixed sizes, one image": partial(strewn, extent=1000),
+}
+
+
+def row(boxes, scores):
+    scores = scores - scores.min() + 1  # OpenCV and Soft-NMS take no negative ones
+    picks, ours = timed(partial(dpm.nms, boxes, scores, OVERLAP, measure="iou"))
+    cells = [f"{len(picks):,}", f"{ours:.3f}", ""]
+    if len(boxes) <= MOST_FOR_OPENCV:
+        xywh = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
+        kept, theirs = timed(partial(cv2.dnn.NMSBoxes, xywh, scores.astype(np.float32), 0, OVERLAP))
+        same = "" if len(kept) == len(picks) else f", keeps {len(kept):,}"
+        cells[-1] = f"{theirs:.3f} ({theirs / ours:.1f}x{same})"
+    soft = timed(partial(dpm.soft_nms, boxes, scores))[1]
+    suppress = partial(bridge.suppress, boxes, scores)
+    kept, ours = timed(suppress)
+    return [
+        *cells,
+        f"{soft:.2f}",
+        f"{ours:.2f}",
+        f"{peak_megabytes(suppress):.2f}",
+        f"{len(kept):,}",
+    ]
 
 
 def main():
-    rows = []
-    for count in (1000, 20_000):
-        for name, boxes, scores in cases(count):
-            kept, ours = timed(lambda b=boxes, s=scores: bridge.suppress(b, s))
-            picks, plain = timed(lambda b=boxes, s=scores: dpm.nms(b, s, measure="iou"))
-            rows.append([f"{count:,}", name, f"{ours:.2f}", len(kept), f"{plain:.2f}", len(picks)])
-    print(table(["Boxes", "Objects x boxes", "suppress, ms", "Kept", "nms, ms", "Kept"], rows))
+    rows = [
+        [name, f"{count:,}", *row(*make(count))]
+        for name, make in LAYOUTS.items()
+        for count in COUNTS
+    ]
+    header = ["Layout", "Boxes", "Kept", "nms, ms", "OpenCV, ms", "soft_nms, ms"]
+    print(table([*header, "suppress, ms", "Peak MB", "Kept"], rows))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import dpm
 from tests.dpm import definitions
+from tests.dpm.test_box_index import mixed_boxes
 
 
 @st.composite
@@ -31,6 +32,24 @@ def test_soft_nms_matches_its_definition(scored):
         left *= decay[pick]
         left[pick] = 0
     assert (left <= 1e-3).all()
+
+
+@pytest.mark.parametrize("measure", ["covered", "iou"])
+def test_both_match_their_definitions_on_hundreds_of_mixed_sizes(measure):
+    boxes = mixed_boxes(600)
+    scores = np.random.default_rng(0).integers(1, 50, 600).astype(float)
+    covered = dpm.boxes.intersection(boxes, boxes) / np.maximum(dpm.boxes.area(boxes), 1)
+    overlap = covered if measure == "covered" else dpm.boxes.iou(boxes, boxes)
+    for picks, decay in [
+        (dpm.nms(boxes, scores, 0.3, measure=measure), overlap <= 0.3),
+        (dpm.soft_nms(boxes, scores, 0.2, measure=measure)[0], np.exp(-(overlap**2) / 0.2)),
+    ]:
+        left = scores.copy()
+        for pick in picks:
+            assert left[pick] == pytest.approx(left.max())
+            left *= decay[pick]
+            left[pick] = 0
+        assert len(picks) > 20 and left.max() <= 1e-3
 
 
 @pytest.mark.parametrize(

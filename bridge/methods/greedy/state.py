@@ -10,6 +10,7 @@ from bridge.methods.greedy._maps import DiscountedMaps
 from bridge.methods.greedy.clustering import WindowClusters
 from bridge.methods.greedy.options import Expansion, Influence
 from dpm import InputError, Model, Scene, ScoreMap
+from dpm._box_index import BoxIndex
 from dpm.arguments import check_type
 from dpm.boxes import Floats, Ints, area, intersection
 
@@ -51,7 +52,8 @@ class DiscountState(submod.State):
         )
         self._margin = found.score - scene.threshold
         self._penalty = np.zeros(len(found))
-        self._xyxy = np.asfortranarray(found.xyxy)
+        self._xyxy = np.ascontiguousarray(found.xyxy)
+        self._index = BoxIndex(self._xyxy)
         self._area = area(self._xyxy)
         self._encompasses = method.expansion.encompasses(found.model) if method.expansion else None
         self._clusters = method.clustering and WindowClusters(found, method.clustering.distance)
@@ -86,9 +88,8 @@ class DiscountState(submod.State):
 
     def _overlaps(self, index: int) -> tuple[Ints, Floats]:
         """The candidates whose boxes overlap this one's, and the areas that they share."""
-        shared = intersection(self._xyxy[index : index + 1], self._xyxy)[0]
-        near = np.flatnonzero(shared > 0)
-        return near, shared[near]
+        near = self._index.overlapping(self._xyxy[index])
+        return near, intersection(self._xyxy[index : index + 1], self._xyxy.take(near, axis=0))[0]
 
     def _discount_votes(self, index: int) -> Floats:
         """Discount around each of a pick's windows, and return them."""

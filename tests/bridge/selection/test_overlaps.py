@@ -1,8 +1,7 @@
 import numpy as np
-import pytest
 
-from bridge._overlaps import distinct_pairs, overlapping_pairs
-from dpm.boxes import intersection, iou
+from bridge.selection._overlaps import distinct_pairs, precedents
+from dpm.boxes import area, intersection, iou
 
 
 def random_boxes(count, seed, extent=100):
@@ -18,14 +17,6 @@ def dense(indptr, columns, shared, width):
     return matrix
 
 
-@pytest.mark.parametrize("min_iou", [0, 0.13, 0.71])
-@pytest.mark.parametrize("shape", [(0, 5), (5, 0), (1, 1), (900, 64), (65, 129), (40, 4200)])
-def test_pairs_equal_the_dense_matrix(shape, min_iou):
-    first, second = random_boxes(shape[0], 1), random_boxes(shape[1], 2)
-    expected = intersection(first, second) * (iou(first, second) > min_iou)
-    assert np.array_equal(dense(*overlapping_pairs(first, second, min_iou), shape[1]), expected)
-
-
 def test_distinct_pairs_stay_in_their_run_and_skip_repeats():
     boxes, ends = random_boxes(300, 3, extent=20), np.array([70, 70, 200, 300])
     run = np.searchsorted(ends, np.arange(300), "right")
@@ -37,3 +28,13 @@ def test_distinct_pairs_stay_in_their_run_and_skip_repeats():
     rows, *pairs = distinct_pairs(boxes, ends, 0.13, 0.61)
     assert rows.tolist() == expected
     assert np.array_equal(dense(*pairs, 300), (intersection(boxes, boxes) * (overlap > 0.13))[rows])
+
+
+def test_precedents_match_the_dense_matrices():
+    boxes = random_boxes(400, 4, extent=400) + np.array([0, 0, 1, 1])
+    shared, own = np.tril(intersection(boxes, boxes), -1), area(boxes)[:, None]
+    measures = np.tril(iou(boxes, boxes), -1), shared / own.T, shared / own
+    closeness = measures[0] + np.maximum(*measures[1:])
+    nearest, overlaps = precedents(boxes)
+    assert np.array_equal(nearest, np.where(shared.any(1), closeness.argmax(1), np.arange(400)))
+    assert np.array_equal(overlaps.T, np.max(measures, axis=2))

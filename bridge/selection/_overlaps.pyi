@@ -6,9 +6,7 @@ from dpm.boxes import Floats, Ints
 MAX_BOXES: int
 MAX_PAIRS: int
 
-def overlapping_pairs(
-    first: Floats, second: Floats, min_iou: float = 0
-) -> tuple[Ints, NDArray[np.intc], Floats]: ...
 def distinct_pairs(
     boxes: Floats, ends: Ints, min_iou: float, same_iou: float
 ) -> tuple[Ints, Ints, NDArray[np.intc], Floats]: ...
+def precedents(boxes: Floats) -> tuple[Ints, Floats]: ...
