@@ -10,7 +10,8 @@ from .checks.properties import (
     check_submodular,
 )
 from .checks.verdict import Counterexample, Verdict
-from .distributed import Shard, distributed_maximize, random_shards
+from .distributed.greedy import distributed_maximize
+from .distributed.shards import Shard, random_shards
 from .errors import InputError, ResultWarning
 from .functions.base import Function
 from .functions.combinators import (

@@ -6,6 +6,7 @@ from typing import Any
 from xml.parsers import expat
 
 from submod.errors import InputError
+from submod.inputs._labels import all_values
 from submod.problems.conversion import network_of
 from submod.problems.network import Network
 from submod.readers.options import Columns
@@ -23,7 +24,8 @@ def parse_graphml(content: bytes, columns: Columns) -> Network:
     try:
         _check_limits(content)
         with warnings.catch_warnings(action="ignore"):  # about ports and keys that have no type
-            graph = nx.read_graphml(io.BytesIO(content))
+            # networkx reads a multigraph in any case, and would spend as long again on a copy.
+            graph = nx.read_graphml(io.BytesIO(content), force_multigraph=True)
     except (
         expat.ExpatError,
         nx.NetworkXError,
@@ -35,9 +37,9 @@ def parse_graphml(content: bytes, columns: Columns) -> Network:
     ) as error:
         raise InputError(f"cannot be read as GraphML: {error}") from error
     node_data = [data for _, data in graph.nodes(data=True)]
-    edge_data = [data for *_, data in graph.edges(data=True)]
+    edge_data = all_values(all_values([row for _, row in graph.adjacency()]))
     for every, kind in [(node_data, "node_default"), (edge_data, "edge_default")]:
-        for data in every:
+        for data in every if graph.graph[kind] else ():
             data.update(graph.graph[kind] | data)
 
     weight, distance = columns.weight, columns.distance

@@ -2,6 +2,7 @@
 
 import io
 import re
+import string
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def parse_matrix_market(text: str) -> Network:
             raise ValueError(f"it does not hold the {rows} x {columns} matrix that it declares")
         if field == "complex" or (symmetry != "general" and rows != columns):
             raise ValueError(f"a {field} {symmetry} {rows} x {columns} matrix is no graph")
-        _check_characters(text, field)
+        _check_characters(content, field)
         table = mmread(io.BytesIO(content))
         if isinstance(table, np.ndarray):  # Its zeros are kept, as they may be distances.
             table = (table.ravel(), np.indices(table.shape, np.int32).reshape(2, -1))
@@ -43,10 +44,11 @@ def parse_matrix_market(text: str) -> Network:
     )
 
 
-def _check_characters(text: str, field: str) -> None:
+def _check_characters(content: bytes, field: str) -> None:
     """scipy reads "1,5" as 1, and 2.5 in an integer matrix as 2, without complaint."""
-    body = next(re.finditer(r"^[ \t]*[^%\s]|\Z", text, re.MULTILINE)).start()
-    strange = re.compile(r"[^0-9\s+-]" if "integer" in field else r"[^0-9\s.eE+-]")
-    if found := strange.search(text, body):
-        line = text.count("\n", 0, found.start()) + 1
-        raise ValueError(f"line {line} holds {found[0]!r}, which is no part of {field} entries")
+    body = next(re.finditer(rb"^[ \t]*[^%\s]|\Z", content, re.MULTILINE)).start()
+    usual = string.digits + string.whitespace + ("+-" if "integer" in field else "+-.eE")
+    if strange := content[body:].translate(None, usual.encode()):
+        line = content.count(b"\n", 0, content.index(strange[0], body)) + 1
+        found = strange.decode()[0]
+        raise ValueError(f"line {line} holds {found!r}, which is no part of {field} entries")

@@ -74,7 +74,7 @@ def test_bad_shards(shards, message):
         distributed_maximize(shards, 1)
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_answer(tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_the_local_answer(tmp_path, monkeypatch):
     marker = tmp_path / "pid"
     marker.touch()
     shards = [block(0), block(1), partial(block, 2), partial(stalls_once, 3, marker), block(4)]
@@ -88,6 +88,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_answer(tmp_path):
         assert result.upper_bound() == local.upper_bound()
         with pytest.raises(InputError, match="shard 1"):
             distributed_maximize([[[1]], [[-1]]], 1, scheduler=cluster.address)
+        cluster.kill_worker()
+        monkeypatch.setattr("submod.distributed.workers.PATIENCE", 0.3)
+        with pytest.raises(ConnectionError, match="no workers"):
+            distributed_maximize([block(0)], 1, scheduler=cluster.address)
 
 
 @pytest.mark.parametrize(
