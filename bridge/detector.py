@@ -61,7 +61,7 @@ class Detector:
     def review(
         self,
         images: ImageLike | Iterable[ImageLike],
-        policy: "str | Policy" = "learning",
+        policy: "str | Policy | None" = None,
         *,
         budget: int | None = None,
         quota: float | None = None,
@@ -72,6 +72,7 @@ class Detector:
 
         Args:
             policy: a name in `bridge.review.POLICIES`, or a `Policy` with options of your own.
+                None is `bridge.review.DEFAULT_POLICY`.
             budget: the most questions over all images, those in the log included.
             quota: stop once this share, up to 1, is accounted for: of the objects expected, or
                 for the thesis's policies of the votes.

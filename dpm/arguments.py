@@ -1,10 +1,13 @@
 """Checks of single arguments, whose errors name the argument."""
 
 import math
+from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from dpm.errors import InputError
+
+Entry = TypeVar("Entry")
 
 
 def check_count(value: object, name: str, least: int, most: float = math.inf) -> None:
@@ -36,3 +39,10 @@ def check_type(value: object, name: str, *kinds: type) -> None:
     if not isinstance(value, kinds):
         names = " or ".join(kind.__name__ for kind in kinds)
         raise InputError(f"{name} must be of type {names}, not {type(value).__name__}")
+
+
+def look_up(table: Mapping[str, Entry], name: object, kind: str) -> Entry:
+    """The entry with this name, or an `InputError` that lists the names. `kind` says of what."""
+    if not isinstance(name, str) or name not in table:
+        raise InputError(f"there is no {kind} {name!r}; choose from {', '.join(table)}")
+    return table[name]

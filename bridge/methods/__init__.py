@@ -3,7 +3,7 @@
 from pkgutil import resolve_name
 
 from bridge.methods.base import Method
-from dpm import InputError
+from dpm.arguments import look_up
 
 METHODS = {
     "nms": "bridge.methods.suppression:NMS",
@@ -22,6 +22,4 @@ def as_method(method: str | Method) -> Method:
     """The method of that name with its default options, or the method itself."""
     if isinstance(method, Method):
         return method
-    if not isinstance(method, str) or method not in METHODS:
-        raise InputError(f"there is no method {method!r}; choose from {', '.join(METHODS)}")
-    return resolve_name(METHODS[method])()
+    return resolve_name(look_up(METHODS, method, "method"))()

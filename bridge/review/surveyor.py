@@ -14,10 +14,10 @@ from bridge.batch import threads_per_image
 from bridge.detector import Detector
 from bridge.methods import Method
 from bridge.methods.coverage import Coverage
+from bridge.perceptron import sigmoid
 from bridge.review.log import located
-from bridge.review.policies import as_policy
+from bridge.review.policies import DEFAULT_POLICY, as_policy
 from bridge.review.policies.base import Policy, Sheet, Sighting
-from bridge.review.policies.learning.regression import sigmoid
 from bridge.review.session import Review
 from dpm.boxes import area
 
@@ -30,9 +30,11 @@ _PICKS, _MOST_PICKS, _LIKELY = 16, 200, 0.02
 _SLOPE, _INTERCEPT = 2.5, -1.0
 
 
-def start_review(detector: Detector, images: Any, policy: str | Policy, **limits: Any) -> Review:
+def start_review(
+    detector: Detector, images: Any, policy: str | Policy | None, **limits: Any
+) -> Review:
     """See `Detector.review`."""
-    listed, chosen = list_images(images), as_policy(policy)
+    listed, chosen = list_images(images), as_policy(DEFAULT_POLICY if policy is None else policy)
     surveyor = Surveyor(detector, len(listed))
 
     def survey(image: Any) -> Sheet:

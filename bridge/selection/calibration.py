@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from bridge.perceptron import sigmoid
 from bridge.selection.evidence import Evidence, Features, feature_groups
 from bridge.selection.network import Network
 from dpm import InputError, Model
@@ -59,8 +60,7 @@ class Calibration:
     def predict(self, evidence: Evidence, image_size: tuple[int, int]) -> tuple[Floats, Floats]:
         """Each pick's box, and the probability that it is the first on an object."""
         x = self.scaling(evidence.features)
-        log_odds = self.log_odds(x)[:, 0].astype(np.float64)
-        probability = np.exp(-np.logaddexp(0, -log_odds))
+        probability = sigmoid(self.log_odds(x)[:, 0].astype(np.float64))
         return shifted(evidence.xyxy, self.shift(x), image_size), probability
 
     def arrays(self) -> dict[str, NDArray[Any]]:

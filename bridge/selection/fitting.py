@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 import dpm
 from bridge.detector import ModelLike
+from bridge.perceptron import sigmoid
 from bridge.selection.calibration import Calibration, Scaling, floor_of, shifted
 from bridge.selection.evidence import Evidence, Features, feature_groups, gather, sides, usual_picks
 from bridge.selection.network import Network
@@ -125,7 +126,7 @@ def fit(
         log_odds = fit_log_odds(x[judged], fold[judged], outcome[judged] == Outcome.TRUE, prior)
     odds = log_odds.network(x)[:, 0]
     odds[judged] = log_odds.held_out[:, 0]
-    held_out = list(map(dpm.Detections, boxes, np.split(np.exp(-np.logaddexp(0, -odds)), cuts)))
+    held_out = list(map(dpm.Detections, boxes, np.split(sigmoid(odds), cuts)))
     return Calibration(floor_of(model), scaling, shift.network, log_odds.network), held_out
 
 

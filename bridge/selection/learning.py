@@ -4,18 +4,16 @@ Each learner is fitted on all folds but one, in turn. Its answers on the folds l
 its weight in the blend, so a learner that only memorizes gets none.
 """
 
-import warnings
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import expit
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
+from bridge.perceptron import fit_layers, sigmoid
 from bridge.selection.evidence import Features
 from bridge.selection.network import Network
 from dpm.boxes import Floats, Ints
@@ -108,7 +106,7 @@ def _mix(answers: Features, right: Mask) -> tuple[Floats, float]:
     def loss(weights: Floats) -> tuple[float, Floats]:
         odds, away = columns @ weights, weights - start
         value = np.logaddexp(0, odds).sum() - odds[right].sum() + away @ away / 2
-        return value, (expit(odds) - right) @ columns + away
+        return value, (sigmoid(odds) - right) @ columns + away
 
     bounds = [(0.0, None)] * answers.shape[1] + [(None, None)]
     best = minimize(loss, start, jac=True, bounds=bounds).x
@@ -132,14 +130,9 @@ def _cross_fit(
 def fit_network(
     estimator: Any, x: Features, y: NDArray[Any], weight: Floats | None = None
 ) -> Network:
-    """Fit a linear model, or a perceptron with one hidden layer, and keep only its arrays."""
-    with warnings.catch_warnings():
-        # The number of passes is a setting: stopping early is part of the regularization.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        estimator.fit(x, y, sample_weight=weight)
-    if not hasattr(estimator, "coefs_"):
-        return Network.linear(estimator.coef_.T, estimator.intercept_)
-    (hidden, output), (hidden_bias, bias) = estimator.coefs_, estimator.intercepts_
-    # Weight decay leaves subnormal numbers, which would slow every later product.
-    hidden, output = (np.where(np.abs(each) < 1e-6, 0, each) for each in (hidden, output))
+    """Fit a linear model, or a perceptron with one hidden layer."""
+    layers = fit_layers(estimator, x, y, weight)
+    if len(layers) == 1:
+        return Network.linear(*layers[0])
+    (hidden, hidden_bias), (output, bias) = layers
     return Network.of(np.zeros((len(hidden), len(bias))), bias, hidden, hidden_bias, output)

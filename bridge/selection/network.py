@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bridge.perceptron import perceptron
 from bridge.selection.evidence import Features
 from dpm.products import small_product
 
@@ -20,8 +21,8 @@ class Network(NamedTuple):
     output: Features
 
     def __call__(self, x: Features) -> Features:
-        units = np.maximum(small_product(x, self.hidden) + self.hidden_bias, 0)
-        return small_product(x, self.direct) + small_product(units, self.output) + self.bias
+        layers = (self.hidden, self.hidden_bias), (self.output, self.bias)
+        return perceptron(x, layers, small_product(x, self.direct))
 
     @classmethod
     def of(cls, *arrays: ArrayLike) -> "Network":

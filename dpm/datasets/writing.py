@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from dpm.arguments import look_up
 from dpm.datasets import coco, voc, yolo
 from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Dataset
 from dpm.errors import InputError
@@ -24,8 +25,7 @@ def write_dataset(
 
     The folder appears whole or not at all. Pass a `Dataset` to set the labels and their numbers.
     """
-    if format not in _LAYOUTS:
-        raise InputError(f"no dataset format {format!r}; the formats are {', '.join(_LAYOUTS)}")
+    layout = look_up(_LAYOUTS, format, "dataset format")
     if not re.fullmatch(r"\w+", split):
         raise InputError(f"a split's name has only letters, digits and _, not {split!r}")
     target = Path(folder).resolve()
@@ -34,7 +34,6 @@ def write_dataset(
     source = images if isinstance(images, Dataset) else Dataset(images)
     if unlisted := set(Dataset(source).labels) - {*source.labels, ANY_LABEL}:
         raise InputError(f"the dataset's label_ids lack {', '.join(sorted(unlisted))}")
-    layout = _LAYOUTS[format]
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
         image_folder = draft / layout.IMAGE_FOLDER.format(split=split)

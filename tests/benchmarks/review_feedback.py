@@ -14,12 +14,13 @@ import numpy as np
 import dpm
 from bridge import Detector
 from bridge.cli.terminal import table
+from bridge.perceptron import sigmoid
 from bridge.review import Learning, Ranked, Review
 from bridge.review.policies.base import Sheet, Told
 from bridge.review.policies.learning import fitting
 from bridge.review.policies.learning.cues import answer_cues, open_rows
+from bridge.review.policies.learning.experience import log_odds
 from bridge.review.policies.learning.policy import LEAST_CHANCE
-from bridge.review.policies.learning.regression import sigmoid
 from bridge.review.simulation import Oracle
 
 SHARES = 0.5, 0.6, 0.65, 0.7
@@ -38,7 +39,7 @@ def fit_deaf(cases):
 def fixed_list(network, sheet):
     asked, chances = [], []
     while len(sheet.xyxy):
-        now = sigmoid(network(answer_cues(sheet, asked))) * open_rows(sheet, asked)
+        now = sigmoid(log_odds(network, answer_cues(sheet, asked))) * open_rows(sheet, asked)
         if now.max() < LEAST_CHANCE:
             break
         asked.append(Told(0, sheet.xyxy[now.argmax()], False))

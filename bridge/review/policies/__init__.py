@@ -3,7 +3,7 @@
 from bridge.review.policies.base import Policy, Ranked
 from bridge.review.policies.coverage import ThesisDetector, VoteCoverage
 from bridge.review.policies.learning.policy import Learning
-from dpm import InputError
+from dpm.arguments import look_up
 
 POLICIES: dict[str, Policy] = {
     "learning": Learning(),
@@ -22,9 +22,7 @@ def as_policy(policy: str | Policy) -> Policy:
     """The policy of that name with its default options, or the policy itself."""
     if isinstance(policy, Policy):
         return policy
-    if not isinstance(policy, str) or policy not in POLICIES:
-        raise InputError(f"there is no policy {policy!r}; choose from {', '.join(POLICIES)}")
-    return POLICIES[policy]
+    return look_up(POLICIES, policy, "policy")
 
 
 __all__ = [

@@ -2,21 +2,24 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import dpm
 from bridge import Detector
+from bridge.perceptron import sigmoid
 from bridge.review import POLICIES, Learning, Ranked, Review, VoteCoverage
 from bridge.review.patches import vote_patches
 from bridge.review.policies.base import Told
 from bridge.review.policies.learning import looks
 from bridge.review.policies.learning.cues import PLACEMENTS, answer_cues, place_boxes
-from bridge.review.policies.learning.experience import Experience, Network
-from bridge.review.policies.learning.fitting import fit_experience
+from bridge.review.policies.learning.experience import Experience, log_odds
+from bridge.review.policies.learning.fitting import fit_experience, main
 from bridge.review.policies.learning.policy import LearningInquiry
-from bridge.review.policies.learning.regression import OnlineLogistic, sigmoid
+from bridge.review.policies.learning.regression import OnlineLogistic
 from bridge.review.simulation import Oracle, Run, simulate
 from bridge.review.surveyor import Surveyor
 from dpm.boxes import iou
+from tests.bridge.cli.rings import ring_model
 from tests.dpm.random_models import noise, star_model
 
 GRANULAR = [
@@ -108,7 +111,7 @@ def learning(sheets):
     layer = np.zeros((answer_cues(sheets[0], []).shape[1] + 1, 1), np.float32)
     layer[0], layer[sheets[0].cues.shape[1] - len(PLACEMENTS)], layer[-1] = 3, 0.7, -0.7
     typical = np.mean([sheet.looks[0] for sheet in sheets], axis=0)
-    network = Network((layer,))
+    network = [(layer[:-1], layer[-1])]
     inquiry = LearningInquiry(Experience(network, network, typical), None, True)
     inquiry.add(dict(enumerate(sheets)))
     return inquiry
@@ -176,8 +179,18 @@ def test_fitting_learns_where_objects_lie_around_a_pick():
     sheet = cue_sheet(noise(128, 176), 0.5)
     small = dpm.AnnotatedImage.of("a", 1, (176, 128), [dpm.Annotation("a", [48, 20, 72, 40])])
     network = fit_experience([(sheet, small)] * 200, rounds=2).now
-    best = sheet.xyxy[network(answer_cues(sheet, [])).argmax()]
+    best = sheet.xyxy[log_odds(network, answer_cues(sheet, [])).argmax()]
     assert iou(best[None], small.xyxy).item() >= 0.5
+
+
+def test_the_fitting_command_writes_what_a_review_reads(rings):
+    dpm.write_dataset(rings, "rings")
+    dpm.save_model(ring_model("Ring"), "capital.npz")
+    arguments = ["rings", "train", "capital.npz", "ring.npz", "--out", "learned.npz"]
+    assert CliRunner().invoke(main, arguments, catch_exceptions=False).exit_code == 0
+    inquiry = LearningInquiry(Experience.load("learned.npz"), None, True)
+    inquiry.add({0: cue_sheet(blocks(0), 0.5)})
+    assert 0 < inquiry.choose().chance < 1
 
 
 def test_the_oracle_confirms_each_object_once_and_does_not_count_difficult_ones():

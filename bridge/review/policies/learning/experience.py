@@ -1,6 +1,5 @@
 """What is known before a review starts: two small networks, and the typical look of a pick."""
 
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -8,22 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bridge.perceptron import Layers, perceptron
 from dpm.boxes import Floats
 from dpm.files import StrPath, atomic_write
 
 BUNDLED = Path(__file__).with_name("experience.npz")
-
-
-@dataclass(frozen=True, eq=False)
-class Network:
-    """Dense ReLU layers, from cues to log-odds. Each layer's last row is its bias."""
-
-    layers: tuple[NDArray[np.float32], ...]
-
-    def __call__(self, cues: NDArray[np.float32]) -> Floats:
-        for layer in self.layers[:-1]:
-            cues = np.maximum(cues @ layer[:-1] + layer[-1], 0)
-        return (cues @ self.layers[-1][:-1, 0] + self.layers[-1][-1, 0]).astype(np.float64)
 
 
 class Experience(NamedTuple):
@@ -35,19 +23,29 @@ class Experience(NamedTuple):
         typical_looks: the mean of `describe_boxes`.
     """
 
-    now: Network
-    ever: Network
+    now: Layers
+    ever: Layers
     typical_looks: NDArray[np.float32]
 
     def save(self, path: StrPath) -> None:
+        """Write the looks, then each layer's weights with its bias as a last row."""
         with atomic_write(path) as file:
-            np.savez(file, self.typical_looks, *self.now.layers, *self.ever.layers)
+            np.savez(file, self.typical_looks, *map(np.vstack, [*self.now, *self.ever]))
+
+    @classmethod
+    def load(cls, path: StrPath) -> "Experience":
+        with np.load(path) as arrays:
+            typical_looks, *stacked = arrays.values()
+        layers, depth = [(each[:-1], each[-1]) for each in stacked], len(stacked) // 2
+        return cls(layers[:depth], layers[depth:], typical_looks)
+
+
+def log_odds(network: Layers, cues: NDArray[np.float32]) -> Floats:
+    """What one of the two networks says of each row of cues."""
+    return perceptron(cues, network)[:, 0].astype(np.float64)
 
 
 @cache
 def bundled_experience() -> Experience:
     """What `bridge.review.policies.learning.fitting` wrote."""
-    with np.load(BUNDLED) as arrays:
-        typical_looks, *layers = arrays.values()
-    depth = len(layers) // 2
-    return Experience(Network(tuple(layers[:depth])), Network(tuple(layers[depth:])), typical_looks)
+    return Experience.load(BUNDLED)

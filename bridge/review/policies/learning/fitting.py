@@ -1,32 +1,30 @@
 """Gain experience by reviewing annotated images, answered from their annotations.
 
-    python -m bridge.review.policies.learning.fitting VOC2007 trainval MODEL...
-
-replaces the bundled file. The first model reviews the whole split. Each of the others, which
-keep the networks general, reviews as many images with its class as without.
+python -m bridge.review.policies.learning.fitting VOC2007 trainval MODEL...
 """
 
-import sys
-import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import click
 import numpy as np
 from numpy.typing import NDArray
 
 import dpm
 from bridge.detector import Detector
+from bridge.perceptron import Layers, fit_layers, sigmoid
 from bridge.review.policies.base import Told
 from bridge.review.policies.learning.cues import CueSheet, answer_cues, logit, open_rows
-from bridge.review.policies.learning.experience import BUNDLED, Experience, Network
+from bridge.review.policies.learning.experience import BUNDLED, Experience, log_odds
 from bridge.review.policies.learning.policy import LEAST_CHANCE, Learning
-from bridge.review.policies.learning.regression import sigmoid
 from bridge.review.simulation import Oracle
 from bridge.review.surveyor import Surveyor
 from dpm.boxes import Floats
 
 _SAMPLE = 400
 _NOISE = 0.4
+# For one image. A network that has seen few examples rules nothing out, and would ask on and on.
+_MOST_QUESTIONS = 100
 
 Case = tuple[CueSheet, dpm.AnnotatedImage]
 
@@ -37,14 +35,15 @@ class _Examples(NamedTuple):
     weights: Floats
 
 
-def survey_cases(detector: Detector, images: Sequence[dpm.AnnotatedImage]) -> list[Case]:
+def survey_cases(detector: Detector, images: dpm.Dataset) -> list[Case]:
     """Each image's sheet, with its objects of the detector's class."""
     surveyor, plans = Surveyor(detector, len(images)), [(detector.method, Learning())]
+    label = images.find_label(surveyor.label)
 
     def survey(image: dpm.AnnotatedImage) -> Case:
         (sheet,) = surveyor.sheets(image.path, plans)
         assert isinstance(sheet, CueSheet)
-        return sheet, image.only(surveyor.label)
+        return sheet, image.only(label)
 
     return list(dpm.parallel_map(survey, images, workers=surveyor.workers))
 
@@ -52,7 +51,7 @@ def survey_cases(detector: Detector, images: Sequence[dpm.AnnotatedImage]) -> li
 def fit_experience(cases: Sequence[Case], rounds: int = 2) -> Experience:
     """Each round asks by the last one's network, so that it learns the states it will meet."""
     random, examples = np.random.default_rng(0), []
-    network: Network | None = None
+    network: Layers | None = None
     for _ in range(rounds):
         episodes = [_episode(network, *case, random) for case in cases if len(case[0].xyxy)]
         examples += [step for now, _ in episodes for step in now]
@@ -63,7 +62,7 @@ def fit_experience(cases: Sequence[Case], rounds: int = 2) -> Experience:
 
 
 def _episode(
-    network: Network | None, sheet: CueSheet, truth: dpm.AnnotatedImage, random: np.random.Generator
+    network: Layers | None, sheet: CueSheet, truth: dpm.AnnotatedImage, random: np.random.Generator
 ) -> tuple[list[_Examples], list[_Examples]]:
     """Review one image. The examples for both networks are the open rows before each question."""
     oracle, picks = Oracle([truth]), len(sheet.looks)
@@ -72,13 +71,13 @@ def _episode(
     unschooled = logit(sheet.chance * np.where(sheet.placement == 0, 1, 0.08))
     while True:
         cues, available = answer_cues(sheet, answers), open_rows(sheet, answers)
-        chances = sigmoid(network(cues) if network else unschooled) * available
+        chances = sigmoid(log_odds(network, cues) if network else unschooled) * available
         # Unlikely rows are many and much alike, so a weighted sample stands for them.
         rate = np.clip(8 * chances, 0.03, 1) * available / (1 + len(answers) / 4)
         rows = random.random(len(rate)) < rate
         weights = 1 / (rate[rows] * (1 + len(answers) / 4))
         now.append(_Examples(cues[rows], oracle.would_accept(0, sheet.xyxy[rows]), weights))
-        if chances.max() < LEAST_CHANCE:
+        if chances.max() < LEAST_CHANCE or len(answers) == _MOST_QUESTIONS:
             break
         alive = np.unique(sheet.pick[chances >= LEAST_CHANCE])
         ever.append((cues[alive], alive))
@@ -88,30 +87,38 @@ def _episode(
     return now, [_Examples(cues, confirmed[alive], np.ones(len(alive))) for cues, alive in ever]
 
 
-def _fit(examples: Sequence[_Examples]) -> Network:
-    from sklearn.exceptions import ConvergenceWarning
+def _fit(examples: Sequence[_Examples]) -> Layers:
     from sklearn.neural_network import MLPClassifier
 
     cues, labels, weights = map(np.concatenate, zip(*examples, strict=True))
     learner = MLPClassifier((64, 32), alpha=0.1, batch_size=min(512, len(cues)), random_state=0)
-    with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
-        for epochs, rate in ((4, 2e-3), (1, 2e-4)):
-            learner.set_params(max_iter=epochs, learning_rate_init=rate, warm_start=True)
-            learner.fit(cues, labels, sample_weight=weights / weights.mean())
-    layers = map(np.vstack, zip(learner.coefs_, learner.intercepts_, strict=True))
-    return Network(tuple(layer.astype(np.float32) for layer in layers))
+    for epochs, rate in ((4, 2e-3), (1, 2e-4)):
+        learner.set_params(max_iter=epochs, learning_rate_init=rate, warm_start=True)
+        layers = fit_layers(learner, cues, labels, weights / weights.mean())
+    return layers
 
 
-def main(path: str, split: str, first: str, *others: str) -> None:
+@click.command()
+@click.argument("path", metavar="DATASET")
+@click.argument("split")
+@click.argument("models", nargs=-1, required=True)
+@click.option("--out", default=str(BUNDLED), help="The file to write.  [default: the bundled one]")
+def main(path: str, split: str, models: tuple[str, ...], out: str) -> None:
+    """Fit the default review policy's networks.
+
+    The first model reviews the whole split. Each of the others, which keep the networks general,
+    reviews as many images with its class as without.
+    """
     dataset = dpm.load_dataset(path, split)
-    cases = survey_cases(Detector(first), dataset)
-    for detector in map(Detector, others):
+    first, *others = map(Detector, models)
+    cases = survey_cases(first, dataset)
+    for detector in others:
         having = dataset.containing(detector.models[0].label)
         lacking = sorted(set(dataset) - set(having), key=lambda image: image.path)
         count = min(_SAMPLE, len(having))
-        cases += survey_cases(detector, [*having[:count], *lacking[:count]])
-    fit_experience(cases).save(BUNDLED)
+        cases += survey_cases(detector, dpm.Dataset([*having[:count], *lacking[:count]]))
+    fit_experience(cases).save(out)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 import submod
+from bridge.perceptron import sigmoid
 from bridge.review.policies.base import Inquiry, Policy, Sighting, Told
 from bridge.review.policies.learning import looks
 from bridge.review.policies.learning.cues import (
@@ -15,11 +16,12 @@ from bridge.review.policies.learning.cues import (
     SUPPORTERS,
     CueSheet,
     answer_cues,
+    logit,
     open_rows,
     place_boxes,
 )
-from bridge.review.policies.learning.experience import Experience, bundled_experience
-from bridge.review.policies.learning.regression import Evidence, OnlineLogistic, sigmoid
+from bridge.review.policies.learning.experience import Experience, bundled_experience, log_odds
+from bridge.review.policies.learning.regression import Evidence, OnlineLogistic
 from dpm.boxes import Floats, Ints
 
 LEAST_CHANCE = 0.01
@@ -120,8 +122,10 @@ class LearningInquiry(Inquiry[CueSheet]):
 
     def chances(self) -> Floats:
         if self._chances is None:
-            chances = sigmoid(self._adapted(self._local, slice(None)))
-            self._chances = np.where(chances < LEAST_CHANCE, 0, chances)
+            adapted = self._adapted(self._local, slice(None))
+            likely = np.flatnonzero(adapted >= logit(np.array(LEAST_CHANCE)))
+            self._chances = np.zeros(len(adapted))
+            self._chances[likely] = sigmoid(adapted[likely])
         return self._chances
 
     def left(self) -> Floats:
@@ -129,7 +133,7 @@ class LearningInquiry(Inquiry[CueSheet]):
         alive = np.bincount(self._pick, self.chances(), len(picks)) > 0
         return self.by_image(sigmoid(self._adapted(self._ever, picks)) * alive, picks)
 
-    def _adapted(self, log_odds: Floats, items: slice | Ints) -> Floats:
+    def _adapted(self, local: Floats, items: slice | Ints) -> Floats:
         """The networks' log-odds for these items, after what other images' answers have taught."""
         (shift, slope), by_placement, by_looks = np.split(
             self._regression.weights, [2, 2 + len(PLACEMENTS)]
@@ -137,7 +141,7 @@ class LearningInquiry(Inquiry[CueSheet]):
         seen = (self._looks @ by_looks.astype(np.float32))[self._pick[items]]
         alike = self._surprise[items] / (1 / _SHARED_VARIANCE + self._weight[items])
         offset = shift + by_placement[self._placement[items]] + seen + alike
-        return log_odds * max(1 + slope, 0.1) + offset
+        return local * max(1 + slope, 0.1) + offset
 
     def _hear(self, step: int) -> _Lesson | None:
         told, item = self.told[step], self.items[step]
@@ -156,9 +160,10 @@ class LearningInquiry(Inquiry[CueSheet]):
     def _refresh(self, image: int) -> None:
         sheet, answers = self.sheets[image], self._heard[image]
         rows, cues = self.rows[image], answer_cues(sheet, answers)
-        self._local[rows] = np.where(open_rows(sheet, answers), self._experience.now(cues), -np.inf)
+        now = log_odds(self._experience.now, cues)
+        self._local[rows] = np.where(open_rows(sheet, answers), now, -np.inf)
         picks = len(sheet.looks)
-        self._ever[self._pick[rows][:picks]] = self._experience.ever(cues[:picks])
+        self._ever[self._pick[rows][:picks]] = log_odds(self._experience.ever, cues[:picks])
         self._chances = None
 
     def _spread(self, lessons: Sequence[_Lesson], first: int = 0) -> None:

@@ -4,11 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bridge.perceptron import sigmoid
 from dpm.boxes import Floats
-
-
-def sigmoid(log_odds: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(log_odds / 2)
 
 
 class Evidence(NamedTuple):
