@@ -147,6 +147,9 @@ cdef void multiply(
         for lane in range(LANES):
             weight_re = weights[group * LANES + lane].re
             weight_im = weights[group * LANES + lane].im
+            # Many classes' weights do not fit in the cache, so ask for the next frequency's.
+            prefetch(&weights[CHANNELS + group * LANES + lane].re)
+            prefetch(&weights[CHANNELS + group * LANES + lane].im)
             for pair in range(PAIRS):
                 x = splat(here[2 * CHANNELS * pair + lane])
                 re[pair] = add_product(re[pair], x, weight_re)

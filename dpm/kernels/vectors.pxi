@@ -37,6 +37,7 @@ cdef extern from "vectors.h" nogil:
     wide wide_abs(wide)
     void wide_transpose(wide*)
 
+    void prefetch "__builtin_prefetch"(const void*)
     int usable_builds()
 
 
