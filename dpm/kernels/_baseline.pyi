@@ -32,13 +32,13 @@ class Tables:
     def table(
         self, node: int, octave: int
     ) -> tuple[NDArray[np.float32], tuple[int, int]] | None: ...
-    def search(
-        self, components: NDArray[np.intc], threshold: float, compete: bool
-    ) -> NDArray[np.intc]: ...
-    def trace(
-        self, components: NDArray[np.intc], places: NDArray[np.intc], votes: NDArray[np.void]
-    ) -> NDArray[np.float64]: ...
 
+def search(
+    chain: Tables, components: NDArray[np.intc], threshold: float, compete: bool
+) -> NDArray[np.intc]: ...
+def trace(
+    chain: Tables, components: NDArray[np.intc], places: NDArray[np.intc], votes: NDArray[np.void]
+) -> NDArray[np.float64]: ...
 def chain_features(
     source: Planes, scale: float, cells: list[list[int]]
 ) -> list[NDArray[np.float32]]: ...

@@ -61,11 +61,11 @@ class Layout:
     votes: int
 
     def search(self, tables: kernels.Tables, threshold: float) -> Trace:
-        return self.trace(tables, tables.search(self.components, threshold, self.compete))
+        return self.trace(tables, kernels.search(tables, self.components, threshold, self.compete))
 
     def trace(self, tables: kernels.Tables, places: NDArray[np.intc]) -> Trace:
         votes = np.zeros((len(places), self.votes), VOTE)
-        return Trace(places, tables.trace(self.components, places, votes), votes)
+        return Trace(places, kernels.trace(tables, self.components, places, votes), votes)
 
 
 class Plan:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -36,7 +36,7 @@ class Responses:
     model: Model
     pyramid: Pyramid
     _plan: Plan
-    _chains: list[Any]
+    _chains: list[kernels.Tables]
 
     def filter(self, index: int, level: int) -> ScoreMap | None:
         """The responses of `model.filters[index]`; None if no rule reads it at this level."""

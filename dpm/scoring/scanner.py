@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +15,13 @@ from dpm.arguments import check_count, check_number
 from dpm.errors import InputError
 from dpm.images import ImageLike, load_image
 from dpm.kernels import kernels
-from dpm.model.structure import Model
+from dpm.model.structure import Cells, Model
 from dpm.parallel import available_cores
 from dpm.scoring.candidates import Candidates
 from dpm.scoring.plan import Plan, plan_for
 from dpm.scoring.pyramid import Geometry, Pyramid, map_chains
 from dpm.scoring.responses import Responses
-from dpm.scoring.tracing import best_first
+from dpm.scoring.tracing import Trace, best_first
 
 DEFAULT_PIXELS = 4_000_000
 """A larger image is scaled down to this, unless `min_size` asks for smaller objects."""
@@ -47,6 +47,14 @@ class Scene:
     candidates: Candidates
     threshold: float
     responses: Responses | None = None
+
+
+class _Chain(NamedTuple):
+    """What one chain of levels gave. Its levels and tables are empty unless they are kept."""
+
+    levels: list[Cells]
+    tables: dict[Plan, kernels.Tables]
+    traces: dict[Model, Trace]
 
 
 class Scanner:
@@ -132,35 +140,36 @@ class Scanner:
         useful = any(_fits(model, geometry) for plan in plans for model in plan.layouts)
         planes = kernels.Planes(_scaled(pixels, geometry.zoom) if useful else _NO_PIXELS)
 
-        def scan_chain(step: int) -> tuple[Any, dict[Model, Any], dict[Model, Any]]:
-            levels, traces, kept = geometry.chain(planes, step), {}, {}
-            for plan in plans:
-                tables = plan.score(levels, step)
-                for model, layout in plan.layouts.items():
-                    traces[model] = layout.search(tables, self._threshold(model))
-                    kept[model] = tables if keep else None
-            return levels if keep else None, traces, kept
-
-        chains, traces, tables = zip(
-            *map_chains(scan_chain, geometry, self.threads or available_cores()), strict=True
+        chains = map_chains(
+            lambda step: self._scan_chain(geometry.chain(planes, step), step, plans, keep),
+            geometry,
+            self.threads or available_cores(),
         )
-        pyramid = Pyramid.from_chains(geometry, list(chains)) if keep else None
-        return {
-            model: Scene(
-                self._within_size(
-                    best_first(model, geometry, [t[model] for t in traces]), geometry
-                ),
-                self._threshold(model),
-                Responses(model, pyramid, plan, [t[model] for t in tables]) if pyramid else None,
-            )
-            for plan in plans
-            for model in plan.layouts
-        }
+        pyramid = Pyramid.from_chains(geometry, [c.levels for c in chains]) if keep else None
+        scenes = {}
+        for plan in plans:
+            for model in plan.layouts:
+                found = best_first(model, geometry, [chain.traces[model] for chain in chains])
+                maps = None
+                if pyramid is not None:
+                    maps = Responses(model, pyramid, plan, [chain.tables[plan] for chain in chains])
+                scenes[model] = Scene(self._in_size(found, geometry), self._threshold(model), maps)
+        return scenes
+
+    def _scan_chain(self, levels: list[Cells], step: int, plans: list[Plan], keep: bool) -> _Chain:
+        chain = _Chain(levels if keep else [], {}, {})
+        for plan in plans:
+            chain.tables[plan] = plan.score(levels, step)
+            for model, layout in plan.layouts.items():
+                chain.traces[model] = layout.search(chain.tables[plan], self._threshold(model))
+            if not keep:
+                del chain.tables[plan]  # the next plan's can then use the same, cached, memory
+        return chain
 
     def _threshold(self, model: Model) -> float:
         return model.threshold if self.threshold is None else self.threshold
 
-    def _within_size(self, found: Candidates, geometry: Geometry) -> Candidates:
+    def _in_size(self, found: Candidates, geometry: Geometry) -> Candidates:
         if not _fits(found.model, geometry):
             return found[:0]
         if self.max_size is None:

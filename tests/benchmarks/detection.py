@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -74,7 +75,7 @@ def beside_ffld2(model, photos, binary, peer_model):
         for threads in (1, 2):
             peer = min(ffld2_milliseconds(binary, peer_model, photo, threads) for _ in range(3))
             nms, default = (
-                milliseconds(lambda d=detector, pixels=image: d.detect(pixels), 9)
+                milliseconds(partial(detector.detect, image), 9)
                 for detector in (
                     bridge.Detector(model, "nms", threads=threads),
                     bridge.Detector(model, threads=threads),
@@ -156,11 +157,17 @@ def stages(model, image):
 def twenty_classes(data, image):
     models = [dpm.load_model(path) for path in sorted(data.glob("models/release3/VOC2008/*.mat"))]
 
-    def time_of(chosen):
-        detector = bridge.Detector(chosen, "nms", threads=1)
-        return milliseconds(lambda: detector.detect(image), 5)
-
-    one, together = np.mean([time_of(model) for model in models]), time_of(models)
+    alone = [bridge.Detector(model, "nms", threads=1) for model in models]
+    shared = bridge.Detector(models, "nms", threads=1)
+    # The two take turns, so that a drift in the machine's speed reaches both.
+    rounds = [
+        (
+            np.mean([milliseconds(partial(each.detect, image), 1) for each in alone]),
+            milliseconds(partial(shared.detect, image), 1),
+        )
+        for _ in range(7)
+    ]
+    one, together = np.median(rounds, axis=0)
     print(
         f"\nRelease 3's {len(models)} classes at 500x375 on 1 thread: {together:.0f} ms together,"
     )
