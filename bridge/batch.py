@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import dpm
 from bridge.detector import Detector
 from bridge.methods import Method
-from dpm.drawing import draw_detections, encode_picture
+from dpm.drawing import check_drawn, draw_detections, encode_picture
 from dpm.files import atomic_write
 from dpm.images import ImageLike
 from dpm.parallel import available_cores
@@ -59,7 +59,9 @@ def detect_files(
     """Yield each job's finding in order, or the error that its image caused.
 
     Pictures are written by this process, so a cluster's workers only need to read the images.
+    They only ever replace other drawn pictures.
     """
+    check_drawn(job.picture for job in jobs if job.picture)
     portable = (job._replace(image=job.image.absolute()) if scheduler else job for job in jobs)
     work = partial(_detect_file, detector, parts)
     outcomes = dpm.parallel_map(work, portable, workers=workers, scheduler=scheduler)

@@ -2,7 +2,8 @@
 
 import io
 import zlib
-from pathlib import PurePath
+from collections.abc import Iterable
+from pathlib import Path, PurePath
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -16,6 +17,10 @@ from dpm.images import FORMAT_OF_SUFFIX, ImageLike, load_image
 # Light colours, so that black text can be read on each.
 _COLOURS = ("#ffd23f", "#3ddc84", "#ff7eb6", "#ff9f45", "#b69cff", "#c6f432", "#ff6b6b")
 _PART_COLOUR = "#35c9ff"
+
+# Ends the file of every picture. Decoders stop before it, except those of AVIF and JPEG 2000, to
+# which it is a box of free space. An editor drops it, and so makes the picture the user's own.
+_SIGNATURE = b"\0\0\0\x14freedrawn by dpm"
 
 
 def draw_detections(image: ImageLike, found: Detections, *, parts: bool = False) -> Image.Image:
@@ -48,7 +53,19 @@ def encode_picture(picture: Image.Image, name: StrPath) -> bytes:
         raise InputError(f"{name}: end the picture's name in .jpg or .png")
     buffer = io.BytesIO()
     picture.save(buffer, format, quality=90, compress_level=2)
-    return buffer.getvalue()
+    return buffer.getvalue() + _SIGNATURE
+
+
+def check_drawn(paths: Iterable[Path]) -> None:
+    """Refuse to draw over any file that did not come from `encode_picture`."""
+    for path in filter(Path.is_file, paths):
+        with path.open("rb") as file:
+            file.seek(max(path.stat().st_size - len(_SIGNATURE), 0))
+            if file.read() != _SIGNATURE:
+                raise InputError(
+                    f"{path}: is not marked as drawn by dpm, so it will not be replaced; "
+                    "move it, or draw into another folder"
+                )
 
 
 def _pixels(box: Floats, picture: Image.Image) -> list[float]:

@@ -1,5 +1,6 @@
 """`dpm detect`: find objects in photos and folders."""
 
+import json
 import pickle
 from collections import Counter
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from bridge.detector import Detector
 from bridge.methods import DEFAULT_METHOD, METHODS
 from dpm.datasets.labels import number_labels
 from dpm.images import FORMAT_OF_SUFFIX, SKIP_MARKER
+from dpm.model.npz import fingerprint
 from dpm.naming import distinct_numbers, distinct_stems, relative_names
 from dpm.outputs import check_outputs
 from dpm.results import ImageResult, result_files, write_results
@@ -91,8 +93,7 @@ def command(
         for job, finding in run.detect(jobs):
             echo(describe(job.image, run.tally(finding.detections)))
     else:
-        recipe = detector.models, sorted(settings.items()), str(draw), parts
-        with Journal(out, pickle.dumps(recipe)) as log:
+        with _journal(out, detector, settings, draw, parts) as log:
             keys = run.fill(log, jobs)
             if any(key in log for key in keys):  # a mistyped name must not wipe earlier results
                 write_results(
@@ -158,6 +159,17 @@ class _Run:
             f"Pictures: {draw}" if draw else "",
         ]
         return "\n".join(map(one_line, filter(None, sentences)))
+
+
+def _journal(
+    out: Path, detector: Detector, settings: dict[str, Any], draw: Path | None, parts: bool
+) -> Journal:
+    """That of these models and options. Unset ones are left out, so that new ones can be added."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    recipe = list(map(fingerprint, detector.models)), given, str(draw), parts
+    # Release 0.1.0 named its journals after a pickle.
+    former = pickle.dumps((detector.models, sorted(settings.items()), str(draw), parts), 4)
+    return Journal(out, json.dumps(recipe, sort_keys=True).encode(), former)
 
 
 def _read(log: Journal, keys: list[bytes], names: list[str]) -> Iterator[ImageResult]:

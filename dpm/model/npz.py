@@ -1,5 +1,6 @@
 """Our own model file: a versioned `.npz` of plain arrays. docs/models.md describes it."""
 
+import hashlib
 import io
 import json
 import math
@@ -86,6 +87,14 @@ def model_arrays(model: Model) -> dict[str, Any]:
         "structure": np.array(json.dumps(structure, default=lambda array: array.tolist())),
         "weights": np.concatenate([weights.reshape(-1, CHANNELS) for weights in model.filters]),
     } | {_CALIBRATION + name: array for name, array in model.calibration.items()}
+
+
+def fingerprint(model: Model) -> str:
+    """A digest of all that a model's file holds, the same for equal models in any release."""
+    digest = hashlib.sha256()
+    for name, array in sorted(model_arrays(model).items()):
+        digest.update(name.encode() + np.asarray(array).tobytes())
+    return digest.hexdigest()
 
 
 def model_from_arrays(arrays: Mapping[str, Any]) -> Model:

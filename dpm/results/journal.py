@@ -16,13 +16,19 @@ class Journal:
 
     It is picked up only by a run with the same `settings`, and only for images that have not
     changed since. Use it in a `with` block: it is deleted when the block ends well.
+    `former_settings` are the same settings as an earlier release spelled them.
     """
 
-    def __init__(self, output: Path, settings: bytes) -> None:
+    def __init__(self, output: Path, settings: bytes, former_settings: bytes | None = None) -> None:
         output = output.resolve()
         output.parent.mkdir(parents=True, exist_ok=True)
         self._prefix = f".dpm-{_digest(os.fsencode(output.name))}-"
-        self.path = output.with_name(f"{self._prefix}{_digest(settings)}.journal")
+        self.path, former = (
+            output.with_name(f"{self._prefix}{_digest(each)}.journal")
+            for each in (settings, former_settings or settings)
+        )
+        if former.exists():
+            self.path = former
         self._file = self.path.open("a+b")
         self._offsets: dict[bytes, int] = {}
         self._scan()

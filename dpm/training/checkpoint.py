@@ -88,7 +88,9 @@ def _read_state(archive: Any, run: dict[str, Any], cache_bytes: int) -> State:
     if header["version"] > VERSION:
         raise InputError(f"it has version {header['version']}, which needs a newer submod-dpm")
     if changed := [name for name in run if header["run"][name] != run[name]]:
-        raise InputError(f"it is from a run that differs in its {' and '.join(changed)}")
+        # The label and the settings decide which images are used, and in what order.
+        causes = [name for name in changed if name != "images"] or changed
+        raise InputError(f"it is from a run that differs in its {' and '.join(causes)}")
     stored = header["layout"]
     anchors = tuple(tuple(map(tuple, pair)) for pair in stored["anchors"])
     layout = Layout(stored["cell_size"], tuple(map(tuple, stored["sizes"])), anchors)

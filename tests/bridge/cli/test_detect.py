@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import dpm
+from dpm.images import FORMAT_OF_SUFFIX
 from tests.bridge.cli.rings import RING, is_ring, lay_out_rings, ring_model, ring_photo, run
 from tests.dpm.test_images import save_turned
 
@@ -83,6 +84,17 @@ def test_object_sizes(options, count):
     assert [entry["bbox"] for entry in found()] == [pytest.approx([6, 8, 16, 16], abs=1)] * count
 
 
+def test_pictures_of_every_format_can_be_read_and_drawn_again_until_they_are_edited():
+    names = [f"0{suffix}" for suffix in FORMAT_OF_SUFFIX]
+    for name in names:
+        ring_photo(0).save(f"photos/{name}", FORMAT_OF_SUFFIX[name[1:]])
+    for options in ([], ["--parts"]):
+        assert run("detect", "photos", *RING, "--draw", "drawn", *options).exit_code == 0
+    assert {dpm.load_image(f"drawn/{name}").shape for name in names} == {(128, 176, 3)}
+    Image.fromarray(dpm.load_image("drawn/0.jpg")).save("drawn/0.jpg")
+    assert "0.jpg: is not marked" in run("detect", "photos", *RING, "--draw", "drawn").stderr
+
+
 def test_pictures_inside_the_input_folder_are_not_taken_for_photos():
     for _ in range(2):
         assert "in 3 images" in run("detect", "photos", *RING, "--draw", "photos/drawn").stdout
@@ -93,6 +105,8 @@ def test_pictures_inside_the_input_folder_are_not_taken_for_photos():
     [
         (["photos", "--draw", "photos"], "will not overwrite an input"),
         (["photos", "--draw", "photos/old"], "will not overwrite an input"),
+        (["photos/old", "--draw", "photos"], "10.png: is not marked as drawn"),
+        (["photos/old", "--draw", "photos", "--out", "found.json"], "is not marked as drawn"),
         (["photos", "--out", "ring.npz", "--format", "csv"], "will not overwrite an input"),
         (["photos", "--out", "ring.npz/found.json"], "not a folder"),
         (["photos", "--out", "photos", "--format", "csv"], "not a file"),

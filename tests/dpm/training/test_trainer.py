@@ -106,8 +106,10 @@ def test_a_run_interrupted_after_every_step_gives_the_same_model(drawn, trained,
 
 def test_a_checkpoint_of_another_run_is_refused_and_kept(drawn, interrupted):
     before = interrupted.path.read_bytes()
-    with pytest.raises(dpm.InputError, match="differs in its parts; delete"):
-        dpm.train(drawn, "figure", replace(QUICK, parts=3), checkpoint=interrupted.folder)
+    for name, value in ("parts", 3), ("seed", 1):
+        other = replace(QUICK, **{name: value})
+        with pytest.raises(dpm.InputError, match=f"differs in its {name}; delete"):
+            dpm.train(drawn, "figure", other, checkpoint=interrupted.folder)
     with pytest.raises(dpm.InputError, match="differs in its images"):
         dpm.train(drawn[1:], "figure", QUICK, checkpoint=interrupted.folder)
     assert interrupted.path.read_bytes() == before
