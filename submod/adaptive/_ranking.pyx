@@ -31,7 +31,8 @@ cdef class Tournament:
 
     cdef inline void play(self, Py_ssize_t node) noexcept:
         cdef Py_ssize_t left = self.winners[2 * node], right = self.winners[2 * node + 1]
-        self.winners[node] = left if beats(self.keys[left], left, self.keys[right], right) else right
+        cdef bint left_wins = beats(self.keys[left], left, self.keys[right], right)
+        self.winners[node] = left if left_wins else right
 
     cdef void play_all(self) noexcept:
         cdef Py_ssize_t node

@@ -150,7 +150,8 @@ def _numbered(graph: Any, attribute: str) -> Any:
     """A simple copy of the graph, whose edge weights number the values of an attribute."""
     import networkx as nx
 
-    numbered = nx.create_empty_copy(nx.DiGraph(graph) if graph.is_directed() else nx.Graph(graph))
+    numbered = nx.DiGraph() if graph.is_directed() else nx.Graph()
+    numbered.add_nodes_from(graph)
     numbers: dict[Any, int] = {}
     for source, target, label in graph.edges(data=attribute):
         if label is None:

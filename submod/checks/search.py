@@ -60,7 +60,7 @@ class Search:
         pointwise: bool,
         posterior: Callable[[Answers], np.ndarray] | None,
         tolerance: float | None,
-        generator: np.random.Generator,
+        generator: "np.random.Generator",  # quoted, as numpy.random is slow to import
     ) -> None:
         self.function, self.growth, self.pointwise = function, growth, pointwise
         self.posterior, self.generator = posterior, generator

@@ -1,5 +1,7 @@
 """``submod select`` and ``submod cover``."""
 
+import atexit
+import gc
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -40,6 +42,7 @@ def main() -> None:
       submod select edges.csv -k 10
       submod cover edges.csv --improve
     """
+    atexit.register(gc.freeze)  # Python's last collections would take a tenth of a short run.
 
 
 @main.command()

@@ -5,33 +5,47 @@ import numpy as np
 from submod.inputs.matrix import CSR
 
 
-cdef tuple counting_sort(const int[::1] keys, Py_ssize_t count, const int[::1] order):
-    """``group``, for only the positions in ``order`` and with ties in that order, if given."""
-    cdef bint reordered = order is not None
-    cdef Py_ssize_t i, at, size = order.shape[0] if reordered else keys.shape[0]
-    if count < 0 or size >= 2**31:
+cdef tuple counting_sort(
+    const int[::1] keys, Py_ssize_t count, const int[::1] items, const double[::1] values
+):
+    """``group`` for these items in place of positions, and for their values unless None."""
+    cdef Py_ssize_t i, at
+    cdef bint weighted = values is not None
+    if count < 0 or keys.shape[0] >= 2**31:
         raise OverflowError("too many keys to sort")
+    if items.shape[0] != keys.shape[0] or (weighted and values.shape[0] != keys.shape[0]):
+        raise ValueError("each key needs one item and one value")
     # Key k is counted at k + 2, so that filling moves its start from k + 1 to its end.
     starts = np.zeros(count + 2, dtype=np.intc)
     cdef int[::1] start = starts
-    cdef int key
-    for i in range(size):
-        key = keys[order[i] if reordered else i]
-        if key >= count:
-            raise IndexError(f"key {key} is not below {count}")
-        if key >= 0:
-            start[key + 2] += 1
+    for i in range(keys.shape[0]):
+        if keys[i] >= count:
+            raise IndexError(f"key {keys[i]} is not below {count}")
+        if keys[i] >= 0:
+            start[keys[i] + 2] += 1
     for i in range(count + 1):
         start[i + 1] += start[i]
-    places = np.empty(start[count + 1], dtype=np.intc)
-    cdef int[::1] place = places
-    for i in range(size):
-        at = order[i] if reordered else i
-        key = keys[at]
-        if key >= 0:
-            place[start[key + 1]] = at
-            start[key + 1] += 1
-    return starts[:count + 1], places
+    new_items = np.empty(start[count + 1], dtype=np.intc)
+    new_values = np.empty(start[count + 1]) if weighted else None
+    cdef int[::1] item = new_items
+    cdef double[::1] value = new_values
+    for i in range(keys.shape[0]):
+        if keys[i] >= 0:
+            at = start[keys[i] + 1]
+            start[keys[i] + 1] += 1
+            item[at] = items[i]
+            if weighted:
+                value[at] = values[i]
+    return starts[:count + 1], new_items, new_values
+
+
+cdef int[::1] sorted_keys(const int[::1] start):
+    cdef int[::1] keys = np.empty(start[start.shape[0] - 1], dtype=np.intc)
+    cdef Py_ssize_t key, at
+    for key in range(start.shape[0] - 1):
+        for at in range(start[key], start[key + 1]):
+            keys[at] = key
+    return keys
 
 
 def group(keys, Py_ssize_t count):
@@ -39,7 +53,8 @@ def group(keys, Py_ssize_t count):
 
     Ties keep their order, and negative keys are left out.
     """
-    return counting_sort(np.ascontiguousarray(keys, np.intc), count, None)
+    positions = np.arange(len(keys), dtype=np.intc)
+    return counting_sort(np.ascontiguousarray(keys, np.intc), count, positions, None)[:2]
 
 
 def to_csr(rows, columns, values, shape, *, bint add):
@@ -47,20 +62,17 @@ def to_csr(rows, columns, values, shape, *, bint add):
 
     Of a repeated entry the largest value counts, or with ``add`` their sum. None stands for ones.
     """
-    cdef const int[::1] row = np.ascontiguousarray(rows, np.intc)
-    cdef const int[::1] column = np.ascontiguousarray(columns, np.intc)
-    cdef bint weighted = values is not None
-    cdef const double[::1] value = np.ascontiguousarray(values, np.float64) if weighted else None
-    if row.shape[0] != column.shape[0] or (weighted and value.shape[0] != row.shape[0]):
-        raise ValueError("each entry needs a row, a column and a value")
-    indptr, places = counting_sort(row, shape[0], counting_sort(column, shape[1], None)[1])
-    data = np.empty(len(places))
-    cdef int[::1] start = indptr, indices = places
+    starts, rows, values = counting_sort(
+        np.ascontiguousarray(columns, np.intc),
+        shape[1],
+        np.ascontiguousarray(rows, np.intc),
+        None if values is None else np.ascontiguousarray(values, np.float64),
+    )
+    indptr, columns, values = counting_sort(rows, shape[0], sorted_keys(starts), values)
+    data = np.ones(len(columns)) if values is None else values
+    cdef int[::1] start = indptr, indices = columns
     cdef double[::1] entry = data
     cdef Py_ssize_t i, at, first = 0, count = 0
-    for at in range(indices.shape[0]):
-        entry[at] = value[indices[at]] if weighted else 1
-        indices[at] = column[indices[at]]
     for i in range(start.shape[0] - 1):
         for at in range(first, start[i + 1]):
             if count == start[i] or indices[at] != indices[count - 1]:
@@ -71,4 +83,4 @@ def to_csr(rows, columns, values, shape, *, bint add):
             else:
                 entry[count - 1] = max(entry[count - 1], entry[at])
         first, start[i + 1] = start[i + 1], count
-    return CSR(indptr, places[:count], data[:count], shape)
+    return CSR(indptr, columns[:count], data[:count], shape)

@@ -97,14 +97,20 @@ def edge_matrix(graph: Any, sides: Sides, weight: str | None, self_weight: float
     unusual = weight not in (None, "weight")
     if unusual and len(rows) and all(weight not in data for *_, data in graph.edges(data=True)):
         raise InputError(f"no edge has the attribute {weight!r}")
-    values = np.ones(len(rows)) if weight is None else edges.numbers(weight, 1)
+    values = None
+    if weight is not None:
+        values = edges.numbers(weight, 1)
+    elif graph.is_multigraph() or self_weight not in (0, 1):
+        values = np.ones(len(rows))
     if self_weight:
         own = positions(sides.candidates, sides.elements)
-        own[rows[columns == own.take(rows)]] = -1
+        if values is not None:
+            own[rows[columns == own.take(rows)]] = -1  # a loop keeps its own weight
+            values = np.concatenate([values, np.full(len(own), self_weight)])
         rows = np.concatenate([rows, np.arange(len(own), dtype=rows.dtype)])
         columns = np.concatenate([columns, own])
-        values = np.concatenate([values, np.full(len(own), self_weight)])
-    return to_csr(rows, columns, values, (len(sides.candidates), len(sides.elements)), add=True)
+    shape = (len(sides.candidates), len(sides.elements))
+    return to_csr(rows, columns, values, shape, add=values is not None)
 
 
 def copy_node_data(graph: Any, nodes: Sequence[Hashable]) -> list[dict[str, Any]]:

@@ -118,7 +118,7 @@ class _Sampler:
     """Draws backward cascades, from nodes chosen in proportion to their demand."""
 
     def __init__(
-        self, network: Network, probability: float | None, random: np.random.Generator
+        self, network: Network, probability: float | None, random: "np.random.Generator"
     ) -> None:
         if not network.is_graph:
             raise InputError("cascades spread in a graph; give --directed or --undirected")

@@ -48,7 +48,8 @@ class Body:
                     values.append(self.columns[column].numbers(mark))
                 readings.append(values)
             except CellError as error:
-                errors.append((len(values), *error.args))
+                row, problem = error.args
+                errors.append((len(values), row, problem))
         if not readings:
             at, row, problem = max(errors)  # the mark that got further is the likelier
             raise self._error(columns[at], row, problem)

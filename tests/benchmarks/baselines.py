@@ -5,9 +5,9 @@ import time
 
 
 def timed(work):
-    """The best wall-clock time of as many runs as fit in half a second, and the outcome."""
+    """The best wall-clock time of a few runs, fewer if they are long, and the outcome."""
     times = []
-    while len(times) < 200 and sum(times) < (0.5 if len(times) > 2 else 1):
+    while len(times) < 200 and sum(times) < (2 if len(times) < 3 else 0.4):
         start = time.perf_counter()
         outcome = work()
         times.append(time.perf_counter() - start)
