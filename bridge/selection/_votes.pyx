@@ -53,28 +53,29 @@ cdef class Edges:
         """`(best, gains, boxes)` for the picks that are not repeats of earlier ones.
 
         A pick's core is the voters whose IoU with it is above `overlap`. It is a repeat if they
-        lie, on the whole, more than `overlap` times as close to earlier picks as to it, unless
-        its `standing` is over a half above that of each voter that those have claimed. Otherwise
-        it claims those that are still free: `best` is the first of them and the box their mean.
+        lie, on the whole, more than `overlap` times as close to earlier picks as to it, and those
+        have claimed a voter better than itself. Otherwise it claims the core's voters that are
+        still free: `best` is the first of them, and the box their mean, weighted by `standing` too.
         """
         cdef Py_ssize_t count = picks.shape[0], voters = self.boxes.shape[0], kept = 0
         cdef Py_ssize_t[::1] best = np.empty(count, np.intp)
         cdef double[::1] gains = np.zeros(count), level = np.zeros(voters), near = np.zeros(voters)
         cdef double[:, ::1] fused = np.zeros((count, 4))
-        cdef Py_ssize_t place, row, at, v, side
-        cdef double own, earlier, total, rival, weight
+        cdef Py_ssize_t place, row, at, h, v, side
+        cdef double own, earlier, total, weight
+        cdef bint outranked
         with nogil:
             for place in range(count):
                 row = picks[place]
-                own = earlier = total = rival = 0
+                h, outranked = self.rows[row], False
+                own = earlier = total = 0
                 for at in range(self.indptr[row], self.indptr[row + 1]):
-                    if near[self.columns[at]] > overlap:
-                        rival = max(rival, standing[self.columns[at]])
+                    v = self.columns[at]
+                    outranked |= (v < h) & (near[v] > overlap)
                     if self.iou[at] > overlap:
                         own += self.vote[at] * self.iou[at]
-                        earlier += self.vote[at] * near[self.columns[at]]
-                v = self.rows[row]
-                if near[v] > overlap or (earlier > overlap * own and standing[v] <= rival + 0.5):
+                        earlier += self.vote[at] * near[v]
+                if near[h] > overlap or (outranked and earlier > overlap * own):
                     continue
                 for at in range(self.indptr[row], self.indptr[row + 1]):
                     v = self.columns[at]

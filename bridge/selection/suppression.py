@@ -33,7 +33,8 @@ def suppress(
 
     Boxes vote for the boxes that they overlap, and greedy facility location picks those that
     explain the votes. Votes weigh by the order of the scores, so probabilities and logits both
-    work. Among equal scores the earlier box counts as the better.
+    work. Among equal scores the earlier box counts as the better. A box is only ever dropped in
+    favour of a better one, however many weaker ones lie beside it.
 
     Args:
         boxes: `(n, 4)`, as `x1 y1 x2 y2`.

@@ -1,8 +1,9 @@
 """The accuracy tables of docs/selection.md: fit on one dataset's trainval, report on a test split.
 
-person:  rivals and an ablation, for release 3's VOC2008 person model
-classes: release 3's twenty VOC2008 models, before and after calibration
-models:  other models as they come
+person:   rivals and an ablation, for release 3's VOC2008 person model
+classes:  release 3's twenty VOC2008 models, before and after calibration
+models:   other models as they come
+suppress: `bridge.suppress` beside NMS, on the raw boxes of release 3's VOC2008 person model
 """
 
 import argparse
@@ -27,6 +28,7 @@ HARD = [bridge.NMS(overlap, "covered") for overlap in (0.3, 0.4, 0.5, 0.6)]
 HARD += [bridge.NMS(overlap, "iou") for overlap in (0.2, 0.3, 0.4)]
 SOFT = [bridge.SoftNMS(sigma, by) for sigma in (0.05, 0.15, 0.5) for by in ("covered", "iou")]
 LEARNED_OVERLAPS = (0.5, 0.7)
+PERSON = "release3/VOC2008/person_final.mat"
 OTHER_MODELS = (
     "release4/VOC2007/person_final.mat",
     "release5/VOC2010/person_final.mat",
@@ -59,9 +61,6 @@ def suppressed_evidence(scene):
 PERSON_VIEWS = {method: partial(detections, method) for method in HARD + SOFT} | {
     "coverage": lambda scene: with_own_boxes(scene, surveys.evidence(scene)),
     "suppressed": suppressed_evidence,
-    "suppress": lambda scene: bridge.suppress(
-        scene.candidates.xyxy, scene.candidates.score, max_detections=LIMIT
-    ),
     "iou": partial(detections, bridge.NMS(0.5, "iou")),
 }
 CLASS_VIEWS = {"evidence": surveys.evidence, "nms": partial(detections, bridge.NMS())}
@@ -100,7 +99,7 @@ def only_overlapping(image):
 
 
 def person_table(models, datasets):
-    path = models / "release3/VOC2008/person_final.mat"
+    path = models / PERSON
     model, test = dpm.load_model(path), datasets[1]
     seen = [surveys.survey([path], each, PERSON_VIEWS)[0] for each in datasets]
 
@@ -135,7 +134,6 @@ def person_table(models, datasets):
         rows[f"Ablation: no {group} features"] = learned(partial(without, group))[1]
     rows["Ablation: not calibrated"] = predicted(Calibration.default(model), fused, test)
     rows["Ablation: ranked by gain"] = [dpm.Detections(each.xyxy, each.gain) for each in fused]
-    rows["`bridge.suppress` on the raw boxes"] = seen[1]["suppress"]
     rows["NMS at IoU 0.5"] = seen[1]["iou"]
 
     crowded = list(map(only_overlapping, test))
@@ -201,11 +199,32 @@ def models_table(names, test):
     print(table([*header, "Precision", "Recall"], lines))
 
 
+def suppress_table(models, test):
+    def suppressed(scene, **options):
+        found = scene.candidates
+        return bridge.suppress(found.xyxy, found.score, max_detections=LIMIT, **options)
+
+    views = {
+        "`bridge.suppress`": suppressed,
+        "With `fuse=False`": partial(suppressed, fuse=False),
+        "NMS at IoU 0.5": partial(detections, bridge.NMS(0.5, "iou")),
+        "Release 3's NMS": partial(detections, bridge.NMS()),
+    }
+    (seen,) = surveys.survey([models / PERSON], test, views)
+    runs = [evaluate(test, found, "person") for found in seen.values()]
+    leads = ["", *(dpm.bootstrap_ap(runs[0], each) for each in runs[1:])]
+    lines = [
+        [name, f"{run.ap:.3f}", lead, f"{run.max_recall:.3f}"]
+        for name, run, lead in zip(views, runs, leads, strict=True)
+    ]
+    print(table(["Selection", "AP", "Lead of the first row (95%)", "Recall"], lines))
+
+
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("table", choices=["person", "classes", "models"])
+    parser.add_argument("table", choices=["person", "classes", "models", "suppress"])
     parser.add_argument("test", type=Path, help="a VOC folder with a test split")
     parser.add_argument("models", type=Path, help="the folder of release3, release4 and release5")
     parser.add_argument("--fit", type=Path, help="a VOC folder with trainval; by default the same")
@@ -216,6 +235,8 @@ def main():
     if arguments.table == "models":
         given = {name: name for name in arguments.model or ()}
         models_table(given or {name: arguments.models / name for name in OTHER_MODELS}, test)
+    elif arguments.table == "suppress":
+        suppress_table(arguments.models, test)
     else:
         fitting = dpm.load_dataset(arguments.fit or arguments.test, "trainval")[: arguments.images]
         print_table = person_table if arguments.table == "person" else classes_table

@@ -49,7 +49,8 @@ def test_both_match_their_definitions_on_hundreds_of_mixed_sizes(measure):
             assert left[pick] == pytest.approx(left.max())
             left *= decay[pick]
             left[pick] = 0
-        assert len(picks) > 20 and left.max() <= 1e-3
+        assert len(picks) > 20
+        assert left.max() <= 1e-3
 
 
 @pytest.mark.parametrize(

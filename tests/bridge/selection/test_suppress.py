@@ -140,3 +140,17 @@ def test_a_crowd_of_near_zero_scores_does_not_drag_a_sure_box():
     kept = bridge.suppress([*sure, *crowd], [0.99, *random.uniform(0, 0.005, 300)])
     assert kept.index[0] == 0
     np.testing.assert_allclose(kept.xyxy[:1], sure, atol=2)
+
+
+def test_the_best_box_is_kept_beside_a_pile_that_scores_nearly_as_well():
+    left = np.repeat([45, 0, 12, 500], [1, 30, 10, 1])
+    boxes = left[:, None] * [1, 0, 1, 0] + [0, 0, 100, 100]
+    kept = bridge.suppress(boxes, [0.9, *[0.6] * 40, 0.1])
+    assert kept.confidence.tolist() == [0.9, 0.6, 0.1]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_box_that_overlaps_no_better_one_is_kept(seed):
+    _, boxes, _ = piles(jitter=0.14, seed=seed)
+    unrivalled = np.flatnonzero(~np.tril(iou(boxes, boxes), -1).any(axis=1))
+    assert set(unrivalled) <= set(bridge.suppress(boxes, -np.arange(len(boxes))).index)
