@@ -15,7 +15,10 @@
 #endif
 
 #define LANES 16
-#define POSITIVE(x) ((x) > 0 ? (x) : 0)
+/* A loop that is unrolled first does not become a vector. */
+#define ALL_LANES _Pragma("GCC unroll 1") for (int l = 0; l < LANES; l++)
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
 
 static inline double fold(double *lane) {
     for (int half = LANES / 2; half; half /= 2)
@@ -26,42 +29,48 @@ static inline double fold(double *lane) {
 /* Rows come in no order, and the processor's own prefetching starts too late for them. */
 #define PREFETCH_BYTES 4096
 
-static inline void fetch(const void *start, ptrdiff_t size) {
-    for (ptrdiff_t line = 0; line < size + 63 && line < PREFETCH_BYTES; line += 64)
-        __builtin_prefetch((const char *)start + line);
+static inline void fetch_lines(const void *start, ptrdiff_t size) {
+    for (ptrdiff_t line = 0; line < size; line += 64) __builtin_prefetch((const char *)start + line);
 }
 
-#define PREFETCH(x)                                                                               \
-    for (size_t line = 0; line < LANES * sizeof *(x); line += 64)                                 \
-    __builtin_prefetch((const char *)(x) + PREFETCH_BYTES + line)
+/* Fetch the beginning of a row, wherever in a cache line it starts. */
+static inline void fetch(const void *start, ptrdiff_t size) {
+    fetch_lines(start, MIN(size + 63, PREFETCH_BYTES));
+}
 
-/* Run STEP for each column j of the row x of length n, with l its lane, and THEN after each
- * whole group of lanes. */
-#define EACH_COLUMN_THEN(STEP, THEN)                                                               \
+/* Return the sum of TERM over the columns j of the row x of length n. */
+#define RETURN_SUM(TERM)                                                                          \
+    double lane[LANES] = {0};                                                                     \
     ptrdiff_t start = 0;                                                                          \
     for (; start + LANES <= n; start += LANES) {                                                  \
-        if (n * sizeof *x > PREFETCH_BYTES) PREFETCH(x + start);                                  \
-        _Pragma("GCC unroll 1") for (int l = 0; l < LANES; l++) {                                 \
+        if (n * sizeof *x > PREFETCH_BYTES)                                                       \
+            fetch_lines(x + start + PREFETCH_BYTES / sizeof *x, LANES * sizeof *x);               \
+        ALL_LANES {                                                                               \
             ptrdiff_t j = start + l;                                                              \
-            STEP;                                                                                 \
+            lane[l] += TERM;                                                                      \
         }                                                                                         \
-        THEN                                                                                      \
     }                                                                                             \
-    for (ptrdiff_t j = start, l = 0; j < n; j++, l++) { STEP; }
-
-#define EACH_COLUMN(STEP) EACH_COLUMN_THEN(STEP, )
+    for (ptrdiff_t j = start; j < n; j++) lane[j - start] += TERM;                                \
+    return fold(lane);
 
 DISPATCHED static double dot(const double *x, const double *y, ptrdiff_t n) {
-    double lane[LANES] = {0};
-    EACH_COLUMN(lane[l] += x[j] * y[j])
-    return fold(lane);
+    RETURN_SUM(x[j] * y[j])
 }
 
 DISPATCHED static double root_rise(const double *x, const double *total, const double *root,
                                    const double *weight, ptrdiff_t n) {
-    double lane[LANES] = {0};
-    EACH_COLUMN(lane[l] += weight[j] * (sqrt(total[j] + x[j]) - root[j]))
-    return fold(lane);
+    RETURN_SUM(weight[j] * (sqrt(total[j] + x[j]) - root[j]))
 }
+
+/* The sum of what a row has above a level, each times its weight if there are any. */
+#define EXCESS(T)                                                                                 \
+    DISPATCHED static double excess_##T(const T *x, const double *level, const double *weight,    \
+                                        ptrdiff_t n) {                                            \
+        if (weight) { RETURN_SUM((MAX(x[j], level[j]) - level[j]) * weight[j]) }                  \
+        RETURN_SUM(MAX(x[j], level[j]) - level[j])                                                \
+    }
+
+EXCESS(float)
+EXCESS(double)
 
 #endif

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from submod.inputs.matrix import Matrix
+
 STALLED_STEPS = 12
 
 
@@ -19,7 +21,7 @@ def price_elements(
         best_cost: Gives the cost of the best cover known so far, which sets the length of a step.
         steps: How many subgradient steps to take at most.
     """
-    sizes = np.diff(sets.indptr)
+    matrix, sizes = Matrix(sets, "sets"), np.diff(sets.indptr)
     prices = np.full(sets.shape[1], np.inf)
     np.minimum.at(prices, sets.indices, np.repeat(costs / np.maximum(sizes, 1), sizes))
     best, pace, stalled, direction = -np.inf, 0.5, 0, np.zeros(len(prices))
@@ -35,7 +37,7 @@ def price_elements(
             prices, pace, stalled = best_prices, pace / 2, 0
             direction[:] = 0
             continue
-        shortfall = 1 - np.bincount(sets[taken].indices, minlength=len(prices))
+        shortfall = 1 - matrix.column_sums(taken)
         direction = 0.3 * shortfall + 0.7 * direction
         free = np.where((prices > 0) | (direction > 0), direction, 0)
         gap, norm = best_cost() - best, float(free @ free)

@@ -94,7 +94,9 @@ class FacilityRelaxation(Lagrangian):
         self.offset = offset
 
     def plane(self) -> tuple[float, np.ndarray]:
-        state = FacilityState(self.matrix.rows(), self.level, self.weights, None)
+        state = FacilityState(
+            self.matrix.rows(), self.level, self.weights, None, self.matrix.sketch
+        )
         return self.offset + float(self.counts @ (self.level - self.floor)), self._scores(state)
 
     def descend(self, picks: np.ndarray, shares: np.ndarray, step: float) -> None:

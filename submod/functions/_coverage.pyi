@@ -3,11 +3,15 @@ import numpy as np
 from submod.inputs._rows import Rows
 from submod.state import CompiledState
 
-class SetCoverState(CompiledState):
-    def __init__(self, rows: Rows, left: np.ndarray, has_zeros: bool) -> None: ...
-
 class ProbabilisticState(CompiledState):
-    def __init__(self, rows: Rows, left: np.ndarray) -> None: ...
+    def __init__(
+        self, rows: Rows, left: np.ndarray, first_gains: np.ndarray | None = None
+    ) -> None: ...
+
+class SetCoverState(ProbabilisticState):
+    def __init__(
+        self, rows: Rows, left: np.ndarray, has_zeros: bool, first_gains: np.ndarray | None = None
+    ) -> None: ...
 
 class ConcaveState(CompiledState):
     def __init__(self, rows: Rows, weights: np.ndarray) -> None: ...
@@ -17,15 +21,3 @@ class PowerState(ConcaveState):
 
 class SaturatedState(ConcaveState):
     def __init__(self, rows: Rows, weights: np.ndarray, caps: np.ndarray) -> None: ...
-
-class EdgeColumns:
-    def __init__(self, starts: np.ndarray, place: np.ndarray, weight: np.ndarray) -> None: ...
-    def covered_by_edge(self) -> np.ndarray: ...
-
-class EdgeSumState(ConcaveState):
-    def __init__(self, rows: Rows, weights: np.ndarray, edges: EdgeColumns) -> None: ...
-
-class ScaledEdgeState(CompiledState):
-    def __init__(
-        self, rows: Rows, weights: np.ndarray, edges: EdgeColumns, sigma: np.ndarray
-    ) -> None: ...

@@ -4,8 +4,6 @@ from submod.inputs._rows import Rows
 from submod.inputs.sketch import Sketch
 from submod.state import CompiledState
 
-VECTOR_BITS: int
-
 class FacilityState(CompiledState):
     def __init__(
         self,

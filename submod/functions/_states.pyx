@@ -1,6 +1,7 @@
 """The states of Python callables, modular functions and the combinators."""
 
-from libc.math cimport isfinite
+from cpython.object cimport PyObject, PyObject_Hash
+from libc.math cimport INFINITY, isfinite
 
 from submod.state cimport CompiledState, State
 
@@ -13,6 +14,10 @@ cdef extern from "Python.h":
     # Under its own name, Cython would hand out one shared empty frozenset.
     frozenset new_frozenset "PyFrozenSet_New"(object items)
     int PySet_Add(object new_set, object item) except -1
+
+cdef extern from "frozensets.h":
+    bint has_room(object items)
+    bint take_back(PyObject* items, object item, Py_hash_t hash)
 
 
 cpdef double evaluate(function, frozenset items) except? -1:
@@ -34,6 +39,8 @@ cdef class CallableState(CompiledState):
     cdef object function
     cdef tuple ground
     cdef set chosen
+    # A copy of the picks that the function has been given before, and has let go of.
+    cdef frozenset spare
     cdef double value
 
     def __init__(self, function, tuple ground, double empty_value):
@@ -43,9 +50,15 @@ cdef class CallableState(CompiledState):
         self.trusted = False
 
     cdef double value_with(self, Py_ssize_t index) except? -1:
-        items = new_frozenset(self.chosen)
-        PySet_Add(items, self.ground[index])
-        return evaluate(self.function, items)
+        cdef frozenset items = new_frozenset(self.chosen) if self.spare is None else self.spare
+        self.spare = None
+        item = self.ground[index]
+        cdef bint reusable = has_room(items) and item not in items
+        PySet_Add(items, item)
+        cdef double value = evaluate(self.function, items)
+        if reusable and take_back(<PyObject*>items, item, PyObject_Hash(item)):
+            self.spare = items
+        return value
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
         with gil:
@@ -55,6 +68,7 @@ cdef class CallableState(CompiledState):
         with gil:
             self.value = self.value_with(index)
             self.chosen.add(self.ground[index])
+            self.spare = None
         return 0
 
 
@@ -69,6 +83,9 @@ cdef class ModularState(CompiledState):
         return self.values
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
+        return self.values[index]
+
+    cdef double c_bound(self, Py_ssize_t index) noexcept nogil:
         return self.values[index]
 
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
@@ -97,6 +114,15 @@ cdef class SumState(CompiledState):
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
         return self.first.c_gain(index) + self.factor * self.second.c_gain(index)
 
+    cdef double c_bound(self, Py_ssize_t index) noexcept nogil:
+        if self.factor < 0:
+            return INFINITY
+        return self.first.c_bound(index) + self.factor * self.second.c_bound(index)
+
+    cdef void c_expect(self, Py_ssize_t index) noexcept nogil:
+        self.first.c_expect(index)
+        self.second.c_expect(index)
+
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
         self.first.c_add(index)
         return self.second.c_add(index)
@@ -112,8 +138,18 @@ cdef class TruncatedState(CompiledState):
         super().__init__(inner.size)
         self.inner, self.room, self.trusted = inner, room, inner.trusted
 
+    cdef inline double capped(self, double gain) noexcept nogil:
+        return min(gain, self.room) - min(0.0, self.room)
+
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
-        return min(self.inner.c_gain(index), self.room) - min(0.0, self.room)
+        return self.capped(self.inner.c_gain(index))
+
+    cdef double c_bound(self, Py_ssize_t index) noexcept nogil:
+        cdef double bound = self.inner.c_bound(index)
+        return self.capped(bound) if bound < INFINITY else INFINITY
+
+    cdef void c_expect(self, Py_ssize_t index) noexcept nogil:
+        self.inner.c_expect(index)
 
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
         self.room -= self.inner.c_gain(index)
@@ -139,6 +175,12 @@ cdef class MappedState(CompiledState):
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
         return self.inner.c_gain(self.positions[index])
+
+    cdef double c_bound(self, Py_ssize_t index) noexcept nogil:
+        return self.inner.c_bound(self.positions[index])
+
+    cdef void c_expect(self, Py_ssize_t index) noexcept nogil:
+        self.inner.c_expect(self.positions[index])
 
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
         return self.inner.c_add(self.positions[index])

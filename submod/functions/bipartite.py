@@ -16,6 +16,7 @@ from submod.inputs.graphs import (
 )
 from submod.inputs.matrix import Matrix
 from submod.inputs.values import as_number
+from submod.state import State
 
 MAX_WEIGHT = 1e290
 
@@ -35,8 +36,7 @@ class BipartiteFunction(Function):
     def __init__(
         self, source: Any, name: str, weights: Any, candidates: Any, elements: Any
     ) -> None:
-        sketched = self.reads_sketch and weights is None
-        self.matrix = Matrix(source, name, candidates, elements, sketched=sketched)
+        self.matrix = Matrix(source, name, candidates, elements, sketched=self.reads_sketch)
         self.ground = self.matrix.candidates
         self.weights = None if weights is None else self.matrix.per_element(weights, "weights")
         if self.weights is not None and self.weights.max(initial=0) > MAX_WEIGHT:
@@ -45,6 +45,9 @@ class BipartiteFunction(Function):
     def element_weights(self) -> np.ndarray:
         """A new array of the weights of the columns in use."""
         return np.ones(self.matrix.width) if self.weights is None else self.weights.copy()
+
+    def start_removing(self) -> State:
+        return _Shrinking(self)
 
     def required_sets(self) -> Any:
         """A sparse 0/1 matrix whose full covers are the sets of maximum value, if there is one."""
@@ -105,3 +108,25 @@ class BipartiteFunction(Function):
         given = {name: getattr(self, name) for name in self.element_options}
         element_data = {name: values for name, values in given.items() if values is not None}
         return bipartite_graph(self.matrix, self.node_data or [{}] * self.size, element_data)
+
+
+class _Shrinking(State):
+    """Taking an item out loses what it adds to those left that share an element with it."""
+
+    def __init__(self, function: BipartiteFunction) -> None:
+        super().__init__(function.size)
+        self.function, self.left = function, np.ones(function.size, dtype=bool)
+        self.by_item = function.matrix.edges()
+        self.by_element = self.by_item.tocsc()
+
+    def gain(self, index: int) -> float:
+        starts, members = self.by_element.indptr, self.by_element.indices
+        first, end = self.by_item.indptr[index : index + 2]
+        near = np.zeros(self.size, dtype=bool)
+        for element in self.by_item.indices[first:end].tolist():
+            near[members[starts[element] : starts[element + 1]]] = True
+        near[index] = False
+        return -self.function.state_of(np.flatnonzero(near & self.left).tolist()).gain(index)
+
+    def add(self, index: int) -> None:
+        self.left[index] = False

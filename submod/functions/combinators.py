@@ -34,12 +34,11 @@ class Sum(Function):
                 [factor * own for own in term.factors] if isinstance(term, Sum) else [factor]
             )
         self.ground = self.functions[0].ground
-        labels = tuple(self.ground)
         for at, function in enumerate(self.functions):
             if function.size != self.size:
                 raise InputError(f"cannot add functions of {self.size} and {function.size} items")
-            if tuple(function.ground) != labels:
-                self.functions[at] = Restricted(function, labels)
+            if function.ground != self.ground and tuple(function.ground) != tuple(self.ground):
+                self.functions[at] = Restricted(function, self.ground)
         self.node_data = next((f.node_data for f in self.functions if f.node_data), None)
         self.monotone = all(f.monotone for f in self.functions) or None
         self.submodular = all(f.submodular for f in self.functions) or None
@@ -81,7 +80,7 @@ class Derived(Function):
         self.ground, self.node_data = function.ground, function.node_data
         self.kept = np.arange(function.size) if kept is None else np.array(kept, dtype=np.intp)
         if kept is not None:
-            self.ground = tuple(function.ground[at] for at in kept)
+            self.ground = tuple(map(function.ground.__getitem__, kept))
             self.node_data = function.node_data and [function.node_data[at] for at in kept]
 
     def missed(self, picks: Sequence[int]) -> tuple[int, Iterator[Hashable]]:
@@ -116,7 +115,7 @@ class Penalized(Derived):
         self.empty_value = function.empty_value
 
     def start(self) -> State:
-        return SumState(self.function.fresh_state(), -1, ModularState(self.costs))
+        return SumState(self.function.fresh_state(), 1, ModularState(-self.costs))
 
     def start_removing(self) -> State:
         return SumState(self.function.start_removing(), 1, ModularState(self.costs))
@@ -159,7 +158,7 @@ class Conditioned(Part):
 
     def __init__(self, function: Function, given: Iterable[Hashable]) -> None:
         chosen = sorted(check_function(function).positions(given))
-        super().__init__(function, np.setdiff1d(np.arange(function.size), chosen).tolist(), chosen)
+        super().__init__(function, np.delete(np.arange(function.size), chosen).tolist(), chosen)
 
 
 class MutualInformation(Derived):

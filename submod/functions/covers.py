@@ -56,7 +56,10 @@ class SetCover(BipartiteFunction):
         return cls(matrix, weights, candidates=names, elements=list(column))
 
     def start(self) -> State:
-        return SetCoverState(self.matrix.rows(), self.element_weights(), self.matrix.lowest == 0)
+        matrix, sizes = self.matrix, None
+        if matrix.indptr is not None and matrix.lowest > 0 and self.weights is None:
+            sizes = np.diff(matrix.indptr)
+        return SetCoverState(matrix.rows(), self.element_weights(), matrix.lowest == 0, sizes)
 
     def relaxation(self, picks: Sequence[int]) -> Relaxation:
         return CoverRelaxation(self.matrix.edges().sign(), self.element_weights(), picks)
@@ -84,7 +87,8 @@ class ProbabilisticCover(BipartiteFunction):
             self.matrix.refuse(self.matrix.data > 1, "P", "probabilities, from 0 to 1")
 
     def start(self) -> State:
-        return ProbabilisticState(self.matrix.rows(), self.element_weights())
+        first_gains = self.matrix.sums if self.weights is None else None
+        return ProbabilisticState(self.matrix.rows(), self.element_weights(), first_gains)
 
     def relaxation(self, picks: Sequence[int]) -> Relaxation:
         return CoverRelaxation(self.matrix.edges(), self.element_weights(), picks, exact=False)

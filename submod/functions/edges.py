@@ -7,11 +7,14 @@ import numpy as np
 
 from submod.certificates.relaxations import Relaxation
 from submod.errors import InputError
-from submod.functions._coverage import EdgeColumns, EdgeSumState, ScaledEdgeState
+from submod.functions._edges import EdgeSumState, ScaledEdgeState, sort_edges
 from submod.functions.bipartite import BipartiteFunction
 from submod.functions.facility import FacilityLocation
 from submod.inputs.matrix import CSR, Matrix
 from submod.state import State
+
+# Sums of the same terms in another order differ by less than this share.
+ROUNDING = 1e-8
 
 
 class EdgeCoverage(BipartiteFunction):
@@ -47,15 +50,22 @@ class EdgeCoverage(BipartiteFunction):
         self.sigma = None if sigma is None else self.item_numbers(sigma, "sigma")
         self.monotone = self.sigma is None or bool((self.sigma <= 1).all())
         edges = self.matrix.edges()
-        columns = _by_element(edges)
+        starts, ascending, covered, by_edge = sort_edges(
+            edges.indices.astype(np.intc, copy=False), edges.data, self.matrix.width
+        )
+        covering = type(edges)((by_edge, edges.indices, edges.indptr), shape=edges.shape)
         self._reduced: FacilityLocation | None = None
         if combine == "max" and sigma is None:
             # What a vote covers rises with the vote, so the best vote is the one that covers most.
-            covered = CSR(edges.indptr, edges.indices, columns.covered_by_edge(), edges.shape)
-            self._reduced = FacilityLocation(covered, weights=self.weights)
+            self._reduced = FacilityLocation(covering, weights=self.weights)
             self.submodular_information = True
-        else:
-            self._edges, self._columns = Matrix(edges, "W"), columns
+            return
+        self._edges, self._sorted = Matrix(edges, "W"), (starts, ascending)
+        self._covered = covered
+        # The gains from the empty set, which the states would find by visiting every neighbour.
+        total, own = covering @ self.element_weights(), edges @ self.element_weights()
+        share = 1 if self.sigma is None else self.sigma
+        self._ceilings = own + share * (total - own) + ROUNDING * (own + share * total)
 
     @classmethod
     def counting(cls, W: Any, **options: Any) -> Self:
@@ -70,33 +80,13 @@ class EdgeCoverage(BipartiteFunction):
     def start(self) -> State:
         if self._reduced is not None:
             return self._reduced.start()
+        rows, weights = self._edges.rows(), self.element_weights()
         if self.sigma is None:
-            return EdgeSumState(self._edges.rows(), self.element_weights(), self._columns)
-        return ScaledEdgeState(
-            self._edges.rows(), self.element_weights(), self._columns, self.sigma
-        )
+            return EdgeSumState(rows, weights, *self._sorted, self._covered, self._ceilings)
+        return ScaledEdgeState(rows, weights, *self._sorted, self.sigma, self._ceilings)
 
     def relaxation(self, picks: Sequence[int]) -> Relaxation | None:
         return None if self._reduced is None else self._reduced.relaxation(picks)
 
     def required_sets(self) -> Any:
         return None if self._reduced is None else self._reduced.required_sets()
-
-
-def _by_element(edges: Any) -> EdgeColumns:
-    from scipy.sparse import csr_array
-
-    numbered = csr_array((np.arange(edges.nnz), edges.indices, edges.indptr), shape=edges.shape)
-    grouped = numbered.tocsc()
-    starts, order = grouped.indptr.astype(np.intp), grouped.data
-    weights, degrees = edges.data[order], np.diff(starts)
-    # Elements of equal degree make a table, whose short rows sort faster than one long list.
-    by_degree = np.argsort(degrees, kind="stable")
-    for alike in np.split(by_degree, np.flatnonzero(np.diff(degrees[by_degree])) + 1):
-        firsts = starts[alike, None]
-        slots = firsts + np.arange(degrees[alike].max(initial=0))
-        ascending = firsts + weights[slots].argsort(axis=1)
-        order[slots], weights[slots] = order[ascending], weights[ascending]
-    place = np.empty(edges.nnz, dtype=np.intp)
-    place[order] = np.arange(edges.nnz)
-    return EdgeColumns(starts, place, weights)

@@ -1,6 +1,7 @@
 """Functions of a square matrix that relates the items to each other."""
 
 import math
+from itertools import combinations_with_replacement
 from typing import Any, Self
 
 import numpy as np
@@ -103,12 +104,8 @@ class LogDeterminant(PairwiseFunction):
 
     def _check_kernel(self, rounding: float) -> None:
         table, dense = self._table(), self.matrix.indptr is None
-        step = SYMMETRY_TILE if dense else self.size
-        tiles = [slice(start, start + step) for start in range(0, self.size, step)]
-        for at, rows in enumerate(tiles):
-            for columns in tiles[at:]:
-                if abs(table[rows, columns] - table[columns, rows].T).max() > rounding:
-                    raise InputError("K must be symmetric")
+        if not (_is_dense_symmetric if dense else _is_sparse_symmetric)(table, rounding):
+            raise InputError("K must be symmetric")
         lowest = self.diagonal.min()
         if self.size <= FULLY_CHECKED_UP_TO:
             lowest = np.linalg.eigvalsh((table if dense else table.toarray()).astype(float))[0]
@@ -119,3 +116,19 @@ class LogDeterminant(PairwiseFunction):
 
     def start(self) -> State:
         return LogDeterminantState(self.matrix.rows(), np.maximum(self.diagonal, 0), self.ridge)
+
+
+def _is_dense_symmetric(table: np.ndarray, rounding: float) -> bool:
+    tiles = [slice(start, start + SYMMETRY_TILE) for start in range(0, len(table), SYMMETRY_TILE)]
+    return all(
+        abs(table[rows, columns] - table[columns, rows].T).max() <= rounding
+        for rows, columns in combinations_with_replacement(tiles, 2)
+    )
+
+
+def _is_sparse_symmetric(table: Any, rounding: float) -> bool:
+    # Transposing misses the cache with every entry, so a random vector tries both sides first.
+    probe = 1 + np.random.default_rng(0).random(table.shape[0])
+    if abs(table @ probe - probe @ table).max() <= 1e-6 * rounding:
+        return True
+    return bool(abs(table - table.T).max() <= rounding)

@@ -6,6 +6,7 @@ from submod.state cimport CompiledState
 cdef extern from "kernels.h" nogil:
     enum: LANES
     double fold(double* lane)
+    double dot(const double* x, const double* y, Py_ssize_t n)
     void fetch(const void* start, Py_ssize_t size)
 
 
@@ -28,17 +29,21 @@ cdef class Rows:
     cdef double[::1] value_buffer
     cdef unsigned char[::1] block
     cdef Py_ssize_t block_start, block_end
-    # How many strided rows have been read out of order.
-    cdef Py_ssize_t lone_reads
 
     # A Row is good until the next read.
     cdef int read(self, Py_ssize_t index, Row* row) except -1 nogil
     # A dense row of one column or more, contiguous and in its own type.
     cdef const void* read_dense(self, Py_ssize_t index) noexcept nogil
+    # The values of a dense row in the columns that `row` lists.
+    cdef void read_some(self, Py_ssize_t index, Row* row) noexcept nogil
+    cdef double entry(self, Py_ssize_t index, Py_ssize_t column) noexcept nogil
     cdef int read_columns(self, Py_ssize_t index, Row* row) except -1 nogil
 
 
 cdef class RowState(CompiledState):
     cdef Rows rows
-    # How many strided rows cost as much to read out of order as all do in order, or else 0.
-    cdef Py_ssize_t lone_limit
+    # The gains from the empty set, if known. A state that has them sets `started` in `c_add`.
+    cdef object first_gains
+    cdef bint started
+    # No less than any gain of each item, if known.
+    cdef const double[::1] ceilings

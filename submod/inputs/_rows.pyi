@@ -1,5 +1,7 @@
 import numpy as np
 
+from submod.inputs.sketch import Sketch
+
 class Rows:
     count: int
     width: int
@@ -10,9 +12,8 @@ class Rows:
         indptr: np.ndarray | None = None,
         indices: np.ndarray | None = None,
     ) -> None: ...
-    def scan(
-        self, codes: np.ndarray | None = None, scale: float = 0
-    ) -> tuple[np.ndarray, float, bool]: ...
+    def scan_sparse(self) -> tuple[np.ndarray, float, bool]: ...
+    def scan_dense(self, sketch: Sketch | None = None) -> tuple[np.ndarray, float]: ...
     def column_sums(
         self, picks: np.ndarray, shares: np.ndarray, above: np.ndarray | None = None
     ) -> np.ndarray: ...

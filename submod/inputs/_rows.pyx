@@ -3,7 +3,10 @@
 cimport cython
 from cython cimport floating
 from libc.math cimport INFINITY
+from libc.stdint cimport uint32_t
 from libc.string cimport memset
+
+from submod.inputs._sketch cimport Coding
 
 import numpy as np
 
@@ -11,8 +14,28 @@ from submod.errors import InputError
 
 
 cdef extern from "scan.h" nogil:
-    double scan_float(const float* x, Py_ssize_t n, double* low, float scale, unsigned char* code)
-    double scan_double(const double* x, Py_ssize_t n, double* low, float scale, unsigned char* code)
+    enum: BAND
+
+    ctypedef struct Band:
+        pass
+
+    ctypedef struct Scan:
+        const Coding* coding
+        double lowest
+        double* sums
+        double* beyond
+        uint32_t* words
+
+    void scan_row_float(Scan* scan, Py_ssize_t row, const void* x, Py_ssize_t width)
+    void scan_row_double(Scan* scan, Py_ssize_t row, const void* x, Py_ssize_t width)
+    void scan_band_float(
+        Scan* scan, Py_ssize_t row, Py_ssize_t n, const float* x, Py_ssize_t width,
+        Py_ssize_t across, Band* band,
+    )
+    void scan_band_double(
+        Scan* scan, Py_ssize_t row, Py_ssize_t n, const double* x, Py_ssize_t width,
+        Py_ssize_t across, Band* band,
+    )
 
 cdef Py_ssize_t BLOCK_ROWS = 32
 cdef enum:
@@ -34,6 +57,22 @@ cdef void gather(const floating* first, const Py_ssize_t* strides, Rows rows) no
             for j in range(start, end):
                 block[i * width + j] = (<const floating*>(corner + i * down + j * across))[0]
         start = end
+
+
+cdef int scan_bands(Rows rows, Scan* scan, Py_ssize_t across) except -1:
+    """Scan a column-major array whose columns are this many entries apart."""
+    cdef unsigned char[::1] memory = np.empty(sizeof(Band), dtype=np.uint8)
+    cdef Band* band = <Band*>&memory[0]
+    cdef Py_ssize_t n, i = 0
+    with nogil:
+        while i < rows.count:
+            n = min(<Py_ssize_t>BAND, rows.count - i)
+            if rows.single:
+                scan_band_float(scan, i, n, &rows.floats[i, 0], rows.width, across, band)
+            else:
+                scan_band_double(scan, i, n, &rows.doubles[i, 0], rows.width, across, band)
+            i += n
+    return 0
 
 
 @cython.final
@@ -115,7 +154,6 @@ cdef class Rows:
         if not self.block_start <= index < self.block_end:
             # In a column-major array, the next rows are on the same cache lines as this one.
             in_order = 0 <= index - self.block_end < BLOCK_ROWS
-            self.lone_reads += not in_order
             self.block_start = index
             self.block_end = min(self.count, index + (BLOCK_ROWS if in_order else 1))
             if self.single:
@@ -145,11 +183,19 @@ cdef class Rows:
             row.value = <const double*>stored
         return 0
 
-    def scan(self, unsigned char[:, ::1] codes=None, float scale=0):
-        """In one pass: each row's sum, the lowest stored value, and whether columns ascend.
+    cdef void read_some(self, Py_ssize_t index, Row* row) noexcept nogil:
+        cdef double* value = &self.value_buffer[0]
+        cdef Py_ssize_t j
+        if self.single:
+            for j in range(row.size):
+                value[j] = self.floats[index, row.column[j]]
+        else:
+            for j in range(row.size):
+                value[j] = self.doubles[index, row.column[j]]
+        row.value = value
 
-        ``codes`` is filled with the sketch of a dense matrix at this ``scale``.
-        """
+    def scan_sparse(self):
+        """In one pass: each row's sum, the lowest stored value, and whether columns ascend."""
         sums = np.zeros(self.count)
         cdef double[::1] total = sums
         cdef double[LANES] lane
@@ -157,17 +203,8 @@ cdef class Rows:
         cdef int disorder = 0
         cdef Py_ssize_t i, j
         cdef Row row
-        cdef const void* x
-        cdef unsigned char* code
         with nogil:
             for i in range(self.count):
-                if self.dense and self.width:
-                    x, code = self.read_dense(i), NULL if codes is None else &codes[i, 0]
-                    if self.single:
-                        total[i] = scan_float(<float*>x, self.width, &lowest, scale, code)
-                    else:
-                        total[i] = scan_double(<double*>x, self.width, &lowest, scale, code)
-                    continue
                 self.read(i, &row)
                 memset(lane, 0, sizeof(lane))
                 for j in range(row.size):
@@ -177,6 +214,45 @@ cdef class Rows:
                     disorder |= row.column[j] <= row.column[j - 1]
                 total[i] = fold(lane)
         return sums, lowest, not disorder
+
+    def scan_dense(self, sketch=None):
+        """In one pass, which fills in the ``sketch``: each row's sum, and the lowest value or 0."""
+        sums = np.zeros(self.count)
+        if not self.count or not self.width:
+            return sums, 0.0
+        cdef double[::1] beyond, total = sums
+        cdef uint32_t[:, ::1] words
+        cdef Coding coding
+        cdef Scan scan = Scan(NULL, 0, &total[0], NULL, NULL)
+        if sketch is not None:
+            coding, words, beyond = sketch
+            scan.coding, scan.words, scan.beyond = &coding, &words[0, 0], &beyond[0]
+        cdef Py_ssize_t i
+        table = np.asarray(self.floats) if self.single else np.asarray(self.doubles)
+        if not self.contiguous and table.strides[0] == table.itemsize:
+            scan_bands(self, &scan, table.strides[1] // table.itemsize)
+            return sums, scan.lowest
+        with nogil:
+            for i in range(self.count):
+                if self.single:
+                    scan_row_float(&scan, i, self.read_dense(i), self.width)
+                else:
+                    scan_row_double(&scan, i, self.read_dense(i), self.width)
+        return sums, scan.lowest
+
+    cdef double entry(self, Py_ssize_t index, Py_ssize_t column) noexcept nogil:
+        cdef Py_ssize_t found, middle, end
+        if self.dense:
+            return self.floats[index, column] if self.single else self.doubles[index, column]
+        cdef Py_ssize_t start = self.indptr[index]
+        end = self.indptr[index + 1]
+        while start < end:
+            middle = (start + end) // 2
+            found = self.wide[middle] if self.is_wide else self.narrow[middle]
+            if found == column:
+                return self.floats[0, middle] if self.single else self.doubles[0, middle]
+            start, end = (middle + 1, end) if found < column else (start, middle)
+        return 0
 
     def column_sums(self, const Py_ssize_t[::1] picks, const double[::1] shares, above=None):
         """The sum of the picked rows, each times its share.
@@ -202,11 +278,18 @@ cdef class Rows:
 cdef class RowState(CompiledState):
     """A state in which an item's gain comes from its row of a matrix."""
 
-    def __init__(self, Rows rows not None):
+    def __init__(self, Rows rows not None, first_gains=None):
         super().__init__(rows.count)
-        self.rows = rows
+        self.rows, self.first_gains, self.ceilings = rows, first_gains, None
         if rows.dense and not rows.contiguous:
-            self.sweep_after = self.lone_limit = 1 + rows.count // 16
+            # So many strided rows cost as much to read out of order as all do in order.
+            self.sweep_after = 1 + rows.count // 16
+
+    def sweep(self):
+        return None if self.started else self.first_gains
+
+    cdef double c_bound(self, Py_ssize_t index) noexcept nogil:
+        return INFINITY if self.ceilings is None else self.ceilings[index]
 
     cdef void c_expect(self, Py_ssize_t index) noexcept nogil:
         cdef Py_ssize_t line = index, start = 0, size = self.rows.width

@@ -66,9 +66,12 @@ class Matrix:
         self.candidates = _axis_labels(candidates, self.shape[0], "candidates")
         self.elements = _axis_labels(elements, self.shape[1], "elements")
         self.sketch = blank_sketch(self.data) if sketched else None
-        self.sums, self.lowest, ascending = self.rows().scan(*self.sketch or ())
-        if not ascending:
-            self._merge_repeats()
+        if self.indptr is None:
+            self.sums, self.lowest = self.rows().scan_dense(self.sketch)
+        else:
+            self.sums, self.lowest, ascending = self.rows().scan_sparse()
+            if not ascending:
+                self._merge_repeats()
         if self.lowest < 0 and not signed:
             self.refuse(self.data < 0, name, "0 or more")
         if not math.isfinite(np.add.reduce(self.sums)):
@@ -136,7 +139,7 @@ class Matrix:
         merged.sum_duplicates()
         self.indptr = merged.indptr.astype(np.intp)
         self.indices, self.data = merged.indices, merged.data
-        self.sums, self.lowest, _ = self.rows().scan()
+        self.sums, self.lowest, _ = self.rows().scan_sparse()
 
     def refuse(self, bad: np.ndarray, name: str, rule: str) -> None:
         """Raise an error that names the first entry of ``data`` that ``bad`` marks, if any."""

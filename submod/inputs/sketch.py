@@ -1,35 +1,87 @@
-"""A large dense float64 matrix in one byte an entry, whose codes ``scan.h`` defines."""
+"""A large dense matrix in one byte an entry, whose codes ``sketch.h`` defines."""
 
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-# Sketches and shortlists do not pay for narrow rows, or for a matrix that stays in the cache.
+# A sketch does not pay for narrow rows, or for a matrix that stays in the cache.
 LEAST_WIDTH = 256
 LEAST_ENTRIES = 1_000_000
-# About one row in this many has an entry above all of theirs, and so gets no bound.
-SAMPLED_ROWS = 32
-STEPS = 253
+SAMPLES = 1 << 11
+# The last code is for the typical peak of this many lines, which a few wild entries do not move.
+LINES = 8
+GROUP = 64
 
 
 class Sketch(NamedTuple):
-    """The code of each entry, and the number of steps in one unit of the entries."""
+    """How entries become codes, the codes, and how far each row's images exceed the last one."""
 
-    codes: np.ndarray
-    scale: float
-
-
-def is_large(count: int, width: int) -> bool:
-    """Whether it pays to avoid reading the rows of a dense matrix of this shape."""
-    return width >= LEAST_WIDTH and count * width >= LEAST_ENTRIES
+    coding: dict[str, Any]
+    words: np.ndarray
+    beyond: np.ndarray
 
 
 def blank_sketch(data: np.ndarray) -> Sketch | None:
     """A sketch for the scan of this array to fill in, if it is worth having."""
-    # Beside float32 it would take a quarter of the memory, and save little.
-    if data.ndim != 2 or data.dtype != np.float64 or not is_large(*data.shape):
+    if data.ndim != 2 or data.shape[1] < LEAST_WIDTH or data.size < max(LEAST_ENTRIES, 1):
         return None
-    top = float(data[:: 1 + len(data) // SAMPLED_ROWS].max())
-    if not 1e-30 < top < 1e30:  # Codes are found in float32.
+    count, width = data.shape
+    steps = np.arange(SAMPLES)
+    # The golden ratio spreads the columns evenly, and in step with no pattern of the matrix.
+    columns = (steps * 0.6180339887498949 % 1 * width).astype(np.intp)
+    sample = data[steps * count // SAMPLES, columns].astype(np.float64)
+    lines = data if abs(data.strides[1]) <= abs(data.strides[0]) else data.T
+    peaks = np.sort(lines[:: -(-len(lines) // LINES)].max(axis=1))
+    high = float(peaks[len(peaks) * 2 // 3])
+    coding = _best_coding(np.sort(sample), high, count, data.dtype.type)
+    if coding is None:
         return None
-    return Sketch(np.empty(data.shape, dtype=np.uint8), STEPS / top)
+    return Sketch(coding, whole_groups(count, width, np.uint8).view(np.uint32), np.zeros(count))
+
+
+def whole_groups(count: int, width: int, dtype: Any) -> np.ndarray:
+    """A table of zeros whose rows are padded to whole groups, and start on cache lines."""
+    size = -(-width // GROUP) * GROUP * np.dtype(dtype).itemsize
+    memory = np.zeros(count * size + 64, dtype=np.uint8)
+    start = -memory.ctypes.data % 64
+    return memory[start : start + count * size].view(dtype).reshape(count, -1)
+
+
+def _best_coding(sample: np.ndarray, high: float, count: int, real: Any) -> dict[str, Any] | None:
+    """The coding with the finest steps at the levels that greedy passes through.
+
+    After t picks, about one entry in t is above its level. The choice affects only the speed.
+    """
+    shares = 0.5 * min(4 / count, 1) ** np.linspace(0, 1, 12)
+    levels = sample[((1 - shares) * len(sample)).astype(np.intp)].clip(max=high)
+    low = float(sample[0]) if sample[0] < high else 0.0
+    if not (low >= 0 and 1e-30 < high - low <= high < 1e30):
+        return None  # Images are float32.
+    shifts, masks, tops = _ladders()
+    scales = (tops[:, -1] - tops[:, 0]) / (high - low)
+    anchors = high - tops[:, -1] / scales
+    images = (levels[levels > 0] - anchors[:, None]) * scales[:, None]
+    steps = np.abs(images) * 2.0 ** shifts[:, None] / scales[:, None]
+    best = np.log(steps).sum(axis=1).argmin()
+    return {
+        "anchor": float(real(anchors[best])),
+        "scale": float(np.float32(scales[best])),
+        "low": float(tops[best, 1]),
+        "high": float(tops[best, -1]),
+        "mask": int(masks[best]),
+        "shift": int(shifts[best]),
+    }
+
+
+@cache
+def _ladders() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each way to lay 256 codes over 2 to 16 octaves of floats: shift, mask and highest images.
+
+    Positive images have their finest steps at the bottom, and negative ones at the top.
+    """
+    shifts = np.tile(np.arange(16, 20, dtype=np.uint32), 2)
+    two, minus_two = np.array([2, -2], dtype=np.float32).view(np.uint32)
+    masks = np.r_[two | (1 << shifts[:4]) - 1, minus_two | 255 << shifts[4:]]
+    bits = masks[:, None] ^ np.arange(256, dtype=np.uint32) << shifts[:, None]
+    return shifts, masks, bits.view(np.float32).astype(np.float64)

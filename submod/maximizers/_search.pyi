@@ -1,5 +1,8 @@
+from collections.abc import Callable, Iterator
+
 import numpy as np
 
+from submod.maximizers.limits import Allowance
 from submod.state import State
 
 class Search:
@@ -20,4 +23,12 @@ class Queue:
         self, search: Search, costs: np.ndarray | None = None, per_cost: bool = False
     ) -> None: ...
     def best(self, room: float = ..., cap: float = ...) -> int: ...
+    def next(self, least_gain: float, allowance: Allowance | None) -> int: ...
+    def steps(
+        self,
+        most: int,
+        least_gain: float,
+        allowance: Allowance | None,
+        on_pick: Callable[[], None] | None,
+    ) -> Iterator[int]: ...
     def ranked(self, rank: int) -> int: ...

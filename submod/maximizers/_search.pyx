@@ -1,9 +1,11 @@
-"""The compiled loops of the greedy algorithms. Each call finds one pick."""
+"""The compiled loops of the greedy algorithms."""
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.time cimport monotonic
 from libc.math cimport INFINITY, fabs
+from libc.stdint cimport INT64_MAX, int64_t
+from libc.string cimport memcpy
 
 from submod.state cimport State
 
@@ -17,6 +19,8 @@ cdef extern from * nogil:
 cdef double SECONDS_BETWEEN_SIGNAL_CHECKS = 0.05
 # A gain that grew by more than this share of the value did not grow by rounding, even in float32.
 cdef double ROUNDING = 1e-5
+# How many items of a sample are fetched before their turn.
+cdef Py_ssize_t AHEAD = 4
 
 
 @cython.final
@@ -36,7 +40,7 @@ cdef class Search:
     cdef unsigned char[::1] is_open
     cdef object last_gains
     cdef double[::1] last
-    cdef int[::1] seen_at
+    cdef int[::1] seen_at, bounded_at
     cdef int round
     cdef double checked_at
 
@@ -47,7 +51,7 @@ cdef class Search:
         self.open = np.ones(state.size, dtype=bool)
         self.is_open = self.open.view(np.uint8)
         self.last = self.last_gains = np.full(state.size, INFINITY)
-        self.seen_at = np.zeros(state.size, dtype=np.intc)
+        self.seen_at, self.bounded_at = np.zeros((2, state.size), dtype=np.intc)
         self.round = 1
         self.checked_at = monotonic()
 
@@ -75,23 +79,42 @@ cdef class Search:
             self.allow_interrupt()
         return gain
 
+    cdef inline void expect(self, Py_ssize_t index) noexcept nogil:
+        self.state.c_expect(index)
+        __builtin_prefetch(&self.last[index])
+        __builtin_prefetch(&self.seen_at[index])
+        __builtin_prefetch(&self.bounded_at[index])
+
     cdef inline bint tighten(self, Py_ssize_t index) noexcept nogil:
         """Lower an old gain to the state's bound, if that is lower."""
-        if self.seen_at[index] == self.round:
+        if self.seen_at[index] == self.round or self.bounded_at[index] == self.round:
             return False
         cdef double bound = self.state.c_bound(index)
+        self.bounded_at[index] = self.round
         if not bound < self.last[index]:
             return False
         self.last[index] = bound
         return True
 
-    cdef int refresh(self) except -1:
+    cdef inline bint is_under(self, Py_ssize_t index, double gain) noexcept nogil:
+        """Whether an item is known to gain less than this, without finding its gain."""
+        if self.lazy and self.last[index] >= gain:
+            self.tighten(index)
+        return self.lazy and self.last[index] < gain
+
+    cdef int refresh(self, bint exactly) except -1:
+        """Find the gain of every open item or, unless ``exactly``, a bound on it."""
         cdef Py_ssize_t index
         swept = self.state.sweep()
         if swept is None:
             with nogil:
                 for index in range(self.state.size):
-                    if self.is_open[index]:
+                    if not self.is_open[index]:
+                        continue
+                    if not exactly and self.tighten(index):
+                        self.evaluations += 1
+                        self.state.c_expect(min(index + 2, self.state.size - 1))
+                    elif exactly or self.last[index] == INFINITY:
                         self.fresh(index)
             return 0
         cdef const double[:] gains = np.asarray(swept, dtype=float)
@@ -112,7 +135,7 @@ cdef class Search:
 
     def all_gains(self):
         """A new array of the gain of each open item, with 0 for the others."""
-        self.refresh()
+        self.refresh(True)
         return np.where(self.open, self.last_gains, 0.0)
 
     cpdef double gain(self, Py_ssize_t index) except? -1:
@@ -127,15 +150,19 @@ cdef class Search:
         cdef double gain, most = -INFINITY
         with nogil:
             for at in range(sample.shape[0]):
+                if at + 4 * AHEAD < sample.shape[0]:
+                    __builtin_prefetch(&self.last[sample[at + 4 * AHEAD]])
+                if at + AHEAD < sample.shape[0] and self.last[sample[at + AHEAD]] >= most:
+                    self.expect(sample[at + AHEAD])
                 index = sample[at]
-                if not self.is_open[index] or (self.lazy and self.last[index] < most):
+                if not self.is_open[index] or self.is_under(index, most):
                     continue
                 gain = self.fresh(index)
                 if gain > most or (gain == most and index < best):
                     best, most = index, gain
         return best
 
-    def add(self, Py_ssize_t index):
+    cpdef add(self, Py_ssize_t index):
         """Pick an item."""
         cdef double gain = self.gain(index)
         self.state.c_add(index)
@@ -147,12 +174,19 @@ cdef class Search:
 
 
 cdef struct Entry:
-    double key
+    int64_t key
     Py_ssize_t index
 
 
+cdef inline int64_t ordered(double number) noexcept nogil:
+    """An integer that compares as the number does, and several times as quickly."""
+    cdef int64_t bits
+    memcpy(&bits, &number, sizeof(bits))
+    return -(bits & INT64_MAX) if bits < 0 else bits
+
+
 cdef inline bint before(Entry a, Entry b) noexcept nogil:
-    return (a.key > b.key) | ((a.key == b.key) & (a.index < b.index))
+    return a.key + (a.index < b.index) > b.key
 
 
 @cython.final
@@ -176,9 +210,9 @@ cdef class Queue:
         self.memory = np.empty(2 * search.state.size + 1)
         self.heap = <Entry*>&self.memory[0]
 
-    cdef inline double key(self, Py_ssize_t index) noexcept nogil:
+    cdef inline int64_t key(self, Py_ssize_t index) noexcept nogil:
         cdef double gain = min(self.search.last[index], self.cap)
-        return gain / self.costs[index] if self.per_cost and gain > 0 else gain
+        return ordered(gain / self.costs[index] if self.per_cost and gain > 0 else gain)
 
     cdef inline void sink(self, Py_ssize_t at, Entry entry) noexcept nogil:
         cdef Entry* heap = self.heap
@@ -196,10 +230,17 @@ cdef class Queue:
             at, child = child, 2 * child + 1
         heap[at] = entry
 
+    cdef inline Py_ssize_t third(self) noexcept nogil:
+        """The item that comes up after the next one, in a heap of seven or more."""
+        cdef Entry* heap = self.heap
+        cdef Py_ssize_t second = 1 + before(heap[2], heap[1]), other = 3 - second
+        cdef Py_ssize_t child = 2 * second + 1 + before(heap[2 * second + 2], heap[2 * second + 1])
+        return heap[other + (child - other) * before(heap[child], heap[other])].index
+
     cdef int rebuild(self, bint refresh) except -1:
         cdef Py_ssize_t index
         if refresh:
-            self.search.refresh()
+            self.search.refresh(self.built_at or not self.search.lazy)
         self.length = 0
         for index in range(self.search.state.size):
             if self.search.is_open[index]:
@@ -212,9 +253,9 @@ cdef class Queue:
 
     cpdef Py_ssize_t best(self, double room=INFINITY, double cap=INFINITY) except -2:
         """The best open item that costs at most ``room``, or -1. ``room`` may only fall."""
-        cdef Py_ssize_t index, runner_up, start = self.search.evaluations
+        cdef Py_ssize_t index, start = self.search.evaluations
         cdef Py_ssize_t patience = self.search.state.sweep_after
-        cdef double key
+        cdef int64_t key
         self.cap = cap
         if not self.built_at or (not self.search.lazy and self.built_at != self.search.round):
             self.rebuild(not self.search.bounded)
@@ -233,11 +274,8 @@ cdef class Queue:
                         self.rebuild(True)
                     patience = 0
                     continue
-                if self.length > 2:
-                    runner_up = self.heap[1 + before(self.heap[2], self.heap[1])].index
-                    self.search.state.c_expect(runner_up)
-                    __builtin_prefetch(&self.search.last[runner_up])
-                    __builtin_prefetch(&self.search.seen_at[runner_up])
+                if self.length > 6:
+                    self.search.expect(self.third())
                 if self.search.tighten(index):
                     self.sink(0, Entry(self.key(index), index))
                     continue
@@ -247,6 +285,31 @@ cdef class Queue:
                     break
                 self.sink(0, Entry(key, index))
         return self.heap[0].index if self.length else -1
+
+    cpdef Py_ssize_t next(self, double least_gain, allowance) except -2:
+        """The best item that gains enough and that the ``allowance``, if any, admits, or -1."""
+        cdef double gain, room = INFINITY if self.costs is None else allowance.room
+        cdef Py_ssize_t index
+        while (index := self.best(room)) >= 0:
+            gain = self.search.fresh(index)
+            if gain >= least_gain and (self.costs is None or allowance.admits(index)):
+                break
+            if gain < least_gain and (gain <= 0 or self.costs is None):
+                return -1
+            # Others may still gain enough: they only come later by gain for their cost.
+            self.search.is_open[index] = False
+        return index
+
+    def steps(self, Py_ssize_t most, double least_gain, allowance, on_pick):
+        """Yield each ``next`` item just before picking it, until there are ``most`` picks."""
+        cdef Py_ssize_t index
+        while len(self.search.picks) < most and (index := self.next(least_gain, allowance)) >= 0:
+            yield index
+            self.search.add(index)
+            if allowance is not None:
+                allowance.take(index)
+            if on_pick is not None:
+                on_pick()
 
     def ranked(self, Py_ssize_t rank):
         """The open item that has ``rank`` better ones, or -1."""

@@ -23,9 +23,8 @@ def in_greedy_order(function: Function, picks: Sequence[int]) -> Search:
     search = new_search(function)
     search.open[:] = False
     search.open[list(picks)] = True
-    queue = Queue(search)
-    while (index := queue.best()) >= 0:
-        search.add(index)
+    for _ in Queue(search).steps(len(picks), -math.inf, None, None):
+        pass
     return search
 
 
@@ -67,26 +66,10 @@ class Greedy:
     def steps(self, search: Search, allowance: Allowance, per_cost: bool = True) -> Iterator[int]:
         """Yield each pick just before adding it: the best gain, or gain per cost, that fits."""
         queue = Queue(search, self.limits.costs, per_cost)
-        while len(search.picks) < self.limits.k:
-            index = self._next(queue, search, allowance)
-            if index < 0:
-                break
-            yield index
-            search.add(index)
-            allowance.take(index)
-            self.on_pick()
-        self.evaluations += search.evaluations
-
-    def _next(self, queue: Queue, search: Search, allowance: Allowance) -> int:
-        while (index := queue.best(allowance.room)) >= 0:
-            gain = search.gain(index)
-            if gain >= self.least_gain and allowance.admits(index):
-                break
-            if gain < self.least_gain and (gain <= 0 or self.limits.costs is None):
-                return -1
-            # Others may still gain enough: they only come later by gain for their cost.
-            search.open[index] = False
-        return index
+        tracked = (
+            allowance if self.limits.costs is not None or self.limits.groups is not None else None
+        )
+        return queue.steps(self.limits.k, self.least_gain, tracked, self.on_pick)
 
     def run(
         self,
@@ -103,9 +86,10 @@ class Greedy:
         by_gain = Queue(search, self.limits.costs)
         best_value, best_picks = -math.inf, list(start)
         for _ in self.steps(search, allowance):
-            index = self._next(by_gain, search, allowance)
+            index = by_gain.next(self.least_gain, allowance)
             if search.value + search.gain(index) > best_value:
                 best_value, best_picks = search.value + search.gain(index), [*search.picks, index]
+        self.evaluations += search.evaluations
         runs = [search]
         if best_value > search.value:
             runs.append(self._finish(*self.begin(best_picks, barred, bounds)))
@@ -117,4 +101,5 @@ class Greedy:
     def _finish(self, search: Search, allowance: Allowance, per_cost: bool = True) -> Search:
         for _ in self.steps(search, allowance, per_cost):
             pass
+        self.evaluations += search.evaluations
         return search

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 import submod
+from tests.benchmarks.optimizer_tables import row, table
 from tests.benchmarks.optimizer_workloads import WORKLOADS
-from tests.benchmarks.optimizers import row, table
 
 
 def records(path):

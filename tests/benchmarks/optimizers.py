@@ -12,9 +12,7 @@ import multiprocessing
 import signal
 import subprocess
 import sys
-import time
 import timeit
-import tracemalloc
 from importlib.util import find_spec
 
 import networkx as nx
@@ -22,27 +20,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import submod
+from tests.benchmarks.optimizer_growth import growth
+from tests.benchmarks.optimizer_tables import peak_bytes, row, table, timed
 from tests.benchmarks.optimizer_workloads import WORKLOADS, random_edges
 
 PEER_MODULES = {"apricot": "apricot", "submodlib": "submodlib", "dfs-solver-rs": "dfs_solver"}
-
-
-def timed(run, repeats=5):
-    """The best time of several runs, or of one if it is slow, and the answer."""
-    times = []
-    while len(times) < repeats and sum(times) < 2:
-        start = time.process_time()
-        answer = run()
-        times.append(time.process_time() - start)
-    return min(times), answer
-
-
-def peak_bytes(run):
-    tracemalloc.start()
-    run()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
 
 
 def time_peer(peer, workload, limit):
@@ -77,14 +59,6 @@ def peer_cell(outcome, ours, result):
     share = result.function(picks) / result.value
     note = "" if abs(share - 1) < 1e-4 else f", value {share:.4f} of ours"
     return f"{seconds:.3g} ({seconds / ours:.1f}x{note})"
-
-
-def table(*headings):
-    print("\n| " + " | ".join(headings) + " |\n" + "|---" * len(headings) + "|")
-
-
-def row(*cells):
-    print("| " + " | ".join(cells) + " |", flush=True)
 
 
 def against_peers(names, peers, limit):
@@ -143,34 +117,6 @@ def overheads():
     row("50 items, whole cold process", f"{cold:.2f} s", f"import numpy {bare:.2f} s")
 
 
-def scaling():
-    """Ten times the items, elements and edges, at the same k."""
-    functions = {
-        "FacilityLocation": submod.FacilityLocation,
-        "SetCover": submod.SetCover,
-        "ProbabilisticCover": lambda W: submod.ProbabilisticCover(W / 3),
-        "SaturatedCover": lambda W: submod.SaturatedCover(W, fraction=0.1),
-        "ConcaveFeatures": submod.ConcaveFeatures,
-        "EdgeCoverage": submod.EdgeCoverage,
-        "EdgeCoverage, sigma": lambda W: submod.EdgeCoverage(W, 0.5),
-        "EdgeCoverage, sum": lambda W: submod.EdgeCoverage(W, combine="sum"),
-        "GraphCut": submod.GraphCut,
-        "LogDeterminant": submod.LogDeterminant,
-    }
-    matrices = []
-    for size in (20_000, 200_000):
-        W = random_edges(size, size, 10 * size)
-        W = (W + W.T) / 50
-        W.setdiag(1 + np.random.default_rng(0).random(size))
-        matrices.append(W)
-    table("Function, k=100", "420,000 edges", "4,200,000 edges", "Time ratio", "Memory ratio")
-    for name, function in functions.items():
-        runs = [lambda W=W, f=function: submod.maximize(f(W), k=100) for W in matrices]
-        small, large = (timed(run, 3)[0] for run in runs)
-        less, more = map(peak_bytes, runs)
-        row(name, f"{small:.3g}", f"{large:.3g}", f"{large / small:.1f}", f"{more / less:.1f}")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", default=[""])
@@ -185,7 +131,7 @@ def main():
         if names := list(filter(wanted, WORKLOADS)):
             peers = [peer for peer in arguments.peers if find_spec(PEER_MODULES[peer])]
             against_peers(names, peers, arguments.limit)
-        for extra in (overheads, scaling):
+        for extra in (overheads, growth):
             if wanted(extra.__name__):
                 extra()
 

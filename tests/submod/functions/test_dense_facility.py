@@ -1,10 +1,12 @@
-"""Sketches, shortlists and vector widths change no bit of what a sparse matrix gives."""
+"""A sketch changes no bit of what a sparse matrix gives."""
+
+from functools import partial
 
 import numpy as np
 import pytest
 from scipy import sparse
 
-from submod import FacilityLocation, maximize
+from submod import Conditioned, FacilityLocation, Penalized, Truncated, maximize
 
 
 @pytest.fixture(autouse=True)
@@ -28,36 +30,57 @@ MATRICES = {
     "heavy tail": lambda random, shape: random.pareto(1.5, shape),
     "within one step": lambda random, shape: 1000 + random.random(shape),
     "on the edges of steps": on_step_edges,
+    "largest less distance": lambda random, shape: 60 + np.log(planar(random, shape)).clip(-60),
+    "a few wild entries": lambda random, shape: np.where(
+        random.random(shape) < 1e-4, 1e35, 1e-9 * random.random(shape)
+    ),
     "tiny": lambda random, shape: 1e-29 * random.random(shape) ** 9,
 }
 
 
-def assert_same_as_sparse(W, background=None, **options):
-    dense, thin = (
-        maximize(FacilityLocation(X, background=background), **options)
-        for X in (W, sparse.csr_array(W))
-    )
+def assert_same_as_sparse(W, make=FacilityLocation, **options):
+    dense, thin = (maximize(make(X), **options) for X in (W, sparse.csr_array(W)))
     assert dense.items == thin.items
     assert dense.gains.tolist() == thin.gains.tolist()
+    return dense, thin
 
 
 @pytest.mark.parametrize("kind", MATRICES)
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("bits", [0, 256, 512])
-def test_every_vector_width_gives_the_same_picks_and_gains(monkeypatch, bits, dtype, kind):
-    monkeypatch.setattr("submod.functions._facility.VECTOR_BITS", bits)
-    W = MATRICES[kind](np.random.default_rng(0), (130, 1099)).astype(dtype)
+@pytest.mark.parametrize("order", "CF")
+def test_every_pick_and_gain(order, dtype, kind):
+    W = MATRICES[kind](np.random.default_rng(0), (130, 1099)).astype(dtype, order=order)
     assert_same_as_sparse(W, k=130)
 
 
 @pytest.mark.parametrize("kind", MATRICES)
-@pytest.mark.parametrize("layout", [np.asfortranarray, lambda W: W[::-1, ::2]])
-def test_strided_rows_with_a_background_and_a_budget(layout, kind):
+@pytest.mark.parametrize(
+    "layout", [np.float32, np.asfortranarray, lambda W: W[::-1, ::2], lambda W: W.T[:, ::-1]]
+)
+def test_any_layout_with_a_background_weights_and_a_budget(layout, kind):
     random = np.random.default_rng(1)
-    W = layout(MATRICES[kind](random, (130, 700)))
-    background = W[5] * random.choice([0, 1, 3], W.shape[1])
+    W = layout(MATRICES[kind](random, (270, 600)))
+    count, width = W.shape
+    background = W[5] * random.choice([0, 1, 1 + 1e-9, 3], width)
+    weights = random.choice([0, 1e-30, 0.3, 7], width)
+    make = partial(FacilityLocation, background=background, weights=weights)
     assert_same_as_sparse(W, k=60)
-    assert_same_as_sparse(W, background, budget=30, costs=0.5 + random.random(130))
+    assert_same_as_sparse(W, make, budget=30, costs=0.5 + random.random(count))
+
+
+@pytest.mark.parametrize("method", ["lazy", "naive", "stochastic", "random"])
+@pytest.mark.parametrize(
+    "combine",
+    [lambda f: Penalized(f, 0.5), lambda f: Truncated(f, 250), lambda f: 2 * Conditioned(f, [3])],
+)
+def test_combinators_pass_bounds_on(combine, method):
+    W = planar(np.random.default_rng(4), (200, 300))
+    assert_same_as_sparse(W, lambda X: combine(FacilityLocation(X)), k=40, method=method)
+
+
+def test_a_sketch_leaves_the_upper_bound_as_it_is():
+    dense, thin = assert_same_as_sparse(planar(np.random.default_rng(5), (200, 300)), k=40)
+    assert dense.upper_bound(20) == thin.upper_bound(20)
 
 
 def test_an_entry_above_the_sampled_rows_is_not_bounded_away():
@@ -68,7 +91,7 @@ def test_an_entry_above_the_sampled_rows_is_not_bounded_away():
     assert maximize(FacilityLocation(W), k=2).items == [1, 2]
 
 
-def test_a_sketch_spares_most_exact_gains():
-    W = np.random.default_rng(3).random((600, 1000))
-    dense, thin = (maximize(FacilityLocation(X), k=4) for X in (W, sparse.csr_array(W)))
-    assert dense.evaluations < thin.evaluations / 2
+@pytest.mark.parametrize("kind", ["uniform", "planar", "heavy tail", "largest less distance"])
+def test_a_sketch_spares_most_exact_gains(kind):
+    dense, thin = assert_same_as_sparse(MATRICES[kind](np.random.default_rng(3), (600, 1000)), k=50)
+    assert dense.evaluations - 600 < (thin.evaluations - 600) / 3

@@ -90,7 +90,7 @@ def test_a_large_array_is_not_copied(dtype, order):
     maximize(FacilityLocation(W), k=10)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < W.nbytes / 4
+    assert peak < W.size + W.nbytes / 20  # the sketch takes one byte an entry
 
 
 def test_two_blocks_of_identical_points():

@@ -15,7 +15,7 @@ from tests.submod.definitions import random_matrix, seeds
 
 
 @pytest.fixture(scope="module", autouse=True)
-def shortlists_on_small_matrices():
+def sketches_of_small_matrices():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("submod.inputs.sketch.LEAST_ENTRIES", 0)
         yield

@@ -1,0 +1,23 @@
+from libc.stdint cimport uint32_t
+
+
+cdef extern from "inputs/sketch.h" nogil:
+    enum: GROUP
+
+    ctypedef struct Coding:
+        double anchor, scale
+        float low, high
+        uint32_t mask
+        int shift
+
+    void note_level(
+        Coding coding, bint single, Py_ssize_t column, double level, float* images, uint32_t* codes
+    )
+    double most_above(
+        Coding coding, Py_ssize_t groups, const uint32_t* row, const uint32_t* next,
+        const float* level, const float* weight,
+    )
+    Py_ssize_t list_reaching(
+        Py_ssize_t groups, const uint32_t* row, const uint32_t* next, const uint32_t* level,
+        Py_ssize_t room, int* column,
+    )
