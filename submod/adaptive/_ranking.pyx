@@ -81,6 +81,14 @@ cdef class Ranking:
         self.rounding = 0 if function.exact_gains else ROUNDING
         self.order = Tournament(len(costs))
 
+    def __reduce__(self):
+        known = self.open, self.probabilities, self.gains, self.seen, self.answers, self.evaluations
+        return Ranking, (self.function, self.state, np.asarray(self.cost)), known
+
+    def __setstate__(self, known):
+        self.open[:], self.probabilities[:], self.gains[:], self.seen[:] = known[:4]
+        self.answers, self.evaluations = known[4:]
+
     def move_to(self, state, Py_ssize_t answers):
         """Go on from this state, which has one answer more or less than the last."""
         if answers < self.answers:

@@ -20,6 +20,8 @@ for name, *arguments in [
     ("commands", photos),
     ("optimizers",),
     ("interfaces",),
+    ("files",),
+    ("files", "--hard"),
     ("adaptive",),
     ("review_speed", data / "VOC2007", "person"),
 ]:

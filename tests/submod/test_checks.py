@@ -121,6 +121,18 @@ def test_a_violation_at_the_full_set_is_found():
     assert not check_submodular(SetFunction(lambda items: len(items) == 60, 60))
 
 
+def test_every_set_is_valued_once_and_a_late_violation_is_found():
+    seen = []
+
+    def value(items):
+        seen.append(items)
+        return len(items) + (items == {5, 6, 7, 8, 9, 10})
+
+    found = check_submodular(SetFunction(value, 11)).counterexample
+    assert found.later | {found.item} == {5, 6, 7, 8, 9, 10}
+    assert len(set(seen)) == len(list(filter(None, seen))) + 1
+
+
 def test_a_sampled_adaptive_counterexample():
     f = AdaptiveSetFunction(lambda answers: max(sum(answers.values()), 5), 40)
     found = check_adaptive_submodular(f).counterexample

@@ -1,3 +1,4 @@
+import copy
 import math
 
 import networkx as nx
@@ -197,6 +198,29 @@ def test_a_false_declaration_is_reported():
     f = AdaptiveSetFunction(lambda answers: len(answers) ** 2, 3, pointwise_submodular=True)
     with pytest.raises(InputError, match=r"grew from 1\.0 to 3\.0"):
         AdaptiveGreedy(f).run(bool)
+
+
+def test_a_copy_of_a_policy_goes_its_own_way():
+    policy = AdaptiveGreedy(AdaptiveSetFunction(len, 4, pointwise_submodular=True))
+    policy.tell(policy.ask(), True)
+    policy.skip(1)
+    assert copy.deepcopy(policy).run(bool) == {0: True, 2: True, 3: True}
+    assert (policy.answers, policy.ask()) == ({0: True}, 2)
+
+
+def test_an_interrupted_question_loses_no_item():
+    interrupted = []
+
+    def count(answers):
+        if len(answers) == 2 and not interrupted:
+            interrupted.append(True)
+            raise KeyboardInterrupt
+        return len(answers)
+
+    policy = AdaptiveGreedy(AdaptiveSetFunction(count, 3, pointwise_submodular=True))
+    with pytest.raises(KeyboardInterrupt):
+        policy.run(bool)
+    assert list(policy.run(bool)) == [0, 1, 2]
 
 
 def test_a_subclass_with_three_outcomes():

@@ -1,6 +1,8 @@
 import networkx as nx
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import submod
 from submod import FacilityLocation, InputError, SetCover
@@ -53,6 +55,25 @@ def test_directed_and_parallel_edges():
     assert FacilityLocation.from_networkx(graph, ["a"])(["a"]) == 2
     with pytest.raises(InputError, match="reverse"):
         FacilityLocation.from_networkx(graph, ["x"])
+
+
+@given(
+    kind=st.sampled_from([nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph]),
+    nodes=st.sampled_from([range(5), [0, 1, 4, 3, 2], [0, 1, -1, 2**70, "x"]]),
+    spelling=st.sampled_from([None, np.int64, float]),
+    edges=st.lists(st.tuples(*[st.integers(0, 4)] * 3)),
+    weight=st.sampled_from([None, "weight"]),
+    own=st.sampled_from([0, 1, 0.5]),
+)
+def test_the_matrix_is_that_of_networkx(kind, nodes, spelling, edges, weight, own):
+    graph = nx.empty_graph(nodes, kind)
+    for tail, head, value in edges:
+        end = spelling(head) if spelling and head < 2 else nodes[head]  # equal, but another type
+        graph.add_edge(nodes[tail], end, weight=value)
+    expected = nx.to_numpy_array(graph, weight=weight)
+    expected += np.diag([own * (not graph.has_edge(node, node)) for node in nodes])
+    f = FacilityLocation.from_networkx(graph, weight=weight, self_weight=own)
+    assert f.matrix.to_scipy().toarray().tolist() == expected.tolist()
 
 
 def test_a_view_of_a_graph():

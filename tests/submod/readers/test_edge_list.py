@@ -113,6 +113,7 @@ def test_doubt_names_the_option_that_settles_it(read, content, named, options, f
         ("a,b,weight\n1,2,3\n\n1,3,nan\n", "line 4: column 'weight' holds 'nan'"),
         ("a,b,weight\n1,2,1e999\n", "line 2: .* not a finite number"),
         ("a,b,weight\n1,2,3\n1,3,-1\n", "line 3: .* negative"),
+        ('a,b,weight\n"1\n1",2,3\n# c\n1,3,\n1,4,1\n', "line 5: column 'weight' is empty"),
         ("a;b;weight\n1;2;0,5\n1;3;x\n", "line 3: .* 'x'"),
         ('a,b\n1,2\n3,"4\n', "line 3: a quote is never closed"),
         ("set,item\n1,2\nset,item\n", "line 3 repeats the header"),
