@@ -10,6 +10,10 @@ import numpy as np
 from submod.errors import InputError
 
 
+class Distinct(tuple[Hashable, ...]):
+    """Labels that are known to differ, such as the nodes of a graph."""
+
+
 def as_count(value: Any, name: str) -> int:
     """A whole number, zero or more."""
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 0:
@@ -26,7 +30,7 @@ def as_number(value: Any, name: str, low: float = 0.0, high: float = math.inf) -
 
 def as_floats(values: Any, name: str) -> np.ndarray:
     """An aligned float32 or float64 array, which is ``values`` itself if that is one already."""
-    if isinstance(values, np.ma.MaskedArray) and values.mask.any():
+    if hasattr(values, "recordmask") and values.mask.any():  # Naming numpy.ma would import it.
         raise InputError(f"{name} has masked entries; fill them first")
     try:
         array = np.asarray(values)
@@ -76,6 +80,8 @@ def as_labels(labels: Any, name: str) -> Sequence[Hashable]:
     """Distinct hashable labels in a fixed order. A number n stands for ``range(n)``."""
     if isinstance(labels, range):
         return labels
+    if isinstance(labels, Distinct):
+        return tuple(labels)
     if isinstance(labels, int | np.integer):
         return range(as_count(labels, name))
     try:

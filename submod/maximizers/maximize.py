@@ -66,7 +66,7 @@ def maximize(
     improve: bool = False,
     min_gain: float | None = None,
     epsilon: float | None = None,
-    seed: int | np.random.Generator | None = None,
+    seed: "int | np.random.Generator | None" = None,
     progress: bool | None = None,
 ) -> Result:
     """Choose a set of high value. All the limits that are given hold together.

@@ -8,7 +8,7 @@ from submod.maximizers._search import Queue, Search
 from submod.maximizers.greedy import Greedy
 
 
-def stochastic_greedy(greedy: Greedy, random: np.random.Generator, epsilon: float) -> Search:
+def stochastic_greedy(greedy: Greedy, random: "np.random.Generator", epsilon: float) -> Search:
     """Pick the best of a sample of ``n / k * log(1 / epsilon)`` items, ``k`` times.
 
     Mirzasoleiman et al. (2015): ``1 - 1/e - epsilon`` in expectation, if monotone and submodular.
@@ -28,7 +28,7 @@ def stochastic_greedy(greedy: Greedy, random: np.random.Generator, epsilon: floa
     return search
 
 
-def random_greedy(greedy: Greedy, random: np.random.Generator) -> Search:
+def random_greedy(greedy: Greedy, random: "np.random.Generator") -> Search:
     """Pick one of the ``k`` best items at random, if it gains, ``k`` times.
 
     Buchbinder et al. (2014): ``1/e`` in expectation, if submodular and never negative.
@@ -43,7 +43,7 @@ def random_greedy(greedy: Greedy, random: np.random.Generator) -> Search:
     return search
 
 
-def double_greedy(greedy: Greedy, random: np.random.Generator) -> Search:
+def double_greedy(greedy: Greedy, random: "np.random.Generator") -> Search:
     """Grow one set from nothing and shrink another from everything, until they meet.
 
     Buchbinder et al. (2012): ``1/2`` in expectation, if submodular and never negative.
