@@ -3,13 +3,14 @@
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
 
 import dpm
 import submod
 from bridge.graphs import Aggregated, Layout, Merged, Separate, Weighting, pixel_graph, window_graph
 from bridge.graphs.pixel import Objective
+from bridge.graphs.separate import SeparateGraphs
 from bridge.methods.base import Method
+from bridge.methods.falling import FallingGains
 from dpm.arguments import check_choice, check_number, check_type
 
 # Without a limit or a cost, the picks would go on until every candidate had been taken.
@@ -43,9 +44,12 @@ class Passive(Method):
 
     def select(self, scene: dpm.Scene, limit: int | None) -> dpm.Detections:
         share = _STOPPING_SHARE if self.cost is None and limit is None else 0
-        rows: list[Any] = []
+        rows: list[int] = []
         gains: list[float] = []
-        picks = submod.picks(self.graph(scene), min_gain=self.cost or 0)
+        graph = self.graph(scene)
+        if isinstance(graph, SeparateGraphs):
+            graph = FallingGains(graph.start())
+        picks = submod.picks(graph, min_gain=self.cost or 0)
         for pick in islice(picks, limit and min(limit, len(scene.candidates))):
             if gains and pick.gain <= share * gains[0]:
                 break

@@ -68,7 +68,7 @@ def gather(found: Candidates, floor: float, least: int = 0, crowding: int = 1) -
     the image times `crowding`, but is at least `least` while any adds something.
     """
     tiles = _tiles(found) * crowding
-    graph = vote_graph(found, floor, max(round(_VOTERS * tiles), least))
+    graph = candidate_graph(found, floor, max(round(_VOTERS * tiles), least))
     result = submod.maximize(graph.function, max(round(_PICKS * tiles), least), min_gain=0)
     return describe(found, floor, graph, result.indices)
 
@@ -78,7 +78,7 @@ def usual_picks(found: Candidates) -> int:
     return round(_PICKS * _tiles(found))
 
 
-def vote_graph(
+def candidate_graph(
     found: Candidates, floor: float, voters: int, kernel: Kernel = KERNEL
 ) -> OverlapGraph:
     """The graph of the first `voters` candidates."""

@@ -17,7 +17,7 @@ import bridge
 import dpm
 from bridge.cli.terminal import table
 from bridge.selection.calibration import Calibration
-from bridge.selection.evidence import KERNEL, describe, feature_groups, vote_graph
+from bridge.selection.evidence import KERNEL, candidate_graph, describe, feature_groups
 from bridge.selection.fitting import Example, fit
 from dpm.boxes import area, iou
 from dpm.evaluation import Outcome
@@ -52,7 +52,7 @@ def suppressed_evidence(scene):
     """For each overlap, the default method's evidence for the picks of NMS."""
     found = scene.candidates[:2000]
     found = found[area(found.xyxy) > 0]
-    graph = vote_graph(found, scene.threshold, len(found), KERNEL._replace(same_iou=2))
+    graph = candidate_graph(found, scene.threshold, len(found), KERNEL._replace(same_iou=2))
     picks = [dpm.nms(found.xyxy, found.score, each, limit=32) for each in LEARNED_OVERLAPS]
     scene = replace(scene, candidates=found)
     return [with_own_boxes(scene, describe(found, scene.threshold, graph, each)) for each in picks]

@@ -9,6 +9,7 @@ import numpy as np
 import dpm
 import submod
 from bridge.methods.base import Method
+from bridge.methods.falling import FallingGains
 from bridge.methods.greedy.options import Clustering, Expansion, Influence, OverlapDiscount
 from bridge.methods.greedy.state import DiscountState
 from dpm.arguments import check_number, check_type
@@ -56,7 +57,7 @@ class Greedy(Method):
     def select(self, scene: dpm.Scene, limit: int | None) -> dpm.Detections:
         found, state = scene.candidates, DiscountState(scene, self)
         picks = submod.maximize(
-            _OneRun(state), len(found) if limit is None else limit, min_gain=self.cost
+            FallingGains(state), len(found) if limit is None else limit, min_gain=self.cost
         )
         detections = found.detections(
             picks.indices,
@@ -65,16 +66,3 @@ class Greedy(Method):
             xyxy=found.xyxy[state.boxes],
         )
         return replace(detections, parts=np.reshape(state.parts, detections.parts.shape))
-
-
-class _OneRun(submod.Function):
-    """Hands a state to lazy greedy, which needs only that no gain grows."""
-
-    submodular = True
-
-    def __init__(self, state: submod.State) -> None:
-        super().__init__(state.size)
-        self._state = state
-
-    def start(self) -> submod.State:
-        return self._state

@@ -147,3 +147,14 @@ def test_size_correction():
 def test_bad_input_is_named(make, message):
     with pytest.raises(dpm.InputError, match=message):
         make()
+
+
+@pytest.mark.parametrize("build", [WindowGraph, PixelGraph])
+def test_wide_windows_over_thousands_of_small_ones_gain_as_the_explicit_graph_does(build):
+    random = np.random.default_rng(0)
+    corner = random.integers(0, 150, (3000, 2))
+    wide = [[0, 0, 150, 140], [5, 9, 155, 155]]
+    boxes = np.vstack([wide, np.hstack([corner, corner + random.integers(1, 6, (3000, 2))])])
+    graph = build(VotingWindows.from_boxes(boxes, random.random(3002) * dpm.boxes.area(boxes)))
+    order = [*range(2, 40), 0, 1, *range(40, 60)]
+    assert graph.gains_along(order) == pytest.approx(graph.explicit().gains_along(order))

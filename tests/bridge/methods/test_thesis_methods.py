@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw
 
 import bridge
 import dpm
+import submod
 from bridge.graphs import Merged, Separate, Weighting
 from bridge.methods.greedy import Clustering, Greedy
 from bridge.methods.passive import Pixel, Window
@@ -58,6 +59,18 @@ def test_picks_stop_at_the_cost(method):
     assert every.gain.sum() == pytest.approx((scene.candidates.score - scene.threshold).sum())
     assert len(method(cost=every.gain[4]).select(scene, 10)) == 4
     assert len(method().select(scene, None)) == (every.gain > 0.002 * every.gain[0]).sum()
+
+
+@pytest.mark.parametrize("method", [Window(Separate()), Pixel(Separate())])
+def test_lazy_picks_on_separate_graphs_equal_plain_greedys(method):
+    (scene,) = dpm.Scanner(star_model()).scan(noise(120, 150))
+    scene = replace(scene, candidates=scene.candidates[:150])
+    found, plain = (
+        method.select(scene, 12),
+        submod.maximize(method.graph(scene), 12, method="naive"),
+    )
+    assert found.index.tolist() == plain.items
+    assert found.gain == pytest.approx(plain.gains)
 
 
 @settings(max_examples=25)

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 import bridge
 import dpm
 import submod
-from bridge.selection.evidence import KERNEL, feature_groups, gather, vote_graph
+from bridge.selection.evidence import KERNEL, candidate_graph, feature_groups, gather
 from dpm.boxes import area, intersection, iou
 from tests.bridge.cli.rings import ring_box, ring_model, ring_photo
 from tests.dpm.random_models import models, noise, star_model
@@ -32,7 +32,7 @@ def defined_votes(scene, graph):
 
 def test_picks_gains_and_boxes_follow_their_definitions(scene):
     found = scene.candidates
-    graph = vote_graph(found, scene.threshold, len(found))
+    graph = candidate_graph(found, scene.threshold, len(found))
     votes, evidence = defined_votes(scene, graph), gather(found, scene.threshold)
     assert 10 < len(evidence.index) < len(votes) < len(found)
     level = np.zeros(len(found))
@@ -50,7 +50,7 @@ def test_picks_gains_and_boxes_follow_their_definitions(scene):
 
 
 def test_the_objective_is_monotone_and_submodular(scene):
-    function = vote_graph(scene.candidates, scene.threshold, 40).function
+    function = candidate_graph(scene.candidates, scene.threshold, 40).function
     assert submod.check_monotone(function)
     assert submod.check_submodular(function)
 
