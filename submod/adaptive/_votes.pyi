@@ -2,7 +2,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from submod.adaptive.vote_graph import VoteGraph
+from submod.adaptive.clustered_votes import ClusteredVotes
 
 class Rule(IntEnum):
     NO_COVER = 0
@@ -13,7 +13,7 @@ class Rule(IntEnum):
 class VoteKernel:
     def __init__(
         self,
-        graph: VoteGraph,
+        graph: ClusteredVotes,
         rule: Rule,
         sigma: np.ndarray,
         zeta: float,

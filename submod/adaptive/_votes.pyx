@@ -46,7 +46,7 @@ cdef inline double capped_sum(const double* x, Py_ssize_t n, double cap) noexcep
 
 @cython.final
 cdef class VoteKernel:
-    """The residual of every edge of a `VoteGraph` under the answers so far."""
+    """The residual of every edge of `ClusteredVotes` under the answers so far."""
 
     cdef:
         const int32_t[::1] element_start, element, cluster, item

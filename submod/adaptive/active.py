@@ -7,7 +7,7 @@ import numpy as np
 
 from submod.adaptive._votes import Rule, VoteKernel
 from submod.adaptive.base import AdaptiveFunction, AdaptiveState
-from submod.adaptive.vote_graph import VoteGraph
+from submod.adaptive.clustered_votes import ClusteredVotes
 from submod.errors import InputError
 from submod.inputs.graphs import copy_node_data, edge_matrix, find_sides, node_values
 from submod.inputs.matrix import Matrix
@@ -96,7 +96,7 @@ class ActiveCoverage(AdaptiveFunction):
             raise InputError(f"sigma[{self.ground[at]!r}] is {self.sigma[at]}; the most is 1")
 
         counts = matrix.per_element(1 if weights is None else weights, "weights")
-        self.graph = VoteGraph(matrix, clusters, counts)
+        self.graph = ClusteredVotes(matrix, clusters, counts)
         if form.unit_weights:
             self.graph.weight.fill(1)
         with np.errstate(over="ignore"):

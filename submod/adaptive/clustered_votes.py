@@ -13,7 +13,7 @@ from submod.inputs.values import as_floats
 MAX_EDGES = 2**31 - 1
 
 
-class VoteGraph:
+class ClusteredVotes:
     """Edges are numbered element by element. ``x_edges[x_start[i]:x_start[i + 1]]`` belong to i."""
 
     def __init__(self, matrix: Matrix, clusters: Any, multiplicity: np.ndarray) -> None:
