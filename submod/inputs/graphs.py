@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from submod.errors import InputError
 from submod.inputs._grouping import to_csr
 from submod.inputs._labels import all_values, attributes, copies, neighbours, positions, values_at
 from submod.inputs.matrix import CSR, Matrix
-from submod.inputs.values import as_floats, as_labels
+from submod.inputs.values import Distinct, as_floats, as_labels
 
 
 @dataclass(frozen=True)
@@ -26,27 +25,28 @@ def find_sides(graph: Any, candidates: Any, elements: Any) -> Sides:
     """Check the two sides, and fill in those not given as ``from_networkx`` describes."""
     if not hasattr(graph, "adjacency"):
         raise InputError(f"expected a networkx graph, not {type(graph).__name__}")
-    nodes = tuple(graph)
+    nodes = Distinct(graph)
     marks = side_marks(graph)
     if candidates is not None:
         candidates = nodes if candidates is graph else _nodes(graph, candidates, "candidates")
     else:
-        candidates = tuple(node for node, mark in marks.items() if mark == 0) if marks else nodes
+        candidates = Distinct(node for node, mark in marks.items() if mark == 0) if marks else nodes
+    if elements is graph:
+        return Sides(candidates, nodes)
     if elements is not None:
-        return Sides(
-            candidates, nodes if elements is graph else _nodes(graph, elements, "elements")
-        )
+        return Sides(candidates, _nodes(graph, elements, "elements"))
     if len(candidates) == len(nodes):
         return Sides(candidates, nodes)
     chosen = set(candidates)
     taken = {marks[node] for node in chosen if marks}
-    if other_side := tuple(node for node, mark in marks.items() if mark not in taken):
+    if other_side := Distinct(node for node, mark in marks.items() if mark not in taken):
         return Sides(candidates, other_side)
     one_side = all(
         chosen.isdisjoint(near) if node in chosen else chosen.issuperset(near)
         for node, near in graph.adjacency()
     )
-    return Sides(candidates, tuple(filterfalse(chosen.__contains__, nodes)) if one_side else nodes)
+    others = Distinct(node for node in nodes if node not in chosen) if one_side else nodes
+    return Sides(candidates, others)
 
 
 def side_marks(graph: Any) -> dict[Hashable, int]:
@@ -60,7 +60,7 @@ def _nodes(graph: Any, nodes: Any, name: str) -> Sequence[Hashable]:
     for node in labels:
         if node not in graph:
             raise InputError(f"{name} holds {node!r}, which is not a node of the graph")
-    return tuple(filter(nodes.__contains__, graph)) if isinstance(nodes, set) else labels
+    return Distinct(filter(nodes.__contains__, graph)) if isinstance(nodes, set) else labels
 
 
 class Edges:

@@ -13,7 +13,7 @@ from submod.functions.facility import FacilityLocation
 from submod.inputs._grouping import to_csr
 from submod.inputs._labels import positions
 from submod.inputs.matrix import CSR
-from submod.inputs.values import as_number
+from submod.inputs.values import Distinct, as_number
 from submod.problems._traversal import Traversal
 
 MAX_ENTRIES = 200_000_000  # pairs of a candidate and an element that a search may produce
@@ -123,8 +123,8 @@ class Network:
         """
         options = {
             "weights": self.demands,
-            "candidates": self.candidates,
-            "elements": self.elements,
+            "candidates": Distinct(self.candidates),
+            "elements": Distinct(self.elements),
         }
         if radius is not None:
             return SetCover(self._within(as_number(radius, "radius")), **options)

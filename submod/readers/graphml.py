@@ -39,8 +39,9 @@ def parse_graphml(content: bytes, columns: Columns) -> Network:
     node_data = [data for _, data in graph.nodes(data=True)]
     edge_data = all_values(all_values([row for _, row in graph.adjacency()]))
     for every, kind in [(node_data, "node_default"), (edge_data, "edge_default")]:
-        for data in every if graph.graph[kind] else ():
-            data.update(graph.graph[kind] | data)
+        if defaults := graph.graph[kind]:
+            for data in every:
+                data.update(defaults | data)
 
     weight, distance = columns.weight, columns.distance
     if not (weight or distance or columns.unweighted):
