@@ -33,6 +33,8 @@ cdef class Screen:
     cdef uint32_t[::1] codes
     cdef int[::1] columns
     cdef Py_ssize_t groups, room, upcoming
+    # The row whose columns were listed last, and their number.
+    cdef Py_ssize_t listed, count
     cdef bint single
     cdef double unit
 
@@ -42,6 +44,7 @@ cdef class Screen:
         self.groups, self.single = self.words.shape[1] // LANES, rows.single
         # Above this many entries, it is quicker to read the whole row.
         self.room = rows.width // ((32 if rows.single else 16) if rows.contiguous else 2)
+        self.listed = -1
         self.columns = np.empty(self.room + GROUP, dtype=np.intc)
         self.images = whole_groups(1, rows.width, np.float32)[0]
         self.codes = whole_groups(1, rows.width, np.uint8)[0].view(np.uint32)
@@ -68,11 +71,12 @@ cdef class Screen:
 
     cdef bint narrow(self, Py_ssize_t index, Row* row) noexcept nogil:
         """List the columns in which a row may be above the level, if they are few."""
-        row.column = &self.columns[0]
-        row.size = list_reaching(
-            self.groups, &self.words[index, 0], &self.words[self.upcoming, 0], &self.codes[0],
-            self.room, &self.columns[0],
-        )
+        if index != self.listed:
+            self.listed, self.count = index, list_reaching(
+                self.groups, &self.words[index, 0], &self.words[self.upcoming, 0], &self.codes[0],
+                self.room, &self.columns[0],
+            )
+        row.column, row.size = &self.columns[0], self.count
         return row.size <= self.room
 
 

@@ -64,23 +64,28 @@ typedef struct {
     /* Scan n rows, at most BAND, whose columns lie `across` entries apart. */                    \
     DISPATCHED static void scan_band_##T(Scan *scan, ptrdiff_t row, ptrdiff_t n, const T *x,      \
                                          ptrdiff_t width, ptrdiff_t across, Band *band) {         \
-        static const T zeros[GROUP];                                                              \
+        static const T zeros[BAND];                                                               \
         T low[BAND] = {0};                                                                        \
         ptrdiff_t groups = (width + GROUP - 1) / GROUP;                                           \
+        const Coding *coding = scan->coding;                                                      \
         memset(band, 0, sizeof *band);                                                            \
         for (ptrdiff_t group = 0; group < groups; group++) {                                      \
-            for (int l = 0; l < LANES; l++)                                                       \
-                for (ptrdiff_t i = 0; i < n; i += GROUP) {                                        \
-                    const T *columns[4];                                                          \
-                    ptrdiff_t next = (l + 1 < LANES ? 1 : GROUP - l) * across;                    \
-                    for (int byte = 0; byte < 4; byte++) {                                        \
-                        ptrdiff_t j = group * GROUP + byte * LANES + l;                           \
-                        columns[byte] = j < width ? x + j * across + i : zeros;                   \
-                        fetch_lines(columns[byte] + next, GROUP * sizeof *x);                     \
-                    }                                                                             \
-                    take_##T(columns, MIN(GROUP, n - i), scan->coding, band->sum[l] + i, low + i, \
-                             band->beyond + i, band->words[l] + i);                               \
+            for (int l = 0; l < LANES; l++) {                                                     \
+                const T *columns[4];                                                              \
+                FOUR_BYTES {                                                                      \
+                    ptrdiff_t j = group * GROUP + byte * LANES + l;                               \
+                    columns[byte] = j < width ? x + j * across : zeros;                           \
                 }                                                                                 \
+                ptrdiff_t i = 0, next = (l + 1 < LANES ? 1 : GROUP - l) * across;                 \
+                for (; i + LANES <= n; i += LANES) {                                              \
+                    FOUR_BYTES fetch_lines(columns[byte] + next, LANES * sizeof *x);              \
+                    take_##T(columns, LANES, coding, band->sum[l] + i, low + i, band->beyond + i, \
+                             band->words[l] + i);                                                 \
+                    FOUR_BYTES columns[byte] += LANES;                                            \
+                }                                                                                 \
+                take_##T(columns, n - i, coding, band->sum[l] + i, low + i, band->beyond + i,     \
+                         band->words[l] + i);                                                     \
+            }                                                                                     \
             for (ptrdiff_t i = 0; scan->coding && i < n; i++) {                                   \
                 uint32_t *words = scan->words + ((row + i) * groups + group) * LANES;             \
                 __builtin_prefetch(words + LANES, 1, 2);                                          \
