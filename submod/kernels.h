@@ -62,6 +62,11 @@ DISPATCHED static double root_rise(const double *x, const double *total, const d
     RETURN_SUM(weight[j] * (sqrt(total[j] + x[j]) - root[j]))
 }
 
+DISPATCHED static double capped_rise(const double *x, const double *total, const double *height,
+                                     const double *cap, const double *weight, ptrdiff_t n) {
+    RETURN_SUM(weight[j] * (MIN(total[j] + x[j], cap[j]) - height[j]))
+}
+
 /* The sum of what a row has above a level, each times its weight if there are any. */
 #define EXCESS(T)                                                                                 \
     DISPATCHED static double excess_##T(const T *x, const double *level, const double *weight,    \

@@ -12,6 +12,10 @@ cdef extern from "kernels.h" nogil:
     double root_rise(
         const double* x, const double* total, const double* root, const double* weight, Py_ssize_t n
     )
+    double capped_rise(
+        const double* x, const double* total, const double* height, const double* cap,
+        const double* weight, Py_ssize_t n,
+    )
 
 
 cdef class ProbabilisticState(RowState):
@@ -145,3 +149,12 @@ cdef class SaturatedState(ConcaveState):
 
     cdef double curve(self, Py_ssize_t column, double total) noexcept nogil:
         return min(total, self.caps[column])
+
+    cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
+        cdef Row row
+        if not self.rows.dense or not self.rows.width:
+            return ConcaveState.c_gain(self, index)
+        self.rows.read(index, &row)
+        return capped_rise(
+            row.value, &self.total[0], &self.height[0], &self.caps[0], &self.weights[0], row.size
+        )

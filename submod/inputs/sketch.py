@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 # A sketch does not pay for narrow rows, or for a matrix that stays in the cache.
-LEAST_WIDTH = 256
+LEAST_WIDTH = 128
 LEAST_ENTRIES = 1_000_000
 SAMPLES = 1 << 11
 # The last code is for the typical peak of this many lines, which a few wild entries do not move.
