@@ -3,7 +3,7 @@ from .datasets import AnnotatedImage, Annotation, Dataset, load_dataset, write_d
 from .detections import Detections
 from .drawing import draw_detections
 from .errors import InputError
-from .evaluation import Evaluation, bootstrap_ap, evaluate
+from .evaluation import Evaluation, bootstrap_ap, evaluate, evaluate_labels
 from .images import find_images, load_image
 from .model.loading import bundled_models, load_model
 from .model.npz import save_model
@@ -57,6 +57,7 @@ __all__ = [
     "distance_transform",
     "draw_detections",
     "evaluate",
+    "evaluate_labels",
     "find_images",
     "hog",
     "load_dataset",

@@ -1,16 +1,19 @@
 """Reading text, JSON, YAML and XML files within limits, with errors that name the file."""
 
 import csv
+import gc
 import json
-import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from xml.etree import ElementTree
 
 from dpm.errors import InputError
 from dpm.files import StrPath
+
+Item = TypeVar("Item")
+Parsed = TypeVar("Parsed")
 
 MAX_DOCUMENT_BYTES = 2**30
 MAX_XML_BYTES = 2**26
@@ -37,17 +40,40 @@ def reading(place: StrPath) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from error
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """While a large document is read, Python's search for cycles would take half of the time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
 def read_text(path: StrPath, limit: int = MAX_DOCUMENT_BYTES) -> str:
     """The text of a UTF-8 file of at most `limit` bytes."""
     with reading(path):
         return _read_bytes(path, limit).decode("utf-8-sig")
 
 
-def read_lines(path: StrPath) -> Iterator[tuple[str, str]]:
-    """Yield each line that is neither blank nor a `#` comment, after its place in the file."""
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        if (text := line.strip()) and not text.startswith("#"):
-            yield f"{path}, line {number}", text
+def parse_each(
+    parse: Callable[[Item], Parsed], numbered: Iterable[tuple[int, Item]], place: str
+) -> Iterator[Parsed]:
+    """Yield `parse(item)` for each item. An error starts with `place` and the item's number."""
+    for number, item in numbered:
+        try:
+            yield parse(item)
+        except Exception:
+            with reading(f"{place} {number}"):  # entering it for every item would double the time
+                raise
+
+
+def parse_lines(parse: Callable[[str], Parsed], path: StrPath) -> Iterator[Parsed]:
+    """`parse_each` on the lines of a file that are neither blank nor a `#` comment."""
+    lines = enumerate(map(str.strip, read_text(path).splitlines()), 1)
+    return parse_each(parse, (x for x in lines if x[1] and x[1][0] != "#"), f"{path}, line")
 
 
 def read_json(path: StrPath) -> Any:
@@ -78,25 +104,6 @@ def read_xml(path: StrPath) -> ElementTree.Element:
             if not (level := [child for parent in level for child in parent]):
                 return root
         raise InputError(f"nested more than the limit of {MAX_XML_DEPTH} elements deep")
-
-
-def finite_number(value: Any) -> float:
-    """A finite number from a field of a document."""
-    try:
-        number = float(value)
-    except (TypeError, ValueError):
-        number = math.nan
-    if not math.isfinite(number):
-        raise InputError(f"{value!r:.40} is not a finite number")
-    return number
-
-
-def whole_number(value: Any) -> int:
-    """A whole number from a field of a document, where it may be spelled `3.0`."""
-    number = finite_number(value)
-    if not number.is_integer():
-        raise InputError(f"{value!r:.40} is not a whole number")
-    return value if type(value) is int else int(number)
 
 
 def _read_bytes(path: StrPath, limit: int) -> bytes:

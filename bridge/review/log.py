@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from dpm.datasets.reading import corners
 from dpm.documents import read_text, reading
 from dpm.errors import InputError
+from dpm.fields import corners
 from dpm.files import StrPath, atomic_write
 
 FORMAT = "dpm-review"
@@ -114,7 +114,7 @@ class AnswerLog:
 
     def _apply(self, record: Any, standing: list[Entry]) -> None:
         path = Path(os.path.normpath(self._folder / record["image"]))
-        xyxy, word = tuple(corners(record["xyxy"])), record["answer"]
+        xyxy, word = corners(record["xyxy"]), record["answer"]
         width, height = record["size"]
         if word in VERDICTS:
             standing.append(Entry(path, (int(width), int(height)), xyxy, VERDICTS[word]))

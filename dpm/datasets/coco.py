@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset
-from dpm.datasets.reading import annotate, files_in, find_split, from_xywh, starts_like
-from dpm.documents import finite_number, read_json, reading, whole_number
+from dpm.datasets.reading import annotate, files_in, find_split, starts_like
+from dpm.documents import parse_each, read_json, reading
 from dpm.errors import InputError
+from dpm.fields import finite_number, from_xywh, whole_number
 from dpm.naming import distinct_numbers
 
 IMAGE_FOLDER = "images"
@@ -108,20 +109,23 @@ def _read_images(
     objects: dict[str, list[Annotation]] = {str(_id(i["id"])): [] for i in content["images"]}
     if len(objects) < len(content["images"]):
         raise InputError("two images have the same id")
-    for number, each in enumerate(content.get("annotations") or (), 1):
-        with reading(f"annotation {number}"):
-            label = labels.get(whole_number(each["category_id"]))
-            if label is None or (key := str(_id(each["image_id"]))) not in objects:
-                raise InputError("its image_id or category_id is not in the file")
-            objects[key].append(
-                Annotation(
-                    label,
-                    from_xywh(each["bbox"]),
-                    difficult=_flag(each, "difficult") or _flag(each, "ignore"),
-                    crowd=_flag(each, "iscrowd"),
-                    truncated=_flag(each, "truncated"),
-                )
-            )
+
+    def parse(entry: dict[str, Any]) -> tuple[str, Annotation]:
+        label = labels.get(whole_number(entry["category_id"]))
+        if label is None or (key := str(_id(entry["image_id"]))) not in objects:
+            raise InputError("its image_id or category_id is not in the file")
+        box, difficult = (
+            from_xywh(entry["bbox"]),
+            _flag(entry, "difficult") or _flag(entry, "ignore"),
+        )
+        return key, Annotation(
+            label, box, difficult, _flag(entry, "iscrowd"), _flag(entry, "truncated")
+        )
+
+    for key, each in parse_each(
+        parse, enumerate(content.get("annotations") or (), 1), "annotation"
+    ):
+        objects[key].append(each)
     for image in content["images"]:
         name = image["file_name"].replace("\\", "/")
         paths = (folder / each for each in (name, name.rpartition("/")[2]) for folder in folders)

@@ -6,15 +6,15 @@ from dpm.datasets.annotations import ANY_LABEL, Annotation, Dataset
 from dpm.datasets.reading import (
     annotate,
     child,
-    corners,
     files_in,
     files_of_split,
     images_by_stem,
     split_lists,
     starts_like,
 )
-from dpm.documents import finite_number, read_lines, reading
+from dpm.documents import parse_lines
 from dpm.errors import InputError
+from dpm.fields import corners, finite_number
 
 _FIELDS = 15
 
@@ -37,7 +37,7 @@ def read(root: Path, split: str | None) -> Dataset:
     images = []
     for id, file in files.items():
         path = folder / names.get(id, [f"{id}.png"])[0]
-        images.append(annotate(path, id, [_object(*line) for line in read_lines(file)]))
+        images.append(annotate(path, id, list(parse_lines(_object, file))))
     return Dataset(images, files=[*files.values(), *split_lists(root)])
 
 
@@ -45,14 +45,13 @@ def _base(root: Path) -> Path:
     return child(root, "training") or root
 
 
-def _object(place: str, line: str) -> Annotation:
-    with reading(place):
-        label, *values = line.split()
-        if len(values) + 1 not in (_FIELDS, _FIELDS + 1):  # results add a score
-            raise InputError(f"a KITTI line has {_FIELDS} fields, not {len(values) + 1}")
-        box = corners(values[3:7])
-        if label.lower() == "dontcare":
-            return Annotation(ANY_LABEL, box, crowd=True)
-        truncation, occlusion = map(finite_number, values[:2])
-        beyond_hard = box[3] - box[1] < 25 or occlusion > 2 or truncation > 0.5
-        return Annotation(label, box, difficult=beyond_hard, truncated=truncation > 0)
+def _object(line: str) -> Annotation:
+    label, *values = line.split()
+    if len(values) + 1 not in (_FIELDS, _FIELDS + 1):  # results add a score
+        raise InputError(f"a KITTI line has {_FIELDS} fields, not {len(values) + 1}")
+    box = corners(values[3:7])
+    if label.lower() == "dontcare":
+        return Annotation(ANY_LABEL, box, crowd=True)
+    truncation, occlusion = map(finite_number, values[:2])
+    beyond_hard = box[3] - box[1] < 25 or occlusion > 2 or truncation > 0.5
+    return Annotation(label, box, difficult=beyond_hard, truncated=truncation > 0)

@@ -10,11 +10,12 @@ import numpy as np
 from dpm.datasets import coco, kitti, voc, yolo
 from dpm.datasets.annotations import Dataset
 from dpm.datasets.reading import check_in_pixels, child, find_split
-from dpm.documents import reading
+from dpm.documents import collector_paused, reading
 from dpm.errors import InputError
 from dpm.files import StrPath
 
 
+@collector_paused()
 def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
     """Read a VOC, COCO, YOLO or KITTI dataset: one split, or all of its annotated images.
 

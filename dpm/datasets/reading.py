@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpm.datasets.annotations import AnnotatedImage, Annotation
-from dpm.documents import finite_number, read_lines
+from dpm.documents import parse_lines
 from dpm.errors import InputError
+from dpm.fields import finite_number
 from dpm.images import MAX_PIXELS, is_image_name, read_header
 
 #: The greatest coordinate that is taken for a share of the image. Boxes may stick out a little.
@@ -79,39 +80,15 @@ def files_of_split(root: Path, split: str | None, by_id: Mapping[str, Path]) -> 
         return {id: file for id, file in by_id.items() if id.startswith(f"{split}/")}
     if split not in lists:  # VOC's 80 lists for single classes would bury the four real splits
         split = find_split(root, split, [n for n in lists if n.partition("_")[2] not in lists])
-    listed = {}
-    for place, line in read_lines(lists[split]):
+
+    def listed(line: str) -> str:
         # A list for one class has a flag after each id; some tools list file names.
-        spellings = line, line.rsplit(maxsplit=1)[0], PureWindowsPath(line).stem
-        id = next((each for each in spellings if each in by_id), None)
-        if id is None:
-            raise InputError(f"{place}: {line!r:.80} has no annotation file")
-        listed[id] = by_id[id]
-    return listed
+        for id in (line, line.rsplit(maxsplit=1)[0], PureWindowsPath(line).stem):
+            if id in by_id:
+                return id
+        raise InputError(f"{line!r:.80} has no annotation file")
 
-
-def four_numbers(values: Iterable[object]) -> list[float]:
-    """The fields of a box, in any convention."""
-    numbers = [finite_number(value) for value in values]
-    if len(numbers) != 4:
-        raise InputError(f"a box has 4 numbers, not {len(numbers)}")
-    return numbers
-
-
-def corners(values: Iterable[object]) -> list[float]:
-    """Check and convert `x1 y1 x2 y2`."""
-    box = four_numbers(values)
-    if box[2] < box[0] or box[3] < box[1]:
-        raise InputError("a box has a negative width or height")
-    if max(map(abs, box)) > MAX_PIXELS:
-        raise InputError("a box lies far outside any image")
-    return box
-
-
-def from_xywh(values: Iterable[object]) -> list[float]:
-    """Check and convert a top-left corner, a width and a height."""
-    x, y, width, height = four_numbers(values)
-    return corners([x, y, x + width, y + height])
+    return {id: by_id[id] for id in parse_lines(listed, lists[split])}
 
 
 def check_in_pixels(boxes_of_images: Iterable[NDArray[np.float64]]) -> None:

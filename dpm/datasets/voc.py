@@ -9,24 +9,24 @@ from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Data
 from dpm.datasets.reading import (
     annotate,
     child,
-    corners,
     files_in,
     files_of_split,
     images_by_stem,
     split_lists,
     starts_like,
 )
-from dpm.documents import finite_number, read_xml, reading
+from dpm.documents import read_xml, reading
 from dpm.errors import InputError
+from dpm.fields import corners, finite_number, four_numbers
 
 IMAGE_FOLDER = "JPEGImages"
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 
-def from_voc(values: Iterable[object]) -> list[float]:
+def from_voc(values: Iterable[object]) -> Sequence[float]:
     """VOC counts pixels from 1 and includes the last, so only the minimum corner moves."""
-    x1, y1, x2, y2 = map(finite_number, values)
+    x1, y1, x2, y2 = four_numbers(values)
     return corners([x1 - 1, y1 - 1, x2, y2])
 
 
@@ -110,18 +110,20 @@ def _read_image(file: Path, id: str, folder: Path, namesakes: list[str]) -> Anno
 
 
 def _read_object(element: Element) -> Annotation:
+    if (box := element.find("bndbox")) is None:
+        raise InputError("an object has no <bndbox>")
     return Annotation(
         _text(element, "name"),
-        from_voc(_text(element, f"bndbox/{corner}") for corner in _CORNERS),
+        from_voc([_text(box, corner) for corner in _CORNERS]),
         difficult=_flag(element, "difficult"),
         truncated=_flag(element, "truncated"),
     )
 
 
-def _text(element: Element, path: str) -> str:
-    if text := element.findtext(path, "").strip():
+def _text(element: Element, tag: str) -> str:
+    if text := element.findtext(tag, "").strip():
         return text
-    raise InputError(f"an object has no <{path}>")
+    raise InputError(f"an object has no <{tag}>")
 
 
 def _flag(element: Element, tag: str) -> bool:

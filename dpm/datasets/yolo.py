@@ -1,68 +1,37 @@
 """YOLO: one text file an image, with a class index and a centre and size as shares of the image."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from dpm.datasets.annotations import AnnotatedImage, Annotation, Dataset
 from dpm.datasets.reading import (
-    MAX_SHARE,
     annotate,
     child,
-    corners,
     files_in,
     find_split,
     images_by_stem,
     starts_like,
 )
-from dpm.documents import finite_number, read_lines, read_text, read_yaml, reading, whole_number
+from dpm.datasets.yolo_text import (
+    annotated_box,
+    find_class_list,
+    label_of,
+    read_class_list,
+    to_yolo,
+)
+from dpm.documents import parse_lines, read_yaml, reading
 from dpm.errors import InputError
+from dpm.fields import whole_number
 from dpm.images import find_images
 from dpm.naming import distinct_stems, relative_names
 
 IMAGE_FOLDER = "images/{split}"
-CLASS_LIST = "classes.txt"
 
 _SPLITS = ("train", "val", "valid", "test", "trainval")
-
-
-def from_yolo(values: Sequence[str]) -> list[float]:
-    """Convert a centre and a size to corners, still as shares of the image."""
-    x, y, width, height = shares = [finite_number(value) for value in values]
-    if max(shares) > MAX_SHARE:
-        raise InputError("YOLO coordinates are shares of the image's size, from 0 to 1")
-    return corners([x - width / 2, y - height / 2, x + width / 2, y + height / 2])
-
-
-def to_yolo(index: int, xyxy: Sequence[float], size: tuple[int, int]) -> str:
-    """A line of a label file, without its end."""
-    x1, y1, x2, y2 = np.divide(xyxy, size * 2)
-    return f"{index} {(x1 + x2) / 2:.7f} {(y1 + y2) / 2:.7f} {x2 - x1:.7f} {y2 - y1:.7f}"
-
-
-def find_class_list(*folders: Path | None) -> Path | None:
-    """The first `classes.txt` or `.names` file of the folders."""
-    each = ([child(f, CLASS_LIST), *files_in(f, ".names")] for f in filter(None, folders))
-    return next((file for files in each for file in files if file), None)
-
-
-def read_class_list(file: Path | None) -> dict[int, str]:
-    """The names in a file that has one on each line, by index."""
-    lines = read_text(file).splitlines() if file else []
-    return dict(enumerate(filter(None, map(str.strip, lines))))
-
-
-def label_of(index: str, names: dict[int, str]) -> str:
-    """The name of a class index, or the index itself if there are no names."""
-    number = whole_number(index)
-    if number < 0 or (names and number not in names):
-        raise InputError(f"class {number} is not among the {len(names)} named classes")
-    return names.get(number, str(number))
 
 
 def recognizes(path: Path) -> bool:
@@ -161,17 +130,16 @@ def _members(source: Path) -> list[Path]:
     """A folder of images itself, or the images that a text file lists."""
     if source.is_dir():
         return [child(source, "images") or source]
-    return [_listed_image(source.parent, *line) for line in read_lines(source)]
+    return list(parse_lines(partial(_listed_image, source.parent), source))
 
 
-def _listed_image(folder: Path, place: str, line: str) -> Path:
+def _listed_image(folder: Path, line: str) -> Path:
     """Lists keep the leading folders of the machine that made them, so try without those too."""
     parts = Path(line.replace("\\", "/")).parts
-    with reading(place):
-        for start in range(len(parts)):
-            if (image := folder.joinpath(*parts[start:])).is_file():
-                return image
-        raise InputError(f"there is no image {line!r:.200}")
+    for start in range(len(parts)):
+        if (image := folder.joinpath(*parts[start:])).is_file():
+            return image
+    raise InputError(f"there is no image {line!r:.200}")
 
 
 def _has_labels_beside(folder: Path) -> bool:
@@ -202,21 +170,9 @@ def _label_finder() -> Callable[[Path], Path | None]:
 def _read_image(
     path: Path, id: str, file: Path | None, names: dict[int, str], has_points: bool
 ) -> AnnotatedImage:
-    objects = []
-    for place, line in read_lines(file) if file else ():
-        with reading(place):
-            index, *values = line.split()
-            objects.append(Annotation(label_of(index, names), _box(values, has_points)))
-    image = annotate(path, id, objects)
+    def parse(line: str) -> Annotation:
+        index, *values = line.split()
+        return Annotation(label_of(index, names), annotated_box(values, has_points))
+
+    image = annotate(path, id, list(parse_lines(parse, file)) if file else ())
     return replace(image, xyxy=image.xyxy * (image.size * 2))
-
-
-def _box(values: list[str], has_points: bool) -> list[float]:
-    """The box of a line, which may go on with a confidence or key points, or be a polygon."""
-    if len(values) in (4, 5) or (has_points and len(values) > 4):
-        return from_yolo(values[:4])
-    if len(values) < 6 or len(values) % 2:
-        raise InputError("expected a class index, then centre x, centre y, width and height")
-    points = np.reshape([finite_number(value) for value in values], (-1, 2))
-    low, high = points.min(axis=0), points.max(axis=0)
-    return from_yolo([*(low / 2 + high / 2), *(high - low)])

@@ -2,7 +2,7 @@
 
 from dpm.evaluation.bootstrap import Interval, bootstrap_ap
 from dpm.evaluation.curves import Evaluation
-from dpm.evaluation.evaluator import Evaluator, evaluate
+from dpm.evaluation.evaluator import Evaluator, evaluate, evaluate_labels
 from dpm.evaluation.matching import Matches, Outcome, match_boxes
 from dpm.evaluation.plot import plot_precision_recall
 
@@ -14,6 +14,7 @@ __all__ = [
     "Outcome",
     "bootstrap_ap",
     "evaluate",
+    "evaluate_labels",
     "match_boxes",
     "plot_precision_recall",
 ]

@@ -1,13 +1,16 @@
-"""Which detections of one image are right, by the rule of the PASCAL VOC challenge."""
+"""Which detections are right, by the rule of the PASCAL VOC challenge."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dpm.boxes import area, as_boxes, intersection, iou
+from dpm.boxes import Floats, Ints, as_boxes
 from dpm.datasets import AnnotatedImage
+from dpm.errors import InputError
+from dpm.evaluation import _matching
 
 
 class Outcome(IntEnum):
@@ -28,6 +31,29 @@ class Matches(NamedTuple):
     object: NDArray[np.intp]
 
 
+class Objects(NamedTuple):
+    """The objects of several images, end to end. `image` is each one's position among those."""
+
+    xyxy: Floats
+    difficult: NDArray[np.bool_]
+    crowd: NDArray[np.bool_]
+    image: Ints
+
+    @classmethod
+    def of(cls, images: Sequence[AnnotatedImage]) -> "Objects":
+        xyxy = np.concatenate([image.xyxy for image in images], dtype=np.float64)
+        difficult = np.concatenate([image.difficult for image in images]).astype(bool)
+        crowd = np.concatenate([image.crowd for image in images]).astype(bool)
+        owner = np.repeat(np.arange(len(images)), [len(image.labels) for image in images])
+        if not (xyxy.shape == (len(owner), 4) and difficult.shape == crowd.shape == owner.shape):
+            raise InputError("an annotated image's arrays must have one row for each object")
+        return cls(np.ascontiguousarray(xyxy), difficult, crowd, owner)
+
+    def subset(self, rows: Ints) -> "Objects":
+        """Some of the rows, which must be in order."""
+        return Objects(self.xyxy[rows], self.difficult[rows], self.crowd[rows], self.image[rows])
+
+
 def match_boxes(xyxy: ArrayLike, truth: AnnotatedImage, min_iou: float = 0.5) -> Matches:
     """Match boxes, most confident first, to all objects of `truth`; pass `image.only(label)`.
 
@@ -36,15 +62,11 @@ def match_boxes(xyxy: ArrayLike, truth: AnnotatedImage, min_iou: float = 0.5) ->
     least `min_iou` of their area in a crowd region are ignored, and the others are false.
     """
     boxes = as_boxes(xyxy)
-    overlaps = np.where(truth.crowd, -1, iou(boxes, truth.xyxy))
-    outcome = np.full(len(overlaps), Outcome.FALSE, np.int8)
-    if overlaps.size == 0:
-        return Matches(outcome, np.full(len(overlaps), -1))
-    nearest = np.where(overlaps.max(axis=1) >= min_iou, overlaps.argmax(axis=1), -1)
-    if truth.crowd.any():
-        inside = intersection(boxes, truth.xyxy[truth.crowd]).max(axis=1)
-        outcome[(inside > 0) & (inside >= min_iou * area(boxes))] = Outcome.IGNORED
-    objects, first = np.unique(nearest, return_index=True)
-    outcome[first[objects >= 0]] = Outcome.TRUE
-    outcome[(nearest >= 0) & truth.difficult[nearest]] = Outcome.IGNORED
-    return Matches(outcome, nearest)
+    return match_in_images(boxes, np.zeros(len(boxes), np.intp), Objects.of([truth]), min_iou)
+
+
+def match_in_images(boxes: Floats, image: Ints, objects: Objects, min_iou: float) -> Matches:
+    """`match_boxes` for several images at once, given each box's image."""
+    starts = np.searchsorted(objects.image, np.arange(image.max(initial=0) + 2))
+    difficult, crowd = objects.difficult.view(np.uint8), objects.crowd.view(np.uint8)
+    return Matches(*_matching.match(boxes, image, objects.xyxy, starts, difficult, crowd, min_iou))

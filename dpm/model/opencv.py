@@ -5,8 +5,8 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from dpm.documents import whole_number
 from dpm.errors import InputError
+from dpm.fields import whole_number
 from dpm.model.structure import CHANNELS, Component, Deformation, Model, Part
 
 

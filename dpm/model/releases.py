@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from dpm.documents import whole_number
 from dpm.errors import InputError
+from dpm.fields import whole_number
 from dpm.model.matfile import read_variable
 from dpm.model.structure import (
     CHANNELS,

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from dpm.datasets.coco import to_xywh
-from dpm.datasets.reading import from_xywh
-from dpm.documents import finite_number, read_json, reading
+from dpm.documents import parse_each, read_json
 from dpm.errors import InputError
+from dpm.fields import finite_number, from_xywh
 from dpm.files import atomic_write
 from dpm.results.lookup import Lookup
 from dpm.results.records import Entry, ImageResult
@@ -38,12 +39,14 @@ def read(path: Path, lookup: Lookup) -> Iterator[Entry]:
     content = read_json(path)
     if not isinstance(content, list):
         raise InputError(f"{path}: COCO results are a JSON list")
-    for number, entry in enumerate(content, 1):
-        with reading(f"{path}, entry {number}"):
-            name, label = entry.get("file_name"), entry.get("label") or entry.get("category_name")
-            yield Entry(
-                lookup.by_name(name) if name else lookup.by_id(entry["image_id"]),
-                label.strip() if isinstance(label, str) else lookup.label(entry["category_id"]),
-                finite_number(entry["score"]),
-                from_xywh(entry["bbox"]),
-            )
+
+    def parse(entry: dict[str, Any]) -> Entry:
+        name, label = entry.get("file_name"), entry.get("label") or entry.get("category_name")
+        return (
+            lookup.by_name(name) if name else lookup.by_id(entry["image_id"]),
+            label.strip() if isinstance(label, str) else lookup.label(entry["category_id"]),
+            finite_number(entry["score"]),
+            from_xywh(entry["bbox"]),
+        )
+
+    return parse_each(parse, enumerate(content, 1), f"{path}, entry")

@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from dpm.datasets import Dataset
-from dpm.documents import whole_number
 from dpm.errors import InputError
+from dpm.fields import whole_number
 from dpm.images import is_image_name
 from dpm.naming import as_number
 
@@ -21,15 +21,17 @@ class Lookup:
         self._ids = _index([str(image.id), as_number(image.id)] for image in dataset)
         self._paths = _index(_endings(image.path.as_posix()) for image in dataset)
         self._stems = _index(_endings(_stem(image.path.as_posix())) for image in dataset)
-        self.by_name = cache(self._by_name)
+        # A file asks about the same few images and classes again and again.
+        self.by_name, self.by_id = cache(self._by_name), cache(self._by_id)
+        self.label = cache(self._label)
 
-    def by_id(self, id: int | str) -> int | None:
+    def _by_id(self, id: int | str) -> int | None:
         """The position of the image with this id, where 13 and `000013` are the same."""
         text = str(id).strip().removesuffix(".0")
         found = self._ids.get(text) or self._ids.get(as_number(text))
         return _only(found, text) if found else self.by_name(text)
 
-    def label(self, category_id: object) -> str:
+    def _label(self, category_id: object) -> str:
         """The label of a category id, or no label if the dataset does not number its own."""
         number = whole_number(category_id)
         if self.dataset.has_label_ids:

@@ -1,14 +1,18 @@
 """Reading any detector's results, for the images of a dataset."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from dpm.datasets import Dataset
 from dpm.datasets.reading import check_in_pixels
-from dpm.datasets.yolo import CLASS_LIST
+from dpm.datasets.yolo_text import CLASS_LIST
 from dpm.detections import Detections
-from dpm.documents import reading
+from dpm.documents import collector_paused, reading
 from dpm.errors import InputError
 from dpm.files import StrPath
 from dpm.results import coco, spreadsheet, voc, yolo
@@ -30,28 +34,33 @@ class Results(NamedTuple):
     elsewhere: int
 
 
+@collector_paused()
 def read_results(path: StrPath, dataset: Dataset) -> Results:
     """Read a COCO, CSV or VOC results file, or a folder of VOC or YOLO text files.
 
     Detections whose class the file does not name have the label `""`. It is an error if there are
     detections but none is in an image of the dataset.
     """
-    rows: list[list[Entry]] = [[] for _ in dataset]
-    elsewhere = 0
+    by_image: dict[int | None, list[Entry]] = defaultdict(list)
     for entry in _entries(Path(path), Lookup(dataset)):
-        if entry.image is None:
-            elsewhere += 1
-        else:
-            rows[entry.image].append(entry)
-    if elsewhere and not any(rows):
+        by_image[entry[0]].append(entry)
+    elsewhere = len(by_image.pop(None, ()))
+    if elsewhere and not by_image:
         raise InputError(f"{path}: none of its {elsewhere} detections is in the dataset's images")
-    detections = [
-        Detections([e.xyxy for e in row], [e.confidence for e in row], [e.label for e in row] or "")
-        for row in rows
-    ]
+    detections = [_ranked(by_image.pop(image, [])) for image in range(len(dataset))]
     with reading(path):
         check_in_pixels(found.xyxy for found in detections)
-    return Results([found.ranked() for found in detections], elsewhere)
+    return Results(detections, elsewhere)
+
+
+def _ranked(entries: list[Entry]) -> Detections:
+    if not entries:
+        return Detections()
+    _, labels, confidences, boxes = zip(*entries, strict=True)
+    xyxy = np.fromiter(chain.from_iterable(boxes), np.float64).reshape(-1, 4)
+    confidence = np.array(confidences)
+    order = np.argsort(-confidence, kind="stable")
+    return Detections(xyxy[order], confidence[order], np.array(labels)[order], index=order)
 
 
 def _entries(path: Path, lookup: Lookup) -> Iterable[Entry]:

@@ -26,10 +26,5 @@ class ImageResult(NamedTuple):
         return list(zip(*columns, strict=True))
 
 
-class Entry(NamedTuple):
-    """One detection as a file states it. `image` is a position in the dataset, if it is there."""
-
-    image: int | None
-    label: str
-    confidence: float
-    xyxy: Sequence[float]
+Entry = tuple[int | None, str, float, Sequence[float]]
+"""A detection in a file: its image's position in the dataset if any, label, confidence and box."""

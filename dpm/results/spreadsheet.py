@@ -4,11 +4,12 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 
-from dpm.datasets.reading import corners, from_xywh
-from dpm.documents import finite_number, read_text, reading
+from dpm.documents import parse_each, read_text, reading
 from dpm.errors import InputError
+from dpm.fields import corners, finite_number, from_xywh
 from dpm.files import atomic_write
 from dpm.results.lookup import Lookup
 from dpm.results.records import Entry, ImageResult
@@ -47,17 +48,20 @@ def read(path: Path, lookup: Lookup) -> Iterator[Entry]:
     lines = io.StringIO(read_text(path), newline="").readlines()
     start, delimiter, columns = _find_header(path, lines)
     rows = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
+
+    def parse(cells: list[str]) -> Entry:
+        if any(cells[len(columns) :]):
+            raise InputError(f"more cells than the {len(columns)} of the header")
+        return _entry(dict(zip(columns, cells, strict=False)), delimiter, lookup)
+
+    def is_data(cells: list[str]) -> bool:
+        is_blank = not any(cells[1:]) and (not any(cells) or cells[0].startswith("#"))
+        # Files that were joined repeat the header. Most rows differ from it in their first cell.
+        return not is_blank and not (_column(cells[0]) == columns[0] and _columns(cells) == columns)
+
+    data = filter(is_data, (list(map(str.strip, row)) for row in rows))
     with reading(path):
-        for row in rows:
-            cells = [cell.strip() for cell in row]
-            if not any(cells) or _columns(cells) == columns:
-                continue
-            if cells[0].startswith("#") and not any(cells[1:]):
-                continue
-            with reading(f"line {start + 1 + rows.line_num}"):
-                if any(cells[len(columns) :]):
-                    raise InputError(f"more cells than the {len(columns)} of the header")
-                yield _entry(dict(zip(columns, cells, strict=False)), delimiter, lookup)
+        yield from parse_each(parse, ((start + 1 + rows.line_num, row) for row in data), "line")
 
 
 def _as_text(cell: str) -> str:
@@ -68,8 +72,13 @@ def _from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
+@lru_cache
+def _column(cell: str) -> str:
+    return _SPELLINGS.get(re.sub(r"[\W_]", "", cell.lower()), "")
+
+
 def _columns(cells: list[str]) -> list[str]:
-    return [_SPELLINGS.get(re.sub(r"[\W_]", "", cell.lower()), "") for cell in cells]
+    return list(map(_column, cells))
 
 
 def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
@@ -87,19 +96,20 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
 
 
 def _entry(row: dict[str, str], delimiter: str, lookup: Lookup) -> Entry:
-    def number(column: str) -> float:
-        if delimiter == "," and re.fullmatch(r"[1-9]\d{0,2},\d{3}", row[column]):
-            raise InputError(f"{row[column]} may have a decimal comma or a thousands separator")
-        return finite_number(row[column].replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    def number(column: str) -> str:
+        text = row[column]
+        if "," in text and delimiter == "," and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+            raise InputError(f"{text} may have a decimal comma or a thousands separator")
+        return text.replace(",", ".").replace("\N{MINUS SIGN}", "-")
 
     name, label = _from_text(row.get("file_name", "")), _from_text(row.get("label", ""))
     if not (name or row.get("image_id")):
         raise InputError("the row names no image")
     if label.isdecimal() and label not in lookup.dataset.label_ids:
         label = lookup.label(label)
-    return Entry(
+    return (
         lookup.by_name(name) if name else lookup.by_id(_from_text(row["image_id"])),
         label or (lookup.label(row["category_id"]) if row.get("category_id") else ""),
-        number("confidence"),
+        finite_number(number("confidence")),
         corners(map(number, _CORNERS)) if "x2" in row else from_xywh(map(number, _CORNER_AND_SIZE)),
     )

@@ -6,8 +6,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from dpm.datasets.voc import from_voc, to_voc
-from dpm.documents import finite_number, read_lines, reading
+from dpm.documents import parse_lines
 from dpm.errors import InputError
+from dpm.fields import finite_number
 from dpm.files import atomic_write
 from dpm.results.lookup import Lookup
 from dpm.results.records import Entry, ImageResult
@@ -42,9 +43,11 @@ def read(path: Path, lookup: Lookup) -> Iterator[Entry]:
     endings = ("_".join(words[start:]) for start in range(len(words)))
     labels = filter(None, map(lookup.dataset.matching_label, endings))
     label = next(labels, words[-1] if "_det_" in path.stem else "")
-    for place, line in read_lines(path):
-        with reading(place):
-            id, *values = line.rsplit(maxsplit=5)
-            if len(values) != 5:
-                raise InputError("expected an image id, a confidence and four corners")
-            yield Entry(lookup.by_id(id), label, finite_number(values[0]), from_voc(values[1:]))
+
+    def parse(line: str) -> Entry:
+        id, *values = line.rsplit(maxsplit=5)
+        if len(values) != 5:
+            raise InputError("expected an image id, a confidence and four corners")
+        return lookup.by_id(id), label, finite_number(values[0]), from_voc(values[1:])
+
+    return parse_lines(parse, path)

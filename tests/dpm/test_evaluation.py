@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,6 +10,7 @@ from pycocotools.cocoeval import COCOeval
 
 import dpm
 from dpm import AnnotatedImage, Annotation
+from dpm.boxes import area, intersection, iou
 from dpm.datasets import ANY_LABEL
 from dpm.detections import Detections
 from dpm.evaluation import Evaluation, match_boxes, plot_precision_recall
@@ -134,3 +137,46 @@ def test_labels_that_the_dataset_tells_apart_are_scored_apart():
     dataset = dpm.Dataset([image_with(Annotation("a", square(0)), Annotation("A", square(20)))])
     found = Detections([square(20), square(0)], [2, 1], ["A", "a"])
     assert [dpm.evaluate(dataset, [found], label).ap for label in "aA"] == [1, 1]
+
+
+def plain_outcomes(found, truth, min_iou):
+    """The rule, one detection at a time."""
+    taken = set()
+    for box in found.ranked().xyxy[:, None]:
+        overlaps = np.where(truth.crowd, -1, iou(box, truth.xyxy)[0])
+        nearest = overlaps.argmax() if overlaps.max(initial=0) >= min_iou else None
+        inside = intersection(box, truth.xyxy[truth.crowd]).max(initial=0)
+        if nearest is not None and (truth.difficult[nearest] or nearest not in taken):
+            taken.add(nearest)
+            yield -1 if truth.difficult[nearest] else 1
+        else:
+            yield -1 if inside > 0 and inside >= min_iou * area(box)[0] else 0
+
+
+@pytest.mark.parametrize("min_iou", [0.25, 0.5, 1])
+def test_batches_of_images_and_labels_follow_the_plain_rule(monkeypatch, min_iou):
+    monkeypatch.setattr("dpm.evaluation.evaluator._BATCH", 7)
+    random = np.random.default_rng(0)
+
+    def rows(labels):
+        count = random.integers(9)
+        boxes = np.sort(random.integers(5, size=(count, 2, 2)), axis=1).reshape(count, 4)
+        return random.choice(labels, count), boxes, *(random.random((2, count)) < 0.2)
+
+    images = [image_with(*map(Annotation, *rows(["a", "b", ANY_LABEL]))) for _ in range(60)]
+    drawn = (rows(["a", "b", "c", ""]) for _ in images)
+    found = [Detections(boxes, tied, labels) for labels, boxes, tied, _ in drawn]
+    evaluations = dpm.evaluate_labels(images, found, min_iou=min_iou)
+    assert list(evaluations) == ["a", "b"]
+    for label, result in evaluations.items():
+        for index, (image, each) in enumerate(zip(images, found, strict=True)):
+            ours, truth = each[np.isin(each.label, [label, ""])], image.only(label)
+            outcomes = result.outcome[result.image == index].tolist()
+            assert outcomes == list(plain_outcomes(ours, truth, min_iou))
+            assert result.positives[index] == truth.required.sum()
+
+
+def test_columns_of_unequal_length_are_refused():
+    truth = replace(image_with(Annotation("cat", square(0))), crowd=np.zeros(0, bool))
+    with pytest.raises(dpm.InputError, match="one row for each object"):
+        match_boxes([square(0)], truth)

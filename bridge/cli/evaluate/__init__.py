@@ -1,0 +1,102 @@
+"""`dpm evaluate`: score detectors, or a results file, against a dataset."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+import dpm
+from bridge.cli import options
+from bridge.cli.evaluate.models import score_models
+from bridge.cli.evaluate.results_file import score_file
+from bridge.cli.evaluate.table import score_table
+from bridge.methods import DEFAULT_METHOD, METHODS
+from dpm.evaluation.plot import plot_format, plot_precision_recall
+from dpm.outputs import check_outputs
+
+_DETECTOR_OPTIONS = {
+    "model_names", "methods", "min_size", "max_size", "out", "format", "workers", "scheduler"
+}  # fmt: skip
+
+
+@click.command("evaluate")
+@options.dataset
+@options.split
+@options.models
+@click.option(
+    "--method",
+    "methods",
+    type=click.Choice(list(METHODS)),
+    multiple=True,
+    default=[DEFAULT_METHOD],
+    show_default=True,
+    help="Repeat it to compare methods on one scoring pass.",
+)
+@click.option("--results", type=options.PATH, help="Score this file or folder from any detector.")
+@click.option("--label", help="The dataset's class to score.  [default: the model's own]")
+@options.max_detections
+@click.option("--only-present", is_flag=True, help="Score only the images that hold the class.")
+@click.option(
+    "--iou",
+    type=click.FloatRange(0, 1, min_open=True),
+    default=0.5,
+    show_default=True,
+    help="The overlap that a true detection needs.",
+)
+@click.option("--plot", type=options.PATH, help="Draw precision against recall: .png, .svg, .pdf.")
+@options.out
+@options.format
+@options.min_size
+@options.max_size
+@options.workers
+@options.scheduler
+def command(
+    dataset_path: Path,
+    split: str | None,
+    results: Path | None,
+    label: str | None,
+    max_detections: int | None,
+    only_present: bool,
+    iou: float,
+    plot: Path | None,
+    **detection: Any,
+) -> None:
+    """Score detections against a VOC, COCO, YOLO or KITTI dataset, by the VOC rules.
+
+    AP is all-point average precision, AP11 that of VOC2007, AUC the area under the curve itself,
+    and recall the greatest reached. With several methods, each one's lead over the first comes
+    with a 95% bootstrap interval.
+
+    \b
+    Examples:
+      dpm evaluate VOC2007/ --split test
+      dpm evaluate VOC2007/ --split test --method nms --method window --plot curves.png
+      dpm evaluate coco/ --results found.json
+    """
+    options.need("--out", detection["out"], format=detection["format"])
+    if plot:
+        plot_format(plot)  # refuse a wrong name before the long part
+    dataset = dpm.load_dataset(dataset_path, split)
+    inputs = [*dataset.files, *(image.path for image in dataset), *detection["model_names"]]
+    check_outputs([plot] if plot else [], inputs)
+    if results:
+        _refuse_detector_options(click.get_current_context())
+        evaluations = score_file(dataset, results, label, iou, max_detections)
+    else:
+        evaluations = score_models(dataset, inputs, label, iou, max_detections, **detection)
+    if only_present:
+        evaluations = {row: each.where_present() for row, each in evaluations.items()}
+    click.echo(score_table(evaluations, only_present))
+    if plot:
+        plot_precision_recall({str(row): each for row, each in evaluations.items()}, plot)
+
+
+def _refuse_detector_options(context: click.Context) -> None:
+    for option in context.command.params:
+        name = str(option.name)
+        if (
+            name in _DETECTOR_OPTIONS
+            and context.get_parameter_source(name) != ParameterSource.DEFAULT
+        ):
+            raise click.UsageError(f"{option.opts[0]} has no effect with --results")

@@ -1,0 +1,99 @@
+"""Scoring models and methods, by running them on a dataset's images."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
+
+import click
+
+import dpm
+from bridge.batch import Comparison, threads_per_image
+from bridge.cli.evaluate.table import Row
+from bridge.cli.terminal import progress
+from dpm.evaluation import Evaluator
+from dpm.naming import distinct_stems, relative_names
+from dpm.outputs import check_outputs
+from dpm.results import ImageResult, result_files, write_results
+
+
+def score_models(
+    dataset: dpm.Dataset,
+    inputs: list[Path],
+    label: str | None,
+    iou: float,
+    most: int | None,
+    *,
+    model_names: tuple[str, ...],
+    methods: tuple[str, ...],
+    out: Path | None,
+    format: str | None,
+    workers: int | None,
+    scheduler: str | None,
+    **sizes: float | None,
+) -> dict[Row, dpm.Evaluation]:
+    """A row for each model and method. With `out`, the detections are written too."""
+    models = dict(zip(_short_names(model_names), map(dpm.load_model, model_names), strict=True))
+    methods = tuple(dict.fromkeys(methods))
+    comparison = Comparison(
+        list(models.values()),
+        methods,
+        max_detections=most,
+        min_confidence=-math.inf,
+        threads=threads_per_image(len(dataset), workers, scheduler),
+        **sizes,
+    )
+    evaluators = {}
+    for (name, model), method in product(models.items(), methods):
+        row = Row(dataset.find_label(label or model.label), name, method)
+        evaluators[row] = Evaluator(dataset, {model.label: row.label}, iou)
+    paths = [image.path for image in dataset]
+    if missing := [path for path in paths if not path.is_file()]:
+        raise dpm.InputError(f"{missing[0]}: no such image ({len(missing):,} missing in all)")
+
+    def detect() -> Iterator[list[dpm.Detections]]:
+        stream = dpm.parallel_map(comparison.detect, paths, workers=workers, scheduler=scheduler)
+        for findings in progress(stream, len(paths), "Detecting"):
+            for evaluator, found in zip(evaluators.values(), findings, strict=True):
+                evaluator.add(found)
+            yield findings
+
+    if out:
+        _write(dataset, detect(), [row.label for row in evaluators], out, format, inputs)
+    else:
+        for _ in detect():
+            pass
+    return {row: each for row in evaluators for each in evaluators[row].results().values()}
+
+
+def _short_names(models: Sequence[str]) -> list[str]:
+    names = relative_names(map(Path, models))
+    return [min(pair, key=len) for pair in zip(models, names, strict=True)]
+
+
+def _write(
+    dataset: dpm.Dataset,
+    stream: Iterator[list[dpm.Detections]],
+    labels: list[str],
+    out: Path,
+    format: str | None,
+    inputs: list[Path],
+) -> None:
+    """Write the detections under the dataset's own image ids, labels and category ids."""
+    if len(set(labels)) < len(labels):
+        raise click.UsageError("--out takes one method, and one model for each label")
+    names = relative_names(image.path for image in dataset)
+    stems = distinct_stems(names)
+    # A VOC file for a class that was not searched would say that nothing was found.
+    label_ids = {k: v for k, v in dataset.label_ids.items() if k in labels or format == "yolo"}
+    check_outputs(result_files(out, format, label_ids, stems), inputs)
+
+    def results() -> Iterator[ImageResult]:
+        for findings, image, name, stem in zip(stream, dataset, names, stems, strict=True):
+            renamed = [
+                dpm.Detections(f.xyxy, f.confidence, label)
+                for f, label in zip(findings, labels, strict=True)
+            ]
+            yield ImageResult(name, stem, image.id, image.size, dpm.Detections.merge(renamed))
+
+    write_results(results(), out, label_ids, format)

@@ -1,0 +1,59 @@
+"""The lines of YOLO's label files and class lists, which its datasets and results share."""
+
+from collections.abc import Sequence
+from operator import truediv
+from pathlib import Path
+
+import numpy as np
+
+from dpm.datasets.reading import MAX_SHARE, child, files_in
+from dpm.documents import read_text
+from dpm.errors import InputError
+from dpm.fields import corners, finite_number, four_numbers, whole_number
+
+CLASS_LIST = "classes.txt"
+
+
+def from_yolo(values: Sequence[str]) -> Sequence[float]:
+    """Convert a centre and a size to corners, still as shares of the image."""
+    x, y, width, height = shares = four_numbers(values)
+    if max(shares) > MAX_SHARE:
+        raise InputError("YOLO coordinates are shares of the image's size, from 0 to 1")
+    return corners([x - width / 2, y - height / 2, x + width / 2, y + height / 2])
+
+
+def to_yolo(index: int, xyxy: Sequence[float], size: tuple[int, int]) -> str:
+    """A line of a label file, without its end."""
+    x1, y1, x2, y2 = map(truediv, xyxy, size * 2)
+    return f"{index} {(x1 + x2) / 2:.7f} {(y1 + y2) / 2:.7f} {x2 - x1:.7f} {y2 - y1:.7f}"
+
+
+def find_class_list(*folders: Path | None) -> Path | None:
+    """The first `classes.txt` or `.names` file of the folders."""
+    each = ([child(f, CLASS_LIST), *files_in(f, ".names")] for f in filter(None, folders))
+    return next((file for files in each for file in files if file), None)
+
+
+def read_class_list(file: Path | None) -> dict[int, str]:
+    """The names in a file that has one on each line, by index."""
+    lines = read_text(file).splitlines() if file else []
+    return dict(enumerate(filter(None, map(str.strip, lines))))
+
+
+def label_of(index: str, names: dict[int, str]) -> str:
+    """The name of a class index, or the index itself if there are no names."""
+    number = whole_number(index)
+    if number < 0 or (names and number not in names):
+        raise InputError(f"class {number} is not among the {len(names)} named classes")
+    return names.get(number, str(number))
+
+
+def annotated_box(values: list[str], has_points: bool) -> Sequence[float]:
+    """The box of a line, which may go on with a confidence or key points, or be a polygon."""
+    if len(values) in (4, 5) or (has_points and len(values) > 4):
+        return from_yolo(values[:4])
+    if len(values) < 6 or len(values) % 2:
+        raise InputError("expected a class index, then centre x, centre y, width and height")
+    points = np.reshape([finite_number(value) for value in values], (-1, 2))
+    low, high = points.min(axis=0), points.max(axis=0)
+    return from_yolo([*(low / 2 + high / 2), *(high - low)])

@@ -1,0 +1,14 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from dpm.boxes import Floats, Ints
+
+def match(
+    boxes: Floats,
+    image: Ints,
+    objects: Floats,
+    starts: Ints,
+    difficult: NDArray[np.uint8],
+    crowd: NDArray[np.uint8],
+    min_iou: float,
+) -> tuple[NDArray[np.int8], Ints]: ...
