@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Any
 
 import dpm
 import submod
@@ -44,7 +45,7 @@ class Passive(Method):
 
     def select(self, scene: dpm.Scene, limit: int | None) -> dpm.Detections:
         share = _STOPPING_SHARE if self.cost is None and limit is None else 0
-        rows: list[int] = []
+        rows: list[Any] = []
         gains: list[float] = []
         graph = self.graph(scene)
         if isinstance(graph, SeparateGraphs):
