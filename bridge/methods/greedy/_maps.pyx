@@ -1,26 +1,50 @@
-"""Response maps that are discounted, and transformed again, only where they are read."""
+"""Response maps that are discounted, and transformed again, only where they are read.
+
+The maps themselves are never copied or changed. Each discount is filed under the squares of cells
+that it reaches, and reading a cell subtracts those of its square.
+"""
 
 cimport cython
-from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
-from libc.math cimport INFINITY, fabs, floor, sqrt
-from libc.string cimport memcpy
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.math cimport INFINITY, floor, sqrt
 
 import numpy as np
 
-from dpm import InputError, ScoreMap
-
-cdef object NO_MAP = ScoreMap(np.empty((0, 0), np.float32), (0, 0))
+from dpm import InputError
 
 
 cdef struct Map:
-    float* values  # a copy, made when it is first read
+    bint loaded
+    int kind, filter, level
+    const float* values  # before any discount
+    Py_ssize_t stride
     int rows, columns, top, left
     float peak  # no value is ever greater
-    Py_ssize_t applied  # how many of its kind's discounts it has had
 
 
-cdef struct Discount:
-    double x, y, amount, level
+@cython.final
+@cython.no_gc
+cdef class Discount:
+    """A stencil around a pixel of the image, in all maps; or one cell of the map `only`."""
+
+    cdef double y, x
+    cdef float amount
+    cdef Map* only
+
+
+cdef float peak_of(const Map* within) noexcept:
+    """The greatest value. Columns are compared side by side, which vectorizes."""
+    cdef float[64] peaks = [-INFINITY] * 64
+    cdef const float* row
+    cdef int y, first, x
+    for y in range(within.rows):
+        for first in range(0, within.columns, 64):
+            row = within.values + y * within.stride + first
+            for x in range(min(64, within.columns - first)):
+                peaks[x] = max(peaks[x], row[x])
+    for x in range(64):
+        peaks[0] = max(peaks[0], peaks[x])
+    return peaks[0]
 
 
 cdef struct Span:
@@ -45,9 +69,11 @@ cdef class DiscountedMaps:
     """
 
     cdef object responses
+    cdef list sources  # keeps the loaded maps alive
+    cdef dict squares  # the discounts of each, in the order made
     cdef Map* maps
     cdef Py_ssize_t filters, levels, slots, count
-    cdef int reach
+    cdef int reach, square_bits
     cdef const double[::1] side
     cdef const int[:, ::1] filter_size
     cdef const float[:, :, ::1] stencils
@@ -58,8 +84,7 @@ cdef class DiscountedMaps:
     cdef const int[:, ::1] first_cell, displacement
     cdef int[:, ::1] cell
     cdef double[::1] score, response
-    cdef double[:, :, ::1] discounts
-    cdef Py_ssize_t[2] issued
+    cdef bint[2] discounted
 
     def __cinit__(self, responses, found, is_part, deformation, stencils, level_reach):
         model, votes = responses.model, found.votes
@@ -78,7 +103,8 @@ cdef class DiscountedMaps:
         self.cell = votes.cell.flatten().reshape(-1, 2)
         self.score, self.response = votes.score.flatten(), votes.response.flatten()
         self.check_arrays()
-        self.discounts = np.empty((2, 16 * self.slots + 1, 4))
+        self.sources, self.squares = [], {}
+        self.square_bits = max(8, *stencils.shape[1:]).bit_length()
         self.maps = <Map*>PyMem_Calloc(2 * self.filters * self.levels, sizeof(Map))
         if self.maps == NULL:
             raise MemoryError
@@ -98,76 +124,72 @@ cdef class DiscountedMaps:
         return 0
 
     def __dealloc__(self):
-        cdef Py_ssize_t i
-        for i in range(2 * self.filters * self.levels if self.maps else 0):
-            PyMem_Free(self.maps[i].values)
         PyMem_Free(self.maps)
 
-    cdef inline Discount* discount(self, int kind, Py_ssize_t turn) noexcept:
-        return <Discount*>&self.discounts[kind, turn, 0]
-
-    cdef Map* current(self, int kind, int filter, int level) except NULL:
+    cdef Map* map(self, int kind, int filter, int level) except NULL:
         if not (0 <= filter < self.filters and 0 <= level < self.levels):
             raise IndexError(f"there is no filter {filter} at level {level}")
         cdef Map* found = self.maps + (kind * self.filters + filter) * self.levels + level
-        if found.values == NULL:
-            self.load(found, self.responses.filter(filter, level) or NO_MAP)
-        while found.applied < self.issued[kind]:
-            self.apply(found, kind, filter, level, self.discount(kind, found.applied))
-            found.applied += 1
+        if not found.loaded:
+            found.kind, found.filter, found.level = kind, filter, level
+            self.load(found, self.responses.filter(filter, level))
+            found.loaded = True
         return found
 
     cdef int load(self, Map* into, source) except -1:
+        if source is None or not source.values.size:
+            return 0
         cdef const float[:, :] values = source.values
-        cdef float[8] peaks = [-INFINITY] * 8
-        cdef Py_ssize_t y, i, j, size = values.shape[0] * values.shape[1]
-        cdef float* copy = <float*>PyMem_Malloc((size + 8) * sizeof(float))
-        if copy == NULL:
-            raise MemoryError
-        into.values, into.rows, into.columns = copy, values.shape[0], values.shape[1]
+        if values.strides[1] != sizeof(float):
+            values = source.values.copy()
+        self.sources.append(values.base)
+        into.values, into.stride = &values[0, 0], values.strides[0] // <Py_ssize_t>sizeof(float)
+        into.rows, into.columns = values.shape[0], values.shape[1]
         into.top, into.left = source.origin
-        for y in range(into.rows):
-            if values.strides[1] == sizeof(float):
-                memcpy(copy + y * into.columns, &values[y, 0], into.columns * sizeof(float))
-            else:
-                for i in range(into.columns):
-                    copy[y * into.columns + i] = values[y, i]
-        memcpy(copy + size, peaks, sizeof(peaks))
-        for i in range((size + 7) // 8):
-            for j in range(8):
-                peaks[j] = max(peaks[j], copy[8 * i + j])
-        into.peak = -INFINITY
-        for j in range(8):
-            into.peak = max(into.peak, peaks[j])
+        into.peak = peak_of(into)
         return 0
 
-    cdef void apply(self, Map* to, int kind, int filter, int level, Discount* discount) noexcept:
-        """Project a discount's centre to this map, and subtract the stencil around it."""
-        if fabs(level - discount.level) > self.level_reach[kind]:
-            return
-        cdef int height = self.stencils.shape[1], width = self.stencils.shape[2], y, x
+    cdef inline object square(self, int kind, int level, Py_ssize_t down, Py_ssize_t across):
+        """The key of a square. Windows are filed by their centres, so filters can share it."""
+        return (((down << 24) + across) * self.levels + level) * 2 + kind
+
+    cdef inline object square_of(self, const Map* within, int y, int x):
+        return self.square(
+            within.kind,
+            within.level,
+            (y + self.filter_size[within.filter, 0] // 2) >> self.square_bits,
+            (x + self.filter_size[within.filter, 1] // 2) >> self.square_bits,
+        )
+
+    cdef inline int stencil_place(
+        self, const Map* within, int axis, int cell, double centre
+    ) noexcept:
+        """A cell's place along one axis of the stencil around a pixel."""
+        centre = centre / self.side[within.level] - 0.5 * self.filter_size[within.filter, axis]
         # The nudge settles a centre that lies exactly between two cells.
-        cdef int top = <int>floor(
-            discount.y / self.side[level] - 0.5 * self.filter_size[filter, 0] - 0.499999
-        ) - to.top - height // 2
-        cdef int left = <int>floor(
-            discount.x / self.side[level] - 0.5 * self.filter_size[filter, 1] - 0.499999
-        ) - to.left - width // 2
-        cdef float amount = <float>discount.amount
-        cdef float* row
-        cdef const float* shares
-        for y in range(max(-top, 0), min(height, to.rows - top)):
-            row, shares = to.values + (top + y) * to.columns + left, &self.stencils[kind, y, 0]
-            for x in range(max(-left, 0), min(width, to.columns - left)):
-                row[x] -= amount * shares[x]
+        return cell + self.stencils.shape[1 + axis] // 2 - <int>floor(centre - 0.499999)
 
-    cdef inline float* at(self, Map* within, const int* cell) noexcept:
-        cdef int y = cell[0] - within.top, x = cell[1] - within.left
-        if 0 <= y < within.rows and 0 <= x < within.columns:
-            return within.values + y * within.columns + x
-        return NULL
+    cdef float read(self, const Map* within, int y, int x) except? -1:
+        """The value at a cell, with every discount so far; infinity outside the map."""
+        if not (0 <= y - within.top < within.rows and 0 <= x - within.left < within.columns):
+            return INFINITY
+        cdef float value = within.values[(y - within.top) * within.stride + x - within.left]
+        cdef list discounts = self.squares.get(self.square_of(within, y, x))
+        cdef Discount discount
+        cdef int row, column
+        if discounts is None:
+            return value
+        for discount in discounts:
+            if discount.only == NULL:
+                row = self.stencil_place(within, 0, y, discount.y)
+                column = self.stencil_place(within, 1, x, discount.x)
+                if 0 <= row < self.stencils.shape[1] and 0 <= column < self.stencils.shape[2]:
+                    value -= discount.amount * self.stencils[within.kind, row, column]
+            elif discount.only == within and discount.y == y and discount.x == x:
+                value -= discount.amount
+        return value
 
-    cdef void move(self, Py_ssize_t vote, Map* within, const double* cost, double least) noexcept:
+    cdef int move(self, Py_ssize_t vote, Map* within, const double* cost, double least) except -1:
         """The distance transform at one anchor. Places that score under `least` may be missed."""
         cdef double ax = cost[0], bx = cost[1], ay = cost[2], by = cost[3]
         cdef int y = self.first_cell[vote, 0] + self.displacement[vote, 0] - within.top
@@ -177,20 +199,25 @@ cdef class DiscountedMaps:
         cdef double best = max(self.score[vote], least), value, row_cost
         cdef double refund = bx * bx / (4 * ax) if ax > 0 else INFINITY
         cdef const float* row
-        cdef int dy, dx
+        cdef float response
+        cdef int dy, dx, down, right
         rows = affordable(ay, by, within.peak - best + refund, rows)
         across = affordable(
             ax, bx, within.peak - best + (by * by / (4 * ay) if ay > 0 else INFINITY), across
         )
         for dy in range(rows.last, rows.first - 1, -1):
-            row, row_cost = within.values + (y - dy) * within.columns + x, (ay * dy + by) * dy
+            row, row_cost = within.values + (y - dy) * within.stride + x, (ay * dy + by) * dy
             for dx in range(across.last, across.first - 1, -1):
-                value = row[-dx] - row_cost - (ax * dx + bx) * dx
+                if row[-dx] - row_cost - (ax * dx + bx) * dx <= best:
+                    continue
+                down, right = y - dy + within.top, x - dx + within.left
+                response = self.read(within, down, right)
+                value = response - row_cost - (ax * dx + bx) * dx
                 if value > best:
                     best = self.score[vote] = value
-                    self.response[vote] = row[-dx]
-                    self.cell[vote, 0] = y - dy + within.top
-                    self.cell[vote, 1] = x - dx + within.left
+                    self.response[vote] = response
+                    self.cell[vote, 0], self.cell[vote, 1] = down, right
+        return 0
 
     def fall(self, Py_ssize_t candidate, double margin):
         """By how much a candidate's score has fallen since this was last asked.
@@ -203,18 +230,18 @@ cdef class DiscountedMaps:
         cdef double fall = 0, before
         cdef const double* cost
         cdef Map* within
-        cdef float* now
+        cdef float now
         for slot in range(self.slots):
             vote = candidate * self.slots + slot
-            if self.filter[vote] < 0 or not self.issued[self.kind[vote]]:
+            if self.filter[vote] < 0 or not self.discounted[self.kind[vote]]:
                 continue
-            within = self.current(self.kind[vote], self.filter[vote], self.level[vote])
-            now = self.at(within, &self.cell[vote, 0])
-            if now == NULL or now[0] >= <float>self.response[vote]:
+            within = self.map(self.kind[vote], self.filter[vote], self.level[vote])
+            now = self.read(within, self.cell[vote, 0], self.cell[vote, 1])
+            if now >= <float>self.response[vote]:
                 continue
             before = self.score[vote]
-            self.score[vote] -= self.response[vote] - now[0]
-            self.response[vote] = now[0]
+            self.score[vote] -= self.response[vote] - now
+            self.response[vote] = now
             cost = &self.deformation[self.component[candidate], slot, 0]
             if cost[0] < INFINITY:
                 self.move(vote, within, cost, before - (margin - fall))
@@ -236,31 +263,43 @@ cdef class DiscountedMaps:
         cdef double x1, y1, x2, y2
         cdef int kind
         (x1, y1, x2, y2), kind, _ = self.placed(vote)
-        if self.issued[kind] == self.discounts.shape[1]:
-            self.discounts = np.concatenate([self.discounts, self.discounts], axis=1)
-        self.discount(kind, self.issued[kind])[0] = Discount(
-            (x1 + x2) / 2, (y1 + y2) / 2, amount, self.level[vote]
-        )
-        self.issued[kind] += 1
+        cdef Discount discount = Discount()
+        discount.y, discount.x, discount.amount = (y1 + y2) / 2, (x1 + x2) / 2, <float>amount
+        cdef int height = self.stencils.shape[1] // 2, width = self.stencils.shape[2] // 2
+        cdef int bits = self.square_bits, level, y, x, down, across
+        for level in range(self.levels):
+            if abs(level - self.level[vote]) > self.level_reach[kind]:
+                continue
+            # By the filter's size, the stencil is centred on this cell or on the one before.
+            y = <int>floor(discount.y / self.side[level])
+            x = <int>floor(discount.x / self.side[level])
+            for down in range((y - 1 - height) >> bits, ((y + height) >> bits) + 1):
+                for across in range((x - 1 - width) >> bits, ((x + width) >> bits) + 1):
+                    key = self.square(kind, level, down, across)
+                    self.squares.setdefault(key, []).append(discount)
+        self.discounted[kind] = True
 
     def discount_cells(self, const Py_ssize_t[::1] votes, double amount):
         """Discount the cell where each of these votes was first placed."""
         cdef Py_ssize_t vote
-        cdef float* value
+        cdef Discount discount
+        cdef int y, x
         for vote in votes:
             self.check(vote)
-            value = self.at(
-                self.current(self.kind[vote], self.filter[vote], self.level[vote]),
-                &self.first_cell[vote, 0],
-            )
-            if value != NULL:
-                value[0] -= <float>amount
+            y, x, discount = self.first_cell[vote, 0], self.first_cell[vote, 1], Discount()
+            discount.y, discount.x, discount.amount = y, x, <float>amount
+            discount.only = self.map(self.kind[vote], self.filter[vote], self.level[vote])
+            self.squares.setdefault(self.square_of(discount.only, y, x), []).append(discount)
 
     def values(self, bint is_part, int filter, int level):
         """A copy of one map, with every discount so far."""
-        cdef Map* found = self.current(is_part, filter, level)
-        copied = (<char*>found.values)[: found.rows * found.columns * sizeof(float)]
-        return np.frombuffer(copied, np.float32).reshape(found.rows, found.columns)
+        cdef Map* within = self.map(is_part, filter, level)
+        cdef float[:, ::1] values = np.empty((within.rows, within.columns), np.float32)
+        cdef int y, x
+        for y in range(within.rows):
+            for x in range(within.columns):
+                values[y, x] = self.read(within, within.top + y, within.left + x)
+        return values.base
 
     cdef int check(self, Py_ssize_t vote) except -1:
         if not 0 <= vote < self.filter.shape[0] or self.filter[vote] < 0:
