@@ -15,7 +15,7 @@ def parse_matrix_market(text: str) -> Network:
     from scipy.io import mminfo, mmread
     from scipy.sparse import coo_array
 
-    content = (text.lstrip() + "\n").encode()
+    content = (text if text.endswith("\n") else text + "\n").lstrip().encode()
     try:
         rows, columns, entries, _, field, symmetry = mminfo(io.BytesIO(content))
         if max(rows, columns) > MAX_NODES:
@@ -48,7 +48,9 @@ def _check_characters(content: bytes, field: str) -> None:
     """scipy reads "1,5" as 1, and 2.5 in an integer matrix as 2, without complaint."""
     body = next(re.finditer(rb"^[ \t]*[^%\s]|\Z", content, re.MULTILINE)).start()
     usual = string.digits + string.whitespace + ("+-" if "integer" in field else "+-.eE")
-    if strange := content[body:].translate(None, usual.encode()):
+    # Slicing the result spares a copy of the whole file.
+    in_header = len(content[:body].translate(None, usual.encode()))
+    if strange := content.translate(None, usual.encode())[in_header:]:
         line = content.count(b"\n", 0, content.index(strange[0], body)) + 1
         found = strange.decode()[0]
         raise ValueError(f"line {line} holds {found!r}, which is no part of {field} entries")
