@@ -10,7 +10,8 @@ import dpm
 from bridge.methods.greedy import DiscountState, Greedy
 from bridge.methods.passive import Passive
 from dpm.arguments import check_type
-from dpm.figures.panels import PART_COLOUR, ROOT_COLOUR, Backdrop, outline, panel_grid
+from dpm.drawing import PART_COLOUR, ROOT_COLOUR
+from dpm.figures.panels import Backdrop, outline, panel_grid
 from dpm.figures.responses import kept_responses, show_map
 from dpm.images import ImageLike
 

@@ -14,13 +14,13 @@ from dpm.errors import InputError
 from dpm.files import StrPath
 from dpm.images import FORMAT_OF_SUFFIX, ImageLike, load_image
 
+ROOT_COLOUR, PART_COLOUR = "#ffd23f", "#35c9ff"
 # Light colours, so that black text can be read on each.
-_COLOURS = ("#ffd23f", "#3ddc84", "#ff7eb6", "#ff9f45", "#b69cff", "#c6f432", "#ff6b6b")
-_PART_COLOUR = "#35c9ff"
+_COLOURS = (ROOT_COLOUR, "#3ddc84", "#ff7eb6", "#ff9f45", "#b69cff", "#c6f432", "#ff6b6b")
 
 # Ends the file of every picture. Decoders stop before it, except those of AVIF and JPEG 2000, to
 # which it is a box of free space. An editor drops it, and so makes the picture the user's own.
-_SIGNATURE = b"\0\0\0\x14freedrawn by dpm"
+SIGNATURE = b"\0\0\0\x14freedrawn by dpm"
 
 
 def draw_detections(image: ImageLike, found: Detections, *, parts: bool = False) -> Image.Image:
@@ -33,7 +33,7 @@ def draw_detections(image: ImageLike, found: Detections, *, parts: bool = False)
     if parts:
         for box in found.parts[:, 1:].reshape(-1, 4):
             if np.isfinite(box).all():
-                canvas.rectangle(_pixels(box, picture), outline=_PART_COLOUR, width=stroke // 2)
+                canvas.rectangle(_pixels(box, picture), outline=PART_COLOUR, width=stroke // 2)
     for box, label, confidence in zip(found.xyxy, found.label, found.confidence, strict=True):
         colour = _COLOURS[zlib.crc32(ascii(str(label)).encode()) % len(_COLOURS)]
         left, top, *_ = outline = _pixels(box, picture)
@@ -53,15 +53,15 @@ def encode_picture(picture: Image.Image, name: StrPath) -> bytes:
         raise InputError(f"{name}: end the picture's name in .jpg or .png")
     buffer = io.BytesIO()
     picture.save(buffer, format, quality=90, compress_level=2)
-    return buffer.getvalue() + _SIGNATURE
+    return buffer.getvalue() + SIGNATURE
 
 
 def check_drawn(paths: Iterable[Path]) -> None:
-    """Refuse to draw over any file that did not come from `encode_picture`."""
+    """Refuse to draw over any file that does not end in the `SIGNATURE`."""
     for path in filter(Path.is_file, paths):
         with path.open("rb") as file:
-            file.seek(max(path.stat().st_size - len(_SIGNATURE), 0))
-            if file.read() != _SIGNATURE:
+            file.seek(max(path.stat().st_size - len(SIGNATURE), 0))
+            if file.read() != SIGNATURE:
                 raise InputError(
                     f"{path}: is not marked as drawn by dpm, so it will not be replaced; "
                     "move it, or draw into another folder"

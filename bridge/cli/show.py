@@ -11,6 +11,7 @@ from bridge.detector import Detector
 from bridge.figures import plot_discounts, plot_gains, plot_votes
 from bridge.methods.greedy import Greedy
 from bridge.methods.passive import Passive, Pixel, Window
+from dpm.drawing import SIGNATURE, check_drawn
 from dpm.figures import plot_model, plot_responses
 from dpm.files import atomic_write
 from dpm.outputs import check_outputs
@@ -60,11 +61,8 @@ def command(
     model = dpm.load_model(model_name)
     drawings = {"model": lambda: plot_model(model)}
     if image is not None:
-        pixels, chooser, count = (
-            dpm.load_image(image),
-            _METHODS[method or "window"],
-            picks or _PICKS,
-        )
+        pixels = dpm.load_image(image)
+        chooser, count = _METHODS[method or "window"], picks or _PICKS
         (scene,) = Detector(model, chooser, min_size=min_size).score(pixels, keep_responses=True)
         if found := chooser.select(scene, _CURVE):
             drawings["responses"] = lambda: plot_responses(pixels, scene, found.index[0])
@@ -76,7 +74,9 @@ def command(
             click.echo(f"{one_line(image)}: nothing was detected, so only the model is drawn")
     paths = [out / f"{name}.png" for name in drawings]
     check_outputs(paths, filter(None, [image, model_name]))
+    check_drawn(paths)
     for path, draw in zip(paths, drawings.values(), strict=True):
         with atomic_write(path) as file:
             draw().savefig(file, format="png", pil_kwargs={"compress_level": 2})
+            file.write(SIGNATURE)
         click.echo(one_line(path))

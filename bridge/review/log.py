@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +13,7 @@ from dpm.documents import read_text, reading
 from dpm.errors import InputError
 from dpm.fields import corners
 from dpm.files import StrPath, atomic_write
+from dpm.images import read_header
 
 FORMAT = "dpm-review"
 VERSION = 1
@@ -52,6 +55,23 @@ class AnswerLog:
         except BaseException:
             self.close()
             raise
+
+    def entries_about(self, images: Collection[Path]) -> list[Entry]:
+        """The entries about those of the `located` images that can be read, and are unchanged."""
+        answered = {entry.path for entry in self.entries if entry.path in images}
+        if self.entries and not answered:
+            raise InputError(
+                f"{self.path}: its answers are about other images; keep this review's elsewhere"
+            )
+        sizes = {}
+        for image in answered:
+            with suppress(InputError):  # scoring reports it as unreadable
+                sizes[image] = read_header(image).size
+        entries = [entry for entry in self.entries if entry.path in sizes]
+        for image, size in {entry.path: entry.size for entry in entries}.items():
+            if sizes[image] != size:
+                raise InputError(f"{image}: its size has changed since it was reviewed")
+        return entries
 
     def append(self, entry: Entry) -> None:
         """Return once the answer is on disk."""

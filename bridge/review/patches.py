@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from dpm import Scene
 from dpm.boxes import Ints
+from dpm.model.structure import UNSIGNED_ORIENTATIONS
 
 GRID = 3
-_UNSIGNED_ORIENTATIONS = slice(18, 27)
 LENGTH = GRID * GRID * 9
 _SIDES = 4
 
@@ -31,7 +31,7 @@ def vote_patches(scene: Scene) -> tuple[NDArray[np.float32], Ints]:
     for row in np.flatnonzero(~outside):
         rows, columns = found.model.filters[votes.filter[row]].shape[:2]
         cells = pyramid.patch(votes.level[row], votes.cell[row].tolist(), (rows, columns))
-        orientations = cells.reshape(rows * columns, -1)[:, _UNSIGNED_ORIENTATIONS]
+        orientations = cells.reshape(rows * columns, -1)[:, UNSIGNED_ORIENTATIONS]
         patches[row] = (_pooling(rows, columns) @ orientations).ravel()
     side = np.where(outside, 1 + beyond.argmax(axis=1), 0)
     return patches, side + votes.filter * np.intp(1 + _SIDES)

@@ -2,11 +2,9 @@
 
 import math
 import os
-import time
 import warnings
 import weakref
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
@@ -17,18 +15,12 @@ import numpy as np
 import dpm
 from bridge.review.exports import write_export
 from bridge.review.feed import Feed
+from bridge.review.intake import Intake
 from bridge.review.log import AnswerLog, Entry, located
-from bridge.review.policies.base import Policy, Question, Sheet, Told
+from bridge.review.policies.base import Policy, Sheet, Told
 from dpm.arguments import check_count
 from dpm.boxes import Floats
 from dpm.files import StrPath
-
-# Images come into play on a schedule, so that questions start early and do not depend on timing.
-_FIRST_IMAGES, _IMAGES_PER_ANSWER = 16, 3
-# A question less promising than this waits for the images that are still to be scored.
-_WORTH_ASKING_EARLY = 0.3
-# How many seconds `ask(wait=False)` holds such a question back at the start.
-_PATIENCE = 1.0
 
 BACKGROUND = 0.1
 """An image without accepted boxes is exported as background if fewer objects are expected in it."""
@@ -99,15 +91,16 @@ class Review:
             raise dpm.InputError(f"quota must be above 0 and at most 1, not {quota!r}")
         self.images, self.policy, self.label, self.budget = images, policy, label, budget
         self.answers: list[Answer] = []
-        self.failures: dict[int, str] = {}
         self._inquiry = policy.start(quota, lazy)
-        self._admitted = 0
         self._pending: Proposal | None = None
         self._closed = False
         self._home = Path.cwd()
         self._log = None if log is None else self._resume(log)
         self._feed = Feed(survey, images, workers)
-        self._started = time.monotonic()
+        self._intake = Intake(
+            self._feed, len(images), self._inquiry, grows_cheaply=policy.grows_cheaply
+        )
+        self.failures = self._intake.failures
         weakref.finalize(self, self._feed.stop)
 
     def ask(self, *, wait: bool = True) -> Proposal | None:
@@ -118,7 +111,10 @@ class Review:
         """
         self._check_open()
         if self._pending is None and not self._spent():
-            question = self._scheduled_question() if wait else self._ready_question()
+            intake, asked = self._intake, len(self.answers)
+            question = (
+                intake.scheduled_question(asked, self.budget) if wait else intake.ready_question()
+            )
             if question:
                 size = self._inquiry.sheets[question.image].size
                 self._pending = self._proposal(question.image, question.xyxy, question.chance, size)
@@ -151,7 +147,7 @@ class Review:
     def wait(self) -> None:
         """Score every image now, so that the next question is the best of them all."""
         self._check_open()
-        self._admit(len(self.images))
+        self._intake.admit(len(self.images))
 
     def accepted(self, index: int) -> Floats:
         """The accepted boxes of the image with this index."""
@@ -160,7 +156,7 @@ class Review:
 
     def progress(self) -> Progress:
         """The counts so far. The estimate for images not yet scored is drawn from the others."""
-        total, admitted = len(self.images), self._admitted
+        total, admitted = len(self.images), self._intake.admitted
         indices = [box.index for box, yes in self.answers if yes]
         left = float(self._inquiry.left().sum())
         early = sum(index < admitted for index in indices)
@@ -249,19 +245,7 @@ class Review:
         indices = {located(image): index for index, image in enumerate(self.paths())}
         log = AnswerLog(path, self.label)
         try:
-            answered = {entry.path for entry in log.entries} & indices.keys()
-            if log.entries and not answered:
-                raise dpm.InputError(
-                    f"{path}: its answers are about other images; keep this review's elsewhere"
-                )
-            sizes = {}
-            for image in answered:
-                with suppress(dpm.InputError):  # scoring reports it as unreadable
-                    sizes[image] = dpm.images.read_header(image).size
-            entries = [entry for entry in log.entries if entry.path in sizes]
-            for image, size in {entry.path: entry.size for entry in entries}.items():
-                if sizes[image] != size:
-                    raise dpm.InputError(f"{image}: its size has changed since it was reviewed")
+            entries = log.entries_about(indices)
         except BaseException:
             log.close()
             raise
@@ -272,46 +256,3 @@ class Review:
             proposal = self._proposal(indices[entry.path], entry.xyxy, math.nan, entry.size)
             self._record(Answer(proposal, entry.accepted))
         return log
-
-    def _scheduled_question(self) -> Question | None:
-        total, asked = len(self.images), len(self.answers)
-        # With a budget, every image is in play once a quarter of it is spent.
-        pace = max(_IMAGES_PER_ANSWER, 4 * total // (self.budget or math.inf))
-        due = int(_FIRST_IMAGES + pace * asked) if self.policy.grows_cheaply else total
-        if self._worth_admitting(due):
-            self._admit(due)
-        while not self._promising(question := self._inquiry.choose()):
-            self._admit(self._admitted + max(_IMAGES_PER_ANSWER, self._admitted // 50))
-        return question
-
-    def _ready_question(self) -> Question | None:
-        if self._worth_admitting(ready := self._feed.wait_for(0)):
-            self._admit(ready)
-        question = self._inquiry.choose()
-        impatient = time.monotonic() - self._started > _PATIENCE
-        return question if impatient or self._promising(question) else None
-
-    def _worth_admitting(self, count: int) -> bool:
-        """Each admission rebuilds the objective, so images come in growing batches."""
-        growth = 1.005 if self.policy.grows_cheaply else 2
-        return count >= min(growth * self._admitted, len(self.images))
-
-    def _promising(self, question: Question | None) -> bool:
-        if self._admitted == len(self.images):
-            return True
-        return question is not None and question.chance >= _WORTH_ASKING_EARLY
-
-    def _admit(self, count: int) -> None:
-        count = min(count, len(self.images))
-        if count <= self._admitted:
-            return
-        self._feed.wait_for(count)
-        results = dict(enumerate(self._feed.results[self._admitted : count], self._admitted))
-        failures = {i: str(r) for i, r in results.items() if isinstance(r, dpm.InputError)}
-        self.failures |= failures
-        if len(self.failures) == len(self.images):
-            raise dpm.InputError(self.failures[0])
-        self._inquiry.add({i: r for i, r in results.items() if i not in failures})
-        self._admitted = count
-        for reason in failures.values():
-            warnings.warn(f"left out of the review: {reason}", stacklevel=4)

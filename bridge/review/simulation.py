@@ -1,6 +1,6 @@
 """Reviews answered from a dataset's annotations, to compare policies."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,7 @@ from bridge.review.surveyor import Surveyor
 from dpm.boxes import Floats, iou
 from dpm.evaluation.plot import plot_curves
 from dpm.files import StrPath
+from dpm.parallel import Progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +75,7 @@ def simulate(
     policies: Mapping[str, Policy],
     *,
     nms_row: str | None = None,
-    progress: Callable[[Iterable[Any], int, str], Iterable[Any]] = lambda items, *_: items,
+    progress: Progress = lambda items, *_: items,
     **limits: Any,
 ) -> dict[str, Run]:
     """Review the dataset once with each policy. Its images are scored only once.
@@ -84,7 +85,8 @@ def simulate(
         limits: `budget`, `quota` and `lazy`, as for `Detector.review`.
     """
     surveyor = Surveyor(detector, len(dataset))
-    truth = [image.only(dataset.find_label(surveyor.label)) for image in dataset]
+    label = dataset.find_label(surveyor.label)
+    truth = [image.only(label) for image in dataset]
     plans = {name: (detector.method, policy) for name, policy in policies.items()}
     if nms_row:
         plans[nms_row] = as_method("nms"), Ranked()

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dpm.boxes import Floats
-from dpm.figures.panels import PART_COLOUR, outline, panel_grid
+from dpm.drawing import PART_COLOUR
+from dpm.figures.panels import outline, panel_grid
 from dpm.model.structure import Cells, Choice, Deformation, Model, Rule
 
 _GLYPH = 21

@@ -10,8 +10,6 @@ from PIL import Image
 
 from dpm.images import ImageLike, load_image
 
-ROOT_COLOUR, PART_COLOUR = "#ffd23f", "#35c9ff"
-
 _MOST_PIXELS_A_SIDE = 800
 
 

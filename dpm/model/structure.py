@@ -17,6 +17,9 @@ from dpm.boxes import Floats
 CHANNELS = 32
 """31 HOG features, then a flag that is 1 outside the image and 0 inside."""
 
+UNSIGNED_ORIENTATIONS = slice(18, 27)
+"""The channels that do not tell which side of an edge is the lighter."""
+
 MIRRORED_CHANNELS = np.r_[9:-1:-1, 17:9:-1, 18, 26:18:-1, 29, 30, 27, 28, 31]
 
 Cells = NDArray[np.float32]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from dpm.boxes import Floats, area, intersection, iou
-from dpm.model.structure import CHANNELS, Cells, mirror
+from dpm.model.structure import CHANNELS, UNSIGNED_ORIENTATIONS, Cells, mirror
 from dpm.scoring.pyramid import hog
 from dpm.training.cache import Cache, Examples
 from dpm.training.layout import PART_SIDE, Features, Layout, as_bytes
@@ -19,7 +19,6 @@ ROOT_CELLS = (44, 72)
 """The least and the greatest area of a root."""
 
 _LONGEST_ROOT = 40
-_UNSIGNED_ORIENTATIONS = slice(18, 27)
 
 # Random windows get sites of their own, beyond those of any image.
 _FIRST_RANDOM_SITE = 2**40
@@ -80,7 +79,7 @@ def face_one_way(cache: Cache) -> None:
         width = math.prod(size) * CHANNELS
         patches = cache.cells[rows, :width].reshape(len(rows), *size, CHANNELS).astype(np.float32)
         # Signed orientations would tell which side the light is on, not which way the object faces.
-        lean = (patches - mirror(patches))[..., _UNSIGNED_ORIENTATIONS].reshape(len(rows), -1)
+        lean = (patches - mirror(patches))[..., UNSIGNED_ORIENTATIONS].reshape(len(rows), -1)
         side = np.linalg.svd(lean, full_matrices=False)[0][:, 0]
         for _ in range(20):
             side = np.sign(lean @ (side @ lean))

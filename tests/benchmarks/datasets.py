@@ -27,7 +27,8 @@ from dpm.drawing import encode_picture
 from dpm.results import ImageResult, write_results
 from tests.benchmarks.coco_peers import PEERS
 
-IMAGES, CLASSES, OBJECTS, DETECTIONS = 400, 20, 7, 50
+IMAGES, PEER_IMAGES = 100, 500
+CLASSES, OBJECTS, DETECTIONS = 20, 7, 50
 LABELS = np.array([f"class{number}" for number in range(CLASSES)])
 RESULTS = {"coco": "found.json", "csv": "found.csv", "voc": "found-voc", "yolo": "found-yolo"}
 TRUTH = "coco/annotations/instances_train.json"
@@ -38,7 +39,7 @@ def random_boxes(random, count):
     return np.hstack([corner, corner + random.uniform(20, 130, (count, 2))]).round(2)
 
 
-def lay_out(folder, photo, count):
+def lay_out(folder, photo, count, layouts):
     """Write a dataset in each layout. Returns it, and two detectors' results for it."""
     random, size = np.random.default_rng(count), dpm.images.read_header(photo).size
     images, detectors = [], ([], [])
@@ -53,22 +54,30 @@ def lay_out(folder, photo, count):
             results.append(dpm.Detections(boxes[near] + np.tile(shift, 2), score, labels[near]))
     dataset = dpm.Dataset(images, {label: id for id, label in enumerate(LABELS.tolist(), 1)})
     with patch("shutil.copyfile", lambda _, link: link.hardlink_to(photo) or link):
-        for layout in ("coco", "voc", "yolo"):
+        for layout in layouts:
             dpm.write_dataset(dataset, folder / layout, layout)
+    return dpm.load_dataset(folder / "coco"), *detectors
+
+
+def add_kitti(folder, dataset):
     (folder / "kitti/label_2").mkdir(parents=True)
     (folder / "kitti/image_2").symlink_to(folder / "coco/images")
     for image in dataset:
         lines = (f"{o.label} 0 0 0 {' '.join(map(str, o.xyxy))}{' 1' * 7}\n" for o in image.objects)
         (folder / f"kitti/label_2/{image.path.stem}.txt").write_text("".join(lines))
-    return dpm.load_dataset(folder / "coco"), *detectors
 
 
-def file_jobs(folder, photo, count):
-    dataset, found, rival = lay_out(folder, photo, count)
-    results = [
+def image_results(dataset, found):
+    return [
         ImageResult(image.path.name, image.path.stem, image.id, image.size, each)
         for image, each in zip(dataset, found, strict=True)
     ]
+
+
+def file_jobs(folder, photo, count):
+    dataset, found, rival = lay_out(folder, photo, count, ("coco", "voc", "yolo"))
+    add_kitti(folder, dataset)
+    results = image_results(dataset, found)
     jobs = {
         f"Read a {layout} dataset": partial(dpm.load_dataset, folder / layout)
         for layout in ("coco", "voc", "yolo", "kitti")
@@ -137,23 +146,28 @@ def python(*arguments):
     subprocess.run([sys.executable, "-m", *arguments], check=True, stdout=subprocess.DEVNULL)
 
 
-def peer_table(folders):
-    rows = []
-    for count, folder in folders.items():
+def peer_table(scratch, photo):
+    rows, figures = [], None
+    for count in (PEER_IMAGES, 10 * PEER_IMAGES):
+        folder = scratch / f"peers-{count}"
         files = str(folder / TRUTH), str(folder / RESULTS["coco"])
+        dataset, found, _ = lay_out(folder, photo, count, ["coco"])
+        write_results(image_results(dataset, found), files[1], dataset.label_ids)
+        del dataset, found, _  # or the peers' garbage collections would have to visit them
         scorers = [our_mean_ap, *PEERS.values()]
         commands = [("bridge", "evaluate", files[0], "--results", files[1])]
         commands += [("tests.benchmarks.coco_peers", name, *files) for name in PEERS]
         with redirect_stdout(io.StringIO()):
-            figures = " / ".join(f"{score(*files):.3f}" for score in scorers)
+            figures = figures or " / ".join(f"{score(*files):.3f}" for score in scorers)
             ways = {
                 "Python": [seconds(partial(score, *files)) for score in scorers],
                 "whole process": [seconds(partial(python, *command)) for command in commands],
             }
         for way, (ours, *theirs) in ways.items():
             cells = (f"{each:.2f} ({each / ours:.1f}x)" for each in theirs)
-            rows.append([f"{count:,} images, {way}", f"{ours:.2f}", *cells, figures])
-    return table(["From COCO files to AP", "dpm, s", *PEERS, "Mean AP"], rows)
+            rows.append([f"{count:,} images, {way}", f"{ours:.2f}", *cells])
+    agreement = f"\n\nMean AP on {PEER_IMAGES} images, in that order: {figures}"
+    return table(["From COCO files to AP", "dpm, s", *PEERS], rows) + agreement
 
 
 def model_table(models):
@@ -180,7 +194,7 @@ def main(data):
         ]
         print(growth_table(*jobs), end="\n\n", flush=True)
         del jobs
-        print(peer_table(folders), model_table(data / "models"), sep="\n\n")
+        print(peer_table(Path(scratch), photo), model_table(data / "models"), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -58,6 +58,13 @@ def test_an_input_is_never_overwritten():
     assert Path("votes.png").read_bytes() == content
 
 
+def test_only_drawn_pictures_are_replaced():
+    assert [run(*SHOW).exit_code for _ in range(2)] == [0, 0]
+    content = Path("photos/10.png").replace("shown/model.png").read_bytes()
+    assert "is not marked as drawn" in run(*SHOW).stderr
+    assert Path("shown/model.png").read_bytes() == content
+
+
 def test_bad_input_gets_one_line():
     assert "--method needs an IMAGE" in run(*SHOW, "--method", "pixel").stderr
     result = run(*SHOW, "missing.jpg")

@@ -6,6 +6,7 @@ from PIL import Image
 
 import dpm
 from dpm.boxes import Floats, clip
+from dpm.model.structure import UNSIGNED_ORIENTATIONS
 
 _SIDE, _CELL = 30, 6
 _CELLS = _SIDE // _CELL
@@ -40,6 +41,6 @@ def describe_boxes(pixels: NDArray[np.uint8], boxes: Floats) -> NDArray[np.float
     bins = _REGION * _COLOURS + red * (len(_BLUE_EDGES) + 1) + blue
     counts = [np.bincount(each.ravel(), minlength=len(_REGION_PIXELS)) for each in bins]
     # One pass over the crops in a column; cells on the seams are dropped.
-    cells = dpm.hog(crops.reshape(-1, _SIDE, 3), _CELL)[..., 18:27]
+    cells = dpm.hog(crops.reshape(-1, _SIDE, 3), _CELL)[..., UNSIGNED_ORIENTATIONS]
     shapes = cells[_CELLS * np.arange(count)[:, None] + np.arange(_CELLS - 2)].reshape(count, -1)
     return np.hstack([np.sqrt(counts / _REGION_PIXELS), _SHAPE_WEIGHT * shapes], dtype=np.float32)

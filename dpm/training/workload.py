@@ -1,0 +1,100 @@
+"""What a run of training works on: which images, in what order, and within what memory."""
+
+import hashlib
+import math
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from dpm.boxes import Ints, area
+from dpm.datasets import Dataset
+from dpm.documents import reading
+from dpm.errors import InputError
+from dpm.training import initialization
+from dpm.training.mining import Sample
+from dpm.training.settings import FEWEST_OBJECTS, TrainingSettings
+
+FOLDS = 5
+_CROP_SHARE = 0.9
+
+# Of the memory budget: what Python and the solver take, and what searching a pixel takes.
+_OVERHEAD_BYTES = 300_000_000
+_SEARCH_BYTES = 250
+
+
+class Workload:
+    """Everything that follows from the dataset and the settings, before any pixel is read.
+
+    Attributes:
+        samples: the images that fit the budget, shuffled.
+        objects: how many of the `annotated` objects those hold.
+        roots, boundaries: the first layout, and the aspect ratios that part its pairs.
+        searches: how many images the budget lets be searched at a time.
+    """
+
+    def __init__(self, dataset: Dataset, label: str, settings: TrainingSettings) -> None:
+        self.dataset, self.label, self.settings = dataset, dataset.find_label(label), settings
+        order = np.random.default_rng(settings.seed).permutation(len(dataset)).tolist()
+        self.samples = [Sample.of(index, dataset[index], self.label) for index in order]
+        boxes = np.concatenate([np.empty((0, 4)), *(s.objects for s in self.samples)])
+        self.annotated, self.pairs = len(boxes), settings.pairs_for(len(boxes))
+        self._check_examples()
+        self.boundaries = initialization.aspect_boundaries(boxes, self.pairs)
+        self.roots = initialization.choose_roots(boxes, self.pairs)
+
+        # The cache gets half, since resuming holds it twice; the searches get the other half.
+        self.cache_bytes = int(settings.memory * 1e9 - _OVERHEAD_BYTES) // 2
+        search_bytes = _SEARCH_BYTES * max(math.prod(s.image.size) for s in self.samples)
+        self.searches = max(self.cache_bytes // search_bytes, 1)
+        full = replace(self.roots, anchors=(((0, 0),) * settings.parts,) * self.pairs)
+        kept = set(self.holding(self.cache_bytes // full.row_bytes // 3))
+        self.samples = [s for s in self.samples if s in kept or not len(s.objects)]
+        self.objects = sum(len(sample.objects) for sample in kept)
+        self.cost = settings.cost_for(self.objects)
+
+    def identity(self) -> dict[str, Any]:
+        """What the model depends on, as JSON values. Stored checkpoints are known by it."""
+        digest = hashlib.sha256()
+        for image in (sample.image for sample in self.samples):
+            with reading(image.path):
+                about = image.id, image.size, image.path.stat().st_size, image.objects
+            digest.update(ascii(about).encode())
+        settings = {k: np.asarray(v).tolist() for k, v in asdict(self.settings).items()}
+        return {"label": self.label, "images": digest.hexdigest(), **settings}
+
+    def summary(self) -> str:
+        roots = ", ".join(f"{rows}x{columns}" for rows, columns in self.roots.sizes)
+        share = "" if self.objects == self.annotated else f" (of {self.annotated}: memory is short)"
+        images = len(self.samples)
+        return f"{self.label}: {self.objects} objects{share}, {images} images, roots {roots}"
+
+    def holding(self, objects: int) -> list[Sample]:
+        """The first samples with objects, until they hold that many."""
+        samples = [sample for sample in self.samples if len(sample.objects)]
+        counts = np.cumsum([len(sample.objects) for sample in samples])
+        return samples[: np.searchsorted(counts, objects) + 1]
+
+    def folds(self) -> Ints:
+        """Each image's fold. Those with objects are dealt first, so that every fold has some."""
+        dealt = sorted(self.samples, key=lambda sample: not len(sample.objects))
+        folds = np.full(len(self.dataset), -1)
+        folds[[sample.index for sample in dealt]] = np.arange(len(dealt)) % FOLDS
+        return folds
+
+    def _check_examples(self) -> None:
+        if self.annotated < FEWEST_OBJECTS * self.pairs:
+            raise InputError(
+                f"too few examples: the dataset has {self.annotated} of {self.label!r}, not "
+                f"counting difficult ones; training needs {FEWEST_OBJECTS} for each pair of "
+                "components"
+            )
+        if all(_is_crop(sample) for sample in self.samples):
+            raise InputError(
+                f"no background to learn from: one {self.label!r} fills each image; "
+                "add uncropped images, or images without the object"
+            )
+
+
+def _is_crop(sample: Sample) -> bool:
+    return bool(area(sample.objects).max(initial=0) >= _CROP_SHARE * math.prod(sample.image.size))
