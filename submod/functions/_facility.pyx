@@ -1,7 +1,7 @@
 """The state of facility location."""
 
 cimport cython
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, exp
 from libc.stdint cimport uint32_t
 from libc.string cimport memset
 
@@ -16,6 +16,11 @@ from submod.inputs.sketch import whole_groups
 cdef extern from "kernels.h" nogil:
     double excess_float(const void* x, const double* level, const double* weight, Py_ssize_t n)
     double excess_double(const void* x, const double* level, const double* weight, Py_ssize_t n)
+
+
+cdef double rounding(Py_ssize_t terms) noexcept:
+    """A factor that makes up for all that a float32 sum of so many terms can lose."""
+    return exp(1e-5 + 1e-7 * terms)
 
 
 @cython.final
@@ -33,10 +38,11 @@ cdef class Screen:
     cdef uint32_t[::1] codes
     cdef int[::1] columns
     cdef Py_ssize_t groups, room, upcoming
-    # The row whose columns were listed last, and their number.
+    # The row that `columns` lists, and how many. Levels only rise, so the list stays good.
     cdef Py_ssize_t listed, count
     cdef bint single
-    cdef double unit
+    # What one unit of the images is worth, in the codes and beyond them.
+    cdef double unit, unit_beyond
 
     def __cinit__(self, sketch, Rows rows, const double[::1] level, weights):
         cdef Py_ssize_t j
@@ -49,15 +55,15 @@ cdef class Screen:
         self.images = whole_groups(1, rows.width, np.float32)[0]
         self.codes = whole_groups(1, rows.width, np.uint8)[0].view(np.uint32)
         for j in range(self.images.shape[0]):
-            self.note(j, level[j] if j < rows.width else 1e300)
-        # The bound is added up in float32, which loses up to 6e-8 of it with each term.
-        self.unit = np.exp(1e-5 + 1e-7 * rows.width) / self.coding.scale
-        self.weights = None
+            self.note(j, level[j] if j < rows.width else INFINITY)
+        self.weights, heaviest = None, 1
         if weights is not None:
             heaviest = np.max(weights, initial=1e-200)
             shares = whole_groups(1, rows.width, np.float32)[0]
             shares[:rows.width] = np.maximum(np.divide(weights, heaviest), 1e-20)
-            self.weights, self.unit = shares, self.unit * heaviest
+            self.weights = shares
+        self.unit = heaviest * rounding(self.groups) / self.coding.scale
+        self.unit_beyond = heaviest * rounding(rows.width) / self.coding.scale
 
     cdef inline void note(self, Py_ssize_t column, double level) noexcept nogil:
         note_level(self.coding, self.single, column, level, &self.images[0], &self.codes[0])
@@ -67,7 +73,7 @@ cdef class Screen:
             self.coding, self.groups, &self.words[index, 0], &self.words[self.upcoming, 0],
             &self.images[0], NULL if self.weights is None else &self.weights[0],
         )
-        return self.unit * (coded + self.beyond[index])
+        return self.unit * coded + self.unit_beyond * self.beyond[index]
 
     cdef bint narrow(self, Py_ssize_t index, Row* row) noexcept nogil:
         """List the columns in which a row may be above the level, if they are few."""

@@ -30,6 +30,8 @@ class BipartiteFunction(Function):
     monotone = True
     submodular = True
     default_self_weight: ClassVar[float] = 0.0
+    # The options that take a number for each candidate, and for each element.
+    candidate_options: ClassVar[tuple[str, ...]] = ()
     element_options: ClassVar[tuple[str, ...]] = ("weights",)
     reads_sketch: ClassVar[bool] = False
 
@@ -93,8 +95,8 @@ class BipartiteFunction(Function):
         edges = edge_matrix(graph, sides, weight, as_number(own, "self_weight"))
         for name in options.keys() & cls.element_options:
             options[name] = node_values(graph, sides.elements, options[name])
-        if "sigma" in options:
-            options["sigma"] = node_values(graph, sides.candidates, options["sigma"])
+        for name in options.keys() & cls.candidate_options:
+            options[name] = node_values(graph, sides.candidates, options[name])
         function = cls(edges, candidates=sides.candidates, elements=sides.elements, **options)
         function.node_data = copy_node_data(graph, sides.candidates)
         return function

@@ -1,5 +1,6 @@
 """Edge coverage: a pick covers the other candidates' edges to its own elements."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -32,6 +33,8 @@ class EdgeCoverage(BipartiteFunction):
     5.0
     """
 
+    candidate_options = ("sigma",)
+
     def __init__(
         self,
         W: Any,
@@ -53,7 +56,8 @@ class EdgeCoverage(BipartiteFunction):
         starts, ascending, covered, by_edge = sort_edges(
             edges.indices.astype(np.intc, copy=False), edges.data, self.matrix.width
         )
-        covering = type(edges)((by_edge, edges.indices, edges.indptr), shape=edges.shape)
+        covering = copy.copy(edges)
+        covering.data = by_edge
         self._reduced: FacilityLocation | None = None
         if combine == "max" and sigma is None:
             # What a vote covers rises with the vote, so the best vote is the one that covers most.
@@ -62,7 +66,7 @@ class EdgeCoverage(BipartiteFunction):
             return
         self._edges, self._sorted = Matrix(edges, "W"), (starts, ascending)
         self._covered = covered
-        # The gains from the empty set, which the states would find by visiting every neighbour.
+        # Just above the first gains, which a state would find by visiting every item's neighbours.
         total, own = covering @ self.element_weights(), edges @ self.element_weights()
         share = 1 if self.sigma is None else self.sigma
         self._ceilings = own + share * (total - own) + ROUNDING * (own + share * total)

@@ -1,5 +1,5 @@
 /* The first pass over a dense matrix, in the order of its memory: each row's sum, the lowest entry
- * and, if there is a `coding`, the sketch. */
+ * if that is under 0 and, if there is a `coding`, the sketch. */
 #ifndef SUBMOD_SCAN_H
 #define SUBMOD_SCAN_H
 

@@ -8,10 +8,11 @@ import numpy as np
 # A sketch does not pay for narrow rows, or for a matrix that stays in the cache.
 LEAST_WIDTH = 128
 LEAST_ENTRIES = 1_000_000
+# The steps of the codes are fitted to this many entries.
 SAMPLES = 1 << 11
 # The last code is for the typical peak of this many lines, which a few wild entries do not move.
 LINES = 8
-GROUP = 64
+GROUP = 64  # as in sketch.h
 
 
 class Sketch(NamedTuple):
@@ -24,7 +25,7 @@ class Sketch(NamedTuple):
 
 def blank_sketch(data: np.ndarray) -> Sketch | None:
     """A sketch for the scan of this array to fill in, if it is worth having."""
-    if data.ndim != 2 or data.shape[1] < LEAST_WIDTH or data.size < max(LEAST_ENTRIES, 1):
+    if data.ndim != 2 or data.shape[1] < LEAST_WIDTH or data.size < LEAST_ENTRIES:
         return None
     count, width = data.shape
     steps = np.arange(SAMPLES)

@@ -28,7 +28,7 @@ class Queue:
         self,
         most: int,
         least_gain: float,
-        allowance: Allowance | None,
-        on_pick: Callable[[], None] | None,
+        allowance: Allowance | None = None,
+        on_pick: Callable[[], None] | None = None,
     ) -> Iterator[int]: ...
     def ranked(self, rank: int) -> int: ...

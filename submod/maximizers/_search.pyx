@@ -103,7 +103,7 @@ cdef class Search:
         return self.lazy and self.last[index] < gain
 
     cdef int refresh(self, bint exactly) except -1:
-        """Find the gain of every open item or, unless ``exactly``, a bound on it."""
+        """Find the gain of every open item. Unless ``exactly``, a bound on it will do."""
         cdef Py_ssize_t index
         swept = self.state.sweep()
         if swept is None:
@@ -288,11 +288,11 @@ cdef class Queue:
 
     cpdef Py_ssize_t next(self, double least_gain, allowance) except -2:
         """The best item that gains enough and that the ``allowance``, if any, admits, or -1."""
-        cdef double gain, room = INFINITY if self.costs is None else allowance.room
+        cdef double gain, room = INFINITY if allowance is None else allowance.room
         cdef Py_ssize_t index
         while (index := self.best(room)) >= 0:
             gain = self.search.fresh(index)
-            if gain >= least_gain and (self.costs is None or allowance.admits(index)):
+            if gain >= least_gain and (allowance is None or allowance.admits(index)):
                 break
             if gain < least_gain and (gain <= 0 or self.costs is None):
                 return -1
@@ -300,7 +300,7 @@ cdef class Queue:
             self.search.is_open[index] = False
         return index
 
-    def steps(self, Py_ssize_t most, double least_gain, allowance, on_pick):
+    def steps(self, Py_ssize_t most, double least_gain, allowance=None, on_pick=None):
         """Yield each ``next`` item just before picking it, until there are ``most`` picks."""
         cdef Py_ssize_t index
         while len(self.search.picks) < most and (index := self.next(least_gain, allowance)) >= 0:

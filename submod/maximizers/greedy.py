@@ -23,7 +23,7 @@ def in_greedy_order(function: Function, picks: Sequence[int]) -> Search:
     search = new_search(function)
     search.open[:] = False
     search.open[list(picks)] = True
-    for _ in Queue(search).steps(len(picks), -math.inf, None, None):
+    for _ in Queue(search).steps(len(picks), -math.inf):
         pass
     return search
 
@@ -65,11 +65,11 @@ class Greedy:
 
     def steps(self, search: Search, allowance: Allowance, per_cost: bool = True) -> Iterator[int]:
         """Yield each pick just before adding it: the best gain, or gain per cost, that fits."""
-        queue = Queue(search, self.limits.costs, per_cost)
-        tracked = (
-            allowance if self.limits.costs is not None or self.limits.groups is not None else None
+        limits = self.limits
+        only_k = limits.costs is None and limits.groups is None
+        return Queue(search, limits.costs, per_cost).steps(
+            limits.k, self.least_gain, None if only_k else allowance, self.on_pick
         )
-        return queue.steps(self.limits.k, self.least_gain, tracked, self.on_pick)
 
     def run(
         self,

@@ -11,6 +11,7 @@ from submod.functions._coverage import SetCoverState
 from submod.functions.base import Function
 from submod.inputs.matrix import Matrix
 from submod.maximizers._search import Queue, Search
+from submod.maximizers.greedy import SMALLEST_GAIN
 
 STEPS = 400
 REPLAYED_PICKS = 5_000_000
@@ -56,9 +57,8 @@ def reprice(
         # An element of price 0 must still be covered.
         weights = prices + (1e-6 * prices.sum() / max(len(prices), 1) or 1.0)
         search = Search(SetCoverState(matrix.rows(), weights, False), 0.0, True)
-        queue = Queue(search, costs, True)
-        while (index := queue.best()) >= 0 and search.gain(index) > 0:
-            search.add(index)
+        for _ in Queue(search, costs, True).steps(len(costs), SMALLEST_GAIN):
+            pass
         evaluations += search.evaluations
         found = _irredundant(sets, costs, search.picks)
         if (cost := math.fsum(costs[found])) < best_cost:

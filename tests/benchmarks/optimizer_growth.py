@@ -58,6 +58,7 @@ def by_groups(W, k):
 # Each job is called with the matrix and k.
 JOBS = {
     **{name: lambda W, k, f=f: maximize(f(W), k) for name, f in FUNCTIONS.items()},
+    "naive, a tenth of k": lambda W, k: maximize(FacilityLocation(W), k // 10, method="naive"),
     "budget": lambda W, k: maximize(FacilityLocation(W), budget=k, costs=costs(W)),
     "groups": by_groups,
     "picks": lambda W, k: list(zip(range(k), submod.picks(FacilityLocation(W)), strict=False)),
@@ -84,7 +85,7 @@ UNLIMITED_JOBS = {
 }
 
 
-def growth(wanted=lambda name: True):
+def growth():
     small, large = kernel(ITEMS), kernel(10 * ITEMS)
     table(
         f"Job, k={PICKS}",
@@ -94,13 +95,13 @@ def growth(wanted=lambda name: True):
         "Ten times k: time ratio",
     )
     for name, job in (JOBS | UNLIMITED_JOBS).items():
-        if not wanted(name):
-            continue
-        cases = [(small, PICKS), (large, PICKS), (small, 10 * PICKS)]
-        runs = [partial(job, *case) for case in cases]
-        if name in UNLIMITED_JOBS:
+        if name in JOBS:
+            runs = [
+                partial(job, W, k) for W, k in [(small, PICKS), (large, PICKS), (small, 10 * PICKS)]
+            ]
+        else:
             runs = [partial(job, small), partial(job, large)]
-        base, *others = (timed(run)[0] for run in runs)
-        more_items, more_picks, *_ = *(f"{seconds / base:.1f}" for seconds in others), ""
         less, more = map(peak_bytes, runs[:2])
+        base, *others = (timed(run, seconds=0.4)[0] for run in runs)
+        more_items, more_picks, *_ = *(f"{seconds / base:.1f}" for seconds in others), ""
         row(name, f"{base:.3g}", more_items, f"{more / less:.1f}", more_picks)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -115,19 +115,39 @@ def digits():
     )
 
 
-@cache
-def dense_matrix(kind, dtype):
-    if dtype != "float64":
-        return dense_matrix(kind, "float64").astype(dtype)
-    if kind == "uniform":
-        return np.random.default_rng(0).random((10_000, 10_000))
-    return similarity(clustered(10_000, 32 if kind == "dense" else 2))
+def radial(dimensions):
+    kernel = similarity(clustered(10_000, dimensions))
+    return np.exp((kernel - kernel.max()) / (2 * dimensions))
+
+
+def cosine():
+    points = np.abs(clustered(10_000, 64))
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    return points @ points.T
+
+
+DENSE_MATRICES = {
+    "dense 10,000 x 10,000": lambda: similarity(clustered(10_000, 32)),
+    "planar 10,000 x 10,000": lambda: similarity(clustered(10_000, 2)),
+    "uniform 10,000 x 10,000": lambda: np.random.default_rng(0).random((10_000, 10_000)),
+    "RBF 10,000 x 10,000": lambda: radial(10),
+    "cosine 10,000 x 10,000": cosine,
+    "lognormal 5,000 x 20,000": lambda: np.random.default_rng(0).lognormal(0, 2, (5000, 20_000)),
+    "column-major 10,000 x 10,000": lambda: similarity(clustered(10_000, 32)).T,
+    "dense 2,000 x 2,000": lambda: similarity(clustered(2000, 32)),
+}
+FIRST_DENSE = next(iter(DENSE_MATRICES))
+
+
+@lru_cache(1)
+def dense_matrix(kind):
+    return DENSE_MATRICES[kind]()
 
 
 def dense(kind, dtype, k):
-    slow_peers = FACILITY_PEERS if (kind, dtype) == ("dense", "float64") else {}
+    slow_peers = FACILITY_PEERS if (kind, dtype) == (FIRST_DENSE, "float64") else {}
     peers = slow_peers | {"dfs-solver-rs": dfs}
-    return Workload(dense_matrix(kind, dtype), k, submod.FacilityLocation, peers)
+    return Workload(dense_matrix(kind).astype(dtype, copy=False), k, submod.FacilityLocation, peers)
 
 
 def neighbours():
@@ -154,6 +174,11 @@ def features():
     return Workload(X, 500, submod.ConcaveFeatures, peers)
 
 
+def small_coverage():
+    peers = {"apricot": apricot_coverage, "submodlib": submodlib_coverage}
+    return Workload(random_edges(500, 1000, 10_000).sign(), 20, submod.SetCover, peers)
+
+
 def ten_million_edges():
     return Workload(random_edges(500_000, 500_000, 10_000_000), 1000, submod.FacilityLocation)
 
@@ -161,14 +186,15 @@ def ten_million_edges():
 WORKLOADS = {
     "digits, kernel included, k=100": digits,
     **{
-        f"{kind} 10,000 x 10,000 {dtype}, k={k}": lambda case=(kind, dtype, k): dense(*case)
-        for kind, sizes in [("dense", (100, 1000)), ("planar", (1000,)), ("uniform", (1000,))]
+        f"{kind} {dtype}, k={k}": partial(dense, kind, dtype, k)
+        for kind in DENSE_MATRICES
         for dtype in ("float64", "float32")
-        for k in sizes
+        for k in ((100, 1000) if kind == FIRST_DENSE else (1000,))
     },
     "20 neighbours of 100,000 points, k=1000": neighbours,
     "coverage 100,000 x 200,000, 5M edges, k=1000": lambda: coverage(skewed=True),
     "coverage by sets of even size, k=1000": lambda: coverage(skewed=False),
+    "small coverage 500 x 1,000, k=20": small_coverage,
     "root of features 100,000 x 200, k=500": features,
     "10M edges, k=1000": ten_million_edges,
 }

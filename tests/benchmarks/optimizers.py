@@ -35,7 +35,7 @@ def time_peer(peer, workload, limit):
             signal.setitimer(signal.ITIMER_PROF, limit)
             return list(peer(workload.data, workload.k))
 
-        sender.send(timed(run))
+        sender.send(timed(run, 3, seconds=2))
 
     receiver, sender = multiprocessing.Pipe(duplex=False)
     process = multiprocessing.get_context("fork").Process(target=child)
@@ -96,10 +96,11 @@ def overheads():
             f"{ours * 1e3:.3g} ms",
             f"to_scipy_sparse_array {theirs * 1e3:.3g} ms",
         )
-    for k in (10, 50, 500):
-        f = submod.SetFunction(len, 2000)
+    for k, submodular in [(10, None), (500, None), (2000, None), (2000, True)]:
+        f = submod.SetFunction(len, 5000, submodular=submodular)
         seconds, result = timed(lambda f=f, k=k: submod.maximize(f, k=k))
-        row(f"A Python callable, k={k}, a call", f"{seconds / result.evaluations * 1e6:.2f} us", "")
+        name = f"A Python callable, {'lazy' if submodular else 'naive'}, k={k}, a call"
+        row(name, f"{seconds / (result.evaluations + k) * 1e6:.2f} us", "")
     small = random_edges(50, 50, 500)
     seconds = timeit.repeat(
         lambda: submod.maximize(submod.FacilityLocation(small), k=10), number=1, repeat=500
@@ -120,7 +121,7 @@ def overheads():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", default=[""])
-    parser.add_argument("--limit", type=float, default=15)
+    parser.add_argument("--limit", type=float, default=8)
     parser.add_argument("--peers", nargs="*", choices=PEER_MODULES, default=list(PEER_MODULES))
     arguments = parser.parse_args()
 

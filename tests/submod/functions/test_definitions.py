@@ -81,12 +81,27 @@ def test_information_is_not_called_submodular_without_a_proof():
     assert f.submodular is None
 
 
-def test_log_determinant_keeps_its_factor_as_it_grows():
-    root = np.random.default_rng(0).normal(size=(60, 50))
-    K = root @ root.T
-    result = submod.maximize(submod.LogDeterminant(K), k=40)
-    chosen = K[np.ix_(result.items, result.items)]
-    assert result.value == pytest.approx(np.linalg.slogdet(np.eye(40) + chosen)[1])
+@pytest.mark.parametrize(
+    "kind", ["4.9", "4.19", "4.19 above 1", "edge sum", "set cover", "probabilistic", "cut"]
+)
+@settings(max_examples=15)
+@given(seeds)
+def test_what_a_state_knows_beforehand_hides_no_pick(kind, seed):
+    f, definition = case(kind, seed, sparse.csr_array)
+    result = submod.maximize(f, min_gain=-np.inf)
+    for count in range(f.size):
+        before = result.items[:count]
+        most = max(definition([*before, item]) for item in result.items[count:])
+        assert definition(result.items[: count + 1]) == pytest.approx(most, abs=1e-9)
+
+
+@pytest.mark.parametrize("panel", [1, 50, 10**6])
+def test_edges_are_sorted_alike_in_panels_of_any_size(monkeypatch, panel):
+    monkeypatch.setattr("submod.functions._edges.PANEL_EDGES", panel)
+    random = np.random.default_rng(0)
+    votes = random.integers(0, 9, (30, 70)) * (random.random(70) < 0.7)
+    f = submod.EdgeCoverage(votes)
+    assert [f([a]) for a in range(30)] == [np.minimum(votes, row).sum() for row in votes]
 
 
 @pytest.mark.parametrize("neighbors", [None, 4])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from submod import Conditioned, FacilityLocation, Penalized, Truncated, maximize
+from submod import Conditioned, FacilityLocation, InputError, Penalized, Truncated, maximize
 
 
 @pytest.fixture(autouse=True)
@@ -81,6 +81,16 @@ def test_combinators_pass_bounds_on(combine, method):
 def test_a_sketch_leaves_the_upper_bound_as_it_is():
     dense, thin = assert_same_as_sparse(planar(np.random.default_rng(5), (200, 300)), k=40)
     assert dense.upper_bound(20) == thin.upper_bound(20)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -1])
+@pytest.mark.parametrize("place", [(0, 0), (599, 130)])
+def test_a_bad_entry_is_named(place, bad, order):
+    W = np.ones((600, 131), order=order)
+    W[place] = bad
+    with pytest.raises(InputError, match=rf"\[{place[0]}, {place[1]}\] is"):
+        FacilityLocation(W)
 
 
 def test_an_entry_above_the_sampled_rows_is_not_bounded_away():
