@@ -23,14 +23,16 @@
 static inline double fold(const double *lane) {
     double half[LANES / 2];
     for (int l = 0; l < LANES / 2; l++) half[l] = lane[l] + lane[l + LANES / 2];
-    return ((half[0] + half[4]) + (half[2] + half[6])) + ((half[1] + half[5]) + (half[3] + half[7]));
+    double even = (half[0] + half[4]) + (half[2] + half[6]);
+    return even + ((half[1] + half[5]) + (half[3] + half[7]));
 }
 
 /* Rows come in no order, and the processor's own prefetching starts too late for them. */
 #define PREFETCH_BYTES 4096
 
 static inline void fetch_lines(const void *start, ptrdiff_t size) {
-    for (ptrdiff_t line = 0; line < size; line += 64) __builtin_prefetch((const char *)start + line);
+    for (ptrdiff_t line = 0; line < size; line += 64)
+        __builtin_prefetch((const char *)start + line);
 }
 
 /* Fetch the beginning of a row, wherever in a cache line it starts. */

@@ -6,11 +6,11 @@ from libc.stdint cimport uint32_t
 from libc.string cimport memset
 
 from submod.inputs._rows cimport LANES, Row, Rows, RowState, fold
-from submod.inputs._sketch cimport GROUP, Coding, list_reaching, most_above, note_level
+from submod.inputs._sketch cimport GROUP, Coding, list_reaching, most_above, note_level, put_half
 
 import numpy as np
 
-from submod.inputs.sketch import whole_groups
+from submod.inputs.sketch import blank_words
 
 
 cdef extern from "kernels.h" nogil:
@@ -34,8 +34,7 @@ cdef class Screen:
     cdef Coding coding
     cdef const uint32_t[:, ::1] words
     cdef const double[::1] beyond
-    cdef float[::1] images, weights
-    cdef uint32_t[::1] codes
+    cdef uint32_t[::1] images, codes, weights
     cdef int[::1] columns
     cdef Py_ssize_t groups, room, upcoming
     # The row that `columns` lists, and how many. Levels only rise, so the list stays good.
@@ -44,24 +43,26 @@ cdef class Screen:
     # What one unit of the images is worth, in the codes and beyond them.
     cdef double unit, unit_beyond
 
-    def __cinit__(self, sketch, Rows rows, const double[::1] level, weights):
+    def __cinit__(self, sketch, Rows rows, const double[::1] level, const double[::1] weights):
         cdef Py_ssize_t j
+        cdef double heaviest = 1
         self.coding, self.words, self.beyond = sketch
         self.groups, self.single = self.words.shape[1] // LANES, rows.single
         # Above this many entries, it is quicker to read the whole row.
         self.room = rows.width // ((32 if rows.single else 16) if rows.contiguous else 2)
         self.listed = -1
         self.columns = np.empty(self.room + GROUP, dtype=np.intc)
-        self.images = whole_groups(1, rows.width, np.float32)[0]
-        self.codes = whole_groups(1, rows.width, np.uint8)[0].view(np.uint32)
-        for j in range(self.images.shape[0]):
+        self.images = blank_words(1, rows.width, 2)[0]
+        self.codes = blank_words(1, rows.width, 1)[0]
+        for j in range(self.groups * GROUP):
             self.note(j, level[j] if j < rows.width else INFINITY)
-        self.weights, heaviest = None, 1
+        self.weights = None
         if weights is not None:
+            # As shares of the heaviest, and none too small, they suit a float32.
             heaviest = np.max(weights, initial=1e-200)
-            shares = whole_groups(1, rows.width, np.float32)[0]
-            shares[:rows.width] = np.maximum(np.divide(weights, heaviest), 1e-20)
-            self.weights = shares
+            self.weights = blank_words(1, rows.width, 2)[0]
+            for j in range(rows.width):
+                put_half(&self.weights[0], j, max(weights[j] / heaviest, 1e-20), True)
         self.unit = heaviest * rounding(self.groups) / self.coding.scale
         self.unit_beyond = heaviest * rounding(rows.width) / self.coding.scale
 

@@ -48,16 +48,16 @@ typedef struct {
         float beyond[LANES] = {0};                                                                \
         T low[LANES] = {0}, last[GROUP] = {0};                                                    \
         ptrdiff_t groups = (width + GROUP - 1) / GROUP;                                           \
-        uint32_t *words = scan->coding ? scan->words + row * groups * LANES : NULL;               \
         for (ptrdiff_t group = 0; group < groups; group++, x += GROUP) {                          \
             ptrdiff_t left = width - group * GROUP;                                               \
             fetch_lines(x + PREFETCH_BYTES / sizeof *x, GROUP * sizeof *x);                       \
             if (left < GROUP) x = memcpy(last, x, left * sizeof *x);                              \
             const T *quarters[4] = {x, x + LANES, x + 2 * LANES, x + 3 * LANES};                  \
-            take_##T(quarters, LANES, scan->coding, sum, low, beyond, words + group * LANES);     \
+            uint32_t *words = scan->coding ? scan->words + (row * groups + group) * LANES : NULL; \
+            take_##T(quarters, LANES, scan->coding, sum, low, beyond, words);                     \
         }                                                                                         \
         ALL_LANES scan->lowest = MIN(low[l], scan->lowest);                                       \
-        if (words) ALL_LANES scan->beyond[row] += beyond[l];                                      \
+        if (scan->coding) ALL_LANES scan->beyond[row] += beyond[l];                               \
         scan->sums[row] = fold(sum);                                                              \
     }                                                                                             \
                                                                                                   \
@@ -86,7 +86,7 @@ typedef struct {
                 take_##T(columns, n - i, coding, band->sum[l] + i, low + i, band->beyond + i,     \
                          band->words[l] + i);                                                     \
             }                                                                                     \
-            for (ptrdiff_t i = 0; scan->coding && i < n; i++) {                                   \
+            for (ptrdiff_t i = 0; coding && i < n; i++) {                                         \
                 uint32_t *words = scan->words + ((row + i) * groups + group) * LANES;             \
                 __builtin_prefetch(words + LANES, 1, 2);                                          \
                 for (int l = 0; l < LANES; l++) words[l] = band->words[l][i];                     \
@@ -97,7 +97,7 @@ typedef struct {
             ALL_LANES sum[l] = band->sum[l][i];                                                   \
             scan->sums[row + i] = fold(sum);                                                      \
             scan->lowest = MIN(low[i], scan->lowest);                                             \
-            if (scan->coding) scan->beyond[row + i] = band->beyond[i];                            \
+            if (coding) scan->beyond[row + i] = band->beyond[i];                                  \
         }                                                                                         \
     }
 

@@ -47,22 +47,36 @@ static inline float most_of(uint32_t word, int byte, Coding coding) {
     return (Image){.bits = (moved & 255u << coding.shift) ^ coding.mask}.real;
 }
 
-/* Note a column's level: in `images` no more than its image, and in `codes` the least code that an
- * entry above it can have. */
-static inline void note_level(Coding coding, int single, ptrdiff_t column, double level,
-                              float *images, uint32_t *codes) {
-    double image = (level - coding.anchor) * coding.scale;
-    images[column] = (float)MIN(image - IMAGE_ERROR * fabs(image), FLT_MAX);
-    uint32_t code = code_of(single ? IMAGE(float, level, coding) : IMAGE(double, level, coding), coding);
-    uint32_t *word = codes + column / GROUP * LANES + column % LANES;
-    int place = column % GROUP / LANES * 8;
-    *word = (*word & ~(255u << place)) | code << place;
+/* A number for each column is kept as the upper half of a float, two of one lane to a word. Whole
+ * floats would crowd the first cache, which halves the speed from 10,000 columns on. */
+static inline void put_half(uint32_t *halves, ptrdiff_t column, float number, int upwards) {
+    uint32_t bits = (Image){number}.bits + ((number > 0) == upwards ? 0xffff : 0);
+    uint32_t *word = halves + column / (2 * LANES) * LANES + column % LANES;
+    *word = column & LANES ? (*word & 0xffff) | (bits & ~0xffffu) : (*word & ~0xffffu) | bits >> 16;
 }
 
-/* The sum of what a row's codes allow above the levels' images, each times its weight if there are
- * any. The row `next` is fetched meanwhile, which keeps the memory busy from one row to the next. */
+static inline float half_of(const uint32_t *halves, ptrdiff_t group, int byte, int l) {
+    uint32_t word = halves[(2 * group + byte / 2) * LANES + l];
+    return (Image){.bits = byte & 1 ? word & ~0xffffu : word << 16}.real;
+}
+
+/* Note a column's level: in `halves` no more than its image, and in `codes` the least code that an
+ * entry above it can have. */
+static inline void note_level(Coding coding, int single, ptrdiff_t column, double level,
+                              uint32_t *halves, uint32_t *codes) {
+    double image = (level - coding.anchor) * coding.scale;
+    put_half(halves, column, (float)MIN(image - IMAGE_ERROR * fabs(image), FLT_MAX), 0);
+    float as_entry = single ? IMAGE(float, level, coding) : IMAGE(double, level, coding);
+    uint32_t *word = codes + column / GROUP * LANES + column % LANES;
+    int place = column % GROUP / LANES * 8;
+    *word = (*word & ~(255u << place)) | code_of(as_entry, coding) << place;
+}
+
+/* The sum of what a row's codes allow above the levels, each times its weight if there are any.
+ * The row `next` is fetched meanwhile, which keeps the memory busy from one row to the next. */
 DISPATCHED static double most_above(Coding coding, ptrdiff_t groups, const uint32_t *row,
-                                    const uint32_t *next, const float *level, const float *weight) {
+                                    const uint32_t *next, const uint32_t *level,
+                                    const uint32_t *weight) {
     float sum[4][LANES] = {{0}};
     float zero = coding.low - coding.low; /* with a constant, MAX would take two instructions */
     double lane[LANES];
@@ -70,12 +84,12 @@ DISPATCHED static double most_above(Coding coding, ptrdiff_t groups, const uint3
     for (ptrdiff_t group = 0; group < groups; group++) {                                          \
         __builtin_prefetch(next + group * LANES, 0, 2);                                           \
         ALL_LANES FOUR_BYTES {                                                                    \
-            ptrdiff_t j = group * GROUP + byte * LANES + l;                                       \
-            float rise = most_of(row[group * LANES + l], byte, coding) - level[j];                \
+            float most = most_of(row[group * LANES + l], byte, coding);                           \
+            float rise = most - half_of(level, group, byte, l);                                   \
             sum[byte][l] += MAX(rise, zero) FACTOR;                                               \
         }                                                                                         \
     }
-    if (weight) EACH_CODE(*weight[j]) else EACH_CODE()
+    if (weight) EACH_CODE(*half_of(weight, group, byte, l)) else EACH_CODE()
     ALL_LANES lane[l] = (double)sum[0][l] + sum[1][l] + sum[2][l] + sum[3][l];
     return fold(lane);
 }

@@ -38,15 +38,15 @@ def blank_sketch(data: np.ndarray) -> Sketch | None:
     coding = _best_coding(np.sort(sample), high, count, data.dtype.type)
     if coding is None:
         return None
-    return Sketch(coding, whole_groups(count, width, np.uint8).view(np.uint32), np.zeros(count))
+    return Sketch(coding, blank_words(count, width, 1), np.zeros(count))
 
 
-def whole_groups(count: int, width: int, dtype: Any) -> np.ndarray:
+def blank_words(count: int, width: int, column_bytes: int) -> np.ndarray:
     """A table of zeros whose rows are padded to whole groups, and start on cache lines."""
-    size = -(-width // GROUP) * GROUP * np.dtype(dtype).itemsize
+    size = -(-width // GROUP) * GROUP * column_bytes
     memory = np.zeros(count * size + 64, dtype=np.uint8)
     start = -memory.ctypes.data % 64
-    return memory[start : start + count * size].view(dtype).reshape(count, -1)
+    return memory[start : start + count * size].view(np.uint32).reshape(count, -1)
 
 
 def _best_coding(sample: np.ndarray, high: float, count: int, real: Any) -> dict[str, Any] | None:
