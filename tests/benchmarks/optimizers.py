@@ -3,8 +3,9 @@
     pip install apricot-select submodlib-py dfs-solver-rs
     python -m tests.benchmarks.optimizers [WORD ...] [--limit SECONDS] [--peers NAME ...]
 
-Only the rows and tables whose name holds one of the words are run. Times are warm CPU seconds on
-one thread, with input checks. A peer is stopped at the limit, and left out if it is not installed.
+Only the workloads whose name holds one of the words are run, and likewise the tables `overheads`
+and `growth`. Times are warm CPU seconds on one thread, with input checks.
+A peer is stopped at the limit, and left out if it is not installed.
 """
 
 import argparse
