@@ -1,5 +1,6 @@
 """Numbers and boxes from the fields of a document. Compiled, since a file may hold millions."""
 
+from cpython.number cimport PyNumber_Float
 from libc.math cimport NAN, fabs, floor, isfinite
 
 from dpm.errors import InputError
@@ -12,7 +13,7 @@ cpdef double finite_number(value) except? -1:
     """A finite number, from a number or its text."""
     cdef double number
     try:
-        number = float(value)
+        number = PyNumber_Float(value)  # Cython's own float() reads only ASCII digits
     except (TypeError, ValueError):
         number = NAN
     if not isfinite(number):

@@ -80,7 +80,7 @@ class Evaluation:
     def weighted_ap(self, weights: NDArray) -> float:
         """All-point AP of the dataset in which image `i` occurs `weights[i]` times."""
         image, true = self._counted
-        copies = weights[image]
+        copies = weights[image[: true.max(initial=-1) + 1]]  # later points add no area
         found = copies[true]
         precision = found.cumsum() / np.maximum(copies.cumsum()[true], 1)
         envelope = np.maximum.accumulate(precision[::-1])[::-1]
@@ -90,14 +90,15 @@ class Evaluation:
         return f"<Evaluation ap={self.ap:.3f} max_recall={self.max_recall:.3f}>"
 
     @cached_property
-    def _counted(self) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-        """The image of each point of the curve, and whether its detection is true."""
+    def _counted(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The image of each point of the curve, and the points whose detections are true."""
         counts = self.outcome != Outcome.IGNORED
-        return self.image[counts], self.outcome[counts] == Outcome.TRUE
+        return self.image[counts], np.flatnonzero(self.outcome[counts] == Outcome.TRUE)
 
     @cached_property
     def _found(self) -> NDArray[np.intp]:
-        return self._counted[1].cumsum()
+        image, true = self._counted
+        return np.bincount(true, minlength=len(image)).cumsum()
 
     @property
     def _total(self) -> int:

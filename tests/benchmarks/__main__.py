@@ -18,6 +18,8 @@ for name, *arguments in [
     ("selection_time", photos, *people, "person"),
     ("suppress",),
     ("commands", photos),
+    ("other_commands", data),
+    ("datasets", data),
     ("optimizers",),
     ("interfaces",),
     ("files",),

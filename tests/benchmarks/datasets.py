@@ -88,7 +88,9 @@ def file_jobs(folder, photo, count):
             write_results, results, path, dataset.label_ids, format
         )
         jobs[f"Read {format} results"] = partial(dpm.read_results, path, dataset)
-    pair = [dpm.evaluate(dataset, each, "class0") for each in (found, rival)]
+    # Without their labels, all detections count for the one class.
+    unlabelled = ([dpm.Detections(f.xyxy, f.confidence) for f in each] for each in (found, rival))
+    pair = [dpm.evaluate(dataset, each, "class0") for each in unlabelled]
     return jobs | {
         "`evaluate_labels`": partial(dpm.evaluate_labels, dataset, found),
         "`evaluate`, for each class": lambda: [

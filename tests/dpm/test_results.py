@@ -1,4 +1,5 @@
 import csv
+import gc
 import json
 import tracemalloc
 
@@ -94,6 +95,12 @@ def test_a_namesake_in_another_split_is_not_taken_for_our_image(tmp_path):
 def test_entries_that_do_not_fit_the_dataset(tmp_path, dataset, keys, message):
     with pytest.raises(dpm.InputError, match=message):
         dpm.read_results(entries(tmp_path / "r.json", keys), dataset)
+
+
+def test_the_garbage_collector_runs_again_after_an_error(tmp_path, dataset):
+    with pytest.raises(dpm.InputError):
+        dpm.read_results(tmp_path / "absent.json", dataset)
+    assert gc.isenabled()
 
 
 def test_an_ambiguous_comma_is_not_guessed(tmp_path, dataset):
