@@ -1,19 +1,6 @@
 """Object detection as a coverage problem: votes to graphs, picks to detections."""
 
-from bridge.detector import Detector
-from bridge.methods import METHODS, Method
-from bridge.methods.coverage import Coverage
-from bridge.methods.suppression import NMS, SoftNMS
-from bridge.selection.fitting import calibrate
-from bridge.selection.suppression import suppress
+import lazy_loader
 
-__all__ = [
-    "METHODS",
-    "NMS",
-    "Coverage",
-    "Detector",
-    "Method",
-    "SoftNMS",
-    "calibrate",
-    "suppress",
-]
+# The public names are listed in __init__.pyi. Each is imported on first use, for a quick start.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,7 +4,8 @@ from .detections import Detections
 from .drawing import draw_detections
 from .errors import InputError
 from .evaluation import Evaluation, bootstrap_ap, evaluate, evaluate_labels
-from .images import find_images, load_image
+from .folders import find_images
+from .images import load_image
 from .model.loading import bundled_models, load_model
 from .model.npz import save_model
 from .model.structure import (

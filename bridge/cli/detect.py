@@ -17,7 +17,8 @@ from bridge.cli.terminal import count, describe, echo, one_line, progress
 from bridge.detector import Detector
 from bridge.methods import DEFAULT_METHOD, METHODS
 from dpm.datasets.labels import number_labels
-from dpm.images import FORMAT_OF_SUFFIX, SKIP_MARKER
+from dpm.folders import SKIP_MARKER
+from dpm.images import FORMAT_OF_SUFFIX
 from dpm.model.npz import fingerprint
 from dpm.naming import distinct_numbers, distinct_stems, relative_names
 from dpm.outputs import check_outputs

@@ -13,7 +13,8 @@ from dpm.datasets.annotations import AnnotatedImage, Annotation
 from dpm.documents import parse_lines
 from dpm.errors import InputError
 from dpm.fields import finite_number
-from dpm.images import MAX_PIXELS, is_image_name, read_header
+from dpm.folders import is_image_name
+from dpm.images import MAX_PIXELS, read_header
 
 #: The greatest coordinate that is taken for a share of the image. Boxes may stick out a little.
 MAX_SHARE = 1.5

@@ -26,7 +26,7 @@ from dpm.datasets.yolo_text import (
 from dpm.documents import parse_lines, read_yaml, reading
 from dpm.errors import InputError
 from dpm.fields import whole_number
-from dpm.images import find_images
+from dpm.folders import find_images
 from dpm.naming import distinct_stems, relative_names
 
 IMAGE_FOLDER = "images/{split}"

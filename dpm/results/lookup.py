@@ -7,7 +7,7 @@ from pathlib import Path
 from dpm.datasets import Dataset
 from dpm.errors import InputError
 from dpm.fields import whole_number
-from dpm.images import is_image_name
+from dpm.folders import is_image_name
 from dpm.naming import as_number
 
 

@@ -11,11 +11,10 @@ if len(sys.argv) != 4:
     sys.exit(__doc__)
 data, ffld2 = Path(sys.argv[1]), sys.argv[2:]
 photos = data / "VOC2007" / "JPEGImages"
-people = [data / f"models/release{name}/person_final.mat" for name in ("3/VOC2008", "5/VOC2007")]
 
 for name, *arguments in [
     ("detection", data, *ffld2),
-    ("selection_time", photos, *people, "person"),
+    ("selection_time", photos, data / "models/release3/VOC2008/person_final.mat"),
     ("suppress",),
     ("commands", photos),
     ("other_commands", data),
