@@ -102,6 +102,6 @@ def growth():
         else:
             runs = [partial(job, small), partial(job, large)]
         less, more = map(peak_bytes, runs[:2])
-        base, *others = (timed(run, seconds=0.4)[0] for run in runs)
+        base, *others = (timed(run, patience=0.4)[0] for run in runs)
         more_items, more_picks, *_ = *(f"{seconds / base:.1f}" for seconds in others), ""
         row(name, f"{base:.3g}", more_items, f"{more / less:.1f}", more_picks)

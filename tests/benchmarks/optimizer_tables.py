@@ -4,10 +4,10 @@ import time
 import tracemalloc
 
 
-def timed(run, repeats=5, seconds=1.0):
-    """The best CPU time of several runs, or of fewer if they are slow, and the answer."""
+def timed(run, patience=1.0):
+    """The best CPU time of up to 25 runs, or of one that outlasts the patience, and the answer."""
     times = []
-    while len(times) < repeats and sum(times) < seconds:
+    while len(times) < 25 and sum(times) < (patience if len(times) < 3 else 0.2):
         start = time.process_time()
         answer = run()
         times.append(time.process_time() - start)

@@ -29,14 +29,15 @@ PEER_MODULES = {"apricot": "apricot", "submodlib": "submodlib", "dfs-solver-rs":
 
 
 def time_peer(peer, workload, limit):
-    """Run a peer in a process that the system ends after ``limit`` CPU seconds."""
+    """Run a peer in a process that the system ends after ``limit`` seconds."""
 
     def child():
         def run():
-            signal.setitimer(signal.ITIMER_PROF, limit)
+            # A timer of CPU time would make the CPU clock tick in steps of 4 ms.
+            signal.setitimer(signal.ITIMER_REAL, limit)
             return list(peer(workload.data, workload.k))
 
-        sender.send(timed(run, 3, seconds=2))
+        sender.send(timed(run, patience=2))
 
     receiver, sender = multiprocessing.Pipe(duplex=False)
     process = multiprocessing.get_context("fork").Process(target=child)
@@ -46,7 +47,7 @@ def time_peer(peer, workload, limit):
         return receiver.recv()
     except EOFError:
         process.join()
-        return (limit, None) if process.exitcode == -signal.SIGPROF else None
+        return (limit, None) if process.exitcode == -signal.SIGALRM else None
     finally:
         process.join()
 
@@ -97,7 +98,7 @@ def overheads():
             f"{ours * 1e3:.3g} ms",
             f"to_scipy_sparse_array {theirs * 1e3:.3g} ms",
         )
-    for k, submodular in [(10, None), (500, None), (2000, None), (2000, True)]:
+    for k, submodular in [(10, None), (500, None), (1000, None), (2000, True)]:
         f = submod.SetFunction(len, 5000, submodular=submodular)
         seconds, result = timed(lambda f=f, k=k: submod.maximize(f, k=k))
         name = f"A Python callable, {'lazy' if submodular else 'naive'}, k={k}, a call"
