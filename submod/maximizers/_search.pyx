@@ -81,6 +81,7 @@ cdef class Search:
 
     cdef inline void expect(self, Py_ssize_t index) noexcept nogil:
         self.state.c_expect(index)
+        __builtin_prefetch(&self.is_open[index])
         __builtin_prefetch(&self.last[index])
         __builtin_prefetch(&self.seen_at[index])
         __builtin_prefetch(&self.bounded_at[index])
@@ -253,7 +254,7 @@ cdef class Queue:
 
     cpdef Py_ssize_t best(self, double room=INFINITY, double cap=INFINITY) except -2:
         """The best open item that costs at most ``room``, or -1. ``room`` may only fall."""
-        cdef Py_ssize_t index, start = self.search.evaluations
+        cdef Py_ssize_t index, upcoming, start = self.search.evaluations
         cdef Py_ssize_t patience = self.search.state.sweep_after
         cdef int64_t key
         self.cap = cap
@@ -275,7 +276,10 @@ cdef class Queue:
                     patience = 0
                     continue
                 if self.length > 6:
-                    self.search.expect(self.third())
+                    upcoming = self.third()
+                    self.search.expect(upcoming)
+                    if self.costs is not None:
+                        __builtin_prefetch(&self.costs[upcoming])
                 if self.search.tighten(index):
                     self.sink(0, Entry(self.key(index), index))
                     continue
