@@ -10,7 +10,8 @@ LEAST_WIDTH = 128
 LEAST_ENTRIES = 1_000_000
 # The steps of the codes are fitted to this many entries.
 SAMPLES = 1 << 11
-# The last code is for the typical peak of this many lines, which a few wild entries do not move.
+# The codes end at the top of this many rows or columns. The highest entry of each is left out, as
+# the diagonal of a kernel often lies far above the rest.
 LINES = 8
 GROUP = 64  # as in sketch.h
 
@@ -32,9 +33,9 @@ def blank_sketch(data: np.ndarray) -> Sketch | None:
     # The golden ratio spreads the columns evenly, and in step with no pattern of the matrix.
     columns = (steps * 0.6180339887498949 % 1 * width).astype(np.intp)
     sample = data[steps * count // SAMPLES, columns].astype(np.float64)
-    lines = data if abs(data.strides[1]) <= abs(data.strides[0]) else data.T
-    peaks = np.sort(lines[:: -(-len(lines) // LINES)].max(axis=1))
-    high = float(peaks[len(peaks) * 2 // 3])
+    lines = data.T if data.flags.f_contiguous and count > 1 else data
+    lines = lines[:: -(-len(lines) // LINES)]
+    high = float(np.partition(lines, -2)[:, -2].max())
     coding = _best_coding(np.sort(sample), high, count, data.dtype.type)
     if coding is None:
         return None
