@@ -58,7 +58,7 @@ class SetCover(BipartiteFunction):
     def start(self) -> State:
         matrix, sizes = self.matrix, None
         if matrix.indptr is not None and matrix.lowest > 0 and self.weights is None:
-            sizes = np.diff(matrix.indptr)
+            sizes = matrix.indptr[1:] - matrix.indptr[:-1]
         return SetCoverState(matrix.rows(), self.element_weights(), matrix.lowest == 0, sizes)
 
     def relaxation(self, picks: Sequence[int]) -> Relaxation:
