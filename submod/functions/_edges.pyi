@@ -5,9 +5,13 @@ from submod.state import CompiledState
 
 PANEL_EDGES: int
 
-def sort_edges(
-    column: np.ndarray, weight: np.ndarray, width: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]: ...
+def cover_edges(
+    column: np.ndarray,
+    weight: np.ndarray,
+    width: int,
+    ascending: np.ndarray | None = None,
+    covered: np.ndarray | None = None,
+) -> np.ndarray: ...
 
 class EdgeSumState(CompiledState):
     def __init__(

@@ -11,14 +11,25 @@ import numpy as np
 PANEL_EDGES = 1 << 13
 
 
-def sort_edges(const int[::1] column, const double[::1] weight, Py_ssize_t width):
-    """Order the edges by column and then by weight, and find what a vote equal to each covers.
+cdef inline Py_ssize_t take_place(Py_ssize_t[::1] filled, Py_ssize_t pile) noexcept nogil:
+    filled[pile] += 1
+    return filled[pile] - 1
 
-    Returns where each column starts, the weights and what they cover in the new order, and what
-    they cover in the old order. The edges are first dealt into panels of neighbouring columns,
-    because writing each straight to its column would miss the cache every time.
+
+def cover_edges(
+    const int[::1] column,
+    double[::1] weight,
+    Py_ssize_t width,
+    double[::1] ascending=None,
+    double[::1] covered=None,
+):
+    """Replace each edge's weight by how much of its column's edges a vote equal to it covers.
+
+    ``ascending`` and ``covered`` get the old and the new values, by column and then by weight.
+    Returns where each column starts in them. The edges are first dealt into panels of neighbouring
+    columns, because writing each straight to its column would miss the cache every time.
     """
-    cdef Py_ssize_t count = column.shape[0], e, v, at, first, panel
+    cdef Py_ssize_t count = column.shape[0], e, v, at, rank, panel
     cdef int shift = (int(width) * PANEL_EDGES // max(count, 1) // 2).bit_length()
     edges_before = np.zeros(width + 1, dtype=np.intp)
     cdef Py_ssize_t[::1] starts = edges_before
@@ -27,32 +38,34 @@ def sort_edges(const int[::1] column, const double[::1] weight, Py_ssize_t width
     np.cumsum(edges_before, out=edges_before)
     cdef Py_ssize_t[::1] bounds = np.append(edges_before[:width:1LL << shift], count)
 
-    slots, by_slot = np.empty(count, dtype=np.intp), np.empty(count)
-    cdef Py_ssize_t[::1] slot = slots, filled = np.array(bounds)
+    dealt_weights = np.empty(count)
+    cdef Py_ssize_t[::1] filled = np.array(bounds)
     cdef int[::1] dealt_column = np.empty(count, dtype=np.intc)
-    cdef double[::1] dealt = by_slot
+    cdef double[::1] dealt = dealt_weights
     for e in range(count):
-        panel = <Py_ssize_t>column[e] >> shift
-        slot[e] = at = filled[panel]
-        filled[panel] += 1
+        at = take_place(filled, <Py_ssize_t>column[e] >> shift)
         dealt_column[at], dealt[at] = column[e], weight[e]
 
-    cdef double[::1] ascending = np.empty(count), covered = np.empty(count)
+    cdef double[::1] below = np.zeros(width), so_far = np.zeros(width)
     cdef const Py_ssize_t[::1] order
-    cdef double below, so_far
     filled = edges_before.copy()
     for panel in range(bounds.shape[0] - 1):
-        first = bounds[panel]
-        order = by_slot[first:bounds[panel + 1]].argsort()
-        for e in range(order.shape[0]):
-            v = dealt_column[first + order[e]]
-            at = filled[v]
-            filled[v] += 1
-            below, so_far = (ascending[at - 1], covered[at - 1]) if at > starts[v] else (0.0, 0.0)
-            ascending[at] = dealt[first + order[e]]
-            covered[at] = so_far + (ascending[at] - below) * (starts[v + 1] - at)
-            dealt[first + order[e]] = covered[at]
-    return edges_before, np.asarray(ascending), np.asarray(covered), by_slot.take(slots)
+        order = dealt_weights[bounds[panel]:bounds[panel + 1]].argsort()
+        for rank in range(order.shape[0]):
+            e = bounds[panel] + order[rank]
+            v = dealt_column[e]
+            at = take_place(filled, v)
+            so_far[v] += (dealt[e] - below[v]) * (starts[v + 1] - at)
+            below[v], dealt[e] = dealt[e], so_far[v]
+            if ascending is not None:
+                ascending[at] = below[v]
+            if covered is not None:
+                covered[at] = so_far[v]
+
+    filled = np.array(bounds)
+    for e in range(count):
+        weight[e] = dealt[take_place(filled, <Py_ssize_t>column[e] >> shift)]
+    return edges_before
 
 
 cdef class EdgeSumState(ConcaveState):

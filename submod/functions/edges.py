@@ -1,6 +1,5 @@
 """Edge coverage: a pick covers the other candidates' edges to its own elements."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from submod.certificates.relaxations import Relaxation
 from submod.errors import InputError
-from submod.functions._edges import EdgeSumState, ScaledEdgeState, sort_edges
+from submod.functions._edges import EdgeSumState, ScaledEdgeState, cover_edges
 from submod.functions.bipartite import BipartiteFunction
 from submod.functions.facility import FacilityLocation
 from submod.inputs.matrix import CSR, Matrix
@@ -52,22 +51,22 @@ class EdgeCoverage(BipartiteFunction):
         super().__init__(W, "W", weights, candidates, elements)
         self.sigma = None if sigma is None else self.item_numbers(sigma, "sigma")
         self.monotone = self.sigma is None or bool((self.sigma <= 1).all())
-        edges = self.matrix.edges()
-        starts, ascending, covered, by_edge = sort_edges(
-            edges.indices.astype(np.intc, copy=False), edges.data, self.matrix.width
-        )
-        covering = copy.copy(edges)
-        covering.data = by_edge
+        edges, width = self.matrix.edges(), self.matrix.width
+        columns = edges.indices.astype(np.intc, copy=False)
         self._reduced: FacilityLocation | None = None
         if combine == "max" and sigma is None:
             # What a vote covers rises with the vote, so the best vote is the one that covers most.
-            self._reduced = FacilityLocation(covering, weights=self.weights)
+            cover_edges(columns, edges.data, width)
+            self._reduced = FacilityLocation(edges, weights=self.weights)
             self.submodular_information = True
             return
-        self._edges, self._sorted = Matrix(edges, "W"), (starts, ascending)
-        self._covered = covered
+        self._edges = Matrix(CSR(edges.indptr, columns, edges.data.copy(), edges.shape), "W")
+        self._ascending = np.empty(edges.nnz)
+        self._covered = np.empty(edges.nnz) if sigma is None else None
         # Just above the first gains, which a state would find by visiting every item's neighbours.
-        total, own = covering @ self.element_weights(), edges @ self.element_weights()
+        own = edges @ self.element_weights()
+        self._starts = cover_edges(columns, edges.data, width, self._ascending, self._covered)
+        total = edges @ self.element_weights()
         share = 1 if self.sigma is None else self.sigma
         self._ceilings = own + share * (total - own) + ROUNDING * (own + share * total)
 
@@ -84,10 +83,10 @@ class EdgeCoverage(BipartiteFunction):
     def start(self) -> State:
         if self._reduced is not None:
             return self._reduced.start()
-        rows, weights = self._edges.rows(), self.element_weights()
-        if self.sigma is None:
-            return EdgeSumState(rows, weights, *self._sorted, self._covered, self._ceilings)
-        return ScaledEdgeState(rows, weights, *self._sorted, self.sigma, self._ceilings)
+        common = self._edges.rows(), self.element_weights(), self._starts, self._ascending
+        if self._covered is not None:
+            return EdgeSumState(*common, self._covered, self._ceilings)
+        return ScaledEdgeState(*common, np.asarray(self.sigma), self._ceilings)
 
     def relaxation(self, picks: Sequence[int]) -> Relaxation | None:
         return None if self._reduced is None else self._reduced.relaxation(picks)
