@@ -8,7 +8,7 @@ from submod.inputs._rows cimport Row, Rows, RowState, fetch
 import numpy as np
 
 # About this many edges are sorted at a time, within the cache.
-PANEL_EDGES = 1 << 13
+PANEL_EDGES = 1 << 14
 
 
 cdef inline Py_ssize_t take_place(Py_ssize_t[::1] filled, Py_ssize_t pile) noexcept nogil:
