@@ -25,7 +25,7 @@ def parse_matrix_market(text: str) -> Network:
         if field == "complex" or (symmetry != "general" and rows != columns):
             raise ValueError(f"a {field} {symmetry} {rows} x {columns} matrix is no graph")
         _check_characters(content, field)
-        table = mmread(io.BytesIO(content))
+        table = mmread(io.BytesIO(content), spmatrix=False)
         if isinstance(table, np.ndarray):  # Its zeros are kept, as they may be distances.
             table = (table.ravel(), np.indices(table.shape, np.int32).reshape(2, -1))
         matrix = coo_array(table, shape=(rows, columns), dtype=float)
