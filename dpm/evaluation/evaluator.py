@@ -45,7 +45,8 @@ class Evaluator:
         """Take the next image's detections."""
         if self._added == len(self._dataset):
             raise InputError(f"more results than the dataset's {len(self._dataset)} images")
-        self._waiting.append((found.xyxy, found.confidence, found.label))
+        # Copies, because the caller may fill the same arrays again for the next image.
+        self._waiting.append((found.xyxy.copy(), found.confidence.copy(), found.label.copy()))
         self._added += 1
         if len(self._waiting) == _BATCH or self._added == len(self._dataset):
             self._match_waiting()

@@ -180,3 +180,17 @@ def test_columns_of_unequal_length_are_refused():
     truth = replace(image_with(Annotation("cat", square(0))), crowd=np.zeros(0, bool))
     with pytest.raises(dpm.InputError, match="one row for each object"):
         match_boxes([square(0)], truth)
+
+
+def test_a_stream_of_detections_may_reuse_its_arrays():
+    images = [image_with(Annotation("cat", square(20 * i))) for i in range(3)]
+    box, confidence, label = np.empty((1, 4)), np.empty(1), np.array(["cat"])
+
+    def stream():
+        for i, name in enumerate(["cat", "cat", "dog"]):
+            box[0], confidence[0], label[0] = square(20 * i), 3 - i, name
+            yield Detections(box, confidence, label)
+
+    evaluation = dpm.evaluate(images, stream(), "cat")
+    assert evaluation.confidence.tolist() == [3, 2]
+    assert evaluation.ap == pytest.approx(2 / 3)
