@@ -22,6 +22,7 @@ from bridge.review.exports import export_into
 from bridge.review.policies.coverage import Granularity
 from dpm.datasets.writing import DATASET_FORMATS
 from dpm.evaluation.plot import plot_format
+from dpm.images import read_header
 from dpm.outputs import check_outputs
 from dpm.parallel import available_cores
 
@@ -156,7 +157,7 @@ def _serve(review: Review, log: Path, port: int, *, browse: bool) -> None:
 def _need_a_readable_image(review: Review) -> None:
     for path in review.paths():
         with suppress(dpm.InputError):
-            dpm.images.read_header(path)
+            read_header(path)
             return
     review.wait()  # fails, and says why
 
