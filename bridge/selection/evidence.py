@@ -11,7 +11,7 @@ from bridge.selection._overlaps import precedents
 from bridge.selection._votes import pool
 from bridge.selection.graph import Kernel, OverlapGraph
 from dpm import Candidates, Model
-from dpm.boxes import Floats, Ints
+from dpm.boxes import Floats, Ints, as_scored_boxes
 
 # A stored calibration holds only for this graph and these features: if you change either, raise
 # `calibration.VERSION`.
@@ -82,8 +82,9 @@ def candidate_graph(
     found: Candidates, floor: float, voters: int, kernel: Kernel = KERNEL
 ) -> OverlapGraph:
     """The graph of the first `voters` candidates."""
-    margin = _SOFTNESS * np.logaddexp(0, (found.score[:voters] - floor) / _SOFTNESS)
-    return OverlapGraph(np.ascontiguousarray(found.xyxy[:voters]), margin**_POWER + 1e-30, kernel)
+    boxes, scores = as_scored_boxes(found.xyxy[:voters], found.score[:voters])
+    margin = _SOFTNESS * np.logaddexp(0, (scores - floor) / _SOFTNESS)
+    return OverlapGraph(boxes, margin**_POWER + 1e-30, kernel)
 
 
 def describe(found: Candidates, floor: float, graph: OverlapGraph, picks: Ints) -> Evidence:

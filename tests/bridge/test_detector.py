@@ -1,6 +1,7 @@
 """What every method promises."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -81,3 +82,25 @@ def test_several_models_are_ranked_together():
 def test_bad_options_are_named(options, message):
     with pytest.raises(dpm.InputError, match=message):
         detect(**options)
+
+
+def select_with_boxes(method, change):
+    detector = bridge.Detector(MODEL, method, max_detections=4, min_confidence=-np.inf)
+    (scene,) = detector.score(IMAGE)
+    found = replace(scene.candidates, xyxy=change(scene.candidates.xyxy))
+    return detector.select([replace(scene, candidates=found)])
+
+
+@each_method
+@pytest.mark.parametrize("dtype", [np.float32, int])
+def test_a_scene_may_be_given_boxes_of_another_type(method, dtype):
+    found = select_with_boxes(method, lambda boxes: np.ceil(boxes).astype(dtype))
+    assert len(found) == 4
+    np.testing.assert_array_equal(found.xyxy, select_with_boxes(method, np.ceil).xyxy)
+
+
+@each_method
+@pytest.mark.parametrize("change", [lambda b: b * np.nan, np.fliplr, lambda b: b[:2]])
+def test_a_scene_that_was_given_unusable_boxes_is_refused(method, change):
+    with pytest.raises(dpm.InputError):
+        select_with_boxes(method, change)

@@ -12,7 +12,7 @@ from bridge.methods.greedy.options import Expansion, Influence
 from dpm import InputError, Model, Scene, ScoreMap
 from dpm._box_index import BoxIndex
 from dpm.arguments import check_type
-from dpm.boxes import Floats, Ints, area, intersection
+from dpm.boxes import Floats, Ints, area, as_scored_boxes, intersection
 
 if TYPE_CHECKING:
     from bridge.methods.greedy.method import Greedy
@@ -52,7 +52,7 @@ class DiscountState(submod.State):
         )
         self._margin = found.score - scene.threshold
         self._penalty = np.zeros(len(found))
-        self._xyxy = np.ascontiguousarray(found.xyxy)
+        self._xyxy, _ = as_scored_boxes(found.xyxy, found.score)
         self._index = BoxIndex(self._xyxy)
         self._area = area(self._xyxy)
         self._encompasses = method.expansion.encompasses(found.model) if method.expansion else None
