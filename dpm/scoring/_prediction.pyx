@@ -6,6 +6,8 @@ for each image, which would hold the GIL against the other images' threads.
 
 import numpy as np
 
+from dpm.errors import InputError
+
 
 cdef struct Frame:
     double[4] origin, unit
@@ -60,6 +62,8 @@ def predict(
             continue
         weights = np.ascontiguousarray(each.predictor.weights, np.float64)
         count, centres = len(each.parts), each.predictor.inputs == "centres"
+        if weights.shape[0] != 2 * count + 1 or weights.shape[1] != 4 or count > votes.shape[1]:
+            raise InputError("a box predictor or its parts were changed after the model was made")
         for row in range(component.shape[0]):
             if component[row] != index:
                 continue
