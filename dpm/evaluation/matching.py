@@ -41,7 +41,8 @@ class Objects(NamedTuple):
 
     @classmethod
     def of(cls, images: Sequence[AnnotatedImage]) -> "Objects":
-        xyxy = np.concatenate([image.xyxy for image in images], dtype=np.float64)
+        boxes = (image.xyxy for image in images if len(image.xyxy))  # `np.array([])` is flat
+        xyxy = np.concatenate([np.empty((0, 4)), *boxes], dtype=np.float64)
         difficult = np.concatenate([image.difficult for image in images]).astype(bool)
         crowd = np.concatenate([image.crowd for image in images]).astype(bool)
         owner = np.repeat(np.arange(len(images)), [len(image.labels) for image in images])

@@ -194,3 +194,9 @@ def test_a_stream_of_detections_may_reuse_its_arrays():
     evaluation = dpm.evaluate(images, stream(), "cat")
     assert evaluation.confidence.tolist() == [3, 2]
     assert evaluation.ap == pytest.approx(2 / 3)
+
+
+def test_an_image_without_objects_may_be_built_from_empty_lists():
+    empty = AnnotatedImage("b.jpg", 2, (500, 500), *[np.array([])] * 5)
+    found = [Detections([square(0)], [2], "cat"), Detections([square(0)], [1], "cat")]
+    assert dpm.evaluate([empty, image_with(Annotation("cat", square(0)))], found, "cat").ap == 0.5
