@@ -66,8 +66,8 @@ cdef class Ranking:
     cdef double rounding
     cdef Tournament order
     cdef bint ordered
-    # The order holds while the value is at most this large, and the room does not grow.
-    cdef double largest_value, room
+    # The order holds while the value is at most this large, and neither room nor money grows.
+    cdef double largest_value, room, money
 
     def __cinit__(self, function, state, const double[::1] costs not None):
         self.function, self.state, self.cost = function, state, costs
@@ -108,9 +108,11 @@ cdef class Ranking:
         cdef Py_ssize_t index, best = -1
         cdef double score, most = 0
         cdef list visited = []
-        if not (lazy and self.ordered and fabs(value) <= self.largest_value and room <= self.room):
+        cdef bint grown = fabs(value) > self.largest_value or room > self.room or money > self.money
+        if grown or not (lazy and self.ordered):
             self.rebuild(lazy, value, room, money)
-        self.ordered, self.room = False, room  # until the end, as the function may raise
+        self.room, self.money = room, money
+        self.ordered = False  # until the end, as the function may raise
         while True:
             index = self.order.winners[1]
             if not beats(self.order.keys[index], index, most, best):

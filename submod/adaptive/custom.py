@@ -38,23 +38,14 @@ class AdaptiveSetFunction(AdaptiveFunction):
         self.adaptive_monotone = adaptive_monotone
         self.adaptive_submodular = pointwise_submodular or adaptive_submodular
         self.pointwise_submodular = pointwise_submodular
-        self.empty_value = self.evaluate({})
+        self.empty_value = evaluate(function, {})
 
     def start(self) -> AdaptiveState:
         return _CallableState(self)
 
-    def evaluate(self, answers: dict[Hashable, Hashable]) -> float:
-        """Call the user's function, and refuse a result that is not a finite number."""
-        value = self.function(answers)
-        try:
-            return evaluate(lambda _: value, frozenset())
-        except InputError:
-            message = f"the function gave {value!r}, not a finite number, for {answers}"
-            raise InputError(message) from None
-
     def __call__(self, answers: Mapping[Any, Any]) -> float:
-        pairs = self.positions(answers)
-        return self.evaluate({self.ground[at]: self.outcomes[outcome] for at, outcome in pairs})
+        named = {self.ground[at]: self.outcomes[outcome] for at, outcome in self.positions(answers)}
+        return evaluate(self.function, named)
 
 
 class _CallableState(AdaptiveState):
@@ -65,7 +56,7 @@ class _CallableState(AdaptiveState):
 
     def value_with(self, index: int, outcome: Hashable) -> float:
         answers = {**self.answers, self.function.ground[index]: outcome}
-        return self.function.evaluate(answers)
+        return evaluate(self.function.function, answers)
 
     def gains(self, index: int) -> Sequence[float]:
         return [self.value_with(index, outcome) - self.value for outcome in self.function.outcomes]

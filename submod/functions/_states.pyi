@@ -5,7 +5,7 @@ import numpy as np
 
 from submod.state import CompiledState, State
 
-def evaluate(function: Callable[[frozenset[Any]], float], items: frozenset[Any]) -> float: ...
+def evaluate(function: Callable[[Any], float], argument: Any) -> float: ...
 
 class CallableState(CompiledState):
     def __init__(

@@ -20,9 +20,9 @@ cdef extern from "frozensets.h":
     bint take_back(PyObject* items, object item, Py_hash_t hash)
 
 
-cpdef double evaluate(function, frozenset items) except? -1:
+cpdef double evaluate(function, argument) except? -1:
     """Call a user's function, and refuse an answer that is not a finite number."""
-    answer = function(items)
+    answer = function(argument)
     cdef double value
     try:
         value = answer
@@ -30,7 +30,8 @@ cpdef double evaluate(function, frozenset items) except? -1:
             return value
     except (TypeError, OverflowError):
         pass
-    raise InputError(f"the function gave {answer!r}, not a finite number, for {set(items)}")
+    shown = set(argument) if isinstance(argument, frozenset) else argument
+    raise InputError(f"the function gave {answer!r}, not a finite number, for {shown}")
 
 
 cdef class CallableState(CompiledState):

@@ -129,6 +129,14 @@ def test_limits():
     assert list(sensors(budget=0.3, costs=0.1).run(bool)) == list("abc")
 
 
+def test_a_policy_goes_on_when_its_limit_is_raised():
+    for limit in ("k", "budget", "quota"):
+        policy = sensors(**{limit: 1})
+        assert list(policy.run(bool)) == ["a"]
+        setattr(policy, limit, 10)
+        assert list(policy.run(bool)) == list("abcd")
+
+
 def test_a_quota_is_reached_or_said_to_be_missed():
     reached, missed = sensors(quota=5), sensors(quota=5)
     assert list(reached.run(lambda item: item != "a")) == list("abc")
@@ -163,7 +171,7 @@ def test_bad_calls_lose_nothing():
         (lambda: sensors(costs=[1, 1, np.nan, 1]), r"costs\['c'\]"),
         (lambda: AdaptiveGreedy(submod.FacilityLocation([[1]])), "expected an adaptive function"),
         (lambda: AdaptiveGreedy(AdaptiveSetFunction(len, [None])), "None cannot be an item"),
-        (lambda: AdaptiveSetFunction(lambda _: math.nan, 1), "not a finite number"),
+        (lambda: AdaptiveSetFunction(lambda _: math.nan, 1), "nan, not a finite number, for {}"),
         (lambda: StochasticCoverage({0: [[1]], 1: [[1, 1]]}), "of one shape"),
     ]:
         with pytest.raises(InputError, match=message):
