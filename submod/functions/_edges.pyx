@@ -1,5 +1,6 @@
 """The edges of each element in order of weight, and the states of edge coverage that read them."""
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 
 from submod.functions._coverage cimport ConcaveState
@@ -43,6 +44,8 @@ def cover_edges(
     cdef int[::1] dealt_column = np.empty(count, dtype=np.intc)
     cdef double[::1] dealt = dealt_weights
     for e in range(count):
+        if e % 65536 == 0:
+            PyErr_CheckSignals()
         at = take_place(filled, <Py_ssize_t>column[e] >> shift)
         dealt_column[at], dealt[at] = column[e], weight[e]
 
@@ -50,6 +53,7 @@ def cover_edges(
     cdef const Py_ssize_t[::1] order
     filled = edges_before.copy()
     for panel in range(bounds.shape[0] - 1):
+        PyErr_CheckSignals()
         order = dealt_weights[bounds[panel]:bounds[panel + 1]].argsort()
         for rank in range(order.shape[0]):
             e = bounds[panel] + order[rank]
