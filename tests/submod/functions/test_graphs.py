@@ -80,6 +80,19 @@ def test_a_view_of_a_graph():
     assert SetCover.from_networkx(nx.path_graph(5).subgraph([1, 2, 4]))([2]) == 2
 
 
+@pytest.mark.parametrize("kind", [nx.MultiGraph, nx.MultiDiGraph])
+def test_a_view_that_hides_all_edges_between_two_nodes(kind):
+    graph = kind([(0, 1), (0, 1), (0, 2), (0, 2), (1, 2)])
+    view = graph.edge_subgraph([(0, 1, 0), (0, 1, 1), (1, 2, 0)])
+    assert FacilityLocation.from_networkx(view)([0]) == 2
+    assert submod.maximal_covering_location(view, 1, radius=1, candidates=[0]).value == 2
+
+
+def test_parallel_weights_of_a_narrow_type_do_not_wrap_around():
+    graph = nx.MultiGraph([(0, 1, {"weight": np.uint8(200)})] * 2)
+    assert FacilityLocation.from_networkx(graph)([0]) == 400
+
+
 @pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
 def test_a_cut_there_and_back(kind):
     graph = kind([("a", "b", {"weight": 2}), ("b", "c", {"weight": 3})])
