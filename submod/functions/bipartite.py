@@ -19,6 +19,8 @@ from submod.inputs.values import as_number
 from submod.state import State
 
 MAX_WEIGHT = 1e290
+# Finding an item's neighbours pays only while it visits less than this share of the matrix.
+CROWDED = 1 / 8
 
 
 class BipartiteFunction(Function):
@@ -49,6 +51,9 @@ class BipartiteFunction(Function):
         return np.ones(self.matrix.width) if self.weights is None else self.weights.copy()
 
     def start_removing(self) -> State:
+        degrees = self.matrix.column_sums(count=True)
+        if degrees @ degrees > CROWDED * self.size * self.matrix.data.size:
+            return super().start_removing()
         return _Shrinking(self)
 
     def required_sets(self) -> Any:
@@ -124,9 +129,11 @@ class _Shrinking(State):
     def gain(self, index: int) -> float:
         starts, members = self.by_element.indptr, self.by_element.indices
         first, end = self.by_item.indptr[index : index + 2]
+        elements = self.by_item.indices[first:end]
+        ends = starts[elements + 1]
+        degrees = ends - starts[elements]
         near = np.zeros(self.size, dtype=bool)
-        for element in self.by_item.indices[first:end].tolist():
-            near[members[starts[element] : starts[element + 1]]] = True
+        near[members[(ends - degrees.cumsum()).repeat(degrees) + np.arange(degrees.sum())]] = True
         near[index] = False
         return -self.function.state_of(np.flatnonzero(near & self.left).tolist()).gain(index)
 

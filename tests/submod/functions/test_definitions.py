@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -138,3 +139,28 @@ def test_a_sum_of_very_many_terms():
     for _ in range(200):
         total = 1 * total + one
     assert total([1]) == 402
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("filled", [0.03, 1])
+@pytest.mark.parametrize(
+    "kind", [submod.FacilityLocation, submod.ConcaveFeatures, lambda W: submod.EdgeCoverage(W, 0.5)]
+)
+def test_taking_items_out_of_a_thin_or_a_full_matrix(kind, filled, store):
+    random = np.random.default_rng(0)
+    f = kind(store(random.random((40, 50)) * (random.random((40, 50)) < filled)))
+    removing, left = f.start_removing(), random.permutation(40).tolist()
+    while left:
+        gone = left.pop()
+        assert removing.gain(gone) == pytest.approx(f(left) - f([gone, *left]), abs=1e-9)
+        removing.add(gone)
+
+
+def test_double_greedy_does_not_copy_a_full_matrix():
+    W = np.random.default_rng(0).random((30, 10_000))
+    f = submod.FacilityLocation(W)
+    tracemalloc.start()
+    submod.maximize(f, method="double")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < W.nbytes / 2
