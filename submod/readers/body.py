@@ -26,9 +26,7 @@ class Body:
             codes, ids = self.columns[column].ids()
         except CellError as error:
             raise self._error(column, *error.args) from None
-        if self.table.text.isascii() and not self._holds_doubled_quotes(ids):
-            return codes, ids
-        if (plain := list(map(plain_id, ids))) == ids:
+        if self._surely_plain(ids) or (plain := list(map(plain_id, ids))) == ids:
             return codes, ids
         index: dict[str, int] = {}
         merged = [index.setdefault(each, len(index)) for each in plain]
@@ -71,9 +69,16 @@ class Body:
             where = f"line {self.table.line_of(row)}: column {name!r}"
             raise InputError(f"{where} holds {point[row]:g}, but must not be negative")
 
-    def _holds_doubled_quotes(self, ids: list[str]) -> bool:
-        # One character is found far faster than two.
-        return '"' in self.table.text and '""' in "\n".join(ids)
+    def _surely_plain(self, ids: list[str]) -> bool:
+        """Whether ``plain_id`` can be skipped, which is slow on millions of ids."""
+        text = self.table.text
+        if not text.isascii():
+            return False
+        # Only quotes let a line break, a tab or another quote stand at the end of an id.
+        if not any(mark in text for mark in '"\v\f'):
+            return True
+        joined = "".join(ids)
+        return not any(mark in joined for mark in '"\v\f\n\t')
 
     def _error(self, column: int, row: int, problem: str) -> InputError:
         subject = f"column {self.table.name(column)!r}"

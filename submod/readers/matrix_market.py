@@ -24,7 +24,7 @@ def parse_matrix_market(text: str) -> Network:
             raise ValueError(f"it does not hold the {rows} x {columns} matrix that it declares")
         if field == "complex" or (symmetry != "general" and rows != columns):
             raise ValueError(f"a {field} {symmetry} {rows} x {columns} matrix is no graph")
-        _check_characters(content, field)
+        _check_characters(content, field, 1 + text.count("\n", 0, text.find("%")))
         table = mmread(io.BytesIO(content), spmatrix=False)
         if isinstance(table, np.ndarray):  # Its zeros are kept, as they may be distances.
             table = (table.ravel(), np.indices(table.shape, np.int32).reshape(2, -1))
@@ -44,13 +44,13 @@ def parse_matrix_market(text: str) -> Network:
     )
 
 
-def _check_characters(content: bytes, field: str) -> None:
+def _check_characters(content: bytes, field: str, first_line: int) -> None:
     """scipy reads "1,5" as 1, and 2.5 in an integer matrix as 2, without complaint."""
     body = next(re.finditer(rb"^[ \t]*[^%\s]|\Z", content, re.MULTILINE)).start()
     usual = string.digits + string.whitespace + ("+-" if "integer" in field else "+-.eE")
     # Slicing the result spares a copy of the whole file.
     in_header = len(content[:body].translate(None, usual.encode()))
     if strange := content.translate(None, usual.encode())[in_header:]:
-        line = content.count(b"\n", 0, content.index(strange[0], body)) + 1
+        line = first_line + content.count(b"\n", 0, content.index(strange[0], body))
         found = strange.decode()[0]
         raise ValueError(f"line {line} holds {found!r}, which is no part of {field} entries")

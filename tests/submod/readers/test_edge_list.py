@@ -77,6 +77,12 @@ def test_ids_that_look_alike_are_one(read):
     assert read("set,item\ncaf\u00e9,x\ncafe\u0301\u00a0,y\n").candidates == ["caf\u00e9"]
 
 
+@pytest.mark.parametrize("again", ['"ann\n"', '"\nann"', '"ann\t"', "ann\v"])
+@pytest.mark.parametrize("other", ["y", "\u00e9"])
+def test_a_stray_line_break_in_a_cell_makes_no_new_id(read, again, other):
+    assert read(f"set\titem\nann\tx\n{again}\t{other}\n").candidates == ["ann"]
+
+
 @pytest.mark.parametrize(
     ("content", "named", "options", "first"),
     [

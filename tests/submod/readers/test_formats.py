@@ -30,6 +30,13 @@ def test_every_format_is_recognized_and_gives_the_same_problem(read, content):
         assert network.costs.tolist() == [1, 1, 5]
 
 
+@pytest.mark.parametrize("blank", [0, 2])
+def test_a_strange_entry_of_a_matrix_is_located(read, blank):
+    matrix = "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 1,5\n"
+    with pytest.raises(InputError, match=f"line {3 + blank} holds ','"):
+        read("\n" * blank + matrix)
+
+
 def test_symmetric_matrix_as_weights_and_as_distances(read):
     assert read(SYMMETRIC).function()(["1"]) == 3.5
     assert read(SYMMETRIC, as_distances=True).function(radius=1)(["1"]) == 1
