@@ -148,10 +148,12 @@ cdef class FacilityState(RowState):
         self.started = True
         if not self.read_few(index, &row):
             self.rows.read(index, &row)
+        # A loop of its own, or the compiler would make a branch of the maximum below.
+        for j in range(0 if self.screen is None else row.size):
+            if row.value[j] > self.level[row.column[j]]:
+                self.screen.note(row.column[j], row.value[j])
         for j in range(row.size):
             v = row.column[j]
-            if self.screen is not None and row.value[j] > self.level[v]:
-                self.screen.note(v, row.value[j])
             self.level[v] = max(self.level[v], row.value[j])
         return 0
 

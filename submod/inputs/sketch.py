@@ -63,7 +63,7 @@ def _best_coding(sample: np.ndarray, high: float, count: int, real: Any) -> dict
     shifts, masks, tops = _ladders()
     scales = (tops[:, -1] - tops[:, 0]) / (high - low)
     anchors = high - tops[:, -1] / scales
-    images = (levels[levels > 0] - anchors[:, None]) * scales[:, None]
+    images = tops[:, -1:] + (levels[levels > 0] - high) * scales[:, None]
     steps = np.abs(images) * 2.0 ** shifts[:, None] / scales[:, None]
     best = np.log(steps).sum(axis=1).argmin()
     return {

@@ -29,6 +29,7 @@ MATRICES = {
     "ties": lambda random, shape: random.choice([-0.0, 1, 2], shape, p=[0.97, 0.02, 0.01]),
     "heavy tail": lambda random, shape: random.pareto(1.5, shape),
     "within one step": lambda random, shape: 1000 + random.random(shape),
+    "apart by rounding": lambda random, shape: 1 + random.integers(0, 3, shape) * 2.0**-52,
     "on the edges of steps": on_step_edges,
     "largest less distance": lambda random, shape: 60 + np.log(planar(random, shape)).clip(-60),
     "a few wild entries": lambda random, shape: np.where(
