@@ -1,17 +1,13 @@
 """Timing submod beside what a user would write without it."""
 
 import heapq
-import time
+
+from tests.measuring import best_time
 
 
 def timed(work):
     """The best wall-clock time of a few runs, fewer if they are long, and the outcome."""
-    times = []
-    while len(times) < 200 and sum(times) < (2 if len(times) < 3 else 0.4):
-        start = time.perf_counter()
-        outcome = work()
-        times.append(time.perf_counter() - start)
-    return min(times), outcome
+    return best_time(work, most=200, patience=2, budget=0.4)
 
 
 def header():

@@ -11,8 +11,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
-import tracemalloc
 from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
@@ -26,6 +24,7 @@ from bridge.cli.terminal import table
 from dpm.drawing import encode_picture
 from dpm.results import ImageResult, write_results
 from tests.benchmarks.coco_peers import PEERS
+from tests.measuring import best_time, peak_bytes
 
 IMAGES, PEER_IMAGES = 100, 500
 CLASSES, OBJECTS, DETECTIONS = 20, 7, 50
@@ -109,22 +108,9 @@ def drawing_job(photo, scale):
     return lambda: encode_picture(dpm.draw_detections(pixels, found), "drawn.jpg")
 
 
-def seconds(job, repeats=3):
-    """The best of some runs, or of fewer once they have taken a second."""
-    times = []
-    while len(times) < repeats and sum(times) < 1:
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def peak_bytes(job):
-    tracemalloc.start()
-    job()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
+def seconds(job):
+    """The best of three runs, or of fewer once they have taken a second."""
+    return best_time(job, most=3, patience=1)[0]
 
 
 def growth_table(usual, tenfold):

@@ -6,8 +6,9 @@ import numpy as np
 
 import submod
 from submod import FacilityLocation, SetCover, cover, maximize
-from tests.benchmarks.optimizer_tables import peak_bytes, row, table, timed
+from tests.benchmarks.optimizer_tables import row, table, timed
 from tests.benchmarks.optimizer_workloads import random_edges
+from tests.measuring import peak_bytes
 
 ITEMS, PICKS = 20_000, 100
 

@@ -22,8 +22,9 @@ from threadpoolctl import threadpool_limits
 
 import submod
 from tests.benchmarks.optimizer_growth import growth
-from tests.benchmarks.optimizer_tables import peak_bytes, row, table, timed
+from tests.benchmarks.optimizer_tables import row, table, timed
 from tests.benchmarks.optimizer_workloads import WORKLOADS, random_edges
+from tests.measuring import peak_bytes
 
 PEER_MODULES = {"apricot": "apricot", "submodlib": "submodlib", "dfs-solver-rs": "dfs_solver"}
 

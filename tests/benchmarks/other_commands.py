@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,7 @@ from bridge.cli.terminal import table
 from bridge.review import Learning, Review
 from bridge.review.policies.learning.fitting import survey_cases
 from bridge.review.simulation import Oracle
+from tests.measuring import peak_bytes
 
 QUESTIONS = 200
 
@@ -73,10 +74,7 @@ def review_table(dataset):
     question_times(scored[:10])  # imports
     for cases in (2 * scored, 20 * scored):
         first, *rest = question_times(cases)
-        tracemalloc.start()
-        question_times(cases)
-        peak = tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
+        peak = peak_bytes(partial(question_times, cases)) / 1e6
         rows.append([f"{len(cases):,}", f"{first:.0f}", f"{np.median(rest):.1f}", f"{peak:.0f}"])
     return table(["Scored images in a review", "Setting up, ms", "A question, ms", "Peak MB"], rows)
 

@@ -7,8 +7,8 @@ The response maps of the largest mosaic take several gigabytes.
 """
 
 import argparse
+import math
 import time
-import tracemalloc
 from collections import defaultdict
 from functools import partial
 from itertools import islice
@@ -20,6 +20,7 @@ import dpm
 from bridge.cli.terminal import table
 from bridge.methods import METHODS, as_method
 from dpm._box_index import BoxIndex
+from tests.measuring import best_time, peak_bytes
 
 SHAPE = (375, 500, 3)
 MOSAICS = {1: 1, 10: 5, 100: 10}  # the photos in one, and in each of its rows
@@ -31,21 +32,10 @@ PATIENCE = 0.05  # seconds after which two timings are enough
 
 def timed(work):
     """The result, and the least of several CPU times in milliseconds."""
-    times = []
-    while len(times) < REPEATS and (len(times) < 2 or sum(times) < PATIENCE):
-        start = time.thread_time()
-        result = work()
-        times.append(time.thread_time() - start)
-    return result, 1000 * min(times)
-
-
-def peak_megabytes(work):
-    """The most that is allocated at once while it runs."""
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
+    seconds, result = best_time(
+        work, most=REPEATS, least=2, patience=math.inf, budget=PATIENCE, clock=time.thread_time
+    )
+    return result, 1000 * seconds
 
 
 def mosaic(photos):
@@ -71,7 +61,7 @@ def measure(scanner, photos, size):
         for name in METHODS:
             select = partial(as_method(name).select, scene, LIMIT * size)
             figures[f"`{name}`, ms"].append(timed(select)[1])
-            figures[f"`{name}`, peak MB"].append(peak_megabytes(select))
+            figures[f"`{name}`, peak MB"].append(peak_bytes(select) / 1e6)
     return {name: np.mean(each) for name, each in figures.items()}
 
 

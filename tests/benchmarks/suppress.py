@@ -11,8 +11,9 @@ import numpy as np
 import bridge
 import dpm
 from bridge.cli.terminal import table
-from tests.benchmarks.selection_time import peak_megabytes, timed
+from tests.benchmarks.selection_time import timed
 from tests.bridge.selection.test_suppress import piles
+from tests.measuring import peak_bytes
 
 COUNTS = 200, 2000, 20_000, 200_000
 MOST_FOR_OPENCV = 20_000
@@ -58,7 +59,7 @@ def row(boxes, scores):
         *cells,
         f"{soft:.2f}",
         f"{ours:.2f}",
-        f"{peak_megabytes(suppress):.2f}",
+        f"{peak_bytes(suppress) / 1e6:.2f}",
         f"{len(kept):,}",
     ]
 

@@ -1,7 +1,6 @@
 import csv
 import gc
 import json
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -16,6 +15,7 @@ from dpm.results import ImageResult, result_files, write_results
 from dpm.results.journal import Journal
 from tests.dpm.damage import damaged
 from tests.dpm.datasets.samples import lay_out, sample
+from tests.measuring import peak_bytes
 
 TARGETS = {"coco": "found.json", "csv": "found.csv", "voc": "found", "yolo": "found"}
 
@@ -157,10 +157,7 @@ def test_boxes_that_are_shares_of_the_image_are_refused(tmp_path, dataset):
 def test_memory_does_not_grow_with_the_results(tmp_path, format):
     found = Detections([[0, 0, 1, 1]] * 10, range(10), "cat")
     results = (ImageResult("x" * 200, "x" * 200, n, (9, 9), found) for n in range(500))
-    tracemalloc.start()
-    write_results(results, tmp_path / "r.txt", {"cat": 1}, format)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = peak_bytes(lambda: write_results(results, tmp_path / "r.txt", {"cat": 1}, format))
     assert peak < (tmp_path / "r.txt").stat().st_size / 4
 
 

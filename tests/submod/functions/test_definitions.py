@@ -1,5 +1,4 @@
 import pickle
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -7,6 +6,7 @@ from hypothesis import given, settings
 from scipy import sparse
 
 import submod
+from tests.measuring import peak_bytes
 from tests.submod.definitions import KINDS, case, seeds, subsets
 
 
@@ -159,8 +159,5 @@ def test_taking_items_out_of_a_thin_or_a_full_matrix(kind, filled, store):
 def test_double_greedy_does_not_copy_a_full_matrix():
     W = np.random.default_rng(0).random((30, 10_000))
     f = submod.FacilityLocation(W)
-    tracemalloc.start()
-    submod.maximize(f, method="double")
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = peak_bytes(lambda: submod.maximize(f, method="double"))
     assert peak < W.nbytes / 2

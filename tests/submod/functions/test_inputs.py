@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from scipy import sparse
 
 import submod
 from submod import CSR, FacilityLocation, InputError, SetCover, cover, maximize
+from tests.measuring import peak_bytes
 
 MATRIX_FUNCTIONS = [
     FacilityLocation,
@@ -86,10 +86,7 @@ def test_every_form_of_a_matrix_gives_the_same_answer_and_is_left_alone(form, si
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_a_large_array_is_not_copied(dtype, order):
     W = np.asarray(np.random.default_rng(0).random((1000, 4000), dtype=dtype), order=order)
-    tracemalloc.start()
-    maximize(FacilityLocation(W), k=10)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = peak_bytes(lambda: maximize(FacilityLocation(W), k=10))
     assert peak < W.size + W.nbytes / 20  # the sketch takes one byte an entry
 
 
