@@ -8,7 +8,6 @@
 #include "../../submod/kernels.h"
 
 #define BLOCK LANES /* as many as a node of dpm's BoxIndex holds */
-#define EACH_LANE _Pragma("GCC unroll 1") for (int l = 0; l < BLOCK; l++)
 
 /* A rectangle whose pixels all cast the vote `density`. */
 typedef struct { double x1, y1, x2, y2, density; } Piece;
@@ -43,17 +42,17 @@ DISPATCHED static double window_excess(const Piece *own, ptrdiff_t owned, double
         const double *cap = direct + near[i] * BLOCK;
         double *now = level + near[i] * BLOCK, vote[BLOCK];
         Piece p = own[0];
-        EACH_LANE vote[l] = shared_area(p, first, l) * least(p.density, first->density[l]);
+        ALL_LANES vote[l] = shared_area(p, first, l) * least(p.density, first->density[l]);
         for (ptrdiff_t j = 0; j < owned; j++)
             for (const Block *b = first + (j == 0); b < first + depth; b++) {
                 p = own[j];
-                EACH_LANE vote[l] += shared_area(p, b, l) * least(p.density, b->density[l]);
+                ALL_LANES vote[l] += shared_area(p, b, l) * least(p.density, b->density[l]);
             }
-        EACH_LANE {
+        ALL_LANES {
             vote[l] = most(least(sigma * vote[l], cap[l]), now[l]);
             lane[l] += vote[l] - now[l];
         }
-        if (accept) EACH_LANE now[l] = vote[l];
+        if (accept) ALL_LANES now[l] = vote[l];
     }
     return fold(lane);
 }
@@ -72,10 +71,10 @@ DISPATCHED static double pixel_excess(Piece p, double sigma, const Cover *covers
     for (ptrdiff_t i = 0; i < live; i++) {
         const Block *b = blocks + kept[i];
         double now[BLOCK];
-        EACH_LANE now[l] = covers[0].sigma * least(covers[0].density, b->density[l]);
+        ALL_LANES now[l] = covers[0].sigma * least(covers[0].density, b->density[l]);
         for (const Cover *c = covers + 1; c < covers + covered; c++)
-            EACH_LANE now[l] = most(now[l], c->sigma * least(c->density, b->density[l]));
-        EACH_LANE lane[l] +=
+            ALL_LANES now[l] = most(now[l], c->sigma * least(c->density, b->density[l]));
+        ALL_LANES lane[l] +=
             shared_area(p, b, l) * most(sigma * least(p.density, b->density[l]) - now[l], 0);
     }
     return fold(lane);
