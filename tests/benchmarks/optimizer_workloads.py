@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 import submod
 
@@ -126,6 +127,33 @@ def cosine():
     return points @ points.T
 
 
+def euclidean(count):
+    points = np.random.default_rng(5).normal(size=(count, 16))
+    distances = cdist(points, points)
+    return distances.max() - distances
+
+
+def inverse_distance(count):
+    points = np.random.default_rng(5).random((count, 3))
+    return 1 / (1 + 10 * cdist(points, points))
+
+
+def low_rank(count):
+    left, right = np.random.default_rng(5).random((2, count, 20))
+    return left @ right.T
+
+
+def whole_numbers(count):
+    return np.random.default_rng(5).integers(0, 100, (count, count))
+
+
+# The sketch of dense matrices was not tuned on these. Keep it so.
+HELD_OUT = {
+    "Euclidean": euclidean,
+    "inverse distance": inverse_distance,
+    "low rank": low_rank,
+    "whole numbers": whole_numbers,
+}
 DENSE_MATRICES = {
     "dense 10,000 x 10,000": lambda: similarity(clustered(10_000, 32)),
     "planar 10,000 x 10,000": lambda: similarity(clustered(10_000, 2)),
@@ -135,6 +163,11 @@ DENSE_MATRICES = {
     "lognormal 5,000 x 20,000": lambda: np.random.default_rng(0).lognormal(0, 2, (5000, 20_000)),
     "column-major 10,000 x 10,000": lambda: similarity(clustered(10_000, 32)).T,
     "dense 2,000 x 2,000": lambda: similarity(clustered(2000, 32)),
+    **{
+        f"held out: {name} {count:,} x {count:,}": partial(make, count)
+        for count in (6000, 1500)
+        for name, make in HELD_OUT.items()
+    },
 }
 FIRST_DENSE = next(iter(DENSE_MATRICES))
 
