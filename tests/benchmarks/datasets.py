@@ -108,9 +108,9 @@ def drawing_job(photo, scale):
     return lambda: encode_picture(dpm.draw_detections(pixels, found), "drawn.jpg")
 
 
-def seconds(job):
-    """The best of three runs, or of fewer once they have taken a second."""
-    return best_time(job, most=3, patience=1)[0]
+def seconds(job, repeats=3):
+    """The best of some runs, or of fewer once they have taken a second."""
+    return best_time(job, most=repeats, least=repeats, patience=1)[0]
 
 
 def growth_table(usual, tenfold):
