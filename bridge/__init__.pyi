@@ -1,9 +1,9 @@
+from .calibration.fitting import calibrate
 from .detector import Detector
 from .methods import METHODS, Method
 from .methods.coverage import Coverage
-from .methods.suppression import NMS, SoftNMS
-from .selection.fitting import calibrate
-from .selection.suppression import suppress
+from .methods.nms import NMS, SoftNMS
+from .raw_boxes import suppress
 
 __all__ = [
     "METHODS",

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import dpm
 from bridge.detector import Detector
 from bridge.methods import Method
-from dpm.drawing import check_drawn, draw_detections, encode_picture
-from dpm.files import atomic_write
-from dpm.images import ImageLike
+from dpm.figures.drawing import check_drawn, draw_detections, encode_picture
+from dpm.io.files import atomic_write
+from dpm.io.images import ImageLike
 from dpm.parallel import available_cores
 
 

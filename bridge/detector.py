@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import dpm
 from bridge.methods import DEFAULT_METHOD, Method, as_method
 from dpm.arguments import check_count, check_number
-from dpm.files import StrPath
-from dpm.images import ImageLike
+from dpm.io.files import StrPath
+from dpm.io.images import ImageLike
 
 if TYPE_CHECKING:
     from bridge.review import Policy, Review

@@ -10,10 +10,10 @@ import dpm
 from bridge.methods.greedy import DiscountState, Greedy
 from bridge.methods.passive import Passive
 from dpm.arguments import check_type
-from dpm.drawing import PART_COLOUR, ROOT_COLOUR
+from dpm.figures.drawing import PART_COLOUR, ROOT_COLOUR
 from dpm.figures.panels import Backdrop, outline, panel_grid
 from dpm.figures.responses import kept_responses, show_map
-from dpm.images import ImageLike
+from dpm.io.images import ImageLike
 
 _COLUMNS = 4
 _MOST_WINDOWS = 80

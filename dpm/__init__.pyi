@@ -1,11 +1,12 @@
 from . import boxes, training
+from .boxes.detections import Detections
+from .boxes.nms import nms, soft_nms
 from .datasets import AnnotatedImage, Annotation, Dataset, load_dataset, write_dataset
-from .detections import Detections
-from .drawing import draw_detections
 from .errors import InputError
 from .evaluation import Evaluation, bootstrap_ap, evaluate, evaluate_labels
-from .folders import find_images
-from .images import load_image
+from .figures.drawing import draw_detections
+from .io.folders import find_images
+from .io.images import load_image
 from .model.loading import bundled_models, load_model
 from .model.npz import save_model
 from .model.structure import (
@@ -24,7 +25,6 @@ from .scoring.candidates import Candidates, Votes
 from .scoring.pyramid import Pyramid, build_pyramid, hog
 from .scoring.responses import Responses, ScoreMap, compute_responses, distance_transform
 from .scoring.scanner import Scanner, Scene
-from .suppression import nms, soft_nms
 from .training import Training, TrainingSettings, train
 
 __all__ = [

@@ -29,13 +29,13 @@ from .functions.facility import FacilityLocation
 from .functions.features import ConcaveFeatures, Modular
 from .functions.pairwise import GraphCut, LogDeterminant
 from .inputs.matrix import CSR
+from .io.network_file import read_network
 from .maximizers.cover import cover
 from .maximizers.maximize import maximize, picks
 from .problems.classic import dominating_set, maximal_covering_location, maximum_coverage
 from .problems.influence import influence_seeds
-from .readers.network_file import read_network
 from .result import CoverResult, Pick, Result
-from .selector import SubsetSelector
+from .rows.selector import SubsetSelector
 from .state import State
 
 __all__ = [

@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 import dpm
+from bridge.calibration.fitting import calibrate
 from bridge.cli import options
 from bridge.cli.terminal import count, one_line, progress
-from bridge.selection.fitting import calibrate
-from dpm.outputs import check_outputs
+from dpm.io.outputs import check_outputs
 
 
 @click.command("calibrate")

@@ -17,11 +17,11 @@ from bridge.cli.terminal import count, describe, echo, one_line, progress
 from bridge.detector import Detector
 from bridge.methods import DEFAULT_METHOD, METHODS
 from dpm.datasets.labels import number_labels
-from dpm.folders import SKIP_MARKER
-from dpm.images import FORMAT_OF_SUFFIX
+from dpm.io.folders import SKIP_MARKER
+from dpm.io.images import FORMAT_OF_SUFFIX
+from dpm.io.naming import distinct_numbers, distinct_stems, relative_names
+from dpm.io.outputs import check_outputs
 from dpm.model.npz import fingerprint
-from dpm.naming import distinct_numbers, distinct_stems, relative_names
-from dpm.outputs import check_outputs
 from dpm.results import ImageResult, result_files, write_results
 from dpm.results.journal import Journal
 

@@ -22,8 +22,8 @@ from bridge.review.exports import export_into
 from bridge.review.policies.coverage import Granularity
 from dpm.datasets.writing import DATASET_FORMATS
 from dpm.evaluation.plot import plot_format
-from dpm.images import read_header
-from dpm.outputs import check_outputs
+from dpm.io.images import read_header
+from dpm.io.outputs import check_outputs
 from dpm.parallel import available_cores
 
 _SHARES = (0.25, 0.5, 0.6, 0.7)

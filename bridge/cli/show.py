@@ -11,10 +11,10 @@ from bridge.detector import Detector
 from bridge.figures import plot_discounts, plot_gains, plot_votes
 from bridge.methods.greedy import Greedy
 from bridge.methods.passive import Passive, Pixel, Window
-from dpm.drawing import SIGNATURE, check_drawn
 from dpm.figures import plot_model, plot_responses
-from dpm.files import atomic_write
-from dpm.outputs import check_outputs
+from dpm.figures.drawing import SIGNATURE, check_drawn
+from dpm.io.files import atomic_write
+from dpm.io.outputs import check_outputs
 
 _METHODS: dict[str, Passive | Greedy] = {"window": Window(), "pixel": Pixel(), "greedy": Greedy()}
 _PICKS = 4

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import click
 
-from dpm.detections import Detections
+from dpm.boxes.detections import Detections
 
 Item = TypeVar("Item")
 

@@ -10,7 +10,7 @@ import bridge
 import dpm
 from bridge.cli import options
 from bridge.cli.terminal import echo, one_line, progress
-from dpm.outputs import check_outputs
+from dpm.io.outputs import check_outputs
 from dpm.training.checkpoint import Checkpoint
 
 _DEFAULTS = dpm.TrainingSettings()

@@ -6,8 +6,8 @@ from bridge.graphs.pixel import PixelGraph
 from bridge.graphs.scenes import pixel_graph, window_graph
 from bridge.graphs.separate import SeparateGraphs
 from bridge.graphs.sigma import overlap_count, size_correction
+from bridge.graphs.voting import VotingWindows
 from bridge.graphs.window import WindowGraph
-from bridge.graphs.windows import VotingWindows
 
 __all__ = [
     "Aggregated",

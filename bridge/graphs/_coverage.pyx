@@ -6,7 +6,7 @@ from libc.math cimport INFINITY
 from libc.stddef cimport ptrdiff_t
 from libc.string cimport memcpy
 
-from dpm._box_index cimport BoxIndex, Need
+from dpm.boxes.index cimport BoxIndex, Need
 from submod.state cimport CompiledState
 
 import numpy as np

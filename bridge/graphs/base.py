@@ -3,7 +3,7 @@
 from typing import Any
 
 import submod
-from bridge.graphs.windows import VotingWindows
+from bridge.graphs.voting import VotingWindows
 from dpm import InputError
 from dpm.arguments import check_type
 from submod.functions.bipartite import BipartiteFunction

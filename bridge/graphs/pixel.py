@@ -7,7 +7,7 @@ import numpy as np
 import submod
 from bridge.graphs._coverage import PixelState, disjoint_pieces
 from bridge.graphs.base import VoteGraph, check_edges
-from bridge.graphs.windows import VotingWindows
+from bridge.graphs.voting import VotingWindows
 from dpm import InputError
 from dpm.arguments import check_choice
 from dpm.boxes import Floats, Ints, area

@@ -7,8 +7,8 @@ from bridge.graphs.base import VoteGraph
 from bridge.graphs.options import Aggregated, Layout, Separate, Weighting
 from bridge.graphs.pixel import Objective, PixelGraph
 from bridge.graphs.separate import SeparateGraphs, deformation_coefficients
+from bridge.graphs.voting import VotingWindows
 from bridge.graphs.window import WindowGraph
-from bridge.graphs.windows import VotingWindows
 from dpm import Scene
 
 _AGGREGATED, _PLAIN = Aggregated(), Weighting()

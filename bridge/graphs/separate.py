@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 import submod
 from bridge.graphs.base import VoteGraph
+from bridge.graphs.voting import VotingWindows
 from bridge.graphs.window import WindowGraph
-from bridge.graphs.windows import VotingWindows
 from dpm import Candidates, InputError
 from dpm.arguments import check_type
 from dpm.boxes import Floats, as_floats

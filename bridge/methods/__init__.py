@@ -6,8 +6,8 @@ from bridge.methods.base import Method
 from dpm.arguments import look_up
 
 METHODS = {
-    "nms": "bridge.methods.suppression:NMS",
-    "soft-nms": "bridge.methods.suppression:SoftNMS",
+    "nms": "bridge.methods.nms:NMS",
+    "soft-nms": "bridge.methods.nms:SoftNMS",
     "greedy": "bridge.methods.greedy:Greedy",
     "window": "bridge.methods.passive:Window",
     "pixel": "bridge.methods.passive:Pixel",

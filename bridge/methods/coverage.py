@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import dpm
+from bridge.calibration.calibration import Calibration
+from bridge.calibration.evidence import gather, usual_picks
 from bridge.methods.base import Method
-from bridge.selection.calibration import Calibration
-from bridge.selection.evidence import gather, usual_picks
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from itertools import count
 from pathlib import Path
 
 import dpm
-from dpm.folders import SKIP_MARKER
+from dpm.io.folders import SKIP_MARKER
 
 
 def write_export(dataset: dpm.Dataset, folder: Path, format: str) -> None:

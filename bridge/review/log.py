@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from dpm.documents import read_text, reading
 from dpm.errors import InputError
-from dpm.fields import corners
-from dpm.files import StrPath, atomic_write
-from dpm.images import read_header
+from dpm.io.documents import read_text, reading
+from dpm.io.fields import corners
+from dpm.io.files import StrPath, atomic_write
+from dpm.io.images import read_header
 
 FORMAT = "dpm-review"
 VERSION = 1

@@ -14,7 +14,7 @@ import dpm
 from bridge.review.exports import export_into
 from bridge.review.log import VERDICTS
 from bridge.review.session import Proposal, Review
-from dpm.naming import relative_names
+from dpm.io.naming import relative_names
 
 try:
     import flask

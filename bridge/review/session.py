@@ -20,7 +20,7 @@ from bridge.review.log import AnswerLog, Entry, located
 from bridge.review.policies.base import Policy, Sheet, Told
 from dpm.arguments import check_count
 from dpm.boxes import Floats
-from dpm.files import StrPath
+from dpm.io.files import StrPath
 
 BACKGROUND = 0.1
 """An image without accepted boxes is exported as background if fewer objects are expected in it."""

@@ -16,7 +16,7 @@ from bridge.review.session import Review
 from bridge.review.surveyor import Surveyor
 from dpm.boxes import Floats, iou
 from dpm.evaluation.plot import plot_curves
-from dpm.files import StrPath
+from dpm.io.files import StrPath
 from dpm.parallel import Progress
 
 

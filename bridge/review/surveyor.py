@@ -11,10 +11,10 @@ from PIL import Image
 
 import dpm
 from bridge.batch import threads_per_image
+from bridge.calibration.perceptron import sigmoid
 from bridge.detector import Detector
 from bridge.methods import Method
 from bridge.methods.coverage import Coverage
-from bridge.perceptron import sigmoid
 from bridge.review.log import located
 from bridge.review.policies import DEFAULT_POLICY, as_policy
 from bridge.review.policies.base import Policy, Sheet, Sighting

@@ -7,10 +7,10 @@ from typing import Any
 
 from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset
 from dpm.datasets.reading import annotate, files_in, find_split, starts_like
-from dpm.documents import parse_each, read_json, reading
 from dpm.errors import InputError
-from dpm.fields import finite_number, from_xywh, whole_number
-from dpm.naming import distinct_numbers
+from dpm.io.documents import parse_each, read_json, reading
+from dpm.io.fields import finite_number, from_xywh, whole_number
+from dpm.io.naming import distinct_numbers
 
 IMAGE_FOLDER = "images"
 

@@ -12,9 +12,9 @@ from dpm.datasets.reading import (
     split_lists,
     starts_like,
 )
-from dpm.documents import parse_lines
 from dpm.errors import InputError
-from dpm.fields import corners, finite_number
+from dpm.io.documents import parse_lines
+from dpm.io.fields import corners, finite_number
 
 _FIELDS = 15
 

@@ -10,9 +10,9 @@ import numpy as np
 from dpm.datasets import coco, kitti, voc, yolo
 from dpm.datasets.annotations import Dataset
 from dpm.datasets.reading import check_in_pixels, child, find_split
-from dpm.documents import collector_paused, reading
 from dpm.errors import InputError
-from dpm.files import StrPath
+from dpm.io.documents import collector_paused, reading
+from dpm.io.files import StrPath
 
 
 @collector_paused()

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpm.datasets.annotations import AnnotatedImage, Annotation
-from dpm.documents import parse_lines
 from dpm.errors import InputError
-from dpm.fields import finite_number
-from dpm.folders import is_image_name
-from dpm.images import MAX_PIXELS, read_header
+from dpm.io.documents import parse_lines
+from dpm.io.fields import finite_number
+from dpm.io.folders import is_image_name
+from dpm.io.images import MAX_PIXELS, read_header
 
 #: The greatest coordinate that is taken for a share of the image. Boxes may stick out a little.
 MAX_SHARE = 1.5

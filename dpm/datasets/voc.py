@@ -15,9 +15,9 @@ from dpm.datasets.reading import (
     split_lists,
     starts_like,
 )
-from dpm.documents import read_xml, reading
 from dpm.errors import InputError
-from dpm.fields import corners, finite_number, four_numbers
+from dpm.io.documents import read_xml, reading
+from dpm.io.fields import corners, finite_number, four_numbers
 
 IMAGE_FOLDER = "JPEGImages"
 

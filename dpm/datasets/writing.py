@@ -11,8 +11,8 @@ from dpm.arguments import look_up
 from dpm.datasets import coco, voc, yolo
 from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Dataset
 from dpm.errors import InputError
-from dpm.files import StrPath
-from dpm.naming import relative_names
+from dpm.io.files import StrPath
+from dpm.io.naming import relative_names
 
 _LAYOUTS = {"coco": coco, "voc": voc, "yolo": yolo}
 DATASET_FORMATS = tuple(_LAYOUTS)

@@ -23,11 +23,11 @@ from dpm.datasets.yolo_text import (
     read_class_list,
     to_yolo,
 )
-from dpm.documents import parse_lines, read_yaml, reading
 from dpm.errors import InputError
-from dpm.fields import whole_number
-from dpm.folders import find_images
-from dpm.naming import distinct_stems, relative_names
+from dpm.io.documents import parse_lines, read_yaml, reading
+from dpm.io.fields import whole_number
+from dpm.io.folders import find_images
+from dpm.io.naming import distinct_stems, relative_names
 
 IMAGE_FOLDER = "images/{split}"
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from dpm.datasets.reading import MAX_SHARE, child, files_in
-from dpm.documents import read_text
 from dpm.errors import InputError
-from dpm.fields import corners, finite_number, four_numbers, whole_number
+from dpm.io.documents import read_text
+from dpm.io.fields import corners, finite_number, four_numbers, whole_number
 
 CLASS_LIST = "classes.txt"
 

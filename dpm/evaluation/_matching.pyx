@@ -1,6 +1,6 @@
 """The loop of `dpm.evaluation.matching`, which states the rule and checks the arguments."""
 
-from dpm._box_index cimport area_of, shared_area
+from dpm.boxes.index cimport area_of, shared_area
 
 import numpy as np
 

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpm.boxes import Floats, Ints
+from dpm.boxes.detections import Detections
 from dpm.datasets import ANY_LABEL, AnnotatedImage, Dataset
 from dpm.datasets.labels import same_label
-from dpm.detections import Detections
 from dpm.errors import InputError
 from dpm.evaluation.curves import Evaluation
 from dpm.evaluation.matching import Objects, match_in_images

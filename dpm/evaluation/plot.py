@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from dpm.errors import InputError
 from dpm.evaluation.curves import Evaluation
-from dpm.files import StrPath, atomic_write
+from dpm.io.files import StrPath, atomic_write
 
 
 def plot_format(path: StrPath) -> str:

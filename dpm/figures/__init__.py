@@ -1,6 +1,6 @@
-"""Matplotlib figures of models and response maps. Importing this imports matplotlib."""
+"""Pictures of detections, models and response maps."""
 
-from dpm.figures.model import plot_model
-from dpm.figures.responses import plot_responses
+import lazy_loader
 
-__all__ = ["plot_model", "plot_responses"]
+# Drawing detections must not wait for matplotlib.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dpm.boxes import Floats
-from dpm.drawing import PART_COLOUR
+from dpm.figures.drawing import PART_COLOUR
 from dpm.figures.panels import outline, panel_grid
 from dpm.model.structure import Cells, Choice, Deformation, Model, Rule
 

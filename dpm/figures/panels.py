@@ -8,7 +8,7 @@ from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from dpm.images import ImageLike, load_image
+from dpm.io.images import ImageLike, load_image
 
 _MOST_PIXELS_A_SIDE = 800
 

@@ -6,10 +6,10 @@ from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
 
 from dpm.arguments import check_count
-from dpm.drawing import PART_COLOUR, ROOT_COLOUR
 from dpm.errors import InputError
+from dpm.figures.drawing import PART_COLOUR, ROOT_COLOUR
 from dpm.figures.panels import Backdrop, outline, panel_grid
-from dpm.images import ImageLike
+from dpm.io.images import ImageLike
 from dpm.scoring.responses import Responses, ScoreMap
 from dpm.scoring.scanner import Scene
 

@@ -4,9 +4,9 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from dpm.documents import read_xml, reading
 from dpm.errors import InputError
-from dpm.files import StrPath
+from dpm.io.documents import read_xml, reading
+from dpm.io.files import StrPath
 from dpm.model.npz import read_npz
 from dpm.model.opencv import read_opencv
 from dpm.model.releases import read_release

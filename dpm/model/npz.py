@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from dpm.errors import InputError
-from dpm.files import StrPath, atomic_write
+from dpm.io.files import StrPath, atomic_write
 from dpm.model.structure import (
     CHANNELS,
     BoxPredictor,

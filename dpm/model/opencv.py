@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from dpm.errors import InputError
-from dpm.fields import whole_number
+from dpm.io.fields import whole_number
 from dpm.model.structure import CHANNELS, Component, Deformation, Model, Part
 
 

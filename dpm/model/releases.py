@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dpm.errors import InputError
-from dpm.fields import whole_number
+from dpm.io.fields import whole_number
 from dpm.model.matfile import read_variable
 from dpm.model.structure import (
     CHANNELS,

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from dpm.datasets.coco import to_xywh
-from dpm.documents import parse_each, read_json
 from dpm.errors import InputError
-from dpm.fields import finite_number, from_xywh
-from dpm.files import atomic_write
+from dpm.io.documents import parse_each, read_json
+from dpm.io.fields import finite_number, from_xywh
+from dpm.io.files import atomic_write
 from dpm.results.lookup import Lookup
 from dpm.results.records import Entry, ImageResult
 

@@ -5,7 +5,7 @@ import json
 import os
 from pathlib import Path
 
-from dpm.detections import Detections
+from dpm.boxes.detections import Detections
 from dpm.errors import InputError
 
 _VERSION = 1

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from dpm.datasets import Dataset
 from dpm.errors import InputError
-from dpm.fields import whole_number
-from dpm.folders import is_image_name
-from dpm.naming import as_number
+from dpm.io.fields import whole_number
+from dpm.io.folders import is_image_name
+from dpm.io.naming import as_number
 
 
 class Lookup:

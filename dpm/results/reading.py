@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dpm.boxes.detections import Detections
 from dpm.datasets import Dataset
 from dpm.datasets.reading import check_in_pixels
 from dpm.datasets.yolo_text import CLASS_LIST
-from dpm.detections import Detections
-from dpm.documents import collector_paused, reading
 from dpm.errors import InputError
-from dpm.files import StrPath
+from dpm.io.documents import collector_paused, reading
+from dpm.io.files import StrPath
 from dpm.results import coco, spreadsheet, voc, yolo
 from dpm.results.lookup import Lookup
 from dpm.results.records import Entry

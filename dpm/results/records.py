@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dpm.detections import Detections
+from dpm.boxes.detections import Detections
 
 
 class ImageResult(NamedTuple):

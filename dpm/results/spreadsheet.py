@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from dpm.documents import parse_each, read_text, reading
 from dpm.errors import InputError
-from dpm.fields import corners, finite_number, from_xywh
-from dpm.files import atomic_write
+from dpm.io.documents import parse_each, read_text, reading
+from dpm.io.fields import corners, finite_number, from_xywh
+from dpm.io.files import atomic_write
 from dpm.results.lookup import Lookup
 from dpm.results.records import Entry, ImageResult
 

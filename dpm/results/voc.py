@@ -6,10 +6,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from dpm.datasets.voc import from_voc, to_voc
-from dpm.documents import parse_lines
 from dpm.errors import InputError
-from dpm.fields import finite_number
-from dpm.files import atomic_write
+from dpm.io.documents import parse_lines
+from dpm.io.fields import finite_number
+from dpm.io.files import atomic_write
 from dpm.results.lookup import Lookup
 from dpm.results.records import Entry, ImageResult
 

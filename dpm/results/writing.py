@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dpm.datasets.coco import is_annotation_file
 from dpm.errors import InputError
-from dpm.files import StrPath
+from dpm.io.files import StrPath
 from dpm.results import coco, spreadsheet, voc, yolo
 from dpm.results.records import ImageResult
 

@@ -14,10 +14,10 @@ from dpm.datasets.yolo_text import (
     read_class_list,
     to_yolo,
 )
-from dpm.documents import parse_lines
 from dpm.errors import InputError
-from dpm.fields import finite_number
-from dpm.files import atomic_write
+from dpm.io.documents import parse_lines
+from dpm.io.fields import finite_number
+from dpm.io.files import atomic_write
 from dpm.parallel import parallel_map
 from dpm.results.lookup import Lookup
 from dpm.results.records import Entry, ImageResult

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dpm.boxes import Floats
-from dpm.detections import Detections
+from dpm.boxes.detections import Detections
 from dpm.model.structure import Model
 
 Indices = NDArray[np.int32]

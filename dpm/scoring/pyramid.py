@@ -10,7 +10,7 @@ import numpy as np
 
 from dpm.arguments import check_count
 from dpm.boxes import Floats
-from dpm.images import ImageLike, load_image
+from dpm.io.images import ImageLike, load_image
 from dpm.kernels import kernels
 from dpm.model.structure import CHANNELS, Cells, Model
 

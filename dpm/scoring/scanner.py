@@ -13,7 +13,7 @@ from PIL import Image
 
 from dpm.arguments import check_count, check_number
 from dpm.errors import InputError
-from dpm.images import ImageLike, load_image
+from dpm.io.images import ImageLike, load_image
 from dpm.kernels import kernels
 from dpm.model.structure import Cells, Model
 from dpm.parallel import available_cores

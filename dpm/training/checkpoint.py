@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from dpm.boxes import Floats
-from dpm.documents import reading
 from dpm.errors import InputError
-from dpm.files import StrPath, atomic_write
+from dpm.io.documents import reading
+from dpm.io.files import StrPath, atomic_write
 from dpm.training.cache import Cache
 from dpm.training.layout import Layout
 

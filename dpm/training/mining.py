@@ -10,7 +10,7 @@ from PIL import Image
 
 from dpm.boxes import Floats, area, clip
 from dpm.datasets import AnnotatedImage
-from dpm.images import load_image
+from dpm.io.images import load_image
 from dpm.model.structure import Model
 from dpm.model.validation import MAX_WEIGHT
 from dpm.scoring.candidates import Candidates

@@ -12,7 +12,7 @@ from dpm.arguments import check_count
 from dpm.boxes import Floats, Ints
 from dpm.datasets import Dataset
 from dpm.errors import InputError
-from dpm.files import StrPath
+from dpm.io.files import StrPath
 from dpm.model.structure import Model
 from dpm.parallel import Progress, available_cores, parallel_map
 from dpm.training import finishing, initialization

@@ -9,8 +9,8 @@ import numpy as np
 
 from dpm.boxes import Ints, area
 from dpm.datasets import Dataset
-from dpm.documents import reading
 from dpm.errors import InputError
+from dpm.io.documents import reading
 from dpm.training import initialization
 from dpm.training.mining import Sample
 from dpm.training.settings import FEWEST_OBJECTS, TrainingSettings

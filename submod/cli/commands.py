@@ -14,9 +14,9 @@ from submod.cli import outputs
 from submod.cli.options import shared_options
 from submod.cli.report import as_json, as_table, describe
 from submod.errors import InputError, ResultWarning
+from submod.io.network_file import KINDS, read_network
 from submod.problems.influence import solve_on_cascades
 from submod.problems.network import Network
-from submod.readers.network_file import KINDS, read_network
 from submod.result import Result
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from submod.readers.network_file import FORMATS, KINDS
+from submod.io.network_file import FORMATS, KINDS
 
 INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)

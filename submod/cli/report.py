@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from submod.io.numbered import Numbered
 from submod.problems.network import Network
-from submod.readers.numbered import Numbered
 from submod.result import CoverResult, Result
 
 Report = dict[str, Any]

@@ -21,7 +21,7 @@ from PIL import Image
 
 import dpm
 from bridge.cli.terminal import table
-from dpm.drawing import encode_picture
+from dpm.figures.drawing import encode_picture
 from dpm.results import ImageResult, write_results
 from tests.benchmarks.coco_peers import PEERS
 from tests.measuring import best_time, peak_bytes
@@ -40,7 +40,7 @@ def random_boxes(random, count):
 
 def lay_out(folder, photo, count, layouts):
     """Write a dataset in each layout. Returns it, and two detectors' results for it."""
-    random, size = np.random.default_rng(count), dpm.images.read_header(photo).size
+    random, size = np.random.default_rng(count), dpm.io.images.read_header(photo).size
     images, detectors = [], ([], [])
     for id in range(1, count + 1):
         boxes, labels = random_boxes(random, OBJECTS), random.choice(LABELS, OBJECTS)

@@ -1,4 +1,4 @@
-"""Fit the log-odds that `bridge.selection.calibration` uses for a model without a calibration."""
+"""Fit the log-odds that `bridge.calibration.calibration` uses for a model without a calibration."""
 
 import argparse
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 import dpm
-from bridge.selection.evidence import feature_groups
+from bridge.calibration.evidence import feature_groups
 from dpm.evaluation import Outcome, match_boxes
 from tests.benchmarks import surveys
 from tests.benchmarks.selection_quality import CLASS_VIEWS

@@ -15,10 +15,10 @@ import numpy as np
 
 import bridge
 import dpm
+from bridge.calibration.calibration import Calibration
+from bridge.calibration.evidence import KERNEL, candidate_graph, describe, feature_groups
+from bridge.calibration.fitting import Example, fit
 from bridge.cli.terminal import table
-from bridge.selection.calibration import Calibration
-from bridge.selection.evidence import KERNEL, candidate_graph, describe, feature_groups
-from bridge.selection.fitting import Example, fit
 from dpm.boxes import area, iou
 from dpm.evaluation import Outcome
 from tests.benchmarks import surveys

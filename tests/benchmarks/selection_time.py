@@ -19,7 +19,7 @@ import numpy as np
 import dpm
 from bridge.cli.terminal import table
 from bridge.methods import METHODS, as_method
-from dpm._box_index import BoxIndex
+from dpm.boxes.index import BoxIndex
 from tests.measuring import best_time, peak_bytes
 
 SHAPE = (375, 500, 3)

@@ -1,9 +1,9 @@
 """What the scripts on the default method share: one scoring pass, kept in a compact form."""
 
 import dpm
+from bridge.calibration.calibration import floor_of
+from bridge.calibration.evidence import gather
 from bridge.cli.terminal import progress
-from bridge.selection.calibration import floor_of
-from bridge.selection.evidence import gather
 
 
 def evidence(scene):

@@ -5,8 +5,8 @@ from dataclasses import replace
 import dpm
 from bridge.cli.terminal import table
 from bridge.methods.greedy import Clustering, Expansion, Greedy, Influence
+from bridge.methods.nms import NMS
 from bridge.methods.passive import Pixel, Window
-from bridge.methods.suppression import NMS
 from tests.benchmarks.accuracy import LIMIT, evaluate_methods, parse_arguments
 
 LIMITS = (5, 8, 10, LIMIT)

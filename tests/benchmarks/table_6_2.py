@@ -5,7 +5,7 @@ import numpy as np
 import dpm
 from bridge.cli.terminal import table
 from bridge.methods.greedy import Greedy
-from bridge.methods.suppression import NMS
+from bridge.methods.nms import NMS
 from tests.benchmarks.accuracy import LIMIT, evaluate_methods, parse_arguments
 
 LIMITS = (5, 8, LIMIT)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import dpm
 from bridge.methods.greedy import Clustering, Expansion, Greedy, Influence, OverlapDiscount
-from bridge.methods.suppression import NMS
+from bridge.methods.nms import NMS
 from tests.benchmarks.accuracy import evaluate_methods
 
 INFLUENCE = {

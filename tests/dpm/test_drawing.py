@@ -1,7 +1,7 @@
 import numpy as np
 
 import dpm
-from dpm.detections import Detections
+from dpm.boxes.detections import Detections
 
 BLACK = np.zeros((200, 200, 3), np.uint8)
 

@@ -11,8 +11,8 @@ from pycocotools.cocoeval import COCOeval
 import dpm
 from dpm import AnnotatedImage, Annotation
 from dpm.boxes import area, intersection, iou
+from dpm.boxes.detections import Detections
 from dpm.datasets import ANY_LABEL
-from dpm.detections import Detections
 from dpm.evaluation import Evaluation, match_boxes, plot_precision_recall
 from dpm.results import ImageResult, write_results
 

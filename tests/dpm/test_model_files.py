@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import bridge
 import dpm
-from dpm.documents import reading
+from dpm.io.documents import reading
 from dpm.model import matfile
 from dpm.model.npz import model_arrays, model_from_arrays
 from tests.dpm.random_models import models, noise, star_model

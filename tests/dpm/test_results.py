@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import dpm
 from dpm import AnnotatedImage
-from dpm.detections import Detections
-from dpm.naming import distinct_stems, relative_names
+from dpm.boxes.detections import Detections
+from dpm.io.naming import distinct_stems, relative_names
 from dpm.results import ImageResult, result_files, write_results
 from dpm.results.journal import Journal
 from tests.dpm.damage import damaged

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from submod.cli import main
-from tests.submod.readers.samples import EDGES, SCP
+from tests.submod.io.samples import EDGES, SCP
 
 DISTANCES = "site,tract,km,demand\na,x,1,10\na,y,5,1\nb,x,4,10\nb,y,2,1\nb,z,9,2\na,z,7,2\n"
 

@@ -13,7 +13,7 @@ from bridge.cli.evaluate.results_file import score_file
 from bridge.cli.evaluate.table import score_table
 from bridge.methods import DEFAULT_METHOD, METHODS
 from dpm.evaluation.plot import plot_format, plot_precision_recall
-from dpm.outputs import check_outputs
+from dpm.io.outputs import check_outputs
 
 _DETECTOR_OPTIONS = {
     "model_names", "methods", "min_size", "max_size", "out", "format", "workers", "scheduler"

@@ -12,8 +12,8 @@ from bridge.batch import Comparison, threads_per_image
 from bridge.cli.evaluate.table import Row
 from bridge.cli.terminal import progress
 from dpm.evaluation import Evaluator
-from dpm.naming import distinct_stems, relative_names
-from dpm.outputs import check_outputs
+from dpm.io.naming import distinct_stems, relative_names
+from dpm.io.outputs import check_outputs
 from dpm.results import ImageResult, result_files, write_results
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bridge.graphs.windows import part_votes
+from bridge.graphs.voting import part_votes
 from dpm import Candidates
 from dpm.boxes import Floats, Ints
 

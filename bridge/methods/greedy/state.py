@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import submod
-from bridge.graphs.windows import part_votes
+from bridge.graphs.voting import part_votes
 from bridge.methods.greedy._maps import DiscountedMaps
 from bridge.methods.greedy.clustering import WindowClusters
 from bridge.methods.greedy.options import Expansion, Influence
 from dpm import InputError, Model, Scene, ScoreMap
-from dpm._box_index import BoxIndex
 from dpm.arguments import check_type
 from dpm.boxes import Floats, Ints, area, as_scored_boxes, intersection
+from dpm.boxes.index import BoxIndex
 
 if TYPE_CHECKING:
     from bridge.methods.greedy.method import Greedy

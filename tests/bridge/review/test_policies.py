@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 import dpm
 from bridge import Detector
-from bridge.perceptron import sigmoid
+from bridge.calibration.perceptron import sigmoid
 from bridge.review import POLICIES, Learning, Ranked, Review, VoteCoverage
 from bridge.review.patches import vote_patches
 from bridge.review.policies.base import Told

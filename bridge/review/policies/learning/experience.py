@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bridge.perceptron import Layers, perceptron
+from bridge.calibration.perceptron import Layers, perceptron
 from dpm.boxes import Floats
-from dpm.files import StrPath, atomic_write
+from dpm.io.files import StrPath, atomic_write
 
 BUNDLED = Path(__file__).with_name("experience.npz")
 

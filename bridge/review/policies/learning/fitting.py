@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import dpm
+from bridge.calibration.perceptron import Layers, fit_layers, sigmoid
 from bridge.detector import Detector
-from bridge.perceptron import Layers, fit_layers, sigmoid
 from bridge.review.policies.base import Told
 from bridge.review.policies.learning.cues import CueSheet, answer_cues, logit, open_rows
 from bridge.review.policies.learning.experience import BUNDLED, Experience, log_odds

@@ -1,0 +1,1 @@
+"""From the votes that a pick explains to its box and its probability, fitted on annotations."""

@@ -1,0 +1,168 @@
+"""The loops over a vote graph's edges. Callers pass the arrays of one `OverlapGraph`."""
+
+from dpm.boxes.index cimport area_of
+
+import numpy as np
+
+# The circles of voters around a pick; `Edges.explain` says who is in each.
+cdef enum:
+    ALL, NEW, CORE, OWN, SAME, AROUND, WITHIN, BESIDE, CIRCLES
+
+cdef double CORE_IOU = 0.4, SAME_IOU = 0.6, MOSTLY = 0.7
+
+
+cdef inline void join(double* circle, const double* box, double weight) noexcept nogil:
+    cdef int side
+    for side in range(4):
+        circle[side] += weight * box[side]
+    circle[4] += weight
+
+
+cdef class Edges:
+    """The votes for each hypothesis, as compressed sparse rows."""
+
+    cdef const double[:, ::1] boxes
+    cdef const double[::1] weights
+    cdef const Py_ssize_t[::1] rows, indptr
+    cdef const int[::1] columns
+    cdef double[::1] iou, vote, area
+    cdef readonly object votes
+
+    def __init__(self, boxes, weights, pairs, double inside, double low, double high):
+        """Weigh the result of `distinct_pairs`, whose shared areas are overwritten."""
+        self.boxes, self.weights = boxes, weights
+        self.rows, self.indptr, self.columns, self.iou = pairs
+        self.vote = self.votes = np.empty(self.columns.shape[0])
+        self.area = np.empty(self.boxes.shape[0])
+        cdef double[::1] area = self.area
+        cdef double share, slope = 1 / (high - low)
+        cdef Py_ssize_t row, at, h, v
+        with nogil:
+            for v in range(self.boxes.shape[0]):
+                area[v] = area_of(&self.boxes[v, 0])
+            for row in range(self.rows.shape[0]):
+                h = self.rows[row]
+                for at in range(self.indptr[row], self.indptr[row + 1]):
+                    v = self.columns[at]
+                    share = self.iou[at] / area[v]
+                    self.iou[at] /= area[h] + area[v] - self.iou[at]
+                    share = (inside * share + (1 - inside) * self.iou[at] - low) * slope
+                    self.vote[at] = min(self.weights[h], self.weights[v]) * min(max(share, 0), 1)
+
+    def merge(self, const Py_ssize_t[::1] picks, double overlap, const double[::1] standing):
+        """`(best, gains, boxes)` for the picks that are not repeats of earlier ones.
+
+        A pick's core is the voters whose IoU with it is above `overlap`. It is a repeat if they
+        lie, on the whole, more than `overlap` times as close to earlier picks as to it, and those
+        have claimed a voter better than itself. Otherwise it claims the core's voters that are
+        still free: `best` is the first of them, and the box their mean, weighted by `standing` too.
+        """
+        cdef Py_ssize_t count = picks.shape[0], voters = self.boxes.shape[0], kept = 0
+        cdef Py_ssize_t[::1] best = np.empty(count, np.intp)
+        cdef double[::1] gains = np.zeros(count), level = np.zeros(voters), near = np.zeros(voters)
+        cdef double[:, ::1] fused = np.zeros((count, 4))
+        cdef Py_ssize_t place, row, at, h, v, side
+        cdef double own, earlier, total, weight
+        cdef bint outranked
+        with nogil:
+            for place in range(count):
+                row = picks[place]
+                h, outranked = self.rows[row], False
+                own = earlier = total = 0
+                for at in range(self.indptr[row], self.indptr[row + 1]):
+                    v = self.columns[at]
+                    outranked |= (v < h) & (near[v] > overlap)
+                    if self.iou[at] > overlap:
+                        own += self.vote[at] * self.iou[at]
+                        earlier += self.vote[at] * near[v]
+                if near[h] > overlap or (outranked and earlier > overlap * own):
+                    continue
+                for at in range(self.indptr[row], self.indptr[row + 1]):
+                    v = self.columns[at]
+                    if self.iou[at] > overlap >= near[v]:
+                        if total == 0:
+                            best[kept] = v
+                        # Rank alone would let a crowd of near-zero scores drag a sure box.
+                        weight = self.weights[v] * (standing[v] + 1e-3)
+                        total += weight
+                        # Offsets from one box keep a pile of equal boxes exactly in place.
+                        for side in range(4):
+                            fused[kept, side] += weight * (
+                                self.boxes[v, side] - self.boxes[best[kept], side]
+                            )
+                    gains[kept] += max(self.vote[at] - level[v], 0)
+                    level[v], near[v] = max(level[v], self.vote[at]), max(near[v], self.iou[at])
+                for side in range(4):
+                    fused[kept, side] = self.boxes[best[kept], side] + fused[kept, side] / total
+                kept += 1
+        return best.base[:kept], gains.base[:kept], fused.base[:kept]
+
+    def explain(self, const Py_ssize_t[::1] picks):
+        """`(sums, peaks, shares)`: what each pick's voters say, given the picks before it.
+
+        For each pick and circle, `sums` holds the weighted sum of the boxes and then the total
+        weight, and `peaks` the greatest weight of a voter. The circles are: all votes; what they
+        newly add; that, in the core; the core's voters that mostly count for this pick; and the
+        voters that are nearly the same box, around it, within it and beside it. `shares` lists
+        `(pick, voter, weight)` for the core.
+        """
+        cdef Py_ssize_t count = picks.shape[0], size = 0, place, row, at, h, v
+        for place in range(count):
+            size += self.indptr[picks[place] + 1] - self.indptr[picks[place]]
+        cdef double[:, :, ::1] sums = np.zeros((count, CIRCLES, 5))
+        cdef double[:, ::1] peaks = np.zeros((count, CIRCLES))
+        cdef double[::1] level = np.zeros(self.boxes.shape[0]), shares = np.empty(size)
+        cdef Py_ssize_t[:, ::1] pairs = np.empty((2, size), np.intp)
+        cdef double[CIRCLES] weight
+        cdef double new, iou, common
+        cdef int circle
+        size = 0
+        with nogil:
+            for place in range(count):
+                row = picks[place]
+                h = self.rows[row]
+                for at in range(self.indptr[row], self.indptr[row + 1]):
+                    v, iou = self.columns[at], self.iou[at]
+                    new = max(self.vote[at] - level[v], 0)
+                    level[v] += new
+                    for circle in range(CIRCLES):
+                        weight[circle] = 0
+                    weight[ALL], weight[NEW] = self.vote[at], new
+                    common = iou * (self.area[h] + self.area[v]) / (1 + iou)
+                    if iou > CORE_IOU:
+                        # A pick that adds nothing to its core keeps its own box.
+                        weight[CORE] = new + 1e-9 * self.vote[at] * (v == h)
+                        weight[OWN] = self.weights[v] * (2 * new > self.vote[at])
+                        weight[SAME] = self.weights[v] * (iou > SAME_IOU)
+                        pairs[0, size], pairs[1, size], shares[size] = place, v, weight[CORE]
+                        size += weight[CORE] > 0
+                    elif common > MOSTLY * self.area[h]:
+                        weight[AROUND] = self.weights[v]
+                    elif common > MOSTLY * self.area[v]:
+                        weight[WITHIN] = self.weights[v]
+                    else:
+                        weight[BESIDE] = self.weights[v]
+                    for circle in range(CIRCLES):
+                        if weight[circle] > 0:
+                            join(&sums[place, circle, 0], &self.boxes[v, 0], weight[circle])
+                            peaks[place, circle] = max(peaks[place, circle], self.weights[v])
+        return sums.base, peaks.base, (*pairs.base[:, :size], shares.base[:size])
+
+
+def pool(tuple shares, const int[:, :] keys, const double[:, :, ::1] values, double[:, :, ::1] out):
+    """Add each voter's `values`, times its share, to its pick's row of `out`, slot by slot.
+
+    A slot's key says where; keys wrap around, and slots with a negative one are empty.
+    """
+    cdef const Py_ssize_t[::1] place = shares[0], voter = shares[1]
+    cdef const double[::1] share = shares[2]
+    cdef Py_ssize_t at, slot, j
+    cdef int key, width = out.shape[1]
+    with nogil:
+        for at in range(share.shape[0]):
+            for slot in range(keys.shape[1]):
+                key = keys[voter[at], slot]
+                if key >= 0:
+                    key %= width
+                    for j in range(values.shape[2]):
+                        out[place[at], key, j] += share[at] * values[voter[at], slot, j]

@@ -1,0 +1,53 @@
+"""The graph in which boxes vote for the boxes that they overlap."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+import submod
+from bridge.graphs._overlaps import distinct_pairs
+from bridge.graphs._votes import Edges
+from dpm.boxes import Floats, Ints
+
+
+class Kernel(NamedTuple):
+    """How overlap becomes a vote.
+
+    Attributes:
+        inside: overlap is this much of the voter's share inside the hypothesis; the rest is IoU.
+        low, high: the vote rises from nothing to full between these overlaps.
+        min_iou: a pair with no more IoU than this has no edge.
+        same_iou: a box with more IoU than this with a better hypothesis only votes.
+    """
+
+    inside: float
+    low: float
+    high: float
+    min_iou: float
+    same_iou: float
+
+
+class OverlapGraph:
+    """Box `v` gives hypothesis `h` the vote `min(weights[v], weights[h]) * kernel(v, h)`.
+
+    Args:
+        boxes: best first within each group.
+        weights: positive, one for each box.
+        ends: where each group of boxes ends. Groups share no edges. By default there is one.
+
+    Attributes:
+        hypotheses: for each row of `function`, its box.
+        function: facility location, with a column for each box.
+    """
+
+    def __init__(
+        self, boxes: Floats, weights: Floats, kernel: Kernel, ends: Ints | None = None
+    ) -> None:
+        ends = np.array([len(boxes)], np.intp) if ends is None else ends
+        pairs = distinct_pairs(boxes, ends, kernel.min_iou, kernel.same_iou)
+        self.hypotheses, indptr, columns, _ = pairs
+        self.edges = Edges(boxes, weights, pairs, kernel.inside, kernel.low, kernel.high)
+        shape = len(self.hypotheses), len(boxes)
+        self.function = submod.FacilityLocation(
+            submod.CSR(indptr, columns, self.edges.votes, shape)
+        )

@@ -1,0 +1,74 @@
+"""Pictures of detections."""
+
+import io
+import zlib
+from collections.abc import Iterable
+from pathlib import Path, PurePath
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from dpm.boxes import Floats
+from dpm.boxes.detections import Detections
+from dpm.errors import InputError
+from dpm.io.files import StrPath
+from dpm.io.images import FORMAT_OF_SUFFIX, ImageLike, load_image
+
+ROOT_COLOUR, PART_COLOUR = "#ffd23f", "#35c9ff"
+# Light colours, so that black text can be read on each.
+_COLOURS = (ROOT_COLOUR, "#3ddc84", "#ff7eb6", "#ff9f45", "#b69cff", "#c6f432", "#ff6b6b")
+
+# Ends the file of every picture. Decoders stop before it, except those of AVIF and JPEG 2000, to
+# which it is a box of free space. An editor drops it, and so makes the picture the user's own.
+SIGNATURE = b"\0\0\0\x14freedrawn by dpm"
+
+
+def draw_detections(image: ImageLike, found: Detections, *, parts: bool = False) -> Image.Image:
+    """A copy of the image with each box, its label and confidence, and on request its parts."""
+    picture = Image.fromarray(load_image(image))
+    canvas = ImageDraw.Draw(picture)
+    stroke = max(2, round((picture.width * picture.height) ** 0.5 / 320))
+    font = ImageFont.load_default(6 * stroke)
+    found = found.ranked()[::-1]  # the most confident is drawn last, on top
+    if parts:
+        for box in found.parts[:, 1:].reshape(-1, 4):
+            if np.isfinite(box).all():
+                canvas.rectangle(_pixels(box, picture), outline=PART_COLOUR, width=stroke // 2)
+    for box, label, confidence in zip(found.xyxy, found.label, found.confidence, strict=True):
+        colour = _COLOURS[zlib.crc32(ascii(str(label)).encode()) % len(_COLOURS)]
+        left, top, *_ = outline = _pixels(box, picture)
+        canvas.rectangle(outline, outline=colour, width=stroke)
+        caption = " ".join(f"{label!s:.60} {confidence:.2f}".split())
+        width, height = font.getlength(caption) + 2 * stroke, 8 * stroke
+        left, top = max(min(left, picture.width - width), 0), max(top - height, 0)
+        canvas.rectangle((left, top, left + width, top + height), fill=colour)
+        canvas.text((left + stroke, top + height / 2), caption, "black", font, anchor="lm")
+    return picture
+
+
+def encode_picture(picture: Image.Image, name: StrPath) -> bytes:
+    """The content of an image file in the format that the extension of `name` stands for."""
+    format = FORMAT_OF_SUFFIX.get(PurePath(name).suffix.lower())
+    if format is None:
+        raise InputError(f"{name}: end the picture's name in .jpg or .png")
+    buffer = io.BytesIO()
+    picture.save(buffer, format, quality=90, compress_level=2)
+    return buffer.getvalue() + SIGNATURE
+
+
+def check_drawn(paths: Iterable[Path]) -> None:
+    """Refuse to draw over any file that does not end in the `SIGNATURE`."""
+    for path in filter(Path.is_file, paths):
+        with path.open("rb") as file:
+            file.seek(max(path.stat().st_size - len(SIGNATURE), 0))
+            if file.read() != SIGNATURE:
+                raise InputError(
+                    f"{path}: is not marked as drawn by dpm, so it will not be replaced; "
+                    "move it, or draw into another folder"
+                )
+
+
+def _pixels(box: Floats, picture: Image.Image) -> list[float]:
+    """Pillow's inclusive corners. Those far outside stay outside, but within its integers."""
+    x1, y1, x2, y2 = np.clip(box, -max(picture.size), 2 * max(picture.size)).round().tolist()
+    return [x1, y1, max(x2 - 1, x1), max(y2 - 1, y1)]

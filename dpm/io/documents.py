@@ -1,0 +1,117 @@
+"""Reading text, JSON, YAML and XML files within limits, with errors that name the file."""
+
+import csv
+import gc
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+from xml.etree import ElementTree
+
+from dpm.errors import InputError
+from dpm.io.files import StrPath
+
+Item = TypeVar("Item")
+Parsed = TypeVar("Parsed")
+
+MAX_DOCUMENT_BYTES = 2**30
+MAX_XML_BYTES = 2**26
+MAX_XML_DEPTH = 32
+MAX_YAML_BYTES = 2**20
+
+
+@contextmanager
+def reading(place: StrPath) -> Iterator[None]:
+    """Turn what goes wrong while taking a document apart into an error that starts with `place`."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{place}: {error.strerror or error}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{place}: not UTF-8 text; save it as UTF-8") from error
+    except RecursionError as error:
+        raise InputError(f"{place}: nested too deeply") from error
+    except KeyError as error:
+        raise InputError(f"{place}: {error} is missing") from error
+    except (TypeError, AttributeError) as error:
+        raise InputError(f"{place}: unexpected structure ({error})") from error
+    except (ValueError, ArithmeticError, LookupError, csv.Error, ElementTree.ParseError) as error:
+        raise InputError(f"{place}: {error}") from error
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """While a large document is read, Python's search for cycles would take half of the time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
+def read_text(path: StrPath, limit: int = MAX_DOCUMENT_BYTES) -> str:
+    """The text of a UTF-8 file of at most `limit` bytes."""
+    with reading(path):
+        return _read_bytes(path, limit).decode("utf-8-sig")
+
+
+def parse_each(
+    parse: Callable[[Item], Parsed], numbered: Iterable[tuple[int, Item]], place: str
+) -> Iterator[Parsed]:
+    """Yield `parse(item)` for each item. An error starts with `place` and the item's number."""
+    for number, item in numbered:
+        try:
+            yield parse(item)
+        except Exception:
+            with reading(f"{place} {number}"):  # entering it for every item would double the time
+                raise
+
+
+def parse_lines(parse: Callable[[str], Parsed], path: StrPath) -> Iterator[Parsed]:
+    """`parse_each` on the lines of a file that are neither blank nor a `#` comment."""
+    lines = enumerate(map(str.strip, read_text(path).splitlines()), 1)
+    return parse_each(parse, (x for x in lines if x[1] and x[1][0] != "#"), f"{path}, line")
+
+
+def read_json(path: StrPath) -> Any:
+    """The content of a JSON file."""
+    with reading(path):
+        return json.loads(_read_bytes(path, MAX_DOCUMENT_BYTES))
+
+
+def read_yaml(path: StrPath) -> Any:
+    """The content of a YAML file, every scalar as text: a class called `no` is not False."""
+    import yaml
+
+    text = read_text(path, MAX_YAML_BYTES)
+    with reading(path):
+        try:
+            return yaml.load(text, yaml.BaseLoader)
+        except yaml.YAMLError as error:
+            raise InputError(" ".join(str(error).split())) from error
+
+
+def read_xml(path: StrPath) -> ElementTree.Element:
+    """The root of an XML file that declares no entities and is not deeply nested."""
+    with reading(path):
+        parser = ElementTree.XMLParser(target=_TreeWithoutDoctype())
+        root = ElementTree.fromstring(_read_bytes(path, MAX_XML_BYTES).lstrip(), parser)
+        level = [root]
+        for _ in range(MAX_XML_DEPTH):
+            if not (level := [child for parent in level for child in parent]):
+                return root
+        raise InputError(f"nested more than the limit of {MAX_XML_DEPTH} elements deep")
+
+
+def _read_bytes(path: StrPath, limit: int) -> bytes:
+    if Path(path).stat().st_size > limit:
+        raise InputError(f"larger than the limit of {limit >> 20} MiB")
+    return Path(path).read_bytes()
+
+
+class _TreeWithoutDoctype(ElementTree.TreeBuilder):
+    def doctype(self, name: str, pubid: str | None, system: str | None) -> None:
+        raise InputError("XML with a DOCTYPE or entities of its own is not read")

@@ -1,0 +1,1 @@
+"""Choosing rows of a data set."""

@@ -1,0 +1,97 @@
+import math
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+import bridge
+import dpm
+import submod
+from bridge.calibration.evidence import KERNEL, candidate_graph, feature_groups, gather
+from dpm.boxes import area, intersection, iou
+from tests.bridge.cli.rings import ring_box, ring_model, ring_photo
+from tests.dpm.random_models import models, noise, star_model
+
+
+@pytest.fixture(scope="module")
+def scene():
+    return dpm.Scanner(star_model(threshold=0.3)).scan(noise(100, 130))[0]
+
+
+def defined_votes(scene, graph):
+    """The graph's matrix, from the formula in the manual."""
+    boxes = scene.candidates.xyxy
+    weights = (0.03 * np.logaddexp(0, (scene.candidates.score - scene.threshold) / 0.03)) ** 1.5
+    overlap = iou(boxes, boxes)
+    mixed = 0.7 * overlap + 0.3 * intersection(boxes, boxes) / np.maximum(area(boxes), 1e-9)
+    kernel = np.clip((mixed - 0.1) / 0.65, 0, 1) * (overlap > KERNEL.min_iou)
+    return (np.minimum.outer(weights, weights) * kernel)[graph.hypotheses]
+
+
+def test_picks_gains_and_boxes_follow_their_definitions(scene):
+    found = scene.candidates
+    graph = candidate_graph(found, scene.threshold, len(found))
+    votes, evidence = defined_votes(scene, graph), gather(found, scene.threshold)
+    assert 10 < len(evidence.index) < len(votes) < len(found)
+    level = np.zeros(len(found))
+    for at, index in enumerate(evidence.index):
+        added = np.maximum(votes - level, 0)
+        row = added.sum(axis=1).argmax()
+        assert index == graph.hypotheses[row]
+        assert evidence.gain[at] == pytest.approx(added[row].sum())
+        core = added[row] * (iou(found.xyxy[[index]], found.xyxy)[0] > 0.4)
+        assert evidence.xyxy[at] == pytest.approx(core @ found.xyxy / core.sum(), abs=1e-4)
+        parts = np.zeros(len(found.model.filters))
+        np.add.at(parts, found.votes.filter, found.votes.score * core[:, None] / core.sum())
+        assert evidence.features[at, -3 * len(parts) :: 3] == pytest.approx(parts, abs=1e-5)
+        level += added[row]
+
+
+def test_the_objective_is_monotone_and_submodular(scene):
+    function = candidate_graph(scene.candidates, scene.threshold, 40).function
+    assert submod.check_monotone(function)
+    assert submod.check_submodular(function)
+
+
+@settings(max_examples=25)
+@given(models())
+def test_any_model_gives_probabilities_and_boxes_in_the_image(model):
+    (scene,) = dpm.Scanner(model, threshold=-0.5).scan(noise(40, 56))
+    features = gather(scene.candidates, model.threshold).features
+    assert features.shape[1] == sum(feature_groups(model).values())
+    assert np.isfinite(features).all()
+    found = bridge.Coverage().select(scene, None)
+    assert ((found.confidence >= 0) & (found.confidence <= 1)).all()
+    assert ((found.xyxy >= 0) & (found.xyxy <= [56, 40, 56, 40])).all()
+    assert np.array_equal(found.score, scene.candidates.score[found.index])
+
+
+def test_a_limit_keeps_the_most_confident(scene):
+    everything = bridge.Coverage().select(scene, None)
+    assert np.array_equal(bridge.Coverage().select(scene, 5).index, everything.index[:5])
+    assert len(bridge.Coverage().select(scene, 0)) == 0
+    assert len(bridge.Coverage().select(scene, 10**30)) >= len(everything) > 32
+
+
+def test_the_default_finds_each_object_of_a_large_image_once():
+    found = bridge.Detector(ring_model()).detect(np.tile(np.asarray(ring_photo(0)), (8, 6, 1)))
+    rings = np.array([ring_box(0) + np.tile([176 * x, 128 * y], 2) for x, y in np.ndindex(6, 8)])
+    assert len(found) == 48
+    assert (iou(rings.astype(float), found.xyxy).max(axis=1) > 0.8).all()
+
+
+def test_an_empty_image_gives_nothing():
+    detector = bridge.Detector(ring_model(), min_confidence=-math.inf)
+    assert len(detector.detect(np.zeros((90, 90, 3), np.uint8))) == 0
+
+
+def test_selection_imports_neither_scipy_nor_sklearn():
+    script = (
+        "import sys, bridge; from tests.dpm.random_models import *;"
+        "assert len(bridge.Detector(star_model(), min_confidence=0).detect(noise(90, 90)));"
+        "bridge.suppress([[0, 0, 1, 1]], [1]);"
+        "assert not {'scipy', 'sklearn'} & sys.modules.keys()"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -1,0 +1,27 @@
+import os
+
+import pytest
+
+import dpm
+from dpm.io.files import atomic_write
+
+
+def test_a_replaced_file_keeps_its_permissions(tmp_path):
+    (path := tmp_path / "private").touch(0o600)
+    with atomic_write(path) as file:
+        file.write(b"new")
+    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)
+
+
+def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
+    (path := tmp_path / "file").write_bytes(b"old")
+    with pytest.raises(TypeError), atomic_write(path) as file:
+        file.writelines([b"new", None])
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("make", [os.mkdir, os.mkfifo])
+def test_only_a_file_is_replaced(tmp_path, make):
+    make(path := tmp_path / "taken")
+    with pytest.raises(dpm.InputError, match=r"taken: .* not a file"), atomic_write(path):
+        pass

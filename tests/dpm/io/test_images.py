@@ -1,0 +1,164 @@
+import io
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+from PIL import Image
+
+import dpm
+from dpm.io.images import read_header
+from tests.dpm.damage import damaged
+
+RGB = np.random.default_rng(0).integers(0, 256, (12, 20, 3), np.uint8)
+GREY = np.repeat(RGB[:, :, :1], 3, axis=2)
+OPAQUE = np.dstack([RGB, np.full(RGB.shape[:2], 255, np.uint8)])
+
+
+def save_turned(picture, path, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    picture.save(path, exif=exif)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        (np.asfortranarray(RGB), RGB),
+        (RGB[::-1, ::2], RGB[::-1, ::2]),
+        (RGB.tolist(), RGB),
+        (RGB / 255, RGB),
+        (RGB.astype(np.float16), RGB),
+        (RGB.astype(">u2") * 257, RGB),
+        (np.rint(RGB * (4095 / 255)).astype(np.uint16), RGB),
+        (RGB[:, :, 0], GREY),
+        (RGB[:, :, :1], GREY),
+        (RGB[:, :, 0] > 99, (GREY > 99) * 255),
+        (OPAQUE, RGB),
+        (OPAQUE * [1, 1, 1, 0], np.full_like(RGB, 255)),
+        (np.array([[-0.02, 0.2, 1.03]]), [[[0] * 3, [51] * 3, [255] * 3]]),
+        (np.zeros((0, 4)), np.zeros((0, 4, 3))),
+    ],
+)
+def test_arrays_of_every_kind_give_the_same_pixels(given, expected):
+    before = np.array(given)
+    pixels = dpm.load_image(given)
+    assert pixels.dtype == np.uint8
+    assert pixels.flags.c_contiguous
+    np.testing.assert_array_equal(pixels, expected)
+    np.testing.assert_array_equal(given, before)
+
+
+@pytest.mark.parametrize(
+    ("picture", "name", "expected"),
+    [
+        (Image.fromarray(RGB[:, :, 0]), "grey.png", GREY),
+        (Image.fromarray(RGB[:, :, 0].astype(np.uint16) * 257), "sixteen.png", GREY),
+        (Image.fromarray(RGB[:, :, 0] / np.float32(255)), "float.tif", GREY),
+        (Image.fromarray(RGB[:, :, 0] > 99), "bits.png", (GREY > 99) * 255),
+        (Image.fromarray(RGB).quantize(256), "palette.gif", RGB),
+        (Image.fromarray(RGB).convert("CMYK"), "ink.tif", RGB),
+        (Image.fromarray(OPAQUE), "größe 写真.PNG", RGB),
+    ],
+)
+def test_files_and_pillow_images_of_every_mode(tmp_path, picture, name, expected):
+    picture.save(tmp_path / name)
+    np.testing.assert_array_equal(dpm.load_image(tmp_path / name), expected)
+    np.testing.assert_array_equal(dpm.load_image(picture), expected)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+@pytest.mark.parametrize(("orientation", "turns"), [(1, 0), (3, 2), (6, 1), (8, 3)])
+def test_exif_rotation_is_applied(tmp_path, orientation, turns, suffix):
+    path = save_turned(Image.fromarray(np.rot90(RGB, turns)), tmp_path / f"a.{suffix}", orientation)
+    np.testing.assert_array_equal(dpm.load_image(path), RGB)
+    with Image.open(path) as opened:
+        np.testing.assert_array_equal(dpm.load_image(opened), RGB)
+    assert read_header(path).size == (20, 12)
+
+
+def encoded(format):
+    buffer = io.BytesIO()
+    Image.fromarray(RGB).save(buffer, format)
+    return buffer.getvalue()
+
+
+def png_claiming(side):
+    header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0)
+    png = encoded("PNG")
+    return png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:]
+
+
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "No such file"),
+        (b"", "not an image"),
+        (encoded("EPS"), "not an image"),
+        (encoded("JPEG")[:-40], "truncated"),
+        (png_claiming(13_000), "limit of 150,000,000 pixels"),
+        (png_claiming(99_000), "limit of 150,000,000 pixels"),
+    ],
+    ids=["missing", "empty", "postscript", "truncated", "large", "huge"],
+)
+def test_a_bad_file_is_named_with_the_cause(tmp_path, content, cause):
+    if content is not None:
+        (tmp_path / "bad.jpg").write_bytes(content)
+    with pytest.raises(dpm.InputError, match=rf"bad\.jpg: .*{cause}"):
+        dpm.load_image(tmp_path / "bad.jpg")
+
+
+@pytest.mark.parametrize(
+    "array",
+    [
+        None,
+        [[1, 2], [3]],
+        RGB.transpose(2, 0, 1),
+        RGB * np.nan,
+        RGB / 127.5 - 1,
+        np.broadcast_to(0.0, (20_000, 20_000)),
+    ],
+)
+def test_a_bad_array_is_refused(array):
+    with pytest.raises(dpm.InputError):
+        dpm.load_image(array)
+
+
+def loads_or_is_refused(image):
+    try:
+        pixels = dpm.load_image(image)
+    except dpm.InputError as error:
+        return "\n" not in str(error)
+    return pixels.dtype == np.uint8 and pixels.shape[2:] == (3,) and pixels.flags.c_contiguous
+
+
+@given(arrays.arrays(arrays.scalar_dtypes(), arrays.array_shapes(min_dims=0, max_dims=4)))
+def test_any_array_loads_or_is_refused(array):
+    assert loads_or_is_refused(array)
+
+
+@pytest.mark.filterwarnings("ignore")
+@given(st.sampled_from(["JPEG", "PNG", "GIF", "TIFF", "WEBP"]).map(encoded).flatmap(damaged))
+def test_any_damaged_file_loads_or_is_refused(tmp_path_factory, content):
+    path = tmp_path_factory.getbasetemp() / "damaged.jpg"
+    path.write_bytes(content)
+    assert loads_or_is_refused(path)
+
+
+def test_folders_are_searched_at_any_depth_for_visible_images(tmp_path):
+    wanted = ["a.JPG", "a.png", "deep/er/é.jpeg"]
+    for name in [*wanted, "notes.txt", "._a.jpg", ".cache/b.jpg", "out/a.png", "out/.dpm-drawn"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "deep/loop").symlink_to(tmp_path)
+    assert dpm.find_images([tmp_path, tmp_path / "a.png"]) == [tmp_path / name for name in wanted]
+
+
+def test_a_folder_without_images_is_an_error(tmp_path):
+    with pytest.raises(dpm.InputError, match="no images"):
+        dpm.find_images(tmp_path)
