@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import signal
 from pathlib import Path
@@ -29,3 +30,10 @@ def data():
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no outside data at {folder}")
     return folder
+
+
+@pytest.fixture(scope="session")
+def neural():
+    """Tests that ask for this skip without the `neural` extra, except in CI."""
+    if not all(importlib.util.find_spec(name) for name in ("torch", "transformers")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("the neural extra is not installed")

@@ -9,7 +9,7 @@ from PIL import Image
 import dpm
 from dpm.io.images import FORMAT_OF_SUFFIX
 from tests.bridge.cli.rings import RING, is_ring, lay_out_rings, ring_model, ring_photo, run
-from tests.dpm.test_images import save_turned
+from tests.dpm.io.test_images import save_turned
 
 
 @pytest.fixture(autouse=True)

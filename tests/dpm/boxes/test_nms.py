@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import dpm
 from tests.dpm import definitions
-from tests.dpm.test_box_index import mixed_boxes
+from tests.dpm.boxes.test_index import mixed_boxes
 
 
 @st.composite

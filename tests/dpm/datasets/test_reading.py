@@ -10,7 +10,7 @@ import dpm
 from dpm import Annotation
 from tests.dpm.damage import damaged
 from tests.dpm.datasets.samples import KITTI_TAIL, bndbox, lay_out, voc_xml
-from tests.dpm.test_images import save_turned
+from tests.dpm.io.test_images import save_turned
 
 SIZE = (200, 100)
 BOX = [20, 10, 60, 90]
