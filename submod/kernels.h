@@ -8,8 +8,9 @@
 #include <math.h>
 #include <stddef.h>
 
-#if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__)
-#define DISPATCHED __attribute__((target_clones("avx512f", "avx2", "default"), unused))
+/* Compiles a function for each instruction set, of which the loader picks the best. */
+#if defined(__x86_64__) && defined(__GLIBC__) && __has_attribute(target_clones)
+#define DISPATCHED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define DISPATCHED
 #endif
@@ -55,24 +56,25 @@ static inline void fetch(const void *start, ptrdiff_t size) {
     for (ptrdiff_t j = start; j < n; j++) lane[j - start] += TERM;                                \
     return fold(lane);
 
-DISPATCHED static double dot(const double *x, const double *y, ptrdiff_t n) {
+DISPATCHED static inline double dot(const double *x, const double *y, ptrdiff_t n) {
     RETURN_SUM(x[j] * y[j])
 }
 
-DISPATCHED static double root_rise(const double *x, const double *total, const double *root,
-                                   const double *weight, ptrdiff_t n) {
+DISPATCHED static inline double root_rise(const double *x, const double *total, const double *root,
+                                          const double *weight, ptrdiff_t n) {
     RETURN_SUM(weight[j] * (sqrt(total[j] + x[j]) - root[j]))
 }
 
-DISPATCHED static double capped_rise(const double *x, const double *total, const double *height,
-                                     const double *cap, const double *weight, ptrdiff_t n) {
+DISPATCHED static inline double capped_rise(const double *x, const double *total,
+                                            const double *height, const double *cap,
+                                            const double *weight, ptrdiff_t n) {
     RETURN_SUM(weight[j] * (MIN(total[j] + x[j], cap[j]) - height[j]))
 }
 
 /* The sum of what a row has above a level, each times its weight if there are any. */
 #define EXCESS(T)                                                                                 \
-    DISPATCHED static double excess_##T(const T *x, const double *level, const double *weight,    \
-                                        ptrdiff_t n) {                                            \
+    DISPATCHED static inline double excess_##T(const T *x, const double *level,                   \
+                                               const double *weight, ptrdiff_t n) {               \
         if (weight) { RETURN_SUM((MAX(x[j], level[j]) - level[j]) * weight[j]) }                  \
         RETURN_SUM(MAX(x[j], level[j]) - level[j])                                                \
     }

@@ -19,7 +19,12 @@ typedef struct {
 } Scan;
 
 #define INLINED static inline __attribute__((always_inline))
-#define EACH_WORD _Pragma("GCC ivdep") _Pragma("GCC unroll 1") for (ptrdiff_t at = 0; at < n; at++)
+#ifdef __clang__
+#define NO_OVERLAP _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define NO_OVERLAP _Pragma("GCC ivdep")
+#endif
+#define EACH_WORD NO_OVERLAP _Pragma("GCC unroll 1") for (ptrdiff_t at = 0; at < n; at++)
 
 #define SCAN(T)                                                                                   \
     /* Take in the entries of n words, whose four bytes come from the four arrays x. */           \

@@ -74,9 +74,9 @@ static inline void note_level(Coding coding, int single, ptrdiff_t column, doubl
 
 /* The sum of what a row's codes allow above the levels, each times its weight if there are any.
  * The row `next` is fetched meanwhile, which keeps the memory busy from one row to the next. */
-DISPATCHED static double most_above(Coding coding, ptrdiff_t groups, const uint32_t *row,
-                                    const uint32_t *next, const uint32_t *level,
-                                    const uint32_t *weight) {
+DISPATCHED static inline double most_above(Coding coding, ptrdiff_t groups, const uint32_t *row,
+                                           const uint32_t *next, const uint32_t *level,
+                                           const uint32_t *weight) {
     float sum[4][LANES] = {{0}};
     float zero = coding.low - coding.low; /* with a constant, MAX would take two instructions */
     double lane[LANES];
