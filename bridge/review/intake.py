@@ -6,7 +6,7 @@ import warnings
 from typing import Any
 
 from bridge.review.feed import Feed
-from bridge.review.policies.base import Inquiry, Question, Sheet
+from bridge.review.policies.base import PolicyState, Question, Shortlist
 from dpm.errors import InputError
 
 # Images come into play on a schedule, so that questions start early and do not depend on timing.
@@ -18,7 +18,7 @@ _PATIENCE = 1.0
 
 
 class Intake:
-    """Passes the sheets of a feed of `total` images on to an inquiry.
+    """Passes the shortlists of a feed of `total` images on to a policy's state.
 
     Attributes:
         admitted: how many images, from the first on, are in play.
@@ -26,11 +26,11 @@ class Intake:
     """
 
     def __init__(
-        self, feed: Feed[Sheet], total: int, inquiry: Inquiry[Any], *, grows_cheaply: bool
+        self, feed: Feed[Shortlist], total: int, state: PolicyState[Any], *, grows_cheaply: bool
     ) -> None:
         self.admitted = 0
         self.failures: dict[int, str] = {}
-        self._feed, self._total, self._inquiry = feed, total, inquiry
+        self._feed, self._total, self._state = feed, total, state
         self._grows_cheaply = grows_cheaply
         self._started = time.monotonic()
 
@@ -41,7 +41,7 @@ class Intake:
         due = int(_FIRST_IMAGES + pace * asked) if self._grows_cheaply else self._total
         if self._worth_admitting(due):
             self.admit(due)
-        while not self._promising(question := self._inquiry.choose()):
+        while not self._promising(question := self._state.choose()):
             self.admit(self.admitted + max(_IMAGES_PER_ANSWER, self.admitted // 50))
         return question
 
@@ -49,7 +49,7 @@ class Intake:
         """The best question among the images that are scored by now."""
         if self._worth_admitting(ready := self._feed.wait_for(0)):
             self.admit(ready)
-        question = self._inquiry.choose()
+        question = self._state.choose()
         impatient = time.monotonic() - self._started > _PATIENCE
         return question if impatient or self._promising(question) else None
 
@@ -64,7 +64,7 @@ class Intake:
         self.failures |= failures
         if len(self.failures) == self._total:
             raise InputError(self.failures[0])
-        self._inquiry.add({i: r for i, r in results.items() if i not in failures})
+        self._state.add({i: r for i, r in results.items() if i not in failures})
         self.admitted = count
         for reason in failures.values():
             warnings.warn(f"left out of the review: {reason}", stacklevel=4)

@@ -1,5 +1,6 @@
 """The answers on disk: a header line, then one JSON line for each answer or undo."""
 
+import hashlib
 import json
 import os
 from collections.abc import Collection
@@ -22,12 +23,13 @@ _LONGEST_LINE = 1 << 16
 
 
 class Entry(NamedTuple):
-    """One answer. `size` is the image's (width, height); `accepted` is None for a skip."""
+    """One answer. `size` is (width, height), `accepted` None for a skip, `digest` the file's."""
 
     path: Path
     size: tuple[int, int]
     xyxy: tuple[float, ...]
     accepted: bool | None
+    digest: str | None = None
 
 
 class AnswerLog:
@@ -63,15 +65,12 @@ class AnswerLog:
             raise InputError(
                 f"{self.path}: its answers are about other images; keep this review's elsewhere"
             )
-        sizes = {}
+        known = {}
         for image in answered:
             with suppress(InputError):  # scoring reports it as unreadable
-                sizes[image] = read_header(image).size
-        entries = [entry for entry in self.entries if entry.path in sizes]
-        for image, size in {entry.path: entry.size for entry in entries}.items():
-            if sizes[image] != size:
-                raise InputError(f"{image}: its size has changed since it was reviewed")
-        return entries
+                size = read_header(image).size
+                known[image] = (size, digest_of(image)), (size, None)
+        return [e for e in self.entries if (e.size, e.digest) in known.get(e.path, ())]
 
     def append(self, entry: Entry) -> None:
         """Return once the answer is on disk."""
@@ -87,6 +86,7 @@ class AnswerLog:
     def _write(self, entry: Entry, word: str) -> None:
         name = Path(os.path.relpath(located(entry.path), self._folder)).as_posix()
         record = {"image": name, "size": entry.size, "xyxy": entry.xyxy, "answer": word}
+        record["sha256"] = entry.digest
         with self._file.open("r+b") as file:
             # The end is found anew each time, since an editor may have saved the log meanwhile.
             file.seek(max(file.seek(0, os.SEEK_END) - _LONGEST_LINE, 0))
@@ -135,9 +135,9 @@ class AnswerLog:
     def _apply(self, record: Any, standing: list[Entry]) -> None:
         path = Path(os.path.normpath(self._folder / record["image"]))
         xyxy, word = corners(record["xyxy"]), record["answer"]
-        width, height = record["size"]
+        (width, height), digest = record["size"], record.get("sha256")
         if word in VERDICTS:
-            standing.append(Entry(path, (int(width), int(height)), xyxy, VERDICTS[word]))
+            standing.append(Entry(path, (int(width), int(height)), xyxy, VERDICTS[word], digest))
         elif word == "undo":
             for step in reversed(range(len(standing))):
                 if (standing[step].path, standing[step].xyxy) == (path, xyxy):
@@ -150,6 +150,12 @@ class AnswerLog:
 def located(path: StrPath) -> Path:
     """One spelling for all the ways to a file. A link to an image keeps its own name."""
     return Path(path).parent.resolve() / Path(path).name
+
+
+def digest_of(path: Path) -> str:
+    """The SHA-256 of a file's bytes."""
+    with reading(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _line(record: dict[str, Any]) -> bytes:

@@ -116,17 +116,12 @@ class ReviewServer:
     def _image(self, index: int) -> flask.Response:
         if index >= len(self._paths):
             flask.abort(404)
-        path = self._paths[index]
-        # Browsers agree with load_image on a JPEG's EXIF turn, but not on other formats'.
-        if _is_jpeg(path):
-            body = path.read_bytes()
-        else:
-            picture, buffer = Image.fromarray(dpm.load_image(path)), io.BytesIO()
-            picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-            picture.save(buffer, "JPEG", quality=92)
-            body = buffer.getvalue()
+        # Browsers turn and tone some files in their own way, so they only get decoded pixels.
+        picture, buffer = Image.fromarray(dpm.load_image(self._paths[index])), io.BytesIO()
+        picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+        picture.save(buffer, "JPEG", quality=92)
         cache = {"Cache-Control": "private, max-age=600"}
-        return flask.Response(body, mimetype="image/jpeg", headers=cache)
+        return flask.Response(buffer.getvalue(), mimetype="image/jpeg", headers=cache)
 
     def _identity(self, proposal: Proposal | None) -> str | None:
         if proposal is None:
@@ -163,11 +158,6 @@ class ReviewServer:
                 "accepted": review.accepted(proposal.index).tolist(),
             },
         }
-
-
-def _is_jpeg(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(3) == b"\xff\xd8\xff"
 
 
 def _field(name: str) -> Any:

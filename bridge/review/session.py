@@ -16,8 +16,8 @@ import dpm
 from bridge.review.exports import write_export
 from bridge.review.feed import Feed
 from bridge.review.intake import Intake
-from bridge.review.log import AnswerLog, Entry, located
-from bridge.review.policies.base import Policy, Sheet, Told
+from bridge.review.log import AnswerLog, Entry, digest_of, located
+from bridge.review.policies.base import BoxAnswer, Policy, Shortlist
 from dpm.arguments import check_count
 from dpm.boxes import Floats
 from dpm.io.files import StrPath
@@ -75,7 +75,7 @@ class Review:
     def __init__(
         self,
         images: Sequence[Any],
-        survey: Callable[[Any], Sheet],
+        shortlist_of: Callable[[Any], Shortlist],
         policy: Policy,
         label: str,
         *,
@@ -91,14 +91,14 @@ class Review:
             raise dpm.InputError(f"quota must be above 0 and at most 1, not {quota!r}")
         self.images, self.policy, self.label, self.budget = images, policy, label, budget
         self.answers: list[Answer] = []
-        self._inquiry = policy.start(quota, lazy)
+        self._state = policy.start(quota, lazy)
         self._pending: Proposal | None = None
         self._closed = False
         self._home = Path.cwd()
         self._log = None if log is None else self._resume(log)
-        self._feed = Feed(survey, images, workers)
+        self._feed = Feed(shortlist_of, images, workers)
         self._intake = Intake(
-            self._feed, len(images), self._inquiry, grows_cheaply=policy.grows_cheaply
+            self._feed, len(images), self._state, grows_cheaply=policy.grows_cheaply
         )
         self.failures = self._intake.failures
         weakref.finalize(self, self._feed.stop)
@@ -116,7 +116,7 @@ class Review:
                 intake.scheduled_question(asked, self.budget) if wait else intake.ready_question()
             )
             if question:
-                size = self._inquiry.sheets[question.image].size
+                size = self._state.shortlists[question.image].size
                 self._pending = self._proposal(question.image, question.xyxy, question.chance, size)
         return self._pending
 
@@ -140,7 +140,7 @@ class Review:
             raise dpm.InputError("there is no answer to undo")
         if self._log:
             self._log.withdraw(self._entry(self.answers[-1]))
-        self._inquiry.withdraw()
+        self._state.withdraw()
         self._pending = self.answers.pop().proposal
         return self._pending
 
@@ -158,11 +158,11 @@ class Review:
         """The counts so far. The estimate for images not yet scored is drawn from the others."""
         total, admitted = len(self.images), self._intake.admitted
         indices = [box.index for box, yes in self.answers if yes]
-        left = float(self._inquiry.left().sum())
+        left = float(self._state.left().sum())
         early = sum(index < admitted for index in indices)
         elsewhere = (left + early) * (total - admitted) / max(admitted, 1) - (len(indices) - early)
         finished = self._pending is None and (
-            self._spent() or (admitted == total and self._inquiry.choose() is None)
+            self._spent() or (admitted == total and self._state.choose() is None)
         )
         scored = len(self._feed.results)
         return Progress(
@@ -172,7 +172,7 @@ class Review:
     def unmarked(self) -> float:
         """How many objects further questions would confirm in the images with accepted boxes."""
         marked = {box.index for box, yes in self.answers if yes}
-        return float(sum(left for i, left in enumerate(self._inquiry.left()) if i in marked))
+        return float(sum(left for i, left in enumerate(self._state.left()) if i in marked))
 
     def paths(self) -> list[Path]:
         """The images as files; an error if any was given as pixels."""
@@ -189,9 +189,11 @@ class Review:
         paths = self.paths()
         if wait and not self._closed:
             self.wait()
-        left, sheets = self._inquiry.left(), self._inquiry.sheets
+        left, shortlists = self._state.left(), self._state.shortlists
         skipped = {box.index for box, verdict in self.answers if verdict is None}
-        sizes = {i: s.size for i, s in sheets.items() if left[i] < BACKGROUND and i not in skipped}
+        sizes = {
+            i: s.size for i, s in shortlists.items() if left[i] < BACKGROUND and i not in skipped
+        }
         objects: dict[int, list[dpm.Annotation]] = {}
         for box, yes in self.answers:
             if yes and box.index not in self.failures:
@@ -234,12 +236,13 @@ class Review:
         return Proposal(self.images[index], box, chance, index, size)
 
     def _entry(self, answer: Answer) -> Entry:
-        box = answer.proposal
-        return Entry(self._home / box.image, box.size, tuple(box.xyxy.tolist()), answer.accepted)
+        box, path = answer.proposal, self._home / answer.proposal.image
+        digest = digest_of(path) if path.exists() else None
+        return Entry(path, box.size, tuple(box.xyxy.tolist()), answer.accepted, digest)
 
     def _record(self, answer: Answer) -> None:
         self.answers.append(answer)
-        self._inquiry.tell(Told(answer.proposal.index, answer.proposal.xyxy, answer.accepted))
+        self._state.tell(BoxAnswer(answer.proposal.index, answer.proposal.xyxy, answer.accepted))
 
     def _resume(self, path: StrPath) -> AnswerLog:
         indices = {located(image): index for index, image in enumerate(self.paths())}
@@ -250,7 +253,7 @@ class Review:
             log.close()
             raise
         if missing := len(log.entries) - len(entries):
-            message = f"{path}: {missing} answers about images not under review stay in the log"
+            message = f"{path}: {missing} answers about absent or changed images stay in the log"
             warnings.warn(message, stacklevel=5)
         for entry in entries:
             proposal = self._proposal(indices[entry.path], entry.xyxy, math.nan, entry.size)

@@ -11,9 +11,9 @@ import dpm
 from bridge.detector import Detector
 from bridge.methods import as_method
 from bridge.review.policies import Policy, Ranked
-from bridge.review.policies.base import Sheet
+from bridge.review.policies.base import Shortlist
+from bridge.review.scoring import ImageScorer
 from bridge.review.session import Review
-from bridge.review.surveyor import Surveyor
 from dpm.boxes import Floats, iou
 from dpm.evaluation.plot import plot_curves
 from dpm.io.files import StrPath
@@ -84,23 +84,23 @@ def simulate(
         nms_row: under this name, add a run down the list of the model's own NMS.
         limits: `budget`, `quota` and `lazy`, as for `Detector.review`.
     """
-    surveyor = Surveyor(detector, len(dataset))
-    label = dataset.find_label(surveyor.label)
+    scorer = ImageScorer(detector, len(dataset))
+    label = dataset.find_label(scorer.label)
     truth = [image.only(label) for image in dataset]
     plans = {name: (detector.method, policy) for name, policy in policies.items()}
     if nms_row:
         plans[nms_row] = as_method("nms"), Ranked()
-    surveyed = dpm.parallel_map(
-        lambda image: surveyor.sheets(image.path, list(plans.values())),
+    listed = dpm.parallel_map(
+        lambda image: scorer.shortlists(image.path, list(plans.values())),
         truth,
-        workers=surveyor.workers,
+        workers=scorer.workers,
     )
-    sheets: list[list[Sheet]] = list(progress(surveyed, len(truth), "Scoring"))
+    shortlists: list[list[Shortlist]] = list(progress(listed, len(truth), "Scoring"))
     runs = {}
     for column, (name, (_, policy)) in enumerate(plans.items()):
-        own = [row[column] for row in sheets]
+        own = [row[column] for row in shortlists]
         with Review(
-            own, lambda sheet: sheet, policy, surveyor.label, workers=1, **limits
+            own, lambda shortlist: shortlist, policy, scorer.label, workers=1, **limits
         ) as review:
             runs[name] = Oracle(truth).run(review)
     return runs

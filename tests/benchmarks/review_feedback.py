@@ -16,7 +16,7 @@ from bridge import Detector
 from bridge.calibration.perceptron import sigmoid
 from bridge.cli.terminal import table
 from bridge.review import Learning, Ranked, Review
-from bridge.review.policies.base import Sheet, Told
+from bridge.review.policies.base import BoxAnswer, Shortlist
 from bridge.review.policies.learning import fitting
 from bridge.review.policies.learning.cues import answer_cues, open_rows
 from bridge.review.policies.learning.experience import log_odds
@@ -28,7 +28,9 @@ FITTING_IMAGES = 2500
 
 
 def deaf(function):
-    return lambda sheet, answers: function(sheet, [a._replace(accepted=False) for a in answers])
+    return lambda shortlist, answers: function(
+        shortlist, [a._replace(accepted=False) for a in answers]
+    )
 
 
 def fit_deaf(cases):
@@ -36,35 +38,39 @@ def fit_deaf(cases):
         return fitting.fit_experience(cases).now
 
 
-def fixed_list(network, sheet):
+def fixed_list(network, shortlist):
     asked, chances = [], []
-    while len(sheet.xyxy):
-        now = sigmoid(log_odds(network, answer_cues(sheet, asked))) * open_rows(sheet, asked)
+    while len(shortlist.xyxy):
+        now = sigmoid(log_odds(network, answer_cues(shortlist, asked))) * open_rows(
+            shortlist, asked
+        )
         if now.max() < LEAST_CHANCE:
             break
-        asked.append(Told(0, sheet.xyxy[now.argmax()], False))
+        asked.append(BoxAnswer(0, shortlist.xyxy[now.argmax()], False))
         chances.append(now.max())
-    boxes = np.reshape([told.xyxy for told in asked], (-1, 4))
-    return Sheet(sheet.size, boxes, np.minimum.accumulate(chances))
+    boxes = np.reshape([answer.xyxy for answer in asked], (-1, 4))
+    return Shortlist(shortlist.size, boxes, np.minimum.accumulate(chances))
 
 
 def compare(network, cases):
-    sheets, truth = zip(*cases, strict=True)
+    shortlists, truth = zip(*cases, strict=True)
     plans = {
-        "learning": (Learning(), sheets),
-        "the same, without the answers": (Ranked(), [fixed_list(network, s) for s in sheets]),
+        "learning": (Learning(), shortlists),
+        "the same, without the answers": (Ranked(), [fixed_list(network, s) for s in shortlists]),
     }
     rows = []
     for name, (policy, own) in plans.items():
-        run = Oracle(truth).run(Review(own, lambda sheet: sheet, policy, "", budget=5 * len(own)))
+        run = Oracle(truth).run(
+            Review(own, lambda shortlist: shortlist, policy, "", budget=5 * len(own))
+        )
         rows.append([name, *(run.questions_for(share) or "-" for share in SHARES)])
     print(table(["Policy", *(f"{share:.0%}" for share in SHARES)], rows))
 
 
 def main(trainval, test, model):
     detector = Detector(model)
-    seen = fitting.survey_cases(detector, dpm.load_dataset(trainval, "trainval")[:FITTING_IMAGES])
-    compare(fit_deaf(seen), fitting.survey_cases(detector, dpm.load_dataset(test, "test")))
+    seen = fitting.score_cases(detector, dpm.load_dataset(trainval, "trainval")[:FITTING_IMAGES])
+    compare(fit_deaf(seen), fitting.score_cases(detector, dpm.load_dataset(test, "test")))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ SAME_BOX = 0.9
 """The IoU above which an answer, perhaps from an earlier run, is about this very box."""
 
 
-class Sighting(NamedTuple):
+class ScoredImage(NamedTuple):
     """What the detector saw in one image. `chance` is each pick's probability of being right."""
 
     pixels: NDArray[np.uint8]
@@ -26,7 +26,7 @@ class Sighting(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Shortlist:
     """All that is kept of an image: the boxes that could be asked about, and their priors."""
 
     size: tuple[int, int]
@@ -34,7 +34,7 @@ class Sheet:
     chance: Floats
 
 
-class Told(NamedTuple):
+class BoxAnswer(NamedTuple):
     """An answer about a box in the image with this index; `accepted` is None for a skip."""
 
     image: int
@@ -52,68 +52,68 @@ class Policy(ABC):
     """A way to choose questions. Subclasses are frozen dataclasses whose fields are options."""
 
     needs_responses: ClassVar[bool] = False
-    """Whether `survey` reads the scene's HOG pyramid."""
+    """Whether `shortlist` reads the scene's HOG pyramid."""
 
     grows_cheaply: ClassVar[bool] = True
     """Whether images can be added between any two questions without a noticeable pause."""
 
     @abstractmethod
-    def survey(self, sighting: Sighting) -> Sheet:
+    def shortlist(self, scored: ScoredImage) -> Shortlist:
         """Reduce one image to what the policy needs. It runs on the scoring threads."""
 
     @abstractmethod
-    def start(self, quota: float | None, lazy: bool) -> "Inquiry[Any]":
+    def start(self, quota: float | None, lazy: bool) -> "PolicyState[Any]":
         """The state of a new review."""
 
 
-S = TypeVar("S", bound=Sheet)
+S = TypeVar("S", bound=Shortlist)
 
 
-class Inquiry(Generic[S]):
-    """A growing set of sheets and the answers so far, kept in step with an `AdaptiveGreedy`.
+class PolicyState(Generic[S]):
+    """A growing set of shortlists and the answers so far, kept in step with an `AdaptiveGreedy`.
 
-    Its items are the rows of all sheets, end to end. As it stands, the objective is the number of
-    accepted boxes and the chances never change, which goes down the detector's list.
+    Its items are the rows of all shortlists, end to end. As it stands, the objective is the
+    number of accepted boxes and the chances never change, which goes down the detector's list.
     """
 
     def __init__(self, quota: float | None, lazy: bool) -> None:
         self.quota = quota
         self.lazy = None if lazy else False
-        self.sheets: dict[int, S] = {}
+        self.shortlists: dict[int, S] = {}
         self.rows: dict[int, slice] = {}
         self.image_of = np.empty(0, np.intp)
-        self.told: list[Told] = []
+        self.answers: list[BoxAnswer] = []
         self.items: list[int | None] = []
         self._closed: set[int] = set()
         self._greedy: submod.AdaptiveGreedy | None = None
 
-    def add(self, sheets: Mapping[int, S]) -> None:
+    def add(self, shortlists: Mapping[int, S]) -> None:
         """Bring more images into play. Answers about them may have come before."""
         end = len(self.image_of)
-        for image, sheet in sheets.items():
-            start, end = end, end + len(sheet.xyxy)
-            self.sheets[image], self.rows[image] = sheet, slice(start, end)
-        lengths = [len(sheet.xyxy) for sheet in sheets.values()]
-        self.image_of = np.r_[self.image_of, np.repeat(list(sheets), lengths)].astype(np.intp)
-        for step, told in enumerate(self.told):
-            if told.image in sheets:
-                self.items[step] = self._close(told)
+        for image, shortlist in shortlists.items():
+            start, end = end, end + len(shortlist.xyxy)
+            self.shortlists[image], self.rows[image] = shortlist, slice(start, end)
+        lengths = [len(shortlist.xyxy) for shortlist in shortlists.values()]
+        self.image_of = np.r_[self.image_of, np.repeat(list(shortlists), lengths)].astype(np.intp)
+        for step, answer in enumerate(self.answers):
+            if answer.image in shortlists:
+                self.items[step] = self._close(answer)
         self._greedy = None
 
-    def tell(self, told: Told) -> None:
-        item = self._close(told)
-        self.told.append(told)
+    def tell(self, answer: BoxAnswer) -> None:
+        item = self._close(answer)
+        self.answers.append(answer)
         self.items.append(item)
         if self._greedy:
-            _relay(self._greedy, item, told.accepted)
+            _relay(self._greedy, item, answer.accepted)
 
-    def withdraw(self) -> Told:
+    def withdraw(self) -> BoxAnswer:
         """Take back the last answer."""
         if (item := self.items.pop()) is not None:
             self._closed.remove(item)
             if self._greedy:
                 self._greedy.undo()
-        return self.told.pop()
+        return self.answers.pop()
 
     def choose(self) -> Question | None:
         """The best question, or None if none is left or the quota is met."""
@@ -121,13 +121,13 @@ class Inquiry(Generic[S]):
             return None
         if self._greedy is None:
             self._greedy = self.new_greedy()
-            for item, told in zip(self.items, self.told, strict=True):
-                _relay(self._greedy, item, told.accepted)
+            for item, answer in zip(self.items, self.answers, strict=True):
+                _relay(self._greedy, item, answer.accepted)
         self.revise(self._greedy)
         if (item := self._greedy.ask()) is None:
             return None
         image = int(self.image_of[item])
-        xyxy = self.sheets[image].xyxy[item - self.rows[image].start]
+        xyxy = self.shortlists[image].xyxy[item - self.rows[image].start]
         return Question(image, xyxy, float(self.chances()[item]))
 
     def new_greedy(self) -> submod.AdaptiveGreedy:
@@ -147,7 +147,7 @@ class Inquiry(Generic[S]):
 
     def chances(self) -> Floats:
         """Each item's chance of a "yes"."""
-        return np.concatenate([np.empty(0), *(sheet.chance for sheet in self.sheets.values())])
+        return np.concatenate([np.empty(0), *(each.chance for each in self.shortlists.values())])
 
     def left(self) -> Floats:
         """For each image index, how many more objects further questions are expected to find."""
@@ -157,22 +157,22 @@ class Inquiry(Generic[S]):
 
     def by_image(self, values: Floats, items: slice | NDArray[np.intp]) -> Floats:
         """The sum of these items' values for each image index."""
-        images = max(self.sheets, default=-1) + 1
+        images = max(self.shortlists, default=-1) + 1
         return np.bincount(self.image_of[items], values, images).astype(np.float64)
 
     def quota_met(self) -> bool:
         if self.quota is None:
             return False
-        found = sum(told.accepted is True for told in self.told)
+        found = sum(answer.accepted is True for answer in self.answers)
         return bool(found >= self.quota * (found + self.left().sum()))
 
-    def _close(self, told: Told) -> int | None:
-        if told.image not in self.sheets:
+    def _close(self, answer: BoxAnswer) -> int | None:
+        if answer.image not in self.shortlists:
             return None
-        overlaps = iou(told.xyxy[None], self.sheets[told.image].xyxy)[0]
+        overlaps = iou(answer.xyxy[None], self.shortlists[answer.image].xyxy)[0]
         alike = np.flatnonzero(overlaps > SAME_BOX)
         for row in alike[np.argsort(-overlaps[alike], kind="stable")].tolist():
-            if (item := self.rows[told.image].start + row) not in self._closed:
+            if (item := self.rows[answer.image].start + row) not in self._closed:
                 self._closed.add(item)
                 return item
         return None
@@ -189,8 +189,8 @@ def _relay(greedy: submod.AdaptiveGreedy, item: int | None, accepted: bool | Non
 class Ranked(Policy):
     """The passive baseline: down one list of all images' detections, whatever the answers."""
 
-    def survey(self, sighting: Sighting) -> Sheet:
-        return Sheet(sighting.scene.candidates.image_size, sighting.picks.xyxy, sighting.chance)
+    def shortlist(self, scored: ScoredImage) -> Shortlist:
+        return Shortlist(scored.scene.candidates.image_size, scored.picks.xyxy, scored.chance)
 
-    def start(self, quota: float | None, lazy: bool) -> Inquiry[Sheet]:
-        return Inquiry(quota, lazy)
+    def start(self, quota: float | None, lazy: bool) -> PolicyState[Shortlist]:
+        return PolicyState(quota, lazy)

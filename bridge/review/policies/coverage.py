@@ -12,7 +12,7 @@ import submod
 from bridge.graphs import Merged, VotingWindows, Weighting, WindowGraph
 from bridge.review.clusters import cluster_patches
 from bridge.review.patches import vote_patches
-from bridge.review.policies.base import Inquiry, Policy, Sheet, Sighting
+from bridge.review.policies.base import Policy, PolicyState, ScoredImage, Shortlist
 from dpm.arguments import check_choice, check_number
 from dpm.boxes import Floats, Ints, intersection
 
@@ -25,7 +25,7 @@ _THESIS_HYPOTHESES, _THESIS_OVERLAP = 32, 0.7
 
 
 @dataclass(frozen=True, eq=False)
-class VoteSheet(Sheet):
+class VoteShortlist(Shortlist):
     """An image's graph. Each edge comes from a voting window, which has a patch and a kind."""
 
     sigma: Floats
@@ -66,22 +66,22 @@ class VoteCoverage(Policy):
         check_number(self.zeta, "zeta", 0, 1)
         check_number(self.max_distance, "max_distance", 0, 1)
 
-    def survey(self, sighting: Sighting) -> VoteSheet:
-        picks, chance = sighting.picks, sighting.chance
-        return self._sheet(sighting.scene, picks.index, picks.xyxy, chance, chance)
+    def shortlist(self, scored: ScoredImage) -> VoteShortlist:
+        picks, chance = scored.picks, scored.chance
+        return self._shortlist(scored.scene, picks.index, picks.xyxy, chance, chance)
 
-    def start(self, quota: float | None, lazy: bool) -> "VoteInquiry":
-        return VoteInquiry(self, quota, lazy)
+    def start(self, quota: float | None, lazy: bool) -> "VoteState":
+        return VoteState(self, quota, lazy)
 
-    def clusters(self, sheets: list[VoteSheet]) -> Ints:
-        """The cluster of every window of every sheet."""
-        patches = np.concatenate([sheet.patches for sheet in sheets])
-        kinds = np.concatenate([sheet.kinds for sheet in sheets])
+    def clusters(self, shortlists: list[VoteShortlist]) -> Ints:
+        """The cluster of every window of every shortlist."""
+        patches = np.concatenate([each.patches for each in shortlists])
+        kinds = np.concatenate([each.kinds for each in shortlists])
         return cluster_patches(patches, kinds, self.max_distance)
 
-    def _sheet(
+    def _shortlist(
         self, scene: dpm.Scene, rows: Ints, xyxy: Floats, chance: Floats, mass: Floats
-    ) -> VoteSheet:
+    ) -> VoteShortlist:
         scene = replace(scene, candidates=scene.candidates[rows])
         size = scene.candidates.image_size
         windows = VotingWindows.from_scene(scene, Merged(), Weighting(size_corrected=True))
@@ -96,7 +96,7 @@ class VoteCoverage(Policy):
         for row, (first, last) in enumerate(zip(plain.starts, plain.starts[1:], strict=False)):
             source[row] = first + reach[first:last].argmax(axis=0)
         edges = votes > 0
-        return VoteSheet(
+        return VoteShortlist(
             size,
             xyxy,
             chance,
@@ -120,21 +120,21 @@ class ThesisDetector(VoteCoverage):
     objective: Objective = "5.13"
     zeta: float = 0.5
 
-    def survey(self, sighting: Sighting) -> VoteSheet:
-        scene, found = sighting.scene, sighting.scene.candidates
+    def shortlist(self, scored: ScoredImage) -> VoteShortlist:
+        scene, found = scored.scene, scored.scene.candidates
         rows = dpm.nms(
             found.xyxy, found.score, _THESIS_OVERLAP, measure="iou", limit=_THESIS_HYPOTHESES
         )
         margin = found.score[rows] - scene.threshold
-        sheet = self._sheet(scene, rows, found.xyxy[rows], np.full(len(rows), 0.5), margin)
-        return replace(sheet, edge_weight=sheet.edge_weight / sheet.edge_weight.sum())
+        shortlist = self._shortlist(scene, rows, found.xyxy[rows], np.full(len(rows), 0.5), margin)
+        return replace(shortlist, edge_weight=shortlist.edge_weight / shortlist.edge_weight.sum())
 
-    def clusters(self, sheets: list[VoteSheet]) -> Ints:
-        apart = [cluster_patches(s.patches, s.kinds, self.max_distance) for s in sheets]
+    def clusters(self, shortlists: list[VoteShortlist]) -> Ints:
+        apart = [cluster_patches(s.patches, s.kinds, self.max_distance) for s in shortlists]
         return _end_to_end(apart)
 
 
-class VoteInquiry(Inquiry[VoteSheet]):
+class VoteState(PolicyState[VoteShortlist]):
     """The quota is a share of the graph's weight."""
 
     def __init__(self, policy: VoteCoverage, quota: float | None, lazy: bool) -> None:
@@ -144,16 +144,18 @@ class VoteInquiry(Inquiry[VoteSheet]):
     def new_greedy(self) -> submod.AdaptiveGreedy:
         from scipy.sparse import csr_array
 
-        policy, sheets = self._policy, list(self.sheets.values())
-        starts = np.r_[0, np.concatenate([sheet.edge_counts for sheet in sheets]).cumsum()]
-        elements = _end_to_end([sheet.edge_element for sheet in sheets])
-        windows = _end_to_end([s.edge_window for s in sheets], [len(s.kinds) for s in sheets])
-        weights = np.concatenate([sheet.edge_weight for sheet in sheets])
+        policy, shortlists = self._policy, list(self.shortlists.values())
+        starts = np.r_[0, np.concatenate([each.edge_counts for each in shortlists]).cumsum()]
+        elements = _end_to_end([each.edge_element for each in shortlists])
+        windows = _end_to_end(
+            [s.edge_window for s in shortlists], [len(s.kinds) for s in shortlists]
+        )
+        weights = np.concatenate([each.edge_weight for each in shortlists])
         shape = len(starts) - 1, elements.max(initial=0) + 1
-        sigma = np.concatenate([sheet.sigma for sheet in sheets])
+        sigma = np.concatenate([each.sigma for each in shortlists])
         function = submod.ActiveCoverage(
             csr_array((weights, elements, starts), shape),
-            csr_array((policy.clusters(sheets)[windows] + 1, elements, starts), shape),
+            csr_array((policy.clusters(shortlists)[windows] + 1, elements, starts), shape),
             objective=policy.objective,
             zeta=policy.zeta,
             sigma=sigma if policy.objective.startswith("5.12") else None,

@@ -39,7 +39,6 @@ def test_needs_this_runs_token_and_a_local_name(served):
 def test_serves_only_the_images_under_review(served):
     _, client, url = served
     assert Image.open(io.BytesIO(client.get(url + "images/0").data)).size == (176, 128)
-    assert client.get(url + "images/3").data == Path("photos/13.jpg").read_bytes()
     for path in ("images/4", "images/-1", "images/10.png", "static/../server.py"):
         assert client.get(url + path).status_code == 404
 

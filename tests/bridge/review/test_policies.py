@@ -9,15 +9,15 @@ from bridge import Detector
 from bridge.calibration.perceptron import sigmoid
 from bridge.review import POLICIES, Learning, Ranked, Review, VoteCoverage
 from bridge.review.patches import vote_patches
-from bridge.review.policies.base import Told
+from bridge.review.policies.base import BoxAnswer
 from bridge.review.policies.learning import looks
 from bridge.review.policies.learning.cues import PLACEMENTS, answer_cues, place_boxes
 from bridge.review.policies.learning.experience import Experience, log_odds
 from bridge.review.policies.learning.fitting import fit_experience, main
-from bridge.review.policies.learning.policy import LearningInquiry
+from bridge.review.policies.learning.policy import LearningState
 from bridge.review.policies.learning.regression import OnlineLogistic
+from bridge.review.scoring import ImageScorer
 from bridge.review.simulation import Oracle, Run, simulate
-from bridge.review.surveyor import Surveyor
 from dpm.boxes import iou
 from tests.bridge.cli.rings import ring_model
 from tests.dpm.random_models import noise, star_model
@@ -30,14 +30,14 @@ GRANULAR = [
 BOX = np.array([[40.0, 20, 80, 80]])
 
 
-def sheets_of(policy, images):
+def shortlists_of(policy, images):
     detector = Detector(star_model(), threads=1, max_detections=6)
-    return [Surveyor(detector, 1).sheets(i, [(detector.method, policy)])[0] for i in images]
+    return [ImageScorer(detector, 1).shortlists(i, [(detector.method, policy)])[0] for i in images]
 
 
-def questions(policy, sheets, **options):
+def questions(policy, shortlists, **options):
     coins = np.random.default_rng(0)
-    review = Review(sheets, lambda sheet: sheet, policy, "thing", budget=40, **options)
+    review = Review(shortlists, lambda shortlist: shortlist, policy, "thing", budget=40, **options)
     while proposal := review.ask():
         review.tell(proposal, coins.random() < 0.3)
     return [(box.index, box.xyxy.tolist()) for box, _ in review.answers]
@@ -45,26 +45,26 @@ def questions(policy, sheets, **options):
 
 @pytest.mark.parametrize("policy", [Learning(), Ranked(), *GRANULAR], ids=str)
 def test_lazy_and_plain_greedy_ask_the_same_questions(policy):
-    sheets = sheets_of(policy, [noise(90, 120, seed) for seed in range(5)])
-    lazy = questions(policy, sheets)
+    shortlists = shortlists_of(policy, [noise(90, 120, seed) for seed in range(5)])
+    lazy = questions(policy, shortlists)
     assert len(lazy) >= 10
-    assert lazy == questions(policy, sheets, lazy=False)
+    assert lazy == questions(policy, shortlists, lazy=False)
 
 
 @pytest.mark.parametrize(("name", "lazy"), [("5.10", True), ("5.12R", True), ("5.13", False)])
 def test_only_submodular_objectives_are_lazy(name, lazy):
-    inquiry = POLICIES[name].start(None, True)
-    inquiry.add(dict(enumerate(sheets_of(POLICIES[name], [noise(90, 120)]))))
-    assert inquiry.new_greedy().lazy == lazy
+    state = POLICIES[name].start(None, True)
+    state.add(dict(enumerate(shortlists_of(POLICIES[name], [noise(90, 120)]))))
+    assert state.new_greedy().lazy == lazy
 
 
 @pytest.mark.parametrize("policy", GRANULAR, ids=str)
 def test_every_quota_is_reached_whatever_the_answers(policy):
-    sheets = dict(enumerate(sheets_of(policy, [noise(90, 120, seed) for seed in range(2)])))
+    shortlists = dict(enumerate(shortlists_of(policy, [noise(90, 120, seed) for seed in range(2)])))
     for quota in (0.5, 1.0):
-        inquiry = policy.start(quota, True)
-        inquiry.add(sheets)
-        greedy = inquiry.new_greedy()
+        state = policy.start(quota, True)
+        state.add(shortlists)
+        greedy = state.new_greedy()
         greedy.run(lambda item: False)
         assert greedy.quota_reached
         assert quota == 1 or len(greedy.answers) < greedy.function.size
@@ -73,10 +73,10 @@ def test_every_quota_is_reached_whatever_the_answers(policy):
 @pytest.mark.parametrize("granularity", ["window", "pixel"])
 def test_a_no_discounts_the_same_votes_in_another_image_by_zeta(granularity):
     policy = VoteCoverage("5.10", granularity, zeta=0.25, max_distance=1e-6)
-    sheets = [sheets_of(policy, [noise(90, 120)])[0]] * 2
-    inquiry = policy.start(None, True)
-    inquiry.add(dict(enumerate(sheets)))
-    function, twin = inquiry.new_greedy().function, len(sheets[0].xyxy)
+    shortlists = [shortlists_of(policy, [noise(90, 120)])[0]] * 2
+    state = policy.start(None, True)
+    state.add(dict(enumerate(shortlists)))
+    function, twin = state.new_greedy().function, len(shortlists[0].xyxy)
     before, after = function.gains(twin)[False], function.gains(twin, {0: False})[False]
     assert after == pytest.approx(0.25 * before)
     assert before > 0
@@ -100,31 +100,33 @@ def blocks(seed):
     return noise(16, 22, seed).repeat(8, 0).repeat(8, 1)
 
 
-def cue_sheet(pixels, chance, box=BOX):
+def cue_shortlist(pixels, chance, box=BOX):
     described = looks.describe_boxes(pixels, box)
     return place_boxes((176, 128), box, np.array([chance]), box, np.ones(1), described)
 
 
-def learning(sheets):
+def learning(shortlists):
     """With networks that repeat each pick's own chance, and halve the odds of other placements."""
-    sheets = list(sheets)
-    layer = np.zeros((answer_cues(sheets[0], []).shape[1] + 1, 1), np.float32)
-    layer[0], layer[sheets[0].cues.shape[1] - len(PLACEMENTS)], layer[-1] = 3, 0.7, -0.7
-    typical = np.mean([sheet.looks[0] for sheet in sheets], axis=0)
+    shortlists = list(shortlists)
+    layer = np.zeros((answer_cues(shortlists[0], []).shape[1] + 1, 1), np.float32)
+    layer[0], layer[shortlists[0].cues.shape[1] - len(PLACEMENTS)], layer[-1] = 3, 0.7, -0.7
+    typical = np.mean([shortlist.looks[0] for shortlist in shortlists], axis=0)
     network = [(layer[:-1], layer[-1])]
-    inquiry = LearningInquiry(Experience(network, network, typical), None, True)
-    inquiry.add(dict(enumerate(sheets)))
-    return inquiry
+    state = LearningState(Experience(network, network, typical), None, True)
+    state.add(dict(enumerate(shortlists)))
+    return state
 
 
 def test_a_rejected_lamp_post_lowers_its_look_alikes_everywhere():
     post, other = blocks(0), blocks(1)
     darker = np.roll((0.9 * post).astype(np.uint8), 1, axis=1)
-    inquiry = learning([cue_sheet(post, 0.8), cue_sheet(darker, 0.8), cue_sheet(other, 0.6)])
-    rows = [inquiry.rows[image].start for image in (1, 2)]
-    before = inquiry.chances()[rows]
-    inquiry.tell(Told(0, BOX[0], False))
-    after = inquiry.chances()[rows]
+    state = learning(
+        [cue_shortlist(post, 0.8), cue_shortlist(darker, 0.8), cue_shortlist(other, 0.6)]
+    )
+    rows = [state.rows[image].start for image in (1, 2)]
+    before = state.chances()[rows]
+    state.tell(BoxAnswer(0, BOX[0], False))
+    after = state.chances()[rows]
     assert before[0] > before[1]
     assert after[0] < after[1] / 2
 
@@ -132,34 +134,34 @@ def test_a_rejected_lamp_post_lowers_its_look_alikes_everywhere():
 def test_answers_teach_colours_across_different_shapes():
     def tinted(seed):
         tint = [1, 0.6, 0.4] if seed % 2 else [0.4, 0.6, 1]
-        return cue_sheet((blocks(seed)[..., :1] * tint).astype(np.uint8), 0.5)
+        return cue_shortlist((blocks(seed)[..., :1] * tint).astype(np.uint8), 0.5)
 
-    inquiry = learning([tinted(seed) for seed in range(32)])
+    state = learning([tinted(seed) for seed in range(32)])
     for image in range(30):
-        inquiry.tell(Told(image, BOX[0], bool(image % 2)))
-    blue, red = (inquiry.chances()[inquiry.rows[image].start] for image in (30, 31))
+        state.tell(BoxAnswer(image, BOX[0], bool(image % 2)))
+    blue, red = (state.chances()[state.rows[image].start] for image in (30, 31))
     assert red > 0.7 > 0.3 > blue
 
 
 def test_a_no_leads_to_another_placement_and_a_yes_does_not():
-    inquiry = learning([cue_sheet(noise(128, 176), 0.8)])
-    assert inquiry.choose().xyxy.tolist() == BOX[0].tolist()
-    inquiry.tell(Told(0, BOX[0], False))
-    assert 0.1 < iou(inquiry.choose().xyxy[None], BOX).item() < 0.8
-    inquiry.withdraw()
-    inquiry.tell(Told(0, BOX[0], True))
-    assert inquiry.choose() is None
+    state = learning([cue_shortlist(noise(128, 176), 0.8)])
+    assert state.choose().xyxy.tolist() == BOX[0].tolist()
+    state.tell(BoxAnswer(0, BOX[0], False))
+    assert 0.1 < iou(state.choose().xyxy[None], BOX).item() < 0.8
+    state.withdraw()
+    state.tell(BoxAnswer(0, BOX[0], True))
+    assert state.choose() is None
 
 
 def test_answers_count_the_same_before_and_after_their_image_arrives():
-    sheets = dict(enumerate(cue_sheet(noise(128, 176, seed), 0.6) for seed in range(4)))
+    shortlists = dict(enumerate(cue_shortlist(noise(128, 176, seed), 0.6) for seed in range(4)))
     early, late = Learning().start(None, True), Learning().start(None, True)
-    late.add(sheets)
-    for inquiry in (early, late):
-        inquiry.tell(Told(0, BOX[0], False))
-        inquiry.tell(Told(2, BOX[0], True))
-    for image, sheet in sheets.items():
-        early.add({image: sheet})
+    late.add(shortlists)
+    for state in (early, late):
+        state.tell(BoxAnswer(0, BOX[0], False))
+        state.tell(BoxAnswer(2, BOX[0], True))
+    for image, shortlist in shortlists.items():
+        early.add({image: shortlist})
     assert early.chances() == pytest.approx(late.chances(), abs=1e-5)
 
 
@@ -170,16 +172,16 @@ def test_online_regression_finds_the_weights_and_forgets_exactly():
     regression = OnlineLogistic(np.ones(3))
     taught = [regression.learn(x, -1, y) for x, y in zip(features, outcomes, strict=True)]
     assert regression.weights == pytest.approx(truth, abs=0.25)
-    for evidence in taught:
-        regression.forget(evidence)
+    for likelihood in taught:
+        regression.forget(likelihood)
     assert regression.weights == pytest.approx(0, abs=1e-6)
 
 
 def test_fitting_learns_where_objects_lie_around_a_pick():
-    sheet = cue_sheet(noise(128, 176), 0.5)
+    shortlist = cue_shortlist(noise(128, 176), 0.5)
     small = dpm.AnnotatedImage.of("a", 1, (176, 128), [dpm.Annotation("a", [48, 20, 72, 40])])
-    network = fit_experience([(sheet, small)] * 200, rounds=2).now
-    best = sheet.xyxy[log_odds(network, answer_cues(sheet, [])).argmax()]
+    network = fit_experience([(shortlist, small)] * 200, rounds=2).now
+    best = shortlist.xyxy[log_odds(network, answer_cues(shortlist, [])).argmax()]
     assert iou(best[None], small.xyxy).item() >= 0.5
 
 
@@ -188,9 +190,9 @@ def test_the_fitting_command_writes_what_a_review_reads(rings):
     dpm.save_model(ring_model("Ring"), "capital.npz")
     arguments = ["rings", "train", "capital.npz", "ring.npz", "--out", "learned.npz"]
     assert CliRunner().invoke(main, arguments, catch_exceptions=False).exit_code == 0
-    inquiry = LearningInquiry(Experience.load("learned.npz"), None, True)
-    inquiry.add({0: cue_sheet(blocks(0), 0.5)})
-    assert 0 < inquiry.choose().chance < 1
+    state = LearningState(Experience.load("learned.npz"), None, True)
+    state.add({0: cue_shortlist(blocks(0), 0.5)})
+    assert 0 < state.choose().chance < 1
 
 
 def test_the_oracle_confirms_each_object_once_and_does_not_count_difficult_ones():

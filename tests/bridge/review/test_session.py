@@ -9,7 +9,7 @@ import dpm
 from bridge import Detector
 from bridge.review import POLICIES, Ranked, Review
 from bridge.review.exports import export_into
-from bridge.review.policies.base import Sheet
+from bridge.review.policies.base import Shortlist
 from bridge.review.simulation import Oracle
 from dpm.boxes import iou
 from tests.bridge.cli.rings import ring_box, ring_model, ring_photo
@@ -124,9 +124,15 @@ def test_refuses_a_log_that_does_not_fit(rings, detector):
         answer(review, rings, 3)
     with pytest.raises(dpm.InputError, match="other images"):
         detector.review(shutil.copytree("photos", "copy"), log="log")
-    ring_photo(0).resize((88, 64)).save("photos/10.png")
-    with pytest.raises(dpm.InputError, match="size has changed"):
-        detector.review("photos", log="log")
+
+
+@pytest.mark.parametrize("other", [ring_photo(0), ring_photo(10).resize((88, 64))])
+def test_a_replaced_photo_inherits_no_box(rings, detector, other):
+    with detector.review("photos", log="log") as review:
+        answer(review, rings, 3)
+    other.save("photos/10.png")
+    with pytest.warns(UserWarning, match="changed"), detector.review("photos", log="log") as review:
+        assert [len(review.accepted(index)) for index in range(3)] == [0, 1, 1]
 
 
 def test_an_answer_that_cannot_be_saved_is_not_taken(rings, detector):
@@ -212,18 +218,18 @@ def test_one_class_at_a_time(rings):
         Detector([ring_model(), ring_model("hoop")]).review("photos")
 
 
-def sheet(chance):
-    return Sheet((176, 128), np.array([[0.0, 0, 9, 9]]), np.array([chance]))
+def shortlist(chance):
+    return Shortlist((176, 128), np.array([[0.0, 0, 9, 9]]), np.array([chance]))
 
 
 def test_asks_before_every_image_is_scored_and_waits_for_good_questions():
     gate = threading.Event()
 
-    def survey(number):
+    def shortlist_of(number):
         assert number < 30 or gate.wait(30)
-        return sheet({2: 0.8, 90: 0.9}.get(number, 0.02))
+        return shortlist({2: 0.8, 90: 0.9}.get(number, 0.02))
 
-    with Review(range(100), survey, Ranked(), "ring", workers=1) as review:
+    with Review(range(100), shortlist_of, Ranked(), "ring", workers=1) as review:
         assert review.ask().image == 2
         assert review.progress().scored <= 30
         review.tell(review.ask(), True)
@@ -233,15 +239,15 @@ def test_asks_before_every_image_is_scored_and_waits_for_good_questions():
 
 def test_doubtful_images_are_not_exported_as_background(rings):
     chances = dict(zip([image.path for image in rings], [0.9, 0.5, 0.01], strict=True))
-    review = Review(list(chances), lambda path: sheet(chances[path]), Ranked(), "ring")
+    review = Review(list(chances), lambda path: shortlist(chances[path]), Ranked(), "ring")
     review.tell(review.ask(), True)
     assert [(i.path.name, len(i.xyxy)) for i in review.dataset()] == [("10.png", 1), ("12.png", 0)]
 
 
 def test_an_export_tells_of_the_objects_that_it_leaves_unmarked(rings):
-    two = Sheet((176, 128), np.array([[0.0, 0, 9, 9], [20, 0, 29, 9]]), np.array([0.9, 0.8]))
-    sheets = {rings[0].path: two, rings[1].path: sheet(0.7)}
-    review = Review(list(sheets), sheets.get, Ranked(), "ring")
+    two = Shortlist((176, 128), np.array([[0.0, 0, 9, 9], [20, 0, 29, 9]]), np.array([0.9, 0.8]))
+    shortlists = {rings[0].path: two, rings[1].path: shortlist(0.7)}
+    review = Review(list(shortlists), shortlists.get, Ranked(), "ring")
     for unmarked in (0.8, 0):
         review.tell(review.ask(), True)
         assert review.unmarked() == pytest.approx(unmarked)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bridge.review.policies.base import SAME_BOX, Sheet, Told
+from bridge.review.policies.base import SAME_BOX, BoxAnswer, Shortlist
 from dpm.boxes import Floats, Ints, area, clip, intersection, iou
 
 PLACEMENTS = np.array(
@@ -36,7 +36,7 @@ _DISTINCT = 0.8
 
 
 @dataclass(frozen=True, eq=False)
-class CueSheet(Sheet):
+class CueShortlist(Shortlist):
     """Row `i` is a placement of pick `pick[i]`. The first rows are the picks themselves."""
 
     pick: Ints
@@ -57,7 +57,7 @@ def place_boxes(
     supporters: Floats,
     margins: Floats,
     looks: NDArray[np.float32],
-) -> CueSheet:
+) -> CueShortlist:
     """Each pick, and other placements of the likely ones, with the cues known before any answer.
 
     Args:
@@ -108,30 +108,30 @@ def place_boxes(
         abs(xyxy[:, 0] + xyxy[:, 2] - size[0]) / size[0],
     ]
     table = np.column_stack([*cues, np.eye(len(PLACEMENTS))[placement]]).astype(np.float32)
-    return CueSheet(size, xyxy, chance[pick], pick, placement, table, looks)
+    return CueShortlist(size, xyxy, chance[pick], pick, placement, table, looks)
 
 
-def open_rows(sheet: CueSheet, answers: Sequence[Told]) -> NDArray[np.bool_]:
+def open_rows(shortlist: CueShortlist, answers: Sequence[BoxAnswer]) -> NDArray[np.bool_]:
     """Which rows can still be asked about. A "yes" or a skip closes every placement of its pick."""
-    if not (answers and len(sheet.xyxy)):
-        return np.ones(len(sheet.xyxy), bool)
-    overlaps = iou(sheet.xyxy, np.array([told.xyxy for told in answers]))
-    settled = (overlaps.max(axis=0) > SAME_BOX) & [told.accepted is not False for told in answers]
-    done = sheet.pick[:, None] == sheet.pick[overlaps.argmax(axis=0)[settled]]
+    if not (answers and len(shortlist.xyxy)):
+        return np.ones(len(shortlist.xyxy), bool)
+    overlaps = iou(shortlist.xyxy, np.array([answer.xyxy for answer in answers]))
+    settled = (overlaps.max(axis=0) > SAME_BOX) & [each.accepted is not False for each in answers]
+    done = shortlist.pick[:, None] == shortlist.pick[overlaps.argmax(axis=0)[settled]]
     return ~(done.any(axis=1) | (overlaps > SAME_BOX).any(axis=1))
 
 
-def answer_cues(sheet: CueSheet, answers: Sequence[Told]) -> NDArray[np.float32]:
-    """The sheet's cues, followed by what the image's answers so far say about each row."""
-    xyxy, boxes = sheet.xyxy, np.reshape([told.xyxy for told in answers], (-1, 4))
-    yes, no = (np.array([told.accepted is a for told in answers], bool) for a in (True, False))
+def answer_cues(shortlist: CueShortlist, answers: Sequence[BoxAnswer]) -> NDArray[np.float32]:
+    """The shortlist's cues, followed by what the image's answers so far say about each row."""
+    xyxy, boxes = shortlist.xyxy, np.reshape([answer.xyxy for answer in answers], (-1, 4))
+    yes, no = (np.array([answer.accepted is a for answer in answers], bool) for a in (True, False))
     shared, overlap = intersection(xyxy, boxes), iou(xyxy, boxes)
     inside = shared / np.maximum(area(xyxy), 1e-9)[:, None]
     around = shared / np.maximum(area(boxes), 1e-9)
-    peers, spot = _peers(xyxy, boxes, overlap), overlap[sheet.pick]
+    peers, spot = _peers(xyxy, boxes, overlap), overlap[shortlist.pick]
     # A "no" to a likely pick says more about the image than one to a long shot.
-    expected = _most((overlap.T > SAME_BOX) * (sheet.placement == 0) * sheet.chance)
-    on_yes = [overlap, inside, around, spot, inside[sheet.pick], peers, _same_top(xyxy, boxes)]
+    expected = _most((overlap.T > SAME_BOX) * (shortlist.placement == 0) * shortlist.chance)
+    on_yes = [overlap, inside, around, spot, inside[shortlist.pick], peers, _same_top(xyxy, boxes)]
     on_no = [overlap, inside, around, spot, peers]
     counts = [yes.any(), yes.sum(), no.sum(), expected[no].sum(), (1 - expected[yes]).sum()]
     cues = [
@@ -142,7 +142,7 @@ def answer_cues(sheet: CueSheet, answers: Sequence[Told]) -> NDArray[np.float32]
         np.log1p(peers[:, yes].sum(axis=1)),
         np.tile(np.log1p(np.array(counts, float)), (len(xyxy), 1)),
     ]
-    return np.column_stack([sheet.cues, *cues]).astype(np.float32)
+    return np.column_stack([shortlist.cues, *cues]).astype(np.float32)
 
 
 def _peers(first: Floats, second: Floats, overlap: Floats) -> Floats:

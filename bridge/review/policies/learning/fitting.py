@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 import dpm
 from bridge.calibration.perceptron import Layers, fit_layers, sigmoid
 from bridge.detector import Detector
-from bridge.review.policies.base import Told
-from bridge.review.policies.learning.cues import CueSheet, answer_cues, logit, open_rows
+from bridge.review.policies.base import BoxAnswer
+from bridge.review.policies.learning.cues import CueShortlist, answer_cues, logit, open_rows
 from bridge.review.policies.learning.experience import BUNDLED, Experience, log_odds
 from bridge.review.policies.learning.policy import LEAST_CHANCE, Learning
+from bridge.review.scoring import ImageScorer
 from bridge.review.simulation import Oracle
-from bridge.review.surveyor import Surveyor
 from dpm.boxes import Floats
 
 _SAMPLE = 400
@@ -26,7 +26,7 @@ _NOISE = 0.4
 # For one image. A network that has seen few examples rules nothing out, and would ask on and on.
 _MOST_QUESTIONS = 100
 
-Case = tuple[CueSheet, dpm.AnnotatedImage]
+Case = tuple[CueShortlist, dpm.AnnotatedImage]
 
 
 class _Examples(NamedTuple):
@@ -35,17 +35,17 @@ class _Examples(NamedTuple):
     weights: Floats
 
 
-def survey_cases(detector: Detector, images: dpm.Dataset) -> list[Case]:
-    """Each image's sheet, with its objects of the detector's class."""
-    surveyor, plans = Surveyor(detector, len(images)), [(detector.method, Learning())]
-    label = images.find_label(surveyor.label)
+def score_cases(detector: Detector, images: dpm.Dataset) -> list[Case]:
+    """Each image's shortlist, with its objects of the detector's class."""
+    scorer, plans = ImageScorer(detector, len(images)), [(detector.method, Learning())]
+    label = images.find_label(scorer.label)
 
-    def survey(image: dpm.AnnotatedImage) -> Case:
-        (sheet,) = surveyor.sheets(image.path, plans)
-        assert isinstance(sheet, CueSheet)
-        return sheet, image.only(label)
+    def shortlist_of(image: dpm.AnnotatedImage) -> Case:
+        (shortlist,) = scorer.shortlists(image.path, plans)
+        assert isinstance(shortlist, CueShortlist)
+        return shortlist, image.only(label)
 
-    return list(dpm.parallel_map(survey, images, workers=surveyor.workers))
+    return list(dpm.parallel_map(shortlist_of, images, workers=scorer.workers))
 
 
 def fit_experience(cases: Sequence[Case], rounds: int = 2) -> Experience:
@@ -62,28 +62,31 @@ def fit_experience(cases: Sequence[Case], rounds: int = 2) -> Experience:
 
 
 def _episode(
-    network: Layers | None, sheet: CueSheet, truth: dpm.AnnotatedImage, random: np.random.Generator
+    network: Layers | None,
+    shortlist: CueShortlist,
+    truth: dpm.AnnotatedImage,
+    random: np.random.Generator,
 ) -> tuple[list[_Examples], list[_Examples]]:
     """Review one image. The examples for both networks are the open rows before each question."""
-    oracle, picks = Oracle([truth]), len(sheet.looks)
-    answers: list[Told] = []
+    oracle, picks = Oracle([truth]), len(shortlist.looks)
+    answers: list[BoxAnswer] = []
     now, ever, confirmed = [], [], np.zeros(picks, bool)
-    unschooled = logit(sheet.chance * np.where(sheet.placement == 0, 1, 0.08))
+    unschooled = logit(shortlist.chance * np.where(shortlist.placement == 0, 1, 0.08))
     while True:
-        cues, available = answer_cues(sheet, answers), open_rows(sheet, answers)
+        cues, available = answer_cues(shortlist, answers), open_rows(shortlist, answers)
         chances = sigmoid(log_odds(network, cues) if network else unschooled) * available
         # Unlikely rows are many and much alike, so a weighted sample stands for them.
         rate = np.clip(8 * chances, 0.03, 1) * available / (1 + len(answers) / 4)
         rows = random.random(len(rate)) < rate
         weights = 1 / (rate[rows] * (1 + len(answers) / 4))
-        now.append(_Examples(cues[rows], oracle.would_accept(0, sheet.xyxy[rows]), weights))
+        now.append(_Examples(cues[rows], oracle.would_accept(0, shortlist.xyxy[rows]), weights))
         if chances.max() < LEAST_CHANCE or len(answers) == _MOST_QUESTIONS:
             break
-        alive = np.unique(sheet.pick[chances >= LEAST_CHANCE])
+        alive = np.unique(shortlist.pick[chances >= LEAST_CHANCE])
         ever.append((cues[alive], alive))
         row = (chances * random.lognormal(0, _NOISE, len(chances))).argmax()
-        confirmed[sheet.pick[row]] = oracle.answer(0, sheet.xyxy[row])
-        answers.append(Told(0, sheet.xyxy[row], bool(confirmed[sheet.pick[row]])))
+        confirmed[shortlist.pick[row]] = oracle.answer(0, shortlist.xyxy[row])
+        answers.append(BoxAnswer(0, shortlist.xyxy[row], bool(confirmed[shortlist.pick[row]])))
     return now, [_Examples(cues, confirmed[alive], np.ones(len(alive))) for cues, alive in ever]
 
 
@@ -111,12 +114,12 @@ def main(path: str, split: str, models: tuple[str, ...], out: str) -> None:
     """
     dataset = dpm.load_dataset(path, split)
     first, *others = map(Detector, models)
-    cases = survey_cases(first, dataset)
+    cases = score_cases(first, dataset)
     for detector in others:
         having = dataset.containing(detector.models[0].label)
         lacking = sorted(set(dataset) - set(having), key=lambda image: image.path)
         count = min(_SAMPLE, len(having))
-        cases += survey_cases(detector, dpm.Dataset([*having[:count], *lacking[:count]]))
+        cases += score_cases(detector, dpm.Dataset([*having[:count], *lacking[:count]]))
     fit_experience(cases).save(out)
 
 

@@ -9,19 +9,19 @@ import numpy as np
 
 import submod
 from bridge.calibration.perceptron import sigmoid
-from bridge.review.policies.base import Inquiry, Policy, Sighting, Told
+from bridge.review.policies.base import BoxAnswer, Policy, PolicyState, ScoredImage
 from bridge.review.policies.learning import looks
 from bridge.review.policies.learning.cues import (
     PLACEMENTS,
     SUPPORTERS,
-    CueSheet,
+    CueShortlist,
     answer_cues,
     logit,
     open_rows,
     place_boxes,
 )
 from bridge.review.policies.learning.experience import Experience, bundled_experience, log_odds
-from bridge.review.policies.learning.regression import Evidence, OnlineLogistic
+from bridge.review.policies.learning.regression import Likelihood, OnlineLogistic
 from dpm.boxes import Floats, Ints
 
 LEAST_CHANCE = 0.01
@@ -43,33 +43,33 @@ class Learning(Policy):
     learns this folder's objects, and an answer passes directly to boxes that look nearly the same.
     """
 
-    def survey(self, sighting: Sighting) -> CueSheet:
-        found, boxes = sighting.scene.candidates, sighting.picks.xyxy
-        margins = found.score[:SUPPORTERS] - sighting.scene.threshold
-        described = looks.describe_boxes(sighting.pixels, boxes)
+    def shortlist(self, scored: ScoredImage) -> CueShortlist:
+        found, boxes = scored.scene.candidates, scored.picks.xyxy
+        margins = found.score[:SUPPORTERS] - scored.scene.threshold
+        described = looks.describe_boxes(scored.pixels, boxes)
         return place_boxes(
-            found.image_size, boxes, sighting.chance, found.xyxy[:SUPPORTERS], margins, described
+            found.image_size, boxes, scored.chance, found.xyxy[:SUPPORTERS], margins, described
         )
 
-    def start(self, quota: float | None, lazy: bool) -> "LearningInquiry":
-        return LearningInquiry(bundled_experience(), quota, lazy)
+    def start(self, quota: float | None, lazy: bool) -> "LearningState":
+        return LearningState(bundled_experience(), quota, lazy)
 
 
 class _Lesson(NamedTuple):
     item: int
     surprise: float
     weight: float
-    evidence: Evidence
+    likelihood: Likelihood
 
 
-class LearningInquiry(Inquiry[CueSheet]):
+class LearningState(PolicyState[CueShortlist]):
     """Arrays run over all items, except `_looks`, `_norms` and `_ever`, which run over picks."""
 
     def __init__(self, experience: Experience, quota: float | None, lazy: bool) -> None:
         super().__init__(quota, lazy)
         self._experience = experience
         self._regression = OnlineLogistic(_DEVIATIONS)
-        self._heard: dict[int, list[Told]] = defaultdict(list)
+        self._heard: dict[int, list[BoxAnswer]] = defaultdict(list)
         self._lessons: dict[int, _Lesson] = {}
         self._looks = np.empty((0, looks.LENGTH), np.float32)
         self._norms = np.empty(0, np.float32)
@@ -77,14 +77,14 @@ class LearningInquiry(Inquiry[CueSheet]):
         self._local, self._ever, self._surprise, self._weight = np.empty((4, 0))
         self._chances: Floats | None = None
 
-    def add(self, sheets: Mapping[int, CueSheet]) -> None:
-        first, new = len(self._pick), list(sheets.values())
-        super().add(sheets)
-        offsets = np.cumsum([len(self._looks), *(len(sheet.looks) for sheet in new)])
-        picks = (sheet.pick + offset for sheet, offset in zip(new, offsets, strict=False))
+    def add(self, shortlists: Mapping[int, CueShortlist]) -> None:
+        first, new = len(self._pick), list(shortlists.values())
+        super().add(shortlists)
+        offsets = np.cumsum([len(self._looks), *(len(shortlist.looks) for shortlist in new)])
+        picks = (each.pick + offset for each, offset in zip(new, offsets, strict=False))
         self._pick = np.concatenate([self._pick, *picks])
-        self._placement = np.concatenate([self._placement, *(sheet.placement for sheet in new)])
-        unusual = (sheet.looks - self._experience.typical_looks for sheet in new)
+        self._placement = np.concatenate([self._placement, *(each.placement for each in new)])
+        unusual = (shortlist.looks - self._experience.typical_looks for shortlist in new)
         self._looks = np.concatenate([self._looks, *unusual])
         self._norms = np.r_[self._norms, np.square(self._looks[offsets[0] :]).sum(axis=1)]
         self._ever = np.pad(self._ever, (0, len(self._looks) - offsets[0]))
@@ -92,27 +92,27 @@ class LearningInquiry(Inquiry[CueSheet]):
             np.pad(each, (0, len(self._pick) - first))
             for each in (self._local, self._surprise, self._weight)
         )
-        for image in sheets:
+        for image in shortlists:
             self._refresh(image)
         self._spread(list(self._lessons.values()), first=first)
-        steps = [step for step, told in enumerate(self.told) if told.image in sheets]
+        steps = [step for step, answer in enumerate(self.answers) if answer.image in shortlists]
         self._spread([lesson for step in steps if (lesson := self._hear(step))])
         self._chances = None
 
-    def tell(self, told: Told) -> None:
-        super().tell(told)
-        if told.image in self.sheets and (lesson := self._hear(len(self.told) - 1)):
+    def tell(self, answer: BoxAnswer) -> None:
+        super().tell(answer)
+        if answer.image in self.shortlists and (lesson := self._hear(len(self.answers) - 1)):
             self._spread([lesson])
 
-    def withdraw(self) -> Told:
-        told = super().withdraw()
-        if lesson := self._lessons.pop(len(self.told), None):
-            self._regression.forget(lesson.evidence)
+    def withdraw(self) -> BoxAnswer:
+        answer = super().withdraw()
+        if lesson := self._lessons.pop(len(self.answers), None):
+            self._regression.forget(lesson.likelihood)
             self._spread([lesson._replace(surprise=-lesson.surprise, weight=-lesson.weight)])
-        if told.image in self.sheets:
-            self._heard[told.image].pop()
-            self._refresh(told.image)
-        return told
+        if answer.image in self.shortlists:
+            self._heard[answer.image].pop()
+            self._refresh(answer.image)
+        return answer
 
     def spots(self) -> Ints:
         return self._pick
@@ -144,25 +144,25 @@ class LearningInquiry(Inquiry[CueSheet]):
         return local * max(1 + slope, 0.1) + offset
 
     def _hear(self, step: int) -> _Lesson | None:
-        told, item = self.told[step], self.items[step]
-        if item is not None and told.accepted is not None and np.isfinite(self._local[item]):
+        answer, item = self.answers[step], self.items[step]
+        if item is not None and answer.accepted is not None and np.isfinite(self._local[item]):
             local, placement = self._local[item], np.eye(len(PLACEMENTS))[self._placement[item]]
             features = np.r_[1, local, placement, self._looks[self._pick[item]]]
-            evidence = self._regression.learn(features, local, told.accepted)
+            likelihood = self._regression.learn(features, local, answer.accepted)
             chance = float(sigmoid(local))
             self._lessons[step] = _Lesson(
-                item, told.accepted - chance, chance * (1 - chance), evidence
+                item, answer.accepted - chance, chance * (1 - chance), likelihood
             )
-        self._heard[told.image].append(told)
-        self._refresh(told.image)
+        self._heard[answer.image].append(answer)
+        self._refresh(answer.image)
         return self._lessons.get(step)
 
     def _refresh(self, image: int) -> None:
-        sheet, answers = self.sheets[image], self._heard[image]
-        rows, cues = self.rows[image], answer_cues(sheet, answers)
+        shortlist, answers = self.shortlists[image], self._heard[image]
+        rows, cues = self.rows[image], answer_cues(shortlist, answers)
         now = log_odds(self._experience.now, cues)
-        self._local[rows] = np.where(open_rows(sheet, answers), now, -np.inf)
-        picks = len(sheet.looks)
+        self._local[rows] = np.where(open_rows(shortlist, answers), now, -np.inf)
+        picks = len(shortlist.looks)
         self._ever[self._pick[rows][:picks]] = log_odds(self._experience.ever, cues[:picks])
         self._chances = None
 

@@ -8,7 +8,7 @@ from bridge.calibration.perceptron import sigmoid
 from dpm.boxes import Floats
 
 
-class Evidence(NamedTuple):
+class Likelihood(NamedTuple):
     """An example's likelihood, as a Gaussian in `features @ weights`."""
 
     features: Floats
@@ -23,7 +23,7 @@ class OnlineLogistic:
         self.weights = np.zeros(len(prior_deviations))
         self._covariance = np.diag(prior_deviations**2)
 
-    def learn(self, features: Floats, offset: float, outcome: bool) -> Evidence:
+    def learn(self, features: Floats, offset: float, outcome: bool) -> Likelihood:
         """Take in an example whose log-odds are `offset + features @ weights`."""
         mean, variance = features @ self.weights, features @ self._covariance @ features
         # The likelihood is expanded at the posterior's mode; at the prior's, a surprise overshoots.
@@ -31,12 +31,12 @@ class OnlineLogistic:
         chances = sigmoid(offset + modes)
         at = abs(modes - mean - variance * (outcome - chances)).argmin()
         precision = chances[at] * (1 - chances[at])
-        evidence = Evidence(features, precision, outcome - chances[at] + precision * modes[at])
-        self._update(*evidence)
-        return evidence
+        likelihood = Likelihood(features, precision, outcome - chances[at] + precision * modes[at])
+        self._update(*likelihood)
+        return likelihood
 
-    def forget(self, evidence: Evidence) -> None:
-        self._update(evidence.features, -evidence.precision, -evidence.pull)
+    def forget(self, likelihood: Likelihood) -> None:
+        self._update(likelihood.features, -likelihood.precision, -likelihood.pull)
 
     def _update(self, features: Floats, precision: float, pull: float) -> None:
         direction = self._covariance @ features

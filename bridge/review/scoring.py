@@ -1,4 +1,4 @@
-"""From the images that a user gives to the sheets that a policy reads."""
+"""From the images that a user gives to the shortlists that a policy reads."""
 
 import copy
 import os
@@ -17,7 +17,7 @@ from bridge.methods import Method
 from bridge.methods.coverage import Coverage
 from bridge.review.log import located
 from bridge.review.policies import DEFAULT_POLICY, as_policy
-from bridge.review.policies.base import Policy, Sheet, Sighting
+from bridge.review.policies.base import Policy, ScoredImage, Shortlist
 from bridge.review.session import Review
 from dpm.boxes import area
 
@@ -35,12 +35,12 @@ def start_review(
 ) -> Review:
     """See `Detector.review`."""
     listed, chosen = list_images(images), as_policy(DEFAULT_POLICY if policy is None else policy)
-    surveyor = Surveyor(detector, len(listed))
+    scorer = ImageScorer(detector, len(listed))
 
-    def survey(image: Any) -> Sheet:
-        return surveyor.sheets(image, [(detector.method, chosen)])[0]
+    def shortlist_of(image: Any) -> Shortlist:
+        return scorer.shortlists(image, [(detector.method, chosen)])[0]
 
-    return Review(listed, survey, chosen, surveyor.label, workers=surveyor.workers, **limits)
+    return Review(listed, shortlist_of, chosen, scorer.label, workers=scorer.workers, **limits)
 
 
 def list_images(images: Any) -> list[Any]:
@@ -64,7 +64,7 @@ def list_images(images: Any) -> list[Any]:
     return list(listed.values())
 
 
-class Surveyor:
+class ImageScorer:
     """Scores images with a detector's settings, sharing the cores among `images` of them."""
 
     def __init__(self, detector: Detector, images: int) -> None:
@@ -76,16 +76,16 @@ class Surveyor:
         self._scanner = copy.copy(detector.scanner)
         self._scanner.threads = threads_per_image(images, self.workers, None)
 
-    def sheets(self, image: Any, plans: Sequence[tuple[Method, Policy]]) -> list[Sheet]:
-        """A sheet for each pair of a selection method and a policy, from one scoring pass."""
+    def shortlists(self, image: Any, plans: Sequence[tuple[Method, Policy]]) -> list[Shortlist]:
+        """A shortlist for each pair of a selection method and a policy, from one scoring pass."""
         pixels = dpm.load_image(image)
         keep = any(part.needs_responses for plan in plans for part in plan)
         (scene,) = self._scanner.scan(pixels, keep_responses=keep)
         methods = {method for method, _ in plans}
-        sightings = {method: self._sighting(pixels, scene, method) for method in methods}
-        return [policy.survey(sightings[method]) for method, policy in plans]
+        scored = {method: self._scored(pixels, scene, method) for method in methods}
+        return [policy.shortlist(scored[method]) for method, policy in plans]
 
-    def _sighting(self, pixels: Any, scene: dpm.Scene, method: Method) -> Sighting:
+    def _scored(self, pixels: Any, scene: dpm.Scene, method: Method) -> ScoredImage:
         most, least = self._detector.max_detections, self._detector.min_confidence
         picks = method.select(scene, most).ranked()
         picks = picks[area(picks.xyxy) > 0]
@@ -96,4 +96,4 @@ class Surveyor:
             chance = sigmoid(_SLOPE * np.minimum.accumulate(picks.score) + _INTERCEPT)
         if most is None:
             most = min(max(_PICKS, int((chance >= _LIKELY).sum())), _MOST_PICKS)
-        return Sighting(pixels, scene, picks[:most], chance[:most])
+        return ScoredImage(pixels, scene, picks[:most], chance[:most])
