@@ -1,9 +1,11 @@
-from . import boxes, training
+from . import boxes, features, training
 from .boxes.detections import Detections
 from .boxes.nms import nms, soft_nms
 from .datasets import AnnotatedImage, Annotation, Dataset, load_dataset, write_dataset
 from .errors import InputError
 from .evaluation import Evaluation, bootstrap_ap, evaluate, evaluate_labels
+from .features import Features, Pyramid
+from .features.hog import hog, mirror
 from .figures.drawing import draw_detections
 from .io.folders import find_images
 from .io.images import load_image
@@ -17,13 +19,17 @@ from .model.structure import (
     Model,
     Part,
     Rule,
-    mirror,
 )
 from .parallel import parallel_map
 from .results import read_results
 from .scoring.candidates import Candidates, Votes
-from .scoring.pyramid import Pyramid, build_pyramid, hog
-from .scoring.responses import Responses, ScoreMap, compute_responses, distance_transform
+from .scoring.responses import (
+    Responses,
+    ScoreMap,
+    build_pyramid,
+    compute_responses,
+    distance_transform,
+)
 from .scoring.scanner import Scanner, Scene
 from .training import Training, TrainingSettings, train
 
@@ -38,6 +44,7 @@ __all__ = [
     "Deformation",
     "Detections",
     "Evaluation",
+    "Features",
     "InputError",
     "Model",
     "Part",
@@ -59,6 +66,7 @@ __all__ = [
     "draw_detections",
     "evaluate",
     "evaluate_labels",
+    "features",
     "find_images",
     "hog",
     "load_dataset",

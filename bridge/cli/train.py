@@ -24,7 +24,9 @@ def _setting(name: str, kind: type, help: str) -> Any:
 @click.command("train")
 @options.dataset
 @options.split
-@click.option("--label", required=True, metavar="NAME", help="The class to learn.")
+@click.option(
+    "--label", "labels", required=True, multiple=True, metavar="NAME", help="The class to learn."
+)
 @click.option("--out", required=True, type=options.PATH, help="The model file to write (.npz).")
 @_setting(
     "pairs", int, "Mirrored pairs of components.  [default: 1 to 3, by the number of objects]"
@@ -40,7 +42,7 @@ def _setting(name: str, kind: type, help: str) -> Any:
 def command(
     dataset_path: Path,
     split: str | None,
-    label: str,
+    labels: tuple[str, ...],
     out: Path,
     keep_checkpoint: bool,
     workers: int | None,
@@ -57,6 +59,9 @@ def command(
       dpm train VOC2007/ --split trainval --label dog --out dog.npz
       dpm train annotations.json --label valve --out valve.npz --memory 2
     """
+    label, *others = dict.fromkeys(labels)
+    if others:
+        raise click.UsageError("a model has one class: run the command once for each --label")
     chosen = dpm.TrainingSettings(**settings)
     dataset = dpm.load_dataset(dataset_path, split)
     checkpoint = Checkpoint(f"{out}.checkpoint")

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dpm.boxes import Floats
+from dpm.features import Cells
 from dpm.figures.drawing import PART_COLOUR
 from dpm.figures.panels import outline, panel_grid
-from dpm.model.structure import Cells, Choice, Deformation, Model, Rule
+from dpm.model.structure import Choice, Deformation, Model, Rule
 
 _GLYPH = 21
 _MOST_COMPONENTS = 12
@@ -30,6 +31,12 @@ def plot_model(model: Model) -> Figure:
 
     A stroke is an edge that the filter rewards, and brighter is stronger. Where a grammar has a
     choice, the first rule is drawn.
+
+    Args:
+        model: the model to draw.
+
+    Returns:
+        A Matplotlib figure.
     """
     components = model.components[:_MOST_COMPONENTS]
     placed = [list(_rest(model, component, 0, 0, 1, None)) for component in components]
@@ -66,7 +73,7 @@ def plot_model(model: Model) -> Figure:
 
 
 def glyphs(weights: Cells) -> Floats:
-    """A filter, or a patch of features, as a grey picture with a star of strokes for each cell."""
+    """HOG `weights` or features as a grey picture, with a star of strokes for each cell."""
     y, x = np.indices((_GLYPH, _GLYPH)) - _GLYPH // 2
     angles = np.pi * np.arange(9)[:, None, None] / 9
     # A bin's angle is that of the gradient, and the edge runs across it.

@@ -3,6 +3,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+CELL_CHANNELS: int
 VECTOR_LANES: int
 USABLE_BUILDS: int
 

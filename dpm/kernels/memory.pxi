@@ -8,10 +8,6 @@ cdef enum:
     SLACK = 256  # bytes on each side
     SPARE = 3 * SLACK
 
-# Once it has freed a block this large, glibc keeps the memory that one chain frees for the next,
-# instead of returning it to the system and faulting it in again. The block is never touched.
-np.empty(16_000_000, np.uint8)
-
 
 cdef char* align(char* block, Py_ssize_t size) noexcept nogil:
     """Where `size` bytes start in a block with `SPARE` more."""

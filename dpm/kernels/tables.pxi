@@ -51,7 +51,7 @@ cdef class Tables:
         for octave in range(self.octaves):
             features = levels[octave]
             if features.shape[2] != CHANNELS:
-                raise InputError(f"features have {features.shape[2]} channels, not 32")
+                raise InputError(f"features have {features.shape[2]} channels, not {CELL_CHANNELS}")
             wholes[octave].rows, wholes[octave].columns = features.shape[0], features.shape[1]
             wholes[octave].tables = self.at(0, octave)
             if features.shape[0] and features.shape[1]:

@@ -44,6 +44,7 @@ cdef extern from "vectors.h" nogil:
 cdef enum:
     CHANNELS = 32
 
+CELL_CHANNELS = CHANNELS
 VECTOR_LANES = LANES
 USABLE_BUILDS = usable_builds()
 

@@ -24,9 +24,21 @@ def bundled_models() -> list[str]:
 
 
 def load_model(source: StrPath) -> Model:
-    """A bundled model by name, or a file: our `.npz`, voc-release 3, 4 or 5, or OpenCV's XML.
+    """Read a model. Nothing in a file is ever run.
 
-    A file that stores no class name takes it from its own name: `cat_final.mat` finds `cat`.
+    Args:
+        source: a bundled model's name, or a file: our `.npz`, voc-release 3, 4 or 5, or OpenCV's
+            XML. A file that stores no class name takes it from its own name, less `_final`.
+
+    Returns:
+        The model, checked.
+
+    Raises:
+        InputError: if the file is missing, damaged, too large or not a model.
+
+    Example:
+        >>> load_model("person").label
+        'person'
     """
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a model is given by its name or path, not by {type(source).__name__}")

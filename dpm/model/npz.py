@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from dpm.errors import InputError
+from dpm.features import CHANNELS, HOG
 from dpm.io.files import StrPath, atomic_write
 from dpm.model.structure import (
-    CHANNELS,
     BoxPredictor,
     Choice,
     Component,
@@ -46,7 +46,17 @@ Json = dict[str, Any]
 
 
 def save_model(model: Model, path: StrPath) -> None:
-    """Write any model atomically. Read back, it gives the same scores."""
+    """Write a model atomically. Read back, it gives the same scores.
+
+    Args:
+        model: what to write.
+        path: the file, usually a `.npz`.
+
+    Raises:
+        InputError: if the model has features of your own, which a file cannot hold.
+    """
+    if model.features != HOG:
+        raise InputError("a model file cannot hold features of your own")
     arrays = model_arrays(model)
     with atomic_write(path) as file:
         np.savez_compressed(file, allow_pickle=False, **arrays)

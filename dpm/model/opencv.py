@@ -6,8 +6,9 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from dpm.errors import InputError
+from dpm.features import CHANNELS
 from dpm.io.fields import whole_number
-from dpm.model.structure import CHANNELS, Component, Deformation, Model, Part
+from dpm.model.structure import Component, Deformation, Model, Part
 
 
 def read_opencv(root: Element, label: str) -> Model:

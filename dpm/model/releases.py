@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from dpm.errors import InputError
+from dpm.features import CHANNELS, mirror
 from dpm.io.fields import whole_number
 from dpm.model.matfile import read_variable
 from dpm.model.structure import (
-    CHANNELS,
     BoxPredictor,
     Choice,
     Component,
@@ -18,7 +18,6 @@ from dpm.model.structure import (
     Model,
     Part,
     Rule,
-    mirror,
 )
 
 Struct = dict[str, Any]

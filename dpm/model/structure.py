@@ -9,30 +9,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from dpm.boxes import Floats
-
-CHANNELS = 32
-"""31 HOG features, then a flag that is 1 outside the image and 0 inside."""
-
-UNSIGNED_ORIENTATIONS = slice(18, 27)
-"""The channels that do not tell which side of an edge is the lighter."""
-
-MIRRORED_CHANNELS = np.r_[9:-1:-1, 17:9:-1, 18, 26:18:-1, 29, 30, 27, 28, 31]
-
-Cells = NDArray[np.float32]
-"""`(rows, columns, 32)`: a filter's weights, or HOG features."""
-
-
-def mirror(cells: Cells) -> Cells:
-    """A filter or a patch of features, flipped left to right."""
-    return np.ascontiguousarray(cells[..., ::-1, MIRRORED_CHANNELS])
+from dpm.features import HOG, Cells, Features, Geometry, Spacing
+from dpm.features.hog import UNSIGNED_ORIENTATIONS  # noqa: F401
 
 
 class Deformation(NamedTuple):
-    """A part pays `ax*dx**2 + bx*dx + ay*dy**2 + by*dy`, with `d` = anchor minus placement."""
+    """What moving costs a part: `ax*dx**2 + bx*dx + ay*dy**2 + by*dy`.
+
+    `(dy, dx)` is the anchor minus the placement, in the part's cells.
+    """
 
     ax: float
     bx: float
@@ -66,6 +54,7 @@ class Rule:
     """A sum of parts.
 
     Attributes:
+        parts: what is placed, and where.
         bias: added in the pyramid's first octave, its second, and all later ones. Minus infinity
             bars the rule from that octave.
     """
@@ -76,7 +65,7 @@ class Rule:
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """The best of several rules; the first on a tie."""
+    """The best of several `rules`; the first on a tie."""
 
     rules: tuple[Rule, ...]
 
@@ -97,7 +86,14 @@ class BoxPredictor:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Component(Rule):
-    """A rule for the whole object, whose window is `size` = `(rows, columns)` cells."""
+    """A rule for the whole object.
+
+    Attributes:
+        parts: as in any `Rule`. In a star model the root comes first.
+        bias: as in any `Rule`.
+        size: the window's `(rows, columns)`, in cells.
+        predictor: turns where the filters landed into a box. Without one, the box is the window.
+    """
 
     size: tuple[int, int]
     predictor: BoxPredictor | None = None
@@ -112,6 +108,7 @@ class Model:
         filters: `(rows, columns, 32)` weights. Mirrored twins are written out.
         components: the alternatives for the whole object.
         threshold: candidates score above this. It is low, for high recall.
+        features: what the filters are applied to; HOG by default.
         cell_size: the side of a root's cell at scale 1, in pixels.
         interval: pyramid levels in an octave.
         extra_octave: whether the pyramid starts an octave finer, to find smaller objects.
@@ -130,6 +127,7 @@ class Model:
     threshold: float
     padding: tuple[int, int]
     part_padding: tuple[int, int] | None = None
+    features: Features = HOG
     cell_size: int = 8
     interval: int = 10
     extra_octave: bool = False
@@ -149,6 +147,15 @@ class Model:
     def __repr__(self) -> str:
         shape = f"{len(self.components)} components, {len(self.filters)} filters"
         return f"<Model {self.label!r}: {shape}>"
+
+    @property
+    def spacing(self) -> Spacing:
+        """How densely the scales are sampled."""
+        return Spacing(self.cell_size, self.interval, self.extra_octave)
+
+    def geometry(self, image_size: tuple[int, int], zoom: float = 1.0) -> Geometry:
+        """The levels of this model's pyramid, for an image of `(width, height)`."""
+        return self.features.geometry(image_size, self.spacing, zoom)
 
     @property
     def is_star(self) -> bool:

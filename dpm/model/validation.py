@@ -6,10 +6,11 @@ from functools import cache
 
 import numpy as np
 
-from dpm.arguments import check_count, check_number
+from dpm.arguments import check_count, check_number, check_type
 from dpm.boxes import as_floats
 from dpm.errors import InputError
-from dpm.model.structure import CHANNELS, Cells, Choice, Component, Model, Part, Rule
+from dpm.features import CHANNELS, Cells, Features
+from dpm.model.structure import Choice, Component, Model, Part, Rule
 
 MAX_FILTERS = 4096
 MAX_WEIGHTS = 16_000_000
@@ -37,6 +38,7 @@ def check_model(model: Model) -> None:
     """Raise `InputError` unless `model` can be scored."""
     if not isinstance(model.label, str):
         raise InputError(f"the label must be text, not {model.label!r}")
+    check_type(model.features, "features", Features)
     check_count(len(model.filters), "the number of filters", 1, MAX_FILTERS)
     check_count(sum(f.size for f in model.filters), "the number of weights", 1, MAX_WEIGHTS)
     check_count(len(model.components), "the number of components", 1, MAX_FILTERS)

@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dpm.features import Cells
 from dpm.kernels import kernels
-from dpm.model.structure import Cells, Choice, Model, Part, Rule
+from dpm.model.structure import Choice, Model, Part, Rule
 from dpm.model.validation import most_votes
 from dpm.scoring.spectra import make_banks
 from dpm.scoring.tracing import VOTE, Trace
@@ -52,7 +53,7 @@ _LINK = _struct(_Link._fields, "i i i 2i 4d")
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Nodes:
     """Where one model is among a plan's nodes."""
 
     filters: list[list[int]]  # a filter has a node for each padding that it is read with
@@ -72,26 +73,25 @@ class Plan:
     """Scores one or more models that have the same pyramid geometry."""
 
     def __init__(self, models: Sequence[Model]) -> None:
-        self._interval = models[0].interval
         self._nodes: list[_Node] = []
         self._links: list[_Link] = []
         self._weights: dict[int, Cells] = {}
-        self.layouts = {model: self._add_model(model) for model in models}
+        self.models = {model: self._add_model(model) for model in models}
         self._arrays = np.array(self._nodes, _NODE), np.array(self._links, _LINK)
         self._banks: dict[tuple[int, ...], list[kernels.Bank]] = {}
         self._schedules: dict[int, tuple[NDArray[np.uint8], list[list[kernels.Bank]]]] = {}
         self._lock = threading.Lock()
 
-    def score(self, levels: Sequence[Cells], step: int) -> kernels.Tables:
-        """The tables of chain `step`, given its levels."""
+    def score(self, levels: Sequence[Cells], step: int, chains: int) -> kernels.Tables:
+        """The tables of chain `step` of `chains`, given its levels."""
         with self._lock:
             if len(levels) not in self._schedules:
                 live = self._live_nodes(len(levels))
                 self._schedules[len(levels)] = live, [self._banks_for(nodes) for nodes in live]
         live, banks = self._schedules[len(levels)]
-        return kernels.Tables(*self._arrays, live, banks, list(levels), step, self._interval)
+        return kernels.Tables(*self._arrays, live, banks, list(levels), step, chains)
 
-    def _add_model(self, model: Model) -> Layout:
+    def _add_model(self, model: Model) -> Nodes:
         # The releases give all tables of a level the shape of its smallest filter's responses.
         least = tuple(np.min([weights.shape[:2] for weights in model.filters], axis=0))
         limit = -1 if model.max_displacement is None else model.max_displacement
@@ -126,7 +126,7 @@ class Plan:
 
         rows, columns = model.padding
         components = [add(component, (rows, columns)) for component in model.components]
-        return Layout(
+        return Nodes(
             filters, np.array(components, np.intc), model.components_compete, most_votes(model)
         )
 
@@ -146,7 +146,7 @@ class Plan:
                 if any(children) if node.kind == CHOICE else allowed and all(children):
                     possible.add((index, octave))
         live = np.zeros((octaves + 1, len(self._nodes)), np.uint8)
-        roots = [int(node) for layout in self.layouts.values() for node in layout.components]
+        roots = [int(node) for nodes in self.models.values() for node in nodes.components]
         wanted = [(node, octave) for node in roots for octave in range(octaves + 1)]
         while wanted:
             index, octave = place = wanted.pop()

@@ -1,30 +1,26 @@
 """From an image to the candidates of one or more models."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
 
 from dpm.arguments import check_count, check_number
 from dpm.errors import InputError
+from dpm.features import Cells, Geometry, Photo
+from dpm.features.pyramid import Pyramid, map_chains
 from dpm.io.images import ImageLike, load_image
 from dpm.kernels import kernels
-from dpm.model.structure import Cells, Model
+from dpm.model.structure import Model
 from dpm.parallel import available_cores
 from dpm.scoring.candidates import Candidates
 from dpm.scoring.plan import Plan, plan_for
-from dpm.scoring.pyramid import Geometry, Pyramid, map_chains
 from dpm.scoring.responses import Responses
 from dpm.scoring.tracing import Trace, best_first
-
-DEFAULT_PIXELS = 4_000_000
-"""A larger image is scaled down to this, unless `min_size` asks for smaller objects."""
 
 MAX_PIXELS = 50_000_000
 """The most that `min_size` may ask to have scanned."""
@@ -100,55 +96,55 @@ class Scanner:
 
     def scan(self, image: ImageLike, *, keep_responses: bool = False) -> list[Scene]:
         """A scene for each model, with boxes in the image's own pixels."""
-        pixels = load_image(image)
+        photo = Photo(load_image(image), {})
         scenes: dict[Model, Scene] = {}
         for plans in self._plans:
-            scenes |= self._scan_pyramid(pixels, plans, keep_responses)
+            scenes |= self._scan_pyramid(photo, plans, keep_responses)
         return [scenes[model] for model in self.models]
 
     @cached_property
     def _plans(self) -> list[list[Plan]]:
         """The plans of each group of models that can share a pyramid."""
-        groups: dict[Geometry, list[Model]] = {}
+        groups: dict[Hashable, list[Model]] = {}
         for model in dict.fromkeys(self.models):
-            groups.setdefault(Geometry.of(model, (0, 0), self._zoom(model, 1)), []).append(model)
+            kind = model.features, model.spacing, self._zoom(model, (1, 1))
+            groups.setdefault(kind, []).append(model)
         step = _MODELS_IN_A_PLAN
         return [
             [plan_for(*group[i : i + step]) for i in range(0, len(group), step)]
             for group in groups.values()
         ]
 
-    def _zoom(self, model: Model, pixels: int) -> float:
+    def _zoom(self, model: Model, size: tuple[int, int]) -> float:
         if self.min_size is None:
-            return min(1.0, math.sqrt(DEFAULT_PIXELS / max(pixels, 1)))
+            return model.features.zoom(size)
         cell = model.cell_size / (2 if model.extra_octave else 1)
         zoom = max(max(component.size) for component in model.components) * cell / self.min_size
-        if (scaled := max(pixels, 1) * zoom * zoom) > MAX_PIXELS:
+        if (scaled := max(math.prod(size), 1) * zoom * zoom) > MAX_PIXELS:
             raise InputError(
                 f"min_size {self.min_size:g} would scale the image to {scaled / 1e6:,.0f}"
                 f" megapixels; the limit is {MAX_PIXELS // 10**6}, so raise min_size"
             )
         return zoom
 
-    def _scan_pyramid(
-        self, pixels: NDArray[np.uint8], plans: list[Plan], keep: bool
-    ) -> dict[Model, Scene]:
-        height, width = pixels.shape[:2]
-        first = next(iter(plans[0].layouts))
-        geometry = Geometry.of(first, (width, height), self._zoom(first, width * height))
+    def _scan_pyramid(self, photo: Photo, plans: list[Plan], keep: bool) -> dict[Model, Scene]:
+        size = photo.pixels.shape[1], photo.pixels.shape[0]
+        first = next(iter(plans[0].models))
+        geometry = first.geometry(size, self._zoom(first, size))
         # The padding around a long, thin strip would take many times the work of its pixels.
-        useful = any(_fits(model, geometry) for plan in plans for model in plan.layouts)
-        planes = kernels.Planes(_scaled(pixels, geometry.zoom) if useful else _NO_PIXELS)
+        useful = any(_fits(model, geometry) for plan in plans for model in plan.models)
+        levels = first.features.chains(photo if useful else Photo(_NO_PIXELS, {}), geometry)
 
         chains = map_chains(
-            lambda step: self._scan_chain(geometry.chain(planes, step), step, plans, keep),
+            lambda step: self._scan_chain(levels(step), step, geometry.chains, plans, keep),
             geometry,
             self.threads or available_cores(),
         )
-        pyramid = Pyramid.from_chains(geometry, [c.levels for c in chains]) if keep else None
+        kept = [chain.levels for chain in chains]
+        pyramid = Pyramid.from_chains(first.features, geometry, kept) if keep else None
         scenes = {}
         for plan in plans:
-            for model in plan.layouts:
+            for model in plan.models:
                 found = best_first(model, geometry, [chain.traces[model] for chain in chains])
                 maps = None
                 if pyramid is not None:
@@ -156,12 +152,14 @@ class Scanner:
                 scenes[model] = Scene(self._in_size(found, geometry), self._threshold(model), maps)
         return scenes
 
-    def _scan_chain(self, levels: list[Cells], step: int, plans: list[Plan], keep: bool) -> _Chain:
+    def _scan_chain(
+        self, levels: list[Cells], step: int, chains: int, plans: list[Plan], keep: bool
+    ) -> _Chain:
         chain = _Chain(levels if keep else [], {}, {})
         for plan in plans:
-            chain.tables[plan] = plan.score(levels, step)
-            for model, layout in plan.layouts.items():
-                chain.traces[model] = layout.search(chain.tables[plan], self._threshold(model))
+            chain.tables[plan] = plan.score(levels, step, chains)
+            for model, nodes in plan.models.items():
+                chain.traces[model] = nodes.search(chain.tables[plan], self._threshold(model))
             if not keep:
                 del chain.tables[plan]  # the next plan's can then use the same, cached, memory
         return chain
@@ -179,13 +177,5 @@ class Scanner:
 
 def _fits(model: Model, geometry: Geometry) -> bool:
     """Whether the image is large enough to hold an object."""
-    width, height = np.divide(geometry.image_size, geometry.pixels_per_cell[geometry.interval])
+    height, width = geometry.image_size[::-1] / geometry.sides[: geometry.chains + 1][-1]
     return any(c.size[0] <= height and c.size[1] <= width for c in model.components)
-
-
-def _scaled(pixels: NDArray[np.uint8], zoom: float) -> NDArray[np.uint8]:
-    if zoom == 1:
-        return pixels
-    size = max(round(pixels.shape[1] * zoom), 1), max(round(pixels.shape[0] * zoom), 1)
-    resample = Image.Resampling.BOX if zoom < 1 else Image.Resampling.BICUBIC
-    return np.asarray(Image.fromarray(pixels).resize(size, resample))

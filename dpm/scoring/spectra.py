@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
+from dpm.features import CHANNELS, Cells
 from dpm.kernels import kernels
-from dpm.model.structure import CHANNELS, Cells
 
 TILE = 16
 BLOCK = np.dtype([("node", "i"), ("top", "i"), ("left", "i")])

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpm.boxes import Floats, Ints, area, clip
+from dpm.features import Geometry
 from dpm.model.structure import Model
 from dpm.scoring._prediction import predict
 from dpm.scoring.candidates import Candidates, Votes
-from dpm.scoring.pyramid import Geometry
 
 VOTE = np.dtype(
     {
@@ -28,16 +28,6 @@ class Trace(NamedTuple):
     votes: NDArray[np.void]
 
 
-def cell_boxes(cells: NDArray, sizes: NDArray, pixels_per_cell: Floats) -> Floats:
-    """The boxes of filters of `sizes` at `cells`; both have `(rows, columns)` on the last axis."""
-    boxes = np.empty((*cells.shape[:-1], 4))
-    for axis in (0, 1):
-        start = cells[..., axis] + 1.0
-        boxes[..., 1 - axis] = start * pixels_per_cell
-        boxes[..., 3 - axis] = (start + sizes[..., axis]) * pixels_per_cell
-    return boxes
-
-
 def best_first(model: Model, geometry: Geometry, traces: Sequence[Trace]) -> Candidates:
     """The candidates that show in the image, by falling score."""
     scores = np.concatenate([trace.totals[:, 0] for trace in traces])
@@ -52,11 +42,10 @@ def as_candidates(
     """The rows `order` of the joined traces."""
     places, totals, slots = (_join(arrays, order) for arrays in zip(*traces, strict=True))
     component, level, cell = places[:, 0].copy(), places[:, 1].copy(), places[:, 2:].copy()
-    sides = geometry.pixels_per_cell
     sizes = np.array([weights.shape[:2] for weights in model.filters], np.float64)
-    boxes = cell_boxes(slots["cell"], sizes.take(slots["filter"], 0), sides.take(slots["level"]))
+    boxes = geometry.boxes(slots["level"], slots["cell"], sizes.take(slots["filter"], 0))
     boxes[slots["filter"] < 0] = np.nan  # the unused slots
-    window = cell_boxes(cell, np.array([c.size for c in model.components])[component], sides[level])
+    window = geometry.boxes(level, cell, np.array([c.size for c in model.components])[component])
     predicted = predict(model.components, component, window, boxes, geometry.image_size)
     return Candidates(
         model=model,

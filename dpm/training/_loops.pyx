@@ -59,8 +59,8 @@ cdef inline double length(Span span) noexcept nogil:
 
 cdef inline Span visible(int cell, int cells, double side, double limit) noexcept nogil:
     cdef Span span
-    span.low = min(max((cell + 1) * side, 0.0), limit)
-    span.high = min(max((cell + 1 + cells) * side, 0.0), limit)
+    span.low = min(max(cell * side, 0.0), limit)
+    span.high = min(max((cell + cells) * side, 0.0), limit)
     return span
 
 
@@ -87,23 +87,24 @@ cdef class MapSearch:
 
     cdef readonly const float[:, :] values
     cdef readonly int component, level
-    cdef int top, left, rows, columns
-    cdef double side, width, height
+    cdef int top, left, rows, columns, margin
+    cdef double cell_height, cell_width, width, height
 
-    def __init__(self, scores, int component, int level, size, double side, image_size):
+    def __init__(self, scores, int component, int level, size, geometry):
         self.values, (self.top, self.left) = scores
-        self.component, self.level, self.side = component, level, side
+        self.component, self.level, self.margin = component, level, geometry.margin
+        self.cell_height, self.cell_width = geometry.sides[level]
         self.rows, self.columns = size
-        self.width, self.height = image_size
+        self.width, self.height = geometry.image_size
 
     cdef inline Placement at(self, int i, int j) noexcept nogil:
         return Placement(self.values[i, j], self.component, self.level, self.top + i, self.left + j)
 
     cdef inline Span down(self, int i) noexcept nogil:
-        return visible(self.top + i, self.rows, self.side, self.height)
+        return visible(self.margin + self.top + i, self.rows, self.cell_height, self.height)
 
     cdef inline Span across(self, int j) noexcept nogil:
-        return visible(self.left + j, self.columns, self.side, self.width)
+        return visible(self.margin + self.left + j, self.columns, self.cell_width, self.width)
 
     def objects(
         self, const double[:, ::1] boxes, double least, double least_visible, double[:, ::1] best
@@ -112,10 +113,11 @@ cdef class MapSearch:
         cdef int b, i, j
         cdef Span down, across
         cdef const double *box
-        cdef double smallest = least_visible * self.rows * self.columns * self.side * self.side
+        cdef double smallest = least_visible * self.rows * self.columns * self.cell_width
+        smallest *= self.cell_height
         for b in range(boxes.shape[0]):
             box = &boxes[b, 0]
-            if self.columns * self.side < least * (box[2] - box[0]):
+            if self.columns * self.cell_width < least * (box[2] - box[0]):
                 continue
             for i in range(self.values.shape[0]):
                 down = self.down(i)

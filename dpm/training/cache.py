@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from dpm.boxes import Floats, Ints
 from dpm.errors import InputError
 from dpm.training import _loops
-from dpm.training.layout import LEVELS, Features, Layout
+from dpm.training.shape import Rows, Shape
 
 # Sums are taken in this many pieces however many threads there are, so that they round alike.
 _PIECES = 8
@@ -29,7 +29,7 @@ class Examples(NamedTuple):
 
     image: int
     site: NDArray[np.int64]
-    features: Features
+    features: Rows
 
 
 class Cache:
@@ -37,16 +37,16 @@ class Cache:
 
     COLUMNS = ("image", "site", "pair", "cells", "extras")
 
-    def __init__(self, layout: Layout, room: int) -> None:
-        capacity = room // layout.row_bytes
-        self.layout = layout
+    def __init__(self, shape: Shape, room: int) -> None:
+        capacity = room // shape.row_bytes
+        self.shape = shape
         self.size = 0
         try:
             self.image = np.zeros(capacity, np.int64)
             self.site = np.zeros(capacity, np.int64)
             self.pair = np.zeros(capacity, np.int32)
-            self.cells = np.zeros((capacity, layout.width), np.uint8)
-            self.extras = np.zeros((capacity, layout.extras))
+            self.cells = np.zeros((capacity, shape.width), np.uint8)
+            self.extras = np.zeros((capacity, shape.extras))
         except MemoryError as error:
             raise InputError(
                 f"this machine has no room for a cache of {room / 1e9:.1f} GB; "
@@ -113,8 +113,11 @@ class Cache:
     def scores(self, weights: Floats, rows: Ints | None = None, mapper: Mapper = map) -> Floats:
         """The score of each of `rows`, by default all."""
         rows = np.arange(self.size) if rows is None else rows
-        filters = (weights[:, : self.layout.width] / LEVELS).astype(np.float32)
-        rest = weights[:, self.layout.width :]
+        low, scale = self.shape.byte_scale
+        cells, rest = np.hsplit(weights, [self.shape.width])
+        filters = (cells / scale).astype(np.float32)
+        rest = rest.copy()
+        rest[:, -1] += low * cells.sum(axis=1)  # the last extra is always 1
 
         def score(piece: Ints) -> Floats:
             out = np.empty(len(piece))
@@ -125,13 +128,15 @@ class Cache:
 
     def weighted_sum(self, rows: Ints, factors: Floats, mapper: Mapper = map) -> Floats:
         """For each pair, the sum of its features among `rows`, each times its factor."""
-        pairs = len(self.layout.sizes)
+        pairs = len(self.shape.sizes)
 
         def total(piece: Ints, scale: Floats) -> NDArray[np.float32]:
-            cells = np.zeros((pairs, self.layout.width), np.float32)
+            cells = np.zeros((pairs, self.shape.width), np.float32)
             _loops.add_rows(self.cells, self.pair, piece, scale, cells)
             return cells
 
         pieces = mapper(total, np.array_split(rows, _PIECES), np.array_split(factors, _PIECES))
         extras = ((self.pair[rows] == np.arange(pairs)[:, None]) * factors) @ self.extras[rows]
-        return np.hstack([np.sum(list(pieces), axis=0, dtype=np.float64) / LEVELS, extras])
+        low, scale = self.shape.byte_scale
+        cells = np.sum(list(pieces), axis=0, dtype=np.float64) / scale + low * extras[:, -1:]
+        return np.hstack([cells, extras])

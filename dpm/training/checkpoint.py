@@ -3,7 +3,7 @@
 import json
 import zipfile
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,11 @@ from dpm.errors import InputError
 from dpm.io.documents import reading
 from dpm.io.files import StrPath, atomic_write
 from dpm.training.cache import Cache
-from dpm.training.layout import Layout
+from dpm.training.shape import Shape
 
 VERSION = 1
 _FORMAT = "submod-dpm training checkpoint"
+_SHAPE = "cell_size", "sizes", "anchors"
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Checkpoint:
             "version": VERSION,
             "run": run,
             "done": state.done,
-            "layout": asdict(state.cache.layout),
+            "layout": {name: getattr(state.cache.shape, name) for name in _SHAPE},
             "results": list(state.results),
         }
         arrays = {"weights": state.weights, **state.results, **state.cache.arrays()}
@@ -93,12 +94,12 @@ def _read_state(archive: Any, run: dict[str, Any], cache_bytes: int) -> State:
         raise InputError(f"it is from a run that differs in its {' and '.join(causes)}")
     stored = header["layout"]
     anchors = tuple(tuple(map(tuple, pair)) for pair in stored["anchors"])
-    layout = Layout(stored["cell_size"], tuple(map(tuple, stored["sizes"])), anchors)
-    cache, weights = Cache(layout, cache_bytes), layout.zeros()
+    shape = Shape(stored["cell_size"], tuple(map(tuple, stored["sizes"])), anchors)
+    cache, weights = Cache(shape, cache_bytes), shape.zeros()
     cache.size = len(archive["site"])
     for name, column in cache.arrays().items():
         column[:] = archive[name]
-    if not np.isin(cache.pair, range(len(layout.sizes))).all():
+    if not np.isin(cache.pair, range(len(shape.sizes))).all():
         raise InputError("an example belongs to no component")
     weights[:] = archive["weights"]
     return State(cache, weights, header["done"], {n: archive[n] for n in header["results"]})

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from dpm.boxes import Floats, area, intersection, iou
-from dpm.model.structure import CHANNELS, UNSIGNED_ORIENTATIONS, Cells, mirror
-from dpm.scoring.pyramid import hog
+from dpm.features import CHANNELS, Cells, mirror
+from dpm.features.hog import UNSIGNED_ORIENTATIONS, hog
 from dpm.training.cache import Cache, Examples
-from dpm.training.layout import PART_SIDE, Features, Layout, as_bytes
 from dpm.training.mining import NEGATIVE_OVERLAP, Sample
+from dpm.training.shape import PART_SIDE, Rows, Shape
 from dpm.training.solver import USUAL_DEFORMATION
 
 ROOT_CELLS = (44, 72)
@@ -28,7 +28,7 @@ _NEW_PART_SHARE = 0.05
 _USUAL_PART_NORM = 0.4
 
 
-def choose_roots(boxes: Floats, pairs: int) -> Layout:
+def choose_roots(boxes: Floats, pairs: int) -> Shape:
     """Split boxes into equal groups by aspect ratio, and give each a root that most can fill."""
     areas, aspects = area(boxes), _log_aspects(boxes)
     # Finer cells cost time in every detection, so they are only for objects that need them.
@@ -40,29 +40,31 @@ def choose_roots(boxes: Floats, pairs: int) -> Layout:
         sides = np.sqrt([cells * aspect, cells / aspect]).round()
         rows, columns = np.clip(sides, PART_SIDE // 2, _LONGEST_ROOT).astype(int).tolist()
         sizes.append((rows, columns))
-    return Layout(cell_size, tuple(sizes), ((),) * pairs)
+    return Shape(cell_size, tuple(sizes), ((),) * pairs)
 
 
 def warped_examples(
-    layout: Layout, boundaries: Floats, negatives: int, seed: int, sample: Sample
+    shape: Shape, boundaries: Floats, negatives: int, seed: int, sample: Sample
 ) -> Examples:
     """A sample's objects, each stretched to the root of its group, and some random windows."""
     random = np.random.default_rng([seed, sample.index])
     objects = sample.objects
-    pairs = random.integers(len(layout.sizes), size=negatives)
-    windows = _random_windows(np.array(layout.sizes)[pairs] * layout.cell_size, sample, random)
+    pairs = random.integers(len(shape.sizes), size=negatives)
+    windows = _random_windows(np.array(shape.sizes)[pairs] * shape.cell_size, sample, random)
     known = sample.image.xyxy
     in_crowd = intersection(windows, known[sample.image.crowd]).any(axis=1)
     clear = ~in_crowd & (iou(windows, known) < NEGATIVE_OVERLAP).all(axis=1)
     boxes = np.concatenate([objects, windows[clear]])
     pairs = np.r_[np.searchsorted(boundaries, _log_aspects(objects)), pairs[clear]]
     picture = Image.fromarray(sample.pixels())
-    values = np.zeros((len(boxes), layout.width), np.float32)
+    values = np.zeros((len(boxes), shape.width), np.float32)
     for row, box, pair in zip(values, boxes, pairs, strict=True):
-        layout.filters(row, pair)[0][:] = _warp(picture, box, layout.sizes[pair], layout.cell_size)
+        shape.filters(row, pair)[0][:] = _warp(picture, box, shape.sizes[pair], shape.cell_size)
     extras = np.tile([0.0, 1.0], (len(boxes), 1))
     sites = np.r_[-1 - np.arange(len(objects)), _FIRST_RANDOM_SITE + np.flatnonzero(clear)]
-    return Examples(sample.index, sites, Features(pairs.astype(np.int32), as_bytes(values), extras))
+    return Examples(
+        sample.index, sites, Rows(pairs.astype(np.int32), shape.as_bytes(values), extras)
+    )
 
 
 def aspect_boundaries(boxes: Floats, pairs: int) -> Floats:
@@ -72,7 +74,7 @@ def aspect_boundaries(boxes: Floats, pairs: int) -> Floats:
 
 def face_one_way(cache: Cache) -> None:
     """Mirror some of each pair's positives, so that they look as alike as possible."""
-    for pair, size in enumerate(cache.layout.sizes):
+    for pair, size in enumerate(cache.shape.sizes):
         rows = np.flatnonzero(cache.positive & (cache.pair[: len(cache)] == pair))
         if not len(rows):
             continue
@@ -87,7 +89,7 @@ def face_one_way(cache: Cache) -> None:
         cache.cells[rows[turn], :width] = mirror(patches[turn]).reshape(-1, width)
 
 
-def add_parts(roots: Layout, weights: Floats, parts: int) -> tuple[Layout, Floats]:
+def add_parts(roots: Shape, weights: Floats, parts: int) -> tuple[Shape, Floats]:
     """Cut parts from each root at twice its resolution, where its positive weights are strong."""
     from scipy.ndimage import zoom
 
@@ -96,17 +98,17 @@ def add_parts(roots: Layout, weights: Floats, parts: int) -> tuple[Layout, Float
         for pair, row in enumerate(weights)
     ]
     energies = [np.square(np.maximum(root[..., :-1], 0)).sum(axis=2) for root in fine]
-    layout = replace(roots, anchors=tuple(place_parts(energy, parts) for energy in energies))
-    grown = layout.zeros()
+    shape = replace(roots, anchors=tuple(place_parts(energy, parts) for energy in energies))
+    grown = shape.zeros()
     grown[:, -2:] = weights[:, -2:]
-    layout.deformations(grown)[:] = _NEW_PART_SHARE * USUAL_DEFORMATION
+    shape.deformations(grown)[:] = _NEW_PART_SHARE * USUAL_DEFORMATION
     for pair, row in enumerate(grown):
-        root, *filters = layout.filters(row, pair)
+        root, *filters = shape.filters(row, pair)
         root[:] = roots.filters(weights[pair], pair)[0]
-        for part, (y, x) in zip(filters, layout.anchors[pair], strict=True):
+        for part, (y, x) in zip(filters, shape.anchors[pair], strict=True):
             part[:] = fine[pair][y : y + PART_SIDE, x : x + PART_SIDE]
             part *= _NEW_PART_SHARE * _USUAL_PART_NORM / max(float(np.linalg.norm(part)), 1e-9)
-    return layout, grown
+    return shape, grown
 
 
 def place_parts(energy: Floats, parts: int) -> tuple[tuple[int, int], ...]:
@@ -144,5 +146,5 @@ def _warp(picture: Image.Image, box: Floats, size: tuple[int, int], cell_size: i
     left, top, right, bottom = np.abs(wanted - inside)
     crop = np.asarray(picture.crop(tuple(inside)))
     crop = np.pad(crop, ((top, bottom), (left, right), (0, 0)), "edge")
-    shape = (size[1] + 2) * cell_size, (size[0] + 2) * cell_size
-    return hog(Image.fromarray(crop).resize(shape, Image.Resampling.BILINEAR), cell_size)
+    wide = (size[1] + 2) * cell_size, (size[0] + 2) * cell_size
+    return hog(Image.fromarray(crop).resize(wide, Image.Resampling.BILINEAR), cell_size)

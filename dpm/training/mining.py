@@ -10,15 +10,16 @@ from PIL import Image
 
 from dpm.boxes import Floats, area, clip
 from dpm.datasets import AnnotatedImage
+from dpm.features.hog import DEFAULT_PIXELS
 from dpm.io.images import load_image
 from dpm.model.structure import Model
 from dpm.model.validation import MAX_WEIGHT
 from dpm.scoring.candidates import Candidates
 from dpm.scoring.responses import Responses
-from dpm.scoring.scanner import DEFAULT_PIXELS, Scanner
+from dpm.scoring.scanner import Scanner
 from dpm.training._loops import MapSearch
 from dpm.training.cache import Examples
-from dpm.training.layout import Layout
+from dpm.training.shape import Shape
 
 POSITIVE_OVERLAP = 0.7
 NEGATIVE_OVERLAP = 0.3
@@ -131,21 +132,19 @@ class Search:
 
     def _maps(self) -> Iterator[MapSearch]:
         model, geometry = self.responses.model, self.responses.pyramid.geometry
-        sides = geometry.pixels_per_cell.tolist()
-        for level in range(model.interval, len(sides)):
+        for level in range(len(geometry)):
             for index, component in enumerate(model.components):
                 if (scores := self.responses.component(index, level)) is not None:
-                    shape = component.size, sides[level], geometry.image_size
-                    yield MapSearch(scores, index, level, *shape)
+                    yield MapSearch(scores, index, level, component.size, geometry)
 
 
 def mine(
-    searcher: Searcher, layout: Layout, pool: frozenset[int], limit: int, sample: Sample
+    searcher: Searcher, shape: Shape, pool: frozenset[int], limit: int, sample: Sample
 ) -> Examples:
     """A sample's latent positives and, if it is in `pool`, up to `limit` negatives a pair."""
     search = searcher.search(sample)
     objects, on_objects = search.objects(POSITIVE_OVERLAP)
     sites, on_sites = search.background(limit if sample.index in pool else 0)
     found = search.trace(np.concatenate([on_objects, on_sites]))
-    features = layout.features(found, search.responses.pyramid)
+    features = shape.rows(found, search.responses.pyramid)
     return Examples(sample.index, np.concatenate([-1 - objects, sites]), features)

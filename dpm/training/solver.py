@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dpm.boxes import Floats, Ints
-from dpm.model.structure import CHANNELS
+from dpm.features import CHANNELS
 from dpm.training.cache import Cache, Mapper
 
 SMOOTHING = 0.3
@@ -49,12 +49,12 @@ class Objective:
         self.counts = np.diff(self.starts, append=len(rows))
         self.sign = np.where(cache.positive[self.rows[self.starts]], 1.0, -1.0)
         self.cost = np.where(self.sign > 0, cost, cost * NEGATIVE_COST)
-        layout = cache.layout
-        self.centre, self.stiffness = layout.zeros(), layout.zeros() + 1
-        layout.deformations(self.centre)[:] = USUAL_DEFORMATION
-        layout.deformations(self.stiffness)[:] = _DEFORMATION_STIFFNESS
+        shape = cache.shape
+        self.centre, self.stiffness = shape.zeros(), shape.zeros() + 1
+        shape.deformations(self.centre)[:] = USUAL_DEFORMATION
+        shape.deformations(self.stiffness)[:] = _DEFORMATION_STIFFNESS
         self.stiffness[:, -1] = 0
-        self.stiffness[:, CHANNELS - 1 : layout.width : CHANNELS] = OUTSIDE_STIFFNESS
+        self.stiffness[:, CHANNELS - 1 : shape.width : CHANNELS] = OUTSIDE_STIFFNESS
 
     def __call__(self, weights: Floats) -> tuple[float, Floats]:
         """The value and the gradient."""
@@ -82,15 +82,15 @@ def solve(
     from scipy.optimize import Bounds, OptimizeResult, minimize
     from threadpoolctl import threadpool_limits
 
-    layout = cache.layout
-    unit, least = layout.zeros() + 1, layout.zeros() - np.inf
-    layout.deformations(unit)[:] = _DEFORMATION_UNIT
-    unit[:, CHANNELS - 1 : layout.width : CHANNELS] = OUTSIDE_STIFFNESS**-0.5
-    layout.deformations(least)[..., ::2] = LEAST_QUADRATIC_COST
+    shape = cache.shape
+    unit, least = shape.zeros() + 1, shape.zeros() - np.inf
+    shape.deformations(unit)[:] = _DEFORMATION_UNIT
+    unit[:, CHANNELS - 1 : shape.width : CHANNELS] = OUTSIDE_STIFFNESS**-0.5
+    shape.deformations(least)[..., ::2] = LEAST_QUADRATIC_COST
 
     with ThreadPoolExecutor(threads) as pool, threadpool_limits(1):
         objective = Objective(cache, rows, cost, pool.map if threads > 1 else map)
-        # Features share a large mean. Measuring the bias from it removes the steepest direction.
+        # Rows share a large mean. Measuring the bias from it removes the steepest direction.
         mean = cache.weighted_sum(rows, np.ones(len(rows)), objective.mapper)
         mean /= np.maximum(mean[:, -1:], 1)
         mean[:, -1] = 0

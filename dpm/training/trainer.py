@@ -18,10 +18,10 @@ from dpm.parallel import Progress, available_cores, parallel_map
 from dpm.training import finishing, initialization
 from dpm.training.cache import Cache
 from dpm.training.checkpoint import Checkpoint, State
-from dpm.training.layout import PART_SIDE
 from dpm.training.mining import Sample, Searcher, mine
 from dpm.training.schedule import DETECTION_INTERVAL, Round, plan_rounds
 from dpm.training.settings import FEWEST_OBJECTS, TrainingSettings
+from dpm.training.shape import PART_SIDE
 from dpm.training.solver import solve
 from dpm.training.workload import FOLDS, Workload
 
@@ -62,10 +62,20 @@ def train(
 
     Args:
         dataset: every object of `label` must be annotated, since all else counts as background.
+        label: the class to learn.
+        settings: None is `TrainingSettings()`.
         checkpoint: a folder for the state after each step. A run goes on from what it holds.
-        workers, scheduler: see `dpm.parallel_map`. The model does not depend on them.
+        workers: how many threads; None uses every core. The model does not depend on it.
+        scheduler: a Dask scheduler's address, to search the images on its cluster.
         report: is given a line of text after each step.
         progress: wraps each search, as `progress(items, total, description)`.
+
+    Returns:
+        The model, and stand-ins to calibrate it with.
+
+    Raises:
+        InputError: if there are too few objects, most are tight crops, or the checkpoint is
+            another run's.
     """
     if not isinstance(dataset, Dataset) or not isinstance(label, str):
         raise InputError("train needs a dpm.Dataset and a label; see dpm.load_dataset")
@@ -112,7 +122,7 @@ class _Trainer:
         cache, samples = self.state.cache, self.workload.holding(_WARPED_OBJECTS)
         samples += [s for s in self.workload.samples if not len(s.objects)][:100]
         windows = math.ceil(min(_RANDOM_WINDOWS, 10 * self.workload.objects) / len(samples))
-        fixed = cache.layout, self.workload.boundaries, windows, self.workload.settings.seed
+        fixed = cache.shape, self.workload.boundaries, windows, self.workload.settings.seed
         for examples in self._map(partial(initialization.warped_examples, *fixed), samples, "warp"):
             cache.add(examples, self.state.weights)
         initialization.face_one_way(cache)
@@ -120,26 +130,26 @@ class _Trainer:
 
     def run_round(self, batch: Round) -> str:
         cache, weights = self.state.cache, self.state.weights
-        searcher = Searcher(cache.layout.model(weights, self.workload.label, batch.interval))
+        searcher = Searcher(cache.shape.model(weights, self.workload.label, batch.interval))
         mined = sum(sample.index in batch.pool for sample in batch.samples)
         limit = min(max(_NEGATIVES_IN_A_ROUND // (mined * self.workload.pairs), 8), 40)
         cache.drop_objects_of(np.array([sample.index for sample in batch.samples]))
-        work = partial(mine, searcher, cache.layout, batch.pool, limit)
+        work = partial(mine, searcher, cache.shape, batch.pool, limit)
         for examples in self._map(work, batch.samples, batch.name):
             cache.add(examples, weights)
         return self._improve(_ROUGH)
 
     def add_parts(self) -> str:
         state, parts = self.state, self.workload.settings.parts
-        layout, state.weights = initialization.add_parts(state.cache.layout, state.weights, parts)
-        state.cache = Cache(layout, self.workload.cache_bytes)
+        shape, state.weights = initialization.add_parts(state.cache.shape, state.weights, parts)
+        state.cache = Cache(shape, self.workload.cache_bytes)
         return f"{parts} of {PART_SIDE}x{PART_SIDE} cells on each root"
 
     def fit_folds(self) -> str:
         """Settle the weights; then fit them again from nothing, without each fold in turn."""
         outcome, cache = self._improve(_FINE), self.state.cache
         fold_of_row = self.workload.folds()[cache.image[: len(cache)]]
-        cost, start = self.workload.cost * FOLDS / (FOLDS - 1), cache.layout.zeros()
+        cost, start = self.workload.cost * FOLDS / (FOLDS - 1), cache.shape.zeros()
         fit = partial(solve, cache, start=start, cost=cost, tolerance=_ROUGH, threads=self.threads)
         stand_ins = [fit(np.flatnonzero(fold_of_row != fold)).weights for fold in range(FOLDS)]
         self.state.results["folds"] = np.array(stand_ins)
@@ -179,8 +189,8 @@ class _Trainer:
         state, cache = self.state, self.state.cache
         positives = int(cache.positive.sum())
         if positives < FEWEST_OBJECTS // 2:
-            smallest = min(cache.layout.sizes, key=math.prod)
-            height, width = (cells * cache.layout.cell_size for cells in smallest)
+            smallest = min(cache.shape.sizes, key=math.prod)
+            height, width = (cells * cache.shape.cell_size for cells in smallest)
             raise InputError(
                 f"too few examples: the detector's windows fit only {positives} of the objects; "
                 f"the others are much smaller than {width} x {height} pixels, or of other shapes"
@@ -201,7 +211,7 @@ class _Trainer:
         )
 
     def _model(self, weights: Floats) -> Model:
-        return self.state.cache.layout.model(weights, self.workload.label, DETECTION_INTERVAL)
+        return self.state.cache.shape.model(weights, self.workload.label, DETECTION_INTERVAL)
 
     def _map(
         self, work: Callable[[Sample], Result], samples: list[Sample], name: str

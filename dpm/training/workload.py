@@ -16,7 +16,11 @@ from dpm.training.mining import Sample
 from dpm.training.settings import FEWEST_OBJECTS, TrainingSettings
 
 FOLDS = 5
-_CROP_SHARE = 0.9
+
+# A window needs a cell of the image all around it. Objects that fill more of theirs lack that, and
+# if most do, the model learns that objects lie at the image's edge.
+_CROP_SHARE = 0.75
+_MOST_CROPS = 0.5
 
 # Of the memory budget: what Python and the solver take, and what searching a pixel takes.
 _OVERHEAD_BYTES = 300_000_000
@@ -29,7 +33,7 @@ class Workload:
     Attributes:
         samples: the images that fit the budget, shuffled.
         objects: how many of the `annotated` objects those hold.
-        roots, boundaries: the first layout, and the aspect ratios that part its pairs.
+        roots, boundaries: the first shape, and the aspect ratios that part its pairs.
         searches: how many images the budget lets be searched at a time.
     """
 
@@ -89,10 +93,11 @@ class Workload:
                 f"counting difficult ones; training needs {FEWEST_OBJECTS} for each pair of "
                 "components"
             )
-        if all(_is_crop(sample) for sample in self.samples):
+        if (crops := sum(map(_is_crop, self.samples))) > _MOST_CROPS * self.annotated:
             raise InputError(
-                f"no background to learn from: one {self.label!r} fills each image; "
-                "add uncropped images, or images without the object"
+                f"no background to learn from: {crops} of the {self.annotated} objects fill their "
+                "images, and HOG cannot learn an outline from tight crops, even beside empty "
+                "photos; use the photos that they were cut from"
             )
 
 

@@ -22,9 +22,9 @@ from threadpoolctl import threadpool_limits
 
 import bridge
 import dpm
-from dpm.kernels import BUILD, kernels
+from dpm.features import Photo
+from dpm.kernels import BUILD
 from dpm.scoring.plan import plan_for
-from dpm.scoring.pyramid import Geometry
 from dpm.scoring.tracing import best_first
 
 SIZES = [(500, 375), (640, 480), (1920, 1080)]
@@ -94,13 +94,13 @@ def stage_times(model, image):
         clock[stage] += 1e3 * (time.perf_counter() - start)
         return result
 
-    geometry = Geometry.of(model, image.shape[1::-1])
+    geometry = model.geometry(image.shape[1::-1])
     plan = plan_for(model)
-    planes, traces = timed("features", kernels.Planes, image), []
+    chain, traces = timed("features", model.features.chains, Photo(image, {}), geometry), []
     for step in range(model.interval):
-        levels = timed("features", geometry.chain, planes, step)
-        tables = timed("tables", plan.score, levels, step)
-        traces.append(timed("votes", plan.layouts[model].search, tables, model.threshold))
+        levels = timed("features", chain, step)
+        tables = timed("tables", plan.score, levels, step, geometry.chains)
+        traces.append(timed("votes", plan.models[model].search, tables, model.threshold))
         del tables
     timed("votes", best_first, model, geometry, traces)
     return clock

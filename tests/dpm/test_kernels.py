@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dpm
+from dpm.features import hog
 from dpm.kernels import USABLE
-from dpm.scoring import plan, pyramid, responses, scanner, spectra
+from dpm.scoring import plan, responses, scanner, spectra
 from tests.dpm import definitions
 from tests.dpm.random_models import deformations, models, noise, pairs
 
@@ -20,7 +21,7 @@ seeds = st.integers(0, 999)
 def kernels(request):
     build = import_module(f"dpm.kernels._{request.param}")
     with pytest.MonkeyPatch.context() as patch:
-        for module in (plan, pyramid, responses, scanner, spectra):
+        for module in (plan, hog, responses, scanner, spectra):
             patch.setattr(module, "kernels", build)
         yield build
     plan.plan_for.cache_clear()

@@ -9,7 +9,6 @@ from dpm.boxes import area, clip, intersection, iou
 from dpm.training import initialization
 from dpm.training.cache import Cache, Examples
 from dpm.training.finishing import Sightings, fit_boxes_and_threshold
-from dpm.training.layout import Features, Layout, as_bytes
 from dpm.training.mining import (
     LEAST_VISIBLE,
     NEGATIVE_OVERLAP,
@@ -18,21 +17,22 @@ from dpm.training.mining import (
     Searcher,
     mine,
 )
+from dpm.training.shape import Rows, Shape
 
-LAYOUT = Layout(8, ((8, 7), (6, 9)), (((0, 1), (9, 8)), ((2, 0), (6, 11))))
+SHAPE = Shape(8, ((8, 7), (6, 9)), (((0, 1), (9, 8)), ((2, 0), (6, 11))))
 
 
 @pytest.fixture(scope="module")
 def weights():
-    weights = np.random.default_rng(0).normal(0, 0.05, LAYOUT.zeros().shape)
-    LAYOUT.deformations(weights)[:] = 0.02, 0.03, 0.01, -0.02
+    weights = np.random.default_rng(0).normal(0, 0.05, SHAPE.zeros().shape)
+    SHAPE.deformations(weights)[:] = 0.02, 0.03, 0.01, -0.02
     weights[:, -2:] = 0.3, 2.0
     return weights
 
 
 @pytest.fixture(scope="module")
 def searcher(weights):
-    return Searcher(LAYOUT.model(weights, "figure", 5))
+    return Searcher(SHAPE.model(weights, "figure", 5))
 
 
 def test_cached_features_score_as_the_detector_does(drawn, searcher, weights):
@@ -41,8 +41,8 @@ def test_cached_features_score_as_the_detector_does(drawn, searcher, weights):
     places = np.concatenate([search.objects(POSITIVE_OVERLAP)[1], search.background(50)[1]])
     assert set(places[:, 1]) == {0, 1, 2, 3}
     assert search.trace(places).votes.displacement.any()
-    cache = Cache(LAYOUT, 10**7)
-    cache.add(mine(searcher, LAYOUT, frozenset([0]), 50, sample), weights)
+    cache = Cache(SHAPE, 10**7)
+    cache.add(mine(searcher, SHAPE, frozenset([0]), 50, sample), weights)
     assert cache.scores(weights) == pytest.approx(places[:, 0], abs=0.02)
 
 
@@ -91,17 +91,17 @@ def test_a_large_image_shrinks_as_far_as_its_objects_allow(tmp_path):
 
 def test_roots_follow_the_aspect_ratios_and_cells_the_sizes():
     boxes = np.array([[0.0, 0, 200, 100]] * 5 + [[0, 0, 100, 200]] * 5)
-    assert initialization.choose_roots(boxes, 2) == Layout(8, ((6, 12), (12, 6)), ((), ()))
+    assert initialization.choose_roots(boxes, 2) == Shape(8, ((6, 12), (12, 6)), ((), ()))
     assert initialization.choose_roots(boxes / 5, 2).cell_size == 4
 
 
 def test_positives_are_turned_to_face_one_way(drawn):
-    layout = Layout(8, ((6, 6),), ((),))
+    shape = Shape(8, ((6, 6),), ((),))
     patch = dpm.hog(drawn[0].path)[2:8, 2:8]
-    cells = as_bytes(np.array([patch, dpm.mirror(patch)] * 3).reshape(6, -1))
-    cache = Cache(layout, 10**5)
-    features = Features(np.zeros(6, np.int32), cells, np.ones((6, 2)))
-    cache.add(Examples(0, -1 - np.arange(6), features), layout.zeros())
+    cells = shape.as_bytes(np.array([patch, dpm.mirror(patch)] * 3).reshape(6, -1))
+    cache = Cache(shape, 10**5)
+    features = Rows(np.zeros(6, np.int32), cells, np.ones((6, 2)))
+    cache.add(Examples(0, -1 - np.arange(6), features), shape.zeros())
     initialization.face_one_way(cache)
     assert (cache.cells[:6] == cells[0]).all()
 

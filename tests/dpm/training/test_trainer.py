@@ -184,8 +184,12 @@ def test_bad_settings_are_named(bad):
         dpm.TrainingSettings(**bad)
 
 
-def test_tight_crops_alone_are_refused(drawn):
-    crops = dpm.Dataset(replace(i, xyxy=np.array([[1.0, 1, *i.size]])) for i in drawn)
+@pytest.mark.parametrize("margin", [0, 5])
+@pytest.mark.parametrize("empty", [0, 20])
+def test_tight_crops_are_refused_even_beside_empty_photos(drawn, margin, empty):
+    box = np.array([[margin, margin, *np.subtract(drawn[0].size, margin)]], float)
+    photos = [image.only("nothing") for image in drawn[:empty]]
+    crops = dpm.Dataset([*(replace(image, xyxy=box) for image in drawn), *photos])
     with pytest.raises(dpm.InputError, match="no background to learn from"):
         dpm.train(crops, "figure", QUICK)
 

@@ -1,7 +1,7 @@
 """A star model as a linear classifier: which weight multiplies which feature.
 
 Components `2 * p` and `2 * p + 1` are mirror images, and share row `p` of the weights. A row is
-the root, the parts and zeros up to `Layout.width`; then the "extras": four deformation costs for
+the root, the parts and zeros up to `Shape.width`; then the "extras": four deformation costs for
 each part, a bias for the finest octave that a root can lie in, and the bias proper.
 """
 
@@ -13,17 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpm.boxes import Floats
-from dpm.model.structure import CHANNELS, Cells, Component, Deformation, Model, Part, mirror
+from dpm.features import CHANNELS, HOG, Cells, Features, Pyramid
+from dpm.model.structure import Component, Deformation, Model, Part
 from dpm.scoring.candidates import Candidates
-from dpm.scoring.pyramid import Pyramid
 
 PART_SIDE = 6
 
-LEVELS = 255
-"""HOG features lie between 0 and 1, and are cached as bytes. That moves a score by about 0.002."""
 
-
-class Features(NamedTuple):
+class Rows(NamedTuple):
     """Placements as rows, each turned to face the same way as the first component of its pair."""
 
     pair: NDArray[np.int32]
@@ -32,7 +29,7 @@ class Features(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class Shape:
     """Everything about a model but its weights.
 
     Attributes:
@@ -43,6 +40,7 @@ class Layout:
     cell_size: int
     sizes: tuple[tuple[int, int], ...]
     anchors: tuple[tuple[tuple[int, int], ...], ...]
+    features: Features = HOG
 
     @property
     def parts(self) -> int:
@@ -61,6 +59,16 @@ class Layout:
     def row_bytes(self) -> int:
         """What one cached example takes."""
         return self.width + 8 * self.extras + 20
+
+    @property
+    def byte_scale(self) -> tuple[float, float]:
+        """Features are cached as bytes: `(value - first) * second`. Scores move by about 0.002."""
+        low, high = self.features.value_range
+        return low, 255 / (high - low)
+
+    def as_bytes(self, values: NDArray[np.float32]) -> NDArray[np.uint8]:
+        low, scale = self.byte_scale
+        return np.clip((values - low) * scale + 0.5, 0, 255).astype(np.uint8)
 
     def zeros(self) -> Floats:
         return np.zeros((len(self.sizes), self.width + self.extras))
@@ -89,7 +97,9 @@ class Layout:
                     anchor = (y, 2 * size[1] - PART_SIDE - x if mirrored else x)
                     index = len(filters) + len(parts)
                     parts.append(Part(index, anchor, True, cost.mirrored() if mirrored else cost))
-                filters += [mirror(f) if mirrored else f for f in self.filters(row, pair)]
+                filters += [
+                    self.features.mirror(f) if mirrored else f for f in self.filters(row, pair)
+                ]
                 components.append(Component(tuple(parts), bias, size=size))
         rows, columns = (math.ceil(0.6 * max(sides)) + 1 for sides in zip(*self.sizes, strict=True))
         return Model(
@@ -98,26 +108,23 @@ class Layout:
             components=tuple(components),
             threshold=-1.0,
             padding=(rows, columns),
+            features=self.features,
             cell_size=self.cell_size,
             interval=interval,
         )
 
-    def features(self, found: Candidates, pyramid: Pyramid) -> Features:
-        """The features of placements of one of this layout's models."""
+    def rows(self, found: Candidates, pyramid: Pyramid) -> Rows:
+        """The features of placements of one of this shape's models."""
         pairs, mirrored = np.divmod(found.component, 2)
         values = np.zeros((len(found), self.width), np.float32)
         levels, cells = found.votes.level.tolist(), found.votes.cell.tolist()
         for i, pair in enumerate(pairs.tolist()):
             for slot, view in enumerate(self.filters(values[i], pair)):
                 patch = pyramid.patch(levels[i][slot], cells[i][slot], view.shape[:2])
-                view[:] = mirror(patch) if mirrored[i] else patch
+                view[:] = self.features.mirror(patch) if mirrored[i] else patch
         dy, dx = np.moveaxis(found.votes.displacement[:, 1:], -1, 0)
         dx = np.where(mirrored[:, None], -dx, dx)
         moves = -np.stack([dx**2, dx, dy**2, dy], axis=-1).reshape(len(found), 4 * self.parts)
         finest = found.level < 2 * found.model.interval
         extras = np.column_stack([moves, finest, np.ones(len(found))])
-        return Features(pairs.astype(np.int32), as_bytes(values), extras)
-
-
-def as_bytes(values: NDArray[np.float32]) -> NDArray[np.uint8]:
-    return (values * LEVELS + 0.5).astype(np.uint8)
+        return Rows(pairs.astype(np.int32), self.as_bytes(values), extras)
