@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from xml.etree import ElementTree
 
 from dpm.errors import InputError
-from dpm.io.files import StrPath
+from dpm.io.files import StrPath, open_file
 
 Item = TypeVar("Item")
 Parsed = TypeVar("Parsed")
@@ -109,7 +109,8 @@ def read_xml(path: StrPath) -> ElementTree.Element:
 def _read_bytes(path: StrPath, limit: int) -> bytes:
     if Path(path).stat().st_size > limit:
         raise InputError(f"larger than the limit of {limit >> 20} MiB")
-    return Path(path).read_bytes()
+    with open_file(path) as file:
+        return file.read()
 
 
 class _TreeWithoutDoctype(ElementTree.TreeBuilder):

@@ -1,10 +1,11 @@
-"""Writing a file so that a crash leaves either the old content or the new."""
+"""Opening a file without hanging, and writing one so that a crash leaves it whole."""
 
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,25 +14,44 @@ from dpm.errors import InputError
 StrPath = str | os.PathLike[str]
 
 
+def open_file(path: StrPath) -> BinaryIO:
+    """Open a regular file for reading. A named pipe would wait forever for its writer."""
+    if not stat.S_ISREG(Path(path).stat().st_mode):
+        raise InputError("is a folder, a pipe or a device, not a file")
+    return Path(path).open("rb")
+
+
+def is_writable(path: Path) -> bool:
+    """Whether what exists at `path` may be changed. Its mode binds the superuser too."""
+    return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)
+
+
 def check_replaceable(path: Path) -> None:
     """Refuse a path that is taken by anything but a file that may be written."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: is a folder, a pipe or a device, not a file")
-    if path.exists() and not os.access(path, os.W_OK):
+    if path.exists() and not is_writable(path):
         raise InputError(f"{path}: is read-only")
+
+
+def inherit_access(old: Path, new: Path) -> None:
+    """Give `new` the mode and, where allowed, the owner of what it replaces."""
+    if old.exists():
+        with suppress(OSError, AttributeError):  # Windows has no chown
+            os.chown(new, old.stat().st_uid, old.stat().st_gid)
+        shutil.copymode(old, new)
 
 
 @contextmanager
 def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     """Open a binary file that takes the place of `path` only when the block ends well."""
     check_replaceable(Path(path))
-    target = Path(path).resolve()  # write through a link, not over it
+    target = Path(os.path.realpath(path))  # write through a link, not over it
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)  # a private file stays private
+            inherit_access(target, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())

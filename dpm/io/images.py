@@ -1,18 +1,20 @@
 """Every accepted form of image becomes one array layout here."""
 
+import io
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from dpm.errors import InputError
-from dpm.io.files import StrPath
+from dpm.io.files import StrPath, open_file
 
-ImageLike = StrPath | Image.Image | ArrayLike
+ImageLike = StrPath | bytes | Image.Image | ArrayLike
 
 MAX_PIXELS = 150_000_000
 
@@ -26,27 +28,62 @@ FORMAT_OF_SUFFIX = {
 _FORMATS = tuple(dict.fromkeys(FORMAT_OF_SUFFIX.values()))
 
 
+# What browsers, OpenCV and Pillow all read, and the modes that they all show alike.
+_PLAIN_FORMATS = {"JPEG": ".jpg", "MPO": ".jpg", "PNG": ".png", "BMP": ".bmp", "WEBP": ".webp"}
+_PLAIN_MODES = ("RGB", "L", "P", "1")
+
+_TAGS = ExifTags.Base
+_WIDE_COLOUR = re.compile(r"([RGBAX]+;16)([BLN])")
+
+
 class ImageHeader(NamedTuple):
-    """What a file says before its pixels: the (width, height) as shown, and the EXIF turn."""
+    """What a file says before its pixels: the (width, height) as shown, and the EXIF turn.
+
+    `suffix` is the extension of what `as_shown` gives for it.
+    """
 
     size: tuple[int, int]
     orientation: int
+    is_plain: bool
+    suffix: str
 
 
 def load_image(image: ImageLike) -> NDArray[np.uint8]:
-    """Return a path, a Pillow image or an array as C-contiguous uint8 RGB of shape (H, W, 3).
+    """Return the picture that a viewer shows, as an array.
 
-    The result is the picture that a viewer shows: EXIF rotation is applied and transparent pixels
-    lie on white. Arrays are grey, RGB or RGBA, channels last. Floats run from 0 to 1 or to 255,
-    and wide integers hold 8, 10, 12 or 16 bits; the greatest value tells which. An array that
-    already has the layout is returned itself.
+    An EXIF or XMP rotation is applied, and transparent pixels lie on white. Floats run from 0 to
+    1 or to 255, and wide integers hold 8, 10, 12 or 16 bits; the greatest value tells which.
+
+    Args:
+        image: A path, the bytes of an image file, a Pillow image, or an array that is grey, RGB
+            or RGBA with its channels last.
+
+    Returns:
+        C-contiguous uint8 RGB of shape `(H, W, 3)`. An array with that layout is returned itself.
+
+    Raises:
+        InputError: It is not an image, is damaged, or has more than 150 million pixels.
+
+    Example:
+        >>> load_image([[0.0, 1.0]]).tolist()
+        [[[0, 0, 0], [255, 255, 255]]]
     """
+    if isinstance(image, bytes | bytearray):
+        with _reading("the image's bytes"):
+            return _decode(io.BytesIO(image))
     if isinstance(image, str | os.PathLike):
-        with _reading(image), _open(image) as opened:
-            ImageOps.exif_transpose(opened, in_place=True)
-            return _from_pillow(opened)
+        with _reading(image), open_file(image) as file:
+            return _decode(file)
     if isinstance(image, Image.Image):
-        with _reading(getattr(image, "filename", "") or "the Pillow image"):
+        name = getattr(image, "filename", "")
+        if (
+            name
+            and getattr(image, "tile", None)
+            and image.format in ("PNG", "TIFF")
+            and not image.tell()
+        ):
+            return load_image(name)  # not decoded yet, so it can get all that a file gets
+        with _reading(name or "the Pillow image"):
             _check_size(*image.size)
             return _from_pillow(ImageOps.exif_transpose(image))
     try:
@@ -57,14 +94,47 @@ def load_image(image: ImageLike) -> NDArray[np.uint8]:
 
 
 def read_header(path: StrPath) -> ImageHeader:
-    """Read an image file's size and EXIF orientation without decoding its pixels."""
-    with _reading(path), _open(path) as opened:
-        # PngImageFile.getexif would decode the whole picture to look behind it.
-        orientation = Image.Image.getexif(opened).get(ExifTags.Base.Orientation, 1)
-        width, height = opened.size
-        # Pillow already reports a TIFF's size as shown.
-        sideways = orientation in (5, 6, 7, 8) and opened.format != "TIFF"
-    return ImageHeader((height, width) if sideways else (width, height), orientation)
+    """Read an image file's size and orientation, as `load_image` will find them."""
+    with _reading(path), open_file(path) as file:
+        opened: Any = _open(file)
+        is_wide = _low_byte_tiles(opened) is not None
+        if opened.format == "PNG" and _has_late_metadata(file):
+            opened.load()
+        # PngImageFile.getexif would always decode the picture to look behind it.
+        orientation = Image.Image.getexif(opened).get(_TAGS.Orientation, 1)
+    width, height = opened.size
+    if opened.format == "TIFF":  # Pillow has turned this size for EXIF, but not for XMP
+        width, height = (opened.tag_v2[tag] for tag in (_TAGS.ImageWidth, _TAGS.ImageLength))
+    suffix = _PLAIN_FORMATS.get(opened.format)
+    is_plain = bool(suffix) and opened.mode in _PLAIN_MODES and orientation not in range(2, 9)
+    is_plain = is_plain and not (is_wide or opened.has_transparency_data)
+    size = (height, width) if orientation in (5, 6, 7, 8) else (width, height)
+    kept = suffix if suffix and (is_plain or suffix == ".jpg") else ".png"
+    return ImageHeader(size, orientation, is_plain, kept)
+
+
+def thumbnail(path: StrPath, longest: int) -> Image.Image:
+    """`load_image`, reduced to a longer side of at most `longest`, and quickly for a JPEG."""
+    with _reading(path), open_file(path) as file:
+        picture = Image.fromarray(_decode(file, longest))
+    picture.thumbnail((longest, longest))
+    return picture
+
+
+def as_shown(path: StrPath) -> tuple[bytes, str]:
+    """The content and extension of a file in which any program sees what `load_image` does.
+
+    That is the file itself if it is upright, opaque, of 8 bits and in a common format. Otherwise
+    it is encoded anew: a JPEG as a JPEG, and anything else as a PNG.
+    """
+    header = read_header(path)
+    if header.is_plain:
+        with open_file(path) as file:
+            return file.read(), header.suffix
+    buffer, format = io.BytesIO(), FORMAT_OF_SUFFIX[header.suffix]
+    picture = Image.fromarray(load_image(path))
+    picture.save(buffer, format, quality=95, subsampling=0, compress_level=2)
+    return buffer.getvalue(), header.suffix
 
 
 @contextmanager
@@ -82,14 +152,48 @@ def _reading(name: StrPath) -> Iterator[None]:
         raise InputError(f"{name}: {reason}") from error
 
 
-def _open(path: StrPath) -> Image.Image:
-    opened = Image.open(path, formats=_FORMATS)
-    try:
-        _check_size(*opened.size)
-    except InputError:
-        opened.close()
-        raise
+def _open(file: BinaryIO) -> Image.Image:
+    # Given a name instead of a file, Pillow would map a turned TIFF to memory in the wrong shape.
+    opened = Image.open(file, formats=_FORMATS)
+    _check_size(*opened.size)
     return opened
+
+
+def _decode(file: BinaryIO, longest: int | None = None) -> NDArray[np.uint8]:
+    opened: Any = _open(file)
+    if longest:
+        opened.draft(None, [-(-side * longest // max(opened.size)) for side in opened.size])
+    low_tiles = _low_byte_tiles(opened)
+    ImageOps.exif_transpose(opened, in_place=True)
+    # Of 16-bit colour Pillow keeps the high bytes, in which a 12-bit picture is nearly black.
+    if low_tiles and (high := np.asarray(opened)).max() < 16:
+        low: Any = _open(file)
+        low.tile = low_tiles
+        return _from_array(high * np.uint16(256) + np.asarray(ImageOps.exif_transpose(low)))
+    return _from_pillow(opened, getattr(opened, "tag_v2", {}).get(_TAGS.PhotometricInterpretation))
+
+
+def _low_byte_tiles(opened: Any) -> list[Any] | None:
+    """For 16-bit colour, Pillow's instructions for decoding it, with the byte order reversed."""
+    tiles = []
+    for tile in opened.tile:
+        mode, *rest = tile.args if isinstance(tile.args, tuple) and tile.args else [tile.args]
+        if not (wide := _WIDE_COLOUR.fullmatch(str(mode))):
+            return None
+        tiles.append(tile._replace(args=(wide[1] + "BL"[wide[2] == "B"], *rest)))
+    return tiles or None
+
+
+def _has_late_metadata(file: BinaryIO) -> bool:
+    """Whether a PNG has a chunk behind its pixels that could hold an orientation."""
+    file.seek(8)
+    is_late = False
+    while head := file.read(8):
+        if is_late and head[4:] in (b"eXIf", b"iTXt", b"tEXt", b"zTXt"):
+            return True
+        is_late |= head[4:] == b"IDAT"
+        file.seek(int.from_bytes(head[:4]) + 4, os.SEEK_CUR)
+    return False
 
 
 def _check_size(width: int, height: int) -> None:
@@ -97,9 +201,10 @@ def _check_size(width: int, height: int) -> None:
         raise InputError(f"{width} x {height} is more than the limit of {MAX_PIXELS:,} pixels")
 
 
-def _from_pillow(image: Image.Image) -> NDArray[np.uint8]:
+def _from_pillow(image: Image.Image, photometric: int | None = None) -> NDArray[np.uint8]:
     if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips these at 255
-        return _from_array(np.asarray(image))
+        pixels = _from_array(np.asarray(image))
+        return ~pixels if photometric == 0 else pixels  # a TIFF in which 0 is white
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA"))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from dpm.errors import InputError
-from dpm.io.files import StrPath, check_replaceable
+from dpm.io.files import StrPath, check_replaceable, is_writable
 
 
 def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> None:
@@ -13,20 +13,20 @@ def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath]) -> None
     existing: dict[tuple[int, int], Path] = {}
     planned: set[Path] = set()
     for output in map(Path, outputs):
-        if output.absolute() in planned:
+        if (target := Path(os.path.realpath(output))) in planned:
             raise InputError(f"{output}: two outputs would have this name")
-        planned.add(output.absolute())
+        planned.add(target)
         check_replaceable(output)
         if output.exists():
             existing[_identity(output)] = output
     for source in map(Path, inputs if existing else ()):
-        if source.exists() and _identity(source) in existing:
+        if os.access(source, os.F_OK) and _identity(source) in existing:
             raise InputError(f"{existing[_identity(source)]}: will not overwrite an input")
     for folder in {output.parent for output in planned}:
         if folder in planned:
             raise InputError(f"{folder}: would have to be both a file and a folder")
         nearest = next(each for each in (folder, *folder.parents) if each.exists())
-        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        if not (nearest.is_dir() and is_writable(nearest)):
             raise InputError(f"{nearest}: not a folder that can be written to")
 
 

@@ -25,3 +25,14 @@ def test_only_a_file_is_replaced(tmp_path, make):
     make(path := tmp_path / "taken")
     with pytest.raises(dpm.InputError, match=r"taken: .* not a file"), atomic_write(path):
         pass
+
+
+def test_a_read_only_file_is_respected_and_a_link_is_written_through(tmp_path):
+    (path := tmp_path / "file").touch(0o444)
+    (link := tmp_path / "link").symlink_to(path)
+    with pytest.raises(dpm.InputError, match="read-only"), atomic_write(link):
+        pass
+    path.chmod(0o640)
+    with atomic_write(link) as file:
+        file.write(b"new")
+    assert (link.is_symlink(), path.read_bytes()) == (True, b"new")

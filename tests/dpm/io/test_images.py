@@ -10,7 +10,7 @@ from hypothesis.extra import numpy as arrays
 from PIL import Image
 
 import dpm
-from dpm.io.images import read_header
+from dpm.io.images import as_shown, read_header, thumbnail
 from tests.dpm.damage import damaged
 
 RGB = np.random.default_rng(0).integers(0, 256, (12, 20, 3), np.uint8)
@@ -162,3 +162,82 @@ def test_folders_are_searched_at_any_depth_for_visible_images(tmp_path):
 def test_a_folder_without_images_is_an_error(tmp_path):
     with pytest.raises(dpm.InputError, match="no images"):
         dpm.find_images(tmp_path)
+
+
+XMP = '<x:xmpmeta><rdf:Description tiff:Orientation="{}"/></x:xmpmeta>'
+
+
+def png_chunk(kind, content):
+    body = kind + content
+    return struct.pack(">I", len(content)) + body + struct.pack(">I", zlib.crc32(body))
+
+
+def save_with(where, picture, folder, orientation):
+    """Save a picture with its orientation in one of the places that can hold it."""
+    format, _, place = where.partition(" ")
+    path, xmp = folder / f"a.{format}", XMP.format(orientation).encode()
+    if place == "exif":
+        return save_turned(picture, path, orientation)
+    picture.save(path, xmp=xmp, tiffinfo={700: xmp})
+    if format == "png":
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        late = png_chunk(b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + xmp)
+        late = png_chunk(b"eXIf", exif.tobytes()[6:]) if place == "late exif" else late
+        path.write_bytes(path.read_bytes()[:-12] + late + png_chunk(b"IEND", b""))
+    return path
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
+@pytest.mark.parametrize(
+    "where",
+    ["tif exif", "tif xmp", "png exif", "png late exif", "png late xmp", "jpg exif", "jpg xmp"],
+)
+def test_an_image_has_one_orientation_everywhere(tmp_path, where, mode):
+    upright = (
+        Image.linear_gradient("L")
+        .resize((20, 12))
+        .convert(mode.replace("A", "A" * ("jpg" not in where)))
+    )
+    for orientation, turns in (1, 0), (3, 2), (6, 1), (8, 3):
+        path = save_with(where, upright.rotate(90 * turns, expand=True), tmp_path, orientation)
+        elsewhere = Image.open(io.BytesIO(as_shown(path)[0]))
+        assert read_header(path).size == elsewhere.size == (20, 12)
+        assert thumbnail(path, 10).size == (10, 6)
+        with Image.open(path) as opened:
+            for each in (path, path.read_bytes(), opened, np.array(elsewhere.convert("RGB"))):
+                np.testing.assert_allclose(dpm.load_image(each), upright.convert("RGB"), atol=8)
+
+
+def wide_png(pixels):
+    rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in pixels)
+    header = struct.pack(">IIBBBBB", pixels.shape[1], len(pixels), 16, 2, 0, 0, 0)
+    chunks = (b"IHDR", header), (b"IDAT", zlib.compress(rows)), (b"IEND", b"")
+    return encoded("PNG")[:8] + b"".join(png_chunk(*each) for each in chunks)
+
+
+def wide_tiff(pixels, compress):
+    content = pixels.astype("<u2").tobytes()
+    content = zlib.compress(content) if compress else content
+    tags = {256: 20, 257: 12, 258: 16, 259: 8 if compress else 1, 262: 2, 273: 8, 277: 3}
+    tags[279] = len(content)
+    entries = b"".join(struct.pack("<HHII", tag, 3, 1, value) for tag, value in tags.items())
+    return b"II*\0" + struct.pack("<I", 8 + len(content)) + content + b"\x08\0" + entries + bytes(4)
+
+
+@pytest.mark.parametrize("white", [1023, 4095, 65535])
+def test_sixteen_bits_have_one_tone_in_grey_in_colour_and_in_an_array(tmp_path, white):
+    wide = np.rint(GREY * (white / 255)).astype(np.uint16)
+    Image.fromarray(wide[:, :, 0]).save(tmp_path / "grey.png")
+    (tmp_path / "colour.png").write_bytes(wide_png(wide))
+    (tmp_path / "raw.tif").write_bytes(wide_tiff(wide, False))
+    (tmp_path / "packed.tif").write_bytes(wide_tiff(wide, True))
+    np.testing.assert_array_equal(dpm.load_image(wide), GREY)
+    for path in tmp_path.iterdir():
+        np.testing.assert_array_equal(dpm.load_image(path), GREY)
+        np.testing.assert_array_equal(Image.open(io.BytesIO(as_shown(path)[0])), GREY)
+
+
+def test_a_wide_tiff_in_which_zero_is_white(tmp_path):
+    Image.fromarray(np.array([[0, 65535]], np.uint16)).save(tmp_path / "a.tif", tiffinfo={262: 0})
+    assert dpm.load_image(tmp_path / "a.tif")[0, :, 0].tolist() == [255, 0]
