@@ -11,7 +11,7 @@ from bridge.methods import Method
 from dpm.figures.drawing import check_drawn, draw_detections, encode_picture
 from dpm.io.files import atomic_write
 from dpm.io.images import ImageLike
-from dpm.parallel import available_cores
+from dpm.parallel import threads_per_image as threads_per_image
 
 
 class Job(NamedTuple):
@@ -41,11 +41,6 @@ class Comparison:
         keep = any(detector.method.needs_responses for detector in self.detectors)
         scenes = self.detectors[0].score(image, keep_responses=keep)
         return [detector.select([scene]) for scene in scenes for detector in self.detectors]
-
-
-def threads_per_image(images: int, workers: int | None, scheduler: str | None) -> int:
-    """Cores go to whole images first, which needs no coordination; spare ones share an image."""
-    return 1 if scheduler else max(1, (workers or available_cores()) // max(images, 1))
 
 
 def detect_files(

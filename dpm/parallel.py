@@ -9,6 +9,7 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from operator import call
+from pathlib import Path
 from typing import Any, TypeVar
 
 from dpm.errors import InputError
@@ -31,6 +32,11 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def threads_per_image(images: int, workers: int | None, scheduler: str | None = None) -> int:
+    """Cores go to whole images first, which needs no coordination; spare ones share an image."""
+    return 1 if scheduler else max(1, (workers or available_cores()) // max(images, 1))
+
+
 def parallel_map(
     function: Callable[[Item], Result],
     items: Iterable[Item],
@@ -40,14 +46,30 @@ def parallel_map(
 ) -> Generator[Result, None, None]:
     """Yield `function(item)` for each item, in order, holding only a few results at a time.
 
-    By default `workers` threads run it, one for each core; the detector's kernels release the
-    GIL. Given the address of a Dask `scheduler`, its cluster runs it instead: `function` must then
-    be picklable, it is sent once, and the work of a worker that dies is done again elsewhere.
-    A cluster that has no worker for half a minute is a `ConnectionError`.
     An exception is raised at its item's turn. Leaving the loop early drops the waiting tasks.
+
+    Args:
+        function: What to run. The detector's kernels release the GIL, so threads run it in
+            parallel. For a cluster it must be picklable, and is sent once.
+        items: Its arguments, read only a little ahead. A relative `Path` among them means the
+            same file on a cluster as here.
+        workers: The number of threads; by default one for each core.
+        scheduler: The address of a Dask scheduler, whose cluster then runs `function`. The work
+            of a worker that dies is done again elsewhere.
+
+    Yields:
+        The results, in the order of `items`.
+
+    Raises:
+        InputError: Both `workers` and `scheduler` are given, or the scheduler does not answer.
+        ConnectionError: The cluster has had no worker for half a minute.
+
+    Example:
+        >>> list(parallel_map(abs, [-2, 1]))
+        [2, 1]
     """
     if workers is not None and scheduler is not None:
-        raise InputError("give a number of local workers or a scheduler, not both")
+        raise InputError("give `workers` or `scheduler`, not both")
     if workers is not None and workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}")
     pool = _threads(function, workers) if scheduler is None else _cluster(function, scheduler)
@@ -91,12 +113,17 @@ def _cluster(function: Callable, scheduler: str) -> Iterator[_Pool]:
         shared = client.submit(pickle.loads, cloudpickle.dumps(function), pure=False)
         try:
             yield (
-                lambda item: client.submit(call, shared, item, pure=False),
+                lambda item: client.submit(call, shared, _portable(item), pure=False),
                 partial(_result_while_staffed, client, scheduler),
                 lambda: max(1, sum(client.nthreads().values())),
             )
         except (CancelledError, CommClosedError, KilledWorker) as error:
             raise ConnectionError(f"the Dask cluster at {scheduler} gave up: {error}") from error
+
+
+def _portable(item: Any) -> Any:
+    """A worker has a working folder of its own."""
+    return item.absolute() if isinstance(item, Path) else item
 
 
 def _result_while_staffed(client: Any, scheduler: str, future: Any) -> Any:

@@ -1,13 +1,15 @@
 """The `dpm` command. Each subcommand is the `command` of the module with its name."""
 
 import warnings
+from copy import copy
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import click
 
-from bridge.cli.terminal import one_line
-from dpm.errors import InputError
+from bridge.cli.terminal import note, one_line, with_flags
+from dpm.errors import InputError, InputWarning
 
 _SUBCOMMANDS = (
     "calibrate",
@@ -31,16 +33,47 @@ class _Subcommands(click.Group):
             return None
         return import_module(f"{__name__}.{cmd_name}").command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            ctx.meta["dpm.command"] = command
+            _refuse_repeats(click.Context(command, ctx, name), arguments)
+        return name, command, arguments
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings(action="default", category=InputWarning):
+                # Odd metadata is not the user's problem, and load_image has its own size limit.
+                warnings.filterwarnings("ignore", module="PIL")
+                warnings.showwarning = partial(_show_warning, ctx)
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # Click ends quietly when the reader of a pipe has gone
         except InputError as error:
-            raise click.ClickException(one_line(error)) from error
+            raise click.ClickException(with_flags(error, ctx)) from error
         except OSError as error:
             reason = f"{error.filename}: {error.strerror}" if error.filename else error
             raise click.ClickException(one_line(reason)) from error
+
+
+def _show_warning(ctx: click.Context, message: object, *_: object, **__: object) -> None:
+    note(with_flags(message, ctx))
+
+
+def _refuse_repeats(ctx: click.Context, arguments: list[str]) -> None:
+    """Of an option that takes one value, Click would keep the last and drop the others."""
+    options = [each for each in ctx.command.params if isinstance(each, click.Option)]
+    collecting = list(map(copy, options))
+    for option in collecting:
+        option.multiple = True
+    twin = click.Command(None, params=[*collecting])
+    lenient = click.Context(twin, resilient_parsing=True)  # other mistakes are reported later
+    given, _, _ = twin.make_parser(lenient).parse_args(list(arguments))
+    for option in options:
+        values = given.get(str(option.name))
+        if not option.multiple and isinstance(values, list) and len(set(values)) > 1:
+            listed = one_line(", ".join(map(str, values)))
+            raise click.UsageError(f"{option.opts[0]} takes one value, but got {listed}", ctx)
 
 
 @click.group(cls=_Subcommands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -54,5 +87,3 @@ def main() -> None:
       dpm detect photos/ --out found.json --draw drawn/
       dpm evaluate VOC2007/ --split test --method nms --method window
     """
-    # Odd metadata and large sizes are not the user's problem: load_image has its own limits.
-    warnings.filterwarnings("ignore", module="PIL")

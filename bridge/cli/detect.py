@@ -1,7 +1,7 @@
 """`dpm detect`: find objects in photos and folders."""
 
 import json
-import pickle
+import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,9 +11,9 @@ from typing import Any
 import click
 
 import dpm
-from bridge.batch import Finding, Job, detect_files, threads_per_image
+from bridge.batch import Finding, Job, detect_files
 from bridge.cli import options
-from bridge.cli.terminal import count, describe, echo, one_line, progress
+from bridge.cli.terminal import count, describe, echo, note_reduced, one_line, progress, with_flags
 from bridge.detector import Detector
 from bridge.methods import DEFAULT_METHOD, METHODS
 from dpm.datasets.labels import number_labels
@@ -22,6 +22,7 @@ from dpm.io.images import FORMAT_OF_SUFFIX
 from dpm.io.naming import distinct_numbers, distinct_stems, relative_names
 from dpm.io.outputs import check_outputs
 from dpm.model.npz import fingerprint
+from dpm.parallel import threads_per_image
 from dpm.results import ImageResult, result_files, write_results
 from dpm.results.journal import Journal
 
@@ -75,10 +76,12 @@ def command(
     """
     options.need("--out", out, format=format)
     options.need("--draw", draw, parts=parts)
-    images = dpm.find_images(paths)
+    unreadable: list[dpm.InputError] = []
+    if not (images := dpm.find_images(paths, on_error=unreadable.append)):
+        raise unreadable[0]
     threads = threads_per_image(len(images), workers, scheduler)
     detector = Detector(list(dict.fromkeys(model_names)), threads=threads, **settings)
-    folders = [path for path in paths if path.is_dir()]
+    folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112
     names = relative_names(images, folders)
     jobs = [Job(image, draw and _picture(draw, n)) for image, n in zip(images, names, strict=True)]
     label_ids = number_labels([model.label for model in detector.models])
@@ -90,6 +93,8 @@ def command(
         _hide_from_later_runs(draw, folders)
 
     run = _Run(detector, parts, workers, scheduler)
+    for error in unreadable:
+        echo(f"Error: {one_line(error)}", err=True)
     if out is None:
         for job, finding in run.detect(jobs):
             echo(describe(job.image, run.tally(finding.detections)))
@@ -100,9 +105,10 @@ def command(
                 write_results(
                     map(run.tally_result, _read(log, keys, names)), out, label_ids, format
                 )
+    note_reduced(detector.models, run.sizes, settings["min_size"])
     if run.images and (out or draw or len(jobs) > 1):
         echo(run.summary(out, draw))
-    if run.failures:
+    if run.failures or unreadable:
         raise click.exceptions.Exit(1)
 
 
@@ -117,6 +123,7 @@ class _Run:
     images: int = 0
     failures: int = 0
     labels: Counter[str] = field(default_factory=Counter)
+    sizes: dict[Path, tuple[int, int]] = field(default_factory=dict)
 
     def detect(self, jobs: list[Job]) -> Iterator[tuple[Job, Finding]]:
         findings = detect_files(
@@ -124,10 +131,11 @@ class _Run:
         )
         for finding, job in zip(progress(findings, len(jobs), "Detecting"), jobs, strict=True):
             if isinstance(finding, Finding):
+                self.sizes[job.image] = finding.size
                 yield job, finding
             else:
                 self.failures += 1
-                echo(f"Error: {one_line(finding)}", err=True)
+                echo(f"Error: {with_flags(finding)}", err=True)
 
     def fill(self, log: Journal, jobs: list[Job]) -> list[bytes]:
         """Do the jobs that the journal lacks, and return every job's key."""
@@ -168,9 +176,7 @@ def _journal(
     """That of these models and options. Unset ones are left out, so that new ones can be added."""
     given = {name: value for name, value in settings.items() if value is not None}
     recipe = list(map(fingerprint, detector.models)), given, str(draw), parts
-    # Release 0.1.0 named its journals after a pickle.
-    former = pickle.dumps((detector.models, sorted(settings.items()), str(draw), parts), 4)
-    return Journal(out, json.dumps(recipe, sort_keys=True).encode(), former)
+    return Journal(out, json.dumps(recipe, sort_keys=True).encode())
 
 
 def _read(log: Journal, keys: list[bytes], names: list[str]) -> Iterator[ImageResult]:

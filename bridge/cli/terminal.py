@@ -1,12 +1,15 @@
 """What the subcommands print: progress bars, tables and names."""
 
+import re
 import sys
-from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import click
 
+import dpm
 from dpm.boxes.detections import Detections
+from dpm.errors import some
 
 Item = TypeVar("Item")
 
@@ -25,6 +28,40 @@ def progress(
 def one_line(value: object) -> str:
     """Text with line breaks, terminal escapes and undecodable bytes spelled out."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+
+
+def with_flags(message: object, context: click.Context | None = None) -> str:
+    """A library's message in one line, with the running subcommand's flags for Python's names.
+
+    A name is known by its backticks, by an underscore in it, or by starting "... must".
+    """
+    command = (context or click.get_current_context()).meta.get("dpm.command")
+    flags = {
+        name: option.opts[0]
+        for option in (command.params if command else ())
+        if isinstance(option, click.Option)
+        for name in (option.name, option.opts[0][2:].replace("-", "_"))
+    }
+    names = r"`(\w+)`|(?<![^\s(])([a-z]+_\w+)(?=[,;)]?(?:\s|$))|(?:^|(?<=: ))(\w+)(?= must )"
+    return re.sub(names, lambda m: flags.get(m[m.lastindex or 0], m[0]), one_line(message))
+
+
+def note(text: str) -> None:
+    """Tell the user something that is no part of the result."""
+    echo(f"Note: {one_line(text)}", err=True)
+
+
+def note_reduced(
+    models: Iterable[object], sizes: Mapping[Any, tuple[int, int]], min_size: float | None
+) -> None:
+    """Name the images, given with their sizes, that a model scales down without being asked."""
+    kinds = [model.features for model in models if isinstance(model, dpm.Model) and not min_size]
+    zooms = {size: min((k.zoom(size) for k in kinds), default=1) for size in set(sizes.values())}
+    if reduced := [name for name, size in sizes.items() if zooms[size] < 1]:
+        note(
+            f"{some(reduced)}: scanned at a reduced size, down to {min(zooms.values()):.0%}, so "
+            "small objects may be missed; --min-size sets the smallest to find"
+        )
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 from pathlib import Path
 
 from dpm.boxes.detections import Detections
@@ -16,20 +17,16 @@ class Journal:
 
     It is picked up only by a run with the same `settings`, and only for images that have not
     changed since. Use it in a `with` block: it is deleted when the block ends well.
-    `former_settings` are the same settings as an earlier release spelled them.
     """
 
-    def __init__(self, output: Path, settings: bytes, former_settings: bytes | None = None) -> None:
+    def __init__(self, output: Path, settings: bytes) -> None:
         output = output.resolve()
         output.parent.mkdir(parents=True, exist_ok=True)
         self._prefix = f".dpm-{_digest(os.fsencode(output.name))}-"
-        self.path, former = (
-            output.with_name(f"{self._prefix}{_digest(each)}.journal")
-            for each in (settings, former_settings or settings)
-        )
-        if former.exists():
-            self.path = former
+        self.path = output.with_name(f"{self._prefix}{_digest(settings)}.journal")
         self._file = self.path.open("a+b")
+        if output.is_file():
+            shutil.copymode(output, self.path)  # private results stay private on the way
         self._offsets: dict[bytes, int] = {}
         self._scan()
 

@@ -35,9 +35,7 @@ def test_a_calibration_of_version_1_means_what_it_did():
     np.testing.assert_allclose(found.confidence, CONFIDENCES, atol=2e-3)
 
 
-@pytest.mark.parametrize("settings", ["e6259127235b7fb1fb5b", "a0e65b12db82b572a78f"])
-def test_a_journal_of_version_1_resumes(settings):
-    """Under the name that 0.1.0 gave it, and under that of later releases."""
+def test_a_journal_of_version_1_resumes():
     Path("figures").mkdir()
     lines = JOURNAL[:1]
     for number, line in enumerate(JOURNAL[1:]):
@@ -47,7 +45,9 @@ def test_a_journal_of_version_1_resumes(settings):
         key = hashlib.sha256(ascii((str(image), 1, 0)).encode()).hexdigest()[:20]
         lines.append(key + line[20:])
     shutil.copy(STORED / "figure.png", "figures/2.png")
-    Path(f".dpm-9501509098f3a8562722-{settings}.journal").write_text("\n".join(lines) + "\n")
+    Path(".dpm-9501509098f3a8562722-a0e65b12db82b572a78f.journal").write_text(
+        "\n".join([*lines, ""])
+    )
     limits = ["--max-detections", 2, "--min-confidence", 0]
     result = run("detect", "figures", "--model", MODEL, "--out", "found.json", *limits)
     assert "Resuming: 2 of 3 images done." in result.stdout

@@ -8,12 +8,13 @@ from pathlib import Path
 import click
 
 import dpm
-from bridge.batch import Comparison, threads_per_image
+from bridge.batch import Comparison
 from bridge.cli.evaluate.table import Row
 from bridge.cli.terminal import progress
 from dpm.evaluation import Evaluator
 from dpm.io.naming import distinct_stems, relative_names
 from dpm.io.outputs import check_outputs
+from dpm.parallel import threads_per_image
 from dpm.results import ImageResult, result_files, write_results
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -127,3 +128,24 @@ def test_mistakes_get_one_line_and_change_no_file(arguments, message):
 
 def test_an_option_is_never_ignored():
     assert "--parts needs --draw" in run("detect", "photos", *RING, "--parts").stderr
+
+
+def test_a_pipe_and_an_unreadable_subfolder_stop_nothing(monkeypatch):
+    def scandir(path, scandir=os.scandir):  # the superuser could read a folder of any mode
+        if str(path).endswith("locked"):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    os.mkfifo("photos/0.jpg")
+    Path("photos/locked").mkdir()
+    monkeypatch.setattr(os, "scandir", scandir)
+    result = run("detect", "photos", *RING, "--out", "found.json")
+    assert (result.exit_code, len(found())) == (1, 3)
+    assert "locked: Permission denied" in result.stderr
+    assert "0.jpg: is a folder, a pipe or a device" in result.stderr
+
+
+def test_a_photo_that_is_scanned_at_reduced_size_is_named():
+    Image.new("L", (2100, 2000)).save("photos/large.png")
+    assert "large.png: scanned at a reduced size" in run("detect", "photos", *RING).stderr
+    assert not run("detect", "photos", *RING, "--min-size", 200).stderr
