@@ -2,7 +2,7 @@ from . import boxes, features, training
 from .boxes.detections import Detections
 from .boxes.nms import nms, soft_nms
 from .datasets import AnnotatedImage, Annotation, Dataset, load_dataset, write_dataset
-from .errors import InputError
+from .errors import InputError, InputWarning
 from .evaluation import Evaluation, bootstrap_ap, evaluate, evaluate_labels
 from .features import Features, Pyramid
 from .features.hog import hog, mirror
@@ -11,15 +11,7 @@ from .io.folders import find_images
 from .io.images import load_image
 from .model.loading import bundled_models, load_model
 from .model.npz import save_model
-from .model.structure import (
-    BoxPredictor,
-    Choice,
-    Component,
-    Deformation,
-    Model,
-    Part,
-    Rule,
-)
+from .model.structure import BoxPredictor, Choice, Component, Deformation, Model, Part, Rule
 from .parallel import parallel_map
 from .results import read_results
 from .scoring.candidates import Candidates, Votes
@@ -46,6 +38,7 @@ __all__ = [
     "Evaluation",
     "Features",
     "InputError",
+    "InputWarning",
     "Model",
     "Part",
     "Pyramid",
