@@ -1,62 +1,43 @@
 """The detector that users call."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-import dpm
-from bridge.methods import DEFAULT_METHOD, Method, as_method
-from dpm.arguments import check_count, check_number
+from bridge.pipeline import Pipeline
 from dpm.io.files import StrPath
 from dpm.io.images import ImageLike
 
 if TYPE_CHECKING:
     from bridge.review import Policy, Review
 
-ModelLike = dpm.Model | StrPath
 
-
-class Detector:
+class Detector(Pipeline):
     """Finds objects in images. It can be pickled, and shared between threads.
 
     Args:
-        model: a model, a bundled model's name or a model file; or several, which then share the
-            image's pyramid.
+        model: a model, a bundled model's name, a model file or any `dpm.Source`; or several.
+            Part models share the image's pyramid.
         method: a name in `bridge.METHODS`, or a `Method` with options of your own.
-        max_detections: the most for each model in one image. None leaves it to the method.
+        max_detections: the most of each class in one image. None leaves it to the method.
         min_confidence: drop what is less confident; -inf keeps all. None leaves it to the method.
         threads: for one image; None uses every core. The result does not depend on it.
-        min_size, max_size, threshold: see `dpm.Scanner`.
+        min_size: the longer side, in pixels, of the smallest objects to find. The image is scaled
+            up or down to suit.
+        max_size: drop candidates whose longer side is greater.
+        threshold: candidates score above this, instead of each model's own threshold.
+
+    Attributes:
+        labels: the classes that it finds.
+
+    Raises:
+        InputError: if a model cannot be read, or an option is out of range.
+
+    Example:
+        >>> from matplotlib.cbook import get_sample_data
+        >>> photo = get_sample_data("grace_hopper.jpg", asfileobj=False)
+        >>> Detector("person", max_detections=1).detect(photo).label.tolist()
+        ['person']
     """
-
-    def __init__(
-        self,
-        model: ModelLike | Sequence[ModelLike] = "person",
-        method: str | Method = DEFAULT_METHOD,
-        *,
-        max_detections: int | None = None,
-        min_confidence: float | None = None,
-        threads: int | None = None,
-        min_size: float | None = None,
-        max_size: float | None = None,
-        threshold: float | None = None,
-    ) -> None:
-        given = model if isinstance(model, Sequence) and not isinstance(model, str) else [model]
-        self.models = tuple(m if isinstance(m, dpm.Model) else dpm.load_model(m) for m in given)
-        self.method = as_method(method)
-        if max_detections is not None:
-            check_count(max_detections, "max_detections", 0)
-        if min_confidence is not None:
-            check_number(min_confidence, "min_confidence", -math.inf, math.inf)
-        self.max_detections = max_detections
-        self.min_confidence = min_confidence
-        self.scanner = dpm.Scanner(
-            self.models, threads=threads, min_size=min_size, max_size=max_size, threshold=threshold
-        )
-
-    def detect(self, image: ImageLike) -> dpm.Detections:
-        """The objects in a path, a Pillow image or an RGB array, most confident first."""
-        return self.select(self.score(image))
 
     def review(
         self,
@@ -71,6 +52,7 @@ class Detector:
         """Find the objects in one image, many, or a folder, by asking yes/no questions.
 
         Args:
+            images: a path, a Pillow image or an array; several of them; or a folder.
             policy: a name in `bridge.review.POLICIES`, or a `Policy` with options of your own.
                 None is `bridge.review.DEFAULT_POLICY`.
             budget: the most questions over all images, those in the log included.
@@ -82,23 +64,3 @@ class Detector:
         from bridge.review.scoring import start_review
 
         return start_review(self, images, policy, budget=budget, quota=quota, log=log, lazy=lazy)
-
-    def score(self, image: ImageLike, *, keep_responses: bool = False) -> list[dpm.Scene]:
-        """The first half of `detect`: a scene for each model.
-
-        Several detectors with the same models can `select` from one scoring pass. Pass
-        `keep_responses=True` if any of their methods `needs_responses`.
-        """
-        keep = keep_responses or self.method.needs_responses
-        return self.scanner.scan(image, keep_responses=keep)
-
-    def select(self, scenes: Sequence[dpm.Scene]) -> dpm.Detections:
-        """The second half of `detect`: choose among each scene's candidates."""
-        return dpm.Detections.merge([self._select(scene) for scene in scenes])
-
-    def _select(self, scene: dpm.Scene) -> dpm.Detections:
-        found = self.method.select(scene, self.max_detections)
-        least = self.min_confidence
-        if least is None:
-            least = self.method.min_confidence(scene.candidates.model)
-        return found[found.confidence >= least]

@@ -14,6 +14,7 @@ from dpm.figures.drawing import PART_COLOUR, ROOT_COLOUR
 from dpm.figures.panels import Backdrop, outline, panel_grid
 from dpm.figures.responses import kept_responses, show_map
 from dpm.io.images import ImageLike
+from dpm.scoring.candidates import placements
 
 _COLUMNS = 4
 _MOST_WINDOWS = 80
@@ -79,7 +80,7 @@ def plot_discounts(image: ImageLike, scene: dpm.Scene, method: Greedy, limit: in
 
     The map's distance transform is drawn too, if the part can move.
     """
-    backdrop, found, picks = Backdrop(image), scene.candidates, method.select(scene, limit)
+    backdrop, found, picks = Backdrop(image), placements(scene), method.select(scene, limit)
     state, sides = (
         DiscountState(scene, method),
         kept_responses(scene).pyramid.geometry.pixels_per_cell,

@@ -14,7 +14,7 @@ from .model.npz import save_model
 from .model.structure import BoxPredictor, Choice, Component, Deformation, Model, Part, Rule
 from .parallel import parallel_map
 from .results import read_results
-from .scoring.candidates import Candidates, Votes
+from .scoring.candidates import Placements, Votes
 from .scoring.responses import (
     Responses,
     ScoreMap,
@@ -22,7 +22,8 @@ from .scoring.responses import (
     compute_responses,
     distance_transform,
 )
-from .scoring.scanner import Scanner, Scene
+from .scoring.scanner import Scanner
+from .sources import Candidates, Measures, RawBoxes, Scene, Source, VoteMatrix
 from .training import Training, TrainingSettings, train
 
 __all__ = [
@@ -39,16 +40,21 @@ __all__ = [
     "Features",
     "InputError",
     "InputWarning",
+    "Measures",
     "Model",
     "Part",
+    "Placements",
     "Pyramid",
+    "RawBoxes",
     "Responses",
     "Rule",
     "Scanner",
     "Scene",
     "ScoreMap",
+    "Source",
     "Training",
     "TrainingSettings",
+    "VoteMatrix",
     "Votes",
     "bootstrap_ap",
     "boxes",

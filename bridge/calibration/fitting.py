@@ -10,18 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 import dpm
-from bridge.calibration.calibration import Calibration, Scaling, floor_of, shifted
-from bridge.calibration.evidence import (
-    Evidence,
-    Features,
-    feature_groups,
-    gather,
-    sides,
-    usual_picks,
-)
-from bridge.calibration.network import Network
-from bridge.calibration.perceptron import sigmoid
-from bridge.detector import ModelLike
+from bridge.methods.coverage.calibration import Calibration, Scaling, default_calibration, shifted
+from bridge.methods.coverage.evidence import Evidence, gather, sides, usual_picks
+from bridge.network import Matrix, Network, sigmoid
+from bridge.pipeline import ModelLike, Pipeline, as_model
 from dpm.boxes import Floats, iou
 from dpm.evaluation import Outcome, match_boxes
 from dpm.parallel import Progress
@@ -58,22 +50,25 @@ def calibrate(
 
     Args:
         model: a model, a bundled model's name or a model file.
+        dataset: the annotated images.
         label: the dataset's name for the class, if it is not the model's.
         folds: for a model that was trained on this dataset, pairs of a stand-in model and the
             images that it was trained without, as `dpm.train` gives them.
-        workers, scheduler: see `dpm.parallel_map`.
+        workers: how many local cores to use; None is all.
+        scheduler: the address of a Dask cluster to use instead.
         progress: wraps the scoring, given the items, their number and a description.
+
+    Returns:
+        A copy of the model with a new `calibration`. Its raw scores are the same.
 
     Raises:
         InputError: if the model finds fewer than `MIN_FOUND` of the objects.
     """
-    model = model if isinstance(model, dpm.Model) else dpm.load_model(model)
+    model = as_model(model)
     if not isinstance(dataset, dpm.Dataset):
         raise dpm.InputError("dataset must be a dpm.Dataset; see dpm.load_dataset")
     label = dataset.find_label(model.label if label is None else label)
     folds = folds or [(model, dataset)]
-    if any(feature_groups(each) != feature_groups(model) for each, _ in folds):
-        raise dpm.InputError("each fold's stand-in must have the model's components and filters")
     jobs = [(at, image.only(label)) for at, (_, images) in enumerate(folds) for image in images]
     objects = sum(int(truth.required.sum()) for _, truth in jobs)
     if objects < MIN_FOUND:
@@ -81,22 +76,26 @@ def calibrate(
             f"too few examples to calibrate: the images hold {objects} of {label!r}, "
             f"and it takes at least {MIN_FOUND}"
         )
-    scanners = [dpm.Scanner(each, threads=1, threshold=model.threshold) for each, _ in folds]
+    blank = Pipeline(model).score(np.zeros((1, 1, 3), np.uint8))[0].candidates
+    stand_ins = [Pipeline(each, threads=1, threshold=model.threshold) for each, _ in folds]
     stream = dpm.parallel_map(
-        partial(_gather, scanners, floor_of(model)),
+        partial(_gather, stand_ins, blank.floor),
         [(at, truth.path, int(truth.required.sum())) for at, truth in jobs],
         workers=workers,
         scheduler=scheduler,
     )
     gathered = zip(progress(stream, len(jobs), "Calibrating"), jobs, strict=True)
-    calibration, _ = fit(model, [Example(evidence, truth) for evidence, (_, truth) in gathered])
+    examples = [Example(evidence, truth) for evidence, (_, truth) in gathered]
+    if {example.evidence.names for example in examples} != {gather(blank, blank.floor).names}:
+        raise dpm.InputError("each fold's stand-in must have the model's components and filters")
+    calibration, _ = fit(blank.floor, examples)
     source = {"label": label, "images": len(jobs), "objects": objects}
     provenance = {**model.provenance, "calibration": source}
     return replace(model, calibration=calibration.arrays(), provenance=provenance)
 
 
 def fit(
-    model: dpm.Model, examples: Sequence[Example], *, move_boxes: bool = True
+    floor: float, examples: Sequence[Example], *, move_boxes: bool = True
 ) -> tuple[Calibration, list[dpm.Detections]]:
     """A calibration, and each image's detections by networks that were fitted without it."""
     from threadpoolctl import threadpool_limits
@@ -115,8 +114,10 @@ def fit(
     x = np.concatenate([example.evidence.features for example in examples])
     scaling = _scaling(x)
     x = scaling(x)
-    default = Calibration.default(model).log_odds
-    prior = Network.linear(default.direct / scaling.scale[:, None], default(scaling.mean))
+    default, direct = default_calibration(floor).log_odds, np.zeros((x.shape[1], 1), np.float32)
+    support = slice(len(default.arrays()[0]))
+    direct[support] = default.direct
+    prior = Network.linear(direct / scaling.scale[:, None], default(scaling.mean[support]))
 
     target, weight = (np.concatenate(each) for each in zip(*map(_aims, examples), strict=True))
     # One thread gives the same sums on any machine's core count, and the matrices are small.
@@ -134,17 +135,17 @@ def fit(
     odds = log_odds.network(x)[:, 0]
     odds[judged] = log_odds.held_out[:, 0]
     held_out = list(map(dpm.Detections, boxes, np.split(sigmoid(odds), cuts)))
-    return Calibration(floor_of(model), scaling, shift.network, log_odds.network), held_out
+    return Calibration(floor, None, scaling, shift.network, log_odds.network), held_out
 
 
-def _gather(scanners: Sequence[dpm.Scanner], floor: float, job: tuple[int, Path, int]) -> Evidence:
+def _gather(stand_ins: Sequence[Pipeline], floor: float, job: tuple[int, Path, int]) -> Evidence:
     fold, path, objects = job
-    found = scanners[fold].scan(path)[0].candidates
+    found = stand_ins[fold].score(path)[0].candidates
     # Picks that all land on objects would show nothing of what a wrong one is like.
     return gather(found, floor, crowding=1 + 2 * (objects // usual_picks(found)))
 
 
-def _scaling(x: Features) -> Scaling:
+def _scaling(x: Matrix) -> Scaling:
     spread = x.std(axis=0, dtype=np.float64)
     scale = 1 / np.where(spread > 1e-4, spread, 1)
     arrays = x.min(axis=0), x.max(axis=0), x.mean(axis=0, dtype=np.float64), scale

@@ -13,9 +13,7 @@ from scipy.optimize import minimize
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-from bridge.calibration.evidence import Features
-from bridge.calibration.network import Network
-from bridge.calibration.perceptron import fit_layers, sigmoid
+from bridge.network import Matrix, Network, fit_network, sigmoid
 from dpm.boxes import Floats, Ints
 
 FOLDS = 5
@@ -33,10 +31,10 @@ class Fitted(NamedTuple):
     """A network, and for each row the answer of one that was fitted without that row's fold."""
 
     network: Network
-    held_out: Features
+    held_out: Matrix
 
 
-def fit_shift(x: Features, fold: Ints, target: Floats, weight: Floats) -> Fitted:
+def fit_shift(x: Matrix, fold: Ints, target: Floats, weight: Floats) -> Fitted:
     """Least squares on the rows of positive weight."""
     used = weight > 0
     if used.sum() < _LEAST_FOR_SHIFTS or len(set(fold[used])) < 2:
@@ -66,7 +64,7 @@ def fit_shift(x: Features, fold: Ints, target: Floats, weight: Floats) -> Fitted
     return Fitted(Network.blend(networks, mixer.coef_), answers @ mixer.coef_)
 
 
-def fit_log_odds(x: Features, fold: Ints, right: Mask, prior: Network) -> Fitted:
+def fit_log_odds(x: Matrix, fold: Ints, right: Mask, prior: Network) -> Fitted:
     """Logistic regression that starts from `prior`, a linear function that is roughly right."""
     guess = prior(x)
 
@@ -74,8 +72,8 @@ def fit_log_odds(x: Features, fold: Ints, right: Mask, prior: Network) -> Fitted
         # Scaling a column up lifts its penalty, so the fit shrinks towards the prior, not zero.
         columns = np.hstack([10 * guess[rows], x[rows]])
         fitted = fit_network(LogisticRegression(C=0.02), columns, right[rows])
-        slope, direct = np.split(fitted.direct, [1])
-        return Network.blend([prior, Network.linear(direct, fitted.bias)], [10 * slope.item(), 1])
+        direct, bias, *_ = fitted.arrays()
+        return Network.blend([prior, Network.linear(direct[1:], bias)], [10 * direct[0].item(), 1])
 
     def hidden(rows: Mask, seed: int) -> Network:
         options = {"alpha": 0.1, "max_iter": 12, "batch_size": 256, "learning_rate_init": 2e-3}
@@ -94,7 +92,7 @@ def fit_log_odds(x: Features, fold: Ints, right: Mask, prior: Network) -> Fitted
     return Fitted(Network.blend(networks, list(weights), bias), held_out)
 
 
-def _mix(answers: Features, right: Mask) -> tuple[Floats, float]:
+def _mix(answers: Matrix, right: Mask) -> tuple[Floats, float]:
     """The weights and bias that make the columns' sum the likeliest log-odds.
 
     Weights are not negative, and a mild penalty holds the sum to the first column. That keeps
@@ -113,26 +111,13 @@ def _mix(answers: Features, right: Mask) -> tuple[Floats, float]:
     return best[:-1], float(best[-1])
 
 
-def _cross_fit(
-    learners: Iterable[Learner], x: Features, fold: Ints
-) -> tuple[list[Network], Features]:
+def _cross_fit(learners: Iterable[Learner], x: Matrix, fold: Ints) -> tuple[list[Network], Matrix]:
     """Each learner's mean over the folds, and `(rows, outputs, learners)` held-out answers."""
     networks, answers = [], []
     for learn in learners:
         members = {each: learn(fold != each, each) for each in np.unique(fold).tolist()}
         networks.append(Network.blend(list(members.values()), [1 / len(members)] * len(members)))
-        answers.append(np.empty((len(x), networks[-1].bias.size), np.float32))
+        answers.append(np.empty((len(x), networks[-1](x[:1]).size), np.float32))
         for each, member in members.items():
             answers[-1][fold == each] = member(x[fold == each])
     return networks, np.stack(answers, axis=2)
-
-
-def fit_network(
-    estimator: Any, x: Features, y: NDArray[Any], weight: Floats | None = None
-) -> Network:
-    """Fit a linear model, or a perceptron with one hidden layer."""
-    layers = fit_layers(estimator, x, y, weight)
-    if len(layers) == 1:
-        return Network.linear(*layers[0])
-    (hidden, hidden_bias), (output, bias) = layers
-    return Network.of(np.zeros((len(hidden), len(bias))), bias, hidden, hidden_bias, output)

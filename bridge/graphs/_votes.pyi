@@ -3,7 +3,7 @@ from numpy.typing import NDArray
 
 from dpm.boxes import Floats, Ints
 
-class Edges:
+class OverlapVotes:
     votes: Floats
     def __init__(
         self,

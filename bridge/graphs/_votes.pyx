@@ -4,7 +4,7 @@ from dpm.boxes.index cimport area_of
 
 import numpy as np
 
-# The circles of voters around a pick; `Edges.explain` says who is in each.
+# The circles of voters around a pick; `OverlapVotes.explain` says who is in each.
 cdef enum:
     ALL, NEW, CORE, OWN, SAME, AROUND, WITHIN, BESIDE, CIRCLES
 
@@ -18,7 +18,7 @@ cdef inline void join(double* circle, const double* box, double weight) noexcept
     circle[4] += weight
 
 
-cdef class Edges:
+cdef class OverlapVotes:
     """The votes for each hypothesis, as compressed sparse rows."""
 
     cdef const double[:, ::1] boxes

@@ -6,7 +6,6 @@ import submod
 from bridge.graphs.voting import VotingWindows
 from dpm import InputError
 from dpm.arguments import check_type
-from submod.functions.bipartite import BipartiteFunction
 
 MAX_EXPLICIT_EDGES = 50_000_000
 MAX_NETWORKX_EDGES = 5_000_000
@@ -26,7 +25,7 @@ class VoteGraph(submod.Function):
         super().__init__(len(windows.sigma))
         self.windows = windows
 
-    def explicit(self) -> BipartiteFunction:
+    def explicit(self) -> submod.FacilityLocation | submod.EdgeCoverage:
         """The same function with every edge written out. Its `matrix` has a row a hypothesis."""
         raise NotImplementedError
 

@@ -5,9 +5,17 @@
 #ifndef BRIDGE_COVERAGE_H
 #define BRIDGE_COVERAGE_H
 
-#include "../../submod/kernels.h"
+#include <stddef.h>
 
-#define BLOCK LANES /* as many as a node of dpm's BoxIndex holds */
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define DISPATCHED __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define DISPATCHED
+#endif
+
+#define BLOCK 16 /* as many as a node of dpm's BoxIndex holds */
+/* A loop that is unrolled first does not become a vector. */
+#define ALL_LANES _Pragma("GCC unroll 1") for (int l = 0; l < BLOCK; l++)
 
 /* A rectangle whose pixels all cast the vote `density`. */
 typedef struct { double x1, y1, x2, y2, density; } Piece;
@@ -24,6 +32,12 @@ static inline double shared_area(Piece p, const Block *b, int l) {
     double width = least(p.x2, b->x2[l]) - most(p.x1, b->x1[l]);
     double height = least(p.y2, b->y2[l]) - most(p.y1, b->y1[l]);
     return most(width, 0) * most(height, 0);
+}
+
+static inline double fold(double *lane) {
+    for (int half = BLOCK / 2; half; half /= 2)
+        for (int l = 0; l < half; l++) lane[l] += lane[l + half];
+    return lane[0];
 }
 
 static inline int meets(Piece p, const Piece *q) {

@@ -6,7 +6,7 @@ import numpy as np
 
 import submod
 from bridge.graphs._overlaps import distinct_pairs
-from bridge.graphs._votes import Edges
+from bridge.graphs._votes import OverlapVotes
 from dpm.boxes import Floats, Ints
 
 
@@ -46,7 +46,7 @@ class OverlapGraph:
         ends = np.array([len(boxes)], np.intp) if ends is None else ends
         pairs = distinct_pairs(boxes, ends, kernel.min_iou, kernel.same_iou)
         self.hypotheses, indptr, columns, _ = pairs
-        self.edges = Edges(boxes, weights, pairs, kernel.inside, kernel.low, kernel.high)
+        self.edges = OverlapVotes(boxes, weights, pairs, kernel.inside, kernel.low, kernel.high)
         shape = len(self.hypotheses), len(boxes)
         self.function = submod.FacilityLocation(
             submod.CSR(indptr, columns, self.edges.votes, shape)

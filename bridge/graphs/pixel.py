@@ -11,7 +11,6 @@ from bridge.graphs.voting import VotingWindows
 from dpm import InputError
 from dpm.arguments import check_choice
 from dpm.boxes import Floats, Ints, area
-from submod.functions.bipartite import BipartiteFunction
 
 Objective = Literal["coverage", "sum-max", "edge-count"]
 
@@ -45,7 +44,7 @@ class PixelGraph(VoteGraph):
         pieces, starts = self._pieces()
         return PixelState(pieces, starts, self.windows.sigma, self.objective != "sum-max")
 
-    def explicit(self) -> BipartiteFunction:
+    def explicit(self) -> submod.FacilityLocation | submod.EdgeCoverage:
         """The same function with every edge written out, for small cases.
 
         Its elements are the pixels that vote, labelled `("root" or "part", x, y)`.

@@ -10,6 +10,7 @@ from bridge.graphs.separate import SeparateGraphs, deformation_coefficients
 from bridge.graphs.voting import VotingWindows
 from bridge.graphs.window import WindowGraph
 from dpm import Scene
+from dpm.scoring.candidates import placements
 
 _AGGREGATED, _PLAIN = Aggregated(), Weighting()
 
@@ -39,5 +40,5 @@ def _graph(
 ) -> VoteGraph | SeparateGraphs:
     windows = VotingWindows.from_scene(scene, layout, weighting)
     if isinstance(layout, Separate):
-        return SeparateGraphs(windows, deformation_coefficients(scene.candidates), build)
+        return SeparateGraphs(windows, deformation_coefficients(placements(scene)), build)
     return build(windows)

@@ -10,7 +10,7 @@ import submod
 from bridge.graphs.base import VoteGraph
 from bridge.graphs.voting import VotingWindows
 from bridge.graphs.window import WindowGraph
-from dpm import Candidates, InputError
+from dpm import InputError, Placements
 from dpm.arguments import check_type
 from dpm.boxes import Floats, as_floats
 
@@ -102,7 +102,7 @@ class _SeparateState(submod.State):
                 self._inner.add(window)
 
 
-def deformation_coefficients(found: Candidates) -> Floats:
+def deformation_coefficients(found: Placements) -> Floats:
     """For each vote in use, its score over its response (4.22), or 1 where that is not in (0, 1).
 
     The response is read where the part was placed. At the anchor, as the thesis has it, the ratio

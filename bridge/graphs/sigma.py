@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dpm import Candidates, InputError
+from dpm import InputError, Placements
 from dpm.boxes import Floats, as_floats
 
 # The window types of a model are its components over this range of scales, whatever the image.
@@ -34,7 +34,7 @@ def size_correction(sizes: ArrayLike, types: ArrayLike) -> Floats:
     return np.minimum(fewest / overlap_count(_as_sizes(sizes)[..., None, :], kinds).sum(-1), 1.0)
 
 
-def candidate_sigma(found: Candidates) -> Floats:
+def candidate_sigma(found: Placements) -> Floats:
     """Sigma for each candidate. It depends only on the model, the component and the level."""
     model = found.model
     levels = np.arange(max(found.level.max(initial=0) + 1, (_OCTAVES + 1) * model.interval))

@@ -15,9 +15,10 @@ from bridge.graphs.options import (
     Weighting,
 )
 from bridge.graphs.sigma import candidate_sigma
-from dpm import Candidates, InputError, Scene
+from dpm import InputError, Placements, Scene
 from dpm.arguments import check_count, check_type
 from dpm.boxes import Floats, Ints, as_boxes, as_floats, as_scored_boxes
+from dpm.scoring.candidates import placements
 
 MAX_COORDINATE = 1e9
 MAX_WEIGHT = 1e100
@@ -94,11 +95,14 @@ class VotingWindows:
         found = scene.candidates
         shift = -scene.threshold if weighting.shift is None else weighting.shift
         total = np.maximum(found.score + shift, 0)
-        sigma = candidate_sigma(found) if weighting.size_corrected else np.ones(len(found))
+        sigma = np.ones(len(found))
+        if weighting.size_corrected:
+            sigma = candidate_sigma(placements(scene))
         if isinstance(layout, Aggregated):
             roots = np.zeros(len(found), bool)
             owner = np.arange(len(found))
             return VotingWindows(found.xyxy, total, owner, roots, sigma, weighting.centring)
+        found = placements(scene)
         used, parts = found.votes.filter >= 0, part_votes(found)
         weight = (_shares(found, found.bias + shift, layout.bias) * total[:, None])[used]
         windows = VotingWindows(
@@ -151,12 +155,12 @@ class VotingWindows:
         return pieces
 
 
-def part_votes(found: Candidates) -> NDArray[np.bool_]:
+def part_votes(found: Placements) -> NDArray[np.bool_]:
     """Which votes are parts: those read at a finer level than their candidate's window."""
     return found.votes.level < found.level[:, None]
 
 
-def _shares(found: Candidates, bias: Floats, allocation: Bias) -> Floats:
+def _shares(found: Placements, bias: Floats, allocation: Bias) -> Floats:
     """The share of its hypothesis's weight that each vote carries."""
     used, scores = found.votes.filter >= 0, found.votes.score
     if allocation == "proportional":

@@ -1,25 +1,25 @@
-"""The selection methods, by name."""
-
-from pkgutil import resolve_name
+"""The selection methods, one module each, and their names."""
 
 from bridge.methods.base import Method
+from bridge.methods.coverage import Coverage
+from bridge.methods.greedy import Greedy
+from bridge.methods.nms import NMS, SoftNMS
+from bridge.methods.passive import Pixel, Window
 from dpm.arguments import look_up
 
-METHODS = {
-    "nms": "bridge.methods.nms:NMS",
-    "soft-nms": "bridge.methods.nms:SoftNMS",
-    "greedy": "bridge.methods.greedy:Greedy",
-    "window": "bridge.methods.passive:Window",
-    "pixel": "bridge.methods.passive:Pixel",
-    "coverage": "bridge.methods.coverage:Coverage",
+METHODS: dict[str, Method] = {
+    "nms": NMS(),
+    "soft-nms": SoftNMS(),
+    "greedy": Greedy(),
+    "window": Window(),
+    "pixel": Pixel(),
+    "coverage": Coverage(),
 }
-"""What builds each method. They are imported on use, so that commands start quickly."""
+"""Each method with its default options, by name."""
 
 DEFAULT_METHOD = "coverage"
 
 
 def as_method(method: str | Method) -> Method:
     """The method of that name with its default options, or the method itself."""
-    if isinstance(method, Method):
-        return method
-    return resolve_name(look_up(METHODS, method, "method"))()
+    return method if isinstance(method, Method) else look_up(METHODS, method, "method")

@@ -19,7 +19,7 @@ class NMS(Method):
 
     def select(self, scene: dpm.Scene, limit: int | None) -> dpm.Detections:
         found = scene.candidates
-        boxes = found.xyxy if found.model.clip_before_suppression else found.predicted
+        boxes = found.nms_boxes
         picks = dpm.nms(boxes, found.score, self.overlap, measure=self.measure, limit=limit)
         return found.detections(picks)
 

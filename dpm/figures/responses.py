@@ -10,8 +10,9 @@ from dpm.errors import InputError
 from dpm.figures.drawing import PART_COLOUR, ROOT_COLOUR
 from dpm.figures.panels import Backdrop, outline, panel_grid
 from dpm.io.images import ImageLike
+from dpm.scoring.candidates import placements
 from dpm.scoring.responses import Responses, ScoreMap
-from dpm.scoring.scanner import Scene
+from dpm.sources import Scene
 
 _COLUMNS = 4
 _MOST_VOTES = 18
@@ -19,7 +20,7 @@ _MOST_VOTES = 18
 
 def plot_responses(image: ImageLike, scene: Scene, candidate: int = 0) -> Figure:
     """A candidate, its component's scores at its level, and each of its filters' responses."""
-    responses, found = kept_responses(scene), scene.candidates
+    responses, found = kept_responses(scene), placements(scene)
     if not len(found):
         raise InputError("the scene has no candidate to draw; lower the threshold")
     check_count(candidate, "candidate", 0, len(found) - 1)
@@ -49,6 +50,7 @@ def plot_responses(image: ImageLike, scene: Scene, candidate: int = 0) -> Figure
 
 def kept_responses(scene: Scene) -> Responses:
     """The scene's response maps, or an error that says how to keep them."""
+    placements(scene)
     if scene.responses is None:
         raise InputError("the scene has no response maps; score it with keep_responses=True")
     return scene.responses

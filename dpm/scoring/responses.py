@@ -16,7 +16,7 @@ from dpm.features.pyramid import Pyramid, map_chains
 from dpm.io.images import ImageLike, load_image
 from dpm.kernels import kernels
 from dpm.model.structure import Deformation, Model
-from dpm.scoring.candidates import Candidates
+from dpm.scoring.candidates import Placements
 from dpm.scoring.plan import Plan, plan_for
 from dpm.scoring.tracing import as_candidates, best_first
 
@@ -61,7 +61,7 @@ class Responses:
         """The windows, in pixels, of a component whose top-left is at each of `cells`."""
         return self.pyramid.geometry.boxes(level, cells, self.model.components[component].size)
 
-    def candidates(self, threshold: float | None = None) -> Candidates:
+    def candidates(self, threshold: float | None = None) -> Placements:
         """All placements that score above `threshold` (by default the model's), best first."""
         nodes = self.plan.models[self.model]
         least = self.model.threshold if threshold is None else threshold
@@ -69,7 +69,7 @@ class Responses:
         traces = [nodes.search(tables, least) for tables in self.chains]
         return best_first(self.model, self.pyramid.geometry, traces)
 
-    def trace(self, component: ArrayLike, level: ArrayLike, cell: ArrayLike) -> Candidates:
+    def trace(self, component: ArrayLike, level: ArrayLike, cell: ArrayLike) -> Placements:
         """The candidates at the given places, in the given order, whatever they score."""
         cells = np.asarray(cell).reshape(-1, 2)
         places = np.column_stack(np.broadcast_arrays(component, level, *cells.T)).astype(np.int32)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple
@@ -17,10 +16,11 @@ from dpm.io.images import ImageLike, load_image
 from dpm.kernels import kernels
 from dpm.model.structure import Model
 from dpm.parallel import available_cores
-from dpm.scoring.candidates import Candidates
+from dpm.scoring.candidates import Placements
 from dpm.scoring.plan import Plan, plan_for
 from dpm.scoring.responses import Responses
 from dpm.scoring.tracing import Trace, best_first
+from dpm.sources import Scene, Source
 
 MAX_PIXELS = 50_000_000
 """The most that `min_size` may ask to have scanned."""
@@ -31,20 +31,6 @@ _MODELS_IN_A_PLAN = 4
 _NO_PIXELS = np.zeros((0, 0, 3), np.uint8)
 
 
-@dataclass(frozen=True, eq=False)
-class Scene:
-    """What one model found in one image.
-
-    Attributes:
-        candidates: every placement that scores above `threshold`, best first.
-        responses: the response maps and the pyramid, if they were kept.
-    """
-
-    candidates: Candidates
-    threshold: float
-    responses: Responses | None = None
-
-
 class _Chain(NamedTuple):
     """What one chain of levels gave. Its levels and tables are empty unless they are kept."""
 
@@ -53,7 +39,7 @@ class _Chain(NamedTuple):
     traces: dict[Model, Trace]
 
 
-class Scanner:
+class Scanner(Source):
     """Scores models at every position and scale of an image, on one shared pyramid.
 
     Args:
@@ -86,10 +72,16 @@ class Scanner:
             raise InputError(f"min_size ({min_size}) is greater than max_size ({max_size})")
         if threshold is not None:
             check_number(threshold, "threshold")
+        self.labels = tuple(model.label for model in self.models)
         self.threads = threads
         self.min_size = min_size
         self.max_size = max_size
         self.threshold = threshold
+
+    def configured(self, **settings: Any) -> "Scanner":
+        """A scanner of the same models, with some of the settings changed."""
+        own = {key: getattr(self, key) for key in ("threads", "min_size", "max_size", "threshold")}
+        return Scanner(self.models, **own | settings)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_plans"}
@@ -167,7 +159,7 @@ class Scanner:
     def _threshold(self, model: Model) -> float:
         return model.threshold if self.threshold is None else self.threshold
 
-    def _in_size(self, found: Candidates, geometry: Geometry) -> Candidates:
+    def _in_size(self, found: Placements, geometry: Geometry) -> Placements:
         if not _fits(found.model, geometry):
             return found[:0]
         if self.max_size is None:

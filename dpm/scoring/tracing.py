@@ -10,7 +10,7 @@ from dpm.boxes import Floats, Ints, area, clip
 from dpm.features import Geometry
 from dpm.model.structure import Model
 from dpm.scoring._prediction import predict
-from dpm.scoring.candidates import Candidates, Votes
+from dpm.scoring.candidates import Placements, Votes
 
 VOTE = np.dtype(
     {
@@ -28,7 +28,7 @@ class Trace(NamedTuple):
     votes: NDArray[np.void]
 
 
-def best_first(model: Model, geometry: Geometry, traces: Sequence[Trace]) -> Candidates:
+def best_first(model: Model, geometry: Geometry, traces: Sequence[Trace]) -> Placements:
     """The candidates that show in the image, by falling score."""
     scores = np.concatenate([trace.totals[:, 0] for trace in traces])
     found = as_candidates(model, geometry, traces, np.argsort(-scores, kind="stable"))
@@ -38,7 +38,7 @@ def best_first(model: Model, geometry: Geometry, traces: Sequence[Trace]) -> Can
 
 def as_candidates(
     model: Model, geometry: Geometry, traces: Sequence[Trace], order: Ints
-) -> Candidates:
+) -> Placements:
     """The rows `order` of the joined traces."""
     places, totals, slots = (_join(arrays, order) for arrays in zip(*traces, strict=True))
     component, level, cell = places[:, 0].copy(), places[:, 1].copy(), places[:, 2:].copy()
@@ -47,7 +47,7 @@ def as_candidates(
     boxes[slots["filter"] < 0] = np.nan  # the unused slots
     window = geometry.boxes(level, cell, np.array([c.size for c in model.components])[component])
     predicted = predict(model.components, component, window, boxes, geometry.image_size)
-    return Candidates(
+    return Placements(
         model=model,
         image_size=geometry.image_size,
         score=totals[:, 0].copy(),

@@ -14,7 +14,7 @@ from dpm.features.hog import DEFAULT_PIXELS
 from dpm.io.images import load_image
 from dpm.model.structure import Model
 from dpm.model.validation import MAX_WEIGHT
-from dpm.scoring.candidates import Candidates
+from dpm.scoring.candidates import Placements
 from dpm.scoring.responses import Responses
 from dpm.scoring.scanner import Scanner
 from dpm.training._loops import MapSearch
@@ -107,7 +107,7 @@ class Search:
         sites, places = zip(*(self._background(pair, limit) for pair in pairs), strict=True)
         return np.concatenate(sites), np.concatenate(places)
 
-    def trace(self, places: Floats) -> Candidates:
+    def trace(self, places: Floats) -> Placements:
         """Where the parts lie for rows of `score, component, level, y, x`."""
         whole = places[:, 1:].astype(np.int32)
         return self.responses.trace(whole[:, 0], whole[:, 1], whole[:, 2:])

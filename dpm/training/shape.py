@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from dpm.boxes import Floats
 from dpm.features import CHANNELS, HOG, Cells, Features, Pyramid
 from dpm.model.structure import Component, Deformation, Model, Part
-from dpm.scoring.candidates import Candidates
+from dpm.scoring.candidates import Placements
 
 PART_SIDE = 6
 
@@ -113,7 +113,7 @@ class Shape:
             interval=interval,
         )
 
-    def rows(self, found: Candidates, pyramid: Pyramid) -> Rows:
+    def rows(self, found: Placements, pyramid: Pyramid) -> Rows:
         """The features of placements of one of this shape's models."""
         pairs, mirrored = np.divmod(found.component, 2)
         values = np.zeros((len(found), self.width), np.float32)

@@ -1,4 +1,4 @@
-"""Fit the log-odds that `bridge.calibration.calibration` uses for a model without a calibration."""
+"""Fit the log-odds that the default method uses for a model without a calibration."""
 
 import argparse
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 import dpm
-from bridge.calibration.evidence import feature_groups
+from bridge.methods.coverage.calibration import DEFAULT_WEIGHTS
 from dpm.evaluation import Outcome, match_boxes
 from tests.benchmarks import surveys
 from tests.benchmarks.selection_quality import CLASS_VIEWS
@@ -25,12 +25,13 @@ def main():
     for path, seen in zip(paths, surveys.survey(paths, dataset, CLASS_VIEWS), strict=True):
         model = dpm.load_model(path)
         for evidence, image in zip(seen["evidence"], dataset, strict=True):
-            features.append(evidence.features[:, : feature_groups(model)["support"]])
+            features.append(evidence.columns(tuple(f"support.{n}" for n in DEFAULT_WEIGHTS)))
             outcomes.append(match_boxes(evidence.xyxy, image.only(model.label)).outcome)
     x, y = np.concatenate(features, dtype=float), np.concatenate(outcomes)
     judged = y != Outcome.IGNORED
     fitted = LogisticRegression(C=0.1, solver="newton-cholesky").fit(x[judged], y[judged])
-    print(f"DEFAULT_WEIGHTS = {tuple(fitted.coef_[0].round(3).tolist())}")
+    weights = dict(zip(DEFAULT_WEIGHTS, fitted.coef_[0].round(3).tolist(), strict=True))
+    print(f"DEFAULT_WEIGHTS = {weights}")
     print(f"DEFAULT_BIAS = {fitted.intercept_[0]:.3f}")
 
 

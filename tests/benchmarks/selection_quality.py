@@ -15,10 +15,10 @@ import numpy as np
 
 import bridge
 import dpm
-from bridge.calibration.calibration import Calibration
-from bridge.calibration.evidence import KERNEL, candidate_graph, describe, feature_groups
 from bridge.calibration.fitting import Example, fit
 from bridge.cli.terminal import table
+from bridge.methods.coverage.calibration import default_calibration
+from bridge.methods.coverage.evidence import KERNEL, candidate_graph, describe
 from dpm.boxes import area, iou
 from dpm.evaluation import Outcome
 from tests.benchmarks import surveys
@@ -78,7 +78,9 @@ def predicted(calibration, evidence, dataset):
 def learn(model, evidence, datasets, **options):
     """The held-out AP on the first dataset, and the detections on the second."""
     truths = (image.only(model.label) for image in datasets[0])
-    calibration, held_out = fit(model, list(map(Example, evidence[0], truths)), **options)
+    calibration, held_out = fit(
+        surveys.floor(model), list(map(Example, evidence[0], truths)), **options
+    )
     ap = evaluate(datasets[0], held_out, model.label).ap
     return ap, predicted(calibration, evidence[1], datasets[1])
 
@@ -112,8 +114,8 @@ def person_table(models, datasets):
         return learn(model, evidence, datasets, **options)
 
     def without(group, row):
-        sizes, evidence = feature_groups(model), row[0][0]
-        kept = np.repeat([name != group for name in sizes], list(sizes.values()))
+        evidence = row[0][0]
+        kept = [not name.startswith(f"{group}.") for name in evidence.names]
         return replace(evidence, features=evidence.features * kept)
 
     columns = [(each["coverage"], each["suppressed"]) for each in seen]
@@ -132,7 +134,9 @@ def person_table(models, datasets):
     rows["Ablation: no regression or fusion"] = learned(lambda row: row[0][1], move_boxes=False)[1]
     for group in ("neighbours", "layout", "parts"):
         rows[f"Ablation: no {group} features"] = learned(partial(without, group))[1]
-    rows["Ablation: not calibrated"] = predicted(Calibration.default(model), fused, test)
+    rows["Ablation: not calibrated"] = predicted(
+        default_calibration(surveys.floor(model)), fused, test
+    )
     rows["Ablation: ranked by gain"] = [dpm.Detections(each.xyxy, each.gain) for each in fused]
     rows["NMS at IoU 0.5"] = seen[1]["iou"]
 
@@ -163,7 +167,7 @@ def classes_table(models, datasets):
     seen = (surveys.survey(paths, each, CLASS_VIEWS) for each in datasets)
     for path, fitting, testing in zip(paths, *seen, strict=True):
         model = dpm.load_model(path)
-        plain = predicted(Calibration.default(model), testing["evidence"], test)
+        plain = predicted(default_calibration(surveys.floor(model)), testing["evidence"], test)
         try:
             _, fitted = learn(model, (fitting["evidence"], testing["evidence"]), datasets)
             name = model.label
@@ -189,7 +193,9 @@ def models_table(names, test):
         model = dpm.load_model(names[name])
         label = "person" if "person" in model.label else model.label
         base, ours = (evaluate(test, found, label) for found in seen.values())
-        shown = ours.outcome[ours.confidence >= bridge.Coverage().min_confidence(model)]
+        shown = ours.outcome[
+            ours.confidence >= bridge.Coverage().min_confidence(surveys.blank(model))
+        ]
         right, wrong = (shown == Outcome.TRUE).sum(), (shown == Outcome.FALSE).sum()
         figures = right / max(right + wrong, 1), right / ours.positives.sum()
         lines.append([name, "yes" if model.calibration else "no", f"{base.ap:.3f}"])

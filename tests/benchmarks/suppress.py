@@ -12,7 +12,7 @@ import bridge
 import dpm
 from bridge.cli.terminal import table
 from tests.benchmarks.selection_time import timed
-from tests.bridge.calibration.test_suppress import piles
+from tests.bridge.methods.test_suppress import piles
 from tests.measuring import peak_bytes
 
 COUNTS = 200, 2000, 20_000, 200_000

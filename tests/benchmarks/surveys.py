@@ -1,13 +1,20 @@
 """What the scripts on the default method share: one scoring pass, kept in a compact form."""
 
 import dpm
-from bridge.calibration.calibration import floor_of
-from bridge.calibration.evidence import gather
 from bridge.cli.terminal import progress
+from bridge.methods.coverage.evidence import gather
 
 
 def evidence(scene):
-    return gather(scene.candidates, floor_of(scene.candidates.model))
+    return gather(scene.candidates, scene.candidates.floor)
+
+
+def blank(model):
+    return dpm.Scanner(model).scan([[0]])[0]
+
+
+def floor(model):
+    return blank(model).candidates.floor
 
 
 def survey(paths, dataset, views):

@@ -1,14 +1,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dpm import Candidates, Responses
+from dpm import Placements, Responses
 from dpm.boxes import Floats, Ints
 
 class DiscountedMaps:
     def __init__(
         self,
         responses: Responses,
-        found: Candidates,
+        found: Placements,
         is_part: NDArray[np.bool_],
         deformation: Floats,
         stencils: NDArray[np.float32],

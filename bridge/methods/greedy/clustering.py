@@ -3,7 +3,7 @@
 import numpy as np
 
 from bridge.graphs.voting import part_votes
-from dpm import Candidates
+from dpm import Placements
 from dpm.boxes import Floats, Ints
 
 # Complete linkage takes memory quadratic in the points, so centres are first rounded to a grid.
@@ -17,7 +17,7 @@ class WindowClusters:
     A vote is named by its place in the flattened `(n, v)` arrays of `Votes`.
     """
 
-    def __init__(self, found: Candidates, distance: float) -> None:
+    def __init__(self, found: Placements, distance: float) -> None:
         votes, parts = found.votes, part_votes(found).ravel()
         used = votes.filter.ravel() >= 0
         centres = (votes.xyxy[..., :2] + votes.xyxy[..., 2:]).reshape(-1, 2) / 2

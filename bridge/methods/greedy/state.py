@@ -13,6 +13,7 @@ from dpm import InputError, Model, Scene, ScoreMap
 from dpm.arguments import check_type
 from dpm.boxes import Floats, Ints, area, as_scored_boxes, intersection
 from dpm.boxes.index import BoxIndex
+from dpm.scoring.candidates import placements
 
 if TYPE_CHECKING:
     from bridge.methods.greedy.method import Greedy
@@ -31,7 +32,7 @@ class DiscountState(submod.State):
 
     def __init__(self, scene: Scene, method: "Greedy") -> None:
         check_type(scene, "scene", Scene)
-        found = scene.candidates
+        found = placements(scene)
         if scene.responses is None:
             raise InputError(
                 "the greedy method needs response maps; score with keep_responses=True"

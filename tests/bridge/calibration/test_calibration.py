@@ -9,7 +9,7 @@ from scipy.special import expit
 import bridge
 import dpm
 from bridge.calibration.learning import fit_log_odds, fit_shift
-from bridge.calibration.network import Network
+from bridge.network import Network
 from dpm.boxes import iou
 from tests.bridge.cli.rings import lay_out_rings, ring_box, ring_model, ring_photo, run
 from tests.dpm.random_models import star_model

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 import bridge
 import dpm
 import submod
-from bridge.calibration.evidence import KERNEL, candidate_graph, feature_groups, gather
+from bridge.methods.coverage.evidence import KERNEL, candidate_graph, gather
 from dpm.boxes import area, intersection, iou
 from tests.bridge.cli.rings import ring_box, ring_model, ring_photo
 from tests.dpm.random_models import models, noise, star_model
@@ -59,9 +59,9 @@ def test_the_objective_is_monotone_and_submodular(scene):
 @given(models())
 def test_any_model_gives_probabilities_and_boxes_in_the_image(model):
     (scene,) = dpm.Scanner(model, threshold=-0.5).scan(noise(40, 56))
-    features = gather(scene.candidates, model.threshold).features
-    assert features.shape[1] == sum(feature_groups(model).values())
-    assert np.isfinite(features).all()
+    evidence = gather(scene.candidates, model.threshold)
+    assert evidence.features.shape[1] == len(set(evidence.names))
+    assert np.isfinite(evidence.features).all()
     found = bridge.Coverage().select(scene, None)
     assert ((found.confidence >= 0) & (found.confidence <= 1)).all()
     assert ((found.xyxy >= 0) & (found.xyxy <= [56, 40, 56, 40])).all()

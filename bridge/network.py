@@ -1,0 +1,88 @@
+"""The small learned function of selection and review, held as plain arrays."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dpm.products import small_product
+
+Matrix = NDArray[np.float32]
+
+
+class Network(NamedTuple):
+    """A perceptron, with an optional shortcut from its input to its output.
+
+    Attributes:
+        layers: each layer's weights and bias. A ReLU follows every layer but the last.
+        direct: `x @ direct` is added to the output.
+    """
+
+    layers: Sequence[tuple[Matrix, Matrix]]
+    direct: Matrix | None = None
+
+    def __call__(self, x: Matrix) -> Matrix:
+        shortcut = 0 if self.direct is None else small_product(x, self.direct)
+        *hidden, (output, output_bias) = self.layers
+        for weights, bias in hidden:
+            x = np.maximum(small_product(x, weights) + bias, 0)
+        return shortcut + small_product(x, output) + output_bias
+
+    @classmethod
+    def shallow(cls, *arrays: ArrayLike) -> "Network":
+        """The network of one hidden layer whose `arrays()` these are."""
+        direct, bias, hidden, hidden_bias, output = (
+            np.ascontiguousarray(array, np.float32) for array in arrays
+        )
+        return cls(((hidden, hidden_bias), (output, bias)), direct)
+
+    def arrays(self) -> tuple[Any, ...]:
+        """`(direct, bias, hidden, hidden_bias, output)` of a `shallow` network."""
+        (hidden, hidden_bias), (output, bias) = self.layers
+        return self.direct, bias, hidden, hidden_bias, output
+
+    @classmethod
+    def linear(cls, direct: ArrayLike, bias: ArrayLike) -> "Network":
+        """`x @ direct + bias`, as a shallow network without hidden units."""
+        inputs, outputs = np.shape(direct)
+        return cls.shallow(direct, bias, np.empty((inputs, 0)), np.empty(0), np.empty((0, outputs)))
+
+    @classmethod
+    def blend(
+        cls, networks: Sequence["Network"], weights: Sequence[float], bias: float = 0
+    ) -> "Network":
+        """The one network that gives the weighted sum of these shallow ones, plus `bias`."""
+        direct, biases, hidden, hidden_bias, output = zip(*map(cls.arrays, networks), strict=True)
+
+        def weighted(arrays: Sequence[Matrix]) -> list[Matrix]:
+            return [weight * each for weight, each in zip(weights, arrays, strict=True)]
+
+        return cls.shallow(
+            sum(weighted(direct)),
+            sum(weighted(biases)) + bias,
+            np.hstack(hidden),
+            np.hstack(hidden_bias),
+            np.vstack(weighted(output)),
+        )
+
+
+def fit_network(estimator: Any, x: NDArray[Any], y: NDArray[Any], weight: Any = None) -> Network:
+    """Fit one of scikit-learn's perceptrons or linear models, and keep only its arrays."""
+    from sklearn.exceptions import ConvergenceWarning
+
+    # The number of passes is a setting: stopping early is part of the regularization.
+    with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
+        estimator.fit(x, y, sample_weight=weight)
+    if not hasattr(estimator, "coefs_"):
+        return Network.linear(estimator.coef_.T, estimator.intercept_)
+    # Weight decay leaves subnormal numbers, which would slow every later product.
+    weights = (np.where(np.abs(each) < 1e-6, 0, each) for each in estimator.coefs_)
+    direct = np.zeros((x.shape[1], estimator.n_outputs_), np.float32)
+    return Network(tuple(zip(weights, estimator.intercepts_, strict=True)), direct)
+
+
+def sigmoid(log_odds: Any) -> Any:
+    """The probability that log-odds stand for, without overflow."""
+    return np.exp(-np.logaddexp(0, -log_odds))

@@ -1,0 +1,142 @@
+"""Scored boxes, and what else a source may say about them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dpm.boxes import Floats
+from dpm.boxes.detections import Detections
+
+Scale = Literal["margin", "probability", "order"]
+
+TILE = 500 * 375
+"""The pixels of a usual photo, by which selection measures an image's size."""
+
+
+class Measures(NamedTuple):
+    """Named features of each candidate. A calibration learns from their means over a pick's votes.
+
+    Attributes:
+        names: one for each feature, such as `"parts.score_3"`.
+        values: `(n, features)`; with `keys`, `(n, slots, d)`.
+        keys: for features that are mostly 0. Slot `j` of row `i` adds its `d` values to the
+            features from `d * keys[i, j]` on. Keys wrap around, and a negative one is no slot.
+    """
+
+    names: Sequence[str]
+    values: Floats
+    keys: NDArray[np.int32] | None = None
+
+
+class VoteMatrix(NamedTuple):
+    """The votes that a source's own voters cast, as sparse rows with one for each candidate.
+
+    Attributes:
+        indptr: where each candidate's votes start, and where the last one's end.
+        voter: who casts each vote.
+        weight: each vote's positive weight.
+        xyxy: `(voters, 4)` where each voter lies in the image.
+        cost: by default a detection must explain this much weight that no better one does.
+    """
+
+    indptr: NDArray[np.integer]
+    voter: NDArray[np.integer]
+    weight: Floats
+    xyxy: Floats
+    cost: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Candidates:
+    """Scored boxes in one image, as parallel arrays. Index it with a slice, mask or list.
+
+    A source with more to say subclasses this, adds arrays with a row for each candidate, and
+    overrides `measures`, `vote_matrix` or a property.
+
+    Attributes:
+        label: the class. Only the default method also takes an array with a class for each row.
+        image_size: `(width, height)` in pixels.
+        xyxy: `(n, 4)` the boxes to report.
+        score: higher is better, and the best come first.
+        scale: what a score is: an SVM's `"margin"`, a `"probability"`, or a number of which only
+            the `"order"` counts.
+        calibration: what `bridge.calibrate` fitted for this source, if anything.
+    """
+
+    label: Any
+    image_size: tuple[int, int]
+    xyxy: Floats
+    score: Floats
+    scale: Scale = "order"
+    calibration: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def __getitem__(self, rows: Any) -> Self:
+        if not isinstance(rows, slice):
+            rows = np.atleast_1d(np.arange(len(self))[rows])
+        fields = ((name, getattr(self, name)) for name in self.__dataclass_fields__)
+        return replace(self, **{k: v[rows] for k, v in fields if isinstance(v, np.ndarray)})
+
+    def detections(
+        self,
+        picks: ArrayLike,
+        *,
+        confidence: ArrayLike | None = None,
+        gain: ArrayLike | None = None,
+        xyxy: ArrayLike | None = None,
+    ) -> Detections:
+        """The rows `picks` as detections, by default with their own scores and boxes."""
+        rows, parts = np.asarray(picks, dtype=np.intp), self.parts
+        return Detections(
+            xyxy=self.xyxy[rows] if xyxy is None else xyxy,
+            confidence=self.score[rows] if confidence is None else confidence,
+            label=self.label if isinstance(self.label, str) else self.label[rows],
+            score=self.score[rows],
+            gain=gain,
+            index=rows,
+            parts=None if parts is None else parts[rows],
+        )
+
+    def measures(self) -> list[Measures]:
+        """What a calibration may learn from, beyond the boxes and scores."""
+        return []
+
+    def vote_matrix(self) -> VoteMatrix | None:
+        """The votes that the default method explains. With None, boxes vote for each other."""
+        return None
+
+    @property
+    def floor(self) -> float:
+        """The score from which margins are measured. It is the same in every image."""
+        return -1.0 if self.scale == "margin" else 0.0
+
+    @property
+    def tiles(self) -> float:
+        """The area that was searched, in units of `TILE`."""
+        return math.prod(self.image_size) / TILE
+
+    @property
+    def sparseness(self) -> float:
+        """By how much to multiply these votes to match a pyramid of ten levels an octave."""
+        return 1.0
+
+    @property
+    def anchors(self) -> Floats:
+        """The boxes before any regression or clipping."""
+        return self.xyxy
+
+    @property
+    def nms_boxes(self) -> Floats:
+        """The boxes that the source's own non-maximum suppression compares."""
+        return self.xyxy
+
+    @property
+    def parts(self) -> Floats | None:
+        """`(n, p, 4)` boxes to draw inside each detection, if there are any."""
+        return None
