@@ -1,4 +1,4 @@
-"""Datasets of images with boxes, in the VOC, COCO, YOLO and KITTI layouts."""
+"""Datasets of images with boxes, in the layouts of benchmarks and labelling tools."""
 
 from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset
 from dpm.datasets.layouts import load_dataset

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, overload
 
@@ -17,7 +17,15 @@ ANY_LABEL = "*"
 
 
 class Annotation(NamedTuple):
-    """One object: a row of an `AnnotatedImage`."""
+    """One object: a row of an `AnnotatedImage`.
+
+    Attributes:
+        label: Its class.
+        xyxy: Its box.
+        difficult: Finding it is neither right nor wrong.
+        crowd: It is a region of objects that are not marked one by one.
+        truncated: It goes on outside its box.
+    """
 
     label: str
     xyxy: Sequence[float]
@@ -26,13 +34,35 @@ class Annotation(NamedTuple):
     truncated: bool = False
 
 
+@dataclass(frozen=True)
+class IgnoreRules:
+    """What a benchmark counts as neither right nor wrong, besides difficult objects and crowds.
+
+    Attributes:
+        min_height: Detections of fewer pixels are ignored.
+        lookalikes: For a label in lower case, the labels whose objects may be taken for it.
+    """
+
+    min_height: float = 0
+    lookalikes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
 @dataclass(frozen=True, eq=False)
 class AnnotatedImage:
     """An image file and its objects, as parallel arrays.
 
-    `id` is the dataset's own name for the image and `size` is (width, height). Sizes and boxes
-    are in the pixels of the image as `load_image` returns it. Finding a `difficult` object or
-    something inside a `crowd` region is neither right nor wrong.
+    Sizes and boxes are in the pixels of the image as `load_image` returns it.
+
+    Attributes:
+        path: The image file.
+        id: The dataset's own name or number for the image.
+        size: Its (width, height).
+        xyxy: The `(n, 4)` boxes.
+        labels: Each object's class.
+        difficult: Objects that it is neither right nor wrong to find.
+        crowd: Regions in which it is neither right nor wrong to find something.
+        truncated: Objects that go on outside their box.
+        rules: What else the image's benchmark ignores, if anything.
     """
 
     path: Path
@@ -43,12 +73,13 @@ class AnnotatedImage:
     difficult: NDArray[np.bool_]
     crowd: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
+    rules: IgnoreRules | None = None
 
     @classmethod
     def of(
         cls, path: Path, id: int | str, size: tuple[int, int], objects: Iterable[Annotation] = ()
     ) -> "AnnotatedImage":
-        """Build one from rows."""
+        """Build one from its `path`, `id`, (width, height) `size` and `objects` as rows."""
         rows = list(objects)
         return cls(
             Path(path),
@@ -73,13 +104,21 @@ class AnnotatedImage:
         return ~(self.difficult | self.crowd)
 
     def only(self, label: str) -> "AnnotatedImage":
-        """The same image with the objects of one label, and the regions that apply to any."""
-        keep = (self.labels == label) | (self.labels == ANY_LABEL)
+        """The same image with the objects of `label`, and the regions that apply to any.
+
+        Lookalikes by the image's `rules`, such as KITTI's vans for cars, stay as difficult objects.
+        """
+        alike = np.zeros(len(self.labels), bool)
+        if self.rules and len(alike):
+            alike = np.isin(
+                np.char.lower(self.labels), self.rules.lookalikes.get(label.lower(), ())
+            )
+        keep = (self.labels == label) | (self.labels == ANY_LABEL) | alike
         return replace(
             self,
             xyxy=self.xyxy[keep],
-            labels=self.labels[keep],
-            difficult=self.difficult[keep],
+            labels=(np.where(alike, label, self.labels) if alike.any() else self.labels)[keep],
+            difficult=(self.difficult | alike if self.rules else self.difficult)[keep],
             crowd=self.crowd[keep],
             truncated=self.truncated[keep],
         )
@@ -88,10 +127,19 @@ class AnnotatedImage:
 class Dataset(Sequence[AnnotatedImage]):
     """A sequence of annotated images. A slice is a `Dataset` too.
 
-    `label_ids` maps each label to its number in the source (a COCO category id, a YOLO class
-    index). Without it, `has_label_ids` is false and the labels that occur are numbered from 1 in
-    alphabetical order. `files` are the annotation files that were read.
+    Args:
+        images: The images, in order.
+        label_ids: Each label's number in the source: a COCO category id, or a YOLO class index.
+            Without it, `has_label_ids` is false, and the labels that occur are numbered from 1
+            in alphabetical order.
+        files: The annotation files that were read.
+
+    Attributes:
+        format: The layout that it was read from, such as `"coco"`, or else `""`.
+        image_ids: The ids of all the images that were read, as text. A slice keeps them all.
     """
+
+    format = ""
 
     def __init__(
         self,
@@ -101,6 +149,7 @@ class Dataset(Sequence[AnnotatedImage]):
     ) -> None:
         self._images = tuple(images)
         self.files = tuple(files)
+        self.image_ids = frozenset(str(image.id) for image in self._images)
         self.has_label_ids = label_ids is not None
         if label_ids is None:
             labels = {label for image in self._images for label in image.labels.tolist()}
@@ -112,6 +161,12 @@ class Dataset(Sequence[AnnotatedImage]):
         """The labels of the dataset."""
         return tuple(self.label_ids)
 
+    @property
+    def labels_with_objects(self) -> tuple[str, ...]:
+        """The labels that have a required object: those that a mean AP covers."""
+        present = {label for image in self for label in image.labels[image.required].tolist()}
+        return tuple(label for label in self.label_ids if label in present)
+
     def matching_label(self, label: str) -> str | None:
         """The dataset's name for `label`, if it has one: `person` also finds `Pedestrian`."""
         if label in self.label_ids:
@@ -120,7 +175,7 @@ class Dataset(Sequence[AnnotatedImage]):
         return alike[0] if len(alike) == 1 else None
 
     def find_label(self, label: str) -> str:
-        """`matching_label`, or an error that lists the dataset's labels."""
+        """The `matching_label` of `label`, or an error that lists the dataset's labels."""
         found = self.matching_label(label)
         if found is None:
             known = ", ".join(self.labels) or "none"

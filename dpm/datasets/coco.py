@@ -1,12 +1,14 @@
 """COCO: one JSON file a split, with images, categories and boxes as `x y width height`."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset
-from dpm.datasets.reading import annotate, files_in, find_split, starts_like
+from dpm.datasets.reading import ImageFinder, annotate, files_in, find_split, starts_like
+from dpm.datasets.shapes import rotated
 from dpm.errors import InputError
 from dpm.io.documents import parse_each, read_json, reading
 from dpm.io.fields import finite_number, from_xywh, whole_number
@@ -44,7 +46,7 @@ def read(path: Path, split: str | None) -> Dataset:
         with reading(file):
             if not isinstance(content, dict):
                 raise InputError("not COCO annotations; is it a results file?")
-            labels = {whole_number(c["id"]): str(c["name"]).strip() for c in content["categories"]}
+            labels = _categories(content)
             images += _read_images(content, labels, _image_folders(file, name))
             categories |= {(label, id): None for id, label in labels.items()}
     if len({image.id for image in images}) < len(images):
@@ -53,11 +55,17 @@ def read(path: Path, split: str | None) -> Dataset:
     return Dataset(images, dict(categories.keys()) if agree else None, splits.values())
 
 
-def documents(dataset: Dataset, split: str) -> Iterator[tuple[str, str]]:
-    """The name and text of the annotation file. `difficult` and `truncated` are extra keys."""
+def documents(splits: Mapping[str, Dataset]) -> Iterator[tuple[str, str]]:
+    """The name and text of each annotation file. `difficult` and `truncated` are extra keys."""
+    ids = iter(distinct_numbers(image.id for dataset in splits.values() for image in dataset))
+    for split, dataset in splits.items():
+        yield f"annotations/instances_{split}.json", _document(dataset, ids)
+
+
+def _document(dataset: Dataset, ids: Iterator[int]) -> str:
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
-    for id, image in zip(distinct_numbers([image.id for image in dataset]), dataset, strict=True):
+    for image, id in zip(dataset, ids, strict=False):
         width, height = image.size
         images.append({"id": id, "file_name": image.path.name, "width": width, "height": height})
         for each in image.objects:
@@ -77,18 +85,39 @@ def documents(dataset: Dataset, split: str) -> Iterator[tuple[str, str]]:
                 )
     categories = [{"id": id, "name": label} for label, id in dataset.label_ids.items()]
     content = {"info": {}, "images": images, "annotations": annotations, "categories": categories}
-    yield f"annotations/instances_{split}.json", json.dumps(content) + "\n"
+    return json.dumps(content) + "\n"
 
 
 def _splits(root: Path) -> dict[str, Path]:
     folders = [root, *sorted(f for f in root.iterdir() if f.is_dir() and f.name[0] != ".")]
-    files = [f for folder in folders for f in files_in(folder, ".json") if is_annotation_file(f)]
+    files = [f for folder in folders for f in files_in(folder, ".json") if _lists_images(f)]
     # COCO's own download also has captions and key points, for the same images.
     files = [file for file in files if file.name.startswith("instances_")] or files
     names = [_split_name(file) for file in files]
     if len(set(names)) < len(names):
         names = [file.relative_to(root).with_suffix("").as_posix() for file in files]
     return dict(zip(names, files, strict=True))
+
+
+def _lists_images(file: Path) -> bool:
+    """Label Studio puts a small `notes.json`, with categories alone, beside its YOLO files."""
+    is_large = is_annotation_file(file) and file.stat().st_size > 2**16
+    return is_large or starts_like(file, rb'(?s)\A[^\[{]*\{.*"images"\s*:\s*\[')
+
+
+def _categories(content: dict[str, Any]) -> dict[int, str]:
+    """Roboflow lists the classes' parent as a class too, sometimes under one of their names."""
+    categories = content["categories"]
+    labels = {whole_number(each["id"]): str(each["name"]).strip() for each in categories}
+    if len(labels) < len({(each["id"], each["name"]) for each in categories}):
+        raise InputError("two categories have the same id")
+    parents = {each.get("supercategory") for each in categories}
+    for each in categories:
+        if each.get("supercategory") == "none" and each["name"] in parents - {"none"}:
+            used = (whole_number(a["category_id"]) for a in content.get("annotations") or ())
+            if (id := whole_number(each["id"])) not in used:
+                del labels[id]
+    return labels
 
 
 def _split_name(file: Path) -> str:
@@ -99,8 +128,7 @@ def _split_name(file: Path) -> str:
 
 def _image_folders(file: Path, split: str) -> list[Path]:
     places = (f"images/{split}", split, "images", "data", "JPEGImages", ".")
-    folders = (base / place for base in (file.parent, file.parent.parent) for place in places)
-    return [folder for folder in folders if folder.is_dir()]
+    return [base / place for base in (file.parent, file.parent.parent) for place in places]
 
 
 def _read_images(
@@ -118,6 +146,8 @@ def _read_images(
             from_xywh(entry["bbox"]),
             _flag(entry, "difficult") or _flag(entry, "ignore"),
         )
+        if isinstance(attributes := entry.get("attributes"), dict):  # CVAT's
+            box = rotated(box, finite_number(attributes.get("rotation") or 0))
         return key, Annotation(
             label, box, difficult, _flag(entry, "iscrowd"), _flag(entry, "truncated")
         )
@@ -126,12 +156,13 @@ def _read_images(
         parse, enumerate(content.get("annotations") or (), 1), "annotation"
     ):
         objects[key].append(each)
+    find = ImageFinder(folders)
+    # Label Studio states the stored size, although its users draw on the turned image.
+    as_shown = "Label Studio" in str(content.get("info"))
     for image in content["images"]:
-        name = image["file_name"].replace("\\", "/")
-        paths = (folder / each for each in (name, name.rpartition("/")[2]) for folder in folders)
-        path = next((path for path in paths if path.is_file()), folders[0] / name)
-        id = _id(image["id"])
-        yield annotate(path, id, objects[str(id)], (image.get("width"), image.get("height")))
+        id, path = _id(image["id"]), find(image["file_name"], unquote(image["file_name"]))
+        size = image.get("width"), image.get("height")
+        yield annotate(path, id, objects[str(id)], size, as_shown=as_shown)
 
 
 def _id(value: object) -> int | str:

@@ -1,8 +1,9 @@
 """KITTI: one text file an image, with a line of fifteen fields for each object."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from dpm.datasets.annotations import ANY_LABEL, Annotation, Dataset
+from dpm.datasets.annotations import ANY_LABEL, Annotation, Dataset, IgnoreRules
 from dpm.datasets.reading import (
     annotate,
     child,
@@ -11,12 +12,17 @@ from dpm.datasets.reading import (
     images_by_stem,
     split_lists,
     starts_like,
+    warn_of_unannotated,
 )
 from dpm.errors import InputError
 from dpm.io.documents import parse_lines
 from dpm.io.fields import corners, finite_number
 
 _FIELDS = 15
+_LABELS = {"car", "van", "truck", "pedestrian", "person_sitting", "cyclist", "tram", "misc", "*"}
+
+# Those of the benchmark's "hard" level.
+_RULES = IgnoreRules(25, {"car": ["van"], "pedestrian": ["person_sitting"]})
 
 
 def recognizes(root: Path) -> bool:
@@ -31,13 +37,21 @@ def read(root: Path, split: str | None) -> Dataset:
     """Read the frames that `ImageSets/<split>.txt` lists, or all that are annotated."""
     base = _base(root)
     files = {file.stem: file for file in files_in(child(base, "label_2", "labels"), ".txt")}
-    files = files_of_split(root, None if split == "training" else split, files)
     folder = child(base, "image_2", "images") or base / "image_2"
     names = images_by_stem(folder)
+    if split in (None, "training"):
+        warn_of_unannotated(folder, names.keys() - files.keys())
+    else:
+        files = files_of_split(root, split, files)
+    rows = {id: list(parse_lines(_row, file)) for id, file in files.items()}
+    # Labelling tools borrow the format, for other classes and without sizes in metres.
+    every = [row for each in rows.values() for row in each]
+    is_kitti = any(has_3d for _, has_3d in every) or {o.label.lower() for o, _ in every} <= _LABELS
     images = []
-    for id, file in files.items():
-        path = folder / names.get(id, [f"{id}.png"])[0]
-        images.append(annotate(path, id, list(parse_lines(_object, file))))
+    for id, each in rows.items():
+        objects = (one if is_kitti else one._replace(difficult=False) for one, _ in each)
+        image = annotate(folder / names.get(id, [f"{id}.png"])[0], id, objects)
+        images.append(replace(image, rules=_RULES if is_kitti else None))
     return Dataset(images, files=[*files.values(), *split_lists(root)])
 
 
@@ -45,13 +59,17 @@ def _base(root: Path) -> Path:
     return child(root, "training") or root
 
 
-def _object(line: str) -> Annotation:
+def _row(line: str) -> tuple[Annotation, bool]:
+    """An object, and whether it has a size in metres."""
     label, *values = line.split()
+    while values and values[0].isalpha():  # CVAT leaves the spaces in a label
+        label += f" {values.pop(0)}"
     if len(values) + 1 not in (_FIELDS, _FIELDS + 1):  # results add a score
         raise InputError(f"a KITTI line has {_FIELDS} fields, not {len(values) + 1}")
     box = corners(values[3:7])
     if label.lower() == "dontcare":
-        return Annotation(ANY_LABEL, box, crowd=True)
+        return Annotation(ANY_LABEL, box, crowd=True), False
     truncation, occlusion = map(finite_number, values[:2])
-    beyond_hard = box[3] - box[1] < 25 or occlusion > 2 or truncation > 0.5
-    return Annotation(label, box, difficult=beyond_hard, truncated=truncation > 0)
+    beyond_hard = box[3] - box[1] <= _RULES.min_height or occlusion > 2 or truncation > 0.5
+    each = Annotation(label, box, difficult=beyond_hard, truncated=truncation > 0)
+    return each, finite_number(values[7]) > 0

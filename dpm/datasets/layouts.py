@@ -1,5 +1,6 @@
 """Reading a dataset in whichever layout it has."""
 
+import os
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -7,20 +8,30 @@ from types import ModuleType
 
 import numpy as np
 
-from dpm.datasets import coco, kitti, voc, yolo
+from dpm.datasets import coco, create_ml, cvat, kitti, label_studio, voc, yolo
 from dpm.datasets.annotations import Dataset
 from dpm.datasets.reading import check_in_pixels, child, find_split
-from dpm.errors import InputError
+from dpm.errors import InputError, some, warn
 from dpm.io.documents import collector_paused, reading
 from dpm.io.files import StrPath
 
 
 @collector_paused()
 def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
-    """Read a VOC, COCO, YOLO or KITTI dataset: one split, or all of its annotated images.
+    """Read a dataset of images with boxes. Only the headers of the images are read.
 
-    `path` is the dataset's folder, a COCO JSON file or a YOLO YAML file. Only the headers of the
-    images are read.
+    The layout is recognized: VOC, COCO, YOLO, KITTI, Create ML, or the own export of CVAT or
+    Label Studio. Whatever is left out gives an `InputWarning`.
+
+    Args:
+        path: The dataset's folder, or its JSON, YAML or CVAT XML file.
+        split: One of its splits, such as `"test"`. By default, all of its annotated images.
+
+    Returns:
+        The images, with boxes in the pixels of `load_image`.
+
+    Raises:
+        InputError: There is no such dataset or split, or a file is wrong or has two readings.
     """
     with reading(path):
         root = _inside_devkit(Path(path).resolve(strict=True))
@@ -34,8 +45,8 @@ def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
         layout, split = nested[root.name], None
     if layout is None:
         raise InputError(
-            f"{path}: not a dataset: found no Annotations/*.xml (VOC), *.json (COCO), "
-            "labels/ or *.yaml (YOLO), or label_2/ (KITTI)"
+            f"{path}: not a dataset: found no Annotations/*.xml (VOC), *.json (COCO, Label Studio, "
+            "Create ML), labels/ or *.yaml (YOLO), label_2/ (KITTI) or annotations.xml (CVAT)"
         )
     try:
         dataset = layout.read(root, split)
@@ -45,7 +56,13 @@ def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
         raise InputError(f"{path}: no annotated images" + (f" in {split!r}" if split else ""))
     with reading(path):
         check_in_pixels(image.xyxy for image in dataset)
-    return dataset if dataset.has_label_ids else _with_one_spelling(dataset)
+    if missing := [image.path for image in dataset if not os.access(image.path, os.F_OK)]:
+        warn(f"{path}: these images are annotated, but missing: {some(missing)}")
+    dataset = dataset if dataset.has_label_ids else _with_one_spelling(dataset)
+    dataset.format = layout.__name__.rpartition(".")[2]
+    if layout is not yolo and (configs := yolo.configs(root)):
+        warn(f"{path}: read as {dataset.format.upper()}; for its YOLO labels, give {configs[0]}")
+    return dataset
 
 
 def _with_one_spelling(dataset: Dataset) -> Dataset:
@@ -60,7 +77,8 @@ def _with_one_spelling(dataset: Dataset) -> Dataset:
 
 
 def _layout(root: Path) -> ModuleType | None:
-    layouts = (coco, yolo) if root.is_file() else (voc, coco, kitti, yolo)
+    tools = cvat, label_studio, create_ml
+    layouts = (*tools, coco, yolo) if root.is_file() else (voc, coco, kitti, yolo, *tools)
     return next((layout for layout in layouts if layout.recognizes(root)), None)
 
 

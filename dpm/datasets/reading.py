@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpm.datasets.annotations import AnnotatedImage, Annotation
-from dpm.errors import InputError
+from dpm.errors import InputError, some, warn
 from dpm.io.documents import parse_lines
 from dpm.io.fields import finite_number
 from dpm.io.folders import is_image_name
@@ -38,11 +38,11 @@ def files_in(folder: Path | None, *suffixes: str) -> list[Path]:
 
 
 def starts_like(file: Path, pattern: bytes) -> bool:
-    """Whether the first few kilobytes of a file hold a match of a regular expression."""
+    """Whether the first 64 kilobytes of a file hold a match of a regular expression."""
     if not file.is_file():
         return False
     with file.open("rb") as opened:
-        return re.search(pattern, opened.read(4096).replace(b"\0", b"")) is not None
+        return re.search(pattern, opened.read(2**16).replace(b"\0", b"")) is not None
 
 
 def images_by_stem(folder: Path) -> dict[str, list[str]]:
@@ -51,6 +51,34 @@ def images_by_stem(folder: Path) -> dict[str, list[str]]:
     for name in filter(is_image_name, sorted(os.listdir(folder))):  # noqa: PTH208
         names.setdefault(name.rpartition(".")[0], []).append(name)
     return names
+
+
+class ImageFinder:
+    """Finds the images that an annotation file names, in the first of `folders` that has them.
+
+    Names keep the leading folders of the machine that made them, so it tries without those too.
+    """
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self._folders = [folder for folder in folders if folder.is_dir()]
+        self._names: dict[Path, tuple[str, ...]] = {}
+
+    def __call__(self, *spellings: str) -> Path:
+        """The file that a name means, or else where it should be."""
+        names = [Path(spelling.replace("\\", "/")).parts for spelling in spellings]
+        endings = (parts[start:] for parts in names for start in range(len(parts)))
+        places = (folder.joinpath(*ending) for ending in endings for folder in self._folders)
+        if (found := next(filter(os.path.isfile, places), None)) is None:
+            return self._folders[0].joinpath(*names[0])
+        if (other := self._names.setdefault(found, names[0])) != names[0]:
+            raise InputError(f"{Path(*other)} and {spellings[0]} would both be {found}")
+        return found
+
+
+def warn_of_unannotated(folder: Path, names: Iterable[str]) -> None:
+    """Say that images of a folder have no annotation file."""
+    if left := sorted(names):
+        warn(f"{folder}: left out the images that have no annotation file: {some(left)}")
 
 
 def find_split(root: Path, split: str, known: Collection[str]) -> str:
@@ -100,23 +128,29 @@ def check_in_pixels(boxes_of_images: Iterable[NDArray[np.float64]]) -> None:
 
 
 def annotate(
-    path: Path, id: int | str, objects: Iterable[Annotation], stated_size: Iterable[object] = ()
+    path: Path,
+    id: int | str,
+    objects: Iterable[Annotation],
+    stated_size: Iterable[object] = (),
+    *,
+    as_shown: bool = False,
 ) -> AnnotatedImage:
     """Put objects in the frame of the image as shown, given the size that their file states.
 
     An image that is absent or unreadable is only an error once its pixels are needed, provided
-    that its size is stated: results can be scored against annotations alone.
+    that its size is stated: results can be scored against annotations alone. With `as_shown`,
+    the boxes were drawn on the turned image, even if the stated size is the stored one.
     """
     sides = [round(finite_number(side or 0)) for side in stated_size]
     stated = sides if sides and min(sides) > 0 and max(sides) <= MAX_PIXELS else None
     try:
-        size, orientation = read_header(path)
+        size, orientation, *_ = read_header(path)
     except InputError:
         if stated is None:
             raise
         size, orientation = (stated[0], stated[1]), 1
     image = AnnotatedImage.of(path, id, size, objects)
-    if stated is None or tuple(stated) == size:
+    if stated is None or tuple(stated) == size or (as_shown and tuple(stated) == size[::-1]):
         return image
     unit = image.xyxy / np.tile(stated, 2)
     if _same_shape(stated, size):

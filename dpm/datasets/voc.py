@@ -1,8 +1,9 @@
 """PASCAL VOC: one XML file an image, and lists of image ids in `ImageSets/Main`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path, PureWindowsPath
+from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset
@@ -14,7 +15,9 @@ from dpm.datasets.reading import (
     images_by_stem,
     split_lists,
     starts_like,
+    warn_of_unannotated,
 )
+from dpm.datasets.shapes import rotated
 from dpm.errors import InputError
 from dpm.io.documents import read_xml, reading
 from dpm.io.fields import corners, finite_number, four_numbers
@@ -47,17 +50,24 @@ def read(root: Path, split: str | None) -> Dataset:
     top = child(root, IMAGE_FOLDER, "images") or root
     names = cache(images_by_stem)
     images: dict[Path, AnnotatedImage] = {}
+    unannotated: dict[Path, set[str]] = {}
     for id, file in files.items():
         folder = twin if (twin := (top / id).parent).is_dir() else top
         image = _read_image(file, id, folder, names(folder).get(file.stem, []))
-        if (first := images.setdefault(folder / file.stem, image)) is not image:
+        key = image.path if image.path.stem in names(folder) else folder / file.stem
+        if (first := images.setdefault(key, image)) is not image:
             raise InputError(f"{image.path}: annotated twice, in {files[str(first.id)]} and {file}")
+        if folder not in unannotated:
+            unannotated[folder] = set(names(folder))
+        unannotated[folder].discard(image.path.stem)
+    for folder, stems in unannotated.items() if split is None else ():
+        warn_of_unannotated(folder, stems)
     return Dataset(images.values(), files=[*files.values(), *split_lists(root)])
 
 
-def documents(dataset: Dataset, split: str) -> Iterator[tuple[str, str]]:
+def documents(splits: Mapping[str, Dataset]) -> Iterator[tuple[str, str]]:
     """The name and text of each annotation file. Crowds become difficult objects."""
-    for image in dataset:
+    for image in (image for dataset in splits.values() for image in dataset):
         root = Element("annotation")
         _add(root, filename=image.path.name)
         _add(SubElement(root, "size"), width=image.size[0], height=image.size[1], depth=3)
@@ -70,7 +80,8 @@ def documents(dataset: Dataset, split: str) -> Iterator[tuple[str, str]]:
                 _add(SubElement(element, "bndbox"), **box)
         indent(root)
         yield f"Annotations/{image.path.stem}.xml", tostring(root, "unicode") + "\n"
-    yield f"ImageSets/Main/{split}.txt", "".join(f"{image.path.stem}\n" for image in dataset)
+    for split, dataset in splits.items():
+        yield f"ImageSets/Main/{split}.txt", "".join(f"{image.path.stem}\n" for image in dataset)
 
 
 def _add(parent: Element, **children: object) -> None:
@@ -104,17 +115,24 @@ def _read_image(file: Path, id: str, folder: Path, namesakes: list[str]) -> Anno
         # Pairs of files are often renamed after annotation, which leaves <filename> stale.
         name = PureWindowsPath(root.findtext("filename", "").strip()).name or f"{file.stem}.jpg"
         if namesakes and name not in namesakes:
-            name = namesakes[0]
+            name, *others = namesakes
+            if others:
+                raise InputError(f"fits both {name} and {others[0]}; name one in <filename>")
         size = [root.findtext(f"size/{side}", "").strip() for side in ("width", "height")]
-        return annotate(folder / name, id, map(_read_object, root.iter("object")), size)
+        # These two write the corners as they are, counted from 0.
+        is_cvat = root.findtext("source/annotation") == root.findtext("source/image") == "Unknown"
+        to_box = corners if is_cvat or root.findtext("owner/name") == "Label Studio" else from_voc
+        objects = (_read_object(element, to_box) for element in root.iter("object"))
+        return annotate(folder / name, id, objects, size)
 
 
-def _read_object(element: Element) -> Annotation:
+def _read_object(element: Element, to_box: Callable[[Any], Sequence[float]]) -> Annotation:
     if (box := element.find("bndbox")) is None:
         raise InputError("an object has no <bndbox>")
+    degrees = element.findtext("attributes/attribute[name='rotation']/value") or 0  # CVAT's
     return Annotation(
         _text(element, "name"),
-        from_voc([_text(box, corner) for corner in _CORNERS]),
+        rotated(to_box([_text(box, corner) for corner in _CORNERS]), finite_number(degrees)),
         difficult=_flag(element, "difficult"),
         truncated=_flag(element, "truncated"),
     )

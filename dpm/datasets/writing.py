@@ -3,56 +3,88 @@
 import re
 import secrets
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from dpm.arguments import look_up
 from dpm.datasets import coco, voc, yolo
-from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Dataset
+from dpm.datasets.annotations import AnnotatedImage, Dataset
 from dpm.errors import InputError
-from dpm.io.files import StrPath
+from dpm.io.files import StrPath, inherit_access, is_writable
+from dpm.io.images import as_shown
 from dpm.io.naming import relative_names
+from dpm.parallel import parallel_map
 
 _LAYOUTS = {"coco": coco, "voc": voc, "yolo": yolo}
 DATASET_FORMATS = tuple(_LAYOUTS)
 
 
 def write_dataset(
-    images: Iterable[AnnotatedImage], folder: StrPath, format: str = "coco", split: str = "train"
+    images: Iterable[AnnotatedImage] | Mapping[str, Iterable[AnnotatedImage]],
+    folder: StrPath,
+    format: str = "coco",
+    split: str = "train",
 ) -> None:
-    """Write a COCO, VOC or YOLO dataset, with copies of the images, into a new or empty folder.
+    """Write a dataset with copies of its images. The folder appears whole or not at all.
 
-    The folder appears whole or not at all. Pass a `Dataset` to set the labels and their numbers.
+    An image that another program could show differently, such as a turned one or one of 16 bits,
+    is written as `load_image` shows it.
+
+    Args:
+        images: The images, or those of each split by its name. A `Dataset` also sets the labels
+            and their numbers.
+        folder: A new or empty folder.
+        format: `"coco"`, `"voc"` or `"yolo"`.
+        split: The split's name, if `images` is not a mapping.
+
+    Raises:
+        InputError: The folder holds files or is read-only, or an image cannot be read.
     """
     layout = look_up(_LAYOUTS, format, "dataset format")
-    if not re.fullmatch(r"\w+", split):
-        raise InputError(f"a split's name has only letters, digits and _, not {split!r}")
+    given = images if isinstance(images, Mapping) else {split: images}
+    splits = {k: each if isinstance(each, Dataset) else Dataset(each) for k, each in given.items()}
+    for name in splits or [""]:
+        if not re.fullmatch(r"\w+", name):
+            raise InputError(f"a split's name has only letters, digits and _, not {name!r}")
     target = Path(folder).resolve()
     if target.exists() and (target.is_file() or any(target.iterdir())):
         raise InputError(f"{folder}: already exists; a dataset goes into a new or empty folder")
-    source = images if isinstance(images, Dataset) else Dataset(images)
-    if unlisted := set(Dataset(source).labels) - {*source.labels, ANY_LABEL}:
+    if target.exists() and not is_writable(target):
+        raise InputError(f"{folder}: is read-only")
+    whole = Dataset(image for each in splits.values() for image in each)
+    label_ids = next((s.label_ids for s in splits.values() if s.has_label_ids), whole.label_ids)
+    if unlisted := set(whole.labels) - label_ids.keys():
         raise InputError(f"the dataset's label_ids lack {', '.join(sorted(unlisted))}")
-    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    draft, names = target.with_name(f".{secrets.token_hex(8)}.part"), iter(_flat_names(whole))
     try:
-        image_folder = draft / layout.IMAGE_FOLDER.format(split=split)
-        image_folder.mkdir(parents=True)
-        copies = [
-            replace(image, path=shutil.copyfile(image.path, image_folder / name))
-            for image, name in zip(source, _flat_names(source), strict=True)
-        ]
-        for name, text in layout.documents(Dataset(copies, source.label_ids), split):
+        for name, dataset in splits.items():
+            (home := draft / layout.IMAGE_FOLDER.format(split=name)).mkdir(
+                parents=True, exist_ok=True
+            )
+            jobs = [(image, home / next(names)) for image in dataset]
+            splits[name] = Dataset(parallel_map(_copy, jobs), label_ids)
+        for name, text in layout.documents(splits):
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_text(text, "utf-8", "replace")
+        inherit_access(target, draft)
         draft.replace(target)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
+def _copy(job: tuple[AnnotatedImage, Path]) -> AnnotatedImage:
+    image, path = job
+    content, suffix = as_shown(image.path.resolve(strict=True))
+    if path.suffix.lower().replace(".jpeg", ".jpg") != suffix:
+        path = path.with_suffix(suffix)
+    path.write_bytes(content)
+    return replace(image, path=path)
+
+
 def _flat_names(images: Sequence[AnnotatedImage]) -> list[str]:
     """File names with distinct stems, since VOC and YOLO pair files by stem."""
-    names, taken = [], set()
+    names, taken = [], {"classes"}  # YOLO's class list
     for relative in relative_names(image.path for image in images):
         path = PurePosixPath(re.sub(r"[/\\\x00-\x1f\udc80-\udcff]|^[#.\s]", "_", relative))
         stem, count = path.stem.strip(), 1
@@ -60,5 +92,5 @@ def _flat_names(images: Sequence[AnnotatedImage]) -> list[str]:
             count += 1
             stem = f"{path.stem}_{count}"
         taken.add(stem.casefold())
-        names.append(stem + path.suffix)
+        names.append(stem + (path.suffix or ".png"))
     return names

@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from operator import truediv
 from pathlib import Path
 
-import numpy as np
-
 from dpm.datasets.reading import MAX_SHARE, child, files_in
+from dpm.datasets.shapes import bounds
 from dpm.errors import InputError
 from dpm.io.documents import read_text
-from dpm.io.fields import corners, finite_number, four_numbers, whole_number
+from dpm.io.fields import corners, four_numbers, whole_number
 
 CLASS_LIST = "classes.txt"
 
 
-def from_yolo(values: Sequence[str]) -> Sequence[float]:
+def from_yolo(values: Sequence[object]) -> Sequence[float]:
     """Convert a centre and a size to corners, still as shares of the image."""
     x, y, width, height = shares = four_numbers(values)
     if max(shares) > MAX_SHARE:
@@ -29,15 +28,22 @@ def to_yolo(index: int, xyxy: Sequence[float], size: tuple[int, int]) -> str:
 
 
 def find_class_list(*folders: Path | None) -> Path | None:
-    """The first `classes.txt` or `.names` file of the folders."""
-    each = ([child(f, CLASS_LIST), *files_in(f, ".names")] for f in filter(None, folders))
+    """The first `classes.txt`, `.names` or `.labels` file of the folders."""
+    each = (
+        [child(f, CLASS_LIST), *files_in(f, ".names", ".labels")] for f in filter(None, folders)
+    )
     return next((file for files in each for file in files if file), None)
 
 
 def read_class_list(file: Path | None) -> dict[int, str]:
     """The names in a file that has one on each line, by index."""
-    lines = read_text(file).splitlines() if file else []
-    return dict(enumerate(filter(None, map(str.strip, lines))))
+    names = [line.strip() for line in read_text(file).rstrip().splitlines()] if file else []
+    if "" in names:  # some tools count it, and others do not
+        raise InputError(
+            f"{file}, line {names.index('') + 1}: a blank line leaves the later classes' "
+            "numbers in doubt; remove it, or give its class a name"
+        )
+    return dict(enumerate(names))
 
 
 def label_of(index: str, names: dict[int, str]) -> str:
@@ -54,6 +60,5 @@ def annotated_box(values: list[str], has_points: bool) -> Sequence[float]:
         return from_yolo(values[:4])
     if len(values) < 6 or len(values) % 2:
         raise InputError("expected a class index, then centre x, centre y, width and height")
-    points = np.reshape([finite_number(value) for value in values], (-1, 2))
-    low, high = points.min(axis=0), points.max(axis=0)
-    return from_yolo([*(low / 2 + high / 2), *(high - low)])
+    x1, y1, x2, y2 = bounds(values)
+    return from_yolo([(x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1])
