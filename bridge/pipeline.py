@@ -53,7 +53,6 @@ class Pipeline:
             self.sources += [dpm.Scanner(members)] if share_a_pyramid else members
         self._configure(threads=threads, min_size=min_size, max_size=max_size, threshold=threshold)
         self.labels = tuple(label for source in self.sources for label in source.labels)
-        self.scanner: Any = self.sources[0]
 
     def with_threads(self, threads: int) -> Self:
         """The same detector, with this many threads for one image."""

@@ -3,7 +3,6 @@
 import logging
 import sys
 import threading
-import warnings
 import webbrowser
 from contextlib import suppress
 from dataclasses import fields, replace
@@ -104,7 +103,7 @@ def command(
     if workers is None and not (simulate or export):
         workers = max(available_cores() - 1, 1)  # one is left to answer the page
     detector = Detector(model_name, min_size=min_size, max_size=max_size, threads=workers)
-    label = "".join(c if c.isalnum() else "-" for c in detector.models[0].label)
+    label = "".join(c if c.isalnum() else "-" for c in detector.labels[0])
     out = out or Path(f"{path.resolve().name}-{label}-review")
     if simulate:
         dataset = dpm.load_dataset(path, split)
@@ -113,7 +112,6 @@ def command(
     log = out / "answers.jsonl"
     if export and not log.exists():
         raise dpm.InputError(f"{log}: no answers to export")
-    warnings.showwarning = lambda message, *_, **__: click.echo(one_line(message), err=True)
     with detector.review(path, policies[names[0]], log=log, **limits) as review:
         if export:
             click.echo(one_line(export_into(out, review.dataset(), export, review.unmarked())))

@@ -2,12 +2,11 @@
 
 import math
 import time
-import warnings
 from typing import Any
 
 from bridge.review.feed import Feed
 from bridge.review.policies.base import PolicyState, Question, Shortlist
-from dpm.errors import InputError
+from dpm.errors import InputError, warn
 
 # Images come into play on a schedule, so that questions start early and do not depend on timing.
 _FIRST_IMAGES, _IMAGES_PER_ANSWER = 16, 3
@@ -67,7 +66,7 @@ class Intake:
         self._state.add({i: r for i, r in results.items() if i not in failures})
         self.admitted = count
         for reason in failures.values():
-            warnings.warn(f"left out of the review: {reason}", stacklevel=4)
+            warn(f"left out of the review: {reason}")
 
     def _worth_admitting(self, count: int) -> bool:
         """Each admission rebuilds the objective, so images come in growing batches."""

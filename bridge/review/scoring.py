@@ -1,6 +1,5 @@
 """From the images that a user gives to the shortlists that a policy reads."""
 
-import copy
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -10,28 +9,23 @@ import numpy as np
 from PIL import Image
 
 import dpm
-from bridge.batch import threads_per_image
-from bridge.calibration.perceptron import sigmoid
-from bridge.detector import Detector
 from bridge.methods import Method
-from bridge.methods.coverage import Coverage
+from bridge.pipeline import Pipeline
 from bridge.review.log import located
 from bridge.review.policies import DEFAULT_POLICY, as_policy
 from bridge.review.policies.base import Policy, ScoredImage, Shortlist
 from bridge.review.session import Review
 from dpm.boxes import area
+from dpm.parallel import available_cores, threads_per_image
 
 MAX_IMAGES = 50_000
 
 # Unless the detector has a limit of its own, an image offers its best picks, and more if likely.
 _PICKS, _MOST_PICKS, _LIKELY = 16, 200, 0.02
 
-# A rough reading of an SVM's score as log-odds, for methods that give no probability.
-_SLOPE, _INTERCEPT = 2.5, -1.0
-
 
 def start_review(
-    detector: Detector, images: Any, policy: str | Policy | None, **limits: Any
+    detector: Pipeline, images: Any, policy: str | Policy | None, **limits: Any
 ) -> Review:
     """See `Detector.review`."""
     listed, chosen = list_images(images), as_policy(DEFAULT_POLICY if policy is None else policy)
@@ -67,20 +61,17 @@ def list_images(images: Any) -> list[Any]:
 class ImageScorer:
     """Scores images with a detector's settings, sharing the cores among `images` of them."""
 
-    def __init__(self, detector: Detector, images: int) -> None:
-        if len(detector.models) != 1:
+    def __init__(self, detector: Pipeline, images: int) -> None:
+        if len(detector.labels) != 1:
             raise dpm.InputError("a review asks about one class; give the detector one model")
-        self.label = detector.models[0].label
-        self.workers = detector.scanner.threads
-        self._detector = detector
-        self._scanner = copy.copy(detector.scanner)
-        self._scanner.threads = threads_per_image(images, self.workers, None)
+        self.label, self.workers = detector.labels[0], detector.threads or available_cores()
+        self._detector = detector.with_threads(threads_per_image(images, self.workers, None))
 
     def shortlists(self, image: Any, plans: Sequence[tuple[Method, Policy]]) -> list[Shortlist]:
         """A shortlist for each pair of a selection method and a policy, from one scoring pass."""
         pixels = dpm.load_image(image)
         keep = any(part.needs_responses for plan in plans for part in plan)
-        (scene,) = self._scanner.scan(pixels, keep_responses=keep)
+        (scene,) = self._detector.score(image, keep_responses=keep, pixels=pixels)
         methods = {method for method, _ in plans}
         scored = {method: self._scored(pixels, scene, method) for method in methods}
         return [policy.shortlist(scored[method]) for method, policy in plans]
@@ -91,9 +82,7 @@ class ImageScorer:
         picks = picks[area(picks.xyxy) > 0]
         if least is not None:
             picks = picks[picks.confidence >= least]
-        chance = picks.confidence
-        if not isinstance(method, Coverage):
-            chance = sigmoid(_SLOPE * np.minimum.accumulate(picks.score) + _INTERCEPT)
+        chance = method.probabilities(scene, picks)
         if most is None:
             most = min(max(_PICKS, int((chance >= _LIKELY).sum())), _MOST_PICKS)
         return ScoredImage(pixels, scene, picks[:most], chance[:most])

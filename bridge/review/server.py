@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 import dpm
 from bridge.review.exports import export_into
 from bridge.review.log import VERDICTS
 from bridge.review.session import Proposal, Review
+from dpm.io.images import thumbnail
 from dpm.io.naming import relative_names
 
 try:
@@ -117,9 +117,8 @@ class ReviewServer:
         if index >= len(self._paths):
             flask.abort(404)
         # Browsers turn and tone some files in their own way, so they only get decoded pixels.
-        picture, buffer = Image.fromarray(dpm.load_image(self._paths[index])), io.BytesIO()
-        picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-        picture.save(buffer, "JPEG", quality=92)
+        buffer = io.BytesIO()
+        thumbnail(self._paths[index], _LONGEST_SIDE).save(buffer, "JPEG", quality=92)
         cache = {"Cache-Control": "private, max-age=600"}
         return flask.Response(buffer.getvalue(), mimetype="image/jpeg", headers=cache)
 

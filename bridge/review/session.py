@@ -2,7 +2,6 @@
 
 import math
 import os
-import warnings
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +19,7 @@ from bridge.review.log import AnswerLog, Entry, digest_of, located
 from bridge.review.policies.base import BoxAnswer, Policy, Shortlist
 from dpm.arguments import check_count
 from dpm.boxes import Floats
+from dpm.errors import warn
 from dpm.io.files import StrPath
 
 BACKGROUND = 0.1
@@ -253,8 +253,7 @@ class Review:
             log.close()
             raise
         if missing := len(log.entries) - len(entries):
-            message = f"{path}: {missing} answers about absent or changed images stay in the log"
-            warnings.warn(message, stacklevel=5)
+            warn(f"{path}: {missing} answers about absent or changed images stay in the log")
         for entry in entries:
             proposal = self._proposal(indices[entry.path], entry.xyxy, math.nan, entry.size)
             self._record(Answer(proposal, entry.accepted))

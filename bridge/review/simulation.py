@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import dpm
-from bridge.detector import Detector
 from bridge.methods import as_method
+from bridge.pipeline import Pipeline
 from bridge.review.policies import Policy, Ranked
 from bridge.review.policies.base import Shortlist
 from bridge.review.scoring import ImageScorer
@@ -70,7 +70,7 @@ class Oracle:
 
 
 def simulate(
-    detector: Detector,
+    detector: Pipeline,
     dataset: dpm.Dataset,
     policies: Mapping[str, Policy],
     *,

@@ -13,8 +13,8 @@ import numpy as np
 
 import dpm
 from bridge import Detector
-from bridge.calibration.perceptron import sigmoid
 from bridge.cli.terminal import table
+from bridge.network import sigmoid
 from bridge.review import Learning, Ranked, Review
 from bridge.review.policies.base import BoxAnswer, Shortlist
 from bridge.review.policies.learning import fitting

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bridge.calibration.perceptron import Layers, perceptron
+from bridge.network import Network
 from dpm.boxes import Floats
 from dpm.io.files import StrPath, atomic_write
 
@@ -23,26 +23,28 @@ class Experience(NamedTuple):
         typical_looks: the mean of `describe_boxes`.
     """
 
-    now: Layers
-    ever: Layers
+    now: Network
+    ever: Network
     typical_looks: NDArray[np.float32]
 
     def save(self, path: StrPath) -> None:
         """Write the looks, then each layer's weights with its bias as a last row."""
         with atomic_write(path) as file:
-            np.savez(file, self.typical_looks, *map(np.vstack, [*self.now, *self.ever]))
+            np.savez(
+                file, self.typical_looks, *map(np.vstack, [*self.now.layers, *self.ever.layers])
+            )
 
     @classmethod
     def load(cls, path: StrPath) -> "Experience":
         with np.load(path) as arrays:
             typical_looks, *stacked = arrays.values()
         layers, depth = [(each[:-1], each[-1]) for each in stacked], len(stacked) // 2
-        return cls(layers[:depth], layers[depth:], typical_looks)
+        return cls(Network(layers[:depth]), Network(layers[depth:]), typical_looks)
 
 
-def log_odds(network: Layers, cues: NDArray[np.float32]) -> Floats:
+def log_odds(network: Network, cues: NDArray[np.float32]) -> Floats:
     """What one of the two networks says of each row of cues."""
-    return perceptron(cues, network)[:, 0].astype(np.float64)
+    return network(cues)[:, 0].astype(np.float64)
 
 
 @cache

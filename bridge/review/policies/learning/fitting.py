@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import dpm
-from bridge.calibration.perceptron import Layers, fit_layers, sigmoid
-from bridge.detector import Detector
+from bridge.network import Network, fit_network, sigmoid
+from bridge.pipeline import Pipeline
 from bridge.review.policies.base import BoxAnswer
 from bridge.review.policies.learning.cues import CueShortlist, answer_cues, logit, open_rows
 from bridge.review.policies.learning.experience import BUNDLED, Experience, log_odds
@@ -35,7 +35,7 @@ class _Examples(NamedTuple):
     weights: Floats
 
 
-def score_cases(detector: Detector, images: dpm.Dataset) -> list[Case]:
+def score_cases(detector: Pipeline, images: dpm.Dataset) -> list[Case]:
     """Each image's shortlist, with its objects of the detector's class."""
     scorer, plans = ImageScorer(detector, len(images)), [(detector.method, Learning())]
     label = images.find_label(scorer.label)
@@ -51,7 +51,7 @@ def score_cases(detector: Detector, images: dpm.Dataset) -> list[Case]:
 def fit_experience(cases: Sequence[Case], rounds: int = 2) -> Experience:
     """Each round asks by the last one's network, so that it learns the states it will meet."""
     random, examples = np.random.default_rng(0), []
-    network: Layers | None = None
+    network: Network | None = None
     for _ in range(rounds):
         episodes = [_episode(network, *case, random) for case in cases if len(case[0].xyxy)]
         examples += [step for now, _ in episodes for step in now]
@@ -62,7 +62,7 @@ def fit_experience(cases: Sequence[Case], rounds: int = 2) -> Experience:
 
 
 def _episode(
-    network: Layers | None,
+    network: Network | None,
     shortlist: CueShortlist,
     truth: dpm.AnnotatedImage,
     random: np.random.Generator,
@@ -90,15 +90,15 @@ def _episode(
     return now, [_Examples(cues, confirmed[alive], np.ones(len(alive))) for cues, alive in ever]
 
 
-def _fit(examples: Sequence[_Examples]) -> Layers:
+def _fit(examples: Sequence[_Examples]) -> Network:
     from sklearn.neural_network import MLPClassifier
 
     cues, labels, weights = map(np.concatenate, zip(*examples, strict=True))
     learner = MLPClassifier((64, 32), alpha=0.1, batch_size=min(512, len(cues)), random_state=0)
     for epochs, rate in ((4, 2e-3), (1, 2e-4)):
         learner.set_params(max_iter=epochs, learning_rate_init=rate, warm_start=True)
-        layers = fit_layers(learner, cues, labels, weights / weights.mean())
-    return layers
+        network = fit_network(learner, cues, labels, weights / weights.mean())
+    return network
 
 
 @click.command()
@@ -113,10 +113,10 @@ def main(path: str, split: str, models: tuple[str, ...], out: str) -> None:
     reviews as many images with its class as without.
     """
     dataset = dpm.load_dataset(path, split)
-    first, *others = map(Detector, models)
+    first, *others = map(Pipeline, models)
     cases = score_cases(first, dataset)
     for detector in others:
-        having = dataset.containing(detector.models[0].label)
+        having = dataset.containing(detector.labels[0])
         lacking = sorted(set(dataset) - set(having), key=lambda image: image.path)
         count = min(_SAMPLE, len(having))
         cases += score_cases(detector, dpm.Dataset([*having[:count], *lacking[:count]]))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 import submod
-from bridge.calibration.perceptron import sigmoid
+from bridge.network import sigmoid
 from bridge.review.policies.base import BoxAnswer, Policy, PolicyState, ScoredImage
 from bridge.review.policies.learning import looks
 from bridge.review.policies.learning.cues import (

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bridge.calibration.perceptron import sigmoid
+from bridge.network import sigmoid
 from dpm.boxes import Floats
 
 
