@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from submod.certificates.bounds import lower_bound, upper_bound
+from submod.constraints.limits import Limits
 from submod.errors import InputError
 from submod.functions.base import Function
 from submod.inputs.values import as_count
-from submod.maximizers.limits import Limits
 
 BOUND_STEPS = 150
 MAX_LISTED = 50_000_000
 
 
 class Pick(NamedTuple):
-    """One step of greedy: the item, what it added, and the value of all picks so far."""
+    """One step of greedy: the `item`, its `gain`, and the `value` of all picks so far."""
 
     item: Hashable
     gain: float
@@ -35,8 +35,10 @@ class Result:
         cost: Their total cost, or without costs their number.
         guarantee: The share of the optimum that the method is proved to reach (in expectation, if
             it is random), counted from the value of the empty set. None if no proof applies.
-        indices: Their positions in the function's ``ground``.
+        indices: Their positions in the function's `ground`.
         evaluations: How many gains were found on the way.
+        function: What was maximized.
+        limits: The constraints that it was maximized under.
     """
 
     items: list[Hashable]
@@ -50,30 +52,43 @@ class Result:
     limits: Limits = field(repr=False)
 
     def upper_bound(self, steps: int = BOUND_STEPS) -> float:
-        """A value that no set within the same limits exceeds: ``value / upper_bound()`` is proved.
+        """A value that no set within the same limits exceeds: `value / upper_bound()` is proved.
 
-        Each of the ``steps`` reads the matrix once, and more of them give a tighter bound.
+        Args:
+            steps: Each reads the matrix once, and more of them give a tighter bound.
+
+        Raises:
+            InputError: If the function is not submodular.
         """
         steps = as_count(steps, "steps")
         return upper_bound(self.function, self.limits, self.indices.tolist(), self.value, steps)
 
     @property
     def uncovered(self) -> list[Hashable]:
-        """The elements that no chosen item has an edge to. Empty for a function without any."""
+        """The elements that no pick has an edge to, or that are short of their caps."""
         count, labels = self.function.missed(self.indices.tolist())
         if count > MAX_LISTED:
             raise InputError(f"{count:,} uncovered elements are too many to list")
         return list(labels)
 
+    @property
+    def share(self) -> float | None:
+        """The share of all the elements' demand that the picks meet. None if there is no demand."""
+        met, whole = self.function.demand_met(self.indices.tolist())
+        return min(1.0, float(met / whole)) if whole else None
+
 
 @dataclass(frozen=True, eq=False)
 class CoverResult(Result):
-    """The result of ``cover``. Its ``upper_bound`` is about the sets that cost no more.
+    """The result of `cover`.
+
+    It has the `items`, `gains`, `value`, `cost`, `guarantee`, `indices`, `evaluations`, `function`
+    and `limits` of a `Result`. Its `upper_bound` is about the sets that cost no more.
 
     Attributes:
         target: The value that had to be reached.
         fraction: The share of the maximum that this is.
-        uncoverable: How many elements no candidate at all has an edge to.
+        uncoverable: How many elements no set of items gives the coverage that they need.
     """
 
     target: float
@@ -81,7 +96,7 @@ class CoverResult(Result):
     uncoverable: int
 
     def lower_bound(self, steps: int = BOUND_STEPS) -> float:
-        """A cost below which no set reaches the target."""
+        """A cost below which no set reaches the target. `steps` is as for `upper_bound`."""
         costs, picks = np.asarray(self.limits.costs), self.indices.tolist()
         steps = as_count(steps, "steps")
         return lower_bound(self.function, costs, picks, self.target, self.fraction == 1, steps)

@@ -1,3 +1,6 @@
+from collections.abc import Iterable
+
+import numpy as np
 from numpy.typing import ArrayLike
 
 class State:
@@ -10,3 +13,5 @@ class State:
     def sweep(self) -> ArrayLike | None: ...
 
 class CompiledState(State): ...
+
+def all_gains(state: State, added: Iterable[int] = ()) -> np.ndarray: ...

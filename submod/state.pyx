@@ -1,19 +1,22 @@
 """The interface between a function and the algorithms that search it."""
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, isfinite
+
+import numpy as np
 
 from submod.errors import InputError
 
 
 cdef class State:
-    """A growing set of items, which are the integers below ``size``.
+    """A growing set of items, which are the integers below `size`.
 
-    To subclass it in Python, call ``super().__init__(size)`` and write ``gain`` and ``add``.
+    To subclass it in Python, call `super().__init__(size)` and write `gain` and `add`.
     Neither is called for an item that has been added. To subclass it in Cython, start from
-    ``CompiledState`` and write ``c_gain`` and ``c_add``.
+    `CompiledState` and write `c_gain` and `c_add`.
 
     A state that can find all gains at once for less than they cost one by one also writes
-    ``sweep``. Lazy greedy calls it at the start and, if ``sweep_after`` is positive, whenever one
+    `sweep`. Lazy greedy calls it at the start and, if `sweep_after` is positive, whenever one
     pick has taken that many single gains.
     """
 
@@ -80,3 +83,21 @@ cdef class CompiledState(State):
 
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
         raise NotImplementedError("a CompiledState needs a c_add method")
+
+
+def all_gains(State state not None, added=()):
+    """A new array of each item's gain, with 0 for those that have been `added`."""
+    skipped = np.zeros(state.size, dtype=bool)
+    skipped[list(added)] = True
+    if (swept := state.sweep()) is not None:
+        return np.where(skipped, 0.0, swept)
+    cdef double[::1] gains = np.zeros(state.size)
+    cdef unsigned char[::1] skip = skipped.view(np.uint8)
+    cdef Py_ssize_t start, index
+    for start in range(0, state.size, 256):
+        PyErr_CheckSignals()
+        with nogil:
+            for index in range(start, min(start + 256, state.size)):
+                if not skip[index]:
+                    gains[index] = state.c_gain(index)
+    return np.asarray(gains)

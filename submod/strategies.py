@@ -1,4 +1,4 @@
-"""Hypothesis strategies for testing set functions. Needs ``pip install submod-dpm[hypothesis]``.
+"""Hypothesis strategies for testing set functions. Needs `pip install submod-dpm[hypothesis]`.
 
 Problems are small enough for brute force, rich in zeros and ties, and shrink towards few items and
 small whole weights.
@@ -49,7 +49,7 @@ def fractions() -> st.SearchStrategy[float]:
 def vectors(
     size: int, values: st.SearchStrategy[Any] | None = None
 ) -> st.SearchStrategy[np.ndarray]:
-    """Arrays of ``size`` values, by default ``weights()``."""
+    """Arrays of `size` values, by default `weights()`."""
     values = weights() if values is None else values
     return st.lists(values, min_size=size, max_size=size).map(np.array)
 
@@ -70,12 +70,12 @@ def matrices(
 
 
 def clusters(shape: tuple[int, ...], most: int = 4) -> st.SearchStrategy[np.ndarray]:
-    """One of at most ``most`` clusters for each entry of a matrix of this shape."""
+    """One of at most `most` clusters for each entry of a matrix of this shape."""
     return matrices(shape[0], shape[1], st.integers(0, most - 1))
 
 
 def subsets(ground: int | Iterable[Hashable]) -> st.SearchStrategy[list[Any]]:
-    """Distinct items of ``ground``, in any order."""
+    """Distinct items of `ground`, in any order."""
     items = as_labels(ground, "ground")
     return st.lists(st.sampled_from(items), unique=True) if items else st.builds(list)
 
@@ -94,7 +94,7 @@ def nested_subsets(
 def answers(
     draw: st.DrawFn, ground: int | Iterable[Hashable], outcomes: Sequence[Hashable] = YES_NO
 ) -> dict[Any, Any]:
-    """Outcomes for some items of ``ground``, in any order."""
+    """Outcomes for some items of `ground`, in any order."""
     return {item: draw(st.sampled_from(outcomes)) for item in draw(subsets(ground))}
 
 
@@ -108,7 +108,7 @@ def facility_locations(
 def bipartite_graphs(
     candidates: Size = (1, 5), elements: Size = (1, 5), values: st.SearchStrategy[Any] | None = None
 ) -> st.SearchStrategy[Any]:
-    """Weighted networkx graphs, isolated nodes included, whose candidates have ``bipartite=0``."""
+    """Weighted networkx graphs, isolated nodes included, whose candidates have `bipartite=0`."""
     return facility_locations(candidates, elements, values).map(FacilityLocation.to_networkx)
 
 
@@ -130,7 +130,7 @@ def active_coverages(
     elements: Size = (1, 4),
     **fixed: Any,
 ) -> ActiveCoverage:
-    """An objective of chapter 5. Its arguments are drawn, unless they are among ``fixed``."""
+    """An objective of chapter 5. Its arguments are drawn, unless they are among `fixed`."""
     votes = draw(matrices(candidates, elements))
     drawn: dict[str, st.SearchStrategy[Any]] = {
         "clusters": clusters(votes.shape),

@@ -52,7 +52,7 @@ cdef class Ranking:
     """The last gains seen for each item, and the items in order of the bounds that those give.
 
     The gains of each outcome are kept apart, so they bound the expected gain however the
-    probabilities change. Call ``reorder`` after changing those or reopening an item.
+    probabilities change. Call `reorder` after changing those or reopening an item.
     """
 
     cdef readonly object open, probabilities
@@ -99,12 +99,12 @@ cdef class Ranking:
         self.ordered = False
 
     def expected_gain(self, size_t index, double room):
-        """The item's expected gain now, if no gain counts beyond ``room``."""
+        """The item's expected gain now, if no gain counts beyond `room`."""
         self.evaluate_all(np.array([index]))
         return self.expected(index, room)
 
     def best(self, bint lazy, double value, double room, double money):
-        """The best open item that costs at most ``money``, or -1 if none is expected to gain."""
+        """The best open item that costs at most `money`, or -1 if none is expected to gain."""
         cdef Py_ssize_t index, best = -1
         cdef double score, most = 0
         cdef list visited = []

@@ -39,7 +39,7 @@ class ActiveCoverage(AdaptiveFunction):
     """The weight of the votes that yes/no answers explain.
 
     A "yes" covers the other votes of the same elements. A "no" covers a share of every vote that is
-    in a cluster with one of its own: ``1 - zeta**n`` of it after n such answers.
+    in a cluster with one of its own: `1 - zeta**n` of it after n such answers.
 
     Args:
         W: The votes, with a row for each candidate and a column for each element.
@@ -51,7 +51,7 @@ class ActiveCoverage(AdaptiveFunction):
         zeta: The share of a vote that a "no" leaves.
         sigma: For 5.12 and 5.12R, a factor from 0 to 1 on what each candidate covers of others.
         own: For 5.8, 5.10 and 5.12R, whether a "no" covers the candidate's own votes in full.
-            Every run can then reach ``total``, and so any quota below it.
+            Every run can then reach `total`, and so any quota below it.
         probabilities: The chance of a "yes", for all candidates or for each. By default 1/2.
         weights: How many times each element counts, such as the area of a cell of pixels.
         candidates: The labels of the rows.
@@ -60,9 +60,10 @@ class ActiveCoverage(AdaptiveFunction):
     Attributes:
         total: The weight of all votes, which no value exceeds.
 
-    >>> f = ActiveCoverage([[1], [4]])
-    >>> f({0: True}), f({0: True, 1: False})
-    (2.0, 4.0)
+    Example:
+        >>> f = ActiveCoverage([[1], [4]])
+        >>> f({0: True}), f({0: True, 1: False})
+        (2.0, 4.0)
     """
 
     def __init__(
@@ -120,10 +121,10 @@ class ActiveCoverage(AdaptiveFunction):
         cluster: str | None = None,
         **options: Any,
     ) -> Self:
-        """The function of a graph, whose sides are found as in ``FacilityLocation.from_networkx``.
+        """The function of a graph, whose sides are found as in `FacilityLocation.from_networkx`.
 
-        ``cluster`` names an edge attribute that holds any hashable label. Among the constructor's
-        ``options``, ``sigma``, ``probabilities`` and ``weights`` may name node attributes.
+        `cluster` names an edge attribute that holds any hashable label. Among the constructor's
+        `options`, `sigma`, `probabilities` and `weights` may name node attributes.
         """
         sides = find_sides(graph, candidates, elements)
         for name in options.keys() & {"sigma", "probabilities", "weights"}:

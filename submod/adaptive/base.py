@@ -7,7 +7,7 @@ import numpy as np
 
 from submod.errors import InputError
 from submod.functions.base import Function
-from submod.inputs.values import as_floats, as_labels, as_vector
+from submod.inputs.values import as_floats, as_labels, as_vector, frame_labels, in_order
 
 YES_NO = (True, False)
 # Wide enough for rows that were normalized in float32.
@@ -15,9 +15,9 @@ PROBABILITY_ROUNDING = 1e-6
 
 
 class AdaptiveState:
-    """The answers so far. Items and outcomes are positions in ``ground`` and ``outcomes``.
+    """The answers so far. Items and outcomes are positions in `ground` and `outcomes`.
 
-    A subclass writes ``gains`` and ``add``. Neither is called for an item that has been added.
+    A subclass writes `gains` and `add`. Neither is called for an item that has been added.
     """
 
     _gained = 0.0
@@ -31,11 +31,11 @@ class AdaptiveState:
         raise NotImplementedError(f"{type(self).__name__} has no add method")
 
     def gain_table(self, indices: np.ndarray) -> Any:
-        """``gains`` of many items, one row each. Override it if there is a faster way."""
+        """`gains` of many items, one row each. Override it if there is a faster way."""
         return [self.gains(index) for index in indices.tolist()]
 
     def observe(self, index: int, outcome: int) -> None:
-        """``add``, keeping track of what has been gained."""
+        """`add`, keeping track of what has been gained."""
         gain = float(self.gains(index)[outcome])
         self.add(index, outcome)
         self._gained += gain
@@ -46,9 +46,9 @@ class AdaptiveState:
 
 
 class AdaptiveFunction:
-    """A function of answers: a mapping from some items of ``ground`` to their outcomes.
+    """A function of answers: a mapping from some items of `ground` to their outcomes.
 
-    A subclass calls ``super().__init__``, writes ``start``, and declares the properties it has.
+    A subclass calls `super().__init__`, writes `start`, and declares the properties it has.
     Each is None if it is not known.
 
     Args:
@@ -62,7 +62,7 @@ class AdaptiveFunction:
         adaptive_monotone: Whether no expected gain is negative.
         adaptive_submodular: Whether no expected gain grows as answers arrive.
         pointwise_submodular: Whether no gain of any single outcome grows. This implies
-            ``adaptive_submodular`` under every independent prior.
+            `adaptive_submodular` under every independent prior.
         exact_gains: Whether not even rounding makes a gain grow. Lazy selection can then skip
             items that tie with the best, where otherwise it computes their gains again.
         empty_value: The value of no answers.
@@ -103,7 +103,7 @@ class AdaptiveFunction:
     def gains(
         self, item: Hashable, answers: Mapping[Any, Any] | None = None
     ) -> dict[Hashable, float]:
-        """The gain of each outcome of ``item``, after ``answers``. 0 if it is among them."""
+        """The gain of each outcome of `item`, after `answers`. 0 if it is among them."""
         (index,), given = self.labels.positions([item]), self.positions(answers or {})
         if index in dict(given):
             return dict.fromkeys(self.outcomes, 0.0)
@@ -111,19 +111,19 @@ class AdaptiveFunction:
         return dict(zip(self.outcomes, gains.tolist(), strict=True))
 
     def expected_gain(self, item: Hashable, answers: Mapping[Any, Any] | None = None) -> float:
-        """Equation 5.15: the gains of ``item``, weighted by the prior."""
+        """Equation 5.15: the gains of `item`, weighted by the prior."""
         (index,) = self.labels.positions([item])
         return float(self.probabilities[index] @ list(self.gains(item, answers).values()))
 
     def positions(self, answers: Mapping[Any, Any]) -> list[tuple[int, int]]:
-        """The answers as pairs of a position in ``ground`` and one in ``outcomes``."""
+        """The answers as pairs of a position in `ground` and one in `outcomes`."""
         if not isinstance(answers, Mapping):
             raise InputError(f"expected a mapping from items to outcomes, not {answers!r}")
         indices = self.labels.positions(answers)
         return list(zip(indices, map(self.outcome_position, answers.values()), strict=True))
 
     def outcome_position(self, outcome: Any) -> int:
-        """Where this outcome is in ``outcomes``."""
+        """Where this outcome is in `outcomes`."""
         try:
             return self.outcomes.index(outcome)
         except ValueError:
@@ -154,10 +154,14 @@ class AdaptiveFunction:
         return table
 
     def as_probabilities(self, values: Any, items: Sequence[Hashable]) -> np.ndarray:
-        """A read-only table of one row for each of ``items``, from any accepted form."""
+        """A read-only table of one row for each of `items`, from any accepted form."""
         shape = (len(items), len(self.outcomes))
         if values is None:
             return np.broadcast_to(1 / shape[1], shape)
+        columns = frame_labels(values)[1]
+        if columns is not None and set(columns) == set(self.outcomes):
+            values = values.iloc[:, [columns.tolist().index(each) for each in self.outcomes]]
+        values = in_order(values, items, "probabilities")
         table = as_floats(self.labels.per_item(values, "probabilities"), "probabilities")
         if shape[1] == 2 and table.ndim < 2:
             first = as_vector(table, items, "probabilities", signed=True)

@@ -8,13 +8,13 @@ from submod.adaptive.stochastic import full_width
 from submod.errors import InputError
 from submod.inputs._grouping import group
 from submod.inputs.matrix import Matrix
-from submod.inputs.values import as_floats
+from submod.inputs.values import as_floats, in_order
 
 MAX_EDGES = 2**31 - 1
 
 
 class ClusteredVotes:
-    """Edges are numbered element by element. ``x_edges[x_start[i]:x_start[i + 1]]`` belong to i."""
+    """Edges are numbered element by element. `x_edges[x_start[i]:x_start[i + 1]]` belong to i."""
 
     def __init__(self, matrix: Matrix, clusters: Any, multiplicity: np.ndarray) -> None:
         from scipy.sparse import csr_array
@@ -27,6 +27,8 @@ class ClusteredVotes:
         self.item_start = votes.indptr.astype(np.int32)
         item = np.repeat(np.arange(items, dtype=np.int32), np.diff(votes.indptr))
         column = votes.indices if matrix.kept is None else matrix.kept[votes.indices]
+        if hasattr(clusters, "iloc"):
+            clusters = _by_label(clusters, matrix)
         cluster, count = _edge_clusters(clusters, matrix.shape, item, column)
 
         self.element_start, order = group(votes.indices, elements)
@@ -44,6 +46,16 @@ class ClusteredVotes:
         owned.sum_duplicates()
         self.item_cluster_start = owned.indptr.astype(np.int32, copy=False)
         self.item_clusters = owned.indices.astype(np.int32)
+
+
+def _by_label(clusters: Any, matrix: Matrix) -> np.ndarray:
+    """A Series by candidate, or a data frame by edge or by element, in the order of the matrix."""
+    if clusters.ndim == 1 or clusters.shape[1] == 1:
+        return in_order(clusters, matrix.candidates, "clusters")
+    columns = in_order(clusters.T, matrix.elements, "clusters").T
+    if len(clusters) == 1:
+        return columns[None]
+    return in_order(type(clusters)(columns, clusters.index), matrix.candidates, "clusters")
 
 
 def _edge_clusters(

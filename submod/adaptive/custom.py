@@ -9,13 +9,23 @@ from submod.functions._states import evaluate
 
 
 class AdaptiveSetFunction(AdaptiveFunction):
-    """Any Python function from a dict of answers, ``{item: outcome}``, to a number.
+    """Any Python function from a dict of answers, `{item: outcome}`, to a number.
 
-    Nothing is assumed that is not declared; ``AdaptiveFunction`` describes the arguments.
+    Nothing is assumed that is not declared.
 
-    >>> f = AdaptiveSetFunction(lambda answers: sum(answers.values()) ** 0.5, "ab", 0.25)
-    >>> f.expected_gain("a")
-    0.25
+    Args:
+        function: Takes a dict of answers, and gives a finite number.
+        ground: The labels of the items, or their number.
+        probabilities: The prior, as for `AdaptiveFunction`.
+        outcomes: What an item can turn out to be.
+        adaptive_monotone: Whether no expected gain is negative, if you know.
+        adaptive_submodular: Whether no expected gain grows as answers arrive, if you know.
+        pointwise_submodular: Whether no gain of any single outcome grows, if you know.
+
+    Example:
+        >>> f = AdaptiveSetFunction(lambda answers: sum(answers.values()) ** 0.5, "ab", 0.25)
+        >>> f.expected_gain("a")
+        0.25
     """
 
     def __init__(

@@ -8,13 +8,13 @@ from typing import Any
 from submod.adaptive._ranking import ROUNDING, Ranking
 from submod.adaptive.base import AdaptiveFunction, check_adaptive_function
 from submod.errors import InputError
-from submod.inputs.values import as_count, as_labels, as_number, in_order
+from submod.inputs.values import as_count, as_labels, as_number
 
 
 class AdaptiveGreedy:
     """Ask about the item of greatest expected gain for its cost, be told the outcome, and repeat.
 
-    With ``k`` alone, an adaptive monotone and submodular function and a fixed prior, the expected
+    With `k` alone, an adaptive monotone and submodular function and a fixed prior, the expected
     value is at least 1 - 1/e of the best policy's (Golovin and Krause, 2011).
 
     Args:
@@ -26,10 +26,10 @@ class AdaptiveGreedy:
         lazy: Whether to skip gains that cannot win; the questions are the same. By default
             whenever the function's declared properties make that sound.
 
-    >>> from submod import StochasticCoverage
-    >>> policy = AdaptiveGreedy(StochasticCoverage([[1, 1, 0], [1, 0, 0], [0, 0, 1]]), k=2)
-    >>> policy.run(lambda item: True)
-    {0: True, 2: True}
+    Example:
+        >>> policy = AdaptiveGreedy(StochasticCoverage([[1, 1, 0], [1, 0, 0], [0, 0, 1]]), k=2)
+        >>> policy.run(lambda item: True)
+        {0: True, 2: True}
     """
 
     def __init__(
@@ -48,7 +48,7 @@ class AdaptiveGreedy:
         self.k = math.inf if k is None else as_count(k, "k")
         self.budget = math.inf if budget is None else as_number(budget, "budget")
         self.quota = math.inf if quota is None else as_number(quota, "quota", -math.inf)
-        self._costs = function.labels.item_numbers(1 if costs is None else costs, "costs")
+        self._costs = function.labels.item_costs(costs)
         self._lazy_demanded = bool(lazy)
         self.lazy = lazy is None or bool(lazy)
         if not (function.pointwise_submodular or function.adaptive_submodular):
@@ -81,7 +81,8 @@ class AdaptiveGreedy:
     @property
     def cost(self) -> float:
         """What the answers so far have cost."""
-        return float(self._spent)
+        spent = float(self._spent)
+        return self.budget if self.budget < spent <= self.budget * (1 + ROUNDING) else spent
 
     @property
     def quota_reached(self) -> bool:
@@ -89,7 +90,7 @@ class AdaptiveGreedy:
         return self.quota < math.inf and self.value >= self.quota - ROUNDING * abs(self.quota)
 
     def ask(self) -> Any:
-        """The best item to ask about. Asking again before ``tell`` gives the same one.
+        """The best item to ask about. Asking again before `tell` gives the same one.
 
         None once a limit or the quota is reached, or no item that fits is expected to gain.
         """
@@ -115,7 +116,7 @@ class AdaptiveGreedy:
         self._close(self._unanswered(item), None)
 
     def undo(self) -> Hashable:
-        """Take back the last ``tell`` or ``skip``, and return its item. Probabilities stay."""
+        """Take back the last `tell` or `skip`, and return its item. Probabilities stay."""
         if not self._steps:
             raise InputError("there is nothing to undo")
         index, outcome = self._steps[-1]
@@ -132,17 +133,16 @@ class AdaptiveGreedy:
     def set_probabilities(
         self, probabilities: Any, items: Iterable[Hashable] | None = None
     ) -> None:
-        """Replace the probabilities of ``items`` (by default all), in any form a prior takes.
+        """Replace the probabilities of `items` (by default all), in any form a prior takes.
 
         A mapping may name only some items. Lazy selection stays exact, but the guarantees hold
         only for a fixed prior.
         """
         if items is None and hasattr(probabilities, "keys"):
-            items = list(probabilities.keys())
+            items = probabilities.index if hasattr(probabilities, "iloc") else list(probabilities)
         labels = self.function.ground if items is None else as_labels(items, "items")
         where = slice(None) if items is None else self.function.labels.positions(labels)
-        values = in_order(probabilities, labels, "probabilities")
-        table = self.function.as_probabilities(values, labels)
+        table = self.function.as_probabilities(probabilities, labels)
         if not self.function.pointwise_submodular:
             self._give_up_laziness("a pointwise submodular function when probabilities change")
         self._ranking.probabilities[where] = table
@@ -156,7 +156,7 @@ class AdaptiveGreedy:
         return self._ranking.expected_gain(index, max(self.quota - self.value, 0))
 
     def run(self, oracle: Callable[[Any], Hashable]) -> dict[Hashable, Hashable]:
-        """Put every question to ``oracle``, and return the answers."""
+        """Put every question to `oracle`, and return the answers."""
         while (item := self.ask()) is not None:
             self.tell(item, oracle(item))
         return self.answers

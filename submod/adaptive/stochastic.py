@@ -9,25 +9,27 @@ from submod.adaptive.base import YES_NO, AdaptiveFunction, AdaptiveState
 from submod.errors import InputError
 from submod.functions.facility import FacilityLocation
 from submod.inputs.matrix import CSR, Matrix
+from submod.inputs.values import frame_labels
 from submod.state import State
 
 
 class StochasticCoverage(AdaptiveFunction):
     """Each element counts its best vote among the outcomes seen.
 
-    ``f(y) = sum over elements v of weights[v] * max over answered a of W[y[a]][a, v]``
+    `f(y) = sum over elements v of weights[v] * max over answered a of W[y[a]][a, v]`
 
     Args:
         W: A mapping from each outcome to the matrix of what the candidates (rows) give the
             elements (columns) under it. A single matrix describes items that either work
-            (``True``) or cover nothing (``False``). Zeros and ones make it a set cover.
-        probabilities: The prior, as for ``AdaptiveFunction``.
+            (`True`) or cover nothing (`False`). Zeros and ones make it a set cover.
+        probabilities: The prior, as for `AdaptiveFunction`.
         weights: How much each element counts. By default 1.
         candidates: The labels of the rows.
         elements: The labels of the columns.
 
-    >>> StochasticCoverage([[1, 1, 0], [0, 1, 1]], 0.75).expected_gain(1, {0: True})
-    0.75
+    Example:
+        >>> StochasticCoverage([[1, 1, 0], [0, 1, 1]], 0.75).expected_gain(1, {0: True})
+        0.75
     """
 
     adaptive_monotone = adaptive_submodular = pointwise_submodular = exact_gains = True
@@ -44,6 +46,12 @@ class StochasticCoverage(AdaptiveFunction):
         # scipy's dictionary-of-keys matrices are mappings too.
         by_outcome = isinstance(W, Mapping) and not hasattr(W, "tocsr")
         given = {f"W[{key!r}]": value for key, value in W.items()} if by_outcome else {"W": W}
+        frames = [value for value in given.values() if frame_labels(value)[0] is not None]
+        if len({tuple(map(frozenset, frame.axes)) for frame in frames}) > 1:
+            raise InputError("the data frames of W must have the same labels")
+        if frames:
+            candidates = frames[0].index if candidates is None else candidates
+            elements = frames[0].columns if elements is None else elements
         matrices = [Matrix(value, name, candidates, elements) for name, value in given.items()]
         shapes = {matrix.shape for matrix in matrices}
         if len(shapes) != 1:
@@ -68,8 +76,8 @@ class StochasticCoverage(AdaptiveFunction):
     ) -> Self:
         """Nodes that cover their neighbours if they work.
 
-        ``probabilities`` may name a node attribute. The other arguments are those of
-        ``FacilityLocation.from_networkx``.
+        `probabilities` may name a node attribute. The other arguments are those of
+        `FacilityLocation.from_networkx`.
         """
         plain = FacilityLocation.from_networkx(
             graph, candidates, elements, weight=weight, self_weight=self_weight, weights=weights

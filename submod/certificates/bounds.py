@@ -8,13 +8,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from submod.certificates.prices import price_elements
-from submod.certificates.relaxations import Relaxation
 from submod.checks.properties import check_submodular
+from submod.constraints.budget import Budget
+from submod.constraints.limits import Limits
 from submod.errors import InputError, ResultWarning
 from submod.functions.base import Function
 from submod.functions.bipartite import BipartiteFunction
-from submod.maximizers.greedy import new_search
-from submod.maximizers.limits import Limits
+from submod.functions.relaxations import Relaxation
+from submod.inputs.values import finite
+from submod.state import all_gains
 
 Plane = tuple[float, np.ndarray]
 
@@ -39,7 +41,7 @@ def upper_bound(
         isinstance(function, BipartiteFunction) or function.size <= FEW_ITEMS
     ):
         heights.append(function.value(range(function.size)))
-    bound = float(min(heights))
+    bound = finite(float(min(heights)), "the bound")
     return value if bound <= value else bound + ROUNDING * abs(bound)
 
 
@@ -51,13 +53,13 @@ def lower_bound(
     full: bool,
     steps: int,
 ) -> float:
-    """A cost below which no set reaches the target, which if ``full`` is the maximum."""
+    """A cost below which no set reaches the target, which if `full` is the maximum."""
     cost = math.fsum(costs[list(picks)])
     sets = function.required_sets() if full and isinstance(function, BipartiteFunction) else None
     if sets is not None:
         bound = max(low for low, _ in price_elements(sets, costs, lambda: cost, 2 * steps))
     else:
-        limits = Limits(function.size, budget=cost, costs=costs)
+        limits = Limits(function, [Budget(cost, costs)])
         planes = _planes(function, limits, picks, target, steps)
         short = target - ROUNDING * abs(target)
         bound = max(_cheapest_fractional(scores, costs, short - base) for base, scores in planes)
@@ -77,6 +79,9 @@ def _planes(
     function: Function, limits: Limits, picks: Sequence[int], value: float, steps: int
 ) -> Iterator[Plane]:
     """Linear functions that lie above the function on every set."""
+    if (own := function.planes(picks)) is not None:
+        yield from own
+        return
     _require_submodular(function)
     yield from _online(function, picks)
     if (relaxation := function.relaxation(picks)) is not None:
@@ -99,17 +104,19 @@ def _require_submodular(function: Function) -> None:
 
 
 def _online(function: Function, picks: Sequence[int]) -> Iterator[Plane]:
-    """``f(A) <= f(S) + sum over A of the gains given S``, for some prefixes S of the picks.
+    """`f(A) <= f(S) + sum over A of the gains given S`, for some prefixes S of the picks.
 
     Without monotonicity this holds only for the empty prefix.
     """
-    search = new_search(function)
-    yield search.value, search.all_gains()
+    state, value, added = function.fresh_state(), function.empty_value, []
+    yield value, all_gains(state)
     if function.monotone:
         for part in np.array_split(np.array(picks, dtype=int), min(PREFIXES, len(picks)) or 1):
             for index in part.tolist():
-                search.add(index)
-            yield search.value, search.all_gains()
+                value += state.gain(index)
+                state.add(index)
+                added.append(index)
+            yield value, all_gains(state, added)
 
 
 def _descend(relaxation: Relaxation, limits: Limits, value: float, steps: int) -> Iterator[Plane]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from submod.adaptive.base import AdaptiveFunction, AdaptiveState, check_adaptive_function
-from submod.checks.search import Answers, Search, Violation
+from submod.checks.search import Answers, Violation, ViolationFinder
 from submod.checks.verdict import Counterexample, Verdict
 from submod.errors import InputError
 from submod.functions.base import Function, check_function
@@ -34,9 +34,12 @@ def check_monotone(
             or, if the values turn out to be float32, of that.
         seed: For the sample.
 
-    >>> from submod import SetFunction
-    >>> check_monotone(SetFunction(lambda items: len(items) % 2, "ab"))
-    <not monotone: 'b' gains -1.0 after {'a'}>
+    Returns:
+        A verdict, which is true unless it holds a counterexample.
+
+    Example:
+        >>> check_monotone(SetFunction(lambda items: len(items) % 2, "ab"))
+        <not monotone: 'b' gains -1.0 after {'a'}>
     """
     return _check("monotone", _Certain(function), samples, tolerance, seed)
 
@@ -44,11 +47,20 @@ def check_monotone(
 def check_submodular(
     function: Function, *, samples: int = SAMPLES, tolerance: float | None = None, seed: int = 0
 ) -> Verdict:
-    """Look for a gain that grows with the set (definition 2.2). See ``check_monotone``.
+    """Look for a gain that grows with the set (definition 2.2). See `check_monotone`.
 
-    >>> from submod import SetFunction
-    >>> check_submodular(SetFunction(lambda items: len(items) ** 2, "ab"))
-    <not submodular: 'b' gains 1.0 after {}, but 3.0 after {'a'}>
+    Args:
+        function: The function to check.
+        samples: The most cases to try.
+        tolerance: The error of a value, as a share of its size.
+        seed: For the sample.
+
+    Returns:
+        A verdict, which is true unless it holds a counterexample.
+
+    Example:
+        >>> check_submodular(SetFunction(lambda items: len(items) ** 2, "ab"))
+        <not submodular: 'b' gains 1.0 after {}, but 3.0 after {'a'}>
     """
     return _check("submodular", _Certain(function), samples, tolerance, seed)
 
@@ -64,14 +76,19 @@ def check_adaptive_monotone(
 ) -> Verdict:
     """Look for a negative expected gain, after any answers that can occur.
 
-    With two outcomes, up to 9 items are checked exhaustively by default. The other arguments are
-    those of ``check_monotone``.
+    With two outcomes, up to 9 items are checked exhaustively by default.
 
     Args:
         function: The function to check.
         pointwise: Check the gain of each outcome instead, whatever its probability.
         posterior: For outcomes that depend on each other: takes a dict of answers and returns
             every item's probabilities given those. By default the function's own, fixed prior.
+        samples: The most cases to try.
+        tolerance: The error of a value, as a share of its size.
+        seed: For the sample.
+
+    Returns:
+        A verdict, which is true unless it holds a counterexample.
     """
     function = check_adaptive_function(function)
     return _check("monotone", function, samples, tolerance, seed, pointwise, posterior)
@@ -86,7 +103,19 @@ def check_adaptive_submodular(
     tolerance: float | None = None,
     seed: int = 0,
 ) -> Verdict:
-    """Look for an expected gain that grows as answers arrive. See ``check_adaptive_monotone``."""
+    """Look for an expected gain that grows as answers arrive.
+
+    Args:
+        function: The function to check.
+        pointwise: Check the gain of each outcome instead, whatever its probability.
+        posterior: For outcomes that depend on each other, as for `check_adaptive_monotone`.
+        samples: The most cases to try.
+        tolerance: The error of a value, as a share of its size.
+        seed: For the sample.
+
+    Returns:
+        A verdict, which is true unless it holds a counterexample.
+    """
     function = check_adaptive_function(function)
     return _check("submodular", function, samples, tolerance, seed, pointwise, posterior)
 
@@ -105,7 +134,7 @@ def _check(
     if posterior is not None and (pointwise or not callable(posterior)):
         raise InputError("posterior must be a function of answers; a pointwise check takes none")
     certain = isinstance(function, _Certain)
-    search = Search(
+    search = ViolationFinder(
         function,
         growth=name == "submodular",
         pointwise=pointwise or certain,

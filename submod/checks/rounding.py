@@ -27,7 +27,7 @@ class Rounding:
         self.step = float(np.spacing(precision(abs(values).max())))
 
     def exceeds(self, high: np.ndarray, low: np.ndarray, magnitude: np.ndarray) -> np.ndarray:
-        """Where ``high`` is really above ``low``, if they come from numbers of that magnitude."""
+        """Where `high` is really above `low`, if they come from numbers of that magnitude."""
         excess = high - low
         real = excess > self.constant + self.share * (magnitude + abs(high) + abs(low))
         if real.any() and self.step / 4:

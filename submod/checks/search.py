@@ -21,7 +21,7 @@ STATES_TO_FINISH_SHRINKING = 2048
 class View(NamedTuple):
     """The gains of as many items in each of some states.
 
-    The axes are the state, the item and, for ``gains``, the outcome (or one of expectations).
+    The axes are the state, the item and, for `gains`, the outcome (or one of expectations).
     """
 
     answers: list[Answers]
@@ -36,7 +36,7 @@ class View(NamedTuple):
 
 
 class Violation(NamedTuple):
-    """A negative gain (``added`` is None), or one that grew when an answer was added."""
+    """A negative gain (`added` is None), or one that grew when an answer was added."""
 
     answers: Answers
     added: tuple[int, int] | None
@@ -46,8 +46,8 @@ class Violation(NamedTuple):
     later_gain: float | None
 
 
-class Search:
-    """Looks for a gain that is negative or, with ``growth``, for one that grows.
+class ViolationFinder:
+    """Looks for a gain that is negative or, with `growth`, for one that grows.
 
     One more answer at a time is enough: a gain that grows along a chain grows at some step of it.
     """
@@ -98,7 +98,7 @@ class Search:
     def views(
         self, answers: list[Answers], items: np.ndarray, states: Iterable[AdaptiveState]
     ) -> View:
-        """The gains of each row of ``items`` in its state. All states hold as many answers."""
+        """The gains of each row of `items` in its state. All states hold as many answers."""
         tables, values = [], []
         for state, row in zip(states, items, strict=True):
             tables.append(self.function.checked_gains(state, row))
@@ -129,7 +129,7 @@ class Search:
     def grown(
         self, before: View, after: View, added: Sequence[tuple[int, int]]
     ) -> Violation | None:
-        """Compare each state with the one that has its ``added`` answer too."""
+        """Compare each state with the one that has its `added` answer too."""
         earlier = before.gains[before.items != _items([added]).T].reshape(after.gains.shape)
         if not (after.gains > earlier).any():
             return None
@@ -148,7 +148,7 @@ class Search:
                     yield answers
 
     def by_size(self, items: Sequence[int], limit: float = math.inf) -> Violation | None:
-        """Try all states on these items, smallest first, while a size fits ``limit`` gains."""
+        """Try all states on these items, smallest first, while a size fits `limit` gains."""
         smaller = None
         for size in range(len(items)):
             limit -= math.comb(len(items), size) * self.outcomes**size * (len(items) - size)

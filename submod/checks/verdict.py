@@ -9,14 +9,14 @@ from typing import Any
 class Counterexample:
     """A negative gain, or a gain that grew.
 
-    ``given`` and ``later`` are frozensets of items or, for an adaptive function, dicts of answers.
+    `given` and `later` are frozensets of items or, for an adaptive function, dicts of answers.
 
     Attributes:
         item: The item whose gain is at fault.
         given: What had been picked.
-        gain: Its gain then. For an adaptive function the expected gain, unless ``outcome`` is set.
-        later: For submodularity, ``given`` and one more.
-        later_gain: For submodularity, the larger gain after ``later``.
+        gain: Its gain then. For an adaptive function the expected gain, unless `outcome` is set.
+        later: For submodularity, `given` and one more.
+        later_gain: For submodularity, the larger gain after `later`.
         outcome: For a pointwise check, the outcome whose gain is at fault.
     """
 

@@ -19,9 +19,9 @@ cdef extern from "kernels.h" nogil:
 
 
 cdef class ProbabilisticState(RowState):
-    """``left`` is each element's weight times the chance that it is not covered yet.
+    """`left` is each element's weight times the chance that it is not covered yet.
 
-    Before any add, the gains are the product of the matrix and ``left``.
+    Before any add, the gains are the product of the matrix and `left`.
     """
 
     cdef double[::1] left
@@ -49,6 +49,7 @@ cdef class ProbabilisticState(RowState):
         cdef Row row
         cdef Py_ssize_t j
         self.started = True
+        self.rows.verify(index)
         self.read_chances(index, &row)
         for j in range(row.size):
             self.left[row.column[j]] *= 1 - row.value[j]
@@ -79,7 +80,7 @@ cdef class SetCoverState(ProbabilisticState):
 
 
 cdef class ConcaveState(RowState):
-    """A weighted sum over the columns of a concave ``curve`` of each column's ``total``."""
+    """A weighted sum over the columns of a concave `curve` of each column's `total`."""
 
     def __init__(self, Rows rows, const double[::1] weights):
         super().__init__(rows)
@@ -111,6 +112,7 @@ cdef class ConcaveState(RowState):
         cdef Row row
         cdef Py_ssize_t j, v
         self.started = True
+        self.rows.verify(index)
         self.rows.read(index, &row)
         for j in range(row.size):
             v = row.column[j]

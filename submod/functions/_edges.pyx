@@ -26,7 +26,7 @@ def cover_edges(
 ):
     """Replace each edge's weight by how much of its column's edges a vote equal to it covers.
 
-    ``ascending`` and ``covered`` get the old and the new values, by column and then by weight.
+    `ascending` and `covered` get the old and the new values, by column and then by weight.
     Returns where each column starts in them. The edges are first dealt into panels of neighbouring
     columns, because writing each straight to its column would miss the cache every time.
     """
@@ -73,7 +73,7 @@ def cover_edges(
 
 
 cdef class EdgeSumState(ConcaveState):
-    """The curve of an element is the sum over its edges of ``min(total, weight)``."""
+    """The curve of an element is the sum over its edges of `min(total, weight)`."""
 
     cdef const Py_ssize_t[::1] starts
     cdef const double[::1] ascending, covered
@@ -98,7 +98,7 @@ cdef class EdgeSumState(ConcaveState):
 
 
 cdef class ScaledEdgeState(RowState):
-    """Equation 4.19. ``cover`` holds each edge's best vote, or infinity once its row is picked."""
+    """Equation 4.19. `cover` holds each edge's best vote, or infinity once its row is picked."""
 
     cdef const Py_ssize_t[::1] starts
     cdef const double[::1] weights, ascending, sigma

@@ -1,7 +1,7 @@
 import numpy as np
 
 from submod.inputs._rows import Rows
-from submod.inputs.sketch import Sketch
+from submod.sketch.coding import Sketch
 from submod.state import CompiledState
 
 class FacilityState(CompiledState):

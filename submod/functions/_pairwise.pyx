@@ -13,7 +13,7 @@ cdef double ROUNDING = 1e-3
 
 
 cdef class CutState(RowState):
-    """An item gains ``alone``, less ``penalty`` times its edges to and from the picks."""
+    """An item gains `alone`, less `penalty` times its edges to and from the picks."""
 
     cdef const double[::1] alone
     cdef double penalty
@@ -36,6 +36,7 @@ cdef class CutState(RowState):
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
         cdef Row row
         cdef Py_ssize_t j
+        self.rows.verify(index)
         self.rows.read(index, &row)
         for j in range(row.size):
             self.incoming[row.column[j]] += row.value[j]
@@ -46,8 +47,8 @@ cdef class CutState(RowState):
 cdef class LogDeterminantState(RowState):
     """A Cholesky factor in which each item's row is brought up to date only when it is asked for.
 
-    Most items never are, so an item gets its row, ``factor[home[i]]``, only then. The first
-    ``solved[i]`` entries of that are known.
+    Most items never are, so an item gets its row, `factor[home[i]]`, only then. The first
+    `solved[i]` entries of that are known.
     """
 
     cdef double ridge
@@ -100,6 +101,7 @@ cdef class LogDeterminantState(RowState):
         if self.count == self.size:
             with gil:
                 raise InputError("every item has been added already")
+        self.rows.verify(index)
         self.pivots[self.count] = sqrt(self.remaining(index))
         if self.count == self.factor.shape[1]:
             self.grow(self.factor.shape[0], 2 * self.count)

@@ -1,6 +1,5 @@
 """The states of Python callables, modular functions and the combinators."""
 
-from cpython.object cimport PyObject, PyObject_Hash
 from libc.math cimport INFINITY, isfinite
 
 from submod.state cimport CompiledState, State
@@ -14,10 +13,6 @@ cdef extern from "Python.h":
     # Under its own name, Cython would hand out one shared empty frozenset.
     frozenset new_frozenset "PyFrozenSet_New"(object items)
     int PySet_Add(object new_set, object item) except -1
-
-cdef extern from "frozensets.h":
-    bint has_room(object items)
-    bint take_back(PyObject* items, object item, Py_hash_t hash)
 
 
 cpdef double evaluate(function, argument) except? -1:
@@ -40,8 +35,6 @@ cdef class CallableState(CompiledState):
     cdef object function
     cdef tuple ground
     cdef set chosen
-    # A copy of the picks that the function has been given before, and has let go of.
-    cdef frozenset spare
     cdef double value
 
     def __init__(self, function, tuple ground, double empty_value):
@@ -51,15 +44,9 @@ cdef class CallableState(CompiledState):
         self.trusted = False
 
     cdef double value_with(self, Py_ssize_t index) except? -1:
-        cdef frozenset items = new_frozenset(self.chosen) if self.spare is None else self.spare
-        self.spare = None
-        item = self.ground[index]
-        cdef bint reusable = has_room(items) and item not in items
-        PySet_Add(items, item)
-        cdef double value = evaluate(self.function, items)
-        if reusable and take_back(<PyObject*>items, item, PyObject_Hash(item)):
-            self.spare = items
-        return value
+        cdef frozenset items = new_frozenset(self.chosen)
+        PySet_Add(items, self.ground[index])  # which may fill a frozenset that is brand new
+        return evaluate(self.function, items)
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
         with gil:
@@ -69,7 +56,6 @@ cdef class CallableState(CompiledState):
         with gil:
             self.value = self.value_with(index)
             self.chosen.add(self.ground[index])
-            self.spare = None
         return 0
 
 
@@ -94,7 +80,7 @@ cdef class ModularState(CompiledState):
 
 
 cdef class SumState(CompiledState):
-    """``first + factor * second``. Longer sums are trees of these."""
+    """`first + factor * second`. Longer sums are trees of these."""
 
     cdef State first, second
     cdef double factor
@@ -130,7 +116,7 @@ cdef class SumState(CompiledState):
 
 
 cdef class TruncatedState(CompiledState):
-    """``room`` is the cap less the value of the inner function, and may be negative."""
+    """`room` is the cap less the value of the inner function, and may be negative."""
 
     cdef State inner
     cdef double room
@@ -158,7 +144,7 @@ cdef class TruncatedState(CompiledState):
 
 
 cdef class MappedState(CompiledState):
-    """Item ``i`` is item ``positions[i]`` of the inner state."""
+    """Item `i` is item `positions[i]` of the inner state."""
 
     cdef State inner
     cdef const Py_ssize_t[::1] positions

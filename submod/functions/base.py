@@ -1,6 +1,6 @@
 """What every set function offers."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,18 +9,18 @@ import numpy as np
 from submod.errors import InputError
 from submod.functions._states import CallableState
 from submod.inputs.graphs import attribute_values
-from submod.inputs.values import as_labels, as_vector, in_order
+from submod.inputs.values import as_costs, as_labels, as_vector, finite, in_order
 from submod.state import State
 
 if TYPE_CHECKING:
-    from submod.certificates.relaxations import Relaxation
+    from submod.functions.relaxations import Relaxation
 
 
 class Function:
-    """A function of the subsets of ``ground``.
+    """A function of the subsets of `ground`.
 
-    Users name items by label; states and algorithms use their positions in ``ground``. A subclass
-    calls ``super().__init__(ground)``, writes ``start``, and declares the properties it has.
+    Users name items by label; states and algorithms use their positions in `ground`. A subclass
+    calls `super().__init__(ground)`, writes `start`, and declares the properties it has.
 
     Attributes:
         ground: The labels of the items. Ties go to the earlier one.
@@ -49,7 +49,7 @@ class Function:
         raise NotImplementedError(f"{type(self).__name__} has no start method")
 
     def fresh_state(self) -> State:
-        """``start``, checked for the mistakes of a subclass that would give wrong answers."""
+        """`start`, checked for the mistakes of a subclass that would give wrong answers."""
         state = self.start()
         if not isinstance(state, State) or state.size != self.size:
             raise InputError(f"start must give a State that calls super().__init__({self.size})")
@@ -72,9 +72,28 @@ class Function:
         """Linear upper bounds that start near these picks, if the function has any of its own."""
         return None
 
+    def shortcut(
+        self, k: int | None, greedy: Callable[["Function"], list[int]]
+    ) -> list[int] | None:
+        """Good picks, for a function on which greedy is too slow.
+
+        Args:
+            k: The most items, if that is the only limit.
+            greedy: Picks under the same limits, on another function of the same items.
+        """
+        return None
+
+    def planes(self, picks: Sequence[int]) -> list[tuple[float, np.ndarray]] | None:
+        """Linear upper bounds, as a constant and scores, if the usual ones are too slow to find."""
+        return None
+
     def missed(self, picks: Sequence[int]) -> tuple[int, Iterator[Hashable]]:
-        """How many elements none of these picks has an edge to, and their labels."""
+        """How many elements these picks leave uncovered or short of their caps, and the labels."""
         return 0, iter(())
+
+    def demand_met(self, picks: Sequence[int]) -> tuple[float, float]:
+        """How much of the elements' demand these picks meet, and the whole demand."""
+        return 0.0, 0.0
 
     @property
     def nonnegative(self) -> bool:
@@ -86,13 +105,15 @@ class Function:
         return self.value(sorted(self.positions(items)))
 
     def gain(self, item: Hashable, items: Iterable[Hashable] = ()) -> float:
-        """By how much ``item`` raises the value of ``items``."""
+        """By how much `item` raises the value of `items`."""
         (position,), chosen = self.positions([item]), self.positions(items)
-        return 0.0 if position in chosen else float(self.state_of(chosen).gain(position))
+        if position in chosen:
+            return 0.0
+        return finite(self.gains_along([*chosen, position])[-1], "the gain")
 
     def value(self, positions: Iterable[int]) -> float:
         """The value of the items at these distinct positions."""
-        return self.empty_value + sum(self.gains_along(positions))
+        return finite(self.empty_value + sum(self.gains_along(positions)), "the value")
 
     def gains_along(self, positions: Iterable[int]) -> list[float]:
         """The gain of each of these distinct positions, given those before it."""
@@ -110,20 +131,20 @@ class Function:
         return state
 
     def positions(self, items: Iterable[Hashable]) -> list[int]:
-        """Where these items are in ``ground``, in the order given and without repeats."""
+        """Where these items are in `ground`, in the order given and without repeats."""
         if not isinstance(items, Iterable):
             raise InputError(f"expected a collection of items, not {items!r}")
         numbered = isinstance(self.ground, range)
         find = self.ground.index if numbered else self._position.__getitem__
         found: dict[int, None] = {}
         for item in items.tolist() if isinstance(items, np.ndarray) else items:
-            if numbered and isinstance(item, bool | np.bool_):
-                raise InputError("expected items, not a mask; give numpy.flatnonzero(mask)")
             try:
                 # A range finds a Python int at once, but searches for a numpy one.
-                found[find(int(item) if isinstance(item, np.integer) else item)] = None
+                found[at := find(int(item) if isinstance(item, np.integer) else item)] = None
             except (KeyError, ValueError, TypeError):
                 raise InputError(f"{item!r} is not one of the function's items") from None
+            if isinstance(item, bool | np.bool_) and not isinstance(self.ground[at], bool):
+                raise InputError("expected items, not a mask; give numpy.flatnonzero(mask)")
         return list(found)
 
     @cached_property
@@ -131,7 +152,7 @@ class Function:
         return {label: position for position, label in enumerate(self.ground)}
 
     def per_item(self, values: Any, name: str) -> Any:
-        """Values in the order of ``ground``, from a mapping or the name of a node attribute."""
+        """Values in the order of `ground`, from a mapping or the name of a node attribute."""
         if not isinstance(values, str):
             return in_order(values, self.ground, name)
         if self.node_data is None:
@@ -139,8 +160,12 @@ class Function:
         return attribute_values(self.node_data, self.ground, values)
 
     def item_numbers(self, values: Any, name: str) -> np.ndarray:
-        """``per_item`` for numbers that must be finite and not negative."""
+        """`per_item` for numbers that must be finite and not negative."""
         return as_vector(self.per_item(values, name), self.ground, name)
+
+    def item_costs(self, costs: Any) -> np.ndarray:
+        """`item_numbers` for costs, which are 1 unless given."""
+        return as_costs(self.per_item(1 if costs is None else costs, "costs"), self.ground)
 
     def __add__(self, other: "Function") -> "Function":
         from submod.functions.combinators import Sum

@@ -5,7 +5,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from submod.errors import InputError
 from submod.functions.base import Function
 from submod.inputs.graphs import (
     bipartite_graph,
@@ -18,7 +17,6 @@ from submod.inputs.matrix import Matrix
 from submod.inputs.values import as_number
 from submod.state import State
 
-MAX_WEIGHT = 1e290
 # Finding an item's neighbours pays only while it visits less than this share of the matrix.
 CROWDED = 1 / 8
 
@@ -26,7 +24,7 @@ CROWDED = 1 / 8
 class BipartiteFunction(Function):
     """A monotone submodular function in which candidates (rows) cover elements (columns).
 
-    Every subclass takes ``candidates`` and ``elements``, the labels of the rows and the columns.
+    Every subclass takes `candidates` and `elements`, the labels of the rows and the columns.
     """
 
     monotone = True
@@ -43,8 +41,7 @@ class BipartiteFunction(Function):
         self.matrix = Matrix(source, name, candidates, elements, sketched=self.reads_sketch)
         self.ground = self.matrix.candidates
         self.weights = None if weights is None else self.matrix.per_element(weights, "weights")
-        if self.weights is not None and self.weights.max(initial=0) > MAX_WEIGHT:
-            raise InputError(f"weights must be at most {MAX_WEIGHT:g}, or their sum overflows")
+        self.unused_demand = self.matrix.sum_unused(weights=1 if weights is None else weights)
 
     def element_weights(self) -> np.ndarray:
         """A new array of the weights of the columns in use."""
@@ -60,9 +57,17 @@ class BipartiteFunction(Function):
         """A sparse 0/1 matrix whose full covers are the sets of maximum value, if there is one."""
         return None
 
+    def satisfied(self, picks: Sequence[int]) -> np.ndarray:
+        """For each column in use, whether these picks cover it."""
+        return self.matrix.column_sums(picks, count=True) > 0
+
+    def demand_met(self, picks: Sequence[int]) -> tuple[float, float]:
+        weights = self.element_weights()
+        return weights[self.satisfied(picks)].sum(), weights.sum() + self.unused_demand
+
     def missed(self, picks: Sequence[int]) -> tuple[int, Iterator[Hashable]]:
         matrix = self.matrix
-        settled = (matrix.column_sums(picks, count=True) > 0) | (self.element_weights() == 0)
+        settled = self.satisfied(picks) | (self.element_weights() == 0)
         count = matrix.shape[1] - int(settled.sum())
         if matrix.kept is None:
             return count, map(matrix.element, np.flatnonzero(~settled).tolist())
@@ -83,17 +88,17 @@ class BipartiteFunction(Function):
         """The function in which a node covers its neighbours (if directed, its successors).
 
         Args:
-            graph: Any networkx graph. Results carry its node labels, and ``costs`` and ``groups``
+            graph: Any networkx graph. Results carry its node labels, and `costs` and `groups`
                 may then name node attributes.
-            candidates: The nodes that can be picked. By default those with ``bipartite=0`` if
+            candidates: The nodes that can be picked. By default those with `bipartite=0` if
                 every node has that attribute, and otherwise all nodes.
             elements: The nodes to cover. By default the other side, if the candidates have one
-                value of ``bipartite`` or every edge has exactly one end among them; else all nodes.
+                value of `bipartite` or every edge has exactly one end among them; else all nodes.
             weight: The edge attribute to read. An edge without it weighs 1.
             self_weight: The weight with which a candidate that is also an element, and has no
                 loop, covers itself. By default 1 for the set covers and 0 for the others.
             **options: For the constructor. Those that take a number for each node, such as
-                ``weights``, may name a node attribute.
+                `weights`, may name a node attribute.
         """
         sides = find_sides(graph, candidates, elements)
         own = cls.default_self_weight if self_weight is None else self_weight
@@ -107,10 +112,10 @@ class BipartiteFunction(Function):
         return function
 
     def to_networkx(self) -> Any:
-        """The bipartite graph: candidates have ``bipartite=0``, and edges have a ``weight``.
+        """The bipartite graph: candidates have `bipartite=0`, and edges have a `weight`.
 
-        If a label is on both sides, every element becomes ``("element", label)``. Numbers given
-        for each element, such as ``weights``, become node attributes of the same name.
+        If a label is on both sides, every element becomes `("element", label)`. Numbers given
+        for each element, such as `weights`, become node attributes of the same name.
         """
         given = {name: getattr(self, name) for name in self.element_options}
         element_data = {name: values for name, values in given.items() if values is not None}

@@ -8,16 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from submod.certificates.relaxations import PartRelaxation, Relaxation
 from submod.errors import InputError
 from submod.functions._states import MappedState, ModularState, SumState, TruncatedState
 from submod.functions.base import Function, check_function
+from submod.functions.relaxations import PartRelaxation, Relaxation
 from submod.inputs.values import as_labels, as_number, as_vector
 from submod.state import State
 
 
 class Sum(Function):
-    """A sum of functions of the same items, with factors of 0 or more. Also ``f + 2 * g``."""
+    """A sum of functions of the same items, with factors of 0 or more. Also `f + 2 * g`.
+
+    Args:
+        functions: The terms. Their items are matched by label.
+        factors: One number for all terms, or one for each.
+    """
 
     def __init__(self, functions: Iterable[Function], factors: Any = 1.0) -> None:
         terms = [check_function(function) for function in functions]
@@ -68,6 +73,10 @@ class Sum(Function):
         terms = [f.missed(picks) for f in compress(self.functions, self.factors)]
         return sum(count for count, _ in terms), chain(*(labels for _, labels in terms))
 
+    def demand_met(self, picks: Sequence[int]) -> tuple[float, float]:
+        met, whole = np.dot(self.factors, [f.demand_met(picks) for f in self.functions])
+        return met, whole
+
 
 class Derived(Function):
     """A function of some or all of another's items, which starts from that one's properties."""
@@ -83,13 +92,24 @@ class Derived(Function):
             self.ground = tuple(map(function.ground.__getitem__, kept))
             self.node_data = function.node_data and [function.node_data[at] for at in kept]
 
+    def inner(self, picks: Sequence[int]) -> list[int]:
+        """What the other function holds when this one holds these picks."""
+        return [*self.given, *self.kept[list(picks)].tolist()]
+
     def missed(self, picks: Sequence[int]) -> tuple[int, Iterator[Hashable]]:
-        inner = self.kept[list(picks)].tolist()
-        return self.function.missed([*self.given, *inner])
+        return self.function.missed(self.inner(picks))
+
+    def demand_met(self, picks: Sequence[int]) -> tuple[float, float]:
+        return self.function.demand_met(self.inner(picks))
 
 
 class Truncated(Derived):
-    """``min(f(A), cap)``. It stays submodular only if ``f`` is monotone."""
+    """`min(f(A), cap)`. It stays submodular only if `f` is monotone.
+
+    Args:
+        function: The function `f`.
+        cap: The value above which nothing counts.
+    """
 
     def __init__(self, function: Function, cap: float) -> None:
         super().__init__(function)
@@ -103,9 +123,11 @@ class Truncated(Derived):
 
 
 class Penalized(Derived):
-    """``f(A)`` less a cost for each item: equation 3.11. It is no longer monotone.
+    """`f(A)` less a cost for each item: equation 3.11. It is no longer monotone.
 
-    ``costs`` is one number, a sequence, a mapping from labels or the name of a node attribute.
+    Args:
+        function: The function `f`.
+        costs: One number, a sequence, a mapping from labels or the name of a node attribute.
     """
 
     def __init__(self, function: Function, costs: Any) -> None:
@@ -126,7 +148,7 @@ class Penalized(Derived):
 
 
 class Part(Derived):
-    """A function of the ``kept`` items, to which the ``given`` ones are added beforehand."""
+    """A function of the `kept` items, to which the `given` ones are added beforehand."""
 
     def __init__(self, function: Function, kept: Sequence[int], given: Sequence[int]) -> None:
         super().__init__(function, kept)
@@ -137,7 +159,7 @@ class Part(Derived):
         return MappedState(self.function.state_of(self.given), self.kept)
 
     def relaxation(self, picks: Sequence[int]) -> Relaxation | None:
-        inner = self.function.relaxation([*self.given, *self.kept[list(picks)].tolist()])
+        inner = self.function.relaxation(self.inner(picks))
         if inner is None:
             return None
         shift = self.empty_value - self.function.value(self.given)
@@ -145,7 +167,12 @@ class Part(Derived):
 
 
 class Restricted(Part):
-    """The same function, of only these items."""
+    """The same function, of only these items.
+
+    Args:
+        function: Any function.
+        items: The labels of the items that can still be picked.
+    """
 
     def __init__(self, function: Function, items: Iterable[Hashable]) -> None:
         kept = check_function(function).positions(as_labels(items, "items"))
@@ -154,7 +181,12 @@ class Restricted(Part):
 
 
 class Conditioned(Part):
-    """``f(A | given) - f(given)``, of the other items: what they add to those already chosen."""
+    """`f(A | given) - f(given)`, of the other items: what they add to those already chosen.
+
+    Args:
+        function: The function `f`.
+        given: The labels of the items already chosen.
+    """
 
     def __init__(self, function: Function, given: Iterable[Hashable]) -> None:
         chosen = sorted(check_function(function).positions(given))
@@ -162,10 +194,14 @@ class Conditioned(Part):
 
 
 class MutualInformation(Derived):
-    """What the other items share with ``query``: ``f(A) + f(query) - f(A | query) - f({})``.
+    """What the other items share with `query`: `f(A) + f(query) - f(A | query) - f({})`.
 
-    It is monotone if ``f`` is submodular. It is submodular for facility location, set cover,
-    probabilistic cover and graph cut, but not for every submodular ``f``.
+    It is monotone if `f` is submodular. It is submodular for facility location, set cover,
+    probabilistic cover and graph cut, but not for every submodular `f`.
+
+    Args:
+        function: The function `f`.
+        query: The labels of the items that the picks should resemble.
     """
 
     def __init__(self, function: Function, query: Iterable[Hashable]) -> None:
@@ -178,4 +214,5 @@ class MutualInformation(Derived):
         alone = MappedState(self.function.fresh_state(), self.kept)
         return SumState(alone, -1, self.beyond_query.start())
 
-    missed = Function.missed  # Its value does not come from covering all of the elements.
+    # Its value does not come from covering all of the elements.
+    missed, demand_met = Function.missed, Function.demand_met

@@ -6,20 +6,33 @@ from typing import Any, Self
 
 import numpy as np
 
-from submod.certificates.relaxations import CoverRelaxation, Relaxation
 from submod.errors import InputError
 from submod.functions._coverage import ProbabilisticState, SaturatedState, SetCoverState
 from submod.functions.bipartite import BipartiteFunction
+from submod.functions.relaxations import CoverRelaxation, Relaxation
 from submod.inputs.matrix import CSR
 from submod.inputs.values import as_number
 from submod.state import State
 
+# A sum of shares that is this close to its cap has reached it.
+ROUNDING = 1e-12
+
 
 class SetCover(BipartiteFunction):
-    """The weight of the elements (columns) in which some chosen row of ``A`` is not zero.
+    """The weight of the elements (columns) in which some chosen row of `A` is not zero.
 
-    >>> SetCover([[1, 1, 0], [0, 1, 1]], weights=[5, 1, 2])([1])
-    3.0
+    Args:
+        A: Which candidate (row) covers which element (column), in any form of a matrix.
+        weights: How much each element counts. By default 1.
+        candidates: The labels of the rows. By default a data frame's index, or 0, 1, ...
+        elements: The labels of the columns. By default a data frame's columns, or 0, 1, ...
+
+    Raises:
+        InputError: If an entry is negative or not finite. The message names its place.
+
+    Example:
+        >>> SetCover([[1, 1, 0], [0, 1, 1]], weights=[5, 1, 2])([1])
+        3.0
     """
 
     submodular_information = True
@@ -34,10 +47,13 @@ class SetCover(BipartiteFunction):
     def from_sets(cls, sets: Any, weights: Any = None) -> Self:
         """The function of a sequence of sets, or of a mapping from names to sets.
 
-        ``weights`` maps each element to its weight, and may name elements that no set holds.
+        Args:
+            sets: Collections of any hashable elements.
+            weights: A mapping from elements to weights. It may name elements that no set holds.
 
-        >>> SetCover.from_sets({"a": {1, 2}, "b": {2, 3}})(["a", "b"])
-        3.0
+        Example:
+            >>> SetCover.from_sets({"a": {1, 2}, "b": {2, 3}})(["a", "b"])
+            3.0
         """
         if weights is not None and not hasattr(weights, "keys"):
             raise InputError("weights must be a mapping from elements to numbers")
@@ -70,10 +86,20 @@ class SetCover(BipartiteFunction):
 
 
 class ProbabilisticCover(BipartiteFunction):
-    """The expected weight covered, if candidate ``a`` covers ``v`` with chance ``P[a, v]``.
+    """The expected weight covered, if candidate `a` covers `v` with chance `P[a, v]`.
 
-    >>> ProbabilisticCover([[0.5], [0.5]])([0, 1])
-    0.75
+    Args:
+        P: The chances, from 0 to 1, with a row for each candidate and a column for each element.
+        weights: How much each element counts. By default 1.
+        candidates: The labels of the rows. By default a data frame's index, or 0, 1, ...
+        elements: The labels of the columns. By default a data frame's columns, or 0, 1, ...
+
+    Raises:
+        InputError: If an entry is not a probability. The message names its place.
+
+    Example:
+        >>> ProbabilisticCover([[0.5], [0.5]])([0, 1])
+        0.75
     """
 
     submodular_information = True
@@ -93,14 +119,27 @@ class ProbabilisticCover(BipartiteFunction):
     def relaxation(self, picks: Sequence[int]) -> Relaxation:
         return CoverRelaxation(self.matrix.edges(), self.element_weights(), picks, exact=False)
 
+    def demand_met(self, picks: Sequence[int]) -> tuple[float, float]:
+        return self.value(picks), super().demand_met([])[1]
+
 
 class SaturatedCover(BipartiteFunction):
-    """``f(A) = sum_v weights[v] * min(caps[v], sum over a in A of W[a, v])``.
+    """`f(A) = sum_v weights[v] * min(caps[v], sum over a in A of W[a, v])`.
 
-    Give either ``caps``, or the ``fraction`` of its column's sum at which each element is full.
+    Args:
+        W: How much each candidate (row) gives each element (column).
+        caps: How much each element needs. With a 0/1 matrix, 2 asks for a double cover.
+        fraction: In place of `caps`, the share of its column's sum at which each element is full.
+        weights: How much each element counts. By default 1.
+        candidates: The labels of the rows. By default a data frame's index, or 0, 1, ...
+        elements: The labels of the columns. By default a data frame's columns, or 0, 1, ...
 
-    >>> SaturatedCover([[2, 1], [2, 1]], caps=3)([0, 1])
-    5.0
+    Raises:
+        InputError: If an entry is negative or not finite. The message names its place.
+
+    Example:
+        >>> SaturatedCover([[2, 1], [2, 1]], caps=3)([0, 1])
+        5.0
     """
 
     element_options = ("weights", "caps")
@@ -122,6 +161,19 @@ class SaturatedCover(BipartiteFunction):
             self.caps = self.matrix.per_element(caps, "caps")
         else:
             self.caps = as_number(fraction, "fraction", high=1) * self.matrix.column_sums()
+        self.has_fraction = fraction is not None
+        self.unused_demand = self.matrix.sum_unused(
+            weights=1 if weights is None else weights, caps=0 if caps is None else caps
+        )
+
+    def satisfied(self, picks: Sequence[int]) -> np.ndarray:
+        totals = self.matrix.column_sums(picks)
+        full = totals >= self.caps * (1 - ROUNDING)
+        # A fraction of an empty column is 0, but nobody asked for nothing.
+        return full & (totals > 0) if self.has_fraction else full
+
+    def demand_met(self, picks: Sequence[int]) -> tuple[float, float]:
+        return self.value(picks), self.element_weights() @ self.caps + self.unused_demand
 
     def start(self) -> State:
         return SaturatedState(self.matrix.rows(), self.element_weights(), self.caps)

@@ -12,11 +12,18 @@ from submod.state import State
 class SetFunction(Function):
     """Any Python function from a frozenset of items to a number.
 
-    Nothing is assumed that is not declared: without ``submodular=True``, greedy finds every gain
+    Nothing is assumed that is not declared: without `submodular=True`, greedy finds every gain
     again for every pick, where it could have skipped most of them.
 
-    >>> SetFunction(lambda words: len(set("".join(words))), ground=["cat", "dog"])(["cat"])
-    3.0
+    Args:
+        function: Takes a frozenset of labels, which it may keep, and gives a finite number.
+        ground: The labels of the items, or their number.
+        monotone: Whether no gain is negative, if you know.
+        submodular: Whether no gain grows as the set does, if you know. See `check_submodular`.
+
+    Example:
+        >>> SetFunction(lambda words: len(set("".join(words))), ground=["cat", "dog"])(["cat"])
+        3.0
     """
 
     def __init__(

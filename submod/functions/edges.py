@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from submod.certificates.relaxations import Relaxation
 from submod.errors import InputError
 from submod.functions._edges import EdgeSumState, ScaledEdgeState, cover_edges
 from submod.functions.bipartite import BipartiteFunction
 from submod.functions.facility import FacilityLocation
+from submod.functions.relaxations import Relaxation
 from submod.inputs.matrix import CSR, Matrix
 from submod.state import State
 
@@ -18,18 +18,24 @@ ROUNDING = 1e-8
 
 
 class EdgeCoverage(BipartiteFunction):
-    """``f(A) = sum over edges (h, v) of min(W[h, v], max over a in A of W[a, v])``: equation 4.9.
+    """`f(A) = sum over edges (h, v) of min(W[h, v], max over a in A of W[a, v])`: equation 4.9.
 
     Args:
         W: The vote of each element (column) for each candidate (row).
-        sigma: Equation 4.19: a pick covers its own edges fully, and those of others by ``sigma``
+        sigma: Equation 4.19: a pick covers its own edges fully, and those of others by `sigma`
             times as much as before. One number, or one for each candidate. Above 1, the function
             is not monotone.
-        combine: ``"sum"`` adds up the picks' votes for an element, in place of taking the best.
+        combine: `"sum"` adds up the picks' votes for an element, in place of taking the best.
         weights: How much the edges of each element count. By default 1.
+        candidates: The labels of the rows. By default a data frame's index, or 0, 1, ...
+        elements: The labels of the columns. By default a data frame's columns, or 0, 1, ...
 
-    >>> EdgeCoverage([[2], [3], [1]])([0])
-    5.0
+    Raises:
+        InputError: If an entry is negative or not finite. The message names its place.
+
+    Example:
+        >>> EdgeCoverage([[2], [3], [1]])([0])
+        5.0
     """
 
     candidate_options = ("sigma",)
@@ -73,7 +79,8 @@ class EdgeCoverage(BipartiteFunction):
     @classmethod
     def counting(cls, W: Any, **options: Any) -> Self:
         """Equation 4.3: the number of edges whose element some pick has an edge to."""
-        matrix = Matrix(W, "W")
+        matrix = Matrix(W, "W", options.get("candidates"), options.get("elements"))
+        options |= {"candidates": matrix.candidates, "elements": matrix.elements}
         ones = matrix.data > 0
         if matrix.indptr is None or matrix.indices is None:
             return cls(ones, **options)

@@ -5,27 +5,33 @@ from typing import Any, Self
 
 import numpy as np
 
-from submod.certificates.relaxations import FacilityRelaxation, Relaxation
 from submod.functions._facility import FacilityState, assign
 from submod.functions.bipartite import BipartiteFunction
+from submod.functions.relaxations import FacilityRelaxation, Relaxation
 from submod.inputs.points import similarities
-from submod.inputs.values import as_vector
+from submod.inputs.values import as_vector, finite
 from submod.state import State
 
 
 class FacilityLocation(BipartiteFunction):
-    """``f(A) = sum_v weights[v] * max(background[v], max over a in A of W[a, v])``.
+    """`f(A) = sum_v weights[v] * max(background[v], max over a in A of W[a, v])`.
 
-    Equation 3.10 of the thesis, and with ``background`` equation 2.12.
+    Equation 3.10 of the thesis, and with `background` equation 2.12.
 
     Args:
-        W: How well each candidate (row) serves each element (column): an array-like, any scipy
-            sparse matrix or a ``CSR``. A large one is read in place, so leave it unchanged.
+        W: How well each candidate (row) serves each element (column): an array, a data frame,
+            a sparse matrix or a `CSR`. A large one is read in place, so leave it unchanged.
         weights: How much each element counts. By default 1.
         background: The vote that each element has before any pick. By default 0.
+        candidates: The labels of the rows. By default a data frame's index, or 0, 1, ...
+        elements: The labels of the columns. By default a data frame's columns, or 0, 1, ...
 
-    >>> FacilityLocation([[3, 0], [2, 2]])([0, 1])
-    5.0
+    Raises:
+        InputError: If an entry is negative or not finite. The message names its place.
+
+    Example:
+        >>> FacilityLocation([[3, 0], [2, 2]])([0, 1])
+        5.0
     """
 
     submodular_information = True
@@ -47,7 +53,9 @@ class FacilityLocation(BipartiteFunction):
             labels = self.matrix.elements
             self.background = self.matrix.per_element(background, "background")
             counts = as_vector(1 if weights is None else weights, labels, "weights")
-            self.empty_value = float(counts @ as_vector(background, labels, "background"))
+            with np.errstate(over="ignore"):
+                total = counts @ as_vector(background, labels, "background")
+            self.empty_value = finite(float(total), "the weighted background")
 
     def levels(self) -> np.ndarray:
         """A new array of the vote that each column in use has before any pick."""
@@ -61,7 +69,7 @@ class FacilityLocation(BipartiteFunction):
         )
 
     def assignment(self, items: Iterable[Hashable]) -> np.ndarray:
-        """For each element, the place in ``items`` of the one that serves it best.
+        """For each element, the place in `items` of the one that serves it best.
 
         Ties go to the earlier item. An element that none serves above its background gets -1.
         """
@@ -86,11 +94,11 @@ class FacilityLocation(BipartiteFunction):
     def from_points(
         cls, points: Any, metric: str = "euclidean", *, neighbors: int | None = None, **options: Any
     ) -> Self:
-        """The function that picks exemplars: ``W`` is the largest distance less each distance.
+        """The function that picks exemplars: `W` is the largest distance less each distance.
 
         Args:
             points: One row for each point, dense or sparse.
-            metric: Any metric of ``sklearn.metrics.pairwise_distances``.
+            metric: Any metric of `sklearn.metrics.pairwise_distances`.
             neighbors: Let each point be served only by this many nearest points, itself included.
                 By default all of them for up to 10,000 points, and otherwise 50.
             **options: For the constructor.

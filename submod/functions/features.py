@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from submod.certificates.relaxations import CoverRelaxation, Relaxation, TangentRelaxation
 from submod.errors import InputError
 from submod.functions._coverage import ConcaveState, PowerState
 from submod.functions._states import ModularState
 from submod.functions.base import Function
 from submod.functions.bipartite import BipartiteFunction
+from submod.functions.relaxations import CoverRelaxation, Relaxation, TangentRelaxation
 from submod.inputs.values import as_floats, as_number, as_vector
 from submod.state import State
 
@@ -18,12 +18,21 @@ POWERS = {"sqrt": 0.5, "log": None}
 
 
 class ConcaveFeatures(BipartiteFunction):
-    """``f(A) = sum_v weights[v] * concave(sum over a in A of X[a, v])``.
+    """`f(A) = sum_v weights[v] * concave(sum over a in A of X[a, v])`.
 
-    ``concave`` is ``"sqrt"``, ``"log"`` for ``log(1 + x)``, or a power above 0 and at most 1.
+    Args:
+        X: The features, 0 or more, with a row for each candidate.
+        concave: `"sqrt"`, `"log"` for `log(1 + x)`, or a power above 0 and at most 1.
+        weights: How much each element counts. By default 1.
+        candidates: The labels of the rows. By default a data frame's index, or 0, 1, ...
+        elements: The labels of the columns. By default a data frame's columns, or 0, 1, ...
 
-    >>> ConcaveFeatures([[9, 0], [7, 4]])([0, 1])
-    6.0
+    Raises:
+        InputError: If an entry is negative or not finite. The message names its place.
+
+    Example:
+        >>> ConcaveFeatures([[9, 0], [7, 4]])([0, 1])
+        6.0
     """
 
     def __init__(
@@ -58,10 +67,15 @@ class ConcaveFeatures(BipartiteFunction):
 
 
 class Modular(Function):
-    """The sum of the chosen items' values, of any sign: a sequence, or a mapping from labels.
+    """The sum of the chosen items' values, of any sign.
 
-    >>> Modular({"a": 2, "b": -1})(["a", "b"])
-    1.0
+    Args:
+        values: A sequence, a mapping from labels or a Series.
+        candidates: The labels of the items. By default those of `values`, or 0, 1, ...
+
+    Example:
+        >>> Modular({"a": 2, "b": -1})(["a", "b"])
+        1.0
     """
 
     submodular = True

@@ -1,6 +1,7 @@
 """Functions of a square matrix that relates the items to each other."""
 
 import math
+from collections.abc import Sequence
 from itertools import combinations_with_replacement
 from typing import Any, Self
 
@@ -9,9 +10,10 @@ import numpy as np
 from submod.errors import InputError
 from submod.functions._pairwise import CutState, LogDeterminantState
 from submod.functions.base import Function
+from submod.functions.relaxations import Relaxation
 from submod.inputs.graphs import add_edges, copy_node_data, edge_matrix, find_sides
 from submod.inputs.matrix import Matrix
-from submod.inputs.values import as_number
+from submod.inputs.values import as_labels, as_number, frame_labels
 from submod.state import State
 
 # A larger kernel is checked only along the rows that an algorithm visits.
@@ -25,11 +27,22 @@ class PairwiseFunction(Function):
     submodular = True
 
     def __init__(self, source: Any, name: str, candidates: Any, *, signed: bool = False) -> None:
-        self.matrix = matrix = Matrix(source, name, candidates, signed=signed)
+        index, columns = frame_labels(source)
+        if index is not None and not set(index).isdisjoint(columns):
+            if set(index) != set(columns):
+                odd = next(iter(set(index) ^ set(columns)))
+                raise InputError(f"{name} needs a row and a column for {odd!r}, but has only one")
+            candidates = as_labels(index if candidates is None else candidates, "candidates")
+            columns = candidates if set(candidates) == set(index) else index
+        self.matrix = matrix = Matrix(source, name, candidates, columns, signed=signed)
         if matrix.shape[0] != matrix.shape[1]:
             raise InputError(f"{name} must be square, not of shape {matrix.shape}")
         self.ground = matrix.candidates
         self.diagonal = self._table().diagonal().astype(np.float64)
+
+    def relaxation(self, picks: Sequence[int]) -> Relaxation | None:
+        self.matrix.verify()  # A bound rests on every row.
+        return None
 
     def _table(self) -> Any:
         return self.matrix.data if self.matrix.indptr is None else self.matrix.to_scipy()
@@ -54,13 +67,23 @@ class PairwiseFunction(Function):
 
 
 class GraphCut(PairwiseFunction):
-    """The weight of the edges that leave the picks, less ``penalty`` times those among them.
+    """The weight of the edges that leave the picks, less `penalty` times those among them.
 
-    With the default penalty of 1 this is the cut, directed if ``W`` is not symmetric. On a
-    symmetric ``W`` it is monotone for a penalty of at most 1/2.
+    With the default penalty of 1 this is the cut, directed if `W` is not symmetric. On a
+    symmetric `W` it is monotone for a penalty of at most 1/2.
 
-    >>> GraphCut([[0, 2, 1], [2, 0, 0], [1, 0, 0]])([0, 2])
-    2.0
+    Args:
+        W: The weight of the edge from each row to each column. A data frame's columns are matched
+            to its rows by label.
+        penalty: The factor on the edges among the picks.
+        candidates: The labels of the rows. By default a data frame's index, or 0, 1, ...
+
+    Raises:
+        InputError: If an entry is negative or not finite. The message names its place.
+
+    Example:
+        >>> GraphCut([[0, 2, 1], [2, 0, 0], [1, 0, 0]])([0, 2])
+        2.0
     """
 
     submodular_information = True
@@ -85,12 +108,19 @@ class GraphCut(PairwiseFunction):
 
 
 class LogDeterminant(PairwiseFunction):
-    """``f(A) = log det(ridge * I + K[A, A])``, for a positive semidefinite kernel ``K``.
+    """`f(A) = log det(ridge * I + K[A, A])`, for a positive semidefinite kernel `K`.
 
-    It is monotone for a ridge of 1 or more. The ridge must be above 0, so ``K`` may be singular.
+    Args:
+        K: The kernel, which may be singular.
+        ridge: Above 0. The function is monotone for a ridge of 1 or more.
+        candidates: The labels of the rows. By default a data frame's index, or 0, 1, ...
 
-    >>> round(LogDeterminant([[1, 1], [1, 1]])([0, 1]), 4)  # log 3
-    1.0986
+    Raises:
+        InputError: If `K` is not symmetric and positive semidefinite.
+
+    Example:
+        >>> round(LogDeterminant([[1, 1], [1, 1]])([0, 1]), 4)  # log 3
+        1.0986
     """
 
     def __init__(self, K: Any, ridge: float = 1.0, *, candidates: Any = None) -> None:

@@ -8,7 +8,7 @@ from submod.inputs.matrix import CSR
 cdef tuple counting_sort(
     const int[::1] keys, Py_ssize_t count, const int[::1] items, const double[::1] values
 ):
-    """``group`` for these items in place of positions, and for their values unless None."""
+    """`group` for these items in place of positions, and for their values unless None."""
     cdef Py_ssize_t i, at
     cdef bint weighted = values is not None
     if count < 0 or keys.shape[0] >= 2**31:
@@ -49,7 +49,7 @@ cdef int[::1] sorted_keys(const int[::1] start):
 
 
 def group(keys, Py_ssize_t count):
-    """Where each key from 0 to ``count - 1`` starts, and the positions in order of key.
+    """Where each key from 0 to `count - 1` starts, and the positions in order of key.
 
     Ties keep their order, and negative keys are left out.
     """
@@ -60,7 +60,7 @@ def group(keys, Py_ssize_t count):
 def to_csr(rows, columns, values, shape, *, bint add):
     """The matrix of these entries, less those in row or column -1. Its columns ascend.
 
-    Of a repeated entry the largest value counts, or with ``add`` their sum. None stands for ones.
+    Of a repeated entry the largest value counts, or with `add` their sum. None stands for ones.
     """
     starts, rows, values = counting_sort(
         np.ascontiguousarray(columns, np.intc),

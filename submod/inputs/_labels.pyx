@@ -37,7 +37,7 @@ cdef class Finder:
 
 
 def positions(labels, among):
-    """The position of each label ``among`` distinct ones as an int32, or -1 if it has none."""
+    """The position of each label `among` distinct ones as an int32, or -1 if it has none."""
     if labels is among:
         return np.arange(len(labels), dtype=np.intc)
     cdef Finder finder = Finder(among)
@@ -46,7 +46,7 @@ def positions(labels, among):
 
 @cython.boundscheck(True)
 def neighbours(list rows not None, among):
-    """For each key of these mappings: the number of its mapping, and its ``positions``."""
+    """For each key of these mappings: the number of its mapping, and its `positions`."""
     cdef Finder finder = Finder(among)
     cdef Py_ssize_t at = 0, count = 0
     cdef int number = 0
@@ -65,7 +65,7 @@ def neighbours(list rows not None, among):
 
 
 def values_at(pairs, nodes):
-    """The value of each of ``nodes`` among pairs of a node and a value."""
+    """The value of each of `nodes` among pairs of a node and a value."""
     cdef list keys = [], values = []
     for key, value in pairs:
         keys.append(key)
@@ -77,7 +77,7 @@ def values_at(pairs, nodes):
 
 
 def all_values(list rows not None):
-    """The values of these mappings, in the order of ``neighbours``."""
+    """The values of these mappings, in the order of `neighbours`."""
     cdef list values = []
     for row in rows:
         for value in row.values():

@@ -29,6 +29,9 @@ cdef class Rows:
     cdef double[::1] value_buffer
     cdef unsigned char[::1] block
     cdef Py_ssize_t block_start, block_end
+    # Each row's sum when the matrix was checked, if the user can still change it.
+    cdef const double[::1] sums
+    cdef str complaint
 
     # A Row is good until the next read.
     cdef int read(self, Py_ssize_t index, Row* row) except -1 nogil
@@ -38,6 +41,8 @@ cdef class Rows:
     cdef void read_some(self, Py_ssize_t index, Row* row) noexcept nogil
     cdef double entry(self, Py_ssize_t index, Py_ssize_t column) noexcept nogil
     cdef int read_columns(self, Py_ssize_t index, Row* row) except -1 nogil
+    # Raises if a row has changed. States call it for each pick, as their value rests on that row.
+    cdef int verify(self, Py_ssize_t index) except -1 nogil
 
 
 cdef class RowState(CompiledState):

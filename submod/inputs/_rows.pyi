@@ -1,6 +1,6 @@
 import numpy as np
 
-from submod.inputs.sketch import Sketch
+from submod.sketch.coding import Sketch
 
 class Rows:
     count: int
@@ -11,6 +11,7 @@ class Rows:
         width: int,
         indptr: np.ndarray | None = None,
         indices: np.ndarray | None = None,
+        watch: tuple[np.ndarray, str] | None = None,
     ) -> None: ...
     def scan_sparse(self) -> tuple[np.ndarray, float, bool]: ...
     def scan_dense(self, sketch: Sketch | None = None) -> tuple[np.ndarray, float]: ...

@@ -6,7 +6,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint32_t
 from libc.string cimport memset
 
-from submod.inputs._sketch cimport Coding
+from submod.sketch._screen cimport Coding
 
 import numpy as np
 
@@ -75,6 +75,24 @@ cdef int scan_bands(Rows rows, Scan* scan, Py_ssize_t across) except -1:
     return 0
 
 
+cdef inline double row_sum(const Row* row) noexcept nogil:
+    cdef double[LANES] lane
+    cdef Py_ssize_t j
+    memset(lane, 0, sizeof(lane))
+    for j in range(row.size):
+        lane[row.column[j] & (LANES - 1)] += row.value[j]
+    return fold(lane)
+
+
+cdef inline void scan_row(
+    Rows rows, Py_ssize_t index, Scan* scan, Py_ssize_t place
+) noexcept nogil:
+    if rows.single:
+        scan_row_float(scan, place, rows.read_dense(index), rows.width)
+    else:
+        scan_row_double(scan, place, rows.read_dense(index), rows.width)
+
+
 @cython.final
 cdef class Rows:
     """A reader of a two-dimensional array, or of the three arrays of a CSR matrix.
@@ -82,8 +100,9 @@ cdef class Rows:
     Columns are checked at each read, because the arrays are the user's and may have changed.
     """
 
-    def __cinit__(self, data, Py_ssize_t width, indptr=None, indices=None):
+    def __cinit__(self, data, Py_ssize_t width, indptr=None, indices=None, watch=None):
         cdef Py_ssize_t i, longest = 0
+        self.sums, self.complaint = watch or (None, None)
         self.dense = indptr is None
         self.single = data.dtype == np.float32
         self.width = width
@@ -198,7 +217,6 @@ cdef class Rows:
         """In one pass: each row's sum, the lowest stored value, and whether columns ascend."""
         sums = np.zeros(self.count)
         cdef double[::1] total = sums
-        cdef double[LANES] lane
         cdef double lowest = INFINITY
         cdef int disorder = 0
         cdef Py_ssize_t i, j
@@ -206,17 +224,15 @@ cdef class Rows:
         with nogil:
             for i in range(self.count):
                 self.read(i, &row)
-                memset(lane, 0, sizeof(lane))
                 for j in range(row.size):
-                    lane[row.column[j] & (LANES - 1)] += row.value[j]
                     lowest = min(lowest, row.value[j])
                 for j in range(1, row.size):
                     disorder |= row.column[j] <= row.column[j - 1]
-                total[i] = fold(lane)
+                total[i] = row_sum(&row)
         return sums, lowest, not disorder
 
     def scan_dense(self, sketch=None):
-        """In one pass, which fills in the ``sketch``: each row's sum, and the lowest value or 0."""
+        """In one pass, which fills in the `sketch`: each row's sum, and the lowest value or 0."""
         sums = np.zeros(self.count)
         if not self.count or not self.width:
             return sums, 0.0
@@ -234,11 +250,24 @@ cdef class Rows:
             return sums, scan.lowest
         with nogil:
             for i in range(self.count):
-                if self.single:
-                    scan_row_float(&scan, i, self.read_dense(i), self.width)
-                else:
-                    scan_row_double(&scan, i, self.read_dense(i), self.width)
+                scan_row(self, i, &scan, i)
         return sums, scan.lowest
+
+    cdef int verify(self, Py_ssize_t index) except -1 nogil:
+        cdef double total
+        cdef Scan scan = Scan(NULL, 0, &total, NULL, NULL)
+        cdef Row row
+        if self.sums is None:
+            return 0
+        if self.dense:
+            scan_row(self, index, &scan, 0)
+        else:
+            self.read(index, &row)
+            total = row_sum(&row)
+        if total != self.sums[index]:
+            with gil:
+                raise InputError(self.complaint)
+        return 0
 
     cdef double entry(self, Py_ssize_t index, Py_ssize_t column) noexcept nogil:
         cdef Py_ssize_t found, middle, end
@@ -257,7 +286,7 @@ cdef class Rows:
     def column_sums(self, const Py_ssize_t[::1] picks, const double[::1] shares, above=None):
         """The sum of the picked rows, each times its share.
 
-        With ``above``, an entry counts as 1 if it is over its column's value there, or else as 0.
+        With `above`, an entry counts as 1 if it is over its column's value there, or else as 0.
         """
         sums = np.zeros(self.width)
         cdef double[::1] total = sums

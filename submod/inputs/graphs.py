@@ -22,7 +22,7 @@ class Sides:
 
 
 def find_sides(graph: Any, candidates: Any, elements: Any) -> Sides:
-    """Check the two sides, and fill in those not given as ``from_networkx`` describes."""
+    """Check the two sides, and fill in those not given as `from_networkx` describes."""
     if not hasattr(graph, "adjacency"):
         raise InputError(f"expected a networkx graph, not {type(graph).__name__}")
     nodes = Distinct(graph)
@@ -50,7 +50,7 @@ def find_sides(graph: Any, candidates: Any, elements: Any) -> Sides:
 
 
 def side_marks(graph: Any) -> dict[Hashable, int]:
-    """Each node's attribute ``bipartite`` if all of them have one of 0 or 1, and otherwise none."""
+    """Each node's attribute `bipartite` if all of them have one of 0 or 1, and otherwise none."""
     marks = graph.nodes(data="bipartite")
     return dict(marks) if all(mark in (0, 1) for _, mark in marks) else {}
 
@@ -67,8 +67,8 @@ class Edges:
     """The edges that leave some nodes, in the graph's order. Parallel edges are kept apart.
 
     Attributes:
-        sources: Where each edge starts, as a position among ``nodes``.
-        targets: Where it ends, as a position among ``ends``, or -1 if at none of them.
+        sources: Where each edge starts, as a position among `nodes`.
+        targets: Where it ends, as a position among `ends`, or -1 if at none of them.
     """
 
     def __init__(self, graph: Any, nodes: Sequence[Hashable], ends: Sequence[Hashable]) -> None:
@@ -140,7 +140,7 @@ def bipartite_graph(
     candidate_data: Sequence[dict[str, Any]],
     element_data: dict[str, np.ndarray],
 ) -> Any:
-    """The matrix as a graph whose candidates have ``bipartite=0`` and elements ``bipartite=1``."""
+    """The matrix as a graph whose candidates have `bipartite=0` and elements `bipartite=1`."""
     import networkx as nx
 
     candidates = matrix.candidates
@@ -162,7 +162,7 @@ def bipartite_graph(
 def add_edges(
     graph: Any, matrix: Matrix, sources: Sequence[Hashable], targets: Sequence[Hashable]
 ) -> None:
-    """Give the graph an edge with a ``weight`` for each non-zero of the matrix."""
+    """Give the graph an edge with a `weight` for each non-zero of the matrix."""
     edges = matrix.to_scipy().tocoo()
     triples = zip(edges.row.tolist(), edges.col.tolist(), edges.data.tolist(), strict=True)
     graph.add_weighted_edges_from((sources[i], targets[j], w) for i, j, w in triples if w)

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from submod.errors import InputError
 from submod.inputs._rows import Rows
-from submod.inputs.sketch import blank_sketch
-from submod.inputs.values import as_count, as_floats, as_labels, as_vector
+from submod.inputs.values import Distinct, as_count, as_floats, as_labels, as_vector, frame_labels
+from submod.sketch.coding import blank_sketch
 
 # Up to this many entries are copied, so that later changes to them do no harm.
 COPIED_ENTRIES = 1 << 15
@@ -24,8 +24,11 @@ MAX_COLUMNS = 2**31 - 1
 class CSR:
     """A sparse matrix as plain arrays, accepted wherever a scipy matrix is.
 
-    Row ``i`` has the values ``data[indptr[i]:indptr[i + 1]]`` in the columns
-    ``indices[indptr[i]:indptr[i + 1]]``. While those ascend, scipy is never imported.
+    Row `i` has the values `data[indptr[i]:indptr[i + 1]]` in the columns
+    `indices[indptr[i]:indptr[i + 1]]`. While those ascend, scipy is never imported.
+
+    Attributes:
+        shape: The number of rows and of columns.
     """
 
     indptr: ArrayLike
@@ -38,8 +41,12 @@ class Matrix:
     """A checked matrix with labels. Rows are candidates and columns are elements.
 
     Zero means no edge and repeated entries add up. A large float32 or float64 array or CSR matrix
-    is read in place. If nearly all columns are empty only the others, ``kept``, are numbered, so
-    that ``width`` and the memory of a state follow the entries and not the largest column id.
+    is read in place. If nearly all columns are empty only the others, `kept`, are numbered, so
+    that `width` and the memory of a state follow the entries and not the largest column id.
+
+    The user can change a matrix that is read in place, and reading all of it again would cost as
+    much as greedy does. So each use compares a sample of the entries, each pick the sum of its row,
+    and each bound the sums of all rows.
     """
 
     def __init__(
@@ -55,8 +62,15 @@ class Matrix:
         self.indptr: np.ndarray | None = None
         self.indices: np.ndarray | None = None
         self.kept: np.ndarray | None = None
-        self.name = name
+        self._complaint = (
+            f"{name} has changed since the function was made from it; "
+            "make the function again, or from a copy"
+        )
         self._watched: Any = None
+        if frame_labels(source)[0] is not None:
+            source, candidates = _by_label(source, candidates, 0, f"the index of {name}")
+            source, elements = _by_label(source, elements, 1, f"the header of {name}")
+            source = source.to_numpy()
         if isinstance(source, CSR) or hasattr(source, "tocsr"):
             self._store_sparse(_row_major(source, name), name)
         else:
@@ -75,7 +89,7 @@ class Matrix:
         if self.lowest < 0 and not signed:
             self.refuse(self.data < 0, name, "0 or more")
         if not math.isfinite(np.add.reduce(self.sums)):
-            self.refuse(~np.isfinite(self.data), name, "finite")
+            self.refuse(~np.isfinite(self.data), name, "finite, with 0 for no edge")
             raise InputError(f"the entries of {name} add up to more than a float64 holds")
         if self.data.size > COPIED_ENTRIES:
             self._watched = self._places_to_watch()
@@ -94,10 +108,13 @@ class Matrix:
 
     def _refuse_changes(self, *, seen: bool = False) -> None:
         if seen or (self._watched is not None and self._sample() != self._first_seen):
-            raise InputError(
-                f"{self.name} has changed since the function was made from it; "
-                "make the function again, or from a copy"
-            )
+            raise InputError(self._complaint)
+
+    def verify(self) -> None:
+        """Read the whole matrix, and raise if it has changed."""
+        if self._watched is not None:
+            scan = self.rows().scan_dense if self.indptr is None else self.rows().scan_sparse
+            self._refuse_changes(seen=not np.array_equal(scan()[0], self.sums))
 
     def _store_dense(self, source: Any, name: str) -> None:
         if hasattr(source, "adjacency"):
@@ -136,13 +153,14 @@ class Matrix:
 
     def _merge_repeats(self) -> None:
         merged = self.to_scipy().copy()
+        merged.data = merged.data.astype(np.float64, copy=False)
         merged.sum_duplicates()
         self.indptr = merged.indptr.astype(np.intp)
         self.indices, self.data = merged.indices, merged.data
         self.sums, self.lowest, _ = self.rows().scan_sparse()
 
     def refuse(self, bad: np.ndarray, name: str, rule: str) -> None:
-        """Raise an error that names the first entry of ``data`` that ``bad`` marks, if any."""
+        """Raise an error that names the first entry of `data` that `bad` marks, if any."""
         if not bad.any():
             return
         at = int(bad.argmax())
@@ -154,7 +172,7 @@ class Matrix:
         raise InputError(f"{name}[{place}] is {self.data.flat[at]}; entries must be {rule}")
 
     def element(self, column: int) -> Hashable:
-        """The label of one of the ``width`` columns in use."""
+        """The label of one of the `width` columns in use."""
         return self.elements[column if self.kept is None else int(self.kept[column])]
 
     def per_element(self, values: Any, name: str) -> np.ndarray:
@@ -164,6 +182,15 @@ class Matrix:
         if np.isscalar(values):
             return as_vector(values, range(self.width), name)
         return as_vector(values, self.elements, name)[self.kept]
+
+    def sum_unused(self, **factors: Any) -> float:
+        """The product of some `per_element` factors, summed over the columns not in use."""
+        if self.kept is None:
+            return 0.0
+        if all(map(np.isscalar, factors.values())):
+            return math.prod(map(float, factors.values())) * (self.shape[1] - self.width)
+        vectors = [as_vector(values, self.elements, name) for name, values in factors.items()]
+        return float(np.delete(np.prod(vectors, axis=0), self.kept).sum())
 
     def spread(self, values: np.ndarray, fill: int) -> np.ndarray:
         """One value for each element, from those of the columns in use."""
@@ -178,7 +205,8 @@ class Matrix:
     def rows(self) -> Rows:
         """A reader for one state."""
         self._refuse_changes()
-        return Rows(self.data, self.width, self.indptr, self.indices)
+        watch = None if self._watched is None else (self.sums, self._complaint)
+        return Rows(self.data, self.width, self.indptr, self.indices, watch)
 
     def column_sums(self, picks: ArrayLike | None = None, *, count: bool = False) -> np.ndarray:
         """The sum, or the number of non-zeros, in each column of some rows (by default all)."""
@@ -188,6 +216,7 @@ class Matrix:
 
     def edges(self) -> Any:
         """A new float64 CSR array of the columns in use, without stored zeros."""
+        self.verify()
         edges = self.to_scipy().astype(np.float64)
         edges.eliminate_zeros()
         return edges
@@ -206,6 +235,17 @@ class Matrix:
         narrow = self.indices.itemsize == 4 and len(self.data) <= MAX_COLUMNS
         indptr = self.indptr.astype(np.int32) if narrow else self.indptr
         return csr_array((self.data, self.indices, indptr), shape=(self.shape[0], self.width))
+
+
+def _by_label(frame: Any, labels: Any, axis: int, name: str) -> tuple[Any, Sequence[Hashable]]:
+    """A frame and the labels of one axis. Given labels reorder the frame's own, or replace them."""
+    own = frame.axes[axis]
+    if labels is None:
+        return frame, Distinct(as_labels(own, name))
+    labels = as_labels(labels, "elements" if axis else "candidates")
+    if own.is_unique and set(own) == set(labels) and own.tolist() != list(labels):
+        frame = frame.reindex(list(labels), axis=axis)
+    return frame, labels
 
 
 def _axis_labels(labels: Any, size: int, name: str) -> Sequence[Hashable]:
@@ -234,7 +274,9 @@ def _row_major(source: Any, name: str) -> Any:
             arrays = (source.data, source.indices, source.indptr)
             type(source)(arrays, shape=source.shape).check_format()
         elif source.format == "coo":
-            type(source)((source.data, source.coords), shape=source.shape)
+            # Repeated entries are added up in their own type, which may be too narrow.
+            wide = as_floats(source.data, name).astype(np.float64, copy=False)
+            source = type(source)((wide, source.coords), shape=source.shape)
         return source.tocsr()
     except ValueError as error:
         raise InputError(f"{name} is not a valid sparse matrix: {error}") from None

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "sketch.h"
+#include "sketch/codes.h"
 
 /* This many rows of a column-major matrix are scanned together. */
 #define BAND 512

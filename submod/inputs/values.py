@@ -8,6 +8,11 @@ from typing import Any
 import numpy as np
 
 from submod.errors import InputError
+from submod.inputs.numbered import Numbered
+
+MAX_DECIMALS = 4
+# No sum of numbers up to this size overflows.
+SAFE = 1e290
 
 
 class Distinct(tuple[Hashable, ...]):
@@ -22,14 +27,37 @@ def as_count(value: Any, name: str) -> int:
 
 
 def as_number(value: Any, name: str, low: float = 0.0, high: float = math.inf) -> float:
-    """A real number from ``low`` to ``high``, both included."""
-    if not isinstance(value, numbers.Real) or not low <= float(value) <= high:
+    """A real number from `low` to `high`, both included."""
+    number = math.nan
+    if isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 1000):
+        number = float(value)
+    elif isinstance(value, numbers.Number) and not isinstance(value, complex):
+        number = float(_as_written(as_floats(value, name)))
+    if not low <= number <= high:
         raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
-    return float(value)
+    return number
+
+
+def finite(value: float, name: str) -> float:
+    """A computed number, unless it has overflowed."""
+    if not math.isfinite(value):
+        raise InputError(f"{name} overflows a float64; scale the numbers down")
+    return value
+
+
+def _as_written(values: np.ndarray) -> np.ndarray:
+    """In float64, where float32 prices such as 1.10 become the decimals that were meant."""
+    if values.dtype != np.float32:
+        return values
+    wide = values.astype(np.float64)
+    for decimals in range(MAX_DECIMALS + 1):
+        if ((short := wide.round(decimals)).astype(np.float32) == values).all():
+            return np.asarray(short)
+    return wide
 
 
 def as_floats(values: Any, name: str) -> np.ndarray:
-    """An aligned float32 or float64 array, which is ``values`` itself if that is one already."""
+    """An aligned float32 or float64 array, which is `values` itself if that is one already."""
     if hasattr(values, "recordmask") and values.mask.any():  # Naming numpy.ma would import it.
         raise InputError(f"{name} has masked entries; fill them first")
     try:
@@ -42,17 +70,31 @@ def as_floats(values: Any, name: str) -> np.ndarray:
         raise InputError(f"{name} must be an array of real numbers: {error}") from None
 
 
+def frame_labels(table: Any) -> tuple[Any, Any]:
+    """The index and the columns of a data frame. Anything else has None for both."""
+    is_frame = hasattr(table, "iloc") and table.ndim == 2
+    return (table.index, table.columns) if is_frame else (None, None)
+
+
 def in_order(values: Any, labels: Sequence[Hashable], name: str) -> Any:
-    """The values of a mapping in the order of ``labels``. Anything else is returned as it is."""
+    """The values of a mapping, or the rows of a pandas object, in the order of `labels`.
+
+    Anything else is returned as it is.
+    """
+    if hasattr(values, "iloc"):
+        index, rows = values.index.tolist(), values.to_numpy()
+        rows = rows[:, 0] if rows.shape[1:] == (1,) else rows
+        if isinstance(labels, range):
+            # Beside rows that have only numbers, an index may or may not mean those.
+            if index != list(labels) and set(index).issuperset(labels):
+                raise InputError(
+                    f"is {name} meant by position or by its index? Give .to_numpy() or .to_dict()"
+                )
+            return rows
+        places = {label: at for at, label in enumerate(as_labels(index, f"the index of {name}"))}
+        return rows[in_order(places, labels, name)]
     if not hasattr(values, "keys"):
         return values
-    if isinstance(labels, range) and hasattr(values, "iloc") and values.ndim == 1:
-        # A pandas series beside rows that have only numbers: its index may or may not mean those.
-        if list(values.index) != list(labels) and set(values.index).issuperset(labels):
-            raise InputError(
-                f"is {name} meant by position or by its index? Give .to_numpy() or .to_dict()"
-            )
-        return values.to_numpy()
     try:
         return [values[label] for label in labels]
     except KeyError as error:
@@ -68,24 +110,34 @@ def as_vector(
         vector = np.full(len(labels), vector)
     if vector.shape != (len(labels),):
         raise InputError(f"{name} must hold {len(labels)} numbers, but has shape {vector.shape}")
+    low, high = vector.min(initial=0), vector.max(initial=0)
+    if low >= (-SAFE if signed else 0) and high <= SAFE:
+        return vector
     good = np.isfinite(vector) if signed else np.isfinite(vector) & (vector >= 0)
     if not good.all():
         at = int(good.argmin())
         rule = "finite" if signed else "finite and not negative"
         raise InputError(f"{name}[{labels[at]!r}] is {vector[at]}; it must be {rule}")
+    finite(sum(abs(vector).tolist()), f"the sum of {name}")
     return vector
 
 
+def as_costs(values: Any, labels: Sequence[Hashable]) -> np.ndarray:
+    """`as_vector` for costs, which must add up as they do on paper."""
+    costs = as_floats(in_order(values, labels, "costs"), "costs")
+    return as_vector(_as_written(costs), labels, "costs")
+
+
 def as_labels(labels: Any, name: str) -> Sequence[Hashable]:
-    """Distinct hashable labels in a fixed order. A number n stands for ``range(n)``."""
-    if isinstance(labels, range):
+    """Distinct hashable labels in a fixed order. A number n stands for `range(n)`."""
+    if isinstance(labels, range | Numbered):
         return labels
     if isinstance(labels, Distinct):
         return tuple(labels)
     if isinstance(labels, int | np.integer):
         return range(as_count(labels, name))
     try:
-        ordered = tuple(labels.tolist() if isinstance(labels, np.ndarray) else labels)
+        ordered = tuple(labels.tolist() if hasattr(labels, "tolist") else labels)
         distinct = set(ordered)
     except TypeError as error:
         raise InputError(f"{name} must be a collection of hashable labels: {error}") from None

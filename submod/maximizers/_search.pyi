@@ -2,7 +2,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from submod.maximizers.limits import Allowance
+from submod.constraints._allowance import Ledger
 from submod.state import State
 
 class Search:
@@ -20,15 +20,11 @@ class Search:
 
 class Queue:
     def __init__(
-        self, search: Search, costs: np.ndarray | None = None, per_cost: bool = False
+        self, search: Search, costs: np.ndarray | None = None, ledger: Ledger | None = None
     ) -> None: ...
-    def best(self, room: float = ..., cap: float = ...) -> int: ...
-    def next(self, least_gain: float, allowance: Allowance | None) -> int: ...
+    def best(self, cap: float = ...) -> int: ...
+    def next(self, least_gain: float) -> int: ...
     def steps(
-        self,
-        most: int,
-        least_gain: float,
-        allowance: Allowance | None = None,
-        on_pick: Callable[[], None] | None = None,
+        self, most: int, least_gain: float, on_pick: Callable[[], None] | None = None
     ) -> Iterator[int]: ...
     def ranked(self, rank: int) -> int: ...

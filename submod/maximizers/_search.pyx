@@ -7,6 +7,7 @@ from libc.math cimport INFINITY, fabs
 from libc.stdint cimport INT64_MAX, int64_t
 from libc.string cimport memcpy
 
+from submod.constraints._allowance cimport Ledger
 from submod.state cimport State
 
 import numpy as np
@@ -27,8 +28,8 @@ cdef Py_ssize_t AHEAD = 4
 cdef class Search:
     """A state, the picks made so far, and the last gain seen for each item.
 
-    If ``lazy``, an old gain is trusted as an upper bound, which is right for a submodular function.
-    ``open`` marks the items that can still be picked; an item once closed must stay closed.
+    If `lazy`, an old gain is trusted as an upper bound, which is right for a submodular function.
+    `open` marks the items that can still be picked; an item once closed must stay closed.
     """
 
     cdef State state
@@ -67,6 +68,9 @@ cdef class Search:
         if self.seen_at[index] == self.round:
             return old
         gain = self.state.c_gain(index)
+        if not fabs(gain) < INFINITY:
+            with gil:
+                raise InputError("a gain overflows a float64; scale the numbers down")
         if self.watchful and gain > old + ROUNDING * (fabs(self.value) + fabs(old)):
             with gil:
                 raise InputError(
@@ -104,7 +108,7 @@ cdef class Search:
         return self.lazy and self.last[index] < gain
 
     cdef int refresh(self, bint exactly) except -1:
-        """Find the gain of every open item. Unless ``exactly``, a bound on it will do."""
+        """Find the gain of every open item. Unless `exactly`, a bound on it will do."""
         cdef Py_ssize_t index
         swept = self.state.sweep()
         if swept is None:
@@ -124,7 +128,7 @@ cdef class Search:
         for index in range(self.state.size):
             if self.is_open[index]:
                 if not fabs(gains[index]) < INFINITY:
-                    raise InputError(f"a sweep gave {gains[index]} at position {index}")
+                    raise InputError(f"a sweep gave {gains[index]} at position {index}: overflow?")
                 self.last[index], self.seen_at[index] = gains[index], self.round
                 self.evaluations += 1
         return 0
@@ -194,10 +198,12 @@ cdef inline bint before(Entry a, Entry b) noexcept nogil:
 cdef class Queue:
     """The open items of a search in a heap, by last gain or by last gain for each unit of cost.
 
-    A gain above ``cap`` counts as ``cap``, which may only fall from one pick to the next.
+    Items that the `ledger` refuses are closed as they come up. A gain above `cap` counts as
+    `cap`, which may only fall from one pick to the next.
     """
 
     cdef Search search
+    cdef Ledger ledger
     cdef const double[::1] costs
     cdef bint per_cost
     cdef double cap
@@ -206,8 +212,9 @@ cdef class Queue:
     cdef Py_ssize_t length
     cdef int built_at
 
-    def __cinit__(self, Search search not None, const double[::1] costs=None, bint per_cost=False):
-        self.search, self.costs, self.per_cost = search, costs, per_cost and costs is not None
+    def __cinit__(self, Search search not None, const double[::1] costs=None, Ledger ledger=None):
+        self.search, self.ledger = search, ledger
+        self.costs, self.per_cost = costs, costs is not None
         self.memory = np.empty(2 * search.state.size + 1)
         self.heap = <Entry*>&self.memory[0]
 
@@ -240,6 +247,8 @@ cdef class Queue:
 
     cdef int rebuild(self, bint refresh) except -1:
         cdef Py_ssize_t index
+        for index in range(0 if self.ledger is None else self.search.state.size):
+            self.search.is_open[index] &= self.ledger.fits(index)
         if refresh:
             self.search.refresh(self.built_at or not self.search.lazy)
         self.length = 0
@@ -252,9 +261,9 @@ cdef class Queue:
         self.built_at = self.search.round
         return 0
 
-    cpdef Py_ssize_t best(self, double room=INFINITY, double cap=INFINITY) except -2:
-        """The best open item that costs at most ``room``, or -1. ``room`` may only fall."""
-        cdef Py_ssize_t index, upcoming, start = self.search.evaluations
+    cpdef Py_ssize_t best(self, double cap=INFINITY) except -2:
+        """The best open item that fits the linear rows, or -1."""
+        cdef Py_ssize_t index, upcoming, refused = 0, start = self.search.evaluations
         cdef Py_ssize_t patience = self.search.state.sweep_after
         cdef int64_t key
         self.cap = cap
@@ -264,9 +273,16 @@ cdef class Queue:
         with nogil:
             while self.length:
                 index = self.heap[0].index
-                if not self.search.is_open[index] or (
-                    self.costs is not None and self.costs[index] > room
-                ):
+                if self.ledger is not None and not self.ledger.fits(index):
+                    self.search.is_open[index] = False
+                    refused += 1
+                    if refused > 16 + self.length // 64:
+                        # One pass in order is quicker than taking them off the heap one by one.
+                        with gil:
+                            self.rebuild(False)
+                        refused = 0
+                        continue
+                if not self.search.is_open[index]:
                     self.length -= 1
                     self.sink(0, self.heap[self.length])
                     continue
@@ -278,8 +294,10 @@ cdef class Queue:
                 if self.length > 6:
                     upcoming = self.third()
                     self.search.expect(upcoming)
-                    if self.costs is not None:
+                    if self.per_cost:
                         __builtin_prefetch(&self.costs[upcoming])
+                    if self.ledger is not None:
+                        self.ledger.expect(upcoming)
                 if self.search.tighten(index):
                     self.sink(0, Entry(self.key(index), index))
                     continue
@@ -290,33 +308,33 @@ cdef class Queue:
                 self.sink(0, Entry(key, index))
         return self.heap[0].index if self.length else -1
 
-    cpdef Py_ssize_t next(self, double least_gain, allowance) except -2:
-        """The best item that gains enough and that the ``allowance``, if any, admits, or -1."""
-        cdef double gain, room = INFINITY if allowance is None else allowance.room
+    cpdef Py_ssize_t next(self, double least_gain) except -2:
+        """The best item that gains enough and that every constraint admits, or -1."""
+        cdef double gain
         cdef Py_ssize_t index
-        while (index := self.best(room)) >= 0:
+        while (index := self.best()) >= 0:
             gain = self.search.fresh(index)
-            if gain >= least_gain and (allowance is None or allowance.admits(index)):
+            if gain >= least_gain and (self.ledger is None or self.ledger.admits(index)):
                 break
-            if gain < least_gain and (gain <= 0 or self.costs is None):
+            if gain < least_gain and (gain <= 0 or not self.per_cost):
                 return -1
             # Others may still gain enough: they only come later by gain for their cost.
             self.search.is_open[index] = False
         return index
 
-    def steps(self, Py_ssize_t most, double least_gain, allowance=None, on_pick=None):
-        """Yield each ``next`` item just before picking it, until there are ``most`` picks."""
+    def steps(self, Py_ssize_t most, double least_gain, on_pick=None):
+        """Yield each `next` item just before picking it, until there are `most` picks."""
         cdef Py_ssize_t index
-        while len(self.search.picks) < most and (index := self.next(least_gain, allowance)) >= 0:
+        while len(self.search.picks) < most and (index := self.next(least_gain)) >= 0:
             yield index
             self.search.add(index)
-            if allowance is not None:
-                allowance.take(index)
+            if self.ledger is not None:
+                self.ledger.add(index)
             if on_pick is not None:
                 on_pick()
 
     def ranked(self, Py_ssize_t rank):
-        """The open item that has ``rank`` better ones, or -1."""
+        """The open item that has `rank` better ones, or -1."""
         cdef Py_ssize_t at, index, taken = 0
         cdef Entry entry
         index = self.best()

@@ -1,4 +1,4 @@
-"""Exact answers to small linear problems, through scipy's ``milp``."""
+"""Exact answers to small linear problems, through scipy's `milp`."""
 
 import threading
 from collections.abc import Callable
@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from submod.certificates.relaxations import Program
+from submod.constraints.limits import Limits
 from submod.errors import InputError
 from submod.functions.base import Function
-from submod.maximizers.limits import Limits
+from submod.functions.relaxations import Program
 
 MAX_ENTRIES = 1_000_000
 MAX_SECONDS = 300
@@ -21,27 +21,19 @@ Constraint = tuple[Any, Any, Any]
 
 def exact_maximum(function: Function, limits: Limits) -> list[int]:
     """A set of the highest value within the limits."""
-    from scipy.sparse import csr_array
-
     program, size = _program(function), function.size
-    constraints = [(program.table, -np.inf, program.upper), (np.ones((1, size)), 0, limits.k)]
-    if limits.costs is not None and limits.budget < np.inf:
-        shares = np.where(limits.costs > limits.budget, 2, limits.costs / (limits.budget or 1))
-        constraints.append((shares[None], 0, 1))
-    if limits.groups is not None and limits.quotas is not None:
-        members = (np.ones(size), (limits.groups, np.arange(size)))
-        constraints.append((csr_array(members, (len(limits.quotas), size)), 0, limits.quotas))
+    table, most = limits.table()
+    unit = np.where((most > 0) & (most < np.inf), most, 1)
+    shares = table.multiply(1 / unit[:, None]).minimum(2)
+    constraints = [(program.table, -np.inf, program.upper), (shares, 0, most / unit)]
     worth = _attainable_worth(program, limits, size)
-    return _solve(-worth, constraints, size, lambda picks: limits.cost(picks) <= limits.budget)
+    return _solve(-worth, constraints, size, limits.allows)
 
 
 def _attainable_worth(program: Program, limits: Limits, size: int) -> np.ndarray:
     """Without the worth that only barred items bring, which could dwarf all that is on offer."""
     usable = np.ones(len(program.worth), dtype=bool)
-    if limits.costs is not None:
-        usable[:size] &= limits.costs <= limits.budget
-    if limits.groups is not None and limits.quotas is not None:
-        usable[:size] &= limits.quotas[limits.groups] > 0
+    usable[:size] = limits.usable
     table = program.table.tocsr()
     stuck_rows = (program.upper <= 0) & ~((table < 0) @ usable)
     return np.where(usable & ~(stuck_rows @ (table > 0)), program.worth, 0)

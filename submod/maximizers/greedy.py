@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from submod.constraints._allowance import Ledger
+from submod.constraints.limits import Limits
 from submod.functions.base import Function
 from submod.maximizers._search import Queue, Search
-from submod.maximizers.limits import Allowance, Limits
 
 SMALLEST_GAIN = math.ulp(0.0)
 
@@ -29,7 +30,7 @@ def in_greedy_order(function: Function, picks: Sequence[int]) -> Search:
 
 
 @dataclass
-class Greedy:
+class GreedyRuns:
     """Greedy on one problem.
 
     Attributes:
@@ -50,26 +51,23 @@ class Greedy:
         start: Sequence[int] = (),
         barred: Sequence[int] = (),
         bounds: np.ndarray | None = None,
-    ) -> tuple[Search, Allowance]:
-        """A search that holds ``start``, will not pick ``barred``, and assumes these ``bounds``."""
-        search = new_search(self.function, self.lazy)
-        allowance = Allowance(self.limits, search.open)
+    ) -> tuple[Search, Ledger | None]:
+        """A search that holds `start`, will not pick `barred`, and assumes these `bounds`."""
+        search, ledger = new_search(self.function, self.lazy), self.limits.start()
         for index in start:
             search.add(index)
-            allowance.take(index)
+            if ledger is not None:
+                ledger.add(index)
         for index in barred:
             search.open[index] = False
         if bounds is not None:
             search.assume(bounds)
-        return search, allowance
+        return search, ledger
 
-    def steps(self, search: Search, allowance: Allowance, per_cost: bool = True) -> Iterator[int]:
+    def steps(self, search: Search, ledger: Ledger | None, per_cost: bool = True) -> Iterator[int]:
         """Yield each pick just before adding it: the best gain, or gain per cost, that fits."""
-        limits = self.limits
-        only_k = limits.costs is None and limits.groups is None
-        return Queue(search, limits.costs, per_cost).steps(
-            limits.k, self.least_gain, None if only_k else allowance, self.on_pick
-        )
+        queue = Queue(search, self.limits.costs if per_cost else None, ledger)
+        return queue.steps(self.limits.k, self.least_gain, self.on_pick)
 
     def run(
         self,
@@ -77,29 +75,36 @@ class Greedy:
         barred: Sequence[int] = (),
         bounds: np.ndarray | None = None,
     ) -> Search:
-        """Complete ``start``. The arguments are those of ``begin``."""
-        search, allowance = self.begin(start, barred, bounds)
+        """Complete `start`. The arguments are those of `begin`."""
+        search, ledger = self.begin(start, barred, bounds)
         if self.limits.costs is None:
-            return self._finish(search, allowance)
+            return self._finish(search, ledger)
         # Greedy+Max (Yaroslavtsev, Zhou and Avdiukhin, 2020): also try every prefix of the picks
         # with the one item that gains most and still fits.
-        by_gain = Queue(search, self.limits.costs)
+        by_gain = Queue(search, None, ledger)
         best_value, best_picks = -math.inf, list(start)
-        for _ in self.steps(search, allowance):
-            index = by_gain.next(self.least_gain, allowance)
+        for _ in self.steps(search, ledger):
+            index = by_gain.next(self.least_gain)
             if search.value + search.gain(index) > best_value:
                 best_value, best_picks = search.value + search.gain(index), [*search.picks, index]
         self.evaluations += search.evaluations
         runs = [search]
         if best_value > search.value:
             runs.append(self._finish(*self.begin(best_picks, barred, bounds)))
-        if self.limits.k < self.function.size or self.limits.groups is not None:
-            # If the count is what binds, cheap items waste it.
+        if self.limits.greedy_share() is None:
+            # If another limit is what binds, cheap items waste it.
             runs.append(self._finish(*self.begin(start, barred, bounds), per_cost=False))
         return max(runs, key=lambda run: run.value)
 
-    def _finish(self, search: Search, allowance: Allowance, per_cost: bool = True) -> Search:
-        for _ in self.steps(search, allowance, per_cost):
+    def shortcut(self) -> list[int] | None:
+        """The function's own picks, if it has a quicker way to them."""
+        return self.function.shortcut(
+            self.limits.k if self.limits.only_count else None,
+            lambda other: replace(self, function=other).run().picks,
+        )
+
+    def _finish(self, search: Search, ledger: Ledger | None, per_cost: bool = True) -> Search:
+        for _ in self.steps(search, ledger, per_cost):
             pass
         self.evaluations += search.evaluations
         return search

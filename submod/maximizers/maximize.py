@@ -1,35 +1,38 @@
 """The most value within limits."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from submod.constraints.base import Constraint
+from submod.constraints.budget import Budget
+from submod.constraints.count import Count
+from submod.constraints.limits import GREEDY_SHARE, Limits
+from submod.constraints.quotas import Quotas
 from submod.errors import InputError
 from submod.functions.base import Function, check_function
-from submod.inputs.values import as_number
+from submod.inputs.values import as_number, finite
 from submod.maximizers._search import Search
 from submod.maximizers.exact import exact_maximum
-from submod.maximizers.greedy import SMALLEST_GAIN, Greedy, in_greedy_order
-from submod.maximizers.limits import Limits
-from submod.maximizers.progress import Progress
+from submod.maximizers.greedy import SMALLEST_GAIN, GreedyRuns, in_greedy_order
+from submod.maximizers.progress import ProgressBar
 from submod.maximizers.randomized import double_greedy, random_greedy, stochastic_greedy
 from submod.maximizers.sieve import sieve_streaming
 from submod.maximizers.swaps import improve_by_swaps
 from submod.result import Pick, Result
 
-GREEDY_SHARE = 1 - 1 / math.e
-ALL_LIMITS = ("k", "budget", "groups")
+ALL_LIMITS = ("k", "budget", "groups", "constraints")
 
 
 @dataclass(frozen=True)
-class Method:
+class Algorithm:
     """An algorithm, the arguments that it takes, and its share of the optimum under a size limit.
 
-    ``share`` is for monotone submodular functions, less ``epsilon`` if the method takes that.
-    ``signed_share`` is for submodular functions that are never negative.
+    `share` is for monotone submodular functions, less `epsilon` if the method takes that.
+    `signed_share` is for submodular functions that are never negative.
     """
 
     run: Callable[..., Search | list[int]]
@@ -38,19 +41,19 @@ class Method:
     signed_share: float | None = None
 
 
-def _exact(greedy: Greedy) -> list[int]:
+def _exact(greedy: GreedyRuns) -> list[int]:
     best = in_greedy_order(greedy.function, exact_maximum(greedy.function, greedy.limits))
     return [pick for pick, gain in zip(best.picks, best.gains, strict=True) if gain > 0]
 
 
 METHODS = {
-    "lazy": Method(Greedy.run, (*ALL_LIMITS, "min_gain"), GREEDY_SHARE),
-    "naive": Method(Greedy.run, (*ALL_LIMITS, "min_gain"), GREEDY_SHARE),
-    "stochastic": Method(stochastic_greedy, ("k", "min_gain", "seed", "epsilon"), GREEDY_SHARE),
-    "random": Method(random_greedy, ("k", "min_gain", "seed"), GREEDY_SHARE, 1 / math.e),
-    "double": Method(double_greedy, ("seed",), 1.0, 0.5),
-    "sieve": Method(sieve_streaming, ("k", "min_gain", "epsilon"), 0.5),
-    "exact": Method(_exact, ALL_LIMITS, 1.0, 1.0),
+    "lazy": Algorithm(GreedyRuns.run, (*ALL_LIMITS, "min_gain"), GREEDY_SHARE),
+    "naive": Algorithm(GreedyRuns.run, (*ALL_LIMITS, "min_gain"), GREEDY_SHARE),
+    "stochastic": Algorithm(stochastic_greedy, ("k", "min_gain", "seed", "epsilon"), GREEDY_SHARE),
+    "random": Algorithm(random_greedy, ("k", "min_gain", "seed"), GREEDY_SHARE, 1 / math.e),
+    "double": Algorithm(double_greedy, ("seed",), 1.0, 0.5),
+    "sieve": Algorithm(sieve_streaming, ("k", "min_gain", "epsilon"), 0.5),
+    "exact": Algorithm(_exact, ALL_LIMITS, 1.0, 1.0),
 }
 
 
@@ -62,6 +65,7 @@ def maximize(
     costs: Any = None,
     groups: Any = None,
     quotas: Any = None,
+    constraints: Iterable[Constraint] | None = None,
     method: str | None = None,
     improve: bool = False,
     min_gain: float | None = None,
@@ -79,26 +83,36 @@ def maximize(
             attribute. By default 1.
         groups: The group of each item, given in the same ways.
         quotas: The most items from each group: one number, or a mapping from groups.
-        method: ``"lazy"``, ``"naive"``, ``"stochastic"``, ``"random"``, ``"double"``, ``"sieve"``
-            or ``"exact"``. By default lazy if the function is known to be submodular, else naive.
+        constraints: Any further `Constraint` objects.
+        method: `"lazy"`, `"naive"`, `"stochastic"`, `"random"`, `"double"`, `"sieve"`
+            or `"exact"`. By default lazy if the function is known to be submodular, else naive.
         improve: Spend more time on swaps. The answer is never worse.
         min_gain: Pick only items that gain more than this. By default, items that gain exactly 0
-            are picked to make up ``k`` if there is no budget, and a loss is never picked.
+            are picked to make up `k` if there is no budget, and a loss is never picked.
         epsilon: What the stochastic and sieve methods may give up for speed. By default 0.05.
         seed: For the random methods. By default 0, so that runs repeat.
         progress: Whether to show a bar. By default only on a terminal, after two seconds.
 
-    >>> from submod import SetCover
-    >>> maximize(SetCover([[1, 1, 0], [0, 1, 0], [0, 0, 1]]), k=2).items
-    [0, 2]
+    Returns:
+        The picks and their value. For a monotone submodular function the default method reaches
+        1 - 1/e of the optimum under `k`, and 1/2 under a budget alone or under quotas.
+
+    Raises:
+        InputError: If an argument cannot be used, or the method does not take it.
+
+    Example:
+        >>> maximize(SetCover([[1, 1, 0], [0, 1, 0], [0, 0, 1]]), k=2).items
+        [0, 2]
     """
-    limits = Limits.check(check_function(function), k, budget, costs, groups, quotas)
+    named = _constraints(k, budget, costs, groups, quotas)
+    limits = Limits(check_function(function), [*named, *(constraints or ())])
     name = choose_method(function, method, tuple(METHODS))
     chosen = METHODS[name]
     given = {
         "k": k,
         "budget": budget,
         "groups": groups,
+        "constraints": constraints or None,
         "min_gain": min_gain,
         "epsilon": epsilon,
         "seed": seed,
@@ -108,38 +122,62 @@ def maximize(
             raise InputError(f"method={name!r} does not take {argument}")
     options = _options(chosen, epsilon, seed)
     steps = function.size if name in ("double", "sieve") else k and limits.k
-    with Progress(progress, steps) as bar:
-        least = _least_gain(min_gain, fill=k is not None and budget is None)
-        greedy = Greedy(function, limits, least, name != "naive", bar.advance)
-        found = chosen.run(greedy, **options)
+    with ProgressBar(progress, steps) as bar:
+        least = _least_gain(min_gain, fill=k is not None and not limits.budgets)
+        greedy = GreedyRuns(function, limits, least, name != "naive", bar.advance)
+        quick = None if method or min_gain is not None else greedy.shortcut()
+        found = chosen.run(greedy, **options) if quick is None else quick
     evaluations = greedy.evaluations or getattr(found, "evaluations", 0)
-    if improve:
-        with Progress(progress, unit="swap") as bar:
+    if improve and quick is None:
+        with ProgressBar(progress, unit="swap") as bar:
             start = found if isinstance(found, list) else found.picks
             swapped, more = improve_by_swaps(greedy, start, bar.advance)
         if set(swapped) != set(start):
             found = in_greedy_order(function, swapped)
         evaluations += more
-    guarantee = None if min_gain else _guarantee(name, function, limits, options.get("epsilon", 0))
+    guarantee = None
+    if quick is None and not min_gain:
+        guarantee = _guarantee(name, function, limits, options.get("epsilon", 0))
     return Result(**describe(function, limits, found), guarantee=guarantee, evaluations=evaluations)
 
 
 def picks(
     function: Function, *, groups: Any = None, quotas: Any = None, min_gain: float = 0.0
 ) -> Iterator[Pick]:
-    """Greedy one pick at a time, for as long as you ask and some item gains more than ``min_gain``.
+    """Greedy one pick at a time, for as long as you ask and some item gains more than `min_gain`.
 
-    >>> from submod import Modular
-    >>> next(picks(Modular([1, 3])))
-    Pick(item=1, gain=3.0, value=3.0)
+    Args:
+        function: What to maximize.
+        groups: The group of each item, as for `maximize`.
+        quotas: The most items from each group.
+        min_gain: Stop once no item gains more than this.
+
+    Returns:
+        The steps of greedy. Each is found only when it is asked for.
+
+    Example:
+        >>> next(picks(Modular([1, 3])))
+        Pick(item=1, gain=3.0, value=3.0)
     """
-    limits = Limits.check(check_function(function), None, None, None, groups, quotas)
-    greedy = Greedy(function, limits, _least_gain(min_gain, fill=False))
-    search, allowance = greedy.begin()
+    limits = Limits(check_function(function), _constraints(None, None, None, groups, quotas))
+    greedy = GreedyRuns(function, limits, _least_gain(min_gain, fill=False))
+    search, ledger = greedy.begin()
     return (
         Pick(function.ground[index], search.gain(index), search.value + search.gain(index))
-        for index in greedy.steps(search, allowance)
+        for index in greedy.steps(search, ledger)
     )
+
+
+def _constraints(k: Any, budget: Any, costs: Any, groups: Any, quotas: Any) -> list[Constraint]:
+    if budget is None and costs is not None:
+        raise InputError("costs need a budget; to subtract them from the value, use Penalized")
+    if (groups is None) != (quotas is None):
+        raise InputError("groups and quotas go together")
+    return [
+        *([] if k is None else [Count(k)]),
+        *([] if budget is None else [Budget(budget, costs)]),
+        *([] if groups is None else [Quotas(groups, quotas)]),
+    ]
 
 
 def choose_method(function: Function, method: str | None, known: tuple[str, ...]) -> str:
@@ -160,6 +198,7 @@ def describe(function: Function, limits: Limits, found: Search | list[int]) -> d
     """The fields of a result that follow from its picks."""
     chosen = found if isinstance(found, list) else found.picks
     gains = function.gains_along(found) if isinstance(found, list) else found.gains
+    finite(function.empty_value + sum(gains), "the value")
     return {
         "items": [function.ground[index] for index in chosen],
         "gains": np.array(gains, dtype=float),
@@ -177,7 +216,7 @@ def _least_gain(min_gain: float | None, *, fill: bool) -> float:
     return math.nextafter(as_number(min_gain, "min_gain", low=-math.inf), math.inf)
 
 
-def _options(method: Method, epsilon: float | None, seed: Any) -> dict[str, Any]:
+def _options(method: Algorithm, epsilon: float | None, seed: Any) -> dict[str, Any]:
     options: dict[str, Any] = {}
     if "epsilon" in method.takes:
         options["epsilon"] = as_number(0.05 if epsilon is None else epsilon, "epsilon", 1e-3, 0.5)
@@ -194,6 +233,4 @@ def _guarantee(name: str, function: Function, limits: Limits, epsilon: float) ->
         return 1.0
     if not (function.submodular and function.monotone):
         return METHODS[name].signed_share if function.submodular and function.nonnegative else None
-    if limits.costs is not None:
-        return 0.5 if limits.groups is None and limits.k == function.size else None
-    return METHODS[name].share - epsilon if limits.groups is None else 0.5
+    return METHODS[name].share - epsilon if limits.only_count else limits.greedy_share()

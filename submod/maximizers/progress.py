@@ -7,8 +7,8 @@ from typing import Any, Self
 SECONDS_BEFORE_A_BAR = 2.0
 
 
-class Progress:
-    """Counts steps. ``show=None`` shows a bar once a run on a terminal has taken two seconds."""
+class ProgressBar:
+    """Counts steps. `show=None` shows a bar once a run on a terminal has taken two seconds."""
 
     def __init__(self, show: bool | None, total: int | None = None, unit: str = "pick") -> None:
         self.show, self.total, self.unit = show, total, unit

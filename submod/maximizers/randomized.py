@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from submod.maximizers._search import Queue, Search
-from submod.maximizers.greedy import Greedy
+from submod.maximizers.greedy import GreedyRuns
 
 
-def stochastic_greedy(greedy: Greedy, random: "np.random.Generator", epsilon: float) -> Search:
-    """Pick the best of a sample of ``n / k * log(1 / epsilon)`` items, ``k`` times.
+def stochastic_greedy(greedy: GreedyRuns, random: "np.random.Generator", epsilon: float) -> Search:
+    """Pick the best of a sample of `n / k * log(1 / epsilon)` items, `k` times.
 
-    Mirzasoleiman et al. (2015): ``1 - 1/e - epsilon`` in expectation, if monotone and submodular.
+    Mirzasoleiman et al. (2015): `1 - 1/e - epsilon` in expectation, if monotone and submodular.
     """
     search, k = greedy.begin()[0], greedy.limits.k
     left = np.arange(greedy.function.size)
@@ -28,10 +28,10 @@ def stochastic_greedy(greedy: Greedy, random: "np.random.Generator", epsilon: fl
     return search
 
 
-def random_greedy(greedy: Greedy, random: "np.random.Generator") -> Search:
-    """Pick one of the ``k`` best items at random, if it gains, ``k`` times.
+def random_greedy(greedy: GreedyRuns, random: "np.random.Generator") -> Search:
+    """Pick one of the `k` best items at random, if it gains, `k` times.
 
-    Buchbinder et al. (2014): ``1/e`` in expectation, if submodular and never negative.
+    Buchbinder et al. (2014): `1/e` in expectation, if submodular and never negative.
     """
     search, k = greedy.begin()[0], greedy.limits.k
     queue = Queue(search)
@@ -43,10 +43,10 @@ def random_greedy(greedy: Greedy, random: "np.random.Generator") -> Search:
     return search
 
 
-def double_greedy(greedy: Greedy, random: "np.random.Generator") -> Search:
+def double_greedy(greedy: GreedyRuns, random: "np.random.Generator") -> Search:
     """Grow one set from nothing and shrink another from everything, until they meet.
 
-    Buchbinder et al. (2012): ``1/2`` in expectation, if submodular and never negative.
+    Buchbinder et al. (2012): `1/2` in expectation, if submodular and never negative.
     """
     search, shrinking = greedy.begin()[0], greedy.function.start_removing()
     for index, lot in enumerate(random.random(greedy.function.size).tolist()):

@@ -38,7 +38,7 @@ def drop_redundant(
 def reprice(
     sets: Any, costs: np.ndarray, picks: Sequence[int], on_step: Callable[[], None]
 ) -> tuple[list[int], int]:
-    """A full cover that costs no more than ``picks``, and the number of gains that it took.
+    """A full cover that costs no more than `picks`, and the number of gains that it took.
 
     Greedy that weighs each element by its Lagrangian price covers the hard elements first.
     """
@@ -57,7 +57,7 @@ def reprice(
         # An element of price 0 must still be covered.
         weights = prices + (1e-6 * prices.sum() / max(len(prices), 1) or 1.0)
         search = Search(SetCoverState(matrix.rows(), weights, False), 0.0, True)
-        for _ in Queue(search, costs, True).steps(len(costs), SMALLEST_GAIN):
+        for _ in Queue(search, costs).steps(len(costs), SMALLEST_GAIN):
             pass
         evaluations += search.evaluations
         found = _irredundant(sets, costs, search.picks)
@@ -67,7 +67,7 @@ def reprice(
 
 
 def _irredundant(sets: Any, costs: np.ndarray, picks: Sequence[int]) -> list[int]:
-    """``drop_redundant`` for sets, in one pass over the picks."""
+    """`drop_redundant` for sets, in one pass over the picks."""
     chosen = sets[list(picks)]
     members = np.split(chosen.indices, chosen.indptr[1:-1])
     times = np.bincount(chosen.indices, minlength=sets.shape[1])

@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass, field
 
-from submod.maximizers.greedy import Greedy
+from submod.maximizers.greedy import GreedyRuns
 from submod.state import State
 
 
 @dataclass
 class Sieve:
-    """Takes every item that gains at least ``threshold``, until it is full."""
+    """Takes every item that gains at least `threshold`, until it is full."""
 
     threshold: float
     state: State
@@ -17,10 +17,10 @@ class Sieve:
     picks: list[int] = field(default_factory=list)
 
 
-def sieve_streaming(greedy: Greedy, epsilon: float) -> list[int]:
-    """See each item once, in order, and hold ``O(k / epsilon)`` of them.
+def sieve_streaming(greedy: GreedyRuns, epsilon: float) -> list[int]:
+    """See each item once, in order, and hold `O(k / epsilon)` of them.
 
-    Sieve-Streaming++ (Kazemi et al., 2019): ``1/2 - epsilon``, if monotone and submodular.
+    Sieve-Streaming++ (Kazemi et al., 2019): `1/2 - epsilon`, if monotone and submodular.
     """
     function, k = greedy.function, greedy.limits.k
     empty, ratio = function.fresh_state(), math.log1p(epsilon)

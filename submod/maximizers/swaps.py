@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from submod.maximizers._search import Search
-from submod.maximizers.greedy import Greedy
+from submod.maximizers.greedy import GreedyRuns
 
 # The search may find this many gains, and this many more for each one that greedy needed.
 FREE_EVALUATIONS = 100_000
@@ -17,7 +17,7 @@ ROUNDING = 1e-12
 
 
 def improve_by_swaps(
-    greedy: Greedy, picks: Sequence[int], on_trial: Callable[[], None]
+    greedy: GreedyRuns, picks: Sequence[int], on_trial: Callable[[], None]
 ) -> tuple[list[int], int]:
     """Swap until no single swap helps, then kick the answer and swap again, while work is left.
 
@@ -41,7 +41,7 @@ def _better(new: Search, old: Search) -> bool:
     return new.value > old.value + ROUNDING * abs(old.value)
 
 
-def _swap(greedy: Greedy, best: Search, allowed: int, on_trial: Callable[[], None]) -> Search:
+def _swap(greedy: GreedyRuns, best: Search, allowed: int, on_trial: Callable[[], None]) -> Search:
     while True:
         before, order = best, best.picks[::-1]
         size = -(-len(order) // BLOCKS) or 1
@@ -57,7 +57,7 @@ def _swap(greedy: Greedy, best: Search, allowed: int, on_trial: Callable[[], Non
             return best
 
 
-def _bounds_without(greedy: Greedy, picks: list[int], block: list[int]) -> np.ndarray | None:
+def _bounds_without(greedy: GreedyRuns, picks: list[int], block: list[int]) -> np.ndarray | None:
     """One sweep without a whole block bounds the gains without any one pick of it."""
     if not greedy.function.submodular:
         return None

@@ -145,7 +145,7 @@ def test_from_networkx_and_pickle():
         ({"clusters": [0, 0.5, 1]}, "whole numbers"),
         ({"clusters": [0, np.nan, 1]}, "whole numbers"),
         ({"probabilities": [0.5, 1.5, 0]}, "probabilities of 1"),
-        ({"weights": 1e308}, "more than a float64"),
+        ({"weights": 1e308}, "a float64"),
     ],
 )
 def test_bad_arguments(options, message):

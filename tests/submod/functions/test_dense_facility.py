@@ -11,7 +11,7 @@ from submod import Conditioned, FacilityLocation, InputError, Penalized, Truncat
 
 @pytest.fixture(autouse=True)
 def small_matrices_count_as_large(monkeypatch):
-    monkeypatch.setattr("submod.inputs.sketch.LEAST_ENTRIES", 0)
+    monkeypatch.setattr("submod.sketch.coding.LEAST_ENTRIES", 0)
 
 
 def planar(random, shape):

@@ -1,4 +1,4 @@
-"""A large dense matrix in one byte an entry, whose codes ``sketch.h`` defines."""
+"""Choosing how the entries of a matrix become codes."""
 
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ SAMPLES = 1 << 11
 # The codes end at the top of this many rows or columns. The highest entry of each is left out, as
 # the diagonal of a kernel often lies far above the rest.
 LINES = 8
-GROUP = 64  # as in sketch.h
+GROUP = 64  # as in codes.h
 
 
 class Sketch(NamedTuple):

@@ -1,13 +1,9 @@
-/* The sketch of a dense matrix: one byte an entry, which says how large the entry can be.
- *
- * An entry is moved and scaled to its `image`, a float, and eight bits of that are its code. So the
- * steps are as fine as a float's: even, or ever finer towards one end. Codes never fall as entries
- * rise, and only an entry of 0 has the code 0.
+/* The codes of a sketch, and the loops over them. README.md explains the terms.
  *
  * A row is cut into groups of GROUP columns. Word l of a group holds the codes of its four columns
  * of lane l, so that a vector of words is packed and unpacked by shifts alone. */
-#ifndef SUBMOD_SKETCH_H
-#define SUBMOD_SKETCH_H
+#ifndef SUBMOD_CODES_H
+#define SUBMOD_CODES_H
 
 #include <float.h>
 #include <stdint.h>

@@ -10,15 +10,14 @@ import numpy as np
 from submod.functions._coverage import ProbabilisticState
 from submod.functions._facility import FacilityState
 from submod.inputs.matrix import Matrix
-from submod.maximizers._search import Search
-from submod.state import State
+from submod.state import State, all_gains
 
 
 @dataclass(frozen=True)
 class Program:
-    """A function as the best ``offset + worth @ z`` with ``table @ z <= upper``, for z in [0, 1].
+    """A function as the best `offset + worth @ z` with `table @ z <= upper`, for z in [0, 1].
 
-    The first entries of ``z`` say which items are picked.
+    The first entries of `z` say which items are picked.
     """
 
     offset: float
@@ -28,7 +27,7 @@ class Program:
 
 
 class Relaxation:
-    """For the present multipliers, ``f(A) <= constant + sum of scores over A`` for every ``A``."""
+    """For the present multipliers, `f(A) <= constant + sum of scores over A` for every `A`."""
 
     linear: np.ndarray | float = 0.0
 
@@ -42,7 +41,7 @@ class Relaxation:
         raise NotImplementedError
 
     def descend(self, picks: np.ndarray, shares: np.ndarray, step: float) -> None:
-        """Move the multipliers to lower the plane by about ``step`` at this fractional set."""
+        """Move the multipliers to lower the plane by about `step` at this fractional set."""
         raise NotImplementedError
 
     def restarted(self) -> Self | None:
@@ -54,11 +53,11 @@ class Relaxation:
         return None
 
     def _scores(self, state: State) -> np.ndarray:
-        return Search(state, 0.0, False).all_gains() + self.linear
+        return all_gains(state) + self.linear
 
 
 class Lagrangian(Relaxation):
-    """Each element pays its ``level`` up front, and each item scores what it offers above that."""
+    """Each element pays its `level` up front, and each item scores what it offers above that."""
 
     level: np.ndarray
     _direction: np.ndarray | float = 0.0
@@ -79,7 +78,7 @@ class Lagrangian(Relaxation):
 
 
 class FacilityRelaxation(Lagrangian):
-    """``max(votes) <= level + sum of (vote - level)+`` for each element."""
+    """`max(votes) <= level + sum of (vote - level)+` for each element."""
 
     def __init__(
         self,
@@ -89,6 +88,7 @@ class FacilityRelaxation(Lagrangian):
         level: np.ndarray,
         offset: float,
     ) -> None:
+        matrix.verify()
         self.matrix, self.weights, self.floor, self.level = matrix, weights, floor, level
         self.counts = np.ones(matrix.width) if weights is None else weights
         self.offset = offset
@@ -118,9 +118,9 @@ class FacilityRelaxation(Lagrangian):
 
 
 class CoverRelaxation(Lagrangian):
-    """``min(1, sum of shares) <= level + (1 - level) * sum of shares`` for each element.
+    """`min(1, sum of shares) <= level + (1 - level) * sum of shares` for each element.
 
-    ``exact`` says that the left side is the function itself, and not already above it.
+    `exact` says that the left side is the function itself, and not already above it.
     """
 
     def __init__(
@@ -177,7 +177,7 @@ class TangentRelaxation(Relaxation):
 
 
 class PartRelaxation(Relaxation):
-    """Another relaxation, of ``size`` items, with the ``given`` ones in and only ``kept`` open."""
+    """Another relaxation, of `size` items, with the `given` ones in and only `kept` open."""
 
     def __init__(
         self, inner: Relaxation, size: int, kept: np.ndarray, given: Sequence[int], shift: float
