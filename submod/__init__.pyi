@@ -10,6 +10,8 @@ from .checks.properties import (
     check_submodular,
 )
 from .checks.verdict import Counterexample, Verdict
+from .constraints._allowance import Allowance
+from .constraints.base import Constraint, Inequalities
 from .distributed.greedy import distributed_maximize
 from .distributed.shards import Shard, random_shards
 from .errors import InputError, ResultWarning
@@ -45,14 +47,17 @@ __all__ = [
     "AdaptiveGreedy",
     "AdaptiveSetFunction",
     "AdaptiveState",
+    "Allowance",
     "ConcaveFeatures",
     "Conditioned",
+    "Constraint",
     "Counterexample",
     "CoverResult",
     "EdgeCoverage",
     "FacilityLocation",
     "Function",
     "GraphCut",
+    "Inequalities",
     "InputError",
     "LogDeterminant",
     "Modular",
