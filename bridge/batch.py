@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import dpm
-from bridge.detector import Detector
 from bridge.methods import Method
+from bridge.pipeline import ModelLike, Pipeline
 from dpm.figures.drawing import check_drawn, draw_detections, encode_picture
 from dpm.io.files import atomic_write
 from dpm.io.images import ImageLike
-from dpm.parallel import threads_per_image as threads_per_image
 
 
 class Job(NamedTuple):
@@ -32,19 +31,23 @@ class Comparison:
     """Several methods on one scoring pass. `settings` are those of `Detector`."""
 
     def __init__(
-        self, models: Sequence[dpm.Model], methods: Sequence[str | Method], **settings: Any
+        self, models: Sequence[ModelLike], methods: Sequence[str | Method], **settings: Any
     ) -> None:
-        self.detectors = [Detector(models, method, **settings) for method in methods]
+        self.detectors = [Pipeline(models, method, **settings) for method in methods]
 
     def detect(self, image: ImageLike) -> list[dpm.Detections]:
-        """The detections of each method for the first model, then for the second, and so on."""
+        """The detections of each method for the first of the labels, then the second, and so on."""
         keep = any(detector.method.needs_responses for detector in self.detectors)
         scenes = self.detectors[0].score(image, keep_responses=keep)
-        return [detector.select([scene]) for scene in scenes for detector in self.detectors]
+        labels = self.detectors[0].labels
+        if len(set(labels)) < len(labels):  # two models of one class are rivals, not a team
+            return [detector.select([scene]) for scene in scenes for detector in self.detectors]
+        found = [detector.select(scenes) for detector in self.detectors]
+        return [each[each.label == label] for label in labels for each in found]
 
 
 def detect_files(
-    detector: Detector,
+    detector: Pipeline,
     jobs: Sequence[Job],
     *,
     parts: bool = False,
@@ -68,14 +71,14 @@ def detect_files(
 
 
 def _detect_file(
-    detector: Detector, parts: bool, job: Job
+    detector: Pipeline, parts: bool, job: Job
 ) -> tuple[Finding | dpm.InputError, bytes]:
     try:
         pixels = dpm.load_image(job.image)
     except dpm.InputError as error:
         return error, b""
     try:
-        found = detector.detect(pixels)
+        found = detector.select(detector.score(job.image, pixels=pixels))
     except dpm.InputError as error:
         return dpm.InputError(f"{job.image}: {error}"), b""
     finding = Finding((pixels.shape[1], pixels.shape[0]), found)

@@ -84,7 +84,7 @@ def command(
     folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112
     names = relative_names(images, folders)
     jobs = [Job(image, draw and _picture(draw, n)) for image, n in zip(images, names, strict=True)]
-    label_ids = number_labels([model.label for model in detector.models])
+    label_ids = number_labels(detector.labels)
 
     outputs = [job.picture for job in jobs if job.picture]
     outputs += result_files(out, format, label_ids, distinct_stems(names)) if out else []

@@ -71,4 +71,4 @@ def need(option: str, value: object, **dependents: object) -> None:
     """Refuse options that would have no effect because `option` is not given."""
     for name, given in dependents.items():
         if given and not value:
-            raise click.UsageError(f"--{name} needs {option}")
+            raise click.UsageError(f"--{name.replace('_', '-')} needs {option}")

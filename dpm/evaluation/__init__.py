@@ -2,7 +2,7 @@
 
 from dpm.evaluation.bootstrap import Interval, bootstrap_ap
 from dpm.evaluation.curves import Evaluation
-from dpm.evaluation.evaluator import Evaluator, evaluate, evaluate_labels
+from dpm.evaluation.evaluator import Evaluator, evaluate, evaluate_labels, mean_ap
 from dpm.evaluation.matching import Matches, Outcome, match_boxes
 from dpm.evaluation.plot import plot_precision_recall
 
@@ -16,5 +16,6 @@ __all__ = [
     "evaluate",
     "evaluate_labels",
     "match_boxes",
+    "mean_ap",
     "plot_precision_recall",
 ]

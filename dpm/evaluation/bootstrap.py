@@ -27,9 +27,20 @@ def bootstrap_ap(
     samples: int = 1000,
     seed: int = 0,
 ) -> Interval:
-    """A percentile interval for all-point AP, or for its lead over `baseline`.
+    """A percentile interval for all-point AP, or for its lead over another detector's.
 
-    Images are drawn with replacement, the same ones for both evaluations.
+    Args:
+        evaluation: The detector's.
+        baseline: Another's, on the same dataset. Both then get the same draws.
+        level: The interval's confidence.
+        samples: How often the images are drawn, with replacement.
+        seed: The same seed gives the same interval.
+
+    Returns:
+        The `estimate`, and the interval's `low` and `high` ends.
+
+    Raises:
+        InputError: The two evaluations are not of the same objects.
     """
     if baseline is not None and not np.array_equal(evaluation.positives, baseline.positives):
         raise InputError("the two evaluations are not of the same images and objects")

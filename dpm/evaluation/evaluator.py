@@ -14,7 +14,7 @@ from dpm.datasets import ANY_LABEL, AnnotatedImage, Dataset
 from dpm.datasets.labels import same_label
 from dpm.errors import InputError
 from dpm.evaluation.curves import Evaluation
-from dpm.evaluation.matching import Objects, match_in_images
+from dpm.evaluation.matching import Objects, Outcome, match_in_images
 
 # Images are matched many at a time, for speed. After that only confidences and outcomes are kept.
 _BATCH = 512
@@ -68,14 +68,21 @@ class Evaluator:
         xyxy, confidence = np.concatenate(boxes), np.concatenate(confidences)
         found, annotated = _Labels(labels), _Labels([image.labels for image in images])
         all_objects = Objects.of(images)
+        heights = np.array([image.rules.min_height if image.rules else 0 for image in images])
+        is_small = xyxy[:, 3] - xyxy[:, 1] < heights[found.image]
         for ours, theirs in self._labels.items():
             rows = found.rows(self._stands_for(ours, theirs))
             rows = rows[np.lexsort((-confidence[rows], found.image[rows]))]
-            objects = all_objects.subset(annotated.rows({theirs, ANY_LABEL}.__contains__))
-            matches = match_in_images(xyxy[rows], found.image[rows], objects, self._min_iou)
+            if any(image.rules for image in images):
+                objects = Objects.of([image.only(theirs) for image in images])
+            else:  # the same, for all images at once
+                objects = all_objects.subset(annotated.rows({theirs, ANY_LABEL}.__contains__))
+            outcome, counted = np.full(len(rows), Outcome.IGNORED, np.int8), ~is_small[rows]
+            boxes_and_images = xyxy[rows[counted]], found.image[rows[counted]]
+            outcome[counted] = match_in_images(*boxes_and_images, objects, self._min_iou).outcome
             required = objects.image[~(objects.difficult | objects.crowd)]
             counts = (np.bincount(each, minlength=size) for each in (found.image[rows], required))
-            self._matched[ours].append((confidence[rows], matches.outcome, *counts))
+            self._matched[ours].append((confidence[rows], outcome, *counts))
 
     def _stands_for(self, ours: str, theirs: str) -> Callable[[Any], bool]:
         def test(name: Any) -> bool:
@@ -108,10 +115,26 @@ def evaluate(
     truth_label: str | None = None,
     min_iou: float = 0.5,
 ) -> Evaluation:
-    """Score the detections of `label`, given one `Detections` for each image of the dataset.
+    """Score one class by the VOC rules.
 
-    `truth_label` is the dataset's name for the class, where it differs. Detections that have no
-    label count as `label`.
+    Args:
+        dataset: The annotated images.
+        detections: Those of each image, in the same order. They are read one image at a time.
+        label: The class. Detections that have no label count as it.
+        truth_label: The dataset's name for the class, where it differs.
+        min_iou: The overlap that a true detection needs.
+
+    Returns:
+        The outcome of each detection, with AP and the other figures.
+
+    Raises:
+        InputError: The dataset lacks the class, or has another number of images.
+
+    Example:
+        >>> truth = AnnotatedImage.of("a.jpg", 1, (99, 99), [Annotation("cat", [0, 0, 50, 50])])
+        >>> found = Detections([[60, 60, 90, 90], [0, 0, 50, 40]], [0.9, 0.8], "cat")
+        >>> evaluate([truth], [found], "cat").ap
+        0.5
     """
     labels = {label: truth_label or label}
     return evaluate_labels(dataset, detections, labels, min_iou=min_iou)[label]
@@ -124,9 +147,20 @@ def evaluate_labels(
     *,
     min_iou: float = 0.5,
 ) -> dict[str, Evaluation]:
-    """`evaluate` for several labels in one pass; by default, for all of the dataset's.
+    """`evaluate` for several classes in one pass. `mean_ap` sums the result up.
 
-    A mapping gives the dataset's name for each label.
+    Args:
+        dataset: The annotated images.
+        detections: Those of each image, in the same order.
+        labels: The classes, by default all of the dataset's. A mapping gives the dataset's name
+            for each.
+        min_iou: The overlap that a true detection needs.
+
+    Returns:
+        Each label's evaluation.
+
+    Raises:
+        InputError: The dataset lacks a class, or has another number of images.
     """
     if labels is None:
         labels = (dataset if isinstance(dataset, Dataset) else Dataset(dataset)).labels
@@ -136,3 +170,15 @@ def evaluate_labels(
     for found in detections:
         evaluator.add(found)
     return evaluator.results()
+
+
+def mean_ap(evaluations: Mapping[str, Evaluation]) -> float:
+    """The mean AP over exactly the classes that have objects, found or not.
+
+    Args:
+        evaluations: The result of `evaluate_labels`.
+
+    Returns:
+        The mean, or 0 if there are no objects at all.
+    """
+    return float(np.mean([each.ap for each in evaluations.values() if each.positives.any()] or 0))

@@ -24,7 +24,16 @@ SIGNATURE = b"\0\0\0\x14freedrawn by dpm"
 
 
 def draw_detections(image: ImageLike, found: Detections, *, parts: bool = False) -> Image.Image:
-    """A copy of the image with each box, its label and confidence, and on request its parts."""
+    """Draw each box with its label and confidence.
+
+    Args:
+        image: Anything that `load_image` takes. It is not changed.
+        found: The detections in it.
+        parts: Draw each detection's parts too.
+
+    Returns:
+        A new Pillow image.
+    """
     picture = Image.fromarray(load_image(image))
     canvas = ImageDraw.Draw(picture)
     stroke = max(2, round((picture.width * picture.height) ** 0.5 / 320))

@@ -1,10 +1,14 @@
 """Distinct names and numbers for images, for formats that do not keep whole paths."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import count, filterfalse
 from pathlib import Path, PurePosixPath
+
+# A text file would lose white space at the end, and `classes.txt` is YOLO's list of classes.
+_NEEDS_EXTENSION = re.compile(r"\s\Z|(\A|/)classes\Z", re.IGNORECASE)
 
 
 def relative_names(images: Iterable[Path], folders: Iterable[Path] = ()) -> list[str]:
@@ -16,11 +20,11 @@ def relative_names(images: Iterable[Path], folders: Iterable[Path] = ()) -> list
 
 
 def distinct_stems(names: Sequence[str]) -> list[str]:
-    """Names without their extensions, except where that would make two alike."""
+    """Names without their extensions, except where that would make two alike, or do harm."""
     stems = [str(PurePosixPath(name).with_suffix("")) for name in names]
     uses = Counter(text.casefold() for pair in zip(names, stems, strict=True) for text in {*pair})
     return [
-        stem if uses[stem.casefold()] == 1 else name
+        stem if uses[stem.casefold()] == 1 and not _NEEDS_EXTENSION.search(stem) else name
         for name, stem in zip(names, stems, strict=True)
     ]
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from dpm.datasets import Dataset
 from dpm.datasets.coco import to_xywh
 from dpm.errors import InputError
 from dpm.io.documents import parse_each, read_json
-from dpm.io.fields import finite_number, from_xywh
+from dpm.io.fields import finite_number, from_xywh, whole_number
 from dpm.io.files import atomic_write
-from dpm.results.lookup import Lookup
 from dpm.results.records import Entry, ImageResult
 
 
@@ -34,7 +34,7 @@ def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, in
         file.write(b"\n]\n")
 
 
-def read(path: Path, lookup: Lookup) -> Iterator[Entry]:
+def read(path: Path, dataset: Dataset) -> Iterator[Entry]:
     """Read the entries. A file name and a label, where given, count for more than the ids."""
     content = read_json(path)
     if not isinstance(content, list):
@@ -43,8 +43,10 @@ def read(path: Path, lookup: Lookup) -> Iterator[Entry]:
     def parse(entry: dict[str, Any]) -> Entry:
         name, label = entry.get("file_name"), entry.get("label") or entry.get("category_name")
         return (
-            lookup.by_name(name) if name else lookup.by_id(entry["image_id"]),
-            label.strip() if isinstance(label, str) else lookup.label(entry["category_id"]),
+            ("name", str(name)) if name else ("id", str(entry["image_id"])),
+            label.strip()
+            if isinstance(label, str)
+            else ("category", whole_number(entry["category_id"])),
             finite_number(entry["score"]),
             from_xywh(entry["bbox"]),
         )

@@ -1,60 +1,110 @@
-"""Finding the image and the label that an entry of a results file means."""
+"""Finding the images that a results file means."""
 
-from collections.abc import Hashable, Iterable
-from functools import cache
+import filecmp
+import os
+import unicodedata
+from collections.abc import Collection, Hashable, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from dpm.datasets import Dataset
-from dpm.errors import InputError
-from dpm.io.fields import whole_number
+from dpm.errors import InputError, some
 from dpm.io.folders import is_image_name
 from dpm.io.naming import as_number
+from dpm.results.records import ImageKey
+
+
+class _Match(NamedTuple):
+    """How well a name fits an image: the parts of the path that agree, then the extension."""
+
+    fit: tuple[int, int]
+    position: int
 
 
 class Lookup:
-    """Resolves the file names, image ids and category ids of a results file against a dataset."""
+    """Resolves file names and image ids against a dataset.
 
-    def __init__(self, dataset: Dataset) -> None:
-        self.dataset = dataset
-        self._labels = {id: label for label, id in dataset.label_ids.items()}
-        self._unnamed: set[int] = set()
+    With `bare_names`, a name has lost its folders, as in Ultralytics' results, and so says
+    nothing of where its image lies.
+    """
+
+    def __init__(self, dataset: Dataset, bare_names: bool = False) -> None:
+        self._dataset, self._bare_names = dataset, bare_names
+        paths = [_plain(image.path.as_posix()) for image in dataset]
         self._ids = _index([str(image.id), as_number(image.id)] for image in dataset)
-        self._paths = _index(_endings(image.path.as_posix()) for image in dataset)
-        self._stems = _index(_endings(_stem(image.path.as_posix())) for image in dataset)
-        # A file asks about the same few images and classes again and again.
-        self.by_name, self.by_id = cache(self._by_name), cache(self._by_id)
-        self.label = cache(self._label)
+        self._paths = _index(map(_endings, paths))
+        self._stems = _index(_endings(_stem(path)) for path in paths)
+        self._numbers = _index([as_number(image.path.stem)] for image in dataset)
+        top = len(os.path.commonprefix([path.split("/")[:-1] for path in paths]))  # noqa: RUF071
+        self._depths = [path.count("/") + 1 - top for path in paths]
 
-    def _by_id(self, id: int | str) -> int | None:
-        """The position of the image with this id, where 13 and `000013` are the same."""
-        text = str(id).strip().removesuffix(".0")
-        found = self._ids.get(text) or self._ids.get(as_number(text))
-        return _only(found, text) if found else self.by_name(text)
+    def positions(self, keys: Collection[ImageKey]) -> dict[ImageKey, int | None]:
+        """The position in the dataset of each key of one file, or None for another image."""
+        texts = [text for kind, text in keys if kind == "either"]
+        as_names, as_ids = (sum(bool(f(t)) for t in texts) for f in (self.knows, self._with_id))
+        found: dict[ImageKey, int | None] = {}
+        named: dict[int, dict[ImageKey, tuple[int, int]]] = {}
+        for key in keys:
+            kind, text = key
+            found[key] = None
+            if kind == "id" or (kind == "either" and as_ids > as_names):
+                if positions := self._with_id(text):
+                    found[key] = _only(positions, text)
+                    continue
+                if self._dataset.format == "coco" and (number := _number(text)) is not None:
+                    if str(number) not in self._dataset.image_ids:
+                        raise InputError(f"no image of the dataset has the image_id {text}")
+                    continue
+            if match := self._by_name(text):
+                named.setdefault(match.position, {})[key] = match.fit
+        for position, fits in named.items():  # of `train/1.jpg` and `val/1.jpg`, one is ours
+            best = [key for key, fit in fits.items() if fit == max(fits.values())]
+            if len(names := {_plain(text) for _, text in best}) > 1:
+                raise InputError(f"{some(sorted(names))} all fit {self._dataset[position].path}")
+            found |= dict.fromkeys(best, position)
+        return found
 
-    def _label(self, category_id: object) -> str:
-        """The label of a category id, or no label if the dataset does not number its own."""
-        number = whole_number(category_id)
-        if self.dataset.has_label_ids:
-            if number not in self._labels:
-                raise InputError(f"the dataset has no class with the number {number}")
-            return self._labels[number]
-        self._unnamed.add(number)
-        if len(self._unnamed) > 1:
-            raise InputError(
-                "the dataset does not number its classes, so the results must name them "
-                "(a label in each entry, or a classes.txt beside YOLO files)"
-            )
-        return ""
+    def knows(self, name: str) -> bool:
+        """Whether any image has this file name or stem."""
+        last = _plain(name).rpartition("/")[2]
+        return last in self._paths or last in self._stems or _stem(last) in self._stems
 
-    def _by_name(self, name: str) -> int | None:
-        """The position of the image whose path has the longest ending in common with `name`."""
-        name = name.strip().replace("\\", "/")
-        for index, text in ((self._paths, name), (self._stems, _stem(name))):
-            for ending in _endings(text):
-                if ending in index:
-                    position = _only(index[ending], name)
-                    return None if _is_another(name, self.dataset[position].path) else position
-        return None
+    def _with_id(self, text: str) -> list[int]:
+        """The images with this id, where 13 and `000013` are the same."""
+        return self._ids.get(text.strip()) or self._ids.get(_number(text), [])
+
+    def _by_name(self, name: str) -> _Match | None:
+        """The image whose path has the longest ending in common with `name`."""
+        text = _plain(name)
+        tries = (self._stems, _stem(text)), (self._stems, text), (self._paths, text)
+        fits = [
+            ((ending.count("/") + 1, rank), index[ending])
+            for rank, (index, spelling) in enumerate(tries)
+            for ending in _endings(spelling)
+            if ending in index
+        ]
+        fit, positions = max(fits, default=((0, 0), self._numbers.get(_number(text), [])))
+        if not positions:
+            return None
+        if len(positions) > 1 and not self._bare_names:
+            # Our names start in a folder that holds all images: `a.jpg` is not `sub/a.jpg`.
+            positions = [each for each in positions if self._depths[each] <= fit[0]] or positions
+            exact = (each for each in positions if _is_spelled(self._dataset[each].path, name))
+            positions = list(exact) or positions
+        position = _only(positions, name)
+        return None if _is_another(text, self._dataset[position].path) else _Match(fit, position)
+
+
+def _plain(name: str) -> str:
+    """A name without what writing it down may change: separators, accents and white space."""
+    text = unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
+    return "/".join(" ".join(part.split()) for part in text.replace("\\", "/").split("/"))
+
+
+def _is_spelled(image: Path, name: str) -> bool:
+    return any(
+        f"/{path.as_posix()}".endswith(f"/{name}") for path in (image, image.with_suffix(""))
+    )
 
 
 def _is_another(name: str, image: Path) -> bool:
@@ -62,8 +112,8 @@ def _is_another(name: str, image: Path) -> bool:
     name = name if _stem(name) != name else name + image.suffix
     if image.as_posix().endswith(f"/{name}") or not image.is_file():
         return False
-    others = (folder / name for folder in image.parents)
-    return any(o.is_file() and o.stat().st_size != image.stat().st_size for o in others)
+    others = filter(os.path.isfile, (folder / name for folder in image.parents))
+    return any(not filecmp.cmp(other, image) for other in others)
 
 
 def _index(keys_of_images: Iterable[Iterable[Hashable]]) -> dict[Hashable, list[int]]:
@@ -81,7 +131,12 @@ def _endings(path: str) -> list[str]:
 
 
 def _stem(path: str) -> str:
-    return path.rpartition(".")[0] if is_image_name(path.rpartition("/")[2]) else path
+    stem, dot, suffix = path.rpartition(".")
+    return stem.rstrip() if dot and is_image_name(f"a.{suffix}") else path
+
+
+def _number(text: str) -> int | None:
+    return as_number(text.strip().removesuffix(".0"))  # pandas spells 9 as 9.0
 
 
 def _only(positions: list[int], name: str) -> int:

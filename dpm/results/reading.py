@@ -1,23 +1,26 @@
 """Reading any detector's results, for the images of a dataset."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from dpm.arguments import check_choice
 from dpm.boxes.detections import Detections
 from dpm.datasets import Dataset
 from dpm.datasets.reading import check_in_pixels
 from dpm.datasets.yolo_text import CLASS_LIST
-from dpm.errors import InputError
+from dpm.errors import InputError, some, warn
 from dpm.io.documents import collector_paused, reading
 from dpm.io.files import StrPath
 from dpm.results import coco, spreadsheet, voc, yolo
+from dpm.results.column_order import likelier_order
 from dpm.results.lookup import Lookup
-from dpm.results.records import Entry
+from dpm.results.numbering import Numbering, labels_of
+from dpm.results.records import Entry, ImageKey
 
 _READERS = {
     ".json": coco.read,
@@ -35,45 +38,89 @@ class Results(NamedTuple):
 
 
 @collector_paused()
-def read_results(path: StrPath, dataset: Dataset) -> Results:
-    """Read a COCO, CSV or VOC results file, or a folder of VOC or YOLO text files.
+def read_results(
+    path: StrPath, dataset: Dataset, *, class_numbers: Numbering | None = None
+) -> Results:
+    """Read any detector's results. Detections in other images give an `InputWarning`.
 
-    Detections whose class the file does not name have the label `""`. It is an error if there are
-    detections but none is in an image of the dataset.
+    Args:
+        path: A COCO JSON, CSV or VOC text file, or a folder of VOC or YOLO text files.
+        dataset: The images that they are about.
+        class_numbers: What the file's class numbers mean, where that is in doubt: the
+            `"dataset"`'s own, its classes in order `"from-0"` or `"from-1"`, or `"coco"`'s ids.
+
+    Returns:
+        Each image's detections, most confident first. Where the file holds one class and does
+        not name it, their label is `""`.
+
+    Raises:
+        InputError: The file is wrong, an id is unknown, a name or number has two readings, or
+            no detection is in an image of the dataset.
     """
-    by_image: dict[int | None, list[Entry]] = defaultdict(list)
-    for entry in _entries(Path(path), Lookup(dataset)):
-        by_image[entry[0]].append(entry)
-    elsewhere = len(by_image.pop(None, ()))
-    if elsewhere and not by_image:
-        raise InputError(f"{path}: none of its {elsewhere} detections is in the dataset's images")
-    detections = [_ranked(by_image.pop(image, [])) for image in range(len(dataset))]
+    if class_numbers is not None:
+        check_choice(class_numbers, "class_numbers", Numbering)
+    entries, is_yolo = _entries(Path(path), dataset)
+    by_key: dict[ImageKey, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        by_key[entry[0]].append(entry)
+    classes = {entry[1] for group in by_key.values() for entry in group}
+    numbers = [key for key in classes if not isinstance(key, str)]
     with reading(path):
-        check_in_pixels(found.xyxy for found in detections)
+        has_names = any(kind == "name" for kind, _ in by_key)
+        labels = {**labels_of(numbers, dataset, class_numbers, has_names)}
+        if "" in classes | {*labels.values()} and len(classes) > 1:
+            raise InputError("some of its detections name their class, and some do not")
+        positions = Lookup(dataset, bare_names=bool(numbers)).positions(by_key)
+    outside = [key for key, position in positions.items() if position is None]
+    if elsewhere := sum(len(by_key[key]) for key in outside):
+        others = some([text for _, text in outside])
+        if len(outside) == len(positions):
+            raise InputError(
+                f"{path}: none of its {elsewhere} detections is in the dataset's images, "
+                f"but in {others}"
+            )
+        warn(
+            f"{path}: left out the {elsewhere:,} detections in images outside the dataset: {others}"
+        )
+    by_image: dict[int | None, list[Entry]] = defaultdict(list)
+    for key, position in positions.items():
+        by_image[position] += by_key.pop(key)
+    detections = [
+        _ranked(by_image.pop(at, []), labels, image.size if is_yolo else (1, 1))
+        for at, image in enumerate(dataset)
+    ]
+    if not is_yolo:
+        with reading(path):
+            check_in_pixels(found.xyxy for found in detections)
+    if order := likelier_order(dataset, detections, is_yolo):
+        warn(f"{path}: check the order of its columns; far more boxes would be right if {order}")
     return Results(detections, elsewhere)
 
 
-def _ranked(entries: list[Entry]) -> Detections:
+def _ranked(entries: list[Entry], labels: Mapping[Any, str], scale: tuple[int, int]) -> Detections:
     if not entries:
         return Detections()
-    _, labels, confidences, boxes = zip(*entries, strict=True)
-    xyxy = np.fromiter(chain.from_iterable(boxes), np.float64).reshape(-1, 4)
-    confidence = np.array(confidences)
+    _, classes, confidences, boxes = zip(*entries, strict=True)
+    xyxy = np.fromiter(chain.from_iterable(boxes), np.float64).reshape(-1, 4) * (scale * 2)
+    confidence, label = np.array(confidences), np.array(list(map(labels.get, classes, classes)))
     order = np.argsort(-confidence, kind="stable")
-    return Detections(xyxy[order], confidence[order], np.array(labels)[order], index=order)
+    return Detections(xyxy[order], confidence[order], label[order], index=order)
 
 
-def _entries(path: Path, lookup: Lookup) -> Iterable[Entry]:
+def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[Entry], bool]:
+    """The detections, and whether they are YOLO's, whose boxes are shares of the image."""
     with reading(path):
         path.stat()
     if not path.is_dir():
         if path.suffix.lower() not in _READERS:
             raise InputError(f"{path}: results are a folder or end in {', '.join(_READERS)}")
-        return _READERS[path.suffix.lower()](path, lookup)
-    files = sorted(f for f in path.rglob("[!.]*.[tT][xX][tT]") if f.name.lower() != CLASS_LIST)
-    if not files:
+        return _READERS[path.suffix.lower()](path, dataset), False
+    texts = sorted(filter(Path.is_file, path.rglob("*.[tT][xX][tT]")))
+    hidden = (f for f in texts if any(part[0] == "." for part in f.relative_to(path).parts))
+    left_out = {*hidden, *(file for file in texts if file.name.lower() == CLASS_LIST)}
+    if not (files := [file for file in texts if file not in left_out]):
         raise InputError(f"{path}: no VOC or YOLO text files in this folder")
-    stems = (file.relative_to(path).with_suffix("").as_posix() for file in files)
-    if (path / CLASS_LIST).exists() or any(lookup.by_name(stem) is not None for stem in stems):
-        return yolo.read(path, files, lookup)
-    return (entry for file in files for entry in voc.read(file, lookup))
+    knows = Lookup(dataset).knows
+    if (path / CLASS_LIST).exists() or any(knows(f.stem) for f in files if not voc.is_named(f)):
+        return yolo.read(path, files), True
+    return chain.from_iterable(voc.read(file, dataset, len(files) == 1) for file in files), False

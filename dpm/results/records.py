@@ -1,7 +1,7 @@
 """What the results formats exchange with the rest of the library."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from dpm.boxes.detections import Detections
 
@@ -26,5 +26,11 @@ class ImageResult(NamedTuple):
         return list(zip(*columns, strict=True))
 
 
-Entry = tuple[int | None, str, float, Sequence[float]]
-"""A detection in a file: its image's position in the dataset if any, label, confidence and box."""
+ImageKey = tuple[Literal["name", "id", "either"], str]
+"""How a file refers to an image: by its file's name, by its id, or by one of the two."""
+
+ClassNumber = tuple[Literal["category", "index"], int]
+"""A COCO `category_id`, or a YOLO class index."""
+
+Entry = tuple[ImageKey, str | ClassNumber, float, Sequence[float]]
+"""A detection as its file gives it: the image, the class, the confidence and the box."""

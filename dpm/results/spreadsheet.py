@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
+from dpm.datasets import Dataset
 from dpm.errors import InputError
 from dpm.io.documents import parse_each, read_text, reading
-from dpm.io.fields import corners, finite_number, from_xywh
+from dpm.io.fields import corners, finite_number, from_xywh, whole_number
 from dpm.io.files import atomic_write
-from dpm.results.lookup import Lookup
-from dpm.results.records import Entry, ImageResult
+from dpm.results.records import ClassNumber, Entry, ImageResult
 
 _CORNERS = ("x1", "y1", "x2", "y2")
 _CORNER_AND_SIZE = ("x", "y", "width", "height")
@@ -23,10 +23,11 @@ _SPELLINGS = {
     **dict.fromkeys(("file", "image", "imagename", "imagepath", "path"), "file_name"),
     **dict.fromkeys(("class", "classname", "category", "name"), "label"),
     **dict.fromkeys(("score", "conf"), "confidence"),
-    **{"classid": "category_id", "w": "width", "h": "height"},
+    **{"classid": "label", "w": "width", "h": "height"},
 }
 # A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
-_FORMULA = re.compile(r"[\s']*[=+\-@]|[\t\r]")
+# That also keeps white space at the start.
+_FORMULA = re.compile(r"'*[=+\-@\s]")
 
 
 def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, int]) -> None:
@@ -43,25 +44,43 @@ def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, in
         text.detach()
 
 
-def read(path: Path, lookup: Lookup) -> Iterator[Entry]:
+def read(path: Path, dataset: Dataset) -> Iterator[Entry]:
     """Read the rows under the header, which also shows whether commas, semicolons or tabs part."""
     lines = io.StringIO(read_text(path), newline="").readlines()
-    start, delimiter, columns = _find_header(path, lines)
-    rows = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
-
-    def parse(cells: list[str]) -> Entry:
-        if any(cells[len(columns) :]):
-            raise InputError(f"more cells than the {len(columns)} of the header")
-        return _entry(dict(zip(columns, cells, strict=False)), delimiter, lookup)
+    start, delimiter, header = _find_header(path, lines)
+    roles = _columns(header)
+    reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
 
     def is_data(cells: list[str]) -> bool:
         is_blank = not any(cells[1:]) and (not any(cells) or cells[0].startswith("#"))
         # Files that were joined repeat the header. Most rows differ from it in their first cell.
-        return not is_blank and not (_column(cells[0]) == columns[0] and _columns(cells) == columns)
+        return not is_blank and not (_column(cells[0]) == roles[0] and _columns(cells) == roles)
 
-    data = filter(is_data, (list(map(str.strip, row)) for row in rows))
+    def parse(cells: list[str]) -> Entry:
+        if any(cells[len(header) :]):
+            raise InputError(f"more cells than the {len(header)} of the header")
+        row = {role: cells[at] for role, at in columns.items() if at < len(cells)}
+        return _entry(row, delimiter, dataset)
+
     with reading(path):
-        yield from parse_each(parse, ((start + 1 + rows.line_num, row) for row in data), "line")
+        data = filter(is_data, (list(map(str.strip, row)) for row in reader))
+        rows = [(start + 1 + reader.line_num, row) for row in data]
+        columns = {role: _choose(role, header, rows) for role in filter(None, roles)}
+        yield from parse_each(parse, rows, "line")
+
+
+def _choose(role: str, header: list[str], rows: list[tuple[int, list[str]]]) -> int:
+    """The column that has a role. Of several, their order never decides."""
+    columns = [at for at, name in enumerate(header) if _column(name) == role]
+    columns = [at for at in columns if _squeezed(header[at]) == _squeezed(role)] or columns
+    if len(columns) > 1:
+        cells = {at: tuple("".join(row[at : at + 1]) for _, row in rows) for at in columns}
+        if role == "label":  # a class's name says more than its number
+            columns = [at for at in columns if not "".join(cells[at]).isdecimal()] or columns
+        if len({cells[at] for at in columns}) > 1:
+            names = " and ".join(sorted(header[at] for at in columns))
+            raise InputError(f"{names} could each be the {role}; call the right one, alone, {role}")
+    return columns[0]
 
 
 def _as_text(cell: str) -> str:
@@ -72,9 +91,13 @@ def _from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
+def _squeezed(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
 @lru_cache
 def _column(cell: str) -> str:
-    return _SPELLINGS.get(re.sub(r"[\W_]", "", cell.lower()), "")
+    return _SPELLINGS.get(_squeezed(cell), "")
 
 
 def _columns(cells: list[str]) -> list[str]:
@@ -85,17 +108,17 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines[:100]):
         for delimiter in ",;\t|":
             with reading(path):
-                columns = _columns(next(csv.reader([line], delimiter=delimiter)))
-            names = set(columns)
+                header = next(csv.reader([line], delimiter=delimiter))
+            names = set(_columns(header))
             has_box = names >= set(_CORNERS) or names >= set(_CORNER_AND_SIZE)
             if has_box and "confidence" in names and names & {"file_name", "image_id"}:
-                return number, delimiter, columns
+                return number, delimiter, header
     raise InputError(
         f"{path}: no header with the columns file_name (or image_id), confidence, x1, y1, x2, y2"
     )
 
 
-def _entry(row: dict[str, str], delimiter: str, lookup: Lookup) -> Entry:
+def _entry(row: dict[str, str], delimiter: str, dataset: Dataset) -> Entry:
     def number(column: str) -> str:
         text = row[column]
         if "," in text and delimiter == "," and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
@@ -105,11 +128,15 @@ def _entry(row: dict[str, str], delimiter: str, lookup: Lookup) -> Entry:
     name, label = _from_text(row.get("file_name", "")), _from_text(row.get("label", ""))
     if not (name or row.get("image_id")):
         raise InputError("the row names no image")
-    if label.isdecimal() and label not in lookup.dataset.label_ids:
-        label = lookup.label(label)
+    known: str | ClassNumber = label
+    if label.isdecimal() and label not in dataset.label_ids:
+        known = "index", whole_number(label)
+    elif not label and row.get("category_id"):
+        known = "category", whole_number(row["category_id"])
+    has_corners = "x2" in row and "x1" in row
     return (
-        lookup.by_name(name) if name else lookup.by_id(_from_text(row["image_id"])),
-        label or (lookup.label(row["category_id"]) if row.get("category_id") else ""),
+        ("name", name) if name else ("id", _from_text(row["image_id"])),
+        known,
         finite_number(number("confidence")),
-        corners(map(number, _CORNERS)) if "x2" in row else from_xywh(map(number, _CORNER_AND_SIZE)),
+        corners(map(number, _CORNERS)) if has_corners else from_xywh(map(number, _CORNER_AND_SIZE)),
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from operator import mul
 from pathlib import Path
 
 from dpm.datasets.reading import starts_like
@@ -16,11 +15,10 @@ from dpm.datasets.yolo_text import (
 )
 from dpm.errors import InputError
 from dpm.io.documents import parse_lines
-from dpm.io.fields import finite_number
+from dpm.io.fields import finite_number, whole_number
 from dpm.io.files import atomic_write
 from dpm.parallel import parallel_map
-from dpm.results.lookup import Lookup
-from dpm.results.records import Entry, ImageResult
+from dpm.results.records import ClassNumber, Entry, ImageKey, ImageResult
 
 # Each file waits for the disk, and several can wait at once.
 _WRITERS = 8
@@ -28,7 +26,7 @@ _WRITERS = 8
 
 def files(folder: Path, labels: Iterable[str], stems: Iterable[str]) -> list[Path]:
     """The list of classes, then the file of each image. They may only replace earlier results."""
-    classes, paths = folder / CLASS_LIST, [_file(folder, stem) for stem in stems]
+    classes, paths = folder / CLASS_LIST, [folder / f"{stem}.txt" for stem in stems]
     for path in paths:
         # Annotations have five fields, or more but an odd number.
         if starts_like(path, rb"\S") and not starts_like(path, rb"\A\s*\d+( +[-+.\de]+){5}\s*?\n"):
@@ -45,7 +43,7 @@ def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, in
         file.write("".join(f"{label}\n" for label in indices).encode())
 
     def write_image(result: ImageResult) -> None:
-        with atomic_write(_file(path, result.stem)) as file:
+        with atomic_write(path / f"{result.stem}.txt") as file:
             for label, confidence, box in result.rows():
                 file.write(f"{to_yolo(indices[label], box, result.size)} {confidence}\n".encode())
 
@@ -53,25 +51,21 @@ def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, in
         pass
 
 
-def read(folder: Path, paths: Iterable[Path], lookup: Lookup) -> Iterator[Entry]:
-    """Read the files at `paths` in `folder`. Without a `classes.txt` the dataset names classes."""
+def read(folder: Path, paths: Iterable[Path]) -> Iterator[Entry]:
+    """Read the files at `paths` in `folder`. The boxes stay shares of their image's size."""
     names = read_class_list(find_class_list(folder))
 
-    def parse(image: int | None, size: tuple[int, int], line: str) -> Entry:
+    def parse(image: ImageKey, line: str) -> Entry:
         index, *values = line.split()
         if len(values) != 5:
-            raise InputError("expected a class, a centre, a size and a confidence")
-        label = label_of(index, names) if names else lookup.label(index)
-        box = tuple(map(mul, from_yolo(values[:4]), size * 2))
-        return image, label, finite_number(values[4]), box
+            raise InputError(
+                "expected a class, a centre, a size and a confidence (Ultralytics: save_conf=True)"
+            )
+        label: str | ClassNumber = (
+            label_of(index, names) if names else ("index", whole_number(index))
+        )
+        return image, label, finite_number(values[4]), from_yolo(values[:4])
 
     for path in paths:
-        image = lookup.by_name(path.relative_to(folder).with_suffix("").as_posix())
-        size = (1, 1) if image is None else lookup.dataset[image].size
-        yield from parse_lines(partial(parse, image, size), path)
-
-
-def _file(folder: Path, stem: str) -> Path:
-    if f"{stem}.txt" == CLASS_LIST:
-        raise InputError(f"YOLO results need the name {CLASS_LIST}; rename the image called so")
-    return folder / f"{stem}.txt"
+        stem = path.relative_to(folder).with_suffix("").as_posix()
+        yield from parse_lines(partial(parse, ("name", stem)), path)

@@ -87,7 +87,7 @@ def test_a_namesake_in_another_split_is_not_taken_for_our_image(tmp_path):
     ("keys", "message"),
     [
         ({"image_id": 99, "category_id": 1}, "none of its 1 detections"),
-        ({"image_id": 7, "category_id": 2}, "entry 1: .*no class with the number 2"),
+        ({"image_id": 7, "category_id": 2}, "no class with the number 2"),
         ({"image_id": "a", "category_id": 1}, "fits 2 images"),
         ({"category_id": 1}, "'image_id' is missing"),
     ],

@@ -1,7 +1,7 @@
 """`dpm evaluate`: score detectors, or a results file, against a dataset."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 from click.core import ParameterSource
@@ -14,6 +14,7 @@ from bridge.cli.evaluate.table import score_table
 from bridge.methods import DEFAULT_METHOD, METHODS
 from dpm.evaluation.plot import plot_format, plot_precision_recall
 from dpm.io.outputs import check_outputs
+from dpm.results.numbering import Numbering
 
 _DETECTOR_OPTIONS = {
     "model_names", "methods", "min_size", "max_size", "out", "format", "workers", "scheduler"
@@ -34,7 +35,17 @@ _DETECTOR_OPTIONS = {
     help="Repeat it to compare methods on one scoring pass.",
 )
 @click.option("--results", type=options.PATH, help="Score this file or folder from any detector.")
-@click.option("--label", help="The dataset's class to score.  [default: the model's own]")
+@click.option(
+    "--class-numbers",
+    type=click.Choice(get_args(Numbering)),
+    help="What the class numbers of --results mean, where that is in doubt.",
+)
+@click.option(
+    "--label",
+    "labels",
+    multiple=True,
+    help="A class of the dataset to score.  [default: the models' own; all for --results]",
+)
 @options.max_detections
 @click.option("--only-present", is_flag=True, help="Score only the images that hold the class.")
 @click.option(
@@ -55,14 +66,15 @@ def command(
     dataset_path: Path,
     split: str | None,
     results: Path | None,
-    label: str | None,
+    class_numbers: Numbering | None,
+    labels: tuple[str, ...],
     max_detections: int | None,
     only_present: bool,
     iou: float,
     plot: Path | None,
     **detection: Any,
 ) -> None:
-    """Score detections against a VOC, COCO, YOLO or KITTI dataset, by the VOC rules.
+    """Score detections against a dataset of annotated images, by the VOC rules.
 
     AP is all-point average precision, AP11 that of VOC2007, AUC the area under the curve itself,
     and recall the greatest reached. With several methods, each one's lead over the first comes
@@ -75,6 +87,7 @@ def command(
       dpm evaluate coco/ --results found.json
     """
     options.need("--out", detection["out"], format=detection["format"])
+    options.need("--results", results, class_numbers=class_numbers)
     if plot:
         plot_format(plot)  # refuse a wrong name before the long part
     dataset = dpm.load_dataset(dataset_path, split)
@@ -82,9 +95,9 @@ def command(
     check_outputs([plot] if plot else [], inputs)
     if results:
         _refuse_detector_options(click.get_current_context())
-        evaluations = score_file(dataset, results, label, iou, max_detections)
+        evaluations = score_file(dataset, results, labels, iou, max_detections, class_numbers)
     else:
-        evaluations = score_models(dataset, inputs, label, iou, max_detections, **detection)
+        evaluations = score_models(dataset, inputs, labels, iou, max_detections, **detection)
     if only_present:
         evaluations = {row: each.where_present() for row, each in evaluations.items()}
     click.echo(score_table(evaluations, only_present))

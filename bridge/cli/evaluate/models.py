@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import compress, product
 from pathlib import Path
 
 import click
@@ -10,7 +10,9 @@ import click
 import dpm
 from bridge.batch import Comparison
 from bridge.cli.evaluate.table import Row
-from bridge.cli.terminal import progress
+from bridge.cli.terminal import note, note_reduced, progress
+from bridge.pipeline import Pipeline, as_model
+from dpm.errors import some
 from dpm.evaluation import Evaluator
 from dpm.io.naming import distinct_stems, relative_names
 from dpm.io.outputs import check_outputs
@@ -21,7 +23,7 @@ from dpm.results import ImageResult, result_files, write_results
 def score_models(
     dataset: dpm.Dataset,
     inputs: list[Path],
-    label: str | None,
+    wanted: tuple[str, ...],
     iou: float,
     most: int | None,
     *,
@@ -34,7 +36,8 @@ def score_models(
     **sizes: float | None,
 ) -> dict[Row, dpm.Evaluation]:
     """A row for each model and method. With `out`, the detections are written too."""
-    models = dict(zip(_short_names(model_names), map(dpm.load_model, model_names), strict=True))
+    model_names = tuple(dict.fromkeys(model_names))
+    models = dict(zip(_short_names(model_names), map(as_model, model_names), strict=True))
     methods = tuple(dict.fromkeys(methods))
     comparison = Comparison(
         list(models.values()),
@@ -44,17 +47,22 @@ def score_models(
         threads=threads_per_image(len(dataset), workers, scheduler),
         **sizes,
     )
-    evaluators = {}
-    for (name, model), method in product(models.items(), methods):
-        row = Row(dataset.find_label(label or model.label), name, method)
-        evaluators[row] = Evaluator(dataset, {model.label: row.label}, iou)
+    classes = _classes(dataset, {name: Pipeline(m).labels for name, m in models.items()}, wanted)
+    scored = [bool(theirs) for (_, _, theirs), _ in product(classes, methods)]
+    evaluators = {
+        Row(theirs, name, method): Evaluator(dataset, {ours: theirs}, iou)
+        for (name, ours, theirs), method in product(classes, methods)
+        if theirs
+    }
+    note_reduced(models.values(), {i.path.name: i.size for i in dataset}, sizes["min_size"])
     paths = [image.path for image in dataset]
     if missing := [path for path in paths if not path.is_file()]:
         raise dpm.InputError(f"{missing[0]}: no such image ({len(missing):,} missing in all)")
 
     def detect() -> Iterator[list[dpm.Detections]]:
         stream = dpm.parallel_map(comparison.detect, paths, workers=workers, scheduler=scheduler)
-        for findings in progress(stream, len(paths), "Detecting"):
+        for every in progress(stream, len(paths), "Detecting"):
+            findings = list(compress(every, scored))
             for evaluator, found in zip(evaluators.values(), findings, strict=True):
                 evaluator.add(found)
             yield findings
@@ -65,6 +73,27 @@ def score_models(
         for _ in detect():
             pass
     return {row: each for row in evaluators for each in evaluators[row].results().values()}
+
+
+def _classes(
+    dataset: dpm.Dataset, labels: dict[str, Sequence[str]], wanted: tuple[str, ...]
+) -> list[tuple[str, str, str | None]]:
+    """For each label of each model: the model, the label, and the dataset's class to score."""
+    pairs = [(name, label) for name, own in labels.items() for label in own]
+    chosen = list(dict.fromkeys(map(dataset.find_label, wanted)))
+    if len(chosen) == 1 and len(pairs) == len(labels):  # the dataset's name for the one class
+        return [(*pair, chosen[0]) for pair in pairs]
+    theirs = [dataset.matching_label(label) for _, label in pairs]
+    if missing := [label for label in chosen if label not in theirs]:
+        raise dpm.InputError(f"no --model finds {missing[0]!r}")
+    if not chosen:
+        for own in labels.values():
+            if not any(map(dataset.matching_label, own)):
+                dataset.find_label(own[0])  # its error lists the labels
+        if lacking := [label for _, label in pairs if not dataset.matching_label(label)]:
+            note(f"left out the labels that the dataset lacks: {some(lacking, 20)}")
+    theirs = [label if label in chosen or not chosen else None for label in theirs]
+    return [(*pair, label) for pair, label in zip(pairs, theirs, strict=True)]
 
 
 def _short_names(models: Sequence[str]) -> list[str]:

@@ -4,45 +4,37 @@ from pathlib import Path
 
 import dpm
 from bridge.cli.evaluate.table import Row
-from bridge.cli.terminal import count, echo, one_line
+from bridge.cli.terminal import note
+from dpm.errors import some
+from dpm.results.numbering import Numbering
 
 
 def score_file(
-    dataset: dpm.Dataset, path: Path, label: str | None, iou: float, most: int | None
+    dataset: dpm.Dataset,
+    path: Path,
+    wanted: tuple[str, ...],
+    iou: float,
+    most: int | None,
+    class_numbers: Numbering | None,
 ) -> dict[Row, dpm.Evaluation]:
-    """A row for `label`, or else for each class that the file and the dataset share."""
-    detections, elsewhere = dpm.read_results(path, dataset)
-    if elsewhere:
-        _note(f"Left out {count(elsewhere, 'detection')} in images outside the dataset.")
+    """A row for each wanted label, or else for each class that has objects in the dataset."""
+    detections = dpm.read_results(path, dataset, class_numbers=class_numbers).detections
     named = set().union(*(found.label.tolist() for found in detections))
-    if label is not None:
-        # As for a model, --label may also be the dataset's name for a file's only class.
-        foreign = len(named) == 1 and not dataset.matching_label(min(named))
-        labels = {min(named) if foreign else label: dataset.find_label(label)}
-    elif "" in named and len(dataset.labels) > 1:
-        raise dpm.InputError(f"{path}: does not name its class; give --label")
-    else:
-        labels = {name: name for name in _shared_labels(dataset, named)}
+    foreign = sorted(name for name in named if name and not dataset.matching_label(name))
+    labels = {name: name for name in map(dataset.find_label, wanted)}
+    if len(wanted) == len(named) == len(foreign) == 1:  # as for a model with another name
+        labels = dict.fromkeys(foreign, dataset.find_label(wanted[0]))
+        note(f"{path}: its only class, {foreign[0]}, is scored as {wanted[0]}")
+    elif "" in named and len(wanted or dataset.labels) > 1:
+        raise dpm.InputError(f"{path}: does not name its class; give one --label")
+    elif not wanted:
+        labels = {name: name for name in dataset.labels_with_objects or dataset.labels}
+        if foreign and len(foreign) == len(named):
+            dataset.find_label(foreign[0])  # its error lists the labels
+        if unscored := sorted(n for n in named if n and dataset.matching_label(n) not in labels):
+            note(f"left out the labels that have no objects in the dataset: {some(unscored, 20)}")
     evaluations = dpm.evaluate_labels(dataset, detections, labels, min_iou=iou)
     return {
         Row(labels[name], path.name, "results"): each if most is None else each.top(most)
         for name, each in evaluations.items()
     }
-
-
-def _shared_labels(dataset: dpm.Dataset, named: set[str]) -> list[str]:
-    """The dataset's labels that are worth a row. Those left out on either side are reported."""
-    known = {dataset.matching_label(name) for name in named} - {None}
-    if unknown := sorted(name for name in named if name and not dataset.matching_label(name)):
-        if not known:
-            dataset.find_label(unknown[0])  # its error lists the labels
-        _note(f"Left out labels that the dataset lacks: {', '.join(unknown)}")
-    present = {name for image in dataset for name in image.labels[image.required].tolist()}
-    chosen = (known & present) or known or present
-    if len(chosen) > 1 and (missed := ", ".join(sorted(present - chosen))):
-        _note(f"The mean leaves out labels without detections: {missed}")
-    return [name for name in dataset.labels if name in chosen]
-
-
-def _note(text: str) -> None:
-    echo(one_line(text), err=True)

@@ -41,5 +41,6 @@ def score_table(evaluations: Mapping[Row, dpm.Evaluation], only_present: bool) -
 
 
 def _mean_figures(evaluations: list[dpm.Evaluation]) -> list[str]:
-    figures = [(each.ap, each.ap11, each.auc, each.max_recall) for each in evaluations]
-    return [f"{mean:.3f}" for mean in np.mean(figures, axis=0)]
+    """A class without objects has no figures, and so no part in a mean."""
+    figures = [(e.ap, e.ap11, e.auc, e.max_recall) for e in evaluations if e.positives.any()]
+    return [f"{mean:.3f}" for mean in np.mean(figures, axis=0)] if figures else ["-"] * 4

@@ -51,7 +51,7 @@ def test_methods_and_models_share_one_scoring_pass(monkeypatch):
     table = rows("coco", *RING, "--model", "square.npz", "--method", "soft-nms", "--plot", "p.png")
     assert [(row["Label"], row["Method"], row["Recall"]) for row in table] == [
         (label, method, recall)
-        for label, recall in (("ring", "0.667"), ("square", "0.000"), ("(mean)", "0.333"))
+        for label, recall in (("ring", "0.667"), ("square", "-"), ("(mean)", "0.667"))
         for method in ("nms", "soft-nms")
     ]
     assert table[1]["AP over nms (95%)"] == "+0.000 (+0.000 to +0.000)"
@@ -107,8 +107,26 @@ def test_a_missing_image_stops_the_evaluation():
     assert "12.png: no such image" in run("evaluate", "voc", *RING).stderr
 
 
-def test_labels_that_are_missing_from_the_mean_are_named():
-    objects = [dpm.Annotation(label, [0, 0, 9, 9]) for label in ("cat", "cow", "dog")]
-    dpm.write_dataset([dpm.AnnotatedImage.of("photos/10.png", 1, (176, 128), objects)], "farm")
-    Path("r.csv").write_text("image_id,label,score,x,y,w,h\n1,cat,1,0,0,9,9\n1,dog,1,0,0,9,9")
-    assert run("evaluate", "farm", "--results", "r.csv").stderr.endswith("detections: cow\n")
+def test_the_mean_covers_exactly_the_classes_that_have_objects():
+    objects = [dpm.Annotation(label, [0, 0, 9, 9]) for label in ("cat", "cow")]
+    image = dpm.AnnotatedImage.of("photos/10.png", 1, (176, 128), objects)
+    dpm.write_dataset(dpm.Dataset([image], {"cat": 1, "cow": 2, "dog": 3}), "farm")
+    Path("r.csv").write_text("image_id,label,score,x,y,w,h\n1,cat,1,0,0,9,9")
+    table = [(row["Label"], row["AP"]) for row in rows("farm", "--results", "r.csv")]
+    assert table == [("cat", "1.000"), ("cow", "0.000"), ("(mean)", "0.500")]
+    Path("r.csv").write_text(Path("r.csv").read_text() + "\n1,dog,1,0,0,9,9")
+    result = run("evaluate", "farm", "--results", "r.csv")
+    assert result.stderr.endswith("no objects in the dataset: dog\n")
+    assert "0.500" in result.stdout
+    chosen = rows("farm", "--results", "r.csv", "--label", "dog", "--label", "cat")
+    assert [row["AP"] for row in chosen] == ["-", "1.000", "1.000"]
+
+
+def test_several_labels_choose_among_the_models():
+    dpm.save_model(ring_model("hoop"), "hoop.npz")
+    dpm.save_model(ring_model("square"), "square.npz")
+    models = [*RING, "--model", "hoop.npz", "--model", "square.npz"]
+    table = rows("coco", *models, "--label", "ring", "--label", "square")
+    assert [row["Model"] for row in table] == ["ring.npz", "square.npz", ""]
+    refused = run("evaluate", "coco", *RING, "--label", "ring", "--label", "square")
+    assert "no --model finds 'square'" in refused.stderr

@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+import yaml
+from PIL import Image
 from pycocotools.coco import COCO
 
 import dpm
 from tests.dpm.datasets.samples import sample
+from tests.dpm.io.test_images import save_turned
 
 
 @pytest.mark.parametrize("format", ["coco", "voc", "yolo"])
@@ -35,3 +38,29 @@ def test_a_failure_leaves_nothing_behind(tmp_path):
     with pytest.raises(FileNotFoundError):
         dpm.write_dataset(dataset, tmp_path / "out")
     assert [entry.name for entry in tmp_path.iterdir()] == ["photos"]
+
+
+def test_a_yolo_set_has_what_ultralytics_demands(tmp_path):
+    Image.new("P", (100, 50)).save(tmp_path / "classes.gif")
+    boxes = [dpm.Annotation("no", box) for box in ([-60, 0, 50, 60], [200, 0, 210, 9])]
+    image = dpm.AnnotatedImage.of(tmp_path / "classes.gif", 1, (100, 50), boxes)
+    dpm.write_dataset([image], tmp_path / "out", "yolo", "test")
+    config = yaml.safe_load((tmp_path / "out/data.yaml").read_text())
+    assert config == dict.fromkeys(["train", "val", "test"], "images/test") | {"names": {0: "no"}}
+    [copy] = dpm.load_dataset(tmp_path / "out")
+    assert (copy.path.name, copy.xyxy.tolist()) == ("classes_2.png", [[0, 0, 50, 50]])
+
+
+@pytest.mark.parametrize("format", ["coco", "voc", "yolo"])
+def test_several_splits_share_a_folder(tmp_path, format):
+    whole = sample(tmp_path / "photos")
+    dpm.write_dataset({"train": whole[:1], "val": whole[1:]}, tmp_path / "out", format)
+    sizes = [len(dpm.load_dataset(tmp_path / "out", split)) for split in ("train", "val", None)]
+    assert sizes == [1, 2, 3]
+
+
+def test_a_turned_photo_is_written_upright(tmp_path):
+    path = save_turned(Image.new("RGB", (50, 100)), tmp_path / "a.jpg", 6)
+    dpm.write_dataset([dpm.AnnotatedImage.of(path, 1, (100, 50))], tmp_path / "out")
+    with Image.open(tmp_path / "out/images/a.jpg") as copy:
+        assert (copy.size, dict(copy.getexif())) == ((100, 50), {})

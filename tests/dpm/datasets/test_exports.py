@@ -1,0 +1,233 @@
+"""The exports of labelling tools, laid out as their sources write them."""
+
+import json
+import warnings
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import dpm
+from tests.dpm.datasets.samples import KITTI_TAIL, bndbox, lay_out, voc_xml
+from tests.dpm.datasets.test_reading import BOX, LAYOUTS, OBJECT, SIZE, YOLO_LINE, coco
+from tests.dpm.io.test_images import save_turned
+
+pytestmark = pytest.mark.filterwarnings("error::dpm.errors.InputWarning")
+
+FROM_ZERO = f"<object><name>person</name>{bndbox(*BOX)}</object>"
+CVAT_SOURCE = "<source><annotation>Unknown</annotation><image>Unknown</image></source>"
+REGION = {"x": 10, "y": 10, "width": 20, "height": 80, "rectanglelabels": ["person"]}
+ORIGINAL = {"original_width": 200, "original_height": 100}
+CENTRED = {"label": "person", "coordinates": {"x": 40, "y": 50, "width": 40, "height": 80}}
+
+
+def cvat(body):
+    size = "<original_size><width>200</width><height>100</height></original_size>"
+    return (
+        f"<annotations><version>1.1</version><meta><task>{size}</task></meta>{body}</annotations>"
+    )
+
+
+def cvat_image(shape):
+    image = f'<image id="0" name="a.jpg" subset="Train" width="200" height="100">{shape}</image>'
+    return {"images/Train/a.jpg": SIZE, "annotations.xml": cvat(image)}
+
+
+def label_studio(*annotations):
+    guess = {"result": [ORIGINAL | {"value": REGION}]}
+    task = {"annotations": annotations, "predictions": [guess]}
+    task["data"] = {"image": "/data/upload/3/0a1b2c3d-a%20b.jpg"}
+    return {"images/a b.jpg": SIZE, "project-3.json": json.dumps([task])}
+
+
+def annotation(region=REGION, **flags):
+    return {"result": [ORIGINAL | {"value": region}], **flags}
+
+
+def roboflow_coco():
+    content = json.loads(coco().replace('"category_id": 0', '"category_id": 1'))
+    content["categories"] = [
+        {"id": 0, "name": "Person", "supercategory": "none"},
+        {"id": 1, "name": "person", "supercategory": "Person"},
+    ]
+    return json.dumps(content)
+
+
+EXPORTS = {
+    "Label Studio YOLO": {
+        "images/a.jpg": SIZE,
+        "labels/a.txt": YOLO_LINE,
+        "classes.txt": "car\nperson\n",
+        "notes.json": '{"categories": [{"id": 0, "name": "car"}], "info": {}}',
+    },
+    "Label Studio VOC": {
+        "images/a.jpg": SIZE,
+        "Annotations/a.xml": voc_xml(f"<owner><name>Label Studio</name></owner>{FROM_ZERO}"),
+    },
+    "Label Studio JSON": label_studio(annotation(), annotation(was_cancelled=True)),
+    "Label Studio JSON, turned": label_studio(
+        annotation(REGION | {"x": 30, "width": 40, "height": 40, "rotation": 90})
+    ),
+    "Label Studio JSON-MIN": {
+        "a.jpg": SIZE,
+        "p.json": json.dumps([{"image": "/data/local-files/?d=x/a.jpg", "l": [REGION | ORIGINAL]}]),
+    },
+    "CVAT box": cvat_image('<box label="person" xtl="20" ytl="10" xbr="60" ybr="90"/>'),
+    "CVAT turned box": cvat_image(
+        '<box label="person" xtl="0" ytl="30" xbr="80" ybr="70" rotation="90"/>'
+    ),
+    "CVAT polygon": cvat_image('<polygon label="person" points="20,10;60,50;30,90"/>'),
+    "CVAT ellipse": cvat_image('<ellipse label="person" cx="40" cy="50" rx="20" ry="40"/>'),
+    "CVAT track": {
+        "images/frame_000003.PNG": SIZE,
+        "annotations.xml": cvat(
+            '<track label="person"><box frame="3" outside="0" xtl="20" ytl="10" xbr="60" ybr="90"/>'
+            '<box frame="4" outside="1" xtl="20" ytl="10" xbr="60" ybr="90"/></track>'
+        ),
+    },
+    "CVAT VOC": {"JPEGImages/a.jpg": SIZE, "Annotations/a.xml": voc_xml(CVAT_SOURCE + FROM_ZERO)},
+    "CVAT COCO, turned": {
+        "images/default/a.jpg": SIZE,
+        "annotations/instances_default.json": coco(bbox=(0, 30, 80, 40)).replace(
+            '"bbox"', '"attributes": {"rotation": 90}, "bbox"'
+        ),
+    },
+    "CVAT YOLO": {
+        "obj_train_data/a.jpg": SIZE,
+        "obj_train_data/a.txt": YOLO_LINE,
+        "obj.names": "car\nperson\n",
+        "train.txt": "data/obj_train_data/a.jpg\n",
+    },
+    "CVAT Ultralytics": {
+        "images/Night/a.jpg": SIZE,
+        "labels/Night/a.txt": YOLO_LINE,
+        "Night.txt": "data/images/Night/a.jpg\n",
+        "data.yaml": "Night: Night.txt\nnames: {0: car, 1: person}\npath: .",
+    },
+    "Roboflow COCO": {"train/a.jpg": SIZE, "train/_annotations.coco.json": roboflow_coco()},
+    "Roboflow Darknet": {
+        "train/a.jpg": SIZE,
+        "train/a.txt": YOLO_LINE,
+        "train/_darknet.labels": "car\nperson",
+        "README.roboflow.txt": "An export",
+    },
+    "labelImg Create ML": {
+        "a.jpg": SIZE,
+        "a.json": json.dumps([{"image": "a.jpg", "verified": False, "annotations": [CENTRED]}]),
+    },
+    "Ultralytics from another machine": {
+        "data/val/images/a.jpg": SIZE,
+        "data/val/labels/a.txt": YOLO_LINE * 2,
+        "runs/curve.png": SIZE,
+        "data.yaml": "path: C:\\me\\data\nvalidation: val/images\ntest: null\nnames: [car, person]",
+    },
+    "Ultralytics with whole paths": {
+        "val/images/a.jpg": SIZE,
+        "val/labels/a.txt": YOLO_LINE,
+        "data.yaml": "val: /content/set/val/images\nnc: 2\nnames: [car, person]",
+    },
+}
+
+
+@pytest.mark.parametrize("export", EXPORTS)
+def test_every_export_gives_the_same_object(tmp_path, export):
+    dataset = dpm.load_dataset(lay_out(tmp_path, EXPORTS[export]))
+    [image] = dataset
+    assert (image.size, image.labels.tolist()) == (SIZE, ["person"])
+    assert set(dataset.labels) <= {"car", "person"}
+    np.testing.assert_allclose(image.xyxy, [BOX])
+
+
+def test_label_studio_states_the_stored_size_for_boxes_on_the_turned_image(tmp_path):
+    save_turned(Image.new("RGB", SIZE[::-1]), tmp_path / "a.jpg", 6)
+    content = json.loads(coco(size=SIZE[::-1])) | {"info": {"contributor": "Label Studio"}}
+    [image] = dpm.load_dataset(lay_out(tmp_path, {"result.json": json.dumps(content)}))
+    assert image.xyxy.tolist() == [BOX]
+
+
+def test_each_folder_of_labelimg_has_its_own_class_list(tmp_path):
+    files = {"classes.txt": "", "a/classes.txt": "car\nperson", "b/classes.txt": "person\ncar"}
+    files |= {"a/1.jpg": SIZE, "a/1.txt": YOLO_LINE, "b/1.jpg": SIZE, "b/1.txt": YOLO_LINE}
+    dataset = dpm.load_dataset(lay_out(tmp_path, files))
+    assert [image.labels.tolist() for image in dataset] == [["person"], ["car"]]
+    assert not dataset.has_label_ids
+
+
+YOLO = LAYOUTS["yolo"] | {"data.yaml": "val: images/val\nnames: [car, person]"}
+
+
+def config(text):
+    return YOLO | {"data.yaml": f"{text}\nnames: [car, person]"}
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (config("val: [images/val, images/nigth]"), "names images/nigth, which does not exist"),
+        (config("val: night/images/val"), "night/images/val, which does not exist"),
+        (config("val: images/val\nnc: 3"), "nc is 3, but there are 2 names"),
+        (
+            YOLO | {"images/val/b.jpg": SIZE, "labels/val/b (1).txt": YOLO_LINE},
+            r"b \(1\).txt has no",
+        ),
+        ({"a.jpg": SIZE, "a.txt": YOLO_LINE, "classes.txt": "a\n\nb"}, "line 2: a blank line"),
+        (label_studio(annotation(), annotation()), "has 2 annotations"),
+        ({"a.jpg": SIZE, "a.png": SIZE, "a.xml": voc_xml("")}, "fits both a.jpg and a.png"),
+        ({"stale.jpg": SIZE, "stale.xml": voc_xml(""), "b.xml": voc_xml("")}, "annotated twice"),
+    ],
+)
+def test_what_has_two_readings_is_refused(tmp_path, files, message):
+    with pytest.raises(dpm.InputError, match=message):
+        dpm.load_dataset(lay_out(tmp_path, files))
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (config("val: images/val\ntest: gone"), "names gone, which does not exist; it is left"),
+        (YOLO | {"labels/val/b.txt": YOLO_LINE}, "no image: .*b.txt"),
+        (YOLO | {"labels/night/b.txt": YOLO_LINE}, "no image: .*night/b.txt"),
+        (config("val: images/val\ntest: t") | {"t/b.jpg": SIZE}, "t: no image has a label file"),
+        ({"a.jpg": SIZE, "a.xml": voc_xml(OBJECT), "b.jpg": SIZE}, "no annotation file: b"),
+        ({"a.json": coco()}, "annotated, but missing: .*a.jpg"),
+        (YOLO | {"val.json": coco()}, "read as COCO; for its YOLO labels, give"),
+        (cvat_image('<points label="person" points="1,2"/>'), "give no box: points"),
+    ],
+)
+def test_nothing_is_left_out_in_silence(tmp_path, files, message):
+    with pytest.warns(dpm.InputWarning, match=message):
+        assert len(dpm.load_dataset(lay_out(tmp_path, files))) == 1
+
+
+def test_a_list_may_leave_labelled_images_to_another_split(tmp_path):
+    files = LAYOUTS["yolo with a list"] | {"images/b.jpg": SIZE, "labels/b.txt": YOLO_LINE}
+    with warnings.catch_warnings(action="error", category=dpm.InputWarning):
+        assert len(dpm.load_dataset(lay_out(tmp_path, files), "val")) == 1
+
+
+def kitti(root, *rows, tail=KITTI_TAIL):
+    text = "".join(f"{label} 0 0 0 {box} {tail}\n" for label, box in rows)
+    return dpm.load_dataset(lay_out(root, {"image_2/0.png": (400, 200), "label_2/0.txt": text}))
+
+
+@pytest.mark.parametrize(("label", "alike"), [("Car", "Van"), ("Pedestrian", "Person_sitting")])
+def test_kittis_ignore_rules(tmp_path, label, alike):
+    others = ("Truck", "0 100 50 150"), ("DontCare", "300 0 400 99")
+    dataset = kitti(tmp_path, (label, "0 0 50 50"), (alike, "100 0 150 50"), *others)
+    boxes = [
+        [100, 0, 150, 50],
+        [200, 0, 250, 24],
+        [310, 0, 350, 50],
+        [0, 100, 50, 150],
+        [0, 0, 50, 50],
+    ]
+    found = [dpm.Detections(boxes, [5, 4, 3, 2, 1], label)]
+    assert dpm.evaluate(dataset, found, label).outcome.tolist() == [-1, -1, -1, 0, 1]
+    assert dataset[0].only(label).required.tolist() == [True, False, False]
+    dpm.write_dataset(dataset, tmp_path / "voc", "voc")
+    assert dpm.evaluate(dpm.load_dataset(tmp_path / "voc"), found, label).ap == pytest.approx(1 / 5)
+
+
+def test_other_objects_in_kittis_format_are_not_ignored_for_being_small(tmp_path):
+    dataset = kitti(tmp_path, ("hex nut", "0 0 20 20"), tail="-1 -1 -1 -1 -1 -1 -1 1.0")
+    assert dpm.evaluate(dataset, [dpm.Detections([[0, 0, 20, 20]], [1])], "hex nut").ap == 1

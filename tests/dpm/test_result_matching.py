@@ -1,0 +1,141 @@
+"""Which image and which class an entry of a results file means."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import dpm
+from dpm import AnnotatedImage, Annotation
+from tests.dpm.datasets.samples import lay_out
+from tests.dpm.test_results import TARGETS, entries, write_truth
+
+pytestmark = pytest.mark.filterwarnings("error::dpm.errors.InputWarning")
+
+PIECES = [
+    "a",
+    "A",
+    "1",
+    "01",
+    "2",
+    ".0",
+    " ",
+    "#",
+    "'",
+    "=",
+    ",",
+    '"',
+    "é",
+    "\udcff",
+    ".png",
+    "classes",
+]
+STEMS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=3).map("".join)
+NAMES = st.tuples(
+    st.sampled_from(["", "", "a/", "a/a/", "b c/"]),
+    STEMS.filter(lambda stem: stem[0] != "."),
+    st.sampled_from([".jpg", ".png"]),
+).map("".join)
+
+
+def dataset_of(names, labels=("cat",), format=""):
+    images = [
+        AnnotatedImage.of(Path("/absent", name), len(names) - at, (900, 99), [
+            Annotation(labels[at % len(labels)], [30 * at + 5, 10, 30 * at + 25, 50])
+        ])
+        for at, name in enumerate(names)
+    ]  # fmt: skip
+    first = 0 if format == "yolo" else 1
+    dataset = dpm.Dataset(images, {label: id for id, label in enumerate(labels, first)})
+    dataset.format = format
+    return dataset
+
+
+@pytest.mark.parametrize("format", TARGETS)
+@settings(max_examples=60)
+@given(
+    st.lists(NAMES, min_size=1, max_size=8, unique=True),
+    st.permutations(["dog", "hot_dog", "a/b", "7"]),
+)
+def test_our_results_read_back_whatever_the_names(tmp_path_factory, format, names, labels):
+    dataset = dataset_of(names, labels, "coco")
+    path, written = write_truth(dataset, tmp_path_factory.mktemp("names"), format)
+    for before, after in zip(written, dpm.read_results(path, dataset).detections, strict=True):
+        np.testing.assert_allclose(after.xyxy, before.xyxy, atol=1e-3)
+        assert after.label.tolist() == before.label.tolist()
+
+
+ROW = {"image": "a.jpg", "xmin": 5, "ymin": 10, "xmax": 25, "ymax": 50, "score": 0.5}
+
+
+@given(
+    st.permutations(list((ROW | {"class": 2, "name": "cat", "width": 900, "height": 99}).items()))
+)
+def test_any_order_of_columns_gives_the_same(tmp_path_factory, columns):
+    path = tmp_path_factory.getbasetemp() / "columns.csv"
+    path.write_text("\n".join(",".join(map(str, row)) for row in zip(*columns, strict=True)))
+    [found] = dpm.read_results(path, dataset_of(["a.jpg"], ["cat", "dog"])).detections
+    assert (found.xyxy.tolist(), found.label.tolist()) == ([[5, 10, 25, 50]], ["cat"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("image,path,score,x,y,w,h\na.jpg,b.jpg,1,0,0,9,9", "image and path could each be"),
+        ("image,label,score,x,y,w,h\na.jpg,cat,1,0,0,9,9\na.jpg,,1,0,0,9,9", "and some do not"),
+        ("image,score,x,y,w,h\nday/a.jpg,1,0,0,9,9\nnight/a.jpg,1,0,0,9,9", "all fit"),
+        ("image_id,score,x,y,w,h\n1,1,0,0,9,9\n7,1,0,0,9,9", "has the image_id 7"),
+    ],
+)
+def test_what_is_in_doubt_is_refused(tmp_path, text, message):
+    with pytest.raises(dpm.InputError, match=message):
+        dpm.read_results(
+            lay_out(tmp_path, {"r.csv": text}) / "r.csv",
+            dataset_of(["a.jpg", "7.jpg"], format="coco"),
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("r/a.txt", "0 .9 .0166 .303 .0222 .404", "the confidence came first"),
+        ("r.json", '[{"image_id": 1, "label": "cat", "bbox": [5, 10, 25, 50], "score": 1}]', "far"),
+        ("r.csv", "image,score,x,y,w,h\na.jpg,1,15,30,20,40", "were the centre"),
+        ("r.txt", "a .9 11 6 50 25", "y came before x"),
+        ("r.txt", "a .9 6 11 25 50\nb .9 6 11 25 50", "outside the dataset: b"),
+    ],
+)  # fmt: skip
+def test_what_looks_mistaken_is_reported(tmp_path, name, text, message):
+    path = lay_out(tmp_path, {name: text}) / name.partition("/")[0]
+    with pytest.warns(dpm.InputWarning, match=message):
+        dpm.read_results(path, dataset_of(["a.jpg"], format="yolo"))
+
+
+def test_ultralytics_counts_from_one_and_the_dataset_from_zero(tmp_path):
+    def labels(*numbers, **options):
+        keys = ({"file_name": "a.jpg", "category_id": number} for number in numbers)
+        dataset = dataset_of(["a.jpg"], ["person", "car", "dog"], "yolo")
+        path = entries(tmp_path / "r.json", *keys)
+        return dpm.read_results(path, dataset, **options).detections[0].label.tolist()
+
+    assert labels(0, 1) == labels(1, 2, class_numbers="from-1") == ["person", "car"]
+    with pytest.warns(dpm.InputWarning, match="category_id 1 is person"):
+        assert labels(1, 3) == ["person", "dog"]
+    with pytest.raises(dpm.InputError, match=r"dataset \(car\) or from-1 \(person\)"):
+        labels(1, 2)
+    with pytest.raises(dpm.InputError, match="no class with the number 3"):
+        labels(0, 3)
+
+
+def test_a_name_without_its_folders_may_fit_two_images(tmp_path):
+    path = entries(tmp_path / "r.json", {"file_name": "a.jpg", "category_id": 1})
+    with pytest.raises(dpm.InputError, match="fits 2 images"):
+        dpm.read_results(path, dataset_of(["a.jpg", "sub/a.jpg"]))
+
+
+def test_a_class_that_ends_like_another_is_not_it(tmp_path):
+    files = {f"comp4_det_test_{label}.txt": "a .9 6 11 25 50" for label in ("dog", "hot_dog")}
+    [found] = dpm.read_results(lay_out(tmp_path, files), dataset_of(["a.jpg"], ["dog"])).detections
+    assert sorted(found.label) == ["dog", "hot_dog"]
