@@ -10,7 +10,7 @@ Ints = NDArray[np.intp]
 
 
 def as_floats(values: ArrayLike, name: str) -> Floats:
-    """`values` as a contiguous array of finite numbers, or an error that names the place."""
+    """`values` as a contiguous array of finite numbers, or an error that uses `name`."""
     try:
         array = np.asarray(values, dtype=np.float64, order="C")
     except (TypeError, ValueError) as error:
@@ -22,7 +22,7 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
 
 
 def as_boxes(boxes: ArrayLike, name: str = "boxes") -> Floats:
-    """`boxes` as an `(n, 4)` array whose corners are finite and in order."""
+    """`boxes` as an `(n, 4)` array whose corners are finite and in order. Errors use `name`."""
     array = as_floats(boxes, name)
     if array.shape == (0,):
         return array.reshape(0, 4)
@@ -36,7 +36,7 @@ def as_boxes(boxes: ArrayLike, name: str = "boxes") -> Floats:
 
 
 def as_scored_boxes(boxes: ArrayLike, scores: ArrayLike) -> tuple[Floats, Floats]:
-    """Checked boxes, and one finite score for each."""
+    """Checked `boxes`, and `scores` with one finite number for each."""
     xyxy, values = as_boxes(boxes), as_floats(scores, "scores")
     if values.shape != (len(xyxy),):
         raise InputError(f"there are {len(xyxy)} boxes, but scores has shape {values.shape}")
@@ -44,7 +44,7 @@ def as_scored_boxes(boxes: ArrayLike, scores: ArrayLike) -> tuple[Floats, Floats
 
 
 def area(boxes: Floats) -> Floats:
-    """Each box's area; 0 if its corners are out of order."""
+    """The area of each of `boxes`; 0 if its corners are out of order."""
     width, height = boxes[..., 2] - boxes[..., 0], boxes[..., 3] - boxes[..., 1]
     return np.maximum(width, 0) * np.maximum(height, 0)
 
@@ -65,5 +65,5 @@ def iou(first: Floats, second: Floats) -> Floats:
 
 
 def clip(boxes: Floats, size: tuple[int, int]) -> Floats:
-    """The part of each box that lies in an image of `size`, which is `(width, height)`."""
+    """The part of each of `boxes` that lies in an image of `size`, which is `(width, height)`."""
     return np.minimum(np.maximum(boxes, 0.0), np.array(size * 2, dtype=np.float64))

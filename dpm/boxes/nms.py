@@ -22,9 +22,25 @@ def nms(
     measure: Measure = "covered",
     limit: int | None = None,
 ) -> Ints:
-    """The indices of the boxes that no better kept box overlaps by more than `overlap`.
+    """Keep the boxes that no better kept box overlaps by more than `overlap`.
 
-    They come best first, the lowest index on a tie, and there are at most `limit`.
+    Args:
+        boxes: `(n, 4)`, as `x1 y1 x2 y2`.
+        scores: One for each box; higher is better.
+        overlap: The most that a kept box may overlap a better one, from 0 to 1.
+        measure: The intersection over the worse box's area (`"covered"`), or over the union
+            (`"iou"`).
+        limit: The most boxes to keep.
+
+    Returns:
+        Their indices, best first, and the lowest first on a tie.
+
+    Raises:
+        InputError: A box is reversed, a number is not finite, or an option is out of range.
+
+    Example:
+        >>> nms([[0, 0, 10, 10], [1, 0, 11, 10], [20, 0, 30, 10]], [0.5, 0.9, 0.1]).tolist()
+        [1, 2]
     """
     xyxy, values = as_scored_boxes(boxes, scores)
     check_number(overlap, "overlap", 0, 1)
@@ -40,10 +56,21 @@ def soft_nms(
     floor: float = 1e-3,
     limit: int | None = None,
 ) -> tuple[Ints, Floats]:
-    """Gaussian Soft-NMS (Bodla et al. 2017): the picks' indices, and their decayed scores.
+    """Gaussian Soft-NMS (Bodla et al. 2017), which lowers the scores of overlapping boxes.
 
-    Each pick multiplies the other scores by `exp(-overlap**2 / sigma)`. A box is dropped when
-    its score is no longer above `floor`.
+    Args:
+        boxes: `(n, 4)`, as `x1 y1 x2 y2`.
+        scores: One for each box, none negative.
+        sigma: Each pick multiplies the other scores by `exp(-overlap**2 / sigma)`.
+        measure: The overlap, as for `nms`.
+        floor: A box is dropped when its score is no longer above this.
+        limit: The most boxes to pick.
+
+    Returns:
+        The picks' indices, best first, and their lowered scores.
+
+    Raises:
+        InputError: A box is reversed, a score is negative, or an option is out of range.
     """
     xyxy, values = as_scored_boxes(boxes, scores)
     if (values < 0).any():

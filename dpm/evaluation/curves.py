@@ -13,9 +13,15 @@ from dpm.evaluation.matching import Outcome
 class Evaluation:
     """One label's detections over a dataset, most confident first, each with its outcome.
 
-    `image` is a detection's position in the dataset and `rank` its position among that image's
-    detections. `positives` counts each image's required objects. The curve has a point for each
-    detection that is not ignored. With no objects to find, recall and AP are 0.
+    The curve has a point for each detection that is not ignored. With no objects to find, recall
+    and AP are 0.
+
+    Attributes:
+        confidence: Each detection's.
+        outcome: Whether it is true (1), false (0) or ignored (-1).
+        image: Its image's position in the dataset.
+        rank: Its position among that image's detections.
+        positives: The number of required objects in each image.
     """
 
     confidence: NDArray[np.float64]
