@@ -3,7 +3,7 @@ from .boxes.detections import Detections
 from .boxes.nms import nms, soft_nms
 from .datasets import AnnotatedImage, Annotation, Dataset, load_dataset, write_dataset
 from .errors import InputError, InputWarning
-from .evaluation import Evaluation, bootstrap_ap, evaluate, evaluate_labels
+from .evaluation import Evaluation, bootstrap_ap, evaluate, evaluate_labels, mean_ap
 from .features import Features, Pyramid
 from .features.hog import hog, mirror
 from .figures.drawing import draw_detections
@@ -71,6 +71,7 @@ __all__ = [
     "load_dataset",
     "load_image",
     "load_model",
+    "mean_ap",
     "mirror",
     "nms",
     "parallel_map",
