@@ -33,13 +33,20 @@ class PartLayout:
 
 
 class Merged(PartLayout):
-    """Root and part windows all vote for the object hypotheses, in one graph (figure 4.7)."""
+    """Root and part windows all vote for the object hypotheses, in one graph (figure 4.7).
+
+    Attributes:
+        bias: which windows carry a hypothesis's bias: see `PartLayout`.
+    """
 
 
 class Separate(PartLayout):
     """Every window is a hypothesis of its own, and their gains are added up (equation 4.21).
 
     This is a heuristic: see `SeparateGraphs`.
+
+    Attributes:
+        bias: which windows carry a hypothesis's bias: see `PartLayout`.
     """
 
 

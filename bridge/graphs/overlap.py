@@ -15,7 +15,8 @@ class Kernel(NamedTuple):
 
     Attributes:
         inside: overlap is this much of the voter's share inside the hypothesis; the rest is IoU.
-        low, high: the vote rises from nothing to full between these overlaps.
+        low: the overlap up to which there is no vote.
+        high: the overlap from which the vote is full.
         min_iou: a pair with no more IoU than this has no edge.
         same_iou: a box with more IoU than this with a better hypothesis only votes.
     """
@@ -33,6 +34,7 @@ class OverlapGraph:
     Args:
         boxes: best first within each group.
         weights: positive, one for each box.
+        kernel: how overlap becomes a vote.
         ends: where each group of boxes ends. Groups share no edges. By default there is one.
 
     Attributes:

@@ -22,13 +22,15 @@ class PixelGraph(VoteGraph):
     pixels there are.
 
     Args:
+        windows: the weighted windows, and the hypotheses that own them.
         objective: `"coverage"` is the weight of the edges covered (4.9, and with sigma 4.19).
             `"sum-max"` adds up each pixel's best vote (3.10). `"edge-count"` is the number of edges
             at the pixels reached (4.3). Only the first has a form with sigma.
 
-    >>> graph = PixelGraph(VotingWindows.from_boxes([[0, 0, 2, 1], [1, 0, 3, 1]], [4, 2]))
-    >>> graph([0]), graph([0, 1])
-    (5.0, 6.0)
+    Example:
+        >>> graph = PixelGraph(VotingWindows.from_boxes([[0, 0, 2, 1], [1, 0, 3, 1]], [4, 2]))
+        >>> graph([0]), graph([0, 1])
+        (5.0, 6.0)
     """
 
     def __init__(self, windows: VotingWindows, objective: Objective = "coverage") -> None:

@@ -18,7 +18,20 @@ _AGGREGATED, _PLAIN = Aggregated(), Weighting()
 def window_graph(
     scene: Scene, layout: Layout = _AGGREGATED, weighting: Weighting = _PLAIN
 ) -> VoteGraph | SeparateGraphs:
-    """The `WindowGraph` of a scene. Item `i` is `scene.candidates[i]`."""
+    """The `WindowGraph` of a scene.
+
+    Args:
+        scene: the candidates to choose among.
+        layout: which windows vote. Only `Aggregated` works without a part model.
+        weighting: how scores become weights.
+
+    Returns:
+        A function whose item `i` is `scene.candidates[i]`. It is monotone and submodular, unless
+        the layout is `Separate`.
+
+    Raises:
+        InputError: if the options need parts and the scene has none.
+    """
     return _graph(scene, layout, weighting, WindowGraph)
 
 
@@ -28,7 +41,21 @@ def pixel_graph(
     weighting: Weighting = _PLAIN,
     objective: Objective = "coverage",
 ) -> VoteGraph | SeparateGraphs:
-    """The `PixelGraph` of a scene. Item `i` is `scene.candidates[i]`."""
+    """The `PixelGraph` of a scene.
+
+    Args:
+        scene: the candidates to choose among.
+        layout: which windows vote. Only `Aggregated` works without a part model.
+        weighting: how scores become weights.
+        objective: see `PixelGraph`.
+
+    Returns:
+        A function whose item `i` is `scene.candidates[i]`. It is monotone and submodular, unless
+        the layout is `Separate`.
+
+    Raises:
+        InputError: if the options need parts and the scene has none.
+    """
     return _graph(scene, layout, weighting, partial(PixelGraph, objective=objective))
 
 

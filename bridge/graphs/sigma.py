@@ -15,17 +15,33 @@ def overlap_count(first: ArrayLike, second: ArrayLike) -> Floats:
 
     The thesis has `w1 + w2 - 2` for `w1 + w2 - 1`, which leaves out a row and a column.
 
-    >>> float(overlap_count((2, 2), (2, 2)))
-    9.0
+    Args:
+        first: one size, or an array of them.
+        second: another, which is broadcast against it.
+
+    Returns:
+        A count for each pair of sizes.
+
+    Example:
+        >>> float(overlap_count((2, 2), (2, 2)))
+        9.0
     """
     return (_as_sizes(first) + _as_sizes(second) - 1).prod(axis=-1)
 
 
 def size_correction(sizes: ArrayLike, types: ArrayLike) -> Floats:
-    """Sigma for each of `sizes`, where windows come in the sizes `types`.
+    """The share, sigma, with which a window of each size covers its neighbours.
 
-    It is the fewest windows that can overlap one of any type, over the number that can overlap
-    this one, and at most 1.
+    Args:
+        sizes: `(width, height)` of one window or of several.
+        types: the sizes that windows come in.
+
+    Returns:
+        For each size, the fewest windows that can overlap one of any type, divided by the number
+        that can overlap this one. It is at most 1.
+
+    Raises:
+        InputError: if a side is under a pixel, or `types` is empty.
     """
     kinds = _as_sizes(types).reshape(-1, 2)
     if not len(kinds):

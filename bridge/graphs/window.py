@@ -16,10 +16,14 @@ class WindowGraph(VoteGraph):
 
     A gain takes time in proportion to the windows near the hypothesis.
 
-    >>> from bridge.graphs import VotingWindows
-    >>> graph = WindowGraph(VotingWindows.from_boxes([[0, 0, 2, 1], [1, 0, 3, 1]], [4, 2]))
-    >>> graph([0]), graph([0, 1])
-    (5.0, 6.0)
+    Args:
+        windows: the weighted windows, and the hypotheses that own them.
+
+    Example:
+        >>> from bridge.graphs import VotingWindows
+        >>> graph = WindowGraph(VotingWindows.from_boxes([[0, 0, 2, 1], [1, 0, 3, 1]], [4, 2]))
+        >>> graph([0]), graph([0, 1])
+        (5.0, 6.0)
     """
 
     def start(self) -> WindowState:

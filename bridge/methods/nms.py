@@ -11,7 +11,11 @@ from dpm.boxes.nms import Measure
 class NMS(Method):
     """Non-maximum suppression. The defaults are the procedure of the model's own release.
 
-    Confidences are raw scores. See `dpm.nms` for the options.
+    Confidences are raw scores.
+
+    Attributes:
+        overlap: a box is dropped if a better one that is kept overlaps it by more.
+        measure: the shared area is divided by the worse box's (`"covered"`) or the union (`"iou"`).
     """
 
     overlap: float = 0.5
@@ -28,7 +32,11 @@ class NMS(Method):
 class SoftNMS(Method):
     """Gaussian Soft-NMS (Bodla et al. 2017) on each score's margin over the threshold.
 
-    Confidences are the decayed margins. See `dpm.soft_nms` for the options.
+    Confidences are the decayed margins.
+
+    Attributes:
+        sigma: each pick multiplies the other margins by `exp(-overlap**2 / sigma)`.
+        measure: the shared area is divided by the worse box's (`"covered"`) or the union (`"iou"`).
     """
 
     sigma: float = 0.1

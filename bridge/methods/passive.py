@@ -61,7 +61,7 @@ class Passive(Method):
 
 @dataclass(frozen=True)
 class Window(Passive):
-    """Greedy picks on the `WindowGraph`. See `Passive` for the options."""
+    """Greedy picks on the `WindowGraph`. `layout`, `weighting` and `cost` are `Passive`'s."""
 
     def graph(self, scene: dpm.Scene) -> submod.Function:
         return window_graph(scene, self.layout, self.weighting)

@@ -19,7 +19,19 @@ _MOST_VOTES = 18
 
 
 def plot_responses(image: ImageLike, scene: Scene, candidate: int = 0) -> Figure:
-    """A candidate, its component's scores at its level, and each of its filters' responses."""
+    """A candidate, its component's scores at its level, and each of its filters' responses.
+
+    Args:
+        image: the image that was scored.
+        scene: a part model's, scored with `keep_responses=True`.
+        candidate: a row of the scene's candidates; by default the best.
+
+    Returns:
+        A matplotlib figure, which needs no display.
+
+    Raises:
+        InputError: if the scene has no response maps or no such candidate.
+    """
     responses, found = kept_responses(scene), placements(scene)
     if not len(found):
         raise InputError("the scene has no candidate to draw; lower the threshold")

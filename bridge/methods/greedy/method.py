@@ -28,7 +28,8 @@ class Greedy(Method):
     a person model on VOC2007 trainval.
 
     Attributes:
-        roots, parts: how far a picked root, and each of its parts, discounts the maps.
+        roots: how far a picked root discounts the roots' maps.
+        parts: how far each of its parts discounts the parts' maps.
         overlap: a further discount for overlapping a detection's box.
         expansion: lets a pick report a larger box that contains it.
         clustering: extends the discounts to clusters of windows.
