@@ -1,14 +1,14 @@
 """Facility location: each element counts its best vote."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from submod.functions._facility import FacilityState, assign
+from submod.functions.base import Function
 from submod.functions.bipartite import BipartiteFunction
 from submod.functions.relaxations import FacilityRelaxation, Relaxation
-from submod.inputs.points import similarities
 from submod.inputs.values import as_vector, finite
 from submod.state import State
 
@@ -93,14 +93,27 @@ class FacilityLocation(BipartiteFunction):
     @classmethod
     def from_points(
         cls, points: Any, metric: str = "euclidean", *, neighbors: int | None = None, **options: Any
-    ) -> Self:
+    ) -> Function:
         """The function that picks exemplars: `W` is the largest distance less each distance.
 
+        Up to 10,000 points it is a `FacilityLocation`. Above that, or if a point is so far away
+        that `W` would lose its digits, it has no matrix and finds distances when they are needed.
+        `maximize` then searches samples in near linear time, and claims no `guarantee`. Values,
+        gains and bounds always count every point.
+
         Args:
-            points: One row for each point, dense or sparse.
+            points: One row for each point, dense or sparse. A data frame's index labels them.
             metric: Any metric of `sklearn.metrics.pairwise_distances`.
             neighbors: Let each point be served only by this many nearest points, itself included.
-                By default all of them for up to 10,000 points, and otherwise 50.
-            **options: For the constructor.
+                By default by any point.
+            **options: For the constructor, such as `weights`.
+
+        Returns:
+            A monotone submodular function of the points, which has `assignment`.
+
+        Raises:
+            InputError: If a coordinate is not finite, or the metric cannot measure the points.
         """
-        return cls(similarities(points, metric, neighbors), **options)
+        from submod.functions.medoids.function import from_points
+
+        return from_points(cls, points, metric, neighbors, **options)

@@ -96,12 +96,16 @@ class GreedyRuns:
             runs.append(self._finish(*self.begin(start, barred, bounds), per_cost=False))
         return max(runs, key=lambda run: run.value)
 
-    def shortcut(self) -> list[int] | None:
+    def shortcut(self, improve: bool) -> list[int] | None:
         """The function's own picks, if it has a quicker way to them."""
-        return self.function.shortcut(
-            self.limits.k if self.limits.only_count else None,
-            lambda other: replace(self, function=other).run().picks,
-        )
+
+        def greedy(other: Function, count: int | None) -> list[int]:
+            if count is None:
+                return replace(self, function=other).run().picks
+            return list(Queue(new_search(other)).steps(count, SMALLEST_GAIN))
+
+        k = self.limits.k if self.limits.only_count else None
+        return self.function.shortcut(k, greedy, improve)
 
     def _finish(self, search: Search, ledger: Ledger | None, per_cost: bool = True) -> Search:
         for _ in self.steps(search, ledger, per_cost):

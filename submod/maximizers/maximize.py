@@ -125,7 +125,7 @@ def maximize(
     with ProgressBar(progress, steps) as bar:
         least = _least_gain(min_gain, fill=k is not None and not limits.budgets)
         greedy = GreedyRuns(function, limits, least, name != "naive", bar.advance)
-        quick = None if method or min_gain is not None else greedy.shortcut()
+        quick = None if method or min_gain is not None else greedy.shortcut(improve)
         found = chosen.run(greedy, **options) if quick is None else quick
     evaluations = greedy.evaluations or getattr(found, "evaluations", 0)
     if improve and quick is None:

@@ -5,13 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.metrics import pairwise_distances
 from sklearn.utils import Tags, _safe_indexing, check_consistent_length, indexable
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from submod.errors import InputError
 from submod.functions.base import Function, check_function
-from submod.functions.facility import FacilityLocation
+from submod.functions.medoids.function import facility_location
+from submod.inputs.metrics import Points
+from submod.inputs.points import as_points, as_targets
 from submod.inputs.values import as_count
 from submod.maximizers.maximize import maximize
 
@@ -19,16 +20,15 @@ from submod.maximizers.maximize import maximize
 class SubsetSelector(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Pick the rows that best represent a data set.
 
-    ``fit_resample`` returns those rows. ``transform`` keeps every row, as scikit-learn requires,
+    `fit_resample` returns those rows. `transform` keeps every row, as scikit-learn requires,
     and gives its distances to the chosen ones.
 
     Args:
         n_exemplars: How many rows to pick, if there are that many.
-        metric: Any metric of ``pairwise_distances``, "precomputed" included.
-        neighbors: Let only this many nearest rows represent a row. By default all of them for up
-            to 10,000 rows, and otherwise 50.
-        function: Makes a set function of ``X``, as ``ConcaveFeatures`` does. By default
-            ``FacilityLocation.from_points`` with ``metric`` and ``neighbors``.
+        metric: Any metric of `pairwise_distances`, "precomputed" included.
+        neighbors: Let only this many nearest rows represent a row. By default all of them.
+        function: Makes a set function of `X`, as `ConcaveFeatures` does. By default
+            `FacilityLocation.from_points` with `metric` and `neighbors`.
         improve: Spend a little more time on a better answer.
 
     Attributes:
@@ -57,19 +57,20 @@ class SubsetSelector(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self.improve = improve
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Choose the rows. ``y`` plays no part."""
+        """Choose the rows. `y` plays no part."""
         count = as_count(self.n_exemplars, "n_exemplars")
         if count == 0:
             raise InputError("n_exemplars must be 1 or more")
-        X = self._checked(X, reset=True)
-        result = maximize(self._objective(X), count, improve=self.improve)
+        points = self._points(X, reset=True)
+        X, self._metric_parameters = points.table, points.parameters
+        result = maximize(self._objective(points), count, improve=self.improve)
         self.indices_, self.gains_, self.value_ = result.indices, result.gains, result.value
         self.exemplars_ = X[self.indices_]
         self._n_features_out = len(self.indices_)
         return self
 
     def fit_resample(self, X: Any, y: Any = None) -> Any:
-        """The chosen rows of ``X``, in its own type; or with ``y``, those of both as a pair."""
+        """The chosen rows of `X`, in its own type; or with `y`, those of both as a pair."""
         check_consistent_length(X, y)
         self.fit(X)
         rows, labels = indexable(X, y)
@@ -79,25 +80,29 @@ class SubsetSelector(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def transform(self, X: Any) -> np.ndarray:
         """The distance from each row to each chosen row."""
         check_is_fitted(self)
-        X = self._checked(X, reset=False)
+        points = self._points(X, reset=False)
         if self.metric == "precomputed":
-            return X[:, self.indices_]
-        return pairwise_distances(X, self.exemplars_, metric=self.metric)
+            return points.table[:, self.indices_]
+        distances = points.distances(slice(None), as_targets(self.exemplars_, points, "X"))
+        return distances.astype(points.table.dtype, copy=False)
 
-    def _checked(self, X: Any, reset: bool) -> Any:
-        sparse = self.metric != "precomputed" and "csr"
-        return validate_data(
+    def _points(self, X: Any, reset: bool) -> Points:
+        table = validate_data(
             self,
             X,
             reset=reset,
-            accept_sparse=sparse,
+            accept_sparse=self.metric != "precomputed" and "csr",
             dtype=[np.float64, np.float32],
+            ensure_all_finite=self.metric == "precomputed",
             ensure_non_negative=self.metric == "precomputed",
         )
+        parameters = None if reset else self._metric_parameters
+        return as_points(table, self.metric, "X", parameters, getattr(X, "columns", None))
 
-    def _objective(self, X: Any) -> Function:
+    def _objective(self, points: Points) -> Function:
+        X = points.table
         if self.function is None:
-            return FacilityLocation.from_points(X, self.metric, neighbors=self.neighbors)
+            return facility_location(points, self.neighbors)
         if not callable(self.function) or self.neighbors is not None:
             raise InputError("function must be callable, and cannot be given with neighbors")
         function = check_function(self.function(X))

@@ -1,0 +1,1 @@
+"""Facility location on points, however many there are."""
