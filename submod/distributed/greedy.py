@@ -23,7 +23,7 @@ MakeFunction = Callable[[Any], Function]
 
 @dataclass(frozen=True, eq=False)
 class DistributedResult:
-    """The chosen items in the order picked, what each one added, and their ``rows``."""
+    """The chosen items in the order picked, what each one added, and their `rows`."""
 
     items: list[Hashable]
     gains: np.ndarray
@@ -37,7 +37,7 @@ class DistributedResult:
         return len(self.items)
 
     def upper_bound(self) -> float:
-        """A value that no ``k`` candidates exceed. This reads every shard once more."""
+        """A value that no `k` candidates exceed. This reads every shard once more."""
         return self.value + sum(self._best_gains())
 
 
@@ -49,23 +49,32 @@ def distributed_maximize(
     scheduler: str | None = None,
     workers: int | None = None,
 ) -> DistributedResult:
-    """Pick ``k`` rows from each shard, and then ``k`` from those picks.
+    """Pick `k` rows from each shard, and then `k` from those picks.
 
-    A worker holds one shard at a time, and this process only the ``k`` rows that each sends back.
+    A worker holds one shard at a time, and this process only the `k` rows that each sends back.
     If candidates were assigned to shards at random, the expected value is at least (1 - 1/e) / 2
     of the optimum (Barbosa, Ene, Nguyen and Ward, 2015); it is usually close to plain greedy's.
 
     Args:
-        shards: Matrices with the same columns. Each is dense or sparse, a ``Shard``, the path of a
+        shards: Matrices with the same columns. Each is dense or sparse, a `Shard`, the path of a
             .npy or scipy .npz file, or a function without arguments that returns one of those.
             Without labels, an item is a row's number in the shards laid one below the other.
-        function: Makes a monotone submodular function of a matrix, such as ``SetCover`` or
-            ``functools.partial(FacilityLocation, weights=demand)``. Its value must depend only on
-            the picked rows, which that of ``EdgeCoverage`` does not.
+            A relative path starts from this process's working folder, on every worker.
+        k: The most rows to pick.
+        function: Makes a monotone submodular function of a matrix, such as `SetCover` or
+            `functools.partial(FacilityLocation, weights=demand)`. Its value must depend only on
+            the picked rows, which that of `EdgeCoverage` does not.
         scheduler: The address of a Dask scheduler. A lost worker's shards are done again by the
-            others, and half a minute without any worker is a ``ConnectionError``. By default this
+            others, and half a minute without any worker is a `ConnectionError`. By default this
             machine's cores do the work.
         workers: How many shards this machine works on at once. By default one for each core.
+
+    Returns:
+        The `items`, `gains`, `value` and `rows` of the picks, and an `upper_bound()`.
+
+    Raises:
+        InputError: If a shard cannot be read, or the function does not suit.
+        ConnectionError: If the cluster is left without workers.
     """
     k, sources = as_count(k, "k"), as_sources(shards)
     if workers is not None and (scheduler or as_count(workers, "workers") == 0):

@@ -1,7 +1,7 @@
 """Shards: dealing a matrix into them, loading them and joining them."""
 
 import os
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,20 +14,38 @@ from submod.inputs.values import as_count, as_labels
 
 
 class Shard(NamedTuple):
-    """Some of the candidates: a matrix with a row for each, and their labels."""
+    """Some of the candidates, with labels.
+
+    Args:
+        rows: A dense or sparse matrix with a row for each, or the path of a .npy or .npz file.
+        labels: The label of each row.
+    """
 
     rows: Any
     labels: Sequence[Hashable] | None = None
 
 
 def random_shards(matrix: Any, count: int, seed: int = 0) -> list[Any]:
-    """Deal the rows of a matrix into ``count`` shards at random, labelled by row number.
+    """Deal the rows of a matrix into `count` shards at random, labelled by row number.
 
     Given the path of a .npy file, nothing is read here: each worker reads only its own rows.
+
+    Args:
+        matrix: A dense or sparse matrix, or the path of a .npy or scipy .npz file.
+        count: How many shards to make.
+        seed: Of the random numbers.
+
+    Returns:
+        The shards, for `distributed_maximize`.
+
+    Raises:
+        InputError: If `count` is not 1 or more.
     """
     if as_count(count, "count") == 0:
         raise InputError("count must be 1 or more")
-    deals = [partial(_deal, matrix, count, as_count(seed, "seed"), at) for at in range(count)]
+    deals = [
+        partial(_deal, _anchored(matrix), count, as_count(seed, "seed"), at) for at in range(count)
+    ]
     return deals if isinstance(matrix, str | os.PathLike) else [deal() for deal in deals]
 
 
@@ -41,9 +59,23 @@ def as_sources(shards: Any) -> list[Any]:
     """The user's shards as a list, still unread."""
     if not isinstance(shards, Iterable) or isinstance(shards, str) or hasattr(shards, "shape"):
         raise InputError("shards must be a list; random_shards makes one of a matrix or a file")
-    if not (sources := list(shards)):
+    if not (sources := list(map(_anchored, shards))):
         raise InputError("there are no shards")
     return sources
+
+
+def _anchored(source: Any, folder: str | None = None) -> Any:
+    """The source with any path made absolute, since a worker has a working folder of its own."""
+    folder = folder or str(Path.cwd())
+    if isinstance(source, str | os.PathLike):
+        return Path(folder, source)
+    if isinstance(source, Shard):
+        return source._replace(rows=_anchored(source.rows, folder))
+    return partial(_call_anchored, source, folder) if callable(source) else source
+
+
+def _call_anchored(source: Callable[[], Any], folder: str) -> Any:
+    return _anchored(source(), folder)
 
 
 def load(source: Any) -> Shard:

@@ -64,7 +64,7 @@ def test_a_shard_that_beats_the_merged_picks_wins():
         (np.ones((2, 2)), "random_shards"),
         ([[[1, 2]], [[1]]], "same columns"),
         ([[[1]], [[-1]]], r"shard 1: W\[0, 0\]"),
-        (["missing.npy"], r"shard 0: missing\.npy"),
+        (["missing.npy"], r"shard 0: .*missing\.npy"),
         ([Shard([[1]], "ab")], "2 labels for 1 rows"),
         ([Shard([[1]], "a"), Shard([[2]], "a")], "'a' twice"),
     ],
@@ -88,6 +88,17 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_answer(tmp_path, monkeypa
         assert result.upper_bound() == local.upper_bound()
         with pytest.raises(InputError, match="shard 1"):
             distributed_maximize([[[1]], [[-1]]], 1, scheduler=cluster.address)
+        (tmp_path / "here").mkdir()
+        monkeypatch.chdir(tmp_path / "here")
+        np.save("rows.npy", [[1, 2]])
+        np.save(tmp_path / "rows.npy", [[9, 9]])  # where the workers run
+        for relative in [
+            ["rows.npy"],
+            [submod.Shard("rows.npy", ["a"])],
+            [partial(str, "rows.npy")],
+            submod.random_shards("rows.npy", 1),
+        ]:
+            assert distributed_maximize(relative, 1, scheduler=cluster.address).value == 3
         cluster.kill_worker()
         monkeypatch.setattr("submod.distributed.workers.PATIENCE", 0.3)
         with pytest.raises(ConnectionError, match="no workers"):
