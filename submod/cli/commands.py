@@ -1,9 +1,10 @@
-"""``submod select`` and ``submod cover``."""
+"""`submod select` and `submod cover`."""
 
 import atexit
 import gc
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,29 +12,23 @@ import click
 
 import submod
 from submod.cli import outputs
-from submod.cli.options import shared_options
+from submod.cli.options import Command, shared_options
 from submod.cli.report import as_json, as_table, describe
+from submod.doubt import Doubt
 from submod.errors import InputError, ResultWarning
-from submod.io.network_file import KINDS, read_network
-from submod.problems.influence import solve_on_cascades
+from submod.io.options import KINDS
+from submod.problems.influence import Backwards, with_chances
 from submod.problems.network import Network
+from submod.problems.sampling import maximize_expectation
 from submod.result import Result
 
-
-class Commands(click.Group):
-    """Reports bad input in one line, without a traceback."""
-
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except InputError as error:
-            raise click.ClickException(" ".join(str(error).splitlines())) from error
+MAX_WITHOUT_EDGES = 1_000_000  # elements, each of which a cover's report would have to list
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="submod-dpm")
 def main() -> None:
-    """Solve coverage problems given as edge lists, Matrix Market, GraphML or OR-Library files.
+    """Solve coverage problems given as edge lists, matrices, GraphML or OR-Library files.
 
     Each row of an edge list names a candidate, and then an element that it covers.
 
@@ -45,7 +40,7 @@ def main() -> None:
     atexit.register(gc.freeze)  # Python's last collections would take a tenth of a short run.
 
 
-@main.command()
+@main.command(cls=Command)
 @click.option("-k", "k", type=click.IntRange(min=0), metavar="N", help="How many to pick.")
 @click.option("--budget", type=float, help="The most that the picks may cost together.")
 @click.option(
@@ -71,22 +66,30 @@ def select(k: int | None, budget: float | None, cascade: str | None, **shared: A
     probability = None
     if cascade not in (None, "weight"):
         probability = click.FloatRange(0, 1)(cascade, None, click.get_current_context())
-        shared["unweighted"] = True
+        if shared["weight"] or shared["distance"]:
+            raise click.UsageError("to read probabilities from the edges, give --cascade weight")
+    if cascade:
+        shared["as_weights" if probability is None else "unweighted"] = True
 
     def solve(network: Network, radius: float | None, **options: Any) -> Result:
-        def pick(function: submod.Function) -> Result:
-            costs = None if budget is None else network.costs
-            return submod.maximize(function, k, budget=budget, costs=costs, min_gain=0, **options)
-
+        options.update(budget=budget, costs=None if budget is None else network.costs, min_gain=0)
+        if budget is not None and network.costs is None:
+            if network.other_numbers:
+                choices = (
+                    {how: name} for name in network.other_numbers for how in ("cost", "ignore")
+                )
+                raise Doubt("what do the candidates cost?", *choices)
+            warnings.warn("there are no costs, so each pick costs 1", ResultWarning, stacklevel=1)
         if cascade:
             # Files often list an edge in both directions, which must not give it two chances.
-            return solve_on_cascades(network.without_repeats(), probability, pick)
-        return pick(network.function(radius))
+            make = partial(Backwards, with_chances(network.without_repeats(), probability))
+            return maximize_expectation(make, k, **options)
+        return submod.maximize(network.function(radius), k, **options)
 
-    _run("influence" if cascade else "select", solve, **shared)
+    _run("influence" if cascade else "select", solve, needs_costs=budget is not None, **shared)
 
 
-@main.command()
+@main.command(cls=Command)
 @click.option(
     "--fraction",
     type=click.FloatRange(0, 1),
@@ -106,7 +109,13 @@ def cover(fraction: float, **shared: Any) -> None:
 
     def solve(network: Network, radius: float | None, **options: Any) -> Result:
         if network.distances is not None and radius is None:
-            raise InputError("the edges have distances; give the --radius within which they cover")
+            question = "the edges have distances; how far does a candidate cover?"
+            raise Doubt(question, {"radius": ...}, {"unweighted": True})
+        if len(network.elements) > MAX_WITHOUT_EDGES + 2 * len(network.sources):
+            raise InputError(
+                f"of {len(network.elements):,} elements, over {MAX_WITHOUT_EDGES:,} have no edge, "
+                "which is the limit for a cover"
+            )
         function = network.function(radius)
         return submod.cover(function, costs=network.costs, fraction=fraction, **options)
 
@@ -129,9 +138,12 @@ def _run(
     kinds = [kind for kind in KINDS if reading.pop(kind)]
     if len(kinds) > 1:
         raise click.UsageError(f"give --{kinds[0]} or --{kinds[1]}, not both")
-    outputs.check(out, plot, [edges, reading["cost_file"], reading["demand_file"]])
+    inputs = [edges, reading["cost_file"], reading["demand_file"]]
+    outputs.check(out, [".json"], inputs)
+    outputs.check(plot, [".png", ".svg", ".pdf"], inputs)
     kind = kinds[0] if kinds else None
-    network = read_network(edges, kind=kind, as_distances=radius is not None, **reading)
+    reading["as_distances"] |= radius is not None
+    network = submod.read_network(edges, kind=kind, **reading)
     if radius is not None and network.distances is None and not network.is_graph:
         raise InputError("--radius needs a --distance column, or --directed or --undirected")
     with warnings.catch_warnings(record=True, action="always", category=ResultWarning) as caught:

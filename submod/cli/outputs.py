@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,28 +12,39 @@ from typing import Any
 from submod.errors import InputError
 
 
-def check(out: Path | None, plot: Path | None, inputs: Sequence[Path | None]) -> None:
+def check(path: Path | None, suffixes: Sequence[str], inputs: Sequence[Path | None]) -> None:
     """Refuse, before any work is done, an output that cannot or must not be written."""
-    for path, suffixes in [(out, [".json"]), (plot, [".png", ".svg", ".pdf"])]:
-        if path is None:
-            continue
-        if path.exists() and any(each and each.exists() and path.samefile(each) for each in inputs):
+    if path is None:
+        return
+    if os.path.exists(path):  # noqa: PTH110 (Path.exists raises in a folder that is closed)
+        if any(each and each.exists() and path.samefile(each) for each in inputs):
             raise InputError(f"{path} is an input, and will not be overwritten")
-        if path.suffix.lower() not in suffixes:
-            raise InputError(f"the name {path} must end in {' or '.join(suffixes)}")
+        if not path.is_file():
+            raise InputError(f"{path} is a pipe or a device, not a file")
+        if not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+            raise InputError(f"{path} is read-only")
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"the name {path} must end in {' or '.join(suffixes)}")
 
 
 def write(path: Path, content: bytes) -> None:
-    """Leave either the old file or the whole new one, whatever happens."""
+    """Leave either the old file or the whole new one, with the old one's mode and links to it."""
+    target = Path(os.path.realpath(path))
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=target.parent, prefix=".") as folder:
             draft = Path(folder, "draft")
             with draft.open("wb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file)
-            draft.replace(path)
+            if target.exists():
+                old = target.stat()
+                with suppress(OSError, AttributeError):  # Only some users may give a file away.
+                    os.chown(draft, -1, old.st_gid)
+                    os.chown(draft, old.st_uid, -1)
+                draft.chmod(old.st_mode)
+            draft.replace(target)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
 

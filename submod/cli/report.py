@@ -1,19 +1,23 @@
 """What the command says about an answer, as JSON or as a table."""
 
 import json
+import math
 from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
 
-from submod.io.numbered import Numbered
+from submod.errors import InputError
+from submod.inputs.numbered import Numbered
 from submod.problems.network import Network
+from submod.problems.sampling import Estimate
 from submod.result import CoverResult, Result
 
 Report = dict[str, Any]
 
 SUMMARY = {
     "value": "value",
+    "error": "standard error of the value, from sampled cascades",
     "mean_distance": "mean distance",
     "cost": "cost",
     "upper_bound": "no answer has a value above",
@@ -32,38 +36,55 @@ def describe(
 ) -> Report:
     costs = None if network.costs is None else network.costs[result.indices]
     report: Report = {
+        "reading": f"{network.reading}; {_kind(network)}",
         "objective": _objective(task, network, radius),
         "candidates": len(network.candidates),
         "elements": len(network.elements),
         "items": list(result.items),
         "gains": np.asarray(result.gains).tolist(),
         "value": result.value,
-        "cost": len(result.items) if costs is None else float(costs.sum()),
+        "cost": len(result.items) if costs is None else math.fsum(costs),
         "notes": [],
     }
     demand = len(network.elements) if network.demands is None else float(network.demands.sum())
     if task != "influence" and network.distances is not None and radius is None:
         report["mean_distance"] = network.farthest - result.value / (demand or 1)
         if len(network.sources) < len(network.candidates) * len(network.elements):
-            report["notes"].append("a pair without a row counts as the longest distance")
+            served = np.unique(network.targets[np.isin(network.sources, result.indices)])
+            report["notes"].append(
+                "a pair without a route counts as the longest distance; "
+                f"{len(network.elements) - len(served)} elements have no route from any pick"
+            )
     elif task == "influence" or network.weights is None:
         report["total"] = demand
     if costs is not None:
+        if math.isclose(report["cost"], result.cost, rel_tol=1e-12):
+            report["cost"] = result.cost  # 1.10 and 2.20 spend a budget of 3.30 exactly
         report["costs"] = costs.tolist()
     if isinstance(result, CoverResult):
         report["uncovered"] = result.uncovered
+        report["share"] = 1.0 if result.share is None else result.share
         if bound:
             report["lower_bound"] = result.lower_bound()
     elif bound:
         report["upper_bound"] = result.upper_bound()
-    if task == "influence":
-        report["notes"].append("values are estimates from sampled cascades, good to about 2%")
+    if isinstance(result, Estimate):
+        report["error"] = result.error
+        report["notes"] += ["the bound holds with 99.9% confidence"] * bound
+    if not np.isfinite([demand, *(each for each in report.values() if type(each) is float)]).all():
+        raise InputError("the numbers add up to more than a float64 holds; use larger units")
     if not kind_given and _may_be_graph(network):
         report["notes"].append(
             "each first id was read as covering the second; some ids are in both columns, "
             "so if this is one graph give --directed or --undirected"
         )
     return report
+
+
+def _kind(network: Network) -> str:
+    if not network.is_graph:
+        return "candidates cover separate elements"
+    return "an undirected graph" if network.is_undirected else "a directed graph"
 
 
 def _may_be_graph(network: Network) -> bool:
@@ -113,7 +134,11 @@ def as_table(report: Report) -> str:
         for row in rows
     ]
     sizes = f"{report['candidates']} candidates, {report['elements']} elements"
-    lines += ["", f"objective: {report['objective']} ({sizes})"]
+    lines += [
+        "",
+        f"read: {_shown(report['reading'])}",
+        f"objective: {report['objective']} ({sizes})",
+    ]
     for key, label in SUMMARY.items():
         if key in report:
             lines.append(f"{label}: {_number(report[key])}")
@@ -121,6 +146,9 @@ def as_table(report: Report) -> str:
             lines[-1] += (
                 f" of {_number(report['total'])} ({_percent(report[key] / report['total'])})"
             )
+    if "share" in report:
+        left = f"{len(report['uncovered'])} elements are left uncovered"
+        lines.append(f"covered: {_percent(report['share'])} of the whole demand; {left}")
     lines += [f"note: {_shown(note)}" for note in report["notes"]]
     return "\n".join(lines) + "\n"
 

@@ -1,1 +1,1 @@
-"""Coverage problems from files: edge lists, Matrix Market, GraphML and OR-Library."""
+"""Coverage problems from files. A reader takes a file's only reading, or raises a `Doubt`."""

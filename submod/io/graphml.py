@@ -1,84 +1,177 @@
-"""GraphML files, read by networkx once they are known to be harmless."""
+"""GraphML files, as two tables of attributes: the nodes' and the edges'.
 
-import io
-import warnings
-from typing import Any
+networkx's reader drops nested graphs and all graphs but the first, refuses edges of both
+directions, and stops at a value of the wrong type even if nobody uses it.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+import numpy as np
+
+from submod.doubt import Doubt
 from submod.errors import InputError
-from submod.inputs._labels import all_values
+from submod.io.cells import Cells, to_arrow
 from submod.io.options import Columns
-from submod.io.vocabulary import NUMBER_WORDS, role_of
-from submod.problems.conversion import network_of
+from submod.io.roles import edge_number, node_number, read_numbers, unexplained
 from submod.problems.network import Network
 
 MAX_DEPTH = 100
+MAX_VALUES = 50_000_000  # of attributes, counting those that are left out
 
 
-def parse_graphml(content: bytes, columns: Columns) -> Network:
-    """The graph. If every node has the attribute ``bipartite``, those with 0 cover the others."""
-    import networkx as nx
-
+def parse_graphml(
+    content: bytes,
+    columns: Columns,
+    kind: str | None,
+    graph: str | None,
+    elsewhere: Collection[str],
+) -> Network:
+    """The graph. If every node has the attribute `bipartite`, those with 0 cover the others."""
     if columns.source or columns.target:
-        raise InputError("GraphML has no columns for --source or --target to choose")
-    try:
-        _check_limits(content)
-        with warnings.catch_warnings(action="ignore"):  # about ports and keys that have no type
-            # networkx reads a multigraph in any case, and would spend as long again on a copy.
-            graph = nx.read_graphml(io.BytesIO(content), force_multigraph=True)
-    except (
-        expat.ExpatError,
-        nx.NetworkXError,
-        SyntaxError,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-    ) as error:
-        raise InputError(f"cannot be read as GraphML: {error}") from error
-    node_data = [data for _, data in graph.nodes(data=True)]
-    edge_data = all_values(all_values([row for _, row in graph.adjacency()]))
-    for every, kind in [(node_data, "node_default"), (edge_data, "edge_default")]:
-        if defaults := graph.graph[kind]:
-            for data in every:
-                data.update(defaults | data)
+        raise InputError("GraphML has no columns for the source or the target to choose")
+    root = _parse(content)
+    chosen = _choose(root.findall("graph"), graph)
+    if chosen.find(".//hyperedge") is not None:
+        raise InputError("holds a hyperedge, which is not supported")
+    nodes = list(chosen.iter("node"))
+    edges, both_ways = _edges(chosen, kind, None)
+    ends = [edge.get(end) for edge in edges for end in ("source", "target")]
+    ids = [node.get("id") for node in nodes]
+    if None in ids or None in ends or len(set(ids)) < len(ids):
+        raise InputError("each node needs an id of its own, and each edge a source and a target")
+    position = {label: at for at, label in enumerate(dict.fromkeys([*ids, *ends]))}
+    labels = list(position)
+    nodes += [Element("node")] * (len(labels) - len(ids))
+    on_nodes = _attributes(root, "node", nodes, lambda at: f"node {labels[at]!r}")
+    on_edges = _attributes(root, "edge", edges, lambda at: f"edge {tuple(ends[2 * at :][:2])}")
 
-    weight, distance = columns.weight, columns.distance
-    if not (weight or distance or columns.unweighted):
-        weight, distance = _attribute(edge_data, "weight"), _attribute(edge_data, "distance")
-        if weight and distance:
-            raise InputError("has weights and distances; choose with --weight or --distance")
-    demand = columns.demand or _attribute(node_data, "demand") or _attribute(node_data, "weight")
-    cost = columns.cost or _attribute(node_data, "cost")
-    return network_of(graph, weight=weight, distance=distance, demands=demand, costs=cost)
+    for name in set(columns.ignore) - {*on_edges.names, *on_nodes.names}:
+        raise InputError(f"has no attribute {name!r}")
+    free = [at for at, name in enumerate(on_edges.names) if name not in columns.ignore]
+    roles = edge_number(on_edges, free, columns, in_graph=True, optional=True)
+    values = read_numbers(on_edges, roles)
+    others = [] if columns.unweighted or roles else unexplained(on_edges, free)
+    sources, targets = np.fromiter(map(position.get, ends), np.int32).reshape(-1, 2).T
+    network = Network(
+        labels,
+        labels,
+        sources,
+        targets,
+        values.get("weight"),
+        values.get("distance"),
+        is_graph=True,
+        other_numbers=[on_edges.name(at) for at in others],
+    ).undirected(np.array(both_ways, bool) | (kind == "undirected"))
+
+    node_roles, candidates, elements = {}, np.arange(len(labels)), np.arange(len(labels))
+    if "bipartite" in on_nodes.names:
+        with suppress(InputError):
+            side = on_nodes.numbers([on_nodes.column("bipartite")])[0]
+            if set(side) == {0, 1}:
+                candidates, elements = np.flatnonzero(side == 0), np.flatnonzero(side)
+                network = replace(network, candidates=[labels[at] for at in candidates])
+                network, node_roles["side"] = network.as_bipartite(), on_nodes.column("bipartite")
+    free = [at for at, name in enumerate(on_nodes.names) if name not in columns.ignore]
+    for role, rows in [("demand", elements), ("cost", candidates)]:
+        is_needed = role == "demand" or columns.needs_costs or columns.cost
+        with nullcontext() if is_needed else suppress(InputError):
+            at = None if role in elsewhere else _node_role(on_nodes, free, role, columns)
+            if at is not None:
+                values[role], node_roles[role] = on_nodes.only_rows(rows).numbers([at])[0], at
+    network = replace(network, demands=values.get("demand"), costs=values.get("cost"))
+    parts = [f"GraphML, {len(labels)} nodes", on_nodes.describe(node_roles)]
+    parts += [f"{len(edges)} edges, {sum(both_ways)} of them undirected", on_edges.describe(roles)]
+    return replace(network, reading=", ".join(filter(None, parts))).as_kind(kind)
 
 
-def _attribute(every: list[dict[str, Any]], role: str) -> str | None:
-    """The attribute whose name says that it has this role."""
-    names = {name for data in every for name in data if isinstance(name, str)}
-    found = sorted(name for name in names if role_of(name, NUMBER_WORDS) == role)
-    if len(found) > 1:
-        raise InputError(f"the {role} may be any of {found}; give --{role} ATTRIBUTE")
-    return found[0] if found else None
+def _node_role(cells: Cells, free: list[int], role: str, columns: Columns) -> int | None:
+    if given := columns.given().get(role):
+        return cells.column(given)
+    # As in networkx, a node's "weight" is how much it counts.
+    weights = [at for at in free if role == "demand" and cells.name(at).lower() == "weight"]
+    found = node_number(cells, free, role)
+    return cells.only(role, weights) if found is None else found
 
 
-def _check_limits(content: bytes) -> None:
-    depth = 0
+def _choose(graphs: list[Element], name: str | None) -> Element:
+    names = [each.get("id") or str(at + 1) for at, each in enumerate(graphs)]
+    names = names if len(set(names)) == len(names) else [str(at + 1) for at in range(len(names))]
+    if not graphs:
+        raise InputError("cannot be read as GraphML: it holds no graph")
+    if name not in names and (name is not None or len(graphs) > 1):
+        raise Doubt("which of its graphs is meant?", *({"graph": each} for each in names))
+    return graphs[names.index(name) if name else 0]
+
+
+def _edges(graph: Element, kind: str | None, outer: str | None) -> tuple[list[Element], list[bool]]:
+    """The edges of a graph and of those nested in it, and whether each leads both ways."""
+    default, edges = graph.get("edgedefault", outer), graph.findall("edge")
+    if (default or kind) is None and any(edge.get("directed") is None for edge in edges):
+        question = "does not say whether its edges are directed; are they?"
+        raise Doubt(question, {"kind": "directed"}, {"kind": "undirected"})
+    usual = str((default or kind or "").lower() != "undirected")
+    both_ways = [edge.get("directed", usual).lower() in ("false", "0") for edge in edges]
+    for inner in graph.findall("*/graph"):
+        more, their_ways = _edges(inner, kind, default)
+        edges += more
+        both_ways += their_ways
+    return edges, both_ways
+
+
+def _attributes(
+    root: Element, domain: str, owners: Sequence[Element], place: Callable[[int], str]
+) -> Cells:
+    """A column for each attribute that has a value, whatever type the file gives it."""
+    keys = [key for key in root.findall("key") if key.get("for", "all") in (domain, "all")]
+    used = dict.fromkeys(data.get("key") for owner in owners for data in owner.findall("data"))
+    if max(len(keys), len(used)) * len(owners) > MAX_VALUES:
+        raise InputError(f"the limit is {MAX_VALUES:,} for {domain}s times their attributes")
+    declared = {key.get("id"): key.get("attr.name") for key in keys}
+    names = {key: name or str(key) for key, name in (used | declared).items()}
+    values = {name: [""] * len(owners) for name in names.values()}
+    for key in keys:
+        if default := key.findtext("default", "").strip():
+            values[names[key.get("id")]] = [default] * len(owners)
+    for at, owner in enumerate(owners):
+        for data in owner.findall("data"):
+            values[names[data.get("key")]][at] = (data.text or "").strip()
+    values = {name: column for name, column in values.items() if any(column)}
+    if domain == "edge" and "weight" in values:  # As in networkx, an edge without one weighs 1.
+        values["weight"] = [each or "1" for each in values["weight"]]
+    cells = Cells(list(values), list(map(to_arrow, values.values())), place, ".,")
+    cells.noun = "attribute"
+    return cells
+
+
+def _parse(content: bytes) -> Element:
+    """The document without namespaces, once it is known to be harmless."""
+    builder, depth = TreeBuilder(), 0
 
     def enter(name: str, attributes: dict[str, str]) -> None:
         nonlocal depth
         depth += 1
         if depth > MAX_DEPTH:
             raise ValueError(f"elements may be nested {MAX_DEPTH} deep at most")
+        builder.start(name.rpartition(":")[2], attributes)
 
     def leave(name: str) -> None:
         nonlocal depth
         depth -= 1
+        builder.end(name.rpartition(":")[2])
 
     def refuse_entity(name: str, *_: object) -> None:
         raise ValueError(f"it declares the XML entity {name!r}, and entities are not allowed")
 
     parser = expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler = enter, leave
-    parser.EntityDeclHandler = refuse_entity
-    parser.Parse(content, True)
+    parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse_entity
+    parser.buffer_text = True
+    try:
+        parser.Parse(content, True)
+    except (expat.ExpatError, ValueError, LookupError) as error:
+        raise InputError(f"cannot be read as GraphML: {error}") from error
+    return builder.close()

@@ -1,41 +1,70 @@
 """A second table that gives each candidate's cost or each element's demand."""
 
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
+from submod.doubt import Doubt
 from submod.errors import InputError
-from submod.io.body import Body
-from submod.io.options import Layout
+from submod.inputs.vocabulary import names_ids, same_name
+from submod.io.cells import to_arrow, to_numpy
+from submod.io.roles import named, unexplained
 from submod.io.table import Table
-from submod.io.vocabulary import NUMBER_WORDS, role_of
 
 
 def parse_node_table(
-    text: str, layout: Layout, role: str, column: str | None, known: Sequence[Hashable]
-) -> dict[Hashable, float]:
-    """The number for each id. The ids are in the column that holds most of the `known` ones."""
-    table = Table(text, layout, [column] if column else [])
-    wanted = set(known)
-    others = [at for at in range(table.width) if not column or at != table.column(column)]
-    matches = {at: sum(cell in wanted for cell in set(table.cells(at))) for at in others}
-    named = [at for at in others if role_of(table.name(at), NUMBER_WORDS) == role]
-    id_column = max(others, key=lambda at: (matches[at], at not in named), default=0)
-    if column:
-        found = [table.column(column)]
+    table: Table,
+    role: str,
+    column: str | None,
+    id_column: str | None,
+    known: Sequence[Hashable],
+    known_as: Sequence[str],
+) -> tuple[dict[Hashable, float], str]:
+    """The number for each id, and how the table was read.
+
+    Every `known` id needs a row. `known_as` holds the names of their columns in the main file.
+    """
+    everything = range(table.width)
+    found = [table.column(column)] if column else named(table, everything, role)
+    wanted = to_arrow(list(map(str, known)))
+    if id_column:
+        ids = table.column(id_column)
     else:
-        found = [at for at in others if at != id_column and table.is_numeric(at)]
-        found = [at for at in found if at in named] or found
-    if len(found) != 1:
-        raise InputError(
-            f"which of {table.listing(range(table.width))} is the {role}? Give --{role} COLUMN"
+        ids = _id_column(
+            table, role, [at for at in everything if at not in found], wanted, known_as
         )
-    body = Body(table, [id_column, *found])
-    codes, ids = body.ids(id_column)
-    for row in np.flatnonzero(codes != np.arange(len(codes)))[:1]:
-        raise InputError(f"line {table.line_of(row)}: {ids[codes[row]]!r} is listed twice")
-    numbers: dict[Hashable, float] = dict(zip(ids, body.numbers(found)[0].tolist(), strict=True))
-    missing = [label for label in known if label not in numbers]
-    if missing:
-        raise InputError(f"has no {role} for {missing[0]!r} ({len(missing)} ids are missing)")
-    return numbers
+    others = [at for at in everything if at != ids]
+    found = [at for at in found if at != ids] or unexplained(table, others)
+    if (numbers := table.only(role, found)) is None:
+        raise Doubt(f"which column is the {role}?", *({role: table.name(at)} for at in others))
+    # Further ids are elements if they have a demand. Their costs are never used.
+    is_used = to_numpy(pc.is_in(pc.utf8_normalize(table.columns[ids], "NFC"), value_set=wanted))
+    if role == "demand":
+        is_used = is_used | np.isfinite(table.numbers([numbers], missing=np.inf)[0])
+    rows = table.only_rows(np.flatnonzero(is_used))
+    values: dict[Hashable, float] = dict(
+        zip(rows.keys(ids), rows.numbers([numbers])[0].tolist(), strict=True)
+    )
+    if missing := [label for label in known if label not in values]:
+        where = f"in column {table.name(ids)!r} ({len(missing)} ids are missing)"
+        raise InputError(f"has no {role} for {missing[0]!r} {where}")
+    return values, table.describe({"id": ids, role: numbers})
+
+
+def _id_column(
+    table: Table, role: str, columns: list[int], wanted: Any, known_as: Sequence[str]
+) -> int:
+    """The column named as in the main file, or else the only one that holds the ids."""
+    shares = {at: to_numpy(pc.is_in(wanted, value_set=table.columns[at])).mean() for at in columns}
+    same = [at for at in columns if any(same_name(table.name(at), name) for name in known_as)]
+    found = [at for at in same if shares[at] and table.names]
+    found = found or [at for at in columns if 2 * shares[at] >= max(shares.values()) > 0]
+    if not found:
+        raise InputError(f"no column holds ids such as {wanted[0].as_py()!r}")
+    if found == [0, 1] and table.width == 2:
+        found = [0] if not table.names or names_ids(table.name(0)) else found
+    # Columns with the same cells are one reading.
+    found = [at for at in found if at == found[0] or table.columns[at] != table.columns[found[0]]]
+    return table.only(f"{role}_id", found) or 0

@@ -5,8 +5,10 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+from submod.doubt import Doubt
 from submod.errors import InputError
-from submod.io.numbered import MAX_NODES, Numbered
+from submod.inputs.numbered import Numbered
+from submod.io.source import MAX_NODES
 from submod.problems.network import Network
 
 
@@ -18,7 +20,7 @@ def resembles_orlib(text: str) -> bool:
     return len(lines[1]) > 3 or (len(lines[1]) == 3 and len(set(map(len, lines[1:]))) > 1)
 
 
-def parse_orlib(text: str) -> Network:
+def parse_orlib(text: str, layout: str | None) -> Network:
     """The file's columns are the candidates and its rows the elements, both named from "1"."""
     try:
         numbers = np.fromstring(text, sep=" ")
@@ -27,16 +29,21 @@ def parse_orlib(text: str) -> Network:
     if len(numbers) < 2 or not _are_counts(numbers[:2], 1, MAX_NODES):
         raise InputError(f"an OR-Library file starts with two sizes from 1 to {MAX_NODES:,}")
     rows, columns = map(int, numbers[:2])
-    if lists := _lists(numbers[2 + columns :], rows, lead=0, highest=columns):
-        costs, (targets, sources, _) = numbers[2 : 2 + columns], lists
-    elif lists := _lists(numbers[2:], columns, lead=1, highest=rows):
-        sources, targets, costs = lists
+    scp = None if layout == "rail" else _lists(numbers[2 + columns :], rows, 0, columns)
+    rail = None if layout == "scp" else _lists(numbers[2:], columns, 1, rows)
+    if scp and rail:
+        raise Doubt("which of OR-Library's layouts is this?", {"format": "scp"}, {"format": "rail"})
+    if scp:
+        costs, (targets, sources, _) = numbers[2 : 2 + columns], scp
+    elif rail:
+        sources, targets, costs = rail
     else:
-        raise InputError(
-            f"is not a whole OR-Library problem of {rows} rows and {columns} columns; "
-            "if it is an edge list, give --format edges"
-        )
-    return Network(Numbered.up_to(columns), Numbered.up_to(rows), sources, targets, costs=costs)
+        problem = f"is not a whole OR-Library problem of {rows} rows and {columns} columns"
+        raise Doubt(f"{problem}; is it an edge list?", {"format": "edges"})
+    reading = f"OR-Library set cover in the {'scp' if scp else 'rail'} layout"
+    return Network(
+        Numbered(columns), Numbered(rows), sources, targets, costs=costs, reading=reading
+    )
 
 
 def _are_counts(numbers: NDArray[np.float64], lowest: int, highest: int) -> bool:

@@ -5,15 +5,18 @@ import io
 import os
 import sys
 import zlib
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
+from submod.doubt import Doubt
 from submod.errors import InputError
 
 StrPath = str | os.PathLike[str]
 
 MAX_BYTES = 2**31 - 1
+MAX_NODES = 10_000_000  # that a file may declare without listing them
 
 
 def read_bytes(path: StrPath) -> bytes:
@@ -41,12 +44,26 @@ def _open(path: StrPath) -> AbstractContextManager[Any]:
 
 def decode(content: bytes, encoding: str) -> str:
     """The text, with every line ending as a line feed."""
+    others = {"encoding": "cp1252"}, {"encoding": "utf-16"}
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
     except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"cannot be read as {encoding} text; name its --encoding, such as cp1252 or utf-16"
-        ) from error
+        raise Doubt(f"is not {encoding} text; what is it?", *others) from error
     if "\0" in text:
-        raise InputError("holds a NUL character; if it is UTF-16 text, give its --encoding")
+        raise Doubt("holds a NUL character; is it UTF-16 text?", {"encoding": "utf-16-le"})
     return text.removeprefix("\ufeff")
+
+
+def read_text(path: StrPath, encoding: str) -> str:
+    """`read_bytes`, decoded."""
+    return decode(read_bytes(path), encoding)
+
+
+@contextmanager
+def naming(path: StrPath) -> Iterator[None]:
+    """Put the file's name before the message of any `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{path}: {error.args[0]}", *error.args[1:])
+        raise

@@ -1,168 +1,211 @@
-"""A delimited text table: where its data start, and what its columns are called."""
+"""A delimited text table, read by pyarrow."""
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from itertools import islice
+from collections.abc import Collection, Mapping
+from functools import reduce
+from statistics import mode
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
+from submod.doubt import Doubt
 from submod.errors import InputError
-from submod.io._cells import is_number
-from submod.io._scanner import RowError, Scanner
-from submod.io.options import Layout
-from submod.io.sniffing import (
+from submod.io.cells import SAMPLE_ROWS, Cells, is_number, to_arrow, to_numpy
+from submod.io.layout import (
+    SEPARATORS,
+    Layout,
     Row,
     find_separator,
-    first_rows,
-    is_header,
-    is_title,
+    find_start,
     names_columns,
-    usual_width,
+    rows_of,
 )
-from submod.io.vocabulary import same_name
+
+MAX_CELLS = 100_000
 
 
-class Table:
-    """The table in `text`. `asked` holds the column names and numbers that the user gave."""
+class Table(Cells):
+    """The table in `text`. `asked` holds the names of columns that the user gave.
+
+    Attributes:
+        comments: The comment lines, with their marks.
+        lines: The line on which each row starts.
+    """
 
     def __init__(self, text: str, layout: Layout, asked: Collection[str] = ()) -> None:
-        if layout.separator not in (None, *"\t ,;|:") or layout.decimal not in (None, ".", ","):
-            raise InputError("the separator is one of , ; | : tab and space; the decimal . or ,")
+        if layout.separator not in (None, ":", *SEPARATORS) or layout.decimal not in (
+            None,
+            ".",
+            ",",
+        ):
+            raise InputError("separator is one of , ; | : tab and space, and decimal . or ,")
         text = text.replace("\u00a0", " ").replace("\u202f", " ")  # spaces that do not break
-        self.text, self.layout = text, layout
-        self.comments = "#%" if layout.comments is None else layout.comments
-        self.separator = layout.separator or find_separator(text, self.comments, layout.skip)
-        self.names: list[str] = []
-        self.skip = layout.skip
-        with self._located():
-            self.sample = first_rows(self._scanner())
-        if not self.sample:
+        text, self.comments = _without_comments(text, layout)
+        head = re.match(rf"(\s*.*){{{SAMPLE_ROWS}}}", text)[0]  # type: ignore[index]
+        self.separator = layout.separator or find_separator(head)
+        if self.separator == " " and re.search(r" \{'.*\}$", head, re.MULTILINE):
+            raise InputError("holds Python dictionaries; write it with write_weighted_edgelist")
+        if self.separator == " " and layout.comments != "":
+            marks = re.escape(layout.comments or "#%")
+            head, text = (re.sub(f" [{marks}] .*", "", each) for each in (head, text))
+        if not (rows := [row for row in rows_of(head, self.separator) if row.cells]):
             raise InputError("has no rows")
-        self.width = usual_width(self.sample)[0]
-        if self.width < 2:
-            raise InputError("has one column, but needs two or more; is the --separator right?")
-        self._find_start([name for name in asked if not name.isdecimal()])
-        if not self.sample:
+        asked = [name for name in asked if not name.isdecimal()]
+        start, header = find_start(rows, layout.header, asked, rows_of(text, self.separator))
+        self.titles, below = start, rows[start + header :]
+        if not below:
             raise InputError("has a header but no rows")
+        names = rows[start].cells if header else self._names_in_comment(below, asked)
+        written = mode(row.width for row in reversed(below))
+        width = len(names) or written
+        if not 2 <= width <= MAX_CELLS:
+            raise InputError(f"needs from 2 to {MAX_CELLS:,} columns, but has {width:,}")
         if layout.comments is None:
-            self._refuse_doubtful_comments()
+            self._refuse_doubtful_comments(names, width)
+        columns, lines = _read(text, below[0].line, self.separator, width, max(width, written))
+        self.lines = lines
+        super().__init__(
+            [unicodedata.normalize("NFC", name) for name in names],
+            columns,
+            lambda row: f"line {lines[row]}",
+            layout.decimal or (",." if self.separator == ";" else ".,"),
+        )
+        self._refuse_totals()
 
-    def column(self, name: str) -> int:
-        """The index of the column with this name, or with this number counted from 1."""
-        found = [index for index, own in enumerate(self.names) if same_name(own, name)]
-        if len(found) > 1:
-            raise InputError(f"{len(found)} columns are named {name!r}; give the column's number")
-        if found:
-            return found[0]
-        if name in map(str, range(1, self.width + 1)):
-            return int(name) - 1
-        raise InputError(f"has no column {name!r}; it has {self.listing(range(self.width))}")
-
-    def name(self, column: int) -> str:
-        """What to call the column in an option."""
-        return (self.names[column] if column < len(self.names) else "") or str(column + 1)
-
-    def listing(self, columns: Collection[int]) -> str:
-        return ", ".join(repr(self.name(column)[:40]) for column in islice(columns, 20))
-
-    def is_numeric(self, column: int) -> bool:
-        """Whether most of the column's first cells are numbers."""
-        return 2 * sum(map(is_number, self.cells(column))) >= len(self.sample)
-
-    def cells(self, column: int) -> list[str]:
-        """The column's first cells."""
-        return [row.cells[column] for row in self.sample if column < len(row.cells)]
-
-    def spans(self, columns: Sequence[int]) -> NDArray[np.uint32]:
-        """Where the cells of these columns are in ``text``, from one pass over all rows."""
-        with self._located():
-            return self._scanner().spans(columns, self.width)
-
-    def line_of(self, row: int) -> int:
-        return self._scanner().line_of(row)
-
-    def error(self, line: int, problem: str) -> InputError:
-        is_top = line == self.skip + 1 and not self.names
-        hint = " (--skip N ignores lines above the table)" if is_top else ""
-        return InputError(f"line {line}: {problem}{hint}")
-
-    def _scanner(self) -> Scanner:
-        return Scanner(self.text, self.separator, self.comments, self.skip)
+    def describe(self, roles: Mapping[str, int]) -> str:
+        """In one line: how the table is written, each role's column, and the unused columns."""
+        separator = SEPARATORS.get(self.separator, "colons")
+        parts = [f"{len(self.columns[0])} rows split at {separator}"]
+        parts.append("a header" if self.names else "no header")
+        skipped = self.titles + len(self.comments)
+        parts += [f"{skipped} title or comment lines"] * bool(skipped)
+        return ", ".join(filter(None, [*parts, super().describe(roles)]))
 
     def _split(self, line: str) -> list[str]:
-        with suppress(RowError):
-            return next(Scanner(line, self.separator, ""), [])
+        return next(rows_of(line + "\n", self.separator)).cells
+
+    def _names_in_comment(self, below: list[Row], asked: Collection[str]) -> list[str]:
+        """SNAP and numpy.savetxt put the header in a comment above the data."""
+        width = max(len(row.cells) for row in below)
+        for comment in reversed(self.comments[: below[0].line - 1]):
+            cells = self._split(comment.lstrip(comment[0] + " \t"))
+            fits = len(cells) == width and not any(map(is_number, cells))
+            if fits and names_columns(cells, below, asked):
+                return cells
         return []
 
-    @contextmanager
-    def _located(self) -> Iterator[None]:
-        try:
-            yield
-        except RowError as error:
-            raise self.error(*error.args) from None
+    def _refuse_doubtful_comments(self, names: list[str], width: int) -> None:
+        for comment in self.comments:
+            cells = self._split(comment) if re.match(r".\w", comment) else []
+            like_a_row = len(cells) == width and cells[1:] != names[1:] and cells[0][-1] != ":"
+            if like_a_row or (comment.count('"') % 2 and re.search(r'"($|[,;|\t])', comment)):
+                question = f"is {comment[:60]!r} a comment or data?"
+                raise Doubt(question, {"comments": comment[0]}, {"comments": ""})
 
-    def _find_start(self, asked: Collection[str]) -> None:
-        """Step over title rows and the header."""
-        rows = self.sample
-        start = next(index for index in range(len(rows)) if self._fits(index, asked))
-        first, body = rows[start], rows[start + 1 :]
-        header = self.layout.header
-        if header is None:
-            header = is_header(first.cells, body, asked)
-        if header is None and not self._recurs(first):
-            raise InputError(
-                f"is line {first.line} ({', '.join(map(repr, first.cells[:3]))[:80]}) a header "
-                "or an edge? Give --header or --no-header"
-            )
-        if header:
-            self.names, self.sample = [plain_id(cell) for cell in first.cells], body
-            self.width = len(self.names)
-        elif all(is_title(row, rows[start:]) for row in rows[:start]):
-            self.sample = rows[start:]
-            self._take_names_from_comment(asked)
-        if self.sample:
-            self.skip = self.sample[0].line - 1
-
-    def _fits(self, index: int, asked: Collection[str]) -> bool:
-        cells, body = self.sample[index].cells, self.sample[index + 1 :]
-        if len(cells) == self.width:
-            return not (cells[0].endswith(":") and body)  # "Exported:, 2024" is a title
-        # A header is wider than most rows when its last columns are mostly empty.
-        wider = len(cells) > self.width and self.separator != " "
-        return not body or (wider and names_columns(cells, body, asked))
-
-    def _recurs(self, row: Row) -> bool:
-        """Whether a cell of the row comes again further down, as no column name would."""
-        own = set(row.cells) - {""}
-        with self._located():
-            below = Scanner(self.text, self.separator, self.comments, row.line)
-            return not all(map(own.isdisjoint, below))
-
-    def _take_names_from_comment(self, asked: Collection[str]) -> None:
-        """SNAP and numpy.savetxt put the header in the last comment above the data."""
-        above = self.text[: 2**16].split("\n")[: self.sample[0].line - 1]
-        for line in [line for line in above if line.strip()][-1:]:
-            cells = self._split(line.lstrip(self.comments + " \t"))
-            fits = len(cells) == self.width and not any(map(is_number, cells))
-            if fits and names_columns(cells, self.sample, asked):
-                self.names = cells
-
-    def _refuse_doubtful_comments(self) -> None:
-        if not any(marker in self.text for marker in self.comments):
-            return
-        for match in re.finditer(r"\n([#%]\w.*)", "\n" + self.text):
-            cells = self._split(match[1])
-            is_names = cells[1:] == self.names[1:]
-            if len(cells) == self.width and not is_names and not cells[0].endswith(":"):
-                raise InputError(
-                    f"is {match[1][:60]!r} a comment or an edge? "
-                    f"Give --comments '{match[1][0]}' or --comments ''"
-                )
+    def _refuse_totals(self) -> None:
+        """A spreadsheet's last row would count as one more id."""
+        last = [cells[-1].as_py() for cells in self.columns[:50]]
+        if any(re.fullmatch(r"(?i)(grand )?(totals?|sum):?", cell) for cell in last):
+            for column in (at for at, cell in enumerate(last) if is_number(cell)):
+                *above, total = self.numbers([column], signed=True, missing=0)[0].tolist()
+                if len(above) > 1 and np.isclose(sum(above), total, rtol=1e-3):
+                    raise InputError(f"{self.place(-1)} holds totals; remove it")
 
 
-def plain_id(cell: str) -> str:
-    """One spelling for cells that a spreadsheet shows alike."""
-    return unicodedata.normalize("NFC", cell.replace('""', '"').strip())
+def _without_comments(text: str, layout: Layout) -> tuple[str, list[str]]:
+    """The text with skipped lines and comments blanked, so that line numbers hold; the comments."""
+    if layout.skip:
+        *skipped, text = (text + "\n").split("\n", layout.skip)
+        text = "\n" * len(skipped) + text
+    marks = "#%" if layout.comments is None else layout.comments
+    if (last := max(map(text.rfind, marks), default=-1)) < 0:
+        return text, []
+    end = text.find("\n", last) % (len(text) + 1)  # Comments are mostly at the top.
+    parts = re.split(rf"\n *([{re.escape(marks)}].*)", "\n" + text[:end])
+    return "\n".join(parts[::2])[1:] + text[end:], parts[1::2]
+
+
+def _without_padding(body: bytes, separator: str) -> bytes:
+    """pyarrow takes each blank as a separator, and a quote only at the very start of a cell."""
+    if separator != " ":
+        for before in (separator.encode(), b"\n") if b'"' in body else ():
+            body = re.sub(re.escape(before) + rb' +"(?!"[^\n,;|\t])', before + b'"', body)
+        return body
+    parts = body.split(b'"')
+    unquoted = b"\0".join(parts[::2]).replace(b"\t", b" ")
+    while b"  " in unquoted:
+        unquoted = unquoted.replace(b"  ", b" ")
+    parts[::2] = unquoted.replace(b"\n ", b"\n").replace(b" \n", b"\n").split(b"\0")
+    return b'"'.join(parts)
+
+
+def _read(
+    text: str, first: int, separator: str, width: int, written: int
+) -> tuple[list[Any], np.ndarray]:
+    """The columns of the rows that are not blank, from line `first` on, and each row's line.
+
+    Most rows are `written` with that many cells, of which any beyond `width` must be empty.
+    """
+    # The blank line at each end gives every row a line feed on both sides.
+    body = b"".join([b"\n", text.encode().split(b"\n", first - 1)[-1], b"\n\n"])
+    body = _without_padding(body, separator)
+    names = list(map(str, range(written)))
+    uneven: list[Any] = []
+
+    def put_aside(row: Any) -> str:
+        uneven.append(row)
+        return "skip"
+
+    try:
+        table = csv.read_csv(
+            pa.BufferReader(body),
+            csv.ReadOptions(use_threads=False, block_size=2**23, column_names=names),
+            csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=put_aside,
+            ),
+            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid as error:
+        raise InputError("has a row of over 8 MB, or a quote that is not closed") from error
+    lines = np.arange(len(table) + len(uneven)) + first - 1
+    if len(lines) != body.count(b"\n"):  # A cell spans lines, which an unclosed quote also does.
+        rows = rows_of("\n" * (first - 1) + body[1:].decode(), separator, strict=True)
+        lines = np.array([0, *(row.line for row in rows if row.line >= first)])
+    columns = table.columns
+    del body, table
+    for at, cells in enumerate(columns):
+        columns[at] = pc.utf8_trim_whitespace(cells.combine_chunks())
+    if uneven:
+        columns = _with_uneven(columns, uneven, separator, lines)
+    filled = [to_numpy(pc.binary_length(each)) > 0 for each in columns]
+    for column in range(width, written):
+        for row in np.flatnonzero(filled[column])[:1]:
+            problem = f"the table has {width} columns, but this row has {column + 1}"
+            raise InputError(f"line {lines[row]}: {problem}")
+    kept = np.flatnonzero(reduce(np.logical_or, filled))
+    if len(kept) and kept[-1] - kept[0] < len(kept):  # no blank row among them
+        return [each[kept[0] : kept[-1] + 1] for each in columns[:width]], lines[kept]
+    taken = to_arrow(kept)
+    return [each.take(taken) for each in columns[:width]], lines[kept]
+
+
+def _with_uneven(
+    columns: list[Any], uneven: list[Any], separator: str, lines: np.ndarray
+) -> list[Any]:
+    """Put back the rows that leave out their last cells, or end in more empty ones."""
+    rows = [row.cells for row in rows_of("".join(row.text + "\n" for row in uneven), separator)]
+    places = np.array([row.number - 1 for row in uneven])
+    for place, cells, row in zip(places, rows, uneven, strict=True):
+        if len(cells) > len(columns) or len(cells) == row.actual_columns == 1:
+            problem = f"the table has {len(columns)} columns, but this row has {len(cells)}"
+            raise InputError(f"line {lines[place]}: {problem}")
+    order = to_arrow(np.r_[np.delete(np.arange(len(lines)), places), places].argsort(kind="stable"))
+    more = (to_arrow(["".join(row[at : at + 1]) for row in rows]) for at in range(len(columns)))
+    return [pa.concat_arrays(pair).take(order) for pair in zip(columns, more, strict=True)]

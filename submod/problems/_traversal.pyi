@@ -5,9 +5,6 @@ class Traversal:
     def __init__(
         self, size: int, tails: ArrayLike, heads: ArrayLike, values: ArrayLike
     ) -> None: ...
-    def cascades(
-        self, starts: ArrayLike, seed: int, limit: int
-    ) -> tuple[np.ndarray, np.ndarray]: ...
     def balls(
         self, starts: ArrayLike, radius: float, limit: int
     ) -> tuple[np.ndarray, np.ndarray]: ...

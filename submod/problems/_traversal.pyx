@@ -1,26 +1,18 @@
 """Many small searches of one graph, each costing only as much as what it reaches."""
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY, floor, log
-from libc.stdint cimport int32_t, uint64_t
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
 
 import numpy as np
 
 from submod.inputs._grouping import group
 
 
-cdef inline double uniform(uint64_t* state) noexcept nogil:
-    """The next number in [0, 1) from SplitMix64."""
-    state[0] += 0x9E3779B97F4A7C15ULL
-    cdef uint64_t bits = (state[0] ^ (state[0] >> 30)) * 0xBF58476D1CE4E5B9ULL
-    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
-    return ((bits ^ (bits >> 31)) >> 11) / 9007199254740992.0
-
-
 cdef class Traversal:
-    """A directed graph of `size` nodes, with a length or a probability on each edge.
+    """A directed graph of `size` nodes, with a length on each edge.
 
-    Each search returns `indptr` and `indices` of a matrix with a row for each of its `starts`.
+    A search returns `indptr` and `indices` of a matrix with a row for each of its `starts`.
     It stops after the first row that takes the number of entries past `limit`.
     """
 
@@ -48,45 +40,6 @@ cdef class Traversal:
         cdef int32_t[::1] longer = np.empty(2 * (count + self.size), dtype=np.int32)
         longer[:count] = found[:count]
         return longer
-
-    def cascades(self, starts, uint64_t seed, Py_ssize_t limit):
-        """The nodes reached from each start, when each edge is open with its probability."""
-        cdef const int32_t[::1] roots = self.checked(starts)
-        cdef Py_ssize_t[::1] indptr = np.zeros(roots.shape[0] + 1, dtype=np.intp)
-        cdef Py_ssize_t[::1] reached_in = np.full(self.size, -1, dtype=np.intp)
-        cdef int32_t[::1] found = np.empty(1, dtype=np.int32)
-        cdef Py_ssize_t row = 0, count = 0, at, edge
-        cdef int32_t node, head
-        cdef double place
-        highest = np.zeros(self.size)
-        np.maximum.at(highest, np.repeat(np.arange(self.size), np.diff(self.first)), self.values)
-        cdef const double[::1] top = highest, strides
-        with np.errstate(divide="ignore"):
-            strides = 1 / np.log1p(-highest.clip(max=1))
-        while row < roots.shape[0] and count <= limit:
-            found = self.with_room(found, count)
-            at = count
-            found[count] = roots[row]
-            reached_in[roots[row]] = row
-            count += 1
-            while at < count:
-                node = found[at]
-                place = self.first[node] - 1
-                # Jump to the next edge that the node's highest chance would open, then thin out.
-                while True:
-                    place += 1 + floor(log(1 - uniform(&seed)) * strides[node])
-                    if not place < self.first[node + 1]:
-                        break
-                    edge = <Py_ssize_t>place
-                    head = self.heads[edge]
-                    if reached_in[head] != row and uniform(&seed) * top[node] < self.values[edge]:
-                        reached_in[head] = row
-                        found[count] = head
-                        count += 1
-                at += 1
-            row += 1
-            indptr[row] = count
-        return np.asarray(indptr)[:row + 1], np.asarray(found)[:count]
 
     def balls(self, starts, double radius, Py_ssize_t limit):
         """The nodes within `radius` of each start, in ascending order, by Dijkstra's algorithm."""

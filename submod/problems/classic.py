@@ -10,7 +10,7 @@ from submod.functions.covers import SetCover
 from submod.inputs.graphs import node_values
 from submod.maximizers.cover import cover
 from submod.maximizers.maximize import maximize
-from submod.problems.conversion import network_of
+from submod.problems.conversion import length_attribute, network_of
 from submod.result import CoverResult, Result
 
 
@@ -22,20 +22,29 @@ def maximum_coverage(
     weights: Any = None,
     **options: Any,
 ) -> Result:
-    """The ``k`` nodes that cover the most: their neighbours and, in a plain graph, themselves.
+    """The `k` nodes that cover the most: their neighbours and, in a plain graph, themselves.
 
     Greedy reaches at least 1 - 1/e of the optimum, in about the time needed to read the edges.
 
     Args:
-        candidates: The nodes that can be picked. By default those with ``bipartite=0`` if every
+        graph: Any networkx graph. If it is directed, a node covers its successors.
+        k: The most nodes to pick.
+        candidates: The nodes that can be picked. By default those with `bipartite=0` if every
             node has that attribute, and otherwise all. One side of a bipartite graph covers only
             the other side.
-        weights: How much each covered node counts. By default 1.
-        **options: For ``maximize``, such as ``budget``, ``costs`` and ``improve``.
+        weights: How much each covered node counts, as a mapping or a node attribute. By default 1.
+        **options: For `maximize`, such as `budget`, `costs` and `improve`.
 
-    >>> import networkx as nx
-    >>> maximum_coverage(nx.path_graph("abcdef"), 2).items
-    ['b', 'e']
+    Returns:
+        The nodes. Its `value` is the weight that they cover.
+
+    Raises:
+        InputError: If a candidate is no node, or a weight is missing or negative.
+
+    Example:
+        >>> import networkx as nx
+        >>> maximum_coverage(nx.path_graph("abcdef"), 2).items
+        ['b', 'e']
     """
     function = SetCover.from_networkx(graph, candidates, weight=None, weights=weights)
     return maximize(function, k, **options)
@@ -49,13 +58,21 @@ def dominating_set(
     Greedy costs at most 1 + ln(1 + the largest degree) times the optimum.
 
     Args:
-        costs: The price of each node. By default 1.
+        graph: Any networkx graph. If it is directed, a node dominates its successors.
+        costs: The price of each node, as a mapping or a node attribute. By default 1.
         candidates: The nodes that can be picked. By default all, in a bipartite graph too.
-        **options: For ``cover``, such as ``fraction`` and ``improve``.
+        **options: For `cover`, such as `fraction` and `improve`.
 
-    >>> import networkx as nx
-    >>> dominating_set(nx.star_graph(5)).items
-    [0]
+    Returns:
+        The nodes and their `cost`. Its `uncovered` lists the nodes that no candidate dominates.
+
+    Raises:
+        InputError: If a candidate is no node, or a cost is missing or negative.
+
+    Example:
+        >>> import networkx as nx
+        >>> dominating_set(nx.star_graph(5)).items
+        [0]
     """
     chosen = graph if candidates is None else candidates
     return cover(SetCover.from_networkx(graph, chosen, graph, weight=None), costs=costs, **options)
@@ -73,25 +90,29 @@ def maximal_covering_location(
     groups: Any = None,
     **options: Any,
 ) -> Result:
-    """The ``k`` sites with the most demand within ``radius``, along shortest paths from a site.
+    """The `k` sites with the most demand within `radius`, along shortest paths from a site.
 
     Greedy reaches at least 1 - 1/e of the optimum. Each site's search stops at the radius, so the
     time follows the number of pairs within it. In a graph whose nodes all have the attribute
-    ``bipartite``, sites (0) serve the other side (1) over direct edges only.
+    `bipartite`, sites (0) serve the other side (1) over direct edges only.
 
     Args:
-        distance: The edge attribute that holds lengths, or None to count hops. An edge without
-            a "weight" has length 1; any other attribute must be on every edge.
-        candidates: The possible sites. By default all nodes, or those with ``bipartite=0``.
+        graph: Any networkx graph.
+        k: The most sites to pick.
+        radius: The longest distance at which a site serves a node.
+        distance: The edge attribute that holds lengths, or None to count hops. By default
+            "weight", or else the one named like a length; hops only if edges hold no numbers.
+        candidates: The possible sites. By default all nodes, or those with `bipartite=0`.
         weights: The demand of each node. By default 1.
-        costs: The price of each site, for a ``budget``.
-        groups: The group of each site, for ``quotas``.
-        **options: For ``maximize``, such as ``budget`` and ``improve``.
+        costs: The price of each site, for a `budget`.
+        groups: The group of each site, for `quotas`.
+        **options: For `maximize`, such as `budget` and `improve`.
 
     >>> import networkx as nx
     >>> maximal_covering_location(nx.path_graph(5), 1, radius=2).items
     [2]
     """
+    distance = length_attribute(graph, distance)
     network = network_of(graph, candidates, distance=distance, demands=weights, costs=costs)
     groups = node_values(graph, network.candidates, groups)
     return maximize(network.function(radius), k, costs=network.costs, groups=groups, **options)

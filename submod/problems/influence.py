@@ -1,29 +1,36 @@
-"""Influence maximization under independent cascades, as coverage of sampled cascades.
+"""Influence maximization, as coverage of sampled cascades.
 
 A seed set reaches a node exactly when it meets the set found by running a cascade backwards from
 that node. So the share of such sets that the seeds cover estimates their expected spread.
 """
 
-import warnings
-from collections.abc import Callable
+import math
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from submod.errors import InputError, ResultWarning
+from submod.doubt import Doubt
+from submod.errors import InputError
 from submod.functions.base import Function
 from submod.functions.covers import SetCover
 from submod.inputs.graphs import node_values
-from submod.inputs.values import as_count, as_number
-from submod.maximizers.maximize import maximize
-from submod.problems._traversal import Traversal
+from submod.inputs.values import as_number
+from submod.problems._cascades import Cascades
 from submod.problems.conversion import network_of
 from submod.problems.network import Network
+from submod.problems.sampling import (
+    MAX_ENTRIES,
+    Estimate,
+    Measurement,
+    Samples,
+    maximize_expectation,
+    spaced_draws,
+)
 from submod.result import Result
 
-FIRST_SAMPLES = 1024
-CHEAP_ENTRIES = 1 << 16  # so few take no time, however little precision is asked for
-MAX_ENTRIES = 1 << 26
+FIRST_RUNS = 32
 
 
 def influence_seeds(
@@ -38,26 +45,36 @@ def influence_seeds(
     precision: float = 0.02,
     seed: int | None = 0,
     **options: Any,
-) -> Result:
-    """The ``k`` nodes from which an independent cascade is expected to spread furthest.
+) -> Estimate:
+    """The `k` nodes from which an independent cascade is expected to spread furthest.
 
-    Samples double until the spread of the picks has a relative standard error below
-    ``precision``, and fresh samples agree with it as closely. The result's ``value`` is that
-    spread, seeds included. On the samples, greedy reaches at least 1 - 1/e of the optimum.
+    On the sampled cascades, greedy reaches at least 1 - 1/e of the optimum. Samples are added
+    until the picks spread as far in fresh cascades, to within `precision`.
 
     Args:
+        graph: Any networkx graph. Each of several parallel edges has its own chance.
+        k: The most seeds to pick.
         probability: The chance that a node activates a neighbour (if directed, a successor):
             a number, or the name of an edge attribute.
         candidates: The nodes that can be seeds. By default all.
         weights: How much each activated node counts, as a mapping or a node attribute.
-        costs: The price of each seed, for a ``budget``.
-        groups: The group of each seed, for ``quotas``.
+        costs: The price of each seed, for a `budget`.
+        groups: The group of each seed, for `quotas`.
+        precision: The share by which the samples may overrate the picks.
         seed: Of the random numbers. None gives new ones each time.
-        **options: For ``maximize``, such as ``budget`` and ``improve``.
+        **options: For `maximize`, such as `budget` and `improve`.
 
-    >>> import networkx as nx
-    >>> influence_seeds(nx.star_graph(10), 1, probability=0.5).items
-    [0]
+    Returns:
+        The seeds. Its `value` is their expected spread, seeds included, measured on fresh
+        cascades with the standard error `error`. Its `upper_bound()` holds with 99.9% confidence.
+
+    Raises:
+        InputError: If an edge has no probability from 0 to 1.
+
+    Example:
+        >>> import networkx as nx
+        >>> influence_seeds(nx.star_graph(10), 1, probability=0.5).items
+        [0]
     """
     attribute = probability if isinstance(probability, str) else None
     network = network_of(
@@ -69,82 +86,77 @@ def influence_seeds(
         two_sided=False,
     )
     groups = node_values(graph, network.candidates, groups)
-    return solve_on_cascades(
-        network,
-        None if isinstance(probability, str) else probability,
-        lambda function: maximize(function, k, costs=network.costs, groups=groups, **options),
-        as_number(precision, "precision", low=1e-4, high=1),
-        None if seed is None else as_count(seed, "seed"),
+    make = partial(Backwards, with_chances(network, None if attribute else probability))
+    return maximize_expectation(
+        make, k, precision, seed, costs=network.costs, groups=groups, **options
     )
 
 
-def solve_on_cascades(
-    network: Network,
-    probability: float | None,
-    solve: Callable[[Function], Result],
-    precision: float = 0.02,
-    seed: int | None = 0,
-) -> Result:
-    """Run ``solve`` on ever more samples. Without ``probability``, weights are the chances."""
-    sampler = _Sampler(network, probability, np.random.default_rng(seed))
-    function = sampler.draw(FIRST_SAMPLES)
-    while sampler.total:
-        count, entries = function.matrix.shape[1], sampler.entries
-        if entries < CHEAP_ENTRIES:
-            function = sampler.draw(count * -(-CHEAP_ENTRIES // entries))
-            continue
-        result = solve(function)
-        if entries > MAX_ENTRIES // 2:
-            message = f"stopped at {count:,} sampled cascades, short of the precision asked for"
-            warnings.warn(message, ResultWarning, stacklevel=3)
-            return result
-        share = result.value / sampler.total
-        function = sampler.draw(2 * count)
-        if not result.items or (
-            share * count * precision**2 >= 1 - share
-            and function.value(result.indices.tolist()) >= (1 - precision) * result.value
-        ):
-            break
-    return solve(function)
+def with_chances(network: Network, probability: Any) -> Network:
+    """The graph with a probability as each edge's weight. None takes the weights that it has."""
+    if not network.is_graph:
+        kinds = {"kind": "directed"}, {"kind": "undirected"}
+        raise Doubt("cascades spread in a graph; which way do its edges lead?", *kinds)
+    chances = network.weights
+    if probability is not None:
+        chances = np.full(len(network.sources), as_number(probability, "probability", high=1))
+    if chances is None or chances.max(initial=0) > 1:
+        raise InputError("each edge needs a probability from 0 to 1")
+    return replace(network, weights=chances)
 
 
-class _Cascades(SetCover):
+class _Reached(SetCover):
     """Its elements are samples, which mean nothing to someone who asks what is uncovered."""
 
-    missed = Function.missed
+    missed, demand_met = Function.missed, Function.demand_met
 
 
-class _Sampler:
-    """Draws backward cascades, from nodes chosen in proportion to their demand."""
+class Backwards(Samples):
+    """Backward cascades, from nodes chosen in proportion to their demand."""
 
-    def __init__(
-        self, network: Network, probability: float | None, random: "np.random.Generator"
-    ) -> None:
-        if not network.is_graph:
-            raise InputError("cascades spread in a graph; give --directed or --undirected")
-        chances = network.weights
-        if probability is not None:
-            chances = np.full(len(network.sources), as_number(probability, "probability", high=1))
-        if chances is None or chances.max(initial=0) > 1:
-            raise InputError("each edge needs a probability from 0 to 1")
-        size = len(network.elements)
-        self.backwards = Traversal(size, network.targets, network.sources, chances)
-        self.cumulative = np.cumsum(np.ones(size) if network.demands is None else network.demands)
-        self.total = float(self.cumulative[-1]) if size else 0.0
-        self.network, self.random, self.entries = network, random, 0
-        self.rows = network.candidate_nodes()
+    def __init__(self, network: Network, random: "np.random.Generator") -> None:
+        self.network, self.random, size = network, random, len(network.elements)
+        ends, seeds = (network.sources, network.targets), random.integers(2**63, size=2).tolist()
+        self.forwards = Cascades(size, *ends, network.weights, seeds[0])
+        self.backwards = Cascades(size, *ends[::-1], network.weights, seeds[1])
+        self.demands = np.ones(size) if network.demands is None else network.demands
+        self.cumulative, self.rows = np.cumsum(self.demands), network.candidate_nodes()
+        self.most = float(self.cumulative[-1]) if size else 0.0
+        # Most cascades may die at once. Those are only counted, for the node that they start at.
+        self.alone = np.zeros(size)
+        self.sizes, self.nodes = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
 
-    def draw(self, count: int) -> SetCover:
-        from scipy.sparse import csc_array
+    def draw(self, count: int) -> None:
+        roots = spaced_draws(self.cumulative, count, self.random)
+        indptr, nodes = self.backwards.reach(roots)
+        sizes = np.diff(indptr)
+        self.alone += np.bincount(roots[sizes == 1], minlength=len(self.alone))
+        self.sizes.append(sizes[sizes > 1].astype(np.int32))
+        self.nodes.append(nodes[np.repeat(sizes > 1, sizes)])
+        self.count, self.entries = self.count + count, self.entries + len(nodes)
 
-        count = count if self.total else 0
-        # Evenly spaced draws give each node its share of the samples, which lowers the variance.
-        spots = (self.random.permutation(count) + self.random.random()) * self.total / max(count, 1)
-        roots = self.cumulative[:-1].searchsorted(spots, "right")
-        seed = int(self.random.integers(2**63))
-        indptr, nodes = self.backwards.cascades(roots, seed, MAX_ENTRIES)
-        self.entries, count = len(nodes), len(indptr) - 1
-        ones = np.ones(len(nodes), dtype=np.float32)
-        reached = csc_array((ones, nodes, indptr.astype(np.int32)), (len(self.cumulative), count))
-        weight = self.total / max(count, 1)
-        return _Cascades(reached.tocsr()[self.rows], weight, candidates=self.network.candidates)
+    def function(self) -> Function:
+        lonely = np.flatnonzero(self.alone).astype(np.int32)
+        sizes = np.concatenate([*self.sizes, np.ones_like(lonely)])
+        counts = np.r_[np.ones(len(sizes) - len(lonely)), self.alone[lonely]]
+        matrix = self.network.by_candidate(sizes, np.concatenate([*self.nodes, lonely]))
+        weights = counts * (self.most / max(self.count, 1))
+        return _Reached(matrix, weights, candidates=self.network.labels())
+
+    def noise(self, result: Result) -> float:
+        # The seeds themselves get their share of the samples almost exactly.
+        others = max(result.value - self.demands[self.rows[result.indices]].sum(), 0)
+        worth = self.most / self.count
+        return math.sqrt(others / self.count * max(self.most - result.value, 0) + worth**2)
+
+    def measure(self, picks: np.ndarray, precision: float) -> Measurement:
+        gains, totals, work = np.zeros(len(picks)), np.empty(0), 0
+        while True:
+            runs = max(FIRST_RUNS, len(totals))
+            added, more, done = self.forwards.gains(self.rows[picks], self.demands, runs)
+            gains, totals, work = gains + added, np.r_[totals, more], work + done + runs
+            error = float(totals.std(ddof=1) / math.sqrt(len(totals)))
+            # A few runs may all miss a rare, wide cascade that the samples have seen.
+            enough = error <= precision * totals.mean() and work > self.entries / 8
+            if enough or work > MAX_ENTRIES / 4:
+                return Measurement(gains / len(totals), error)

@@ -2,10 +2,11 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from submod.doubt import Doubt
 from submod.errors import InputError
 from submod.functions.bipartite import BipartiteFunction
 from submod.functions.covers import SetCover
@@ -13,6 +14,7 @@ from submod.functions.facility import FacilityLocation
 from submod.inputs._grouping import to_csr
 from submod.inputs._labels import positions
 from submod.inputs.matrix import CSR
+from submod.inputs.numbered import Numbered
 from submod.inputs.values import Distinct, as_number
 from submod.problems._traversal import Traversal
 
@@ -21,7 +23,7 @@ MAX_ENTRIES = 200_000_000  # pairs of a candidate and an element that a search m
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Edge ``i`` says that ``candidates[sources[i]]`` covers ``elements[targets[i]]``.
+    """Edge `i` says that `candidates[sources[i]]` covers `elements[targets[i]]`.
 
     Attributes:
         weights: How well each edge covers, or None if all are alike.
@@ -29,8 +31,11 @@ class Network:
         demands: How much each element counts, or None for 1.
         costs: The price of each candidate, or None for 1.
         is_graph: Whether candidates and elements are nodes of one graph, so that a candidate
-            covers itself and edges join into paths. Then ``sources`` too are positions in
-            ``elements``, which holds all nodes.
+            covers itself and edges join into paths. Then `sources` too are positions in
+            `elements`, which holds all nodes.
+        is_undirected: Whether every edge is also listed the other way round.
+        other_numbers: The names of numbers on the edges that were left unused, and may be lengths.
+        reading: How the network was read from its file.
     """
 
     candidates: Sequence[Hashable]
@@ -42,24 +47,36 @@ class Network:
     demands: np.ndarray | None = None
     costs: np.ndarray | None = None
     is_graph: bool = False
+    is_undirected: bool = False
+    other_numbers: Sequence[str] = ()
+    reading: str = ""
+
+    def as_kind(self, kind: str | None) -> Self:
+        """The network as "bipartite", "directed" or "undirected". None leaves it as it is."""
+        if kind == "bipartite":
+            return self.as_bipartite()
+        if kind == "directed":
+            return self.as_graph()
+        return self.undirected() if kind == "undirected" else self
 
     def as_graph(self) -> Self:
         """The directed graph in which a candidate and an element of one name are one node."""
         if self.is_graph:
             return self
-        nodes = list(dict.fromkeys([*self.candidates, *self.elements]))
         for name, given in [("costs", self.costs), ("demands", self.demands)]:
             if given is not None:
                 raise InputError(f"every node of a graph needs its {name}; give them in a file")
-        moved = positions(self.elements, nodes)
-        return replace(
-            self, candidates=nodes, elements=nodes, targets=moved[self.targets], is_graph=True
-        )
+        if isinstance(self.candidates, Numbered):
+            nodes, targets = max(self.candidates, self.elements, key=len), self.targets
+        else:
+            nodes = list(dict.fromkeys([*self.candidates, *self.elements]))
+            targets = positions(self.elements, nodes)[self.targets]
+        return replace(self, candidates=nodes, elements=nodes, targets=targets, is_graph=True)
 
     def as_bipartite(self, served: np.ndarray | None = None) -> Self:
         """Only the edges from candidates: to the other nodes, or to all if all are candidates.
 
-        Of the other nodes, only those at the positions ``served`` stay, if that is given.
+        Of the other nodes, only those at the positions `served` stay, if that is given.
         """
         if not self.is_graph or self.candidates is self.elements:
             return replace(self, is_graph=False)
@@ -72,7 +89,7 @@ class Network:
         if len(kept) and not kept.any():
             raise InputError("no edge leads from a candidate to an element")
         return replace(
-            self._with_edges(kept),
+            self.with_edges(kept),
             elements=[self.elements[at] for at in others.tolist()],
             sources=rows[self.sources[kept]],
             targets=others.searchsorted(self.targets[kept]),
@@ -80,15 +97,17 @@ class Network:
             is_graph=False,
         )
 
-    def undirected(self) -> Self:
-        """The graph in which each edge leads both ways."""
+    def undirected(self, marked: np.ndarray | None = None) -> Self:
+        """The graph in which each edge leads both ways, or each that is `marked`."""
         graph = self.as_graph()
+        back = graph if marked is None else graph.with_edges(marked)
         return replace(
             graph,
-            sources=np.concatenate([graph.sources, graph.targets]),
-            targets=np.concatenate([graph.targets, graph.sources]),
-            weights=None if graph.weights is None else np.tile(graph.weights, 2),
-            distances=None if graph.distances is None else np.tile(graph.distances, 2),
+            is_undirected=graph.is_undirected or len(back.sources) == len(graph.sources) > 0,
+            sources=np.r_[graph.sources, back.targets],
+            targets=np.r_[graph.targets, back.sources],
+            weights=None if graph.weights is None else np.r_[graph.weights, back.weights],
+            distances=None if graph.distances is None else np.r_[graph.distances, back.distances],
         )
 
     def without_repeats(self) -> Self:
@@ -96,9 +115,10 @@ class Network:
         order = np.argsort(-self.weights) if self.weights is not None else slice(None)
         keys = (self.sources.astype(np.int64) << 32 | self.targets)[order]
         kept = np.sort(np.arange(len(keys))[order][np.unique(keys, return_index=True)[1]])
-        return self._with_edges(kept)
+        return self.with_edges(kept)
 
-    def _with_edges(self, kept: np.ndarray) -> Self:
+    def with_edges(self, kept: np.ndarray) -> Self:
+        """The same nodes, with only some of the edges."""
         return replace(
             self,
             sources=self.sources[kept],
@@ -111,26 +131,43 @@ class Network:
         """Where a graph's candidates are among its nodes."""
         return positions(self.candidates, self.elements)
 
+    def labels(self) -> Sequence[Hashable]:
+        """The candidates, for a function."""
+        return _distinct(self.candidates)
+
+    def by_candidate(self, sizes: np.ndarray, nodes: np.ndarray, values: Any = None) -> Any:
+        """A matrix with a row for each candidate, from the distinct `nodes` of each column."""
+        from scipy.sparse import csc_array
+
+        indptr = np.r_[0, sizes.cumsum()].astype(np.int32)
+        data = np.ones(len(nodes), np.int8) if values is None else values
+        matrix = csc_array((data, nodes, indptr), (len(self.elements), len(sizes))).tocsr()
+        return matrix if self.candidates is self.elements else matrix[self.candidate_nodes()]
+
     def function(self, radius: float | None = None) -> BipartiteFunction:
         """The objective that the edges describe. Of repeated edges the best one counts.
 
         | Edges have | Objective |
         |---|---|
-        | no numbers | the demand covered; in a graph, within ``radius`` hops if that is given |
+        | no numbers | the demand covered; in a graph, within `radius` hops if that is given |
         | weights | each element's demand times its best weight |
-        | distances, and ``radius`` is given | the demand within it, along paths in a graph |
-        | distances | each element's demand times how much nearer it is served than ``farthest`` |
+        | distances, and `radius` is given | the demand within it, along paths in a graph |
+        | distances | each element's demand times how much nearer it is served than `farthest` |
         """
         options = {
             "weights": self.demands,
-            "candidates": Distinct(self.candidates),
-            "elements": Distinct(self.elements),
+            "candidates": self.labels(),
+            "elements": _distinct(self.elements),
         }
         if radius is not None:
             return SetCover(self._within(as_number(radius, "radius")), **options)
         if self.distances is not None:
             if self.is_graph:
-                raise InputError("a graph with distances needs a --radius")
+                raise Doubt(
+                    "the graph has lengths; how far does a node cover?",
+                    {"radius": ...},
+                    {"unweighted": True},
+                )
             return FacilityLocation(self._matrix(self.farthest - self.distances), **options)
         if self.weights is not None:
             return FacilityLocation(self._matrix(self.weights), **options)
@@ -150,9 +187,12 @@ class Network:
     def _within(self, radius: float) -> CSR:
         if self.weights is not None:
             raise InputError("a radius needs distances on the edges, not similarities")
+        if self.distances is None and self.other_numbers:
+            choices = ({"distance": name} for name in self.other_numbers)
+            raise Doubt("does the radius count hops, or a length?", {"unweighted": True}, *choices)
         lengths = np.ones(len(self.sources)) if self.distances is None else self.distances
         if not self.is_graph:
-            return self._with_edges(lengths <= radius)._matrix(None)
+            return self.with_edges(lengths <= radius)._matrix(None)
         graph = Traversal(len(self.elements), self.sources, self.targets, lengths)
         # Lengths 0.1 and 0.2 add up to a little more than 0.3.
         indptr, indices = graph.balls(self.candidate_nodes(), radius * (1 + 1e-12), MAX_ENTRIES)
@@ -171,3 +211,7 @@ class Network:
             if values is not None:
                 values = np.concatenate([values, np.full(height, values.max(initial=0) or 1)])
         return to_csr(rows, columns, values, (height, width), add=False)
+
+
+def _distinct(labels: Sequence[Hashable]) -> Sequence[Hashable]:
+    return labels if isinstance(labels, Numbered) else Distinct(labels)

@@ -1,5 +1,7 @@
 import csv
 import json
+import os
+import shlex
 import subprocess
 import sys
 
@@ -44,7 +46,7 @@ def answer(*arguments):
         ("cover edges.csv --fraction 0.6", {"items": ["1"]}),
         ("select km.csv -k 1 --radius 4", {"items": ["b"], "value": 11}),
         ("select km.csv -k 1", {"items": ["a"], "mean_distance": pytest.approx(29 / 13)}),
-        ("cover km.csv --radius 4", {"items": ["b"], "uncovered": ["z"]}),
+        ("cover km.csv --radius 4", {"items": ["b"], "uncovered": ["z"], "share": 11 / 13}),
         ("select path -k 1", {"value": 1}),
         ("select path -k 1 --directed", {"items": ["1"], "value": 2}),
         ("select path -k 1 --undirected", {"items": ["2"], "value": 3}),
@@ -63,6 +65,8 @@ def test_table():
         "   1  a       10     10\n"
         "   2  b        1     11\n"
         "\n"
+        "read: 6 rows split at commas, a header, source 'site', target 'tract', distance 'km', "
+        "demand 'demand'; candidates cover separate elements\n"
         "objective: demand within 2 (2 candidates, 3 elements)\n"
         "value: 11 of 13 (84.6%)\n"
         "cost: 2\n"
@@ -91,10 +95,16 @@ def test_the_table_says_what_could_mislead(folder):
         ("select edges.csv -k 1 --out edges.csv", "is an input"),
         ("select edges.csv -k 1 --out picks.txt", "must end in .json"),
         ("select edges.csv -k 1 --out edges.csv/picks.json", "cannot write"),
-        ("select edges.csv --budget nan", "budget"),
+        ("select edges.csv --budget nan", "--budget must"),
         ("select path -k 1 --cascade 0.5", "--directed or --undirected"),
         ("select path -k 1 --directed --undirected", "not both"),
-        ("cover km.csv", "--radius"),
+        ("cover km.csv", "--radius RADIUS or --unweighted"),
+        ("select edges.csv -k 1 -k 2", "give -k only once"),
+        ("select km.csv -k 1 --distance km --distance demand", "give --distance only once"),
+        ("select edges.csv -k 1 --header --no-header", "only once"),
+        ("select scp.txt -k 1 --format scp --source 2", "--source is for edge lists"),
+        ("select km.csv -k 1 --radius 2 --weight km", "a radius needs distances"),
+        ("select km.csv --budget 5 --ignore demand --demand-id site", "--demand-id names a column"),
     ],
 )
 def test_refusals(command, message, folder):
@@ -118,6 +128,44 @@ def test_files_are_written_whole_or_not_at_all(folder, monkeypatch):
     assert sorted(path.name for path in (folder / "new").iterdir()) == ["a.json", "a.png"]
 
 
+def test_an_output_keeps_its_mode_and_its_link_and_may_be_read_only(folder):
+    (real := folder / "real.json").write_text("old")
+    real.chmod(0o640)
+    (folder / "link.json").symlink_to("real.json")
+    found = answer("cover", "edges.csv", "--out", "link.json")
+    assert (json.loads(real.read_text()), real.stat().st_mode & 0o777) == (found, 0o640)
+    real.chmod(0o440)
+    assert "read-only" in run("select", "path", "-k", 1, "--out", "link.json").stderr
+    assert json.loads(real.read_text()) == found
+    os.mkfifo("pipe.json")
+    assert "not a file" in run("cover", "edges.csv", "--out", "pipe.json").stderr
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["ann,bob\ncy,dee\n", "a x 1,5\n", "site,tract,my 'x'\na,x,1\nb,y,2\n", ",x,y\nA,1,2\n"],
+)
+def test_each_option_that_a_doubt_prints_can_be_pasted(folder, content):
+    (folder / "odd").write_text(content)
+    options = run("select", "odd", "-k", 1).stderr.partition(" Give ")[2].split(" or ")
+    assert len(options) >= 2
+    for option in options:
+        assert answer("select", "odd", "-k", 1, *shlex.split(option))["items"]
+
+
+def test_a_budget_is_spent_to_the_cent_and_never_on_unread_costs(folder):
+    (folder / "rents.csv").write_text("site,tract,km,rent\na,x,1,1.10\nb,y,1,2.20\n")
+    command = ["select", "rents.csv", "--radius", 1, "--budget", "3.30"]
+    assert "--cost rent" in run(*command).stderr
+    assert answer(*command, "--cost", "rent")["cost"] == 3.3
+
+
+def test_a_cover_of_millions_of_nodes_without_edges_is_refused(folder):
+    header = "%%MatrixMarket matrix coordinate pattern general\n"
+    (folder / "big.mtx").write_text(header + "10000000 10000000 1\n1 2\n")
+    assert "over 1,000,000 have no edge" in run("cover", "big.mtx", "--undirected").stderr
+
+
 def test_help_and_version(monkeypatch):
     monkeypatch.setattr("importlib.metadata.version", {"submod-dpm": "1.2.3"}.get)
     assert run("--version").stdout.endswith("version 1.2.3\n")
@@ -131,7 +179,7 @@ def test_a_process_on_a_pipe_is_quiet_and_imports_nothing_heavy():
     assert all(line.startswith("import time:") for line in done.stderr.splitlines())
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported
-    assert not imported & {"scipy", "networkx", "sklearn", "matplotlib"}
+    assert not imported & {"scipy", "networkx", "sklearn", "matplotlib", "pandas"}
 
 
 def test_san_francisco_reaches_every_optimum(data):

@@ -23,3 +23,4 @@ GRAPHML = """<?xml version="1.0" encoding="UTF-8"?>
 <edge source="3" target="x"/><edge source="3" target="y"/><edge source="3" target="z"/>
 </graph></graphml>
 """
+MATRIX = ",1,2,3,4,5\n1,1,1,0,0,0\n2,0,1,1,0,0\n3,1,1,1,0,0\n"

@@ -1,4 +1,7 @@
+import csv
 import gzip
+import io
+import re
 
 import numpy as np
 import pytest
@@ -57,6 +60,11 @@ def test_every_spelling_gives_the_clean_edges(read, content):
     ("content", "expected"),
     [
         ("1 2\n1\t3\n", [("1", "2"), ("1", "3")]),
+        ("u,v,key,geometry\n5,6,0,LINE\n", [("5", "6")]),
+        ("site,tract,note\na,x\nb,y,new,,\nc,z\n", [("a", "x"), ("b", "y"), ("c", "z")]),
+        ('set, item\n"a, b", "c, d"\n', [("a, b", "c, d")]),
+        ('"a  b"   x1\n"a  b" x2\n', [("a  b", "x1"), ("a  b", "x2")]),
+        ("customer_id,date,store_id\n1,2020-01-01,5\n", [("5", "1")]),
         ("ID,u,v\n1,5,6\n2,5,7\n", [("5", "6"), ("5", "7")]),
         ("u v\n1 2\n", [("1", "2")]),
         ("My small graph\n1 2\n2 3\n", [("1", "2"), ("2", "3")]),
@@ -84,25 +92,37 @@ def test_a_stray_line_break_in_a_cell_makes_no_new_id(read, again, other):
 
 
 @pytest.mark.parametrize(
-    ("content", "named", "options", "first"),
+    ("content", "options", "first"),
     [
-        ("ann,bob\ncy,dee\n", "--no-header", {"header": False}, ("ann", "bob")),
-        ("ann,bob\ncy,dee\n", "--header", {"header": True}, ("cy", "dee")),
-        ("a x 1\nb x 2\n", "--distance '3'", {"distance": "3"}, ("a", "x", 1)),
-        ("a,b,c\n1,2,3\n1,3,4\n", "--weight 'c'", {"weight": "C"}, ("1", "2", 3)),
-        ("a x 1\nb x 2\n", "--unweighted", {"unweighted": True}, ("a", "x")),
-        ("a;b;weight\n1;2;1.234\n", "--decimal", {"decimal": ","}, ("1", "2", 1234)),
-        ('a,b,weight\n1,2,"1,234"\n', "--decimal", {"decimal": ","}, ("1", "2", 1.234)),
-        ("a x 1,5\n", "--separator", {"separator": " ", "weight": "3"}, ("a", "x", 1.5)),
-        ("tag,id\n#go,1\nc,2\n", "--comments", {"comments": ""}, ("#go", "1")),
-        ("p,q,r\nx,y,z1\n", "--source", {"source": "r", "target": "1"}, ("z1", "x")),
-        ("7\n1 2\n2 3\n", "--skip", {"skip": 1}, ("1", "2")),
-        (b"set,item\n\xe9,1\n", "--encoding", {"encoding": "cp1252"}, ("\u00e9", "1")),
-        ("1,2\n".encode("utf-16"), "--encoding", {"encoding": "utf-16"}, ("1", "2")),
+        ("ann,bob\ncy,dee\n", {"header": False}, ("ann", "bob")),
+        ("ann,bob\ncy,dee\n", {"header": True}, ("cy", "dee")),
+        ("shop,zone,2020\na,x,5\n", {"header": True}, ("a", "x")),
+        ("a x 1\nb x 2\n", {"distance": "3"}, ("a", "x", 1)),
+        ("a x 1\nb x 2\n", {"unweighted": True}, ("a", "x")),
+        ("a,b,c\n1,2,3\n1,3,4\n", {"source": "b", "target": "c"}, ("2", "3")),
+        ("site,tract,covered\na,x,FALSE\na,y,TRUE\n", {"weight": "covered"}, ("a", "x", 0)),
+        ("site,tract,km,miles\na,x,8,5\n", {"distance": "miles"}, ("a", "x", 5)),
+        ("site,tract,km,score\na,x,8,5\n", {"weight": "score"}, ("a", "x", 5)),
+        ("site,tract,cost\na,x,1\na,y,2\n", {"distance": "cost"}, ("a", "x", 1)),
+        ("site,tract,population_density\na,x,1\n", {"ignore": "population_density"}, ("a", "x")),
+        ("shop,customer,store_type\nm,a,big\n", {"source": "shop"}, ("m", "a")),
+        ("kind,shop,customer,km\nbig,7,a,1\n", {"source": "shop"}, ("7", "a", 1)),
+        ("site_id,site_name,tract\n1,m,a\n", {"source": "site_name"}, ("m", "a")),
+        ("a;b;weight\n1;2;1.234\n", {"decimal": ","}, ("1", "2", 1234)),
+        ('a,b,weight\n1,2,"1,234"\n', {"decimal": ","}, ("1", "2", 1.234)),
+        ("a x 1,5\n", {"separator": " "}, ("a", "x")),
+        ("a,1;x\na,2;y\n", {"separator": ";"}, ("a,1", "x")),
+        ("tag,id\n#go,1\nc,2\n", {"comments": ""}, ("#go", "1")),
+        ("p,q,r\nx,y,z1\n", {"source": "r", "target": "p"}, ("z1", "x")),
+        ("7\n1 2\n2 3\n", {"skip": 1}, ("1", "2")),
+        ("11 10\n" + "".join(f"{n} 11\n" for n in range(1, 11)), {"skip": 1}, ("1", "11")),
+        (b"set,item\n\xe9,1\n", {"encoding": "cp1252"}, ("\u00e9", "1")),
+        ("1,2\n".encode("utf-16"), {"encoding": "utf-16"}, ("1", "2")),
     ],
 )
-def test_doubt_names_the_option_that_settles_it(read, content, named, options, first):
-    with pytest.raises(InputError, match=named):
+def test_doubt_names_the_option_that_settles_it(read, content, options, first):
+    spelled = ", ".join(f"{name}={value!r}" for name, value in options.items())
+    with pytest.raises(InputError, match=re.escape(spelled)):
         read(content)
     assert edges(read(content, **options))[0] == first
 
@@ -112,19 +132,26 @@ def test_doubt_names_the_option_that_settles_it(read, content, named, options, f
     [
         ("", "no rows"),
         ("source,target\n", "no rows"),
-        ("1\n2\n", "one column"),
-        ("tract,distance,demand\nx,1,2\n", "which column is the --source"),
-        ("1 2\n3\n4 5\n", "line 2: column '2' is empty"),
-        ("a,b,weight\n1,2,3\n1,3,4,5\n1,4,1\n", "line 3: has 4 cells"),
+        ("1\n2\n", "but has 1"),
+        ("tract,distance,demand\nx,1,2\n", "which column is the source"),
+        ("1 2\n3\n4 5\n", "line 2: .* this row has 1"),
+        ("a,b,weight\n1,2,3\n1,3,4,5\n1,4,1\n", "line 3: .* this row has 4"),
         ("a,b,weight\n1,2,3\n\n1,3,nan\n", "line 4: column 'weight' holds 'nan'"),
         ("a,b,weight\n1,2,1e999\n", "line 2: .* not a finite number"),
         ("a,b,weight\n1,2,3\n1,3,-1\n", "line 3: .* negative"),
         ('a,b,weight\n"1\n1",2,3\n# c\n1,3,\n1,4,1\n', "line 5: column 'weight' is empty"),
         ("a;b;weight\n1;2;0,5\n1;3;x\n", "line 3: .* 'x'"),
-        ('a,b\n1,2\n3,"4\n', "line 3: a quote is never closed"),
+        ('a,b\n1,2\n3,"4\n', "line 3: a quote is not closed"),
         ("set,item\n1,2\nset,item\n", "line 3 repeats the header"),
         ("set,item,cost\na,x,1\na,y,2\n", "line 2: the cost of 'a' is 1 here and 2"),
-        ("1,2\n" + "3," * 2000, "at most 1024 cells"),
+        ('a,b\n1,"2\n3,4\n5,"6\n7,8\n', "line 2: a quote is not closed"),
+        pytest.param("1," * 100_000 + "1\n", "100,000 columns", id="wide"),
+        ("site,tract,km\na,x,1\nb,y,2\nTotal,all,3\n", "line 4 holds totals"),
+        ("site,tract,km\na,x,1\nb,y,-inf\n", "line 3: .* not a number"),
+        (
+            "Source,Target,Type\n" + "a,b,Directed\na,b,Mutual\na,b,Undirected\n" * 70 + "a,b,?\n",
+            "line 212",
+        ),
     ],
 )
 def test_damage_is_located(read, content, message):
@@ -146,7 +173,7 @@ def test_costs_and_demands_from_other_files(read, tmp_path):
     network = read("set,item\na,x\nb,y\n", demand="new", **files)
     assert network.costs.tolist() == [1, 2.5]
     assert dict(zip(network.elements, network.demands, strict=True)) == {"x": 8, "y": 6, "far": 2}
-    with pytest.raises(InputError, match=r"people\.csv: which of .* --demand COLUMN"):
+    with pytest.raises(InputError, match=r"people\.csv: which .* demand='new'"):
         read("set,item\na,x\n", **files)
     with pytest.raises(InputError, match=r"costs\.csv: has no cost for 'c'"):
         read("set,item\na,x\nc,x\n", demand="new", **files)
@@ -180,3 +207,97 @@ def test_the_column_numbers_that_pandas_writes_are_a_header(read):
     for content in ["0,1\na,x\nb,7\n", ",0,1\n0,a,x\n1,b,7\n"]:
         assert edges(read(content)) == [("a", "x"), ("b", "7")]
     assert edges(read("0,1\n1,2\n")) == [("0", "1"), ("1", "2")]
+
+
+ROWS = [
+    {"OBJECTID": 3, "site": "7", "tract": "3", "km": 1.5, "population": 10, "cost": 4, "pop2": 1},
+    {"OBJECTID": 1, "site": "7", "tract": "1", "km": "", "population": 20, "cost": 4, "pop2": 2},
+    {
+        "OBJECTID": 2,
+        "site": "a b",
+        "tract": "1",
+        "km": 0.25,
+        "population": 20,
+        "cost": 6,
+        "pop2": 3,
+    },
+    {"OBJECTID": 4, "site": "c,d", "tract": "2", "km": 3, "population": 5, "cost": 1, "pop2": 4},
+]
+
+
+def written(rows, names, separator=",", quoting=csv.QUOTE_MINIMAL):
+    text = io.StringIO()
+    writer = csv.DictWriter(
+        text, names, "x;y", extrasaction="ignore", delimiter=separator, quoting=quoting
+    )
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+@given(
+    st.permutations(ROWS),
+    st.permutations([*ROWS[0], "store_type"]),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_any_order_of_rows_and_columns_is_one_problem(tmp_path_factory, rows, names, mark, quoting):
+    path = tmp_path_factory.getbasetemp() / "orders.csv"
+    path.write_text(written(rows, names, mark, quoting))
+    network = read_network(path)
+    assert sorted(edges(network)) == [("7", "3", 1.5), ("a b", "1", 0.25), ("c,d", "2", 3)]
+    assert dict(zip(network.elements, network.demands, strict=True)) == {"3": 10, "1": 20, "2": 5}
+    assert dict(zip(network.candidates, network.costs, strict=True)) == {"7": 4, "a b": 6, "c,d": 1}
+    unused = re.findall(r"'(\w+)'", network.reading.partition("unused:")[2])
+    assert sorted(unused) == ["OBJECTID", "pop2", "store_type"]
+
+
+@given(st.permutations(ROWS[:2] + ROWS[3:]), st.permutations(["OBJECTID", "tract", "population"]))
+def test_the_ids_of_a_second_table_are_not_its_row_numbers(tmp_path_factory, rows, names):
+    folder = tmp_path_factory.getbasetemp()
+    (folder / "pairs.csv").write_text("site,tract\na,1\nb,2\nc,3\n")
+    people = written([row | {"OBJECTID": 4 - int(row["tract"])} for row in rows], names)
+    (folder / "people.csv").write_text(people)
+    files = {"path": folder / "pairs.csv", "demand_file": folder / "people.csv"}
+    assert read_network(**files).demands.tolist() == [20, 5, 10]
+    (folder / "people.csv").write_text(people.replace("tract", "zone"))
+    with pytest.raises(InputError, match="demand_id='OBJECTID'"):
+        read_network(**files)
+    assert read_network(**files, demand_id="zone").demands.tolist() == [20, 5, 10]
+
+
+@pytest.mark.parametrize("gap", ["", "NULL", "inf", "Infinity", "NA", "NaN", "#N/A", "-", "1e999"])
+def test_a_missing_distance_is_no_route(read, gap):
+    network = read(f"from;to;km\nA;x;1,5\nA;z;{gap}\nB;y;{gap}\n")
+    assert edges(network) == [("A", "x", 1.5)]
+    assert (network.candidates, network.elements) == (["A", "B"], ["x", "z", "y"])
+
+
+@pytest.mark.parametrize(
+    ("content", "reached"),
+    [
+        ("Source,Target,Type\n1,2,Undirected\n3,2,Directed\n2,4,Directed\n", 3),
+        ("% sym unweighted\n% 2 3 3\n1 2\n3 2\n", 3),
+        ("% asym unweighted\n1 2 1 1999\n2 3 1 2004\n", 2),
+        ("% bip posweighted\n1 2 4\n2 3 7\n", 7),
+        ("# Directed graph (each pair once)\n# FromNodeId\tToNodeId\n1\t2\n2\t3\n", 2),
+    ],
+)
+def test_what_a_file_says_of_its_direction_counts(read, content, reached):
+    assert read(content).function()(["2"]) == reached
+
+
+def test_a_radius_counts_hops_only_if_the_edges_hold_no_numbers(read):
+    roads = "from,to,travel_time\na,b,500\nb,c,500\n"
+    with pytest.raises(InputError, match="distance='travel_time'"):
+        read(roads, kind="undirected").function(radius=10)
+    assert read(roads, kind="undirected", unweighted=True).function(radius=10)(["a"]) == 3
+
+
+@pytest.mark.parametrize(
+    "costs", ["cost\na,x,\nb,y,3", "cost\na,x,$1\nb,y,$3", "cost,price\na,x,1,2"]
+)
+def test_costs_that_cannot_be_read_stop_only_a_job_that_needs_them(read, costs):
+    assert "unused: 'cost'" in read(f"site,tract,{costs}\n", needs_costs=False).reading
+    with pytest.raises(InputError, match="cost"):
+        read(f"site,tract,{costs}\n")

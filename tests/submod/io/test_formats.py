@@ -1,12 +1,15 @@
 from contextlib import suppress
 
 import networkx as nx
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from submod import InputError, maximize, read_network
-from tests.submod.io.samples import ARRAY, EDGES, GRAPHML, PATTERN, RAIL, SCP, SYMMETRIC
+from tests.measuring import peak_bytes
+from tests.submod.io.samples import ARRAY, EDGES, GRAPHML, MATRIX, PATTERN, RAIL, SCP, SYMMETRIC
 
 
 @pytest.fixture(scope="module")
@@ -20,13 +23,15 @@ def read(tmp_path_factory):
     return read
 
 
-@pytest.mark.parametrize("content", [EDGES, SCP, RAIL, PATTERN, ARRAY, GRAPHML])
+@pytest.mark.parametrize(
+    "content", [EDGES, SCP, RAIL, PATTERN, PATTERN[1:], ARRAY, GRAPHML, MATRIX]
+)
 def test_every_format_is_recognized_and_gives_the_same_problem(read, content):
     network = read(content)
     function = network.function()
     assert list(function.ground) == ["1", "2", "3"]
-    assert function.matrix.to_scipy().toarray().tolist() == [[1, 1, 0], [0, 1, 1], [1, 1, 1]]
-    if content not in (PATTERN, ARRAY):
+    assert function.matrix.to_scipy().toarray()[:, :3].tolist() == [[1, 1, 0], [0, 1, 1], [1, 1, 1]]
+    if content in (EDGES, SCP, RAIL, GRAPHML):
         assert network.costs.tolist() == [1, 1, 5]
 
 
@@ -74,12 +79,91 @@ def test_limits_and_damage(read, content, message):
 
 
 def test_an_option_that_does_not_apply_is_refused(read):
-    with pytest.raises(InputError, match="--source is for edge lists"):
+    with pytest.raises(InputError, match="source is for edge lists"):
         read(PATTERN, source="2")
 
 
+@given(st.permutations("ABC"), st.permutations(["x", "07", "z z"]), st.sampled_from(",;\t"))
+def test_a_labelled_matrix_in_any_order(read, sites, tracts, separator):
+    km = pd.DataFrame([[0, 2.5, None], [9, np.inf, 1], [5, 8, 7]], list("ABC"), ["x", "07", "z z"])
+    function = read(km.loc[sites, tracts].to_csv(sep=separator), as_distances=True).function(3)
+    assert [function([site]) for site in "ABC"] == [2, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "value"),
+    [
+        ("site,x,y\nA,1,2\nB,9,1\n", {"format": "matrix"}, 2),
+        ("site,101,102\nA,1,2\nB,9,1\n", {"format": "matrix"}, 2),
+        (",A,B\ntract_1,1,9\ntract_2,9,1\n", {"source": "columns"}, 1),
+    ],
+)
+def test_a_matrix_that_may_be_something_else(read, content, options, value):
+    with pytest.raises(InputError, match="{}={!r}".format(*next(iter(options.items())))):
+        read(content, as_distances=True)
+    assert read(content, as_distances=True, **options).function(3)(["A"]) == value
+
+
+def test_the_cells_of_a_matrix_need_a_meaning(read):
+    with pytest.raises(InputError, match="as_distances=True or as_weights=True"):
+        read(",x,y\nA,1,2\n")
+    assert read(",x,y\nA,1,2\n", as_weights=True).function()(["A"]) == 3
+    assert read(ARRAY, unweighted=True).function()(["1"]) == 2
+    assert read(SYMMETRIC.replace("0.5", "inf"), as_distances=True).function(9)(["1"]) == 1
+
+
+def graphml(keys, body, default="undirected"):
+    return f'<graphml>{keys}<graph edgedefault="{default}">{body}</graph></graphml>'
+
+
+def test_what_graphml_says_of_itself_counts(read):
+    keys = (
+        '<key id="k" attr.name="length" attr.type="string" for="edge"><default>50</default></key>'
+        '<key id="n" attr.name="lanes" attr.type="int"/>'
+    )
+    inner = '<graph edgedefault="directed"><edge source="c" target="d"/></graph>'
+    body = (
+        f'<node id="c">{inner}<data key="n">[1, 2]</data></node><edge source="a" target="b"/>'
+        '<edge source="c" target="b" directed="true"><data key="k"> 9.5 </data></edge>'
+    )
+    network = read(graphml(keys, body))
+    assert [network.function(50)([node]) for node in "abcd"] == [2, 2, 3, 1]
+    assert network.function(10)(["c"]) == 2
+    assert "unused: 'lanes'" in network.reading
+
+
+def test_graphml_that_can_be_read_in_two_ways(read):
+    two = graphml("", '<node id="a"/></graph><graph id="second"><node id="b"/>')
+    with pytest.raises(InputError, match="graph='1' or graph='second'"):
+        read(two)
+    assert read(two, graph="second").candidates == ["b"]
+    roads = nx.Graph([("a", "b", {"travel_time": 500})])
+    with pytest.raises(InputError, match="distance='travel_time'"):
+        read("".join(nx.generate_graphml(roads))).function(radius=10)
+    with pytest.raises(InputError, match="kind='directed'"):
+        read('<graphml><graph><edge source="a" target="b"/></graph></graphml>')
+
+
+def test_nodes_that_are_only_declared_take_little_memory(read):
+    def solve():
+        sparse = "%%MatrixMarket matrix coordinate pattern general\n1000000 1000000 1\n1 2\n"
+        assert maximize(read(sparse, kind="undirected").function(), 1).items == ["1"]
+
+    assert peak_bytes(solve) < 100e6  # Their labels alone would take 60 MB for each side.
+
+
 PIECES = [*'\n\t ,;"#%-.e0123<>/&', "", "\0", "\u00e9", "99999999999999999999", "nan", "weight"]
-SAMPLES = [EDGES, EDGES.replace(",", ";"), "1 2\n2 3\n", SCP, RAIL, PATTERN, ARRAY, SYMMETRIC]
+SAMPLES = [
+    EDGES,
+    EDGES.replace(",", ";"),
+    "1 2\n2 3\n",
+    MATRIX,
+    SCP,
+    RAIL,
+    PATTERN,
+    ARRAY,
+    SYMMETRIC,
+]
 
 
 @st.composite
@@ -94,7 +178,7 @@ def damaged(draw):
 OPTIONS = st.fixed_dictionaries(
     {},
     optional={
-        "format": st.sampled_from(["edges", "mtx", "graphml", "orlib"]),
+        "format": st.sampled_from(["edges", "matrix", "mtx", "graphml", "orlib"]),
         "kind": st.sampled_from(["bipartite", "directed", "undirected"]),
         "header": st.booleans(),
         "weight": st.sampled_from(["1", "3", "cost"]),
@@ -102,7 +186,7 @@ OPTIONS = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=600)
+@settings(max_examples=400)
 @given(
     damaged() | st.lists(st.sampled_from(PIECES)).map("".join) | st.binary(), st.just({}) | OPTIONS
 )

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import submod
 from submod import InputError
-from submod.problems import influence, network
+from submod.problems import network, sampling
+from tests.measuring import peak_bytes
 
 LABELS = ["a", 1, (2, 3), frozenset({4}), 5.5, "f", -1]
 
@@ -74,6 +75,36 @@ def test_lengths_that_add_up_to_the_radius_are_within_it():
     assert submod.maximal_covering_location(graph, 1, radius=0.3).value == 3
 
 
+def test_a_radius_counts_hops_only_if_the_edges_hold_no_numbers():
+    def within_500(data, **options):
+        graph = nx.MultiGraph([("a", "b", data), ("b", "c", data)])
+        return submod.maximal_covering_location(graph, 1, radius=500, **options).value
+
+    assert within_500({"length": 9000, "lanes": 2}) == within_500({"length_m": "9000"}) == 1
+    assert within_500({"length": None}, distance="length") == 1
+    assert within_500({"name": "High St", "osmid": 7, "oneway": True}) == 3
+    assert within_500({"travel_time": 9000}, distance=None) == 3
+    with pytest.raises(InputError, match="distance='travel_time' or distance=None"):
+        within_500({"travel_time": 9000})
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_bound_on_the_spread_holds_and_the_value_is_honest(seed):
+    stars = nx.disjoint_union_all([nx.star_graph(20)] * 30)
+    result = submod.influence_seeds(stars, 5, probability=0.3, precision=0.05, seed=seed)
+    best = 5 * (1 + 20 * 0.3)
+    assert best <= result.upper_bound(confidence=0.99) <= result.upper_bound() <= 1.25 * best
+    assert abs(result.value - best) <= 4 * result.error <= 0.05 * best
+
+
+def test_cascades_that_die_at_once_take_no_memory(monkeypatch):
+    monkeypatch.setattr(sampling, "MAX_ENTRIES", 1 << 21)
+    monkeypatch.setattr(sampling, "BATCH", 1 << 15)
+    pairs = nx.Graph((node, node + 1) for node in range(0, 20_000, 2))
+    with pytest.warns(submod.ResultWarning, match="short of the precision"):
+        assert peak_bytes(lambda: submod.influence_seeds(pairs, 1)) < 12 << 21
+
+
 def test_spread_matches_the_sum_over_all_outcomes():
     links = [("a", "b", 0.5), ("a", "b", 0.5), ("b", "c", 0.3), ("c", "a", 0.1), ("d", "c", 0.9)]
     graph = nx.MultiDiGraph()
@@ -132,7 +163,7 @@ def test_searches_stop_at_their_limits(monkeypatch):
     monkeypatch.setattr(network, "MAX_ENTRIES", 50)
     with pytest.raises(InputError, match="over 50 pairs"):
         submod.maximal_covering_location(nx.path_graph(10), 1, radius=9)
-    monkeypatch.setattr(influence, "MAX_ENTRIES", influence.CHEAP_ENTRIES)
+    monkeypatch.setattr(sampling, "MAX_ENTRIES", sampling.CHEAP_ENTRIES)
     with pytest.warns(submod.ResultWarning, match="short of the precision"):
         submod.influence_seeds(nx.path_graph(10), 1, precision=1e-4)
 

@@ -1,0 +1,78 @@
+"""What the usual column names mean. A name has a role only if every word of it is understood."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+ID_WORDS = {
+    "source": "source src from origin candidate set subset site facility store sensor",
+    "target": "target dst dest destination to element item customer client tract covers",
+}
+NUMBER_WORDS = {
+    "distance": "distance dist length km kilometers kilometres miles meters metres minutes "
+    "duration",
+    "demand": "demand population",
+    "cost": "cost price",
+    "weight": "weight similarity score vote strength affinity probability",
+}
+# Words that may stand beside those above: FromNodeId, distance_m, Total_Minutes, cost (EUR).
+ID_MARKS = "id name node vertex label code key no number point geoid osmid u v"
+NUMBER_MARKS = {
+    "distance": "total edge travel network road in m mi ft feet s sec seconds min h hours",
+    "demand": f"total {ID_WORDS['target']}",
+    "cost": f"in usd eur gbp dollars euros {ID_WORDS['source']}",
+    "weight": "edge",
+}
+ROW_NUMBERS = ("", "id", "index", "row", "objectid", "fid", "oid", "unnamed")
+
+
+def words(name: str) -> list[str]:
+    """The words of a name such as FromNodeId or distance_m, in lower case and without digits."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
+    return re.findall(r"[^\W\d_]+", unicodedata.normalize("NFKC", name).lower())
+
+
+def same_name(first: str, second: str) -> bool:
+    return first.strip().casefold() == second.strip().casefold()
+
+
+def _among(word: str, known: str) -> bool:
+    return not {word, word.removesuffix("s")}.isdisjoint(known.split())
+
+
+def role_of(name: str) -> str | None:
+    """The role that the whole name stands for."""
+    own = re.findall(r"\S+?(?=(?:node)?id\b)|\S+", " ".join(words(name)))  # as in SITEID
+    marks = dict.fromkeys(ID_WORDS, f"{ID_MARKS} nodeid") | NUMBER_MARKS
+    for role, known in (ID_WORDS | NUMBER_WORDS).items():
+        rest = [word for word in own if not _among(word, marks[role])]
+        if rest and all(_among(word, known) for word in rest):
+            return role
+    return "target" if own[:1] == ["demand"] and names_ids(name) else None
+
+
+def hints_at(name: str, role: str) -> bool:
+    """Whether some word of the name stands for a number's role, as in opening_cost."""
+    return any(_among(word, NUMBER_WORDS[role]) for word in words(name))
+
+
+def names_ids(name: str) -> bool:
+    """Whether the name says that its column holds ids, as zone_id and node2 do."""
+    return any(_among(word, ID_MARKS) for word in words(name)[-1:])
+
+
+def names_a_pair(names: Sequence[str]) -> bool:
+    """Whether these are the names of an edge's two ends, as node1 and node2 are, or u and v."""
+    own = list(map(words, names))
+    return own == [["u"], ["v"]] or (len(own) == 2 and own[0] == own[1] and names_ids(names[0]))
+
+
+def names_row_numbers(name: str) -> bool:
+    return "".join(words(name)) in ROW_NUMBERS and not name.isdecimal()
+
+
+def is_column_name(cell: str) -> bool:
+    """Whether the cell reads like a column's name rather than an id."""
+    known = " ".join([*ID_WORDS.values(), *NUMBER_WORDS.values(), "id name node label value"])
+    in_one_word = " " not in cell and any(_among(word, known) for word in words(cell))
+    return not re.search(r"\d", cell) and (in_one_word or role_of(cell) is not None)

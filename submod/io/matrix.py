@@ -1,0 +1,89 @@
+"""Labelled matrices: a row for each candidate, under a header that names the elements."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from submod.doubt import Doubt
+from submod.errors import InputError
+from submod.inputs.vocabulary import names_a_pair, names_ids, role_of
+from submod.io.cells import is_number
+from submod.io.options import Columns
+from submod.io.roles import free_columns
+from submod.io.table import Table
+from submod.problems.network import Network
+
+
+def is_matrix(table: Table, columns: Columns) -> bool:
+    """Whether a table can only be a matrix. One that can also be an edge list is a doubt."""
+    if columns.source in ("rows", "columns") and columns.source not in table.names:
+        return True
+    if table.width < 3 or columns.given():
+        return False
+    texts = [at for at in free_columns(table, columns, [0])[:50] if table.kind(at) == "text"]
+    if texts and (texts[1:] or texts[0] < 3 or table.names[0]):  # more than a column of remarks
+        return False
+    names = [name for name in table.names[1:50] if not re.search(r"\d", name)]
+    is_named = any(map(role_of, names)) or sum(map(names_ids, names[:2])) == 2
+    # An index from pandas or R leaves the corner empty too, but is followed by ids and few more.
+    ids_follow = table.width < 6 and all(map(str.isdecimal, table.sample(1)))
+    has_corner = not table.names[0] and (table.kind(0) == "text" or not ids_follow)
+    if has_corner and not is_named:
+        return True
+    if is_named or names_a_pair(table.names[:2]):
+        if table.names[0] or table.kind(0) != "text":
+            return False
+    elif len(table.columns[0].unique()) < len(table.columns[0]):
+        return False
+    question = "is this a matrix with a row for each candidate, or a list of edges?"
+    raise Doubt(question, {"format": "matrix"}, {"format": "edges"})
+
+
+def _holds_remarks(table: Table, column: int) -> bool:
+    first = table.columns[column][0].as_py()
+    if is_number(first) or table.kind(column) != "text":
+        return False
+    return not any(re.search(r"^\W*\d", cell) for cell in table.sample(column))
+
+
+def parse_matrix(table: Table, columns: Columns) -> Network:
+    """A cell that is empty is no edge, and nor is a weight of 0."""
+    if columns.given().keys() - {"source"} or columns.source not in (None, "rows", "columns"):
+        raise InputError("a matrix has no columns to choose; its source is 'rows' or 'columns'")
+    down = role_of(table.name(0)) or role_of(table.columns[0][0].as_py())
+    across = role_of(table.names[1])
+    if columns.source is None and down != across and (down == "target" or across == "source"):
+        question = "by their names, the columns of this matrix are the candidates; are they?"
+        raise Doubt(question, {"source": "columns"}, {"source": "rows"})
+    used = free_columns(table, columns, [0])
+    used = [at for at in used if not _holds_remarks(table, at)]
+    rows, names = table.keys(0), [table.names[at] for at in used]
+    for name, count in Counter(names).items():
+        if count > 1 or not name:
+            raise InputError(f"each column of a matrix needs a name of its own, unlike {name!r}")
+    if not names or re.fullmatch(r"(?i)all|(grand )?totals?|sum", names[-1]):
+        raise InputError("a matrix must end in a column of elements, not of totals")
+    values = np.array(table.numbers(used, missing=np.inf)).T
+    if columns.source == "columns":
+        rows, names, values = names, rows, values.T
+    plain = columns.unweighted or np.isin(values, [0, 1, np.inf]).all()
+    if not (plain or columns.as_distances or columns.as_weights):
+        question = "do the cells of this matrix hold distances, or weights (larger is better)?"
+        raise Doubt(question, {"as_distances": True}, {"as_weights": True})
+    lengths = columns.as_distances and not columns.unweighted
+    sources, targets = np.nonzero(np.isfinite(values) & (lengths | (values > 0)))
+    numbers = values[sources, targets]
+    meaning = "distances" if lengths else "0 for no edge" if plain else "weights"
+    side = columns.source or "rows"
+    unused = sorted(set(range(1, table.width)) - set(used))
+    return Network(
+        rows,
+        names,
+        sources,
+        targets,
+        weights=None if lengths or plain else numbers,
+        distances=numbers if lengths else None,
+        reading=f"a matrix of {len(rows)} candidates ({side}) by {len(names)} elements, {meaning}"
+        + (f", unused: {table.listing(unused)}" if unused else ""),
+    )

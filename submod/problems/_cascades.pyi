@@ -1,0 +1,13 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+class Cascades:
+    def __init__(
+        self, size: int, tails: ArrayLike, heads: ArrayLike, chances: Any, seed: int
+    ) -> None: ...
+    def reach(self, starts: ArrayLike) -> tuple[np.ndarray, np.ndarray]: ...
+    def gains(
+        self, seeds: ArrayLike, weights: np.ndarray, runs: int
+    ) -> tuple[np.ndarray, np.ndarray, int]: ...

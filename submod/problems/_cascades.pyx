@@ -1,0 +1,142 @@
+"""Random cascades in a graph, each costing only as much as what it reaches."""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport log
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+
+import numpy as np
+
+from submod.inputs._grouping import group
+
+# Above this chance, trying each edge is quicker than a logarithm for each jump.
+cdef double JUMP_BELOW = 0.2
+
+
+cdef inline double uniform(uint64_t* state) noexcept nogil:
+    """The next number in [0, 1) from SplitMix64."""
+    state[0] += 0x9E3779B97F4A7C15ULL
+    cdef uint64_t bits = (state[0] ^ (state[0] >> 30)) * 0xBF58476D1CE4E5B9ULL
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
+    return ((bits ^ (bits >> 31)) >> 11) / 9007199254740992.0
+
+
+cdef packed struct Node:
+    int32_t first, end  # its edges
+    float top, stride  # their highest chance, and 1 / log(1 - top)
+
+
+cdef packed struct Edge:
+    int32_t head
+    float chance
+
+
+@cython.final
+cdef class Cascades:
+    """A directed graph of `size` nodes, in which each edge is open with its chance."""
+
+    cdef Node[::1] nodes
+    cdef Edge[::1] edges
+    cdef uint32_t[::1] reached_in
+    cdef int32_t[::1] found
+    cdef Py_ssize_t count
+    cdef uint32_t run
+    cdef uint64_t state
+
+    def __cinit__(self, Py_ssize_t size, tails, heads, chances, uint64_t seed):
+        self.reached_in, self.state = np.zeros(size, np.uint32), seed
+        first, order = group(self.checked(tails), size)
+        edges = np.empty(len(order), [("head", "i4"), ("chance", "f4")])
+        edges["head"], edges["chance"] = self.checked(heads)[order], np.asarray(chances)[order]
+        nodes = np.zeros(size, [("first", "i4"), ("end", "i4"), ("top", "f4"), ("stride", "f4")])
+        nodes["first"], nodes["end"] = first[:size], first[1:]
+        busy = nodes["first"] < nodes["end"]
+        nodes["top"][busy] = np.maximum.reduceat(edges["chance"], nodes["first"][busy])
+        with np.errstate(divide="ignore", over="ignore"):
+            nodes["stride"] = 1 / np.log1p(-nodes["top"].astype(float))
+        self.nodes, self.edges = nodes, edges
+
+    cdef checked(self, nodes):
+        nodes = np.ascontiguousarray(nodes, dtype=np.int32)
+        if nodes.size and not 0 <= nodes.min() <= nodes.max() < len(self.reached_in):
+            raise IndexError("no such node")
+        return nodes
+
+    cdef int begin(self) except -1:
+        """Start a cascade, with room for all nodes after those found so far."""
+        cdef Py_ssize_t room = self.count + self.nodes.shape[0]
+        cdef int32_t[::1] longer
+        PyErr_CheckSignals()
+        if room > self.found.shape[0]:
+            longer = np.empty(2 * room, dtype=np.int32)
+            longer[:self.count] = self.found[:self.count]
+            self.found = longer
+        self.run += 1
+        return 0
+
+    cdef inline void visit(self, int32_t node) noexcept:
+        if self.reached_in[node] != self.run:
+            self.reached_in[node] = self.run
+            self.found[self.count] = node
+            self.count += 1
+
+    cdef inline void pass_on(self, Node node) noexcept:
+        """Visit the heads of a node's open edges."""
+        cdef Py_ssize_t at
+        cdef double place = node.first
+        cdef Edge edge
+        if node.top >= JUMP_BELOW:
+            for at in range(node.first, node.end):
+                if uniform(&self.state) < self.edges[at].chance:
+                    self.visit(self.edges[at].head)
+            return
+        # Jump to the next edge that the node's highest chance would open, then thin out.
+        while place < node.end:
+            place += log(1 - uniform(&self.state)) * node.stride
+            if not place < node.end:
+                return
+            at = <Py_ssize_t>place
+            edge, place = self.edges[at], at + 1
+            if edge.chance == node.top or uniform(&self.state) * node.top < edge.chance:
+                self.visit(edge.head)
+
+    cdef inline void spread(self, int32_t start) noexcept:
+        """Add to the cascade what it reaches from one more node."""
+        cdef Py_ssize_t at = self.count
+        self.visit(start)
+        while at < self.count:
+            self.pass_on(self.nodes[self.found[at]])
+            at += 1
+
+    def reach(self, starts):
+        """One cascade from each start: where each begins in the nodes reached, and those nodes."""
+        cdef const int32_t[::1] roots = self.checked(starts)
+        cdef Py_ssize_t[::1] indptr = np.zeros(roots.shape[0] + 1, dtype=np.intp)
+        cdef Py_ssize_t row
+        self.found, self.count = np.empty(1, dtype=np.int32), 0
+        for row in range(roots.shape[0]):
+            self.begin()
+            self.spread(roots[row])
+            indptr[row + 1] = self.count
+        return np.asarray(indptr), np.asarray(self.found)[:self.count]
+
+    def gains(self, seeds, const double[::1] weights not None, Py_ssize_t runs):
+        """Over some cascades: the weight that each seed added, each one's total, and the work."""
+        cdef const int32_t[::1] starts = self.checked(seeds)
+        cdef double[::1] added = np.zeros(starts.shape[0]), totals = np.zeros(runs)
+        cdef Py_ssize_t run, seed, at, node, before, work = 0
+        if weights.shape[0] != self.nodes.shape[0]:
+            raise ValueError("each node needs a weight")
+        self.found = np.empty(1, dtype=np.int32)
+        for run in range(runs):
+            self.count = 0
+            self.begin()
+            for seed in range(starts.shape[0]):
+                before = self.count
+                self.spread(starts[seed])
+                for at in range(before, self.count):
+                    node = self.found[at]
+                    added[seed] += weights[node]
+                    totals[run] += weights[node]
+                    work += 1 + (self.nodes[node].end - self.nodes[node].first) // 8
+        return np.asarray(added), np.asarray(totals), work

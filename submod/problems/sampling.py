@@ -1,0 +1,153 @@
+"""Maximizing an expectation: pick on random samples, and measure the picks on fresh ones."""
+
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from submod.errors import ResultWarning
+from submod.functions.base import Function
+from submod.inputs.values import as_count, as_number
+from submod.maximizers.maximize import maximize
+from submod.result import BOUND_STEPS, Result
+
+FIRST_SAMPLES = 32
+CHEAP_ENTRIES = 1 << 16  # so few take no time, however little precision is asked for
+MAX_ENTRIES = 1 << 25  # nodes in all the samples, which then take about half a gigabyte
+BATCH = 1 << 20
+
+
+class Measurement(NamedTuple):
+    """What each pick adds on fresh samples, and the standard error of the sum."""
+
+    gains: np.ndarray
+    error: float
+
+
+class Samples:
+    """Independent random samples, each of which is worth from 0 to `most` to any set of picks.
+
+    Attributes:
+        count: How many have been drawn.
+        entries: How many nodes they hold together.
+    """
+
+    most: float
+    count = 0
+    entries = 0
+
+    def draw(self, count: int) -> None:
+        """Add this many samples."""
+        raise NotImplementedError
+
+    def function(self) -> Function:
+        """The mean worth of the samples."""
+        raise NotImplementedError
+
+    def noise(self, result: Result) -> float:
+        """About the standard error of the value of some picks on these samples."""
+        return math.sqrt(result.value * max(self.most - result.value, 0) / self.count)
+
+    def measure(self, picks: np.ndarray, precision: float) -> Measurement:
+        raise NotImplementedError
+
+    def grow_to(self, count: int) -> "Samples":
+        while self.count < count:
+            self.draw(min(count - self.count, BATCH))
+        return self
+
+
+MakeSamples = Callable[["np.random.Generator"], Samples]
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate(Result):
+    """A result whose `value` and `gains` were measured on samples that had no say in the picks.
+
+    Its `function` and `guarantee` are about the samples on which the picks were made.
+
+    Attributes:
+        error: The standard error of `value`.
+        samples: On how many samples the picks were made.
+    """
+
+    error: float = field(kw_only=True)
+    samples: int = field(kw_only=True)
+    _new_samples: Callable[[], Samples] = field(kw_only=True, repr=False)
+
+    def upper_bound(self, steps: int = BOUND_STEPS, confidence: float = 0.999) -> float:
+        """A value that the true expectation of no set within the same limits exceeds.
+
+        It bounds the best value on new samples, and adds what Chernoff's inequality allows for
+        their having been unkind to the best set (Tang, Tang, Xiao and Yuan, 2018).
+
+        Args:
+            steps: Each reads the samples once, and more of them give a tighter bound.
+            confidence: The least chance, over the random samples, that the bound holds.
+
+        Returns:
+            The bound, which is never below `value`.
+        """
+        risk = 1 - as_number(confidence, "confidence", high=1)
+        samples = self._new_samples().grow_to(self.samples)
+        if not risk or not samples.count:
+            return samples.most
+        function = samples.function()
+        on_new = replace(self, function=function, value=function.value(self.indices.tolist()))
+        slack = -math.log(risk) / 2 * samples.most / samples.count
+        bound = (math.sqrt(Result.upper_bound(on_new, steps) + slack) + math.sqrt(slack)) ** 2
+        return max(min(bound, samples.most), self.value)
+
+
+def maximize_expectation(
+    make: MakeSamples, k: int | None, precision: float = 0.02, seed: int | None = 0, **options: Any
+) -> Estimate:
+    """Draw ever more samples, until the picks are as good on fresh ones to within `precision`."""
+    precision = as_number(precision, "precision", low=1e-4, high=1)
+    streams = np.random.SeedSequence(None if seed is None else as_count(seed, "seed")).spawn(2)
+    samples = _start(make, streams[0])
+    while samples.most and samples.entries < CHEAP_ENTRIES:
+        samples.grow_to(max(FIRST_SAMPLES, 2 * samples.count))
+    quick = {
+        name: value for name, value in options.items() if name not in ("improve", "time_limit")
+    }
+    while True:
+        result = maximize(samples.function(), k, **quick)
+        fresh = samples.measure(result.indices, precision / 4)
+        value = float(fresh.gains.sum())
+        # Picks that are fitted to the samples' noise are worth less on fresh samples.
+        doubt = max(result.value - value, 2 * samples.noise(result)) if result.value else 0
+        room = MAX_ENTRIES / max(samples.entries, 1)
+        if doubt <= precision * result.value or room < 1.5:
+            break
+        needed = 1.5 * (doubt / (precision * result.value)) ** 2
+        del result
+        samples.grow_to(int(samples.count * min(max(needed, 2), 16, room)))
+    if doubt > precision * result.value:
+        warnings.warn(
+            f"stopped at the limit of {samples.count:,} samples, short of the precision asked "
+            f"for: they rate the picks to within {doubt / result.value:.1%}",
+            ResultWarning,
+            stacklevel=3,
+        )
+    if options.get("improve") or options.get("time_limit"):
+        result = maximize(result.function, k, **options)
+        fresh = samples.measure(result.indices, precision / 4)
+    found = {each.name: getattr(result, each.name) for each in fields(Result)}
+    found.update(gains=fresh.gains, value=math.fsum(fresh.gains))
+    again = partial(_start, make, streams[1])
+    return Estimate(**found, error=fresh.error, samples=samples.count, _new_samples=again)
+
+
+def _start(make: MakeSamples, stream: "np.random.SeedSequence") -> Samples:
+    return make(np.random.default_rng(stream))
+
+
+def spaced_draws(cumulative: np.ndarray, count: int, random: "np.random.Generator") -> np.ndarray:
+    """Positions drawn by their weights: one from each equal part, which lowers the variance."""
+    spots = (np.arange(count) + random.random(count)) * (cumulative[-1] / count)
+    return cumulative[:-1].searchsorted(spots, "right")
