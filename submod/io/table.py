@@ -37,12 +37,10 @@ class Table(Cells):
     """
 
     def __init__(self, text: str, layout: Layout, asked: Collection[str] = ()) -> None:
-        if layout.separator not in (None, ":", *SEPARATORS) or layout.decimal not in (
-            None,
-            ".",
-            ",",
-        ):
-            raise InputError("separator is one of , ; | : tab and space, and decimal . or ,")
+        if layout.separator not in (None, ":", *SEPARATORS):
+            raise InputError("separator must be one of , ; | : tab and space")
+        if layout.decimal not in (None, ".", ","):
+            raise InputError("decimal must be . or ,")
         text = text.replace("\u00a0", " ").replace("\u202f", " ")  # spaces that do not break
         text, self.comments = _without_comments(text, layout)
         head = re.match(rf"(\s*.*){{{SAMPLE_ROWS}}}", text)[0]  # type: ignore[index]
@@ -100,7 +98,9 @@ class Table(Cells):
 
     def _refuse_doubtful_comments(self, names: list[str], width: int) -> None:
         for comment in self.comments:
-            cells = self._split(comment) if re.match(r".\w", comment) else []
+            # Prose has a blank after its mark, and after its commas.
+            packed = names and self.separator in ",;|" and f"{self.separator} " not in comment
+            cells = self._split(comment) if packed or re.match(r".\w", comment) else []
             like_a_row = len(cells) == width and cells[1:] != names[1:] and cells[0][-1] != ":"
             if like_a_row or (comment.count('"') % 2 and re.search(r'"($|[,;|\t])', comment)):
                 question = f"is {comment[:60]!r} a comment or data?"

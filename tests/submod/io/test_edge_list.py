@@ -113,6 +113,7 @@ def test_a_stray_line_break_in_a_cell_makes_no_new_id(read, again, other):
         ("a x 1,5\n", {"separator": " "}, ("a", "x")),
         ("a,1;x\na,2;y\n", {"separator": ";"}, ("a,1", "x")),
         ("tag,id\n#go,1\nc,2\n", {"comments": ""}, ("#go", "1")),
+        ("site,tract\n# 5,x\nc,y\n", {"comments": ""}, ("# 5", "x")),
         ("p,q,r\nx,y,z1\n", {"source": "r", "target": "p"}, ("z1", "x")),
         ("7\n1 2\n2 3\n", {"skip": 1}, ("1", "2")),
         ("11 10\n" + "".join(f"{n} 11\n" for n in range(1, 11)), {"skip": 1}, ("1", "11")),
