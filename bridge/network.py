@@ -12,7 +12,7 @@ from dpm.products import small_product
 Matrix = NDArray[np.float32]
 
 
-class Network(NamedTuple):
+class Perceptron(NamedTuple):
     """A perceptron, with an optional shortcut from its input to its output.
 
     Attributes:
@@ -31,7 +31,7 @@ class Network(NamedTuple):
         return shortcut + small_product(x, output) + output_bias
 
     @classmethod
-    def shallow(cls, *arrays: ArrayLike) -> "Network":
+    def shallow(cls, *arrays: ArrayLike) -> "Perceptron":
         """The network of one hidden layer whose `arrays()` these are."""
         direct, bias, hidden, hidden_bias, output = (
             np.ascontiguousarray(array, np.float32) for array in arrays
@@ -44,15 +44,15 @@ class Network(NamedTuple):
         return self.direct, bias, hidden, hidden_bias, output
 
     @classmethod
-    def linear(cls, direct: ArrayLike, bias: ArrayLike) -> "Network":
+    def linear(cls, direct: ArrayLike, bias: ArrayLike) -> "Perceptron":
         """`x @ direct + bias`, as a shallow network without hidden units."""
         inputs, outputs = np.shape(direct)
         return cls.shallow(direct, bias, np.empty((inputs, 0)), np.empty(0), np.empty((0, outputs)))
 
     @classmethod
     def blend(
-        cls, networks: Sequence["Network"], weights: Sequence[float], bias: float = 0
-    ) -> "Network":
+        cls, networks: Sequence["Perceptron"], weights: Sequence[float], bias: float = 0
+    ) -> "Perceptron":
         """The one network that gives the weighted sum of these shallow ones, plus `bias`."""
         direct, biases, hidden, hidden_bias, output = zip(*map(cls.arrays, networks), strict=True)
 
@@ -68,7 +68,7 @@ class Network(NamedTuple):
         )
 
 
-def fit_network(estimator: Any, x: NDArray[Any], y: NDArray[Any], weight: Any = None) -> Network:
+def fit_network(estimator: Any, x: NDArray[Any], y: NDArray[Any], weight: Any = None) -> Perceptron:
     """Fit one of scikit-learn's perceptrons or linear models, and keep only its arrays."""
     from sklearn.exceptions import ConvergenceWarning
 
@@ -76,11 +76,11 @@ def fit_network(estimator: Any, x: NDArray[Any], y: NDArray[Any], weight: Any = 
     with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
         estimator.fit(x, y, sample_weight=weight)
     if not hasattr(estimator, "coefs_"):
-        return Network.linear(estimator.coef_.T, estimator.intercept_)
+        return Perceptron.linear(estimator.coef_.T, estimator.intercept_)
     # Weight decay leaves subnormal numbers, which would slow every later product.
     weights = (np.where(np.abs(each) < 1e-6, 0, each) for each in estimator.coefs_)
     direct = np.zeros((x.shape[1], estimator.n_outputs_), np.float32)
-    return Network(tuple(zip(weights, estimator.intercepts_, strict=True)), direct)
+    return Perceptron(tuple(zip(weights, estimator.intercepts_, strict=True)), direct)
 
 
 def sigmoid(log_odds: Any) -> Any:

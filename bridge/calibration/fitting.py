@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 import dpm
 from bridge.methods.coverage.calibration import Calibration, Scaling, default_calibration, shifted
 from bridge.methods.coverage.evidence import Evidence, gather, sides, usual_picks
-from bridge.network import Matrix, Network, sigmoid
+from bridge.network import Matrix, Perceptron, sigmoid
 from bridge.pipeline import ModelLike, Pipeline, as_model
 from dpm.boxes import Floats, iou
 from dpm.evaluation import Outcome, match_boxes
@@ -117,7 +117,7 @@ def fit(
     default, direct = default_calibration(floor).log_odds, np.zeros((x.shape[1], 1), np.float32)
     support = slice(len(default.arrays()[0]))
     direct[support] = default.direct
-    prior = Network.linear(direct / scaling.scale[:, None], default(scaling.mean[support]))
+    prior = Perceptron.linear(direct / scaling.scale[:, None], default(scaling.mean[support]))
 
     target, weight = (np.concatenate(each) for each in zip(*map(_aims, examples), strict=True))
     # One thread gives the same sums on any machine's core count, and the matrices are small.

@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-from bridge.network import Matrix, Network, fit_network, sigmoid
+from bridge.network import Matrix, Perceptron, fit_network, sigmoid
 from dpm.boxes import Floats, Ints
 
 FOLDS = 5
@@ -23,14 +23,14 @@ _LEAST_FOR_HIDDEN_UNITS = 400
 _SHIFT_UNIT = 0.2  # about a typical shift, so that targets are of size 1
 
 Mask = NDArray[np.bool_]
-Learner = Callable[[Mask, int], Network]
+Learner = Callable[[Mask, int], Perceptron]
 """Fits on the marked rows, with a seed."""
 
 
 class Fitted(NamedTuple):
     """A network, and for each row the answer of one that was fitted without that row's fold."""
 
-    network: Network
+    network: Perceptron
     held_out: Matrix
 
 
@@ -38,15 +38,15 @@ def fit_shift(x: Matrix, fold: Ints, target: Floats, weight: Floats) -> Fitted:
     """Least squares on the rows of positive weight."""
     used = weight > 0
     if used.sum() < _LEAST_FOR_SHIFTS or len(set(fold[used])) < 2:
-        network = Network.linear(np.zeros((x.shape[1], 4)), np.zeros(4))
+        network = Perceptron.linear(np.zeros((x.shape[1], 4)), np.zeros(4))
         return Fitted(network, network(x))
     weight = weight / weight[used].mean()
 
     def learner(make: Callable[[int], Any]) -> Learner:
-        def learn(rows: Mask, seed: int) -> Network:
+        def learn(rows: Mask, seed: int) -> Perceptron:
             rows = rows & used
             fitted = fit_network(make(seed), x[rows], target[rows] / _SHIFT_UNIT, weight[rows])
-            return Network.blend([fitted], [_SHIFT_UNIT])
+            return Perceptron.blend([fitted], [_SHIFT_UNIT])
 
         return learn
 
@@ -61,24 +61,28 @@ def fit_shift(x: Matrix, fold: Ints, target: Floats, weight: Floats) -> Fitted:
     mixer.fit(
         answers[used].reshape(-1, len(learners)), target[used].ravel(), weight[used].repeat(4)
     )
-    return Fitted(Network.blend(networks, mixer.coef_), answers @ mixer.coef_)
+    return Fitted(Perceptron.blend(networks, mixer.coef_), answers @ mixer.coef_)
 
 
-def fit_log_odds(x: Matrix, fold: Ints, right: Mask, prior: Network) -> Fitted:
+def fit_log_odds(x: Matrix, fold: Ints, right: Mask, prior: Perceptron) -> Fitted:
     """Logistic regression that starts from `prior`, a linear function that is roughly right."""
     guess = prior(x)
 
-    def linear(rows: Mask, seed: int) -> Network:
+    def linear(rows: Mask, seed: int) -> Perceptron:
         # Scaling a column up lifts its penalty, so the fit shrinks towards the prior, not zero.
         columns = np.hstack([10 * guess[rows], x[rows]])
         fitted = fit_network(LogisticRegression(C=0.02), columns, right[rows])
         direct, bias, *_ = fitted.arrays()
-        return Network.blend([prior, Network.linear(direct[1:], bias)], [10 * direct[0].item(), 1])
+        return Perceptron.blend(
+            [prior, Perceptron.linear(direct[1:], bias)], [10 * direct[0].item(), 1]
+        )
 
-    def hidden(rows: Mask, seed: int) -> Network:
+    def hidden(rows: Mask, seed: int) -> Perceptron:
         options = {"alpha": 0.1, "max_iter": 12, "batch_size": 256, "learning_rate_init": 2e-3}
         pair = [MLPClassifier(24, random_state=2 * seed + i, **options) for i in range(2)]
-        return Network.blend([fit_network(each, x[rows], right[rows]) for each in pair], [0.5, 0.5])
+        return Perceptron.blend(
+            [fit_network(each, x[rows], right[rows]) for each in pair], [0.5, 0.5]
+        )
 
     learners: list[Learner] = [lambda rows, seed: prior]
     rarer = min(min(right[fold != each].sum(), (~right)[fold != each].sum()) for each in set(fold))
@@ -89,7 +93,7 @@ def fit_log_odds(x: Matrix, fold: Ints, right: Mask, prior: Network) -> Fitted:
     networks, answers = _cross_fit(learners, x, fold)
     weights, bias = _mix(answers[:, 0], right)
     held_out = (answers @ weights + bias).astype(np.float32)
-    return Fitted(Network.blend(networks, list(weights), bias), held_out)
+    return Fitted(Perceptron.blend(networks, list(weights), bias), held_out)
 
 
 def _mix(answers: Matrix, right: Mask) -> tuple[Floats, float]:
@@ -111,12 +115,14 @@ def _mix(answers: Matrix, right: Mask) -> tuple[Floats, float]:
     return best[:-1], float(best[-1])
 
 
-def _cross_fit(learners: Iterable[Learner], x: Matrix, fold: Ints) -> tuple[list[Network], Matrix]:
+def _cross_fit(
+    learners: Iterable[Learner], x: Matrix, fold: Ints
+) -> tuple[list[Perceptron], Matrix]:
     """Each learner's mean over the folds, and `(rows, outputs, learners)` held-out answers."""
     networks, answers = [], []
     for learn in learners:
         members = {each: learn(fold != each, each) for each in np.unique(fold).tolist()}
-        networks.append(Network.blend(list(members.values()), [1 / len(members)] * len(members)))
+        networks.append(Perceptron.blend(list(members.values()), [1 / len(members)] * len(members)))
         answers.append(np.empty((len(x), networks[-1](x[:1]).size), np.float32))
         for each, member in members.items():
             answers[-1][fold == each] = member(x[fold == each])

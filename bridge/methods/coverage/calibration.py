@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bridge.methods.coverage.evidence import Evidence
-from bridge.network import Matrix, Network, sigmoid
+from bridge.network import Matrix, Perceptron, sigmoid
 from dpm import Candidates, InputError
 from dpm.boxes import Floats, clip
 
@@ -60,8 +60,8 @@ class Calibration:
     floor: float
     names: tuple[str, ...] | None
     scaling: Scaling
-    shift: Network
-    log_odds: Network
+    shift: Perceptron
+    log_odds: Perceptron
 
     def predict(self, evidence: Evidence, image_size: tuple[int, int]) -> tuple[Floats, Floats]:
         """Each pick's box, and the probability that it is the first on an object."""
@@ -108,8 +108,8 @@ def default_calibration(floor: float) -> Calibration:
         floor,
         tuple(f"support.{name}" for name in DEFAULT_WEIGHTS),
         Scaling(*(np.full(width, each, np.float32) for each in (-1e6, 1e6, 0, 1))),
-        Network.linear(np.zeros((width, 4)), np.zeros(4)),
-        Network.linear([[weight] for weight in DEFAULT_WEIGHTS.values()], [DEFAULT_BIAS]),
+        Perceptron.linear(np.zeros((width, 4)), np.zeros(4)),
+        Perceptron.linear([[weight] for weight in DEFAULT_WEIGHTS.values()], [DEFAULT_BIAS]),
     )
 
 
@@ -126,13 +126,13 @@ def _read(stored: Mapping[str, NDArray[Any]]) -> Calibration:
             raise InputError(f"the calibration's {name} is missing or damaged; calibrate again")
         return array
 
-    def network(name: str, outputs: int) -> Network:
+    def network(name: str, outputs: int) -> Perceptron:
         arrays = [numbers(f"{name}.{field}") for field in _LAYERS]
         units = arrays[3].size
         shapes = [(width, outputs), (outputs,), (width, units), (units,), (units, outputs)]
         if floor.ndim or [each.shape for each in (*scaling, *arrays)] != 4 * [(width,)] + shapes:
             raise InputError("the calibration does not fit together; calibrate again")
-        return Network.shallow(*arrays)
+        return Perceptron.shallow(*arrays)
 
     if (version := numbers("version").tolist()) != VERSION:
         raise InputError(

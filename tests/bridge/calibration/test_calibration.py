@@ -9,7 +9,7 @@ from scipy.special import expit
 import bridge
 import dpm
 from bridge.calibration.learning import fit_log_odds, fit_shift
-from bridge.network import Network
+from bridge.network import Perceptron
 from dpm.boxes import iou
 from tests.bridge.cli.rings import lay_out_rings, ring_box, ring_model, ring_photo, run
 from tests.dpm.random_models import star_model
@@ -95,7 +95,7 @@ def test_hidden_units_learn_what_a_line_cannot():
     random = np.random.default_rng(0)
     x, fold = random.normal(size=(6000, 3)).astype(np.float32), np.arange(6000) % 3
     truth = expit(3 * np.abs(x[:, 0]) - 3)
-    prior = Network.linear(np.zeros((3, 1)), [0])
+    prior = Perceptron.linear(np.zeros((3, 1)), [0])
     fitted = fit_log_odds(x, fold, random.random(6000) < truth, prior)
     assert np.abs(expit(fitted.network(x)[:, 0]) - truth).mean() < 0.05
 

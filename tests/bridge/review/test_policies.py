@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 import dpm
 from bridge import Detector
-from bridge.network import Network, sigmoid
+from bridge.network import Perceptron, sigmoid
 from bridge.review import POLICIES, Learning, Ranked, Review, VoteCoverage
 from bridge.review.patches import vote_patches
 from bridge.review.policies.base import BoxAnswer
@@ -111,7 +111,7 @@ def learning(shortlists):
     layer = np.zeros((answer_cues(shortlists[0], []).shape[1] + 1, 1), np.float32)
     layer[0], layer[shortlists[0].cues.shape[1] - len(PLACEMENTS)], layer[-1] = 3, 0.7, -0.7
     typical = np.mean([shortlist.looks[0] for shortlist in shortlists], axis=0)
-    network = Network([(layer[:-1], layer[-1])])
+    network = Perceptron([(layer[:-1], layer[-1])])
     state = LearningState(Experience(network, network, typical), None, True)
     state.add(dict(enumerate(shortlists)))
     return state

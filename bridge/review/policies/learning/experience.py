@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bridge.network import Network
+from bridge.network import Perceptron
 from dpm.boxes import Floats
 from dpm.io.files import StrPath, atomic_write
 
@@ -23,8 +23,8 @@ class Experience(NamedTuple):
         typical_looks: the mean of `describe_boxes`.
     """
 
-    now: Network
-    ever: Network
+    now: Perceptron
+    ever: Perceptron
     typical_looks: NDArray[np.float32]
 
     def save(self, path: StrPath) -> None:
@@ -39,10 +39,10 @@ class Experience(NamedTuple):
         with np.load(path) as arrays:
             typical_looks, *stacked = arrays.values()
         layers, depth = [(each[:-1], each[-1]) for each in stacked], len(stacked) // 2
-        return cls(Network(layers[:depth]), Network(layers[depth:]), typical_looks)
+        return cls(Perceptron(layers[:depth]), Perceptron(layers[depth:]), typical_looks)
 
 
-def log_odds(network: Network, cues: NDArray[np.float32]) -> Floats:
+def log_odds(network: Perceptron, cues: NDArray[np.float32]) -> Floats:
     """What one of the two networks says of each row of cues."""
     return network(cues)[:, 0].astype(np.float64)
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import dpm
-from bridge.network import Network, fit_network, sigmoid
+from bridge.network import Perceptron, fit_network, sigmoid
 from bridge.pipeline import Pipeline
 from bridge.review.policies.base import BoxAnswer
 from bridge.review.policies.learning.cues import CueShortlist, answer_cues, logit, open_rows
@@ -51,7 +51,7 @@ def score_cases(detector: Pipeline, images: dpm.Dataset) -> list[Case]:
 def fit_experience(cases: Sequence[Case], rounds: int = 2) -> Experience:
     """Each round asks by the last one's network, so that it learns the states it will meet."""
     random, examples = np.random.default_rng(0), []
-    network: Network | None = None
+    network: Perceptron | None = None
     for _ in range(rounds):
         episodes = [_episode(network, *case, random) for case in cases if len(case[0].xyxy)]
         examples += [step for now, _ in episodes for step in now]
@@ -62,7 +62,7 @@ def fit_experience(cases: Sequence[Case], rounds: int = 2) -> Experience:
 
 
 def _episode(
-    network: Network | None,
+    network: Perceptron | None,
     shortlist: CueShortlist,
     truth: dpm.AnnotatedImage,
     random: np.random.Generator,
@@ -90,7 +90,7 @@ def _episode(
     return now, [_Examples(cues, confirmed[alive], np.ones(len(alive))) for cues, alive in ever]
 
 
-def _fit(examples: Sequence[_Examples]) -> Network:
+def _fit(examples: Sequence[_Examples]) -> Perceptron:
     from sklearn.neural_network import MLPClassifier
 
     cues, labels, weights = map(np.concatenate, zip(*examples, strict=True))
