@@ -37,7 +37,10 @@ from .maximizers.maximize import maximize, picks
 from .problems.classic import dominating_set, maximal_covering_location, maximum_coverage
 from .problems.influence import influence_seeds
 from .result import CoverResult, Pick, Result
+from .rows.farthest import FarthestPoints, farthest_points
+from .rows.reranking import rerank
 from .rows.selector import SubsetSelector
+from .rows.targeted import similar_rows
 from .state import State
 
 __all__ = [
@@ -55,6 +58,7 @@ __all__ = [
     "CoverResult",
     "EdgeCoverage",
     "FacilityLocation",
+    "FarthestPoints",
     "Function",
     "GraphCut",
     "Inequalities",
@@ -85,6 +89,7 @@ __all__ = [
     "cover",
     "distributed_maximize",
     "dominating_set",
+    "farthest_points",
     "influence_seeds",
     "maximal_covering_location",
     "maximize",
@@ -92,4 +97,6 @@ __all__ = [
     "picks",
     "random_shards",
     "read_network",
+    "rerank",
+    "similar_rows",
 ]

@@ -43,16 +43,34 @@ def as_points(
     return Points(table, metric, parameters)
 
 
-def as_targets(source: Any, points: Points, name: str) -> Any:
-    """Other points, checked and in the form in which `points` measures its distances to them."""
+def as_targets(source: Any, points: Points, name: str, columns: Any = None) -> Any:
+    """Other points, or one, in the form in which `points` measures its distances to them.
+
+    If `points` came from a data frame with these `columns`, another frame is matched to them.
+    """
+    if columns is not None and hasattr(source, "iloc"):
+        source = source.to_frame().T if source.ndim == 1 else source
+        if missing := [column for column in columns if column not in source.columns]:
+            raise InputError(f"{name} has no column {missing[0]!r}")
+        source = source if source.columns.equals(columns) else source[columns]
+    elif not hasattr(source, "tocsr") and as_floats(source, name).shape == (points.width,):
+        source = [source]
     if points.metric == "precomputed":
         raise InputError(f"precomputed distances do not say how far a row is from {name}")
     others = as_points(source, points.metric, name, points.parameters)
+    if not len(others):
+        return points.take(slice(0))
     if others.width != points.width:
         raise InputError(f"{name} must have {points.width} columns, not {others.width}")
     if isinstance(points, Euclidean):
         return Euclidean(dense(others.table), points.metric, points.precision).take(slice(None))
     return others.table.astype(np.float64)
+
+
+def require_square(points: Points) -> None:
+    """Refuse precomputed distances that are not those among the points themselves."""
+    if points.metric == "precomputed" and len(points) not in (0, points.width):
+        raise InputError(f"precomputed distances must be square, not of shape {points.table.shape}")
 
 
 def _require_finite(table: Any, name: str) -> None:

@@ -41,6 +41,12 @@ class Clients:
     level: np.ndarray
     radius: np.ndarray
 
+    @classmethod
+    def of(cls, points: Points, weights: np.ndarray) -> Self:
+        """All of the points, before anything serves them."""
+        radius = points.nearest(None, points.take([central_row(points)])).distance
+        return cls(points, np.arange(len(points)), weights, np.full(len(points), np.inf), radius)
+
     def __len__(self) -> int:
         return len(self.rows)
 
@@ -62,6 +68,20 @@ class Clients:
     def served_by(self, picks: Any) -> Self:
         """The same clients once these rows are picked."""
         return replace(self, level=self.nearest(self.points.take(picks)).distance)
+
+    def largest_distance(self, sweeps: int) -> float:
+        """The largest among outer clients. Each sweep adds those furthest from one end of it."""
+
+        def furthest(distance: np.ndarray) -> np.ndarray:
+            return self.rows[np.argpartition(-distance, min(len(self) - 1, 32))[:32]]
+
+        rows = np.r_[furthest(self.radius), self.rows[:: len(self) // (32 + 100 * sweeps) + 1]]
+        pairs = self.points.all_pairs(rows)
+        for _ in range(sweeps):
+            end = self.points.take(rows[[pairs.argmax() // len(rows)]])
+            rows = np.r_[furthest(self.points.nearest(self.among, end).distance), rows]
+            pairs = self.points.all_pairs(rows)
+        return float(max(pairs.max(), self.radius.max())) or 1.0
 
     def sample(self, size: int, random: np.random.Generator) -> Self:
         """A sample that is reweighted to stand for all, and in which far points are sure to be.

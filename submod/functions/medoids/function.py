@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,19 @@ import numpy as np
 from submod.errors import InputError
 from submod.functions.base import Function
 from submod.functions.facility import FacilityLocation
-from submod.functions.medoids.clients import FAR, Clients, central_row, usual
-from submod.functions.medoids.search import CLIENTS_A_PICK, GreedyPicks, find_medoids
+from submod.functions.medoids.clients import FAR, Clients, usual
+from submod.functions.medoids.search import (
+    ALL_PAIRS_UP_TO,
+    CLIENTS_A_PICK,
+    GreedyPicks,
+    find_medoids,
+)
 from submod.inputs.euclidean import Euclidean
 from submod.inputs.metrics import Points
-from submod.inputs.points import as_points
+from submod.inputs.points import as_points, require_square
 from submod.inputs.values import as_count, as_labels, as_vector, frame_labels
 from submod.state import State
 
-ALL_PAIRS_UP_TO = 10_000
 MAX_NEIGHBOR_PAIRS = 1_000_000_000
 # The most pairs in one sweep of all gains: for a tighter bound, and for anything at all.
 BOUND_PAIRS, MAX_SWEPT_PAIRS = 2_500_000_000, 50_000_000_000
@@ -48,8 +53,7 @@ def facility_location(
 ) -> Function:
     """The function as a matrix if that is small and keeps its digits, and otherwise without one."""
     count = len(points)
-    if points.metric == "precomputed" and points.width != count and count:
-        raise InputError(f"precomputed distances must be square, not of shape {points.table.shape}")
+    require_square(points)
     if neighbors is not None:
         if as_count(neighbors, "neighbors") == 0:
             raise InputError("neighbors must be 1 or more")
@@ -92,26 +96,11 @@ def _neighbor_graph(points: Points, neighbors: int) -> Any:
     return nearest.T.tocsr()
 
 
-def _largest_distance(points: Points, radius: np.ndarray, sweeps: int) -> float:
-    """The largest among outer points. Each sweep adds those furthest from one end of it."""
-
-    def furthest(distance: np.ndarray) -> np.ndarray:
-        return np.argpartition(-distance, min(len(points) - 1, 32))[:32]
-
-    rows = np.r_[furthest(radius), 0 : len(points) : len(points) // (32 + 100 * sweeps) + 1]
-    pairs = points.all_pairs(rows)
-    for _ in range(sweeps):
-        end = rows[pairs.argmax() // len(rows)]
-        rows = np.r_[furthest(points.nearest(None, points.take([end])).distance), rows]
-        pairs = points.all_pairs(rows)
-    return float(max(pairs.max(), radius.max()))
-
-
 class Medoids(Function):
     """`FacilityLocation.from_points` without the matrix: distances are found when asked for.
 
     Values and gains are exact and count every point. A vote is `largest` less a distance, or 0,
-    where `largest` is the greatest distance that some `sweeps` over the points find.
+    where `largest` is the greatest distance that a few sweeps over the points find.
     """
 
     monotone = submodular = submodular_information = True
@@ -124,21 +113,18 @@ class Medoids(Function):
         background: Any = None,
         candidates: Any = None,
         elements: Any = None,
-        sweeps: int = 2,
     ) -> None:
-        count, rows = len(points), np.arange(len(points))
+        count = len(points)
         super().__init__(count if candidates is None else candidates)
         elements = as_labels(count if elements is None else elements, "elements")
         if {self.size, len(elements)} != {count}:
             raise InputError(f"candidates and elements must hold {count} labels, one a point")
-        self.points = points
-        radius = points.nearest(None, points.take([central_row(points)])).distance
-        self.largest = _largest_distance(points, radius, sweeps) or 1.0
         weights = as_vector(1 if weights is None else weights, elements, "weights")
         background = as_vector(0 if background is None else background, elements, "background")
-        self.empty_value = float((weights * background).sum())
-        level = np.maximum(self.largest - background, 0)
-        self.clients = Clients(points, rows, weights, level, radius)
+        self.points, self.empty_value = points, float((weights * background).sum())
+        clients = Clients.of(points, weights)
+        self.largest = clients.largest_distance(sweeps=2)
+        self.clients = replace(clients, level=np.maximum(self.largest - background, 0))
 
     def start(self) -> State:
         return _Served(self.clients)
@@ -153,12 +139,12 @@ class Medoids(Function):
         return self.clients.nearest(self.points.take(picks)).owner
 
     def shortcut(self, k: int | None, greedy: GreedyPicks, improve: bool) -> list[int]:
-        if self.size <= ALL_PAIRS_UP_TO:
-            distances = self.points.all_pairs(slice(None))
-            return greedy(FacilityLocation(self.clients.votes(distances)), None)
         clients = self.clients[self.clients.weights > 0]
         if k is not None and k <= len(clients):
             return find_medoids(clients, k, greedy, improve)
+        if self.size <= ALL_PAIRS_UP_TO:
+            distances = self.points.all_pairs(slice(None))
+            return greedy(FacilityLocation(self.clients.votes(distances)), None)
         # Costs and groups concern every candidate, so only the clients are sampled.
         sampled, size = copy.copy(self), 2000
         while True:

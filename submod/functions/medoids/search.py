@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.random import default_rng
 
 from submod.functions.base import Function
 from submod.functions.facility import FacilityLocation
@@ -14,6 +15,7 @@ from submod.inputs.metrics import Nearest
 
 GreedyPicks = Callable[[Function, int | None], list[int]]
 
+ALL_PAIRS_UP_TO = 10_000
 # The first picks are made on a dense matrix, and improved by swaps.
 FIRST_PICKS = 32
 # Each later stage multiplies the number of picks by this, at most.
@@ -22,20 +24,29 @@ CLIENTS_A_PICK, CANDIDATES_A_PICK = 10, 3
 # The rounds in which the centres move, by how many points each centre gets in them.
 ROUNDS = (30, 30, 60, 120, 240)
 SHORTLIST = 6
-RESTARTS = 5
+RESTARTS = range(5)
 # A point this many times further from its pick than most may deserve one of its own.
 REMOTE = 6
 
 
 def find_medoids(clients: Clients, k: int, greedy: GreedyPicks, improve: bool) -> list[int]:
     """`k` of the clients that leave a low weighted sum of distances. Weights must be above 0."""
-    found = [
-        _MedoidSearch(clients, greedy, np.random.default_rng(seed)).run(k) if k else []
-        for seed in range(RESTARTS if improve else 1)
-    ]
-    if improve:
-        found.sort(key=lambda picks: clients.weights @ clients.served_by(picks).level)
-    return found[0]
+    if not k:
+        return []
+    # Many small parts of a large set would add up to a quadratic time.
+    if len(clients.points) <= ALL_PAIRS_UP_TO or len(clients) <= ALL_PAIRS_UP_TO // 10:
+        votes = clients.votes(clients.points.all_pairs(clients.rows))
+        places = np.array(greedy(FacilityLocation(votes), k), dtype=np.intp)
+        if improve:
+            _loops.swap(votes, places)
+        picks = clients.rows[places]
+    elif improve:
+        found = [_MedoidSearch(clients, greedy, default_rng(seed)).run(k) for seed in RESTARTS]
+        picks = min(found, key=lambda rows: clients.weights @ clients.served_by(rows).level)
+    else:
+        picks = _MedoidSearch(clients, greedy, default_rng(0)).run(k)
+    # Once nothing more can be gained, any rows will do.
+    return [*picks.tolist(), *np.setdiff1d(clients.rows[:k], picks)[: k - len(picks)].tolist()]
 
 
 @dataclass
@@ -44,7 +55,7 @@ class _MedoidSearch:
     greedy: GreedyPicks
     random: np.random.Generator
 
-    def run(self, k: int) -> list[int]:
+    def run(self, k: int) -> np.ndarray:
         clients = self.clients
         pool = clients.sample(max(len(clients) // 10, 8000, 3 * CLIENTS_A_PICK * k), self.random)
         picks = self.add_picks(pool, self.first_picks(pool, min(k, FIRST_PICKS)), k)
@@ -52,9 +63,8 @@ class _MedoidSearch:
             picks, distance = self.centre(pool, picks)
             if k <= FIRST_PICKS and (swapped := self.serve_remote(picks, distance)) is not None:
                 picks = self.centre(pool, swapped)[0]
-        # Picks that met have left room. If nothing more can be gained, any rows will do.
-        picks = self.add_picks(clients, picks[np.sort(np.unique(picks, return_index=True)[1])], k)
-        return [*picks.tolist(), *np.setdiff1d(clients.rows[:k], picks)[: k - len(picks)].tolist()]
+        # Picks that met have left room.
+        return self.add_picks(clients, picks[np.sort(np.unique(picks, return_index=True)[1])], k)
 
     def first_picks(self, pool: Clients, k: int) -> np.ndarray:
         size = int(np.clip(len(self.clients) / 20 * (1 + pool.points.width / 200), 1000, 2000))

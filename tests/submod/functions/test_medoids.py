@@ -9,7 +9,7 @@ from sklearn.datasets import make_blobs
 
 import submod
 from submod import InputError, SubsetSelector, maximize
-from submod.functions.medoids import function as medoids
+from submod.functions.medoids import function, search
 from submod.inputs.points import as_points
 
 from_points = submod.FacilityLocation.from_points
@@ -20,7 +20,8 @@ BLOBS = make_blobs(1500, 20, centers=12, random_state=0)[0]
 @pytest.fixture
 def large(monkeypatch):
     """Lets a few hundred points take the way of very many."""
-    monkeypatch.setattr(medoids, "ALL_PAIRS_UP_TO", 100)
+    for module in function, search:
+        monkeypatch.setattr(module, "ALL_PAIRS_UP_TO", 100)
 
 
 def mean_distance(points, picks, metric="euclidean"):

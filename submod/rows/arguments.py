@@ -1,0 +1,64 @@
+"""Checks of the arguments that the ways of choosing rows share."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from submod.errors import InputError
+from submod.inputs.metrics import Points
+from submod.inputs.points import as_targets
+from submod.inputs.values import as_count, as_labels, frame_labels, in_order
+
+
+def as_size(size: Any, rows: int | None, name: str) -> int:
+    """A number of picks, from a count or from a share of the rows if those are known."""
+    if not isinstance(size, float | np.floating):
+        if as_count(size, name) == 0:
+            raise InputError(f"{name} must be 1 or more")
+        return int(size)
+    if rows is None or not 0 < size <= 1:
+        share = "with batches" if rows is None else "or a share above 0 and at most 1"
+        raise InputError(f"{name} must be a whole number {share}, not {size!r}")
+    return max(1, round(float(size) * rows))
+
+
+def row_labels(table: Any, count: int, name: str) -> Sequence[Hashable]:
+    """A data frame's index, or else the row numbers."""
+    index = frame_labels(table)[0]
+    return range(count) if index is None else as_labels(index, f"the index of {name}")
+
+
+def by_label(values: Any, table: Any, name: str, *, strict: bool = True) -> Any:
+    """A series in the order of a data frame's rows.
+
+    Unless `strict`, one with other labels goes by position, as scikit-learn's targets do.
+    """
+    index = frame_labels(table)[0]
+    if index is None or not hasattr(values, "iloc"):
+        return values.to_numpy() if strict and hasattr(values, "iloc") else values
+    if not strict:
+        same = index.is_unique and values.index.is_unique and index.isin(values.index).all()
+        return values.loc[index] if same else values
+    return values.to_numpy() if index.equals(values.index) else in_order(values, index, name)
+
+
+def as_chosen(chosen: Any, table: Any, points: Points) -> tuple[np.ndarray, Any]:
+    """Rows that are already chosen: their numbers, or else the rows themselves as targets."""
+    index, columns = frame_labels(table)
+    if chosen is None or np.shape(chosen)[:1] == (0,):
+        return np.arange(0), None
+    if np.ndim(chosen) == 2:
+        return np.arange(0), as_targets(chosen, points, "chosen", columns)
+    if index is not None and hasattr(chosen, "get_indexer"):
+        if len(unknown := chosen.difference(index)):
+            raise InputError(f"chosen holds {unknown[0]!r}, which is not in the index of X")
+        chosen = index.isin(chosen)
+    rows = np.array(sorted(chosen)) if isinstance(chosen, set | frozenset) else np.asarray(chosen)
+    if rows.dtype == bool and rows.shape == (len(points),):
+        return np.flatnonzero(by_label(chosen, table, "chosen")), None
+    if rows.ndim != 1 or rows.dtype.kind not in "iu":
+        raise InputError("chosen must be row numbers, a mask of all rows, or a matrix of rows")
+    if len(beyond := rows[(rows < 0) | (rows >= len(points))]):
+        raise InputError(f"chosen holds {beyond[0]}, but X has {len(points)} rows")
+    return np.unique(rows).astype(np.intp), None
