@@ -1,4 +1,4 @@
-"""The error and the warning that submod raises."""
+"""The errors and the warning that submod raises."""
 
 
 class InputError(ValueError):
@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class ResultWarning(UserWarning):
     """An answer was given, but it means less than it seems to."""
+
+
+class InfeasibleError(InputError):
+    """No set of items meets all the constraints. The message names some that conflict."""

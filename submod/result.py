@@ -1,5 +1,6 @@
 """What the maximizers return."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,6 +15,13 @@ from submod.inputs.values import as_count
 
 BOUND_STEPS = 150
 MAX_LISTED = 50_000_000
+
+
+def relative_gap(value: float, bound: float) -> float:
+    """How far a value and its bound are apart, as a share of the larger."""
+    if value == bound:
+        return 0.0
+    return abs(bound - value) / max(abs(bound), abs(value)) if math.isfinite(bound - value) else 1.0
 
 
 class Pick(NamedTuple):
@@ -39,6 +47,8 @@ class Result:
         evaluations: How many gains were found on the way.
         function: What was maximized.
         limits: The constraints that it was maximized under.
+        bound: After a `time_limit` or `method="exact"`, a value that no allowed set exceeds. It is
+            infinite if none was found. Otherwise None: `upper_bound` finds one on demand.
     """
 
     items: list[Hashable]
@@ -50,6 +60,17 @@ class Result:
     evaluations: int = field(repr=False)
     function: Function = field(repr=False)
     limits: Limits = field(repr=False)
+    bound: float | None = field(default=None, kw_only=True)
+
+    @property
+    def gap(self) -> float | None:
+        """How far the answer may be from the optimum, as a share. None without a `bound`."""
+        return None if self.bound is None else relative_gap(self.value, self.bound)
+
+    @property
+    def optimal(self) -> bool:
+        """Whether it is proved that no answer is better, by more than a billionth."""
+        return self.gap == 0
 
     def upper_bound(self, steps: int = BOUND_STEPS) -> float:
         """A value that no set within the same limits exceeds: `value / upper_bound()` is proved.
@@ -61,6 +82,11 @@ class Result:
             InputError: If the function is not submodular.
         """
         steps = as_count(steps, "steps")
+        if self.bound is not None and (self.optimal or not self.function.submodular):
+            return self.bound
+        return min(self._upper_bound(steps), math.inf if self.bound is None else self.bound)
+
+    def _upper_bound(self, steps: int) -> float:
         return upper_bound(self.function, self.limits, self.indices.tolist(), self.value, steps)
 
     @property
@@ -88,15 +114,29 @@ class CoverResult(Result):
     Attributes:
         target: The value that had to be reached.
         fraction: The share of the maximum that this is.
+        bound: After a `time_limit` or `method="exact"`, a cost below which there is no cover.
+        usable: Whether the constraints let each item be picked at all.
         uncoverable: How many elements no set of items gives the coverage that they need.
     """
 
     target: float
     fraction: float = field(repr=False)
     uncoverable: int
+    usable: np.ndarray = field(repr=False)
+
+    @property
+    def gap(self) -> float | None:
+        return None if self.bound is None else relative_gap(self.cost, self.bound)
+
+    def upper_bound(self, steps: int = BOUND_STEPS) -> float:
+        return self._upper_bound(as_count(steps, "steps"))
 
     def lower_bound(self, steps: int = BOUND_STEPS) -> float:
         """A cost below which no set reaches the target. `steps` is as for `upper_bound`."""
         costs, picks = np.asarray(self.limits.costs), self.indices.tolist()
         steps = as_count(steps, "steps")
-        return lower_bound(self.function, costs, picks, self.target, self.fraction == 1, steps)
+        if self.bound is not None and (self.optimal or not self.function.submodular):
+            return self.bound
+        full = self.fraction == 1
+        bound = lower_bound(self.function, costs, self.usable, picks, self.target, full, steps)
+        return max(bound, self.bound or 0)

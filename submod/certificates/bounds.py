@@ -13,7 +13,6 @@ from submod.constraints.budget import Budget
 from submod.constraints.limits import Limits
 from submod.errors import InputError, ResultWarning
 from submod.functions.base import Function
-from submod.functions.bipartite import BipartiteFunction
 from submod.functions.relaxations import Relaxation
 from submod.inputs.values import finite
 from submod.state import all_gains
@@ -21,7 +20,6 @@ from submod.state import all_gains
 Plane = tuple[float, np.ndarray]
 
 PREFIXES = 8
-FEW_ITEMS = 2000
 CHECKED_SETS = 1024
 STALLED_STEPS = 10
 CLOSE_ENOUGH = 1e-4
@@ -32,57 +30,55 @@ def upper_bound(
     function: Function, limits: Limits, picks: Sequence[int], value: float, steps: int
 ) -> float:
     """A value that no set within the limits exceeds."""
-    heights = [
+    _require_submodular(function)
+    height = min(
         constant + limits.best_fractional(scores)[0]
-        for constant, scores in _planes(function, limits, picks, value, steps)
-    ]
-    # The value of all items can cost far more than the search did, as for a determinant.
-    if function.monotone and (
-        isinstance(function, BipartiteFunction) or function.size <= FEW_ITEMS
-    ):
-        heights.append(function.value(range(function.size)))
-    bound = finite(float(min(heights)), "the bound")
-    return value if bound <= value else bound + ROUNDING * abs(bound)
+        for constant, scores in filter(None, planes(function, limits, picks, value, steps))
+    )
+    if height <= value:
+        return value
+    bound = min(height + ROUNDING * abs(height), function.ceiling())
+    return max(value, finite(float(bound), "the bound"))
 
 
 def lower_bound(
     function: Function,
     costs: np.ndarray,
+    usable: np.ndarray,
     picks: Sequence[int],
     target: float,
     full: bool,
     steps: int,
 ) -> float:
-    """A cost below which no set reaches the target, which if `full` is the maximum."""
+    """A cost below which no set of usable items reaches the target: if `full`, their maximum."""
     cost = math.fsum(costs[list(picks)])
-    sets = function.required_sets() if full and isinstance(function, BipartiteFunction) else None
-    if sets is not None:
-        bound = max(low for low, _ in price_elements(sets, costs, lambda: cost, 2 * steps))
+    if full and (needed := function.requirements(usable)) is not None:
+        bound = max(low for low, _ in price_elements(*needed, costs, lambda: cost, 2 * steps))
     else:
-        limits = Limits(function, [Budget(cost, costs)])
-        planes = _planes(function, limits, picks, target, steps)
-        short = target - ROUNDING * abs(target)
-        bound = max(_cheapest_fractional(scores, costs, short - base) for base, scores in planes)
+        _require_submodular(function)
+        found = planes(function, Limits(function, [Budget(cost, costs)]), picks, target, steps)
+        bound = max(least_cost(plane, costs, usable, target) for plane in filter(None, found))
     bound *= 1 - 1000 * ROUNDING
     return min(cost, float(math.ceil(bound)) if (costs == costs.round()).all() else bound)
 
 
-def _cheapest_fractional(scores: np.ndarray, costs: np.ndarray, needed: float) -> float:
-    useful = scores > 0
+def least_cost(plane: Plane, costs: np.ndarray, usable: np.ndarray, target: float) -> float:
+    """What it costs to raise a plane to the target, if fractions of items can be picked."""
+    constant, scores = plane
+    needed, useful = target - ROUNDING * abs(target) - constant, (scores > 0) & usable
     scores, costs = scores[useful], costs[useful]
     order = np.argsort(costs / scores)
     before = np.cumsum(scores[order]) - scores[order]
     return float(np.clip((needed - before) / scores[order], 0, 1) @ costs[order])
 
 
-def _planes(
+def planes(
     function: Function, limits: Limits, picks: Sequence[int], value: float, steps: int
-) -> Iterator[Plane]:
-    """Linear functions that lie above the function on every set."""
+) -> Iterator[Plane | None]:
+    """Linear functions that lie above a submodular one on every set, or None for a step in vain."""
     if (own := function.planes(picks)) is not None:
         yield from own
         return
-    _require_submodular(function)
     yield from _online(function, picks)
     if (relaxation := function.relaxation(picks)) is not None:
         yield from _descend(relaxation, limits, value, steps)
@@ -100,7 +96,7 @@ def _require_submodular(function: Function) -> None:
         raise InputError(f"{refusal}: {verdict.counterexample}")
     if not verdict.exhaustive:
         message = "this bound holds only if the function is submodular, which it does not declare"
-        warnings.warn(message, ResultWarning, stacklevel=6)
+        warnings.warn(message, ResultWarning, stacklevel=4)
 
 
 def _online(function: Function, picks: Sequence[int]) -> Iterator[Plane]:
@@ -119,16 +115,18 @@ def _online(function: Function, picks: Sequence[int]) -> Iterator[Plane]:
             yield value, all_gains(state, added)
 
 
-def _descend(relaxation: Relaxation, limits: Limits, value: float, steps: int) -> Iterator[Plane]:
+def _descend(
+    relaxation: Relaxation, limits: Limits, value: float, steps: int
+) -> Iterator[Plane | None]:
     """Subgradient steps of Polyak's length, which shrink whenever the bound stalls."""
     best, pace, stalled, at_best = math.inf, 0.5, 0, relaxation
     for _ in range(steps):
         constant, scores = relaxation.plane()
         total, picks, shares = limits.best_fractional(scores)
         height = constant + total
+        yield (constant, scores) if height < best else None
         if height < best:
             best, stalled, at_best = height, 0, copy.copy(relaxation)
-            yield constant, scores
         elif (stalled := stalled + 1) == STALLED_STEPS:
             pace, stalled = pace / 2, 0
             if (again := at_best.restarted()) is not None:
@@ -136,4 +134,5 @@ def _descend(relaxation: Relaxation, limits: Limits, value: float, steps: int) -
                 continue
         if best - value <= CLOSE_ENOUGH * abs(value):
             return
-        relaxation.descend(picks, shares, pace * (best - value))
+        if (slope := relaxation.aim(picks, shares)) > 0:
+            relaxation.move(pace * (best - value) / slope)

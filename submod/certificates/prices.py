@@ -11,12 +11,13 @@ STALLED_STEPS = 12
 
 
 def price_elements(
-    sets: Any, costs: np.ndarray, best_cost: Callable[[], float], steps: int
+    sets: Any, needs: np.ndarray, costs: np.ndarray, best_cost: Callable[[], float], steps: int
 ) -> Iterator[tuple[float, np.ndarray]]:
     """Yield ever better prices, each with the lower bound on a full cover's cost that it proves.
 
     Args:
         sets: A sparse 0/1 matrix with a set in each row and no empty column.
+        needs: How many sets each element needs.
         costs: The cost of each set.
         best_cost: Gives the cost of the best cover known so far, which sets the length of a step.
         steps: How many subgradient steps to take at most.
@@ -29,7 +30,7 @@ def price_elements(
     for _ in range(steps + 1):
         reduced = costs - sets @ prices
         taken = np.flatnonzero(reduced < 0)
-        bound = float(prices.sum() + reduced[taken].sum())
+        bound = float(prices @ needs + reduced[taken].sum())
         yield bound, prices
         if bound > best:
             best, best_prices, stalled = bound, prices, 0
@@ -37,7 +38,7 @@ def price_elements(
             prices, pace, stalled = best_prices, pace / 2, 0
             direction[:] = 0
             continue
-        shortfall = 1 - matrix.column_sums(taken)
+        shortfall = needs - matrix.column_sums(taken)
         direction = 0.3 * shortfall + 0.7 * direction
         free = np.where((prices > 0) | (direction > 0), direction, 0)
         gap, norm = best_cost() - best, float(free @ free)

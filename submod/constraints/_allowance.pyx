@@ -78,7 +78,29 @@ cdef class Ledger:
     def __cinit__(self, const Py_ssize_t[::1] starts, const Use[::1] uses, most, list others):
         self.size, self.starts, self.uses = starts.shape[0] - 1, starts, uses
         self.left, self.error = np.minimum(most, 1e308) * (1 + ROUNDING), np.zeros(len(most))
-        self.others = others
+        self.others, self.need = others, None
+
+    def reserve(self, list blocks, depths, Py_ssize_t places):
+        """From now on, keep enough of the `places` free to meet the lower limits of the blocks."""
+        self.need = np.concatenate([block.least for block in blocks])
+        self.missing = np.array([block.least.sum() for block in blocks])
+        self.block = np.repeat(np.arange(len(blocks)), [len(block.least) for block in blocks])
+        self.depth, self.places = np.array(depths, dtype=float), places
+
+    cdef bint leaves_places(self, Py_ssize_t index) noexcept nogil:
+        """Whether the lower limits stay within reach. With `only_needed`, the item must help."""
+        cdef Py_ssize_t at, row, block
+        cdef double missing
+        cdef bint needed = False
+        for block in range(self.missing.shape[0]):
+            missing = self.missing[block]
+            for at in range(self.starts[index], self.starts[index + 1]):
+                row = self.uses[at].row
+                if self.block[row] == block and self.need[row] > 0:
+                    missing, needed = missing - 1, True
+            if missing > self.depth[block] * (self.places - 1):
+                return False
+        return needed or not self.only_needed
 
     cdef void expect(self, Py_ssize_t index) noexcept nogil:
         __builtin_prefetch(&self.starts[index])
@@ -92,7 +114,7 @@ cdef class Ledger:
             row = self.uses[at].row
             if self.uses[at].amount - self.left[row] > self.error[row]:
                 return False
-        return True
+        return self.need is None or self.leaves_places(index)
 
     cpdef bint admits(self, Py_ssize_t index) except -1:
         """Whether every constraint allows the set with this item."""
@@ -116,5 +138,9 @@ cdef class Ledger:
             before = self.left[row]
             self.left[row] -= self.uses[at].amount
             self.error[row] += (before - self.left[row]) - self.uses[at].amount
+            if self.need is not None and self.need[row] > 0:
+                self.need[row] -= 1
+                self.missing[self.block[row]] -= 1
+        self.places -= 1
         for other in self.others:
             other.c_add(index)

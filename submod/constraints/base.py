@@ -1,11 +1,13 @@
 """What every constraint offers."""
 
 import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from submod.constraints._allowance import Allowance
+from submod.errors import InputError
 from submod.functions.base import Function
 
 
@@ -17,14 +19,34 @@ class Inequalities:
         items: The item of each entry, as a position in the function's `ground`.
         most: The limit of each row.
         amounts: The amount of each entry, 0 or more. By default the rows count items.
+        least: For rows that count: the fewest items that each must get.
+        names: What to call each row, if it cannot be met.
     """
 
-    def __init__(self, rows: Any, items: Any, most: Any, amounts: Any = None) -> None:
-        self.items = np.asarray(items, dtype=np.intp)
+    def __init__(
+        self,
+        rows: Any,
+        items: Any,
+        most: Any,
+        amounts: Any = None,
+        *,
+        least: Any = None,
+        names: Sequence[str] | None = None,
+    ) -> None:
+        self.items = np.ascontiguousarray(items, dtype=np.intp)
         self.rows, self.amounts = np.empty_like(self.items), np.empty(self.items.shape)
         self.rows[:], self.amounts[:] = rows, 1 if amounts is None else amounts
         self.most = np.array(most, dtype=float, ndmin=1)
-        self.counting = amounts is None
+        self.counting, self.least, self._names = amounts is None, np.zeros(len(self.most)), names
+        self.has_least = least is not None and bool(np.any(least))
+        if self.has_least:
+            if not self.counting:
+                raise InputError("least is only for rows that count items, without amounts")
+            self.least[:] = np.ceil(least)
+
+    def name(self, row: int) -> str:
+        """What to call a row."""
+        return f"row {row}" if self._names is None else self._names[row]
 
     def depth(self) -> int:
         """The most rows that one item is in."""
@@ -39,8 +61,9 @@ class Constraint:
 
     Attributes:
         most_items: No allowed set has more items than this.
-        matroids: For a subclass with `start`: the number of matroids whose intersection the allowed
-            sets are, if known. It sets the result's `guarantee`.
+        least_items: No allowed set has fewer.
+        matroids: The number of matroids whose intersection the allowed sets are, if known. It sets
+            the result's `guarantee`, and is worked out for rows that count items.
 
     Example:
         >>> class NotBoth(Constraint):
@@ -51,6 +74,7 @@ class Constraint:
     """
 
     most_items: float = math.inf
+    least_items = 0
     matroids: int | None = None
 
     def rows(self, function: Function) -> Inequalities | None:
@@ -60,3 +84,15 @@ class Constraint:
     def start(self, function: Function) -> Allowance | None:
         """A new `Allowance` that holds the empty set, unless `rows` says it all."""
         return None
+
+
+def as_constraints(constraints: Any) -> list[Constraint]:
+    """A list of constraints, from none, one or many."""
+    if constraints is None:
+        return []
+    found = list(constraints) if isinstance(constraints, Iterable) else [constraints]
+    for each in found:
+        if not isinstance(each, Constraint):
+            hint = "; wrap a test of your own in Independent" if callable(each) else ""
+            raise InputError(f"constraints must be Constraint objects, not {each!r}{hint}")
+    return found

@@ -9,7 +9,6 @@ import numpy as np
 
 from submod.constraints._allowance import ROUNDING, Ledger, by_item
 from submod.constraints.base import Constraint, Inequalities
-from submod.errors import InputError
 from submod.functions.base import Function
 
 GREEDY_SHARE = 1 - 1 / math.e
@@ -20,6 +19,7 @@ class Limits:
 
     Attributes:
         k: The most items in an allowed set.
+        least: The fewest.
         blocks: The linear rows of each constraint that has any.
         others: The constraints that have an allowance of their own.
         budgets: The blocks whose rows weigh the items, and do not just count them.
@@ -29,17 +29,21 @@ class Limits:
 
     def __init__(self, function: Function, constraints: Iterable[Constraint] = ()) -> None:
         self.function, self.size = function, function.size
-        self.k = self.size
+        self.k, self.least = self.size, 0
+        self._matroids: list[tuple[int | None, Inequalities | None]] = []
         self.blocks: list[Inequalities] = []
         self.others: list[Constraint] = []
         for constraint in constraints:
-            if not isinstance(constraint, Constraint):
-                raise InputError(f"constraints must be Constraint objects, not {constraint!r}")
             self.k = int(min(self.k, constraint.most_items))
+            self.least = max(self.least, constraint.least_items)
             if (block := constraint.rows(function)) is not None:
                 self.blocks.append(block)
+                self._matroids.append((constraint.matroids, block))
             if constraint.start(function) is not None:
                 self.others.append(constraint)
+                self._matroids.append((constraint.matroids, None))
+        self._lower = [block for block in self.blocks if block.has_least]
+        self.has_lower_rows, self.has_least = bool(self._lower), bool(self.least or self._lower)
         self.budgets = [block for block in self.blocks if not block.counting]
         self.only_count = not self.blocks and not self.others
         self._by_item = by_item(self.blocks, self.size) if self.blocks or self.others else None
@@ -62,16 +66,31 @@ class Limits:
         if self._by_item is None:
             return None
         others: list[Any] = [constraint.start(self.function) for constraint in self.others]
-        return Ledger(*self._by_item, others)
+        ledger = Ledger(*self._by_item, others)
+        if self._lower:
+            ledger.reserve(self.blocks, self._depths, self.k)
+        return ledger
 
-    def allows(self, picks: Sequence[int]) -> bool:
-        """Whether these distinct positions are an allowed set."""
+    @cached_property
+    def _depths(self) -> list[int]:
+        return [block.depth() for block in self.blocks]
+
+    def admits(self, picks: Sequence[int]) -> bool:
+        """Whether these distinct positions break no upper limit, and leave room for the lower."""
         if (ledger := self.start()) is not None:
             for index in picks:
                 if not ledger.admits(index):
                     return False
                 ledger.add(index)
         return len(picks) <= self.k
+
+    def allows(self, picks: Sequence[int]) -> bool:
+        """Whether these distinct positions are an allowed set."""
+        for block in self._lower:
+            counts = np.bincount(block.rows[np.isin(block.items, picks)], minlength=len(block.most))
+            if (counts < block.least).any():
+                return False
+        return len(picks) >= self.least and self.admits(picks)
 
     def cost(self, picks: Sequence[int]) -> float:
         """What the picks spend of the first budget, or without one their number."""
@@ -83,13 +102,39 @@ class Limits:
         return budget if budget < cost <= budget * (1 + 2 * ROUNDING) else cost
 
     def table(self) -> tuple[Any, np.ndarray]:
-        """All linear rows as a sparse matrix with a column for each item, and their limits."""
-        from scipy.sparse import csc_array, vstack
+        """All linear limits as `table @ x <= room`, with a column for each item.
+
+        Lower limits are negated, and the last row is the limit `k`.
+        """
+        from scipy.sparse import csc_array, csr_array, vstack
 
         starts, uses, most = self._by_item or by_item([], self.size)
         entries = np.array(uses["amount"]), np.array(uses["row"]), starts
-        table = csc_array(entries, shape=(len(most), self.size))
-        return vstack([table, np.ones((1, self.size))], "csr"), np.r_[most, self.k]
+        rows = csc_array(entries, shape=(len(most), self.size))
+        rows = vstack([rows, csr_array(np.ones((1, self.size)))], "csr")
+        least, most = self._sides()
+        table = vstack([-rows[least > 0], rows[most < np.inf]], "csr")
+        return table, np.r_[-least[least > 0], most[most < np.inf]]
+
+    def row_names(self) -> list[str]:
+        """Each row of `table` in words."""
+        names = [block.name(row) for block in self.blocks for row in range(len(block.most))]
+        rows = list(zip([*names, "the number of items"], *self._sides(), strict=True))
+        lower = [f"{name} at least {least:g}" for name, least, _ in rows if least > 0]
+        return lower + [f"{name} at most {most:.15g}" for name, _, most in rows if most < np.inf]
+
+    def _sides(self) -> tuple[np.ndarray, np.ndarray]:
+        least = np.concatenate([*(block.least for block in self.blocks), [self.least]])
+        return least, np.concatenate([*(block.most for block in self.blocks), [self.k]])
+
+    @cached_property
+    def required(self) -> list[int]:
+        """The items of rows that need all their items."""
+        required: set[int] = set()
+        for block in self._lower:
+            full = np.bincount(block.rows, minlength=len(block.most)) == block.least
+            required.update(block.items[full[block.rows]].tolist())
+        return sorted(required)
 
     @cached_property
     def usable(self) -> np.ndarray:
@@ -103,12 +148,19 @@ class Limits:
         """The share of the optimum that greedy reaches on a monotone submodular function."""
         if self.only_count:
             return GREEDY_SHARE
+        binding = [(count, block) for count, block in self._matroids if count != 0]
         if self.budgets:
-            alone = len(self.blocks) == len(self.blocks[0].most) == 1 and self.k == self.size
-            return 0.5 if alone and not self.others else None
-        # Fisher, Nemhauser and Wolsey (1978). Rows in which an item is at most p times count as p.
-        matroids = [block.depth() for block in self.blocks] + [c.matroids for c in self.others]
-        return None if None in matroids else 1 / (1 + sum(filter(None, matroids)))
+            alone = len(binding) == len(self.budgets[0].most) == 1
+            return 0.5 if alone and self.k == self.size and not self.least else None
+        # Rows in which an item is at most p times count as p matroids.
+        counts = [count or (block and block.depth()) for count, block in binding]
+        matroids = sum(filter(None, counts))
+        # The sets that can still meet lower limits are a matroid, if they are cut from just one.
+        lower = self.least or any(block and block.has_least for _, block in binding)
+        if None in counts or (lower and matroids > 1):
+            return None
+        # Fisher, Nemhauser and Wolsey (1978).
+        return 1 / (1 + matroids) if matroids else GREEDY_SHARE
 
     def best_fractional(self, scores: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """A bound on the total score of an allowed set, and the items and shares that give it.

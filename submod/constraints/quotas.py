@@ -1,5 +1,7 @@
 """Limits on the number of items from each group."""
 
+import math
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -11,34 +13,81 @@ from submod.inputs.values import as_count, in_order
 
 
 class Quotas(Constraint):
-    """At most so many items from each group.
+    """At least and at most so many items from each group.
+
+    On a monotone submodular function greedy reaches 1/2 of the optimum, with or without a limit on
+    the number of items. If an item can be in `p` groups it reaches `1 / (p + 1)`, and has no
+    guarantee if there are lower quotas too.
 
     Args:
         groups: The group of each item: a sequence, a mapping from labels, a Series or the name of a
-            node attribute.
-        most: One number for all groups, or a mapping from groups.
+            node attribute. An item in several groups, or in none, has a set or list of them.
+        most: One number for all groups, or a mapping from every group to a number, to None for no
+            limit, or to a pair of the least and the most.
+        least: One number for all groups, or a mapping from some of them.
+
+    Example:
+        >>> f = Modular([9, 8, 7, 1])
+        >>> maximize(f, 2, constraints=[Quotas(["n", "n", "n", "s"], least=1)]).items
+        [0, 3]
     """
 
-    def __init__(self, groups: Any, most: Any) -> None:
-        self.groups, self.most = groups, most
+    def __init__(self, groups: Any, most: Any = None, *, least: Any = None) -> None:
+        if most is None and least is None:
+            raise InputError("give most, least or both")
+        self.groups, self.most, self.least = groups, _by_group(most), _by_group(least)
 
     def rows(self, function: Function) -> Inequalities:
-        size, groups = function.size, function.per_item(self.groups, "groups")
-        number: dict[Any, int] = {}
-        try:
-            labels = groups.tolist() if isinstance(groups, np.ndarray) else groups
-            rows = [number.setdefault(label, len(number)) for label in labels]
-            if any(label != label for label in number):
-                raise TypeError("one is NaN")
-        except TypeError as error:
-            raise InputError(f"groups must hold a hashable label for each item: {error}") from None
-        if len(rows) != size:
-            raise InputError(f"groups must hold {size} labels, not {len(rows)}")
-        return Inequalities(rows, np.arange(size), _for_each(self.most, list(number)))
+        rows, items, number = _members(function.per_item(self.groups, "groups"), function.size)
+        most = self.most
+        if not hasattr(most, "keys"):
+            most = dict.fromkeys(number, most)
+        most = {**most, **dict(zip(number, in_order(most, list(number), "quotas"), strict=True))}
+        least = self.least if hasattr(self.least, "keys") else dict.fromkeys(number, self.least)
+        # A group without items counts too, as nothing can meet its lower quota.
+        groups = list(dict.fromkeys([*number, *most, *least]))
+        pairs = [_pair(most.get(group), least.get(group)) for group in groups]
+        low, high = np.array(pairs, dtype=float).reshape(-1, 2).T
+        names = [f"group {group!r}" for group in groups]
+        return Inequalities(rows, items, high, least=low, names=names)
 
 
-def _for_each(quotas: Any, groups: list[Any]) -> list[int]:
+def _by_group(quotas: Any) -> Any:
     if isinstance(quotas, list | tuple | np.ndarray):
-        quotas = dict(enumerate(quotas))
-    each = in_order(quotas, groups, "quotas") if hasattr(quotas, "keys") else [quotas] * len(groups)
-    return [as_count(quota, "a quota") for quota in each]
+        return dict(enumerate(quotas))
+    return quotas.to_dict() if hasattr(quotas, "iloc") else quotas
+
+
+def _members(groups: Any, size: int) -> tuple[list[int], Any, dict[Hashable, int]]:
+    """The group and the item of each membership, and the number of each group."""
+    if getattr(groups, "ndim", 1) != 1:
+        raise InputError("groups must be flat; give one Quotas for each column")
+    number: dict[Hashable, int] = {}
+    try:
+        labels = groups.tolist() if isinstance(groups, np.ndarray) else list(groups)
+        if len(labels) != size:
+            raise InputError(f"groups must hold {size} labels, not {len(labels)}")
+        items: Any = np.arange(size)
+        if not {set, list}.isdisjoint(map(type, labels)):
+            each = [dict.fromkeys(own if type(own) in (set, list) else [own]) for own in labels]
+            items, labels = items.repeat(list(map(len, each))), [g for own in each for g in own]
+        rows = [number.setdefault(label, len(number)) for label in labels]
+        if any(label != label for label in number):
+            raise TypeError("one is NaN")
+    except TypeError as error:
+        raise InputError(f"groups must hold a hashable label for each item: {error}") from None
+    return rows, items, number
+
+
+def _pair(most: Any, least: Any) -> tuple[float, float]:
+    also = None
+    if isinstance(most, tuple | list | np.ndarray) and len(most) == 2:
+        also, most = most
+    return max(_count(least, 0), _count(also, 0)), _count(most, math.inf)
+
+
+def _count(quota: Any, default: float) -> float:
+    if quota is None or quota == math.inf:
+        return default
+    whole = isinstance(quota, float) and quota.is_integer()  # as in a column of a data frame
+    return as_count(int(quota) if whole else quota, "a quota")

@@ -152,6 +152,18 @@ cdef class SaturatedState(ConcaveState):
     cdef double curve(self, Py_ssize_t column, double total) noexcept nogil:
         return min(total, self.caps[column])
 
+    cdef int c_add(self, Py_ssize_t index) except -1 nogil:
+        cdef Row row
+        cdef Py_ssize_t j, v
+        ConcaveState.c_add(self, index)
+        self.rows.read_columns(index, &row)
+        for j in range(row.size):
+            v = row.column[j]
+            # Ten tenths fill a cap of 1, though as floats they leave a crumb for one more pick.
+            if self.total[v] >= self.caps[v] * (1 - 1e-14):
+                self.total[v] = self.height[v] = self.caps[v]
+        return 0
+
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
         cdef Row row
         if not self.rows.dense or not self.rows.width:

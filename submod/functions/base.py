@@ -1,5 +1,7 @@
 """What every set function offers."""
 
+import math
+import reprlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -14,6 +16,10 @@ from submod.state import State
 
 if TYPE_CHECKING:
     from submod.functions.relaxations import Relaxation
+
+FEW_ITEMS = 2000
+# A gain found in Python takes about as long as reading this many entries.
+CALL_ENTRIES = 3000
 
 
 class Function:
@@ -71,6 +77,36 @@ class Function:
     def relaxation(self, picks: Sequence[int]) -> "Relaxation | None":
         """Linear upper bounds that start near these picks, if the function has any of its own."""
         return None
+
+    @property
+    def entries(self) -> int:
+        """What finding every item's gain costs, in entries of a matrix read."""
+        return CALL_ENTRIES * self.size
+
+    def ceiling(self) -> float:
+        """A value that no set exceeds, if one is cheap to find. Otherwise infinity."""
+        # The value of all items can cost far more than a search does, as for a determinant.
+        cheap = self.monotone and self.size <= FEW_ITEMS
+        return self.value(range(self.size)) if cheap else math.inf
+
+    def offers(self) -> Any:
+        """A new CSR array whose column maxima add up to the value above the empty set's, if any."""
+        return None
+
+    def requirements(self, usable: np.ndarray) -> tuple[Any, np.ndarray] | None:
+        """What it takes to reach the value of all `usable` items together, if that is a set cover.
+
+        Returns:
+            A 0/1 CSR array of the elements that each item counts for, and how many each needs.
+        """
+        if (sets := self.offers()) is None:
+            return None
+        sets.data *= usable.repeat(np.diff(sets.indptr))
+        best = np.zeros(sets.shape[1])
+        np.maximum.at(best, sets.indices, sets.data)
+        sets.data = 1.0 * ((sets.data == best[sets.indices]) & (sets.data > 0))
+        sets.eliminate_zeros()
+        return sets[:, best > 0], np.ones(np.count_nonzero(best))
 
     def shortcut(
         self, k: int | None, greedy: Callable[["Function", int | None], list[int]], improve: bool
@@ -144,7 +180,9 @@ class Function:
                 # A range finds a Python int at once, but searches for a numpy one.
                 found[at := find(int(item) if isinstance(item, np.integer) else item)] = None
             except (KeyError, ValueError, TypeError):
-                raise InputError(f"{item!r} is not one of the function's items") from None
+                hint = "; give labels or row numbers" if isinstance(item, list | np.ndarray) else ""
+                message = f"{reprlib.repr(item)} is not one of the function's items{hint}"
+                raise InputError(message) from None
             if isinstance(item, bool | np.bool_) and not isinstance(self.ground[at], bool):
                 raise InputError("expected items, not a mask; give numpy.flatnonzero(mask)")
         return list(found)

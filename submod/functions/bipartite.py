@@ -1,5 +1,6 @@
 """What the functions of a candidates-by-elements matrix share."""
 
+import math
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, ClassVar, Self
 
@@ -53,9 +54,12 @@ class BipartiteFunction(Function):
             return super().start_removing()
         return _Shrinking(self)
 
-    def required_sets(self) -> Any:
-        """A sparse 0/1 matrix whose full covers are the sets of maximum value, if there is one."""
-        return None
+    @property
+    def entries(self) -> int:
+        return self.matrix.data.size
+
+    def ceiling(self) -> float:
+        return self.value(range(self.size)) if self.monotone else math.inf
 
     def satisfied(self, picks: Sequence[int]) -> np.ndarray:
         """For each column in use, whether these picks cover it."""

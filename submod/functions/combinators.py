@@ -11,9 +11,9 @@ import numpy as np
 from submod.errors import InputError
 from submod.functions._states import MappedState, ModularState, SumState, TruncatedState
 from submod.functions.base import Function, check_function
-from submod.functions.relaxations import PartRelaxation, Relaxation
+from submod.functions.relaxations import FixedPlane, PartRelaxation, Relaxation, SumRelaxation
 from submod.inputs.values import as_labels, as_number, as_vector
-from submod.state import State
+from submod.state import State, all_gains
 
 
 class Sum(Function):
@@ -69,6 +69,33 @@ class Sum(Function):
     def start_removing(self) -> State:
         return self._total(lambda function: function.start_removing())
 
+    @property
+    def entries(self) -> int:
+        return sum(function.entries for function in self.functions)
+
+    def _terms(self) -> list[tuple[float, Function]]:
+        return [term for term in zip(self.factors, self.functions, strict=True) if term[0]]
+
+    def ceiling(self) -> float:
+        return sum(factor * function.ceiling() for factor, function in self._terms())
+
+    def relaxation(self, picks: Sequence[int]) -> Relaxation | None:
+        own = [(factor, f, f.relaxation(picks)) for factor, f in self._terms()]
+        if not any(term for *_, term in own) or not all(term or f.submodular for _, f, term in own):
+            return None
+        terms = [(factor, term or _tangent(f, picks)) for factor, f, term in own]
+        return SumRelaxation(terms, self.size)
+
+    def offers(self) -> Any:
+        from scipy.sparse import hstack
+
+        blocks = []
+        for factor, function in self._terms():
+            if (offers := function.offers()) is None:
+                return None
+            blocks.append(factor * offers)
+        return hstack(blocks, "csr") if blocks else None
+
     def missed(self, picks: Sequence[int]) -> tuple[int, Iterator[Hashable]]:
         terms = [f.missed(picks) for f in compress(self.functions, self.factors)]
         return sum(count for count, _ in terms), chain(*(labels for _, labels in terms))
@@ -76,6 +103,12 @@ class Sum(Function):
     def demand_met(self, picks: Sequence[int]) -> tuple[float, float]:
         met, whole = np.dot(self.factors, [f.demand_met(picks) for f in self.functions])
         return met, whole
+
+
+def _tangent(function: Function, picks: Sequence[int]) -> Relaxation:
+    """The gains after the picks, or if some may be negative, those from the empty set."""
+    after = picks if function.monotone else []
+    return FixedPlane(function.value(after)).plus(all_gains(function.state_of(after), after))
 
 
 class Derived(Function):
@@ -91,6 +124,10 @@ class Derived(Function):
         if kept is not None:
             self.ground = tuple(map(function.ground.__getitem__, kept))
             self.node_data = function.node_data and [function.node_data[at] for at in kept]
+
+    @property
+    def entries(self) -> int:
+        return self.function.entries
 
     def inner(self, picks: Sequence[int]) -> list[int]:
         """What the other function holds when this one holds these picks."""
@@ -121,6 +158,9 @@ class Truncated(Derived):
     def start(self) -> State:
         return TruncatedState(self.function.fresh_state(), self.cap - self.function.empty_value)
 
+    def ceiling(self) -> float:
+        return min(self.cap, self.function.ceiling())
+
 
 class Penalized(Derived):
     """`f(A)` less a cost for each item: equation 3.11. It is no longer monotone.
@@ -146,6 +186,9 @@ class Penalized(Derived):
         inner = self.function.relaxation(picks)
         return None if inner is None else inner.plus(-self.costs)
 
+    def ceiling(self) -> float:
+        return self.function.ceiling()
+
 
 class Part(Derived):
     """A function of the `kept` items, to which the `given` ones are added beforehand."""
@@ -164,6 +207,20 @@ class Part(Derived):
             return None
         shift = self.empty_value - self.function.value(self.given)
         return PartRelaxation(inner, self.function.size, self.kept, self.given, shift)
+
+    def ceiling(self) -> float:
+        shift = self.empty_value - self.function.value(self.given)
+        return min(super().ceiling(), self.function.ceiling() + shift)
+
+    def offers(self) -> Any:
+        if (whole := self.function.offers()) is None:
+            return None
+        offers = whole[self.kept]
+        if len(self.given):
+            levels = whole[list(self.given)].max(axis=0).toarray().ravel()
+            offers.data = np.maximum(offers.data - levels[offers.indices], 0)
+            offers.eliminate_zeros()
+        return offers
 
 
 class Restricted(Part):

@@ -80,9 +80,11 @@ class SetCover(BipartiteFunction):
     def relaxation(self, picks: Sequence[int]) -> Relaxation:
         return CoverRelaxation(self.matrix.edges().sign(), self.element_weights(), picks)
 
-    def required_sets(self) -> Any:
-        needed = (self.matrix.column_sums(count=True) > 0) & (self.element_weights() > 0)
-        return self.matrix.edges().sign()[:, needed]
+    def offers(self) -> Any:
+        offers = self.matrix.edges()
+        offers.data = self.element_weights()[offers.indices]
+        offers.eliminate_zeros()
+        return offers
 
 
 class ProbabilisticCover(BipartiteFunction):
@@ -183,3 +185,18 @@ class SaturatedCover(BipartiteFunction):
         caps = self.caps[shares.indices]
         shares.data = np.minimum(shares.data, caps) / np.where(caps > 0, caps, 1)
         return CoverRelaxation(shares, self.element_weights() * self.caps, picks)
+
+    def requirements(self, usable: np.ndarray) -> tuple[Any, np.ndarray] | None:
+        sets = self.matrix.edges()
+        sets.data = np.minimum(sets.data, self.caps[sets.indices])
+        sets.data *= (
+            usable.repeat(np.diff(sets.indptr)) & (self.element_weights() > 0)[sets.indices]
+        )
+        sets.eliminate_zeros()
+        share = np.ones(sets.shape[1])
+        share[sets.indices] = sets.data
+        if (share[sets.indices] != sets.data).any():
+            return None  # Only equal shares can be counted.
+        offered = np.bincount(sets.indices, minlength=len(share))
+        needs = np.minimum(np.ceil(self.caps / share * (1 - ROUNDING)), offered)
+        return sets.sign()[:, needs > 0], needs[needs > 0]

@@ -98,5 +98,5 @@ class EdgeCoverage(BipartiteFunction):
     def relaxation(self, picks: Sequence[int]) -> Relaxation | None:
         return None if self._reduced is None else self._reduced.relaxation(picks)
 
-    def required_sets(self) -> Any:
-        return None if self._reduced is None else self._reduced.required_sets()
+    def offers(self) -> Any:
+        return None if self._reduced is None else self._reduced.offers()

@@ -81,14 +81,14 @@ class FacilityLocation(BipartiteFunction):
         assign(self.matrix.rows(), np.array(picks, dtype=np.intp), best)
         return FacilityRelaxation(self.matrix, self.weights, self.levels(), best, self.empty_value)
 
-    def required_sets(self) -> Any:
-        best = self.levels()
-        assign(self.matrix.rows(), np.arange(self.size), best)
-        needed = (best > self.levels()) & (self.element_weights() > 0)
-        tops = self.matrix.edges()
-        tops.data = 1.0 * (tops.data == best[tops.indices])
-        tops.eliminate_zeros()
-        return tops[:, needed]
+    def offers(self) -> Any:
+        offers = self.matrix.edges()
+        if self.background is not None:
+            offers.data = np.maximum(offers.data - self.background[offers.indices], 0)
+        if self.weights is not None:
+            offers.data *= self.weights[offers.indices]
+        offers.eliminate_zeros()
+        return offers
 
     @classmethod
     def from_points(

@@ -92,6 +92,13 @@ class Modular(Function):
     def start(self) -> State:
         return ModularState(self.values)
 
+    @property
+    def entries(self) -> int:
+        return self.size
+
+    def ceiling(self) -> float:
+        return float(self.values.clip(min=0).sum())
+
     def start_removing(self) -> State:
         return ModularState(-self.values)
 

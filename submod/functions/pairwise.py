@@ -10,7 +10,7 @@ import numpy as np
 from submod.errors import InputError
 from submod.functions._pairwise import CutState, LogDeterminantState
 from submod.functions.base import Function
-from submod.functions.relaxations import Relaxation
+from submod.functions.relaxations import CoverRelaxation, Relaxation
 from submod.inputs.graphs import add_edges, copy_node_data, edge_matrix, find_sides
 from submod.inputs.matrix import Matrix
 from submod.inputs.values import as_labels, as_number, frame_labels
@@ -19,6 +19,8 @@ from submod.state import State
 # A larger kernel is checked only along the rows that an algorithm visits.
 FULLY_CHECKED_UP_TO = 1000
 SYMMETRY_TILE = 256
+# The relaxation of a cut has a multiplier for each edge.
+RELAXED_UP_TO = 5_000_000
 
 
 class PairwiseFunction(Function):
@@ -39,6 +41,10 @@ class PairwiseFunction(Function):
             raise InputError(f"{name} must be square, not of shape {matrix.shape}")
         self.ground = matrix.candidates
         self.diagonal = self._table().diagonal().astype(np.float64)
+
+    @property
+    def entries(self) -> int:
+        return self.matrix.data.size
 
     def relaxation(self, picks: Sequence[int]) -> Relaxation | None:
         self.matrix.verify()  # A bound rests on every row.
@@ -105,6 +111,26 @@ class GraphCut(PairwiseFunction):
 
     def start_removing(self) -> State:
         return CutState(self.matrix.rows(), -self._last_gains, self.penalty)
+
+    def ceiling(self) -> float:
+        # Each edge pays a toll up front, and each of its ends that is picked pays it back.
+        ends = self.matrix.sums + self.matrix.column_sums() - 2 * self.diagonal
+        toll = min(self.penalty, 0.5)
+        scores = self.matrix.sums - self.penalty * self.diagonal - toll * ends
+        return float(toll * ends.sum() / 2 + scores.clip(min=0).sum())
+
+    def relaxation(self, picks: Sequence[int]) -> Relaxation | None:
+        """Each item adds its last gain, and covers its edges at `penalty` times their weight."""
+        from scipy import sparse
+
+        if self.entries > RELAXED_UP_TO:
+            return super().relaxation(picks)
+        edges = self.matrix.edges()
+        pairs = sparse.triu(edges + edges.T, 1, "coo")
+        ends = np.r_[pairs.row, pairs.col], np.tile(np.arange(pairs.nnz), 2)
+        touches = sparse.csr_array((np.ones(2 * pairs.nnz), ends), (self.size, pairs.nnz))
+        relaxation = CoverRelaxation(touches, self.penalty * pairs.data, picks)
+        return relaxation.plus(self._last_gains)
 
 
 class LogDeterminant(PairwiseFunction):

@@ -25,6 +25,36 @@ class Program:
     table: Any
     upper: np.ndarray
 
+    @classmethod
+    def of_items(cls, offset: float, worth: np.ndarray) -> "Program":
+        """A worth for each item, and no rows."""
+        from scipy.sparse import csr_array
+
+        return cls(offset, worth, csr_array((0, len(worth))), np.zeros(0))
+
+    def with_rows(self, table: Any, upper: Any) -> "Program":
+        """The program with more rows, which may leave out the last variables."""
+        from scipy.sparse import csr_array, vstack
+
+        rows = csr_array(table, dtype=float, copy=True)
+        rows.resize(rows.shape[0], len(self.worth))
+        table = vstack([self.table, rows], "csr")
+        return Program(self.offset, self.worth, table, np.r_[self.upper, upper])
+
+    def part(self, size: int, kept: np.ndarray, given: Sequence[int] | np.ndarray) -> "Program":
+        """The program of the `kept` ones of its `size` items, with the `given` ones picked."""
+        table, given = self.table.tocsc(), np.asarray(given, dtype=np.intp)
+        upper = self.upper - table[:, given].sum(axis=1)
+        columns = np.r_[kept, size : len(self.worth)].astype(np.intp)
+        table = table[:, columns].tocsr()
+        # What only the other items could unlock goes, as its worth may dwarf all that is on offer.
+        locks = (upper <= 0) & ((table < 0).sum(axis=1) == 0)
+        live = (locks @ (table > 0) == 0) | (columns < size)
+        table = table[:, live]
+        binding = table.maximum(0).sum(axis=1) > upper
+        offset = self.offset + self.worth[given].sum()
+        return Program(offset, self.worth[columns[live]], table[binding], upper[binding])
+
 
 class Relaxation:
     """For the present multipliers, `f(A) <= constant + sum of scores over A` for every `A`."""
@@ -40,9 +70,12 @@ class Relaxation:
         """The constant and the scores."""
         raise NotImplementedError
 
-    def descend(self, picks: np.ndarray, shares: np.ndarray, step: float) -> None:
-        """Move the multipliers to lower the plane by about `step` at this fractional set."""
-        raise NotImplementedError
+    def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
+        """Choose how to lower the plane at this fractional set, and say by how much a unit does."""
+        return 0.0
+
+    def move(self, units: float) -> None:
+        """Move the multipliers as aimed."""
 
     def restarted(self) -> Self | None:
         """A copy that has forgotten its direction, if going back to it helps a stalled descent."""
@@ -56,10 +89,25 @@ class Relaxation:
         return all_gains(state) + self.linear
 
 
+class FixedPlane(Relaxation):
+    """One plane, without multipliers."""
+
+    def __init__(self, constant: float) -> None:
+        self.constant = constant
+
+    def plane(self) -> tuple[float, np.ndarray]:
+        return self.constant, np.asarray(self.linear)
+
+
 class Lagrangian(Relaxation):
-    """Each element pays its `level` up front, and each item scores what it offers above that."""
+    """Each element pays its `level` up front, and each item scores what it offers above that.
+
+    Levels stay from `floor` to `top`. Their usual `span` keeps the terms of a sum in step.
+    """
 
     level: np.ndarray
+    floor: np.ndarray | float = 0.0
+    top = span = 1.0
     _direction: np.ndarray | float = 0.0
 
     def restarted(self) -> Self:
@@ -67,14 +115,15 @@ class Lagrangian(Relaxation):
         again._direction = 0.0
         return again
 
-    def _move(self, slope: np.ndarray, scale: np.ndarray, step: float, low: Any, high: Any) -> None:
+    def _aim(self, slope: np.ndarray, weights: np.ndarray) -> float:
         # Remembering the last direction damps the zigzag of plain subgradient steps.
         direction = self._direction = 0.3 * slope + 0.7 * self._direction
-        blocked = np.where(direction > 0, self.level <= low, self.level >= high)
-        direction = np.where(blocked, 0, direction)
-        norm = float(scale @ direction**2)
-        if norm > 0:
-            self.level = np.clip(self.level - step / norm * direction, low, high)
+        blocked = np.where(direction > 0, self.level <= self.floor, self.level >= self.top)
+        self._heading = np.where(blocked, 0, direction)
+        return self.span * float(weights @ self._heading**2)
+
+    def move(self, units: float) -> None:
+        self.level = np.clip(self.level - units * self.span * self._heading, self.floor, self.top)
 
 
 class FacilityRelaxation(Lagrangian):
@@ -91,7 +140,8 @@ class FacilityRelaxation(Lagrangian):
         matrix.verify()
         self.matrix, self.weights, self.floor, self.level = matrix, weights, floor, level
         self.counts = np.ones(matrix.width) if weights is None else weights
-        self.offset = offset
+        self.offset, self.top = offset, np.inf
+        self.span = float((level - floor).max(initial=0)) or 1.0
 
     def plane(self) -> tuple[float, np.ndarray]:
         state = FacilityState(
@@ -99,9 +149,9 @@ class FacilityRelaxation(Lagrangian):
         )
         return self.offset + float(self.counts @ (self.level - self.floor)), self._scores(state)
 
-    def descend(self, picks: np.ndarray, shares: np.ndarray, step: float) -> None:
+    def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
         served = self.matrix.rows().column_sums(picks, shares, self.level)
-        self._move(1 - served, self.counts, step, self.floor, np.inf)
+        return self._aim(1 - served, self.counts)
 
     def program(self) -> Program:
         from scipy import sparse
@@ -133,8 +183,8 @@ class CoverRelaxation(Lagrangian):
         scores = self.shares @ (self.weights * (1 - self.level)) + self.linear
         return float(self.weights @ self.level), scores
 
-    def descend(self, picks: np.ndarray, shares: np.ndarray, step: float) -> None:
-        self._move(1 - shares @ self.shares[picks], self.weights, step, 0.0, 1.0)
+    def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
+        return self._aim(1 - shares @ self.shares[picks], self.weights)
 
     def program(self) -> Program | None:
         from scipy import sparse
@@ -170,10 +220,11 @@ class TangentRelaxation(Relaxation):
         state = ProbabilisticState(self.matrix.rows(), self.weights * slope)
         return float(self.weights @ (height - slope * self.point)), self._scores(state)
 
-    def descend(self, picks: np.ndarray, shares: np.ndarray, step: float) -> None:
+    def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
         self.steps += 1
         target = self.matrix.rows().column_sums(picks, shares)
         self.point = self.point + (target - self.point) / (self.steps + 10)
+        return 0.0
 
 
 class PartRelaxation(Relaxation):
@@ -201,16 +252,69 @@ class PartRelaxation(Relaxation):
         constant, scores = self.inner.plane()
         return constant + scores[self.given].sum() + self.shift, scores[self.kept] + self.linear
 
-    def descend(self, picks: np.ndarray, shares: np.ndarray, step: float) -> None:
+    def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
         whole = np.ones(len(self.given))
-        self.inner.descend(np.r_[self.given, self.kept[picks]], np.r_[whole, shares], step)
+        return self.inner.aim(np.r_[self.given, self.kept[picks]], np.r_[whole, shares])
+
+    def move(self, units: float) -> None:
+        self.inner.move(units)
 
     def program(self) -> Program | None:
         if (inner := self.inner.program()) is None:
             return None
-        table, columns = inner.table.tocsc(), np.r_[self.kept, self.size : len(inner.worth)]
-        worth = inner.worth[columns]
-        worth[: len(self.kept)] += self.linear
-        offset = inner.offset + inner.worth[self.given].sum() + self.shift
-        upper = inner.upper - table[:, self.given].sum(axis=1)
-        return Program(offset, worth, table[:, columns], upper)
+        part = inner.part(self.size, self.kept, self.given)
+        part.worth[: len(self.kept)] += self.linear
+        return Program(part.offset + self.shift, part.worth, part.table, part.upper)
+
+
+class SumRelaxation(Relaxation):
+    """Relaxations of the same `size` items, each times its factor."""
+
+    def __init__(self, terms: list[tuple[float, Relaxation]], size: int) -> None:
+        self.terms, self.size = terms, size
+
+    def _around(self, terms: list[tuple[float, Relaxation]]) -> Self:
+        return type(self)(terms, self.size).plus(self.linear)
+
+    def __copy__(self) -> Self:
+        return self._around([(factor, copy.copy(term)) for factor, term in self.terms])
+
+    def restarted(self) -> Self | None:
+        again = [(factor, term.restarted(), term) for factor, term in self.terms]
+        if not any(new for _, new, _ in again):
+            return None
+        return self._around([(factor, new or copy.copy(old)) for factor, new, old in again])
+
+    def plane(self) -> tuple[float, np.ndarray]:
+        constant, scores = 0.0, np.zeros(self.size) + self.linear
+        for factor, term in self.terms:
+            own_constant, own_scores = term.plane()
+            constant, scores = constant + factor * own_constant, scores + factor * own_scores
+        return constant, scores
+
+    def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
+        return sum(factor * term.aim(picks, shares) for factor, term in self.terms)
+
+    def move(self, units: float) -> None:
+        for _, term in self.terms:
+            term.move(units)
+
+    def program(self) -> Program | None:
+        from scipy import sparse
+
+        size, offset, linear = self.size, 0.0, np.zeros(self.size) + self.linear
+        worths, tables, uppers = [], [], []
+        for factor, term in self.terms:
+            if (program := term.program()) is None:
+                return None
+            offset, linear = (
+                offset + factor * program.offset,
+                linear + factor * program.worth[:size],
+            )
+            worths.append(factor * program.worth[size:])
+            tables.append(program.table.tocsc())
+            uppers.append(program.upper)
+        items = sparse.vstack([table[:, :size] for table in tables])
+        own = sparse.block_diag([table[:, size:] for table in tables])
+        table = sparse.hstack([items, own])
+        return Program(offset, np.concatenate([linear, *worths]), table, np.concatenate(uppers))

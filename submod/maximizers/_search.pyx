@@ -308,11 +308,11 @@ cdef class Queue:
                 self.sink(0, Entry(key, index))
         return self.heap[0].index if self.length else -1
 
-    cpdef Py_ssize_t next(self, double least_gain) except -2:
+    cpdef Py_ssize_t next(self, double least_gain, double cap=INFINITY) except -2:
         """The best item that gains enough and that every constraint admits, or -1."""
         cdef double gain
         cdef Py_ssize_t index
-        while (index := self.best()) >= 0:
+        while (index := self.best(cap)) >= 0:
             gain = self.search.fresh(index)
             if gain >= least_gain and (self.ledger is None or self.ledger.admits(index)):
                 break
@@ -322,14 +322,18 @@ cdef class Queue:
             self.search.is_open[index] = False
         return index
 
+    cpdef add(self, Py_ssize_t index):
+        """Pick an item that `next` gave."""
+        self.search.add(index)
+        if self.ledger is not None:
+            self.ledger.add(index)
+
     def steps(self, Py_ssize_t most, double least_gain, on_pick=None):
         """Yield each `next` item just before picking it, until there are `most` picks."""
         cdef Py_ssize_t index
         while len(self.search.picks) < most and (index := self.next(least_gain)) >= 0:
             yield index
-            self.search.add(index)
-            if self.ledger is not None:
-                self.ledger.add(index)
+            self.add(index)
             if on_pick is not None:
                 on_pick()
 

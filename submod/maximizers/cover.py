@@ -2,24 +2,33 @@
 
 import math
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from submod.constraints.base import Constraint, as_constraints
 from submod.constraints.budget import Budget
 from submod.constraints.limits import Limits
 from submod.errors import InputError, ResultWarning
 from submod.functions.base import Function, check_function
 from submod.functions.bipartite import BipartiteFunction
 from submod.inputs.values import as_number
-from submod.maximizers._search import Queue, Search
-from submod.maximizers.exact import exact_cover, exact_set_cover
-from submod.maximizers.greedy import new_search
+from submod.maximizers._search import Search
+from submod.maximizers.anytime import best_cover, check_proved, effort_of
+from submod.maximizers.covering import CoverRuns
 from submod.maximizers.maximize import choose_method, describe
 from submod.maximizers.progress import ProgressBar
-from submod.maximizers.repricing import drop_redundant, reprice
 from submod.result import CoverResult
+from submod.solvers.feasibility import infeasible
+from submod.solvers.goals import LeastCost
+from submod.solvers.incumbent import Effort, Incumbent
+from submod.solvers.set_cover import SetCovering
 
+# The work of `improve=True` on a set cover: this much, and this much more for each entry.
+IMPROVE_WORK, IMPROVE_WORK_AN_ENTRY = 3e7, 1500
+# The work allowed to find a cover within the constraints where greedy finds none.
+RESCUE_WORK = 2e9
 ROUNDING = 1e-12
 
 
@@ -28,8 +37,10 @@ def cover(
     costs: Any = None,
     *,
     fraction: float = 1.0,
+    constraints: Iterable[Constraint] | None = None,
     method: str | None = None,
     improve: bool = False,
+    time_limit: float | Effort | None = None,
     progress: bool | None = None,
 ) -> CoverResult:
     """Choose a cheap set that reaches the value of all items together, or a fraction of it.
@@ -43,8 +54,11 @@ def cover(
         costs: The cost of each item: a sequence, a mapping from labels or the name of a node
             attribute. By default 1.
         fraction: How much of the way from the empty set's value to the maximum to go.
+        constraints: Limits that the cover must keep to, as for `maximize`.
         method: `"lazy"`, `"naive"` or `"exact"`, with the same default as `maximize`.
         improve: Spend more time on a cheaper answer. It never costs more.
+        time_limit: Seconds to spend on a cheaper answer and a bound. It returns sooner once they
+            meet, and Ctrl-C keeps the best so far. Greedy's answer is always finished first.
         progress: Whether to show a bar. By default only on a terminal, after two seconds.
 
     Returns:
@@ -52,6 +66,7 @@ def cover(
 
     Raises:
         InputError: If the function is known not to be monotone, or an argument cannot be used.
+        InfeasibleError: If no set within the constraints reaches the target.
 
     Warns:
         ResultWarning: If some element cannot get the coverage that it needs.
@@ -60,75 +75,76 @@ def cover(
         >>> cover(SetCover([[1, 1], [1, 0], [0, 1]]), costs=[5, 1, 2]).items
         [1, 2]
     """
+    effort = effort_of(time_limit, method)
     if check_function(function).monotone is False:
         raise InputError("cover needs a monotone function; use maximize for this one")
     prices = function.item_costs(costs)
     fraction = as_number(fraction, "fraction", high=1)
     name = choose_method(function, method, ("lazy", "naive", "exact"))
-    maximum = function.value(range(function.size))
+    limits = Limits(function, as_constraints(constraints))
+    usable = np.flatnonzero(limits.usable).tolist()
+    maximum = function.value(usable)
     target = maximum - (1 - fraction) * (maximum - function.empty_value)
-    reached = enough = target - ROUNDING * max(abs(maximum), abs(function.empty_value))
-    sets = None
-    if fraction == 1 and isinstance(function, BipartiteFunction):
-        # Gains of exactly 0 mark the end, so even an element that is lost in rounding gets covered.
-        enough = math.inf
-        sets = function.required_sets() if improve or name == "exact" else None
+    reached = target - ROUNDING * max(abs(maximum), abs(function.empty_value))
+    goal = LeastCost(function, limits, prices, reached)
+    if fraction == 1 and (effort or improve or constraints):
+        needed = function.requirements(limits.usable)
+        goal = goal if needed is None else SetCovering(function, limits, prices, reached, *needed)
+    is_set_cover = isinstance(goal, SetCovering)
+    # Gains of exactly 0 mark the end, so even an element that is lost in rounding gets covered.
+    to_the_end = is_set_cover or (fraction == 1 and isinstance(function, BipartiteFunction))
+    enough = math.inf if to_the_end else reached
 
-    found: Search | list[int]
-    evaluations = 0
-    if name == "exact":
-        found = (
-            exact_cover(function, prices, reached)
-            if sets is None
-            else exact_set_cover(sets, prices)
-        )
-    else:
-        with ProgressBar(progress) as bar:
-            found = _greedy_cover(function, prices, enough, name == "lazy", bar)
-        evaluations = found.evaluations
-    if improve:
-        start = found if isinstance(found, list) else found.picks
-        if sets is None:
-            found = drop_redundant(function, prices, start, enough)
-        else:
-            with ProgressBar(progress, unit="step") as bar:
-                found, more = reprice(sets, prices, start, bar.advance)
-            evaluations += more
+    runs = CoverRuns.of(function, limits, prices, enough, lazy=name != "naive")
+    with ProgressBar(progress) as bar:
+        search = runs.run(on_pick=bar.advance)
+    _warn_unless_monotone(function, search, maximum)
+    picks, best = runs.made_up(search.picks), None
+    failed = bool(constraints) and goal.measure(picks) == -math.inf
+    if effort or failed or (improve and is_set_cover):
+        work = RESCUE_WORK if failed else IMPROVE_WORK + IMPROVE_WORK_AN_ENTRY * function.entries
+        best = best_cover(goal, runs, picks, effort or Effort(work=work), progress)
+        picks = _found(goal, best)
+        if name == "exact" and time_limit is None:
+            check_proved(best)
+    elif improve:
+        picks = runs.trimmed(picks)
 
-    picks = found if isinstance(found, list) else found.picks
     cost = math.fsum(prices[picks])
+    found = search if picks == search.picks else picks
     return CoverResult(
         **describe(function, Limits(function, [Budget(cost, prices)]), found),
-        guarantee=1.0 if name == "exact" else None,
-        evaluations=evaluations,
+        guarantee=1.0 if best and best.optimal else None,
+        evaluations=runs.greedy.evaluations,
+        bound=None if best is None else cost if best.optimal else max(0.0, -best.bound),
         target=target,
         fraction=fraction,
-        uncoverable=_count_uncoverable(function, picks),
+        uncoverable=_count_uncoverable(function, usable, picks),
+        usable=limits.usable,
     )
 
 
-def _greedy_cover(
-    function: Function, costs: np.ndarray, enough: float, lazy: bool, bar: ProgressBar
-) -> Search:
-    """Wolsey (1982): pick the most gain for its cost, counting no gain beyond the target."""
-    search = new_search(function, lazy)
-    queue = Queue(search, costs)
-    while search.value < enough and (index := queue.best(cap=enough - search.value)) >= 0:
-        if search.gain(index) <= 0 and function.submodular:
-            break
-        search.add(index)
-        bar.advance()
+def _found(goal: LeastCost, best: Incumbent) -> list[int]:
+    if best.value > -math.inf:
+        return best.picks
+    if best.bound == -math.inf:
+        program = None if goal.limits.others else goal.own_program()
+        raise infeasible(goal.limits, program, "reaches the target and ")
+    if best.effort.interrupted:
+        raise KeyboardInterrupt
+    raise InputError("no cover within the constraints was found; give a longer time_limit")
+
+
+def _warn_unless_monotone(function: Function, search: Search, maximum: float) -> None:
     if function.monotone is None:
-        full = function.value(range(function.size))
         highest = search.value + search.all_gains().max(initial=0)
-        if highest > full + 1e-6 * abs(full):
+        if highest > maximum + 1e-6 * abs(maximum):
             message = "the function is not monotone, so the value of all items is not its maximum"
             warnings.warn(message, ResultWarning, stacklevel=3)
-    return search
 
 
-def _count_uncoverable(function: Function, picks: list[int]) -> int:
-    count, labels = function.missed(range(function.size))
+def _count_uncoverable(function: Function, usable: list[int], picks: list[int]) -> int:
+    count, labels = function.missed(usable)
     if count:
         met, whole = function.demand_met(picks)
         warnings.warn(

@@ -10,6 +10,8 @@ from submod.constraints._allowance import Ledger
 from submod.constraints.limits import Limits
 from submod.functions.base import Function
 from submod.maximizers._search import Queue, Search
+from submod.solvers.feasibility import allowed_set
+from submod.state import all_gains
 
 SMALLEST_GAIN = math.ulp(0.0)
 
@@ -54,7 +56,8 @@ class GreedyRuns:
     ) -> tuple[Search, Ledger | None]:
         """A search that holds `start`, will not pick `barred`, and assumes these `bounds`."""
         search, ledger = new_search(self.function, self.lazy), self.limits.start()
-        for index in start:
+        required = self.limits.required if self.limits.has_least else []
+        for index in dict.fromkeys([*required, *start]):
             search.add(index)
             if ledger is not None:
                 ledger.add(index)
@@ -75,7 +78,35 @@ class GreedyRuns:
         barred: Sequence[int] = (),
         bounds: np.ndarray | None = None,
     ) -> Search:
-        """Complete `start`. The arguments are those of `begin`."""
+        """Complete `start`, though maybe not to the lower limits. The arguments are `begin`'s."""
+        search = self._grow(start, barred, bounds)
+        return search if self.meets_least(search) else self.make_up(search.picks, barred)
+
+    def meets_least(self, search: Search) -> bool:
+        """Whether a run meets the lower limits. It keeps to the upper ones by itself."""
+        return not self.limits.has_least or self.limits.allows(search.picks)
+
+    def make_up(self, picks: Sequence[int], barred: Sequence[int] = ()) -> Search:
+        """Add the best of the items that the lower limits need, even at a loss."""
+        search, ledger = self.begin(picks, barred)
+        if ledger is not None and self.limits.has_lower_rows:
+            ledger.only_needed = True
+            list(Queue(search, None, ledger).steps(self.limits.k, -math.inf, self.on_pick))
+            search, ledger = self.begin(search.picks, barred)
+        list(Queue(search, None, ledger).steps(self.limits.least, -math.inf, self.on_pick))
+        self.evaluations += search.evaluations
+        return search
+
+    def repaired(self, picks: list[int]) -> Search:
+        """An allowed set near these picks, which fall short of the lower limits."""
+        search = in_greedy_order(self.function, picks)
+        scores = all_gains(self.function.state_of(picks), picks)
+        scores[search.picks] = search.gains
+        return self.run(allowed_set(self.limits, scores))
+
+    def _grow(
+        self, start: Sequence[int], barred: Sequence[int], bounds: np.ndarray | None
+    ) -> Search:
         search, ledger = self.begin(start, barred, bounds)
         if self.limits.costs is None:
             return self._finish(search, ledger)
@@ -94,7 +125,7 @@ class GreedyRuns:
         if self.limits.greedy_share() is None:
             # If another limit is what binds, cheap items waste it.
             runs.append(self._finish(*self.begin(start, barred, bounds), per_cost=False))
-        return max(runs, key=lambda run: run.value)
+        return max(runs, key=lambda run: (self.meets_least(run), run.value))
 
     def shortcut(self, improve: bool) -> list[int] | None:
         """The function's own picks, if it has a quicker way to them."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from submod.constraints.base import Constraint
+from submod.constraints.base import Constraint, as_constraints
 from submod.constraints.budget import Budget
 from submod.constraints.count import Count
 from submod.constraints.limits import GREEDY_SHARE, Limits
@@ -16,13 +16,14 @@ from submod.errors import InputError
 from submod.functions.base import Function, check_function
 from submod.inputs.values import as_number, finite
 from submod.maximizers._search import Search
-from submod.maximizers.exact import exact_maximum
+from submod.maximizers.anytime import best_maximum, check_proved, effort_of
 from submod.maximizers.greedy import SMALLEST_GAIN, GreedyRuns, in_greedy_order
 from submod.maximizers.progress import ProgressBar
 from submod.maximizers.randomized import double_greedy, random_greedy, stochastic_greedy
 from submod.maximizers.sieve import sieve_streaming
 from submod.maximizers.swaps import improve_by_swaps
 from submod.result import Pick, Result
+from submod.solvers.incumbent import Effort
 
 ALL_LIMITS = ("k", "budget", "groups", "constraints")
 
@@ -41,11 +42,6 @@ class Algorithm:
     signed_share: float | None = None
 
 
-def _exact(greedy: GreedyRuns) -> list[int]:
-    best = in_greedy_order(greedy.function, exact_maximum(greedy.function, greedy.limits))
-    return [pick for pick, gain in zip(best.picks, best.gains, strict=True) if gain > 0]
-
-
 METHODS = {
     "lazy": Algorithm(GreedyRuns.run, (*ALL_LIMITS, "min_gain"), GREEDY_SHARE),
     "naive": Algorithm(GreedyRuns.run, (*ALL_LIMITS, "min_gain"), GREEDY_SHARE),
@@ -53,7 +49,7 @@ METHODS = {
     "random": Algorithm(random_greedy, ("k", "min_gain", "seed"), GREEDY_SHARE, 1 / math.e),
     "double": Algorithm(double_greedy, ("seed",), 1.0, 0.5),
     "sieve": Algorithm(sieve_streaming, ("k", "min_gain", "epsilon"), 0.5),
-    "exact": Algorithm(_exact, ALL_LIMITS, 1.0, 1.0),
+    "exact": Algorithm(GreedyRuns.run, ALL_LIMITS, GREEDY_SHARE),
 }
 
 
@@ -68,6 +64,7 @@ def maximize(
     constraints: Iterable[Constraint] | None = None,
     method: str | None = None,
     improve: bool = False,
+    time_limit: float | Effort | None = None,
     min_gain: float | None = None,
     epsilon: float | None = None,
     seed: "int | np.random.Generator | None" = None,
@@ -82,11 +79,15 @@ def maximize(
         costs: The cost of each item: a sequence, a mapping from labels or the name of a node
             attribute. By default 1.
         groups: The group of each item, given in the same ways.
-        quotas: The most items from each group: one number, or a mapping from groups.
-        constraints: Any further `Constraint` objects.
+        quotas: The most items from each group: one number, or a mapping from groups to a number or
+            to a pair of the least and the most.
+        constraints: Any further limits, such as `Budget`, `Quotas`, `Exactly`, `Fixed` and
+            `Independent`.
         method: `"lazy"`, `"naive"`, `"stochastic"`, `"random"`, `"double"`, `"sieve"`
             or `"exact"`. By default lazy if the function is known to be submodular, else naive.
         improve: Spend more time on swaps. The answer is never worse.
+        time_limit: Seconds to spend on a better answer and a bound. It returns sooner once they
+            meet, and Ctrl-C keeps the best so far. Greedy's answer is always finished first.
         min_gain: Pick only items that gain more than this. By default, items that gain exactly 0
             are picked to make up `k` if there is no budget, and a loss is never picked.
         epsilon: What the stochastic and sieve methods may give up for speed. By default 0.05.
@@ -99,13 +100,15 @@ def maximize(
 
     Raises:
         InputError: If an argument cannot be used, or the method does not take it.
+        InfeasibleError: If no set meets the lower limits along with the others.
 
     Example:
         >>> maximize(SetCover([[1, 1, 0], [0, 1, 0], [0, 0, 1]]), k=2).items
         [0, 2]
     """
+    effort, constraints = effort_of(time_limit, method), as_constraints(constraints)
     named = _constraints(k, budget, costs, groups, quotas)
-    limits = Limits(check_function(function), [*named, *(constraints or ())])
+    limits = Limits(check_function(function), [*named, *constraints])
     name = choose_method(function, method, tuple(METHODS))
     chosen = METHODS[name]
     given = {
@@ -120,25 +123,54 @@ def maximize(
     for argument, value in given.items():
         if value is not None and argument not in chosen.takes:
             raise InputError(f"method={name!r} does not take {argument}")
+    if min_gain is not None and (effort or limits.has_least):
+        raise InputError("min_gain does not go with a time_limit or with lower limits")
     options = _options(chosen, epsilon, seed)
     steps = function.size if name in ("double", "sieve") else k and limits.k
     with ProgressBar(progress, steps) as bar:
-        least = _least_gain(min_gain, fill=k is not None and not limits.budgets)
+        least = _least_gain(
+            min_gain, fill=(k is not None or limits.least > 0) and not limits.budgets
+        )
         greedy = GreedyRuns(function, limits, least, name != "naive", bar.advance)
         quick = None if method or min_gain is not None else greedy.shortcut(improve)
         found = chosen.run(greedy, **options) if quick is None else quick
+    if limits.has_least and not limits.allows(_picks(found)):
+        found = greedy.repaired(_picks(found))
     evaluations = greedy.evaluations or getattr(found, "evaluations", 0)
-    if improve and quick is None:
-        with ProgressBar(progress, unit="swap") as bar:
-            start = found if isinstance(found, list) else found.picks
-            swapped, more = improve_by_swaps(greedy, start, bar.advance)
-        if set(swapped) != set(start):
-            found = in_greedy_order(function, swapped)
-        evaluations += more
     guarantee = None
     if quick is None and not min_gain:
         guarantee = _guarantee(name, function, limits, options.get("epsilon", 0))
-    return Result(**describe(function, limits, found), guarantee=guarantee, evaluations=evaluations)
+    better, best = _picks(found), None
+    if effort is not None:
+        best = best_maximum(greedy, better, effort, progress, search=quick is None)
+        fill = least == 0 and quick is None and len(best.picks) < limits.k
+        better = greedy.run(best.picks).picks if fill else best.picks
+        if time_limit is None:
+            check_proved(best)
+    elif improve and quick is None:
+        with ProgressBar(progress, unit="swap") as bar:
+            better, more = improve_by_swaps(greedy, better, bar.advance)
+        evaluations += more
+    if name == "exact":
+        found = _without_idle(function, limits, better)
+    elif set(better) != set(_picks(found)):
+        found = in_greedy_order(function, better)
+    fields = describe(function, limits, found)
+    if best is not None:
+        fields["bound"] = fields["value"] if best.optimal else max(best.bound, fields["value"])
+        guarantee = 1.0 if best.optimal else guarantee
+    return Result(**fields, guarantee=guarantee, evaluations=evaluations)
+
+
+def _picks(found: Search | list[int]) -> list[int]:
+    return found if isinstance(found, list) else found.picks
+
+
+def _without_idle(function: Function, limits: Limits, picks: list[int]) -> Search | list[int]:
+    """The picks in greedy's order, less those that add nothing and that no limit asks for."""
+    search = in_greedy_order(function, picks)
+    busy = [pick for pick, gain in zip(search.picks, search.gains, strict=True) if gain > 0]
+    return busy if function.submodular and limits.allows(busy) else search
 
 
 def picks(
@@ -196,7 +228,7 @@ def choose_method(function: Function, method: str | None, known: tuple[str, ...]
 
 def describe(function: Function, limits: Limits, found: Search | list[int]) -> dict[str, Any]:
     """The fields of a result that follow from its picks."""
-    chosen = found if isinstance(found, list) else found.picks
+    chosen = _picks(found)
     gains = function.gains_along(found) if isinstance(found, list) else found.gains
     finite(function.empty_value + sum(gains), "the value")
     return {
@@ -229,8 +261,6 @@ def _options(method: Algorithm, epsilon: float | None, seed: Any) -> dict[str, A
 
 
 def _guarantee(name: str, function: Function, limits: Limits, epsilon: float) -> float | None:
-    if name == "exact":
-        return 1.0
     if not (function.submodular and function.monotone):
         return METHODS[name].signed_share if function.submodular and function.nonnegative else None
     return METHODS[name].share - epsilon if limits.only_count else limits.greedy_share()

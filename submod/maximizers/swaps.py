@@ -1,7 +1,8 @@
 """Local search: take picks out, and let greedy fill the room again."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -17,42 +18,49 @@ ROUNDING = 1e-12
 
 
 def improve_by_swaps(
-    greedy: GreedyRuns, picks: Sequence[int], on_trial: Callable[[], None]
+    greedy: GreedyRuns, picks: list[int], on_trial: Callable[[], None]
 ) -> tuple[list[int], int]:
-    """Swap until no single swap helps, then kick the answer and swap again, while work is left.
-
-    Returns picks that are no worse, and the number of gains found. It is the same on every run.
-    """
+    """Picks that are no worse, after a fixed amount of work, and the number of gains found."""
     allowed = FREE_EVALUATIONS + EVALUATIONS_FACTOR * max(greedy.evaluations, greedy.function.size)
     greedy = dataclasses.replace(greedy, on_pick=lambda: None, evaluations=0)
-    random = np.random.default_rng(0)
-    best = _swap(greedy, greedy.run(picks), allowed, on_trial)
-    for _ in range(KICKS):
-        if greedy.evaluations > allowed or not best.picks:
+    best = greedy.run(picks)
+    for trial in swaps(greedy, best.picks, range(KICKS)):
+        best = trial if _better(greedy, trial, best) else best
+        if greedy.evaluations > allowed:
             break
-        shuffled = random.permutation(best.picks).tolist()
-        out = int(random.integers(2, 5))
-        kicked = _swap(greedy, greedy.run(shuffled[out:], shuffled[:out]), allowed, on_trial)
-        best = kicked if _better(kicked, best) else best
+        on_trial()
     return best.picks, greedy.evaluations
 
 
-def _better(new: Search, old: Search) -> bool:
-    return new.value > old.value + ROUNDING * abs(old.value)
+def swaps(greedy: GreedyRuns, picks: Sequence[int], kicks: Iterable[int]) -> Iterator[Search]:
+    """Swap until no single swap helps, then kick the answer and swap again. Yields every trial."""
+    random = np.random.default_rng(0)
+    best = yield from _swap(greedy, greedy.run(picks))
+    for _ in kicks:
+        if not best.picks:
+            return
+        shuffled = random.permutation(best.picks).tolist()
+        out = int(random.integers(2, 5))
+        kicked = yield from _swap(greedy, greedy.run(shuffled[out:], shuffled[:out]))
+        best = kicked if _better(greedy, kicked, best) else best
 
 
-def _swap(greedy: GreedyRuns, best: Search, allowed: int, on_trial: Callable[[], None]) -> Search:
+def _better(greedy: GreedyRuns, new: Search, old: Search) -> bool:
+    least = old.value + ROUNDING * abs(old.value) if greedy.meets_least(old) else -math.inf
+    return new.value > least and greedy.meets_least(new)
+
+
+def _swap(greedy: GreedyRuns, best: Search) -> Generator[Search, None, Search]:
+    yield best
     while True:
         before, order = best, best.picks[::-1]
         size = -(-len(order) // BLOCKS) or 1
         for block in (order[at : at + size] for at in range(0, len(order), size)):
             bounds = _bounds_without(greedy, best.picks, block) if size > 1 else None
             for leaving in block:
-                if greedy.evaluations > allowed:
-                    return best
                 trial = greedy.run([p for p in best.picks if p != leaving], [leaving], bounds)
-                best = trial if _better(trial, best) else best
-                on_trial()
+                best = trial if _better(greedy, trial, best) else best
+                yield trial
         if best is before:
             return best
 

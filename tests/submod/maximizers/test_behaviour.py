@@ -194,7 +194,9 @@ def test_a_result_can_be_pickled_with_its_bound():
         ({"k": 1, "method": "double"}, "does not take k"),
         ({"budget": 1, "method": "sieve"}, "does not take budget"),
         ({"k": 1, "seed": 1}, "does not take seed"),
-        ({"k": 1, "method": "exact"}, "needs a linear function"),
+        ({"time_limit": -1}, "time_limit must be"),
+        ({"time_limit": 1, "min_gain": 1}, "does not go with"),
+        ({"constraints": len}, "in Independent"),
     ],
 )
 def test_an_argument_that_cannot_be_honoured_is_refused(options, message):

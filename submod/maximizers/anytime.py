@@ -1,0 +1,130 @@
+"""From greedy's answer to the best that some effort can find, with a bound."""
+
+import dataclasses
+import itertools
+import math
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from submod.errors import InputError, ResultWarning
+from submod.inputs.values import as_number
+from submod.maximizers.covering import CoverRuns
+from submod.maximizers.greedy import GreedyRuns
+from submod.maximizers.progress import ProgressBar
+from submod.maximizers.swaps import swaps
+from submod.solvers.goals import OVERHEAD, Goal, LeastCost, MostValue
+from submod.solvers.incumbent import Effort, Incumbent
+from submod.solvers.rounds import advance, close_gap
+from submod.solvers.set_cover import SetCovering
+
+EXACT_SECONDS = 300
+
+
+def effort_of(time_limit: Any, method: str | None) -> Effort | None:
+    """The effort that a user's arguments ask for. Its clock starts now."""
+    if isinstance(time_limit, Effort):
+        return time_limit
+    if time_limit is None:
+        return Effort(EXACT_SECONDS) if method == "exact" else None
+    return Effort(as_number(time_limit, "time_limit"))
+
+
+def check_proved(best: Incumbent) -> None:
+    """For `method="exact"` without a time limit, which must not pass off an unproved answer."""
+    if best.effort.interrupted and not best.optimal:
+        warnings.warn("interrupted before the optimum was proved", ResultWarning, stacklevel=3)
+    elif not best.optimal:
+        raise InputError(
+            f"method='exact' proved no optimum in {EXACT_SECONDS} seconds; "
+            "give a time_limit to get the best answer found, with its bound"
+        )
+
+
+def best_maximum(
+    greedy: GreedyRuns, picks: list[int], effort: Effort, progress: bool | None, *, search: bool
+) -> Incumbent:
+    """Improve allowed picks and their bound. Unless `search`, work on the bound alone."""
+    function, limits = greedy.function, greedy.limits
+    goal = MostValue(function, limits)
+    with _solving(goal, picks, effort, progress, 1) as best:
+        best.prove(function.ceiling())
+        advance(goal.dual(best), best, 0 if search else math.inf)
+        if search:
+            runs = dataclasses.replace(greedy, on_pick=lambda: None)
+
+            def trials(start: list[int]) -> Iterator[list[int] | None]:
+                for trial in swaps(runs, start, itertools.count()):
+                    yield trial.picks if trial.value > best.value else None
+
+            close_gap(goal, best, _LocalSearch(best, runs, trials))
+    return best
+
+
+def best_cover(
+    goal: LeastCost, runs: CoverRuns, picks: list[int], effort: Effort, progress: bool | None
+) -> Incumbent:
+    """Improve a cover and its bound. The picks need not reach the target or be allowed."""
+    with _solving(goal, picks, effort, progress, -1) as best:
+        best.whole = bool((goal.costs == goal.costs.round()).all())
+        best.prove(0)
+        kicks = _LocalSearch(
+            best, runs.greedy, lambda start: runs.kicks(start or picks, goal.measure)
+        )
+        weighting = isinstance(goal, SetCovering)
+
+        def search_locally(work: float) -> None:
+            nonlocal weighting
+            weighting = (
+                weighting and isinstance(goal, SetCovering) and goal.search_locally(best, work)
+            )
+            if not weighting:
+                kicks(work)
+
+        close_gap(goal, best, search_locally)
+    return best
+
+
+@contextmanager
+def _solving(
+    goal: Goal, picks: list[int], effort: Effort, progress: bool | None, sign: int
+) -> Iterator[Incumbent]:
+    with ProgressBar(progress, unit=None) as bar:
+        best = Incumbent(
+            goal.measure, effort, lambda best: bar.show_gap(sign * best.value, sign * best.bound)
+        )
+        best.origin = goal.origin
+        best.target = math.nan if effort.target is None else sign * effort.target
+        best.offer(picks)
+        with best.until_finished():
+            yield best
+        best.report(best)
+
+
+class _LocalSearch:
+    """Goes on with some trials for a given amount of work, or starts anew from a better answer."""
+
+    def __init__(
+        self,
+        best: Incumbent,
+        greedy: GreedyRuns,
+        trials: Callable[[list[int]], Iterator[list[int] | None]],
+    ) -> None:
+        self.best, self.greedy, self.trials = best, greedy, trials
+        self.known, self.steps = math.nan, iter(list[float]())
+
+    def __call__(self, work: float) -> None:
+        if self.best.value != self.known:
+            self.steps = self._steps()
+        advance(self.steps, self.best, work)
+        self.known = self.best.value
+
+    def _steps(self) -> Iterator[float]:
+        function, seen = self.greedy.function, self.greedy.evaluations
+        entries = function.entries / max(function.size, 1) + 50
+        for picks in self.trials(self.best.picks):
+            if picks is not None:
+                self.best.offer(picks)
+            gains, seen = self.greedy.evaluations - seen, self.greedy.evaluations
+            yield OVERHEAD + 5 * function.size + entries * (gains + 2 * len(self.best.picks))

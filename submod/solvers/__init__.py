@@ -1,0 +1,1 @@
+"""Better answers with time: what closes the gap between the best answer and the best bound."""

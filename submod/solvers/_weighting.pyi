@@ -1,0 +1,16 @@
+from typing import Any
+
+import numpy as np
+
+class Weighting:
+    work: int
+    def __init__(
+        self,
+        table: Any,
+        needs: np.ndarray,
+        costs: np.ndarray,
+        weights: np.ndarray,
+        start: np.ndarray,
+        seed: int,
+    ) -> None: ...
+    def search(self, limit: float, work: int) -> np.ndarray | None: ...

@@ -1,0 +1,190 @@
+"""Local search for set cover, in which elements that stay uncovered weigh ever more.
+
+After Gao, Yao, Weise and Li's row weighting. The sets always cost less than the best cover, so they
+leave some elements short. Each step covers one of those, and drops the sets that are missed least.
+"""
+
+cimport cython
+from libc.stdint cimport int64_t, uint64_t
+
+import numpy as np
+
+# Of more picks than this, only a sample is looked at to find one to drop.
+cdef Py_ssize_t SAMPLE = 256
+
+
+@cython.final
+cdef class Bag:
+    """Some of the numbers below `size`, in no order."""
+
+    cdef int[::1] members, places
+    cdef Py_ssize_t count
+
+    def __cinit__(self, Py_ssize_t size):
+        self.members, self.places = np.zeros((2, size), dtype=np.intc)
+
+    cdef inline void put(self, int member) noexcept nogil:
+        self.members[self.count], self.places[member] = member, self.count
+        self.count += 1
+
+    cdef inline void take(self, int member) noexcept nogil:
+        self.count -= 1
+        cdef int last = self.members[self.count]
+        self.members[self.places[member]], self.places[last] = last, self.places[member]
+
+
+@cython.final
+cdef class Weighting:
+    """`score` is the weight that a set would cover if added, or leave short if dropped."""
+
+    cdef const int[::1] set_start, elements, element_start, sets
+    cdef const double[::1] costs, per_cost
+    cdef double[::1] weight, score
+    cdef int[::1] spare  # how many more picks hold each element than it needs
+    cdef int64_t[::1] holders  # the sum of those picks, which names the pick if there is only one
+    cdef int64_t[::1] moved_at
+    cdef const unsigned char[::1] single
+    cdef unsigned char[::1] picked
+    cdef Bag picks, short
+    cdef double cost
+    cdef int64_t step
+    cdef uint64_t random
+    cdef readonly int64_t work
+
+    def __cinit__(self, table, needs, costs, weights, start, uint64_t seed):
+        """`table` is a CSR array of the sets, which has as many as each element `needs`."""
+        cdef int index
+        turned, (count, width) = table.tocsc(), table.shape
+        self.set_start, self.elements = table.indptr.astype(np.intc), table.indices.astype(np.intc)
+        self.element_start = turned.indptr.astype(np.intc)
+        self.sets = turned.indices.astype(np.intc)
+        self.costs, self.per_cost = costs, 1 / np.maximum(costs, 1e-100)
+        self.weight, self.score = weights.copy(), table @ weights
+        self.spare, self.single = -needs.astype(np.intc), (needs == 1).view(np.uint8)
+        self.holders, self.moved_at = np.zeros(width, np.int64), np.zeros(count, np.int64)
+        self.picked = np.zeros(count, np.uint8)
+        self.picks, self.short = Bag(count), Bag(width)
+        self.random, self.step = 2 * seed + 1, 10
+        for index in range(width):
+            self.short.put(index)
+        for index in start:
+            self.add(index)
+
+    cdef inline Py_ssize_t draw(self, Py_ssize_t count) noexcept nogil:
+        self.random = self.random * 6364136223846793005ULL + 1442695040888963407ULL
+        return (self.random >> 32) * <uint64_t>count >> 32
+
+    cdef inline void credit(self, int element, bint picked, double weight) noexcept nogil:
+        """Add to the scores of an element's sets that are picked, or of those that are not."""
+        cdef Py_ssize_t at, first = self.element_start[element]
+        cdef Py_ssize_t end = self.element_start[element + 1]
+        cdef double* score = &self.score[0]
+        cdef const int* sets = &self.sets[0]
+        self.work += end - first
+        for at in range(first, end):
+            score[sets[at]] += weight * (self.picked[sets[at]] == picked)
+
+    cdef inline void credit_picks(self, int element, double weight) noexcept nogil:
+        if self.single[element]:
+            self.score[self.holders[element]] += weight
+        else:
+            self.credit(element, True, weight)
+
+    cdef void add(self, int index) noexcept nogil:
+        cdef Py_ssize_t at
+        cdef int element
+        cdef double score = self.score[index]
+        for at in range(self.set_start[index], self.set_start[index + 1]):
+            element = self.elements[at]
+            self.spare[element] += 1
+            if self.spare[element] == 0:
+                self.short.take(element)
+                self.credit(element, False, -self.weight[element])
+            elif self.spare[element] == 1:
+                self.credit_picks(element, -self.weight[element])
+            self.holders[element] += index
+        self.picks.put(index)
+        self.moved(index, score, self.costs[index])
+
+    cdef void drop(self, int index) noexcept nogil:
+        cdef Py_ssize_t at
+        cdef int element
+        cdef double score = self.score[index]
+        for at in range(self.set_start[index], self.set_start[index + 1]):
+            element = self.elements[at]
+            self.spare[element] -= 1
+            self.holders[element] -= index
+            if self.spare[element] == -1:
+                self.short.put(element)
+                self.credit(element, False, self.weight[element])
+            elif self.spare[element] == 0:
+                self.credit_picks(element, self.weight[element])
+        self.picks.take(index)
+        self.moved(index, score, -self.costs[index])
+
+    cdef inline void moved(self, int index, double score, double cost) noexcept nogil:
+        self.picked[index] ^= 1
+        self.score[index], self.moved_at[index] = score, self.step
+        self.cost += cost
+        self.work += 40 + 3 * (self.set_start[index + 1] - self.set_start[index])
+
+    cdef int best_to_add(self, int element) noexcept nogil:
+        """The set that covers most for its cost. One that was just dropped comes last."""
+        cdef Py_ssize_t at
+        cdef int index, best = -1
+        cdef int64_t recent = self.step - 1 - self.draw(3)
+        cdef double worth, most = -2
+        for at in range(self.element_start[element], self.element_start[element + 1]):
+            index = self.sets[at]
+            if not self.picked[index]:
+                worth = -1 if self.moved_at[index] >= recent else (
+                    self.score[index] * self.per_cost[index]
+                )
+                if worth > most or (worth == most and self.moved_at[index] < self.moved_at[best]):
+                    best, most = index, worth
+        self.work += 2 * (self.element_start[element + 1] - self.element_start[element])
+        return best
+
+    cdef int best_to_drop(self) noexcept nogil:
+        """The pick that is missed least for its cost. One that was just added comes last."""
+        cdef Py_ssize_t at, count = self.picks.count
+        cdef int index, best = -1
+        cdef double loss, least = 0
+        for at in range(min(count, SAMPLE)):
+            index = self.picks.members[at if count <= SAMPLE else self.draw(count)]
+            loss = 1e300 if self.moved_at[index] == self.step else (
+                self.score[index] * self.per_cost[index]
+            )
+            if best < 0 or loss < least or (
+                loss == least and self.moved_at[index] < self.moved_at[best]
+            ):
+                best, least = index, loss
+        self.work += 2 * min(count, SAMPLE)
+        return best
+
+    def search(self, double limit, int64_t work):
+        """A cover that costs less than `limit`, or None if this much work finds none."""
+        cdef Py_ssize_t at
+        cdef int element
+        cdef bint found = False
+        self.work = 0
+        self.cost = np.asarray(self.costs)[self.chosen()].sum()  # without the rounding so far
+        with nogil:
+            while True:
+                while self.cost >= limit and self.picks.count:
+                    self.drop(self.best_to_drop())
+                found = not self.short.count and self.cost < limit
+                if not self.short.count or self.work >= work:
+                    break
+                for at in range(self.short.count):
+                    element = self.short.members[at]
+                    self.weight[element] += 1
+                    self.credit(element, False, 1)
+                    if not self.single[element]:
+                        self.credit(element, True, 1)
+                self.step += 1
+                self.add(self.best_to_add(self.short.members[self.draw(self.short.count)]))
+        return self.chosen() if found else None
+
+    cdef chosen(self):
+        return np.array(self.picks.members[:self.picks.count])

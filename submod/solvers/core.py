@@ -1,0 +1,84 @@
+"""Settle most items by their reduced scores, and give HiGHS the rest."""
+
+import math
+
+import numpy as np
+
+from submod.functions.relaxations import Program
+from submod.solvers.goals import Goal
+from submod.solvers.highs import solve_program
+from submod.solvers.incumbent import WORK_A_SECOND, Incumbent
+
+# For each entry of a program, HiGHS needs about this much work to find a good answer, and to have
+# a fair chance of a proof.
+ANSWER_WORK, PROOF_WORK = 2e4, 2e5
+# HiGHS gets all the time that is left once a proof should take at most this many rounds' work.
+PATIENCE = 64
+# Under a fixed amount of work, its time cannot be the limit.
+FIXED_NODES = 200
+# An answer that is this much smaller than the largest coefficient is lost in its tolerances.
+DWARFED = 1e-4
+
+
+def settle(goal: Goal, best: Incumbent) -> tuple[np.ndarray, np.ndarray, float, np.ndarray]:
+    """The items still in doubt, those in every better set, and the `reduced` that shows it."""
+    height, reduced = goal.reduced()
+    best.prove(height)
+    best.spend(goal.function.entries)
+    doubt = np.abs(reduced) < height - best.cutoff
+    ones = ~doubt & (reduced > 0)
+    ones[goal.limits.required] = True
+    return np.flatnonzero(doubt & ~ones), np.flatnonzero(ones), height, reduced
+
+
+def try_core(goal: Goal, best: Incumbent, work: float, *, stalled: bool) -> None:
+    """Solve all that is in doubt if that seems within reach, or else a part that suits the work."""
+    assert goal.program is not None
+    free, ones, height, reduced = settle(goal, best)
+    entries = _entries(goal.program.part(goal.limits.size, free, ones))
+    if best.value == -math.inf or PROOF_WORK * entries <= min(best.effort.left, PATIENCE * work):
+        best.prove(solve_core(goal, best, free, ones))
+    elif stalled:
+        # The items that the bound is least sure of, and those on which the best answer disagrees.
+        free = free[np.argsort(np.abs(reduced[free]), kind="stable")]
+        kept = np.isin(free, best.picks) != (reduced[free] > 0)
+        kept[: int(len(free) * min(work, best.effort.left) / (ANSWER_WORK * entries))] = True
+        rest = free[~kept]
+        inside = solve_core(goal, best, free[kept], np.r_[ones, rest[reduced[rest] > 0]], work)
+        best.prove(max(inside, height - np.abs(reduced[rest]).min(initial=math.inf)))
+
+
+def solve_core(
+    goal: Goal, best: Incumbent, free: np.ndarray, ones: np.ndarray, work: float = math.inf
+) -> float:
+    """Offer HiGHS's best set of the `ones` and any `free` items, and return a bound on all such."""
+    assert goal.program is not None
+    program, effort = goal.program.part(goal.limits.size, free, ones), best.effort
+    fixed, before = effort.work < math.inf, best.value
+    deadline = max(effort.seconds - work / WORK_A_SECOND, 0) if work < math.inf and not fixed else 0
+    while True:
+        found = solve_program(
+            program,
+            len(free),
+            seconds=0.95 * (effort.seconds - deadline),
+            nodes=FIXED_NODES if fixed else None,
+            on_wait=lambda: best.report(best),
+        )
+        effort.work -= ANSWER_WORK * _entries(program)
+        if found.picks is None:
+            return found.bound
+        picks = [*ones.tolist(), *free[found.picks].tolist()]
+        best.offer(picks)
+        if goal.measure(picks) > -math.inf or effort.spent:
+            break
+        # These picks hold only within the solver's tolerance, so they are ruled out.
+        signs = np.where(np.isin(np.arange(len(free)), found.picks), 1.0, -1.0)
+        program = program.with_rows(signs[None], [len(found.picks) - 1])
+    largest = np.abs(program.worth).max(initial=0)
+    if best.value > before and abs(best.value - goal.origin) < DWARFED * largest:
+        return math.inf  # The better answer settles the large coefficients, for another try.
+    return min(found.bound, best.value) if found.complete and not effort.spent else found.bound
+
+
+def _entries(program: Program) -> int:
+    return program.table.nnz + len(program.worth) + 1

@@ -1,0 +1,152 @@
+"""The best answer and the best bound so far, and the effort left to improve them."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+# An answer is optimal once the bound is within this share of it.
+TOLERANCE = 1e-9
+# Work is counted in matrix entries read, of which about this many take a second.
+WORK_A_SECOND = 1e9
+
+
+class Finished(Exception):
+    """Ends a solver wherever it is: the gap has closed, or the effort is spent."""
+
+
+class Effort:
+    """A deadline, or a fixed amount of work, which gives the same answer on every run.
+
+    Several solvers can share one, each using what those before it have left.
+
+    Args:
+        seconds: The time allowed, from now.
+        work: The work allowed.
+
+    Attributes:
+        target: If set, a solver only decides whether this value (for a cover, cost) can be had.
+    """
+
+    def __init__(self, seconds: float | None = None, work: float | None = None) -> None:
+        self.deadline = math.inf if seconds is None else time.monotonic() + seconds
+        self.work = math.inf if work is None else work
+        self.target: float | None = None
+        self.interrupted = False
+
+    @property
+    def seconds(self) -> float:
+        """The time left."""
+        return self.deadline - time.monotonic()
+
+    @property
+    def left(self) -> float:
+        """The work that there is still room for."""
+        return min(self.work, self.seconds * WORK_A_SECOND)
+
+    @property
+    def spent(self) -> bool:
+        """Whether the time or the work has run out, or Ctrl-C was pressed."""
+        return self.interrupted or self.left <= 0
+
+
+class Incumbent:
+    """What the solvers share. They all maximize, so a cover's value is its cost negated.
+
+    Args:
+        measure: Gives the value of some picks, or minus infinity if they are not allowed.
+        effort: When to stop.
+        report: Called with this object as work goes on.
+
+    Attributes:
+        whole: Whether all values are whole numbers, so that a gap under 1 is no gap.
+        origin: The value of no picks. A large one does not widen the tolerance.
+        target: If finite, the search ends once it is known whether this value can be had.
+        spent: The work done so far.
+    """
+
+    def __init__(
+        self,
+        measure: Callable[[list[int]], float],
+        effort: Effort,
+        report: Callable[["Incumbent"], None] = lambda best: None,
+    ) -> None:
+        self.measure, self.effort, self.report = measure, effort, report
+        self._best: tuple[list[int], float] = [], -math.inf
+        self._bound, self.target = math.inf, math.nan
+        self.whole, self.origin, self.spent = False, 0.0, 0.0
+
+    @property
+    def picks(self) -> list[int]:
+        """The best answer."""
+        return self._best[0]
+
+    @property
+    def value(self) -> float:
+        """Its value, or minus infinity if there is none yet."""
+        return self._best[1]
+
+    @property
+    def bound(self) -> float:
+        """A value that no allowed set exceeds."""
+        if self._bound <= self._beaten_above(self.value):
+            return self.value
+        if self.whole and math.isfinite(self._bound):
+            return math.floor(self._bound + self._rounding(self._bound))
+        return self._bound
+
+    @property
+    def optimal(self) -> bool:
+        """Whether the bound proves that there is no better answer."""
+        return self.bound == self.value
+
+    @property
+    def cutoff(self) -> float:
+        """Sets whose bound is no higher than this hold no answer that is of interest."""
+        return max(self._beaten_above(self.value), self._short_of_target())
+
+    def _rounding(self, value: float) -> float:
+        rounding = TOLERANCE * min(abs(value), abs(value - self.origin))
+        return max(rounding, 1e-6) if self.whole else rounding
+
+    def _beaten_above(self, value: float) -> float:
+        if value == -math.inf:
+            return value
+        rounding = self._rounding(value)
+        return value + (max(1 - rounding, rounding) if self.whole else rounding)
+
+    def _short_of_target(self) -> float:
+        if not self.value < self.target:
+            return -math.inf
+        return self.target - 2 * self._rounding(self.target) - math.ulp(0.0)
+
+    def offer(self, picks: Sequence[int]) -> bool:
+        """Keep these picks if they are allowed and better, and say whether they were."""
+        picks = [int(pick) for pick in picks]
+        value = self.measure(picks)
+        if value <= self.value:
+            return False
+        self._best = picks, value  # in one step, as Ctrl-C may come at any moment
+        return True
+
+    def prove(self, bound: float) -> None:
+        """Note that no allowed set which is above the cutoff is worth more than this."""
+        self._bound = min(self._bound, max(float(bound), self._short_of_target()))
+
+    def spend(self, work: float = 0) -> None:
+        """Count work done, and raise `Finished` if it is time to stop."""
+        self.effort.work -= work
+        self.spent += work
+        self.report(self)
+        if self._bound <= self.cutoff or self.value >= self.target or self.effort.spent:
+            raise Finished
+
+    @contextmanager
+    def until_finished(self) -> Iterator[None]:
+        """Run solvers until they are done, or until Ctrl-C, which keeps the best so far."""
+        try:
+            yield
+        except Finished:
+            pass
+        except KeyboardInterrupt:
+            self.effort.interrupted = True

@@ -1,0 +1,44 @@
+"""The one loop behind `time_limit` and `method="exact"`."""
+
+from collections.abc import Callable, Iterator
+
+from submod.solvers.branching import branch
+from submod.solvers.core import try_core
+from submod.solvers.goals import Goal
+from submod.solvers.incumbent import Incumbent
+
+FIRST_WORK = 2e6
+# Writing a program down takes about this much work for each entry of the function.
+PROGRAM_WORK = 100
+# A path in the tree holds up to this many items in all its nodes.
+MAX_PATH = 1e7
+
+
+def close_gap(goal: Goal, best: Incumbent, search_locally: Callable[[float], None]) -> None:
+    """Work on the bound, the answer and the proof in turn, twice as long in each round.
+
+    It ends only by raising `Finished`. The proof comes from HiGHS if the goal is linear, and from a
+    tree search otherwise.
+    """
+    function, limits = goal.function, goal.limits
+    dual, tree = goal.dual(best), branch(goal, best)
+    work = max(FIRST_WORK, 10 * function.entries)
+    while True:
+        before = best.value
+        advance(dual, best, work)
+        search_locally(work)
+        if work >= PROGRAM_WORK * function.entries or not best.picks:
+            if goal.program is not None:
+                try_core(goal, best, work, stalled=best.value == before)
+            elif limits.size * limits.k <= MAX_PATH:
+                advance(tree, best, 2 * work)
+        best.spend(FIRST_WORK / 10)
+        work = min(2 * work, max(best.effort.left, FIRST_WORK))
+
+
+def advance(steps: Iterator[float], best: Incumbent, work: float) -> None:
+    """Take steps, each of which yields its work, until that adds up to `work`."""
+    for done in steps:
+        best.spend(done)
+        if (work := work - done) <= 0:
+            return
