@@ -12,9 +12,14 @@ from .checks.properties import (
 from .checks.verdict import Counterexample, Verdict
 from .constraints._allowance import Allowance
 from .constraints.base import Constraint, Inequalities
+from .constraints.budget import Budget
+from .constraints.count import Exactly
+from .constraints.fixed import Fixed
+from .constraints.independent import Independent
+from .constraints.quotas import Quotas
 from .distributed.greedy import distributed_maximize
 from .distributed.shards import Shard, random_shards
-from .errors import InputError, ResultWarning
+from .errors import InfeasibleError, InputError, ResultWarning
 from .functions.base import Function
 from .functions.combinators import (
     Conditioned,
@@ -51,17 +56,22 @@ __all__ = [
     "AdaptiveSetFunction",
     "AdaptiveState",
     "Allowance",
+    "Budget",
     "ConcaveFeatures",
     "Conditioned",
     "Constraint",
     "Counterexample",
     "CoverResult",
     "EdgeCoverage",
+    "Exactly",
     "FacilityLocation",
     "FarthestPoints",
+    "Fixed",
     "Function",
     "GraphCut",
+    "Independent",
     "Inequalities",
+    "InfeasibleError",
     "InputError",
     "LogDeterminant",
     "Modular",
@@ -69,6 +79,7 @@ __all__ = [
     "Penalized",
     "Pick",
     "ProbabilisticCover",
+    "Quotas",
     "Restricted",
     "Result",
     "ResultWarning",
