@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import dpm
 from bridge.methods import Method
-from bridge.pipeline import ModelLike, Pipeline
-from dpm.figures.drawing import check_drawn, draw_detections, encode_picture
+from bridge.pipeline import ModelLike, Pipeline, Region
+from dpm.figures.drawing import draw_detections, encode_picture
 from dpm.io.files import atomic_write
 from dpm.io.images import ImageLike
 
@@ -35,15 +35,18 @@ class Comparison:
     ) -> None:
         self.detectors = [Pipeline(models, method, **settings) for method in methods]
 
-    def detect(self, image: ImageLike) -> list[dpm.Detections]:
-        """The detections of each method for the first of the labels, then the second, and so on."""
+    def detect(self, image: ImageLike) -> list[tuple[dpm.Detections, float]]:
+        """The detections and default threshold of each method, for one label after another."""
         keep = any(detector.method.needs_responses for detector in self.detectors)
         scenes = self.detectors[0].score(image, keep_responses=keep)
         labels = self.detectors[0].labels
         if len(set(labels)) < len(labels):  # two models of one class are rivals, not a team
-            return [detector.select([scene]) for scene in scenes for detector in self.detectors]
-        found = [detector.select(scenes) for detector in self.detectors]
-        return [each[each.label == label] for label in labels for each in found]
+            found = [detector.select([scene]) for scene in scenes for detector in self.detectors]
+        else:
+            merged = [detector.select(scenes) for detector in self.detectors]
+            found = [each[each.label == label] for label in labels for each in merged]
+        least = (each.method.min_confidence(scene) for scene in scenes for each in self.detectors)
+        return list(zip(found, least, strict=True))
 
 
 def detect_files(
@@ -51,17 +54,16 @@ def detect_files(
     jobs: Sequence[Job],
     *,
     parts: bool = False,
+    region: Region | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Iterator[Finding | dpm.InputError]:
     """Yield each job's finding in order, or the error that its image caused.
 
     Pictures are written by this process, so a cluster's workers only need to read the images.
-    They only ever replace other drawn pictures.
     """
-    check_drawn(job.picture for job in jobs if job.picture)
     portable = (job._replace(image=job.image.absolute()) if scheduler else job for job in jobs)
-    work = partial(_detect_file, detector, parts)
+    work = partial(_detect_file, detector, parts, region)
     outcomes = dpm.parallel_map(work, portable, workers=workers, scheduler=scheduler)
     for job, (finding, picture) in zip(jobs, outcomes, strict=True):
         if job.picture and picture:
@@ -71,14 +73,14 @@ def detect_files(
 
 
 def _detect_file(
-    detector: Pipeline, parts: bool, job: Job
+    detector: Pipeline, parts: bool, region: Region | None, job: Job
 ) -> tuple[Finding | dpm.InputError, bytes]:
     try:
         pixels = dpm.load_image(job.image)
     except dpm.InputError as error:
         return error, b""
     try:
-        found = detector.select(detector.score(job.image, pixels=pixels))
+        found = detector.detect_one(job.image, region, pixels)
     except dpm.InputError as error:
         return dpm.InputError(f"{job.image}: {error}"), b""
     finding = Finding((pixels.shape[1], pixels.shape[0]), found)

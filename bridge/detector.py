@@ -20,7 +20,7 @@ class Detector(Pipeline):
         method: a name in `bridge.METHODS`, or a `Method` with options of your own.
         max_detections: the most of each class in one image. None leaves it to the method.
         min_confidence: drop what is less confident; -inf keeps all. None leaves it to the method.
-        threads: for one image; None uses every core. The result does not depend on it.
+        threads: the most cores to use; None uses all. The result does not depend on it.
         min_size: the longer side, in pixels, of the smallest objects to find. The image is scaled
             up or down to suit.
         max_size: drop candidates whose longer side is greater.

@@ -2,17 +2,38 @@
 
 import copy
 import math
-from collections.abc import Sequence
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from functools import partial
 from itertools import groupby
-from typing import Any, Self
+from typing import Any, Self, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 import dpm
 from bridge.methods import DEFAULT_METHOD, Method, as_method
 from dpm.arguments import check_count, check_number
+from dpm.boxes import Floats, as_floats, clip
 from dpm.io.files import StrPath
-from dpm.io.images import ImageLike
+from dpm.io.images import ImageLike, is_one_image
+from dpm.io.video import Frame, Video
+from dpm.parallel import threads_per_image
 
 ModelLike = dpm.Model | dpm.Source | StrPath
+Region = ArrayLike
+"""A box `x1 y1 x2 y2` in an image's pixels."""
+
+
+def check_region(region: Region | None) -> Floats | None:
+    """The region as an array, or an error if it is not a box with an area."""
+    if region is None:
+        return None
+    box = as_floats(region, "region")
+    if box.shape != (4,) or (box[2:] - box[:2] < 1).any() or box.max() <= 1:
+        raise dpm.InputError(f"region must be x1 y1 x2 y2 in pixels, not {box.tolist()}")
+    return box
 
 
 def as_model(model: ModelLike) -> Any:
@@ -61,9 +82,83 @@ class Pipeline:
         twin._configure(threads=threads)
         return twin
 
-    def detect(self, image: ImageLike) -> dpm.Detections:
-        """The objects in a path, a Pillow image or an RGB array, most confident first."""
-        return self.select(self.score(image))
+    @overload
+    def detect(self, image: list[Any] | Iterator[Any], *, region: Region | None = None) -> Any: ...
+    @overload
+    def detect(self, image: ImageLike, *, region: Region | None = None) -> dpm.Detections: ...
+    def detect(self, image: Any, *, region: Region | None = None) -> Any:
+        """Find the objects in an image, or in each of many.
+
+        Args:
+            image: a path, the bytes of an image file, a Pillow image or an RGB array. Or many of
+                them, in a list, any other iterable or a 4-D array, which then share the cores.
+            region: search only this box, `x1 y1 x2 y2`. Time falls with its area, and boxes are
+                still in the pixels of the whole image.
+
+        Returns:
+            The detections, most confident first. For many images, a list with those of each.
+
+        Raises:
+            InputError: if an image cannot be read, or the region lies outside it.
+        """
+        if is_one_image(image):
+            return self.detect_one(image, region)
+        return list(self._map(image, region, None, None))
+
+    def detect_video(
+        self, path: StrPath, *, every: int = 1, region: Region | None = None
+    ) -> Iterator[tuple[Frame, dpm.Detections]]:
+        """Find the objects in a video, on all cores and in constant memory.
+
+        Args:
+            path: the video file. It needs the `video` extra.
+            every: take only frames 1, 1 + `every`, 1 + 2 * `every` and so on.
+            region: as for `detect`.
+
+        Yields:
+            Each `dpm.Frame` with its detections, in order.
+
+        Raises:
+            InputError: if the file is damaged, after all frames before the damage.
+        """
+        return self.detect_frames(Video(path).frames(every), region=region)
+
+    def detect_frames(
+        self,
+        frames: Iterable[Frame],
+        *,
+        region: Region | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+    ) -> Iterator[tuple[Frame, dpm.Detections]]:
+        """`detect_video` on any `frames`. `workers` and `scheduler` are `dpm.parallel_map`'s."""
+        waiting: deque[Frame] = deque()
+
+        def pixels() -> Iterator[ImageLike]:
+            for frame in frames:
+                waiting.append(frame)
+                yield frame.pixels
+
+        return (
+            (waiting.popleft(), each) for each in self._map(pixels(), region, workers, scheduler)
+        )
+
+    def detect_one(
+        self, image: ImageLike, region: Region | None = None, pixels: ImageLike | None = None
+    ) -> dpm.Detections:
+        """`detect` for one `image` and a `region`, with its `pixels` if they are at hand."""
+        if (box := check_region(region)) is None:
+            return self.select(self.score(image, pixels=pixels))
+        if not all(source.reads_pixels for source in self.sources):  # there is nothing to crop
+            found = self.detect_one(image, None, pixels)
+            centres = (found.xyxy[:, :2] + found.xyxy[:, 2:]) / 2
+            return found[((box[:2] <= centres) & (centres < box[2:])).all(axis=1)]
+        whole = dpm.load_image(image if pixels is None else pixels)
+        height, width, _ = whole.shape
+        x1, y1, x2, y2 = np.rint(clip(box, (width, height))).astype(int)
+        if x1 == x2 or y1 == y2:
+            raise dpm.InputError(f"`region` lies outside the image of {width} x {height} pixels")
+        return self.detect_one(whole[y1:y2, x1:x2]).moved(x1, y1)
 
     def score(
         self, image: ImageLike, *, keep_responses: bool = False, pixels: ImageLike | None = None
@@ -87,7 +182,7 @@ class Pipeline:
 
     def select(self, scenes: Sequence[dpm.Scene]) -> dpm.Detections:
         """The second half of `detect`: choose among the candidates of each of `scenes`."""
-        return dpm.Detections.merge([self._select(scene) for scene in scenes])
+        return dpm.Detections.merge([self._select(scene) for scene in scenes]).among(self.labels)
 
     def _select(self, scene: dpm.Scene) -> dpm.Detections:
         found = self.method.select(scene, self.max_detections)
@@ -95,6 +190,19 @@ class Pipeline:
         if least is None:
             least = self.method.min_confidence(scene)
         return found[found.confidence >= least]
+
+    def _map(
+        self,
+        images: Iterable[Any],
+        region: Region | None,
+        workers: int | None,
+        scheduler: str | None,
+    ) -> Iterator[dpm.Detections]:
+        cores = workers or (None if scheduler else self.threads)
+        count = len(images) if isinstance(images, Sized) else sys.maxsize
+        each = self.with_threads(threads_per_image(count, cores, scheduler))
+        work = partial(each.detect_one, region=check_region(region))
+        return dpm.parallel_map(work, images, workers=cores, scheduler=scheduler)
 
     def _configure(self, **settings: float | None) -> None:
         given = {name: value for name, value in settings.items() if value is not None}

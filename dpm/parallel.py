@@ -75,12 +75,23 @@ def parallel_map(
     pool = _threads(function, workers) if scheduler is None else _cluster(function, scheduler)
     with pool as (submit, result, count_threads):
         pending: deque[Any] = deque()
-        for item in items:
+        failures: list[Exception] = []
+        for item in _until_failure(items, failures):
             pending.append(submit(item))
             while len(pending) >= _LOOKAHEAD * count_threads():
                 yield result(pending.popleft())
         while pending:
             yield result(pending.popleft())
+        if failures:
+            raise failures[0]
+
+
+def _until_failure(items: Iterable[Item], failures: list[Exception]) -> Iterator[Item]:
+    """An error in `items` must wait for the results before it, as with a damaged video."""
+    try:
+        yield from items
+    except Exception as error:
+        failures.append(error)
 
 
 _Pool = tuple[Callable[[Any], Any], Callable[[Any], Any], Callable[[], int]]

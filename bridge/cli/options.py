@@ -56,6 +56,10 @@ max_size = click.option(
     "--max-size", type=float, metavar="PIXELS", help="The longer side of the largest objects."
 )
 
+every = click.option(
+    "--every", type=click.IntRange(min=1), metavar="N", help="Take every Nth frame, from the first."
+)
+
 out = click.option(
     "--out", type=PATH, help="Write the detections: a .json (COCO) or .csv file, or see --format."
 )

@@ -1,8 +1,9 @@
 """The result of every detector."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 from dpm.boxes.arithmetic import Floats, Ints, as_scored_boxes
 from dpm.errors import InputError
 
+if TYPE_CHECKING:
+    import pandas
+    import supervision
+
+_CORNERS = ("x1", "y1", "x2", "y2")
 _DIMENSIONS = {"xyxy": 2, "parts": 3}
 
 
@@ -25,6 +31,7 @@ class Detections:
         gain: what the pick added to the objective; NaN for methods that have none.
         index: the pick's row among the candidates, or among the boxes given.
         parts: `(n, p, 4)` boxes of the root and the parts; NaN where a row has fewer.
+        classes: the labels that were searched for, found or not. By default, those that occur.
     """
 
     xyxy: Floats
@@ -34,6 +41,7 @@ class Detections:
     gain: Floats
     index: Ints
     parts: Floats
+    _classes: ClassVar[tuple[Any, ...]] = ()  # each instance sets its own; it is not a column
 
     def __init__(
         self,
@@ -44,6 +52,8 @@ class Detections:
         gain: ArrayLike | None = None,
         index: ArrayLike | None = None,
         parts: ArrayLike | None = None,
+        *,
+        classes: Iterable[Any] = (),
     ) -> None:
         boxes, ranks = as_scored_boxes(xyxy, confidence)
         count = len(boxes)
@@ -60,13 +70,31 @@ class Detections:
             if column.shape[:1] != (count,) or column.ndim != _DIMENSIONS.get(name, 1):
                 raise InputError(f"there are {count} boxes, but {name} has shape {column.shape}")
             object.__setattr__(self, name, column)
+        object.__setattr__(self, "_classes", tuple(classes))
+
+    @property
+    def classes(self) -> tuple[Any, ...]:
+        """The labels that were searched for, in the detector's order, then any others found."""
+        return tuple(dict.fromkeys([*self._classes, *np.unique(self.label).tolist()]))
 
     def __len__(self) -> int:
         return len(self.xyxy)
 
     def __getitem__(self, rows: Any) -> "Detections":
         chosen = np.atleast_1d(np.arange(len(self))[rows])
-        return Detections(*(getattr(self, field.name)[chosen] for field in fields(self)))
+        columns = (getattr(self, field.name)[chosen] for field in fields(self))
+        return Detections(*columns, classes=self._classes)
+
+    def among(self, classes: Iterable[Any]) -> "Detections":
+        """The same rows, as the result of a search for `classes`."""
+        twin = copy(self)
+        object.__setattr__(twin, "_classes", tuple(classes))
+        return twin
+
+    def moved(self, x: float, y: float) -> "Detections":
+        """The same rows, with their boxes and parts moved right by `x` and down by `y`."""
+        shift = np.array([x, y, x, y])
+        return replace(self, xyxy=self.xyxy + shift, parts=self.parts + shift).among(self._classes)
 
     def ranked(self) -> "Detections":
         """The same rows, most confident first. Equal ones keep their order."""
@@ -84,4 +112,51 @@ class Detections:
             np.pad(g.parts, [(0, 0), (0, most - g.parts.shape[1]), (0, 0)], constant_values=np.nan)
             for g in groups
         ]
-        return Detections(**columns, parts=np.concatenate(parts)).ranked()
+        classes = dict.fromkeys(label for group in groups for label in group._classes)
+        return Detections(**columns, parts=np.concatenate(parts), classes=classes).ranked()
+
+    def to_json(self) -> list[dict[str, Any]]:
+        """Plain lists, numbers and text for `json.dumps`: a dictionary for each detection.
+
+        Example:
+            >>> Detections([[0, 0, 4, 2]], [0.5], "cat").to_json()
+            [{'label': 'cat', 'confidence': 0.5, 'xyxy': [0.0, 0.0, 4.0, 2.0]}]
+        """
+        rows = zip(self.label.tolist(), self.confidence.tolist(), self.xyxy.tolist(), strict=True)
+        return [dict(zip(("label", "confidence", "xyxy"), row, strict=True)) for row in rows]
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A data frame with the columns label, confidence, x1, y1, x2, y2, score and gain."""
+        import pandas
+
+        columns = {"label": self.label, "confidence": self.confidence}
+        columns |= dict(zip(_CORNERS, self.xyxy.T, strict=True))
+        return pandas.DataFrame(columns | {"score": self.score, "gain": self.gain})
+
+    def to_supervision(
+        self, class_ids: Mapping[Any, int] | None = None
+    ) -> "supervision.Detections":
+        """The same boxes for the supervision package, with the labels as its `class_name`.
+
+        Args:
+            class_ids: The number of each label. By default its place in `classes`, which is the
+                same in every image of one detector. Labels that are whole numbers are their own.
+
+        Returns:
+            A `supervision.Detections` with `confidence` and `class_id`.
+
+        Raises:
+            InputError: `class_ids` lacks a label.
+        """
+        import supervision
+
+        if class_ids is None:
+            class_ids = {c: c if isinstance(c, int) else at for at, c in enumerate(self.classes)}
+        if lacking := set(self.label.tolist()) - class_ids.keys():
+            raise InputError(f"class_ids has no number for {min(lacking)!r}")
+        return supervision.Detections(
+            self.xyxy.copy(),
+            confidence=self.confidence.copy(),
+            class_id=np.array([class_ids[label] for label in self.label.tolist()], int),
+            data={"class_name": self.label.astype(str)},
+        )

@@ -1,5 +1,6 @@
 """Annotated images, the same whichever layout they were read from."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -9,8 +10,10 @@ from typing import NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from dpm.arguments import check_count
 from dpm.datasets.labels import same_label
 from dpm.errors import InputError
+from dpm.io.video import is_video
 
 #: The label of a region that was left unannotated for every class, such as KITTI's DontCare.
 ANY_LABEL = "*"
@@ -186,6 +189,18 @@ class Dataset(Sequence[AnnotatedImage]):
         """The images that hold at least one required object of `label`."""
         label = self.find_label(label)
         return self._subset(image for image in self if image.only(label).required.any())
+
+    def every(self, step: int) -> "Dataset":
+        """Of MOT sequences, frames 1, 1 + `step`, 1 + 2 * `step` and so on."""
+        check_count(step, "step", 1)
+        if self.format != "mot":
+            raise InputError("`every` is for the frames of a video or a MOT sequence")
+        return self._subset(image for image in self if (int(image.path.stem) - 1) % step == 0)
+
+    def missing_images(self) -> list[Path]:
+        """The paths that are neither a file nor a frame of a video, as `clip.mp4/000001.jpg` is."""
+        paths = (image.path for image in self if not os.access(image.path, os.F_OK))
+        return [path for path in paths if not (is_video(path.parent) and path.parent.exists())]
 
     def __len__(self) -> int:
         return len(self._images)

@@ -142,10 +142,8 @@ def _read_images(
         label = labels.get(whole_number(entry["category_id"]))
         if label is None or (key := str(_id(entry["image_id"]))) not in objects:
             raise InputError("its image_id or category_id is not in the file")
-        box, difficult = (
-            from_xywh(entry["bbox"]),
-            _flag(entry, "difficult") or _flag(entry, "ignore"),
-        )
+        box: Sequence[float] = from_xywh(entry["bbox"])
+        difficult = _flag(entry, "difficult") or _flag(entry, "ignore")
         if isinstance(attributes := entry.get("attributes"), dict):  # CVAT's
             box = rotated(box, finite_number(attributes.get("rotation") or 0))
         return key, Annotation(

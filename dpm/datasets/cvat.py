@@ -1,7 +1,7 @@
 """CVAT's own export: one `annotations.xml`, with shapes by image or by track."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -75,6 +75,7 @@ def _object(shape: Element) -> Annotation | None:
     def fields(*names: str) -> list[str]:
         return [shape.attrib[name] for name in names]
 
+    box: Sequence[float]
     if shape.tag == "box":
         box = corners(fields("xtl", "ytl", "xbr", "ybr"))
     elif shape.tag == "mask":

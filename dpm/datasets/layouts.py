@@ -1,6 +1,5 @@
 """Reading a dataset in whichever layout it has."""
 
-import os
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from types import ModuleType
 
 import numpy as np
 
-from dpm.datasets import coco, create_ml, cvat, kitti, label_studio, voc, yolo
+from dpm.datasets import coco, create_ml, cvat, kitti, label_studio, mot, voc, yolo
 from dpm.datasets.annotations import Dataset
 from dpm.datasets.reading import check_in_pixels, child, find_split
 from dpm.errors import InputError, some, warn
@@ -20,11 +19,12 @@ from dpm.io.files import StrPath
 def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
     """Read a dataset of images with boxes. Only the headers of the images are read.
 
-    The layout is recognized: VOC, COCO, YOLO, KITTI, Create ML, or the own export of CVAT or
+    The layout is recognized: VOC, COCO, YOLO, KITTI, MOT, Create ML, or the own export of CVAT or
     Label Studio. Whatever is left out gives an `InputWarning`.
 
     Args:
-        path: The dataset's folder, or its JSON, YAML or CVAT XML file.
+        path: The dataset's folder, or its JSON, YAML, CVAT XML or MOT text file; or a video
+            with MOT ground truth beside it.
         split: One of its splits, such as `"test"`. By default, all of its annotated images.
 
     Returns:
@@ -46,7 +46,8 @@ def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
     if layout is None:
         raise InputError(
             f"{path}: not a dataset: found no Annotations/*.xml (VOC), *.json (COCO, Label Studio, "
-            "Create ML), labels/ or *.yaml (YOLO), label_2/ (KITTI) or annotations.xml (CVAT)"
+            "Create ML), labels/ or *.yaml (YOLO), label_2/ (KITTI), gt/gt.txt (MOT) "
+            "or annotations.xml (CVAT)"
         )
     try:
         dataset = layout.read(root, split)
@@ -56,7 +57,7 @@ def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
         raise InputError(f"{path}: no annotated images" + (f" in {split!r}" if split else ""))
     with reading(path):
         check_in_pixels(image.xyxy for image in dataset)
-    if missing := [image.path for image in dataset if not os.access(image.path, os.F_OK)]:
+    if missing := dataset.missing_images():
         warn(f"{path}: these images are annotated, but missing: {some(missing)}")
     dataset = dataset if dataset.has_label_ids else _with_one_spelling(dataset)
     dataset.format = layout.__name__.rpartition(".")[2]
@@ -78,7 +79,7 @@ def _with_one_spelling(dataset: Dataset) -> Dataset:
 
 def _layout(root: Path) -> ModuleType | None:
     tools = cvat, label_studio, create_ml
-    layouts = (*tools, coco, yolo) if root.is_file() else (voc, coco, kitti, yolo, *tools)
+    layouts = (*tools, coco, yolo, mot) if root.is_file() else (voc, coco, kitti, yolo, *tools, mot)
     return next((layout for layout in layouts if layout.recognizes(root)), None)
 
 

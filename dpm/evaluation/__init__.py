@@ -1,7 +1,7 @@
 """Scoring detections against a dataset by the rules of the PASCAL VOC challenge."""
 
 from dpm.evaluation.bootstrap import Interval, bootstrap_ap
-from dpm.evaluation.curves import Evaluation
+from dpm.evaluation.curves import Evaluation, OperatingPoint
 from dpm.evaluation.evaluator import Evaluator, evaluate, evaluate_labels, mean_ap
 from dpm.evaluation.matching import Matches, Outcome, match_boxes
 from dpm.evaluation.plot import plot_precision_recall
@@ -11,6 +11,7 @@ __all__ = [
     "Evaluator",
     "Interval",
     "Matches",
+    "OperatingPoint",
     "Outcome",
     "bootstrap_ap",
     "evaluate",

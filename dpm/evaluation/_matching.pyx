@@ -45,3 +45,48 @@ def match(
             else:
                 outcome[box] = IGNORED if in_crowd > 0 and in_crowd >= min_iou * area else FALSE
     return outcomes, rows
+
+
+def match_coco(
+    const double[:, ::1] boxes,
+    const Py_ssize_t[::1] image,
+    const double[:, ::1] objects,
+    const Py_ssize_t[::1] starts,
+    const unsigned char[::1] difficult,
+    const unsigned char[::1] crowd,
+    const double[::1] min_ious,
+):
+    """Each box's outcome by COCO's rule, at each of the rising `min_ious`."""
+    outcomes = np.zeros((len(boxes), len(min_ious)), np.int8)
+    cdef signed char[:, ::1] outcome = outcomes
+    cdef unsigned char[:, ::1] taken = np.zeros((len(objects), len(min_ious)), np.uint8)
+    cdef double[::1] overlaps = np.empty(len(objects))
+    cdef Py_ssize_t[::1] near = np.empty(len(objects), np.intp)
+    cdef Py_ssize_t box, row, at, level, count, nearest
+    cdef double area, shared, best
+    cdef bint is_required, found_required
+    with nogil:
+        for box in range(boxes.shape[0]):
+            area, count = area_of(&boxes[box, 0]), 0
+            for row in range(starts[image[box]], starts[image[box] + 1]):
+                shared = shared_area(&boxes[box, 0], &objects[row, 0])
+                if shared:
+                    shared /= area if crowd[row] else area + area_of(&objects[row, 0]) - shared
+                if shared >= min_ious[0]:
+                    near[count], overlaps[count] = row, shared
+                    count += 1
+            for level in range(min_ious.shape[0] if count else 0):
+                nearest, best, found_required = -1, 0, False
+                for at in range(count):
+                    row = near[at]
+                    if overlaps[at] < min_ious[level] or (taken[row, level] and not crowd[row]):
+                        continue
+                    is_required = not (difficult[row] or crowd[row])
+                    if is_required > found_required or (
+                        is_required == found_required and overlaps[at] >= best
+                    ):
+                        nearest, best, found_required = row, overlaps[at], is_required
+                if nearest >= 0:
+                    taken[nearest, level] = True
+                    outcome[box, level] = TRUE if found_required else IGNORED
+    return outcomes

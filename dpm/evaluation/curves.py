@@ -1,12 +1,35 @@
 """Precision against recall over a dataset, and the numbers that sum the curve up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dpm.errors import InputError
 from dpm.evaluation.matching import Outcome
+
+_COCO_RECALLS = np.linspace(0, 1, 101)
+_COCO_DETECTIONS = 100
+
+
+class OperatingPoint(NamedTuple):
+    """How good the detections are that reach a confidence.
+
+    Attributes:
+        threshold: That confidence.
+        precision: The share of them that are true; 0 if there are none.
+        recall: The share of the objects that they find.
+        f1: The harmonic mean of the two.
+        count_error: By how much their number misses that of the objects, on average in an image.
+    """
+
+    threshold: float
+    precision: float
+    recall: float
+    f1: float
+    count_error: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +45,8 @@ class Evaluation:
         image: Its image's position in the dataset.
         rank: Its position among that image's detections.
         positives: The number of required objects in each image.
+        coco_outcome: Each detection's outcome by COCO's rule, at each of its ten overlaps.
+        only_present: Whether the images without objects are left out.
     """
 
     confidence: NDArray[np.float64]
@@ -29,10 +54,17 @@ class Evaluation:
     image: NDArray[np.intp]
     rank: NDArray[np.intp]
     positives: NDArray[np.intp]
+    coco_outcome: NDArray[np.int8] | None = None
+    only_present: bool = False
 
     @classmethod
     def of(
-        cls, confidence: ArrayLike, outcome: ArrayLike, counts: ArrayLike, positives: ArrayLike
+        cls,
+        confidence: ArrayLike,
+        outcome: ArrayLike,
+        counts: ArrayLike,
+        positives: ArrayLike,
+        coco_outcome: NDArray[np.int8] | None = None,
     ) -> "Evaluation":
         """Rank matched detections, given image by image with `counts` in each. Ties keep order."""
         confidence, outcome = np.asarray(confidence, np.float64), np.asarray(outcome, np.int8)
@@ -40,7 +72,7 @@ class Evaluation:
         image = np.repeat(np.arange(len(counts)), counts)
         rank = np.arange(len(image)) - (counts.cumsum() - counts)[image]
         order = np.argsort(-confidence, kind="stable")
-        return cls(confidence[order], outcome[order], image[order], rank[order], positives)
+        return cls(confidence, outcome, image, rank, positives, coco_outcome)._subset(order)
 
     def top(self, count: int) -> "Evaluation":
         """The evaluation of each image's `count` most confident detections."""
@@ -48,7 +80,24 @@ class Evaluation:
 
     def where_present(self) -> "Evaluation":
         """The evaluation on the images that hold a required object, as in the thesis."""
-        return self._subset(self.positives[self.image] > 0)
+        return replace(self._subset(self.positives[self.image] > 0), only_present=True)
+
+    def at(self, threshold: float) -> OperatingPoint:
+        """The figures of the detections whose confidence is at least `threshold`."""
+        kept = (self.confidence >= threshold) & (self.outcome != Outcome.IGNORED)
+        count, true = int(kept.sum()), int((self.outcome[kept] == Outcome.TRUE).sum())
+        counts = np.bincount(self.image[kept], minlength=len(self.positives))
+        images = np.count_nonzero(self.positives) if self.only_present else len(counts)
+        error = float(np.abs(counts - self.positives).sum() / max(images, 1))
+        f1 = 2 * true / (count + self._total)
+        return OperatingPoint(threshold, true / max(count, 1), true / self._total, f1, error)
+
+    def best_f1(self) -> OperatingPoint:
+        """The figures at the threshold with the best F1; the highest such threshold."""
+        confidence = self.confidence[self.outcome != Outcome.IGNORED]
+        f1 = self._found / (np.arange(1, len(confidence) + 1) + self._total)
+        f1[:-1][confidence[:-1] == confidence[1:]] = -1  # no threshold parts equal confidences
+        return self.at(float(confidence[f1.argmax()]) if len(f1) else np.inf)
 
     @property
     def precision(self) -> NDArray[np.float64]:
@@ -77,6 +126,22 @@ class Evaluation:
         # Whole numbers, because 0.1 * 3 exceeds a recall of 3 / 10.
         reached = (10 * self._found >= tenths * self._total for tenths in range(11))
         return float(np.mean([precision[each].max(initial=0) for each in reached]))
+
+    @property
+    def coco_ap(self) -> float:
+        """COCO's AP, as pycocotools has it: the mean over overlaps of 0.5 to 0.95 and 101 recalls.
+
+        Each image's 100 most confident detections count.
+        """
+        if self.coco_outcome is None:
+            raise InputError("this evaluation was not matched by COCO's rule; use dpm.evaluate")
+        means = []
+        for outcome in self.coco_outcome[self.rank < _COCO_DETECTIONS].T:
+            points = np.flatnonzero(outcome[outcome != Outcome.IGNORED]) + 1
+            found = np.arange(1, len(points) + 1)
+            envelope = np.maximum.accumulate(np.append(found / points, 0)[::-1])[::-1]
+            means.append(envelope[np.searchsorted(found / self._total, _COCO_RECALLS)].mean())
+        return float(np.mean(means))
 
     @property
     def auc(self) -> float:
@@ -110,6 +175,8 @@ class Evaluation:
     def _total(self) -> int:
         return max(int(self.positives.sum()), 1)
 
-    def _subset(self, keep: NDArray[np.bool_]) -> "Evaluation":
-        kept = self.confidence[keep], self.outcome[keep], self.image[keep], self.rank[keep]
-        return Evaluation(*kept, self.positives)
+    def _subset(self, keep: NDArray) -> "Evaluation":
+        rows = np.flatnonzero(keep) if keep.dtype == bool else keep
+        kept = self.confidence[rows], self.outcome[rows], self.image[rows], self.rank[rows]
+        coco = None if self.coco_outcome is None else self.coco_outcome.take(rows, axis=0)
+        return Evaluation(*kept, self.positives, coco, self.only_present)

@@ -14,7 +14,7 @@ from dpm.datasets import ANY_LABEL, AnnotatedImage, Dataset
 from dpm.datasets.labels import same_label
 from dpm.errors import InputError
 from dpm.evaluation.curves import Evaluation
-from dpm.evaluation.matching import Objects, Outcome, match_in_images
+from dpm.evaluation.matching import COCO_IOUS, Objects, Outcome, match_as_coco, match_in_images
 
 # Images are matched many at a time, for speed. After that only confidences and outcomes are kept.
 _BATCH = 512
@@ -39,7 +39,8 @@ class Evaluator:
         self._added = 0
         self._waiting: list[tuple[Floats, Floats, NDArray[Any]]] = []
         # The arguments of `Evaluation.of` for each batch, after an empty one.
-        self._matched: dict[str, list[Any]] = {label: [([], [], [], [])] for label in labels}
+        empty: Any = [], [], [], [], np.empty((0, len(COCO_IOUS)), np.int8)
+        self._matched: dict[str, list[Any]] = {label: [empty] for label in labels}
 
     def add(self, found: Detections) -> None:
         """Take the next image's detections."""
@@ -77,12 +78,15 @@ class Evaluator:
                 objects = Objects.of([image.only(theirs) for image in images])
             else:  # the same, for all images at once
                 objects = all_objects.subset(annotated.rows({theirs, ANY_LABEL}.__contains__))
-            outcome, counted = np.full(len(rows), Outcome.IGNORED, np.int8), ~is_small[rows]
-            boxes_and_images = xyxy[rows[counted]], found.image[rows[counted]]
-            outcome[counted] = match_in_images(*boxes_and_images, objects, self._min_iou).outcome
+            # A column for the VOC rule, then one for each of COCO's overlaps.
+            outcome = np.full((len(rows), 1 + len(COCO_IOUS)), Outcome.IGNORED, np.int8)
+            counted = ~is_small[rows] if is_small.any() else slice(None)
+            given = xyxy[rows[counted]], found.image[rows[counted]], objects
+            outcome[counted, 0] = match_in_images(*given, self._min_iou).outcome
+            outcome[counted, 1:] = match_as_coco(*given)
             required = objects.image[~(objects.difficult | objects.crowd)]
             counts = (np.bincount(each, minlength=size) for each in (found.image[rows], required))
-            self._matched[ours].append((confidence[rows], outcome, *counts))
+            self._matched[ours].append((confidence[rows], outcome[:, 0], *counts, outcome[:, 1:]))
 
     def _stands_for(self, ours: str, theirs: str) -> Callable[[Any], bool]:
         def test(name: Any) -> bool:

@@ -1,8 +1,8 @@
-"""Which detections are right, by the rule of the PASCAL VOC challenge."""
+"""Which detections are right, by the rule of the PASCAL VOC challenge, and by COCO's."""
 
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,8 @@ from dpm.boxes import Floats, Ints, as_boxes
 from dpm.datasets import AnnotatedImage
 from dpm.errors import InputError
 from dpm.evaluation import _matching
+
+COCO_IOUS = np.linspace(0.5, 0.95, 10)
 
 
 class Outcome(IntEnum):
@@ -68,6 +70,17 @@ def match_boxes(xyxy: ArrayLike, truth: AnnotatedImage, min_iou: float = 0.5) ->
 
 def match_in_images(boxes: Floats, image: Ints, objects: Objects, min_iou: float) -> Matches:
     """`match_boxes` for several images at once, given each box's image."""
+    return Matches(*_matching.match(boxes, image, *_tables(image, objects), min_iou))
+
+
+def match_as_coco(boxes: Floats, image: Ints, objects: Objects) -> NDArray[np.int8]:
+    """Each box's outcome at each of `COCO_IOUS`.
+
+    Here a box takes the best object that is still free, and a required one before any other.
+    """
+    return _matching.match_coco(boxes, image, *_tables(image, objects), COCO_IOUS)
+
+
+def _tables(image: Ints, objects: Objects) -> tuple[Floats, Ints, NDArray[Any], NDArray[Any]]:
     starts = np.searchsorted(objects.image, np.arange(image.max(initial=0) + 2))
-    difficult, crowd = objects.difficult.view(np.uint8), objects.crowd.view(np.uint8)
-    return Matches(*_matching.match(boxes, image, objects.xyxy, starts, difficult, crowd, min_iou))
+    return objects.xyxy, starts, objects.difficult.view(np.uint8), objects.crowd.view(np.uint8)

@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import stat
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -43,13 +44,19 @@ def inherit_access(old: Path, new: Path) -> None:
 
 
 @contextmanager
-def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
-    """Open a binary file that takes the place of `path` only when the block ends well."""
+def atomic_write(path: StrPath, *, is_large: bool = False) -> Iterator[BinaryIO]:
+    """Open a binary file that takes the place of `path` only when the block ends well.
+
+    The draft of a file that `is_large` has a fixed name, so that one left by a kill is reused.
+    """
     check_replaceable(Path(path))
     target = Path(os.path.realpath(path))  # write through a link, not over it
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    token = f"{zlib.crc32(os.fsencode(target.name)):x}" if is_large else secrets.token_hex(8)
+    draft = target.with_name(f".{token}.part")
     try:
+        if is_large:
+            draft.unlink(missing_ok=True)
         with draft.open("xb") as file:
             inherit_access(target, draft)
             yield file

@@ -3,8 +3,9 @@
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from numbers import Number
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -84,13 +85,30 @@ def load_image(image: ImageLike) -> NDArray[np.uint8]:
         ):
             return load_image(name)  # not decoded yet, so it can get all that a file gets
         with _reading(name or "the Pillow image"):
-            _check_size(*image.size)
+            check_size(*image.size)
             return _from_pillow(ImageOps.exif_transpose(image))
     try:
         pixels = np.asarray(image)
     except (ValueError, TypeError) as error:
         raise InputError(f"the image is not a rectangular array: {error}") from error
     return _from_array(pixels)
+
+
+def is_one_image(value: Any) -> bool:
+    """Whether this is for `load_image`, as opposed to a collection of such things."""
+    if isinstance(value, str | os.PathLike | bytes | bytearray | Image.Image):
+        return True
+    if not isinstance(value, list | tuple):
+        if hasattr(value, "__array__") and np.asarray(value).dtype.kind not in "OU":
+            return np.ndim(value) != 4
+        return not isinstance(value, Iterable)
+    # Nested lists of numbers are one image, and so is a list of its rows.
+    depth, first = 0, value
+    while isinstance(first, list | tuple) and first:
+        depth, first = depth + 1, first[0]
+    shape = np.shape(first) if isinstance(first, np.ndarray) else ()
+    is_row = len(shape) == 1 or (len(shape) == 2 and shape[1] <= 4)
+    return depth + len(shape) < 4 and (isinstance(first, Number | np.bool_) or is_row)
 
 
 def read_header(path: StrPath) -> ImageHeader:
@@ -143,6 +161,9 @@ def _reading(name: StrPath) -> Iterator[None]:
         yield
     except UnidentifiedImageError as error:
         raise InputError(f"{name}: not an image in one of {', '.join(_FORMATS)}") from error
+    except NotADirectoryError as error:  # a dataset's name for a frame, such as clip.mp4/000001.jpg
+        advice = "if it is a video's frame, write the frames to img1/ with dpm.extract_frames"
+        raise InputError(f"{name}: no such file; {advice}") from error
     except Image.DecompressionBombError as error:
         raise InputError(f"{name}: more than the limit of {MAX_PIXELS:,} pixels") from error
     except InputError as error:
@@ -155,7 +176,7 @@ def _reading(name: StrPath) -> Iterator[None]:
 def _open(file: BinaryIO) -> Image.Image:
     # Given a name instead of a file, Pillow would map a turned TIFF to memory in the wrong shape.
     opened = Image.open(file, formats=_FORMATS)
-    _check_size(*opened.size)
+    check_size(*opened.size)
     return opened
 
 
@@ -196,7 +217,8 @@ def _has_late_metadata(file: BinaryIO) -> bool:
     return False
 
 
-def _check_size(width: int, height: int) -> None:
+def check_size(width: int, height: int) -> None:
+    """Refuse a picture of more than `MAX_PIXELS`."""
     if width * height > MAX_PIXELS:
         raise InputError(f"{width} x {height} is more than the limit of {MAX_PIXELS:,} pixels")
 
@@ -222,7 +244,7 @@ def _from_array(pixels: NDArray) -> NDArray[np.uint8]:
         raise InputError(
             f"an image array has shape (H, W), (H, W, 3) or (H, W, 4), not {pixels.shape}"
         )
-    _check_size(pixels.shape[1], pixels.shape[0])
+    check_size(pixels.shape[1], pixels.shape[0])
     if pixels.size == 0:
         return np.zeros((*pixels.shape[:2], 3), np.uint8)
     if pixels.dtype != np.uint8:

@@ -11,7 +11,7 @@ from dpm.errors import InputError
 from dpm.io.documents import parse_each, read_json
 from dpm.io.fields import finite_number, from_xywh, whole_number
 from dpm.io.files import atomic_write
-from dpm.results.records import Entry, ImageResult
+from dpm.results.records import Entry, ImageResult, image_key
 
 
 def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, int]) -> None:
@@ -20,10 +20,12 @@ def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, in
         file.write(b"[")
         separator = "\n"
         for result in results:
+            moment = {"frame": result.frame, "time": result.time} if result.frame else {}
             for label, confidence, box in result.rows():
                 entry = {
                     "image_id": result.id,
                     "file_name": result.name,
+                    **moment,
                     "category_id": label_ids[label],
                     "label": label,
                     "bbox": to_xywh(box),
@@ -43,7 +45,7 @@ def read(path: Path, dataset: Dataset) -> Iterator[Entry]:
     def parse(entry: dict[str, Any]) -> Entry:
         name, label = entry.get("file_name"), entry.get("label") or entry.get("category_name")
         return (
-            ("name", str(name)) if name else ("id", str(entry["image_id"])),
+            image_key(name, entry.get("frame"), entry),
             label.strip()
             if isinstance(label, str)
             else ("category", whole_number(entry["category_id"])),

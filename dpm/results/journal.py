@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from dpm.boxes.detections import Detections
@@ -13,7 +14,7 @@ _VERSION = 1
 
 
 class Journal:
-    """A hidden file beside `output`, with a line of JSON for each finished image.
+    """A hidden file beside `output`, with a line of JSON for each finished image or frame.
 
     It is picked up only by a run with the same `settings`, and only for images that have not
     changed since. Use it in a `with` block: it is deleted when the block ends well.
@@ -27,7 +28,7 @@ class Journal:
         self._file = self.path.open("a+b")
         if output.is_file():
             shutil.copymode(output, self.path)  # private results stay private on the way
-        self._offsets: dict[bytes, int] = {}
+        self._offsets: dict[bytes, tuple[int, int]] = {}  # of the first and last line of a key
         self._scan()
 
     def __enter__(self) -> "Journal":
@@ -41,19 +42,41 @@ class Journal:
             for journal in self.path.parent.glob(f"{self._prefix}*.journal"):
                 journal.unlink(missing_ok=True)
 
-    def add(self, key: bytes, size: tuple[int, int], found: Detections) -> None:
-        """Record an image's size, and the boxes, confidences and labels found in it."""
-        content = size, found.xyxy.tolist(), found.confidence.tolist(), found.label.tolist()
+    def add(
+        self,
+        key: bytes,
+        size: tuple[int, int],
+        found: Detections,
+        moment: tuple[int, float] | None = None,
+    ) -> None:
+        """Record an image's size and detections. A video's frames share a key.
+
+        A frame also has its number and time as `moment`, and keeps its parts for drawing.
+        """
+        content = [size, found.xyxy.tolist(), found.confidence.tolist(), found.label.tolist()]
+        content += [*moment, found.parts.round(1).tolist() or None] if moment else []
         line = b"%s %s\n" % (key, json.dumps(content).encode())
+        self._file.seek(0, os.SEEK_END)
         self._file.write(line)
         self._file.flush()
-        self._offsets[key] = self._file.tell() - len(line)
+        self._index(key, self._file.tell() - len(line))
+
+    def frames(self, key: bytes) -> Iterator[tuple[tuple[int, int], Detections, int, float]]:
+        """The size, detections, number and time of each frame so far, read one at a time."""
+        at, last = self._offsets.get(key, (1, 0))
+        while at <= last:
+            self._file.seek(at)
+            line = self._file.readline()
+            at += len(line)
+            if line.startswith(key + b" "):
+                size, xyxy, confidence, label, number, time, parts = json.loads(line[len(key) :])
+                yield tuple(size), Detections(xyxy, confidence, label, parts=parts), number, time
 
     def __contains__(self, key: bytes) -> bool:
         return key in self._offsets
 
     def __getitem__(self, key: bytes) -> tuple[tuple[int, int], Detections]:
-        self._file.seek(self._offsets[key])
+        self._file.seek(self._offsets[key][1])
         size, *columns = json.loads(self._file.readline().partition(b" ")[2])
         return (size[0], size[1]), Detections(*columns)
 
@@ -66,6 +89,9 @@ class Journal:
             return b"absent"
         identity = ascii((str(image.absolute()), status.st_size, status.st_mtime_ns))
         return _digest(identity.encode()).encode()
+
+    def _index(self, key: bytes, offset: int) -> None:
+        self._offsets[key] = self._offsets.get(key, (offset, offset))[0], offset
 
     def _scan(self) -> None:
         """Index the whole lines, and cut off one that a kill left unfinished."""
@@ -80,7 +106,7 @@ class Journal:
             key, _, content = line.partition(b" ")
             if not content.endswith(b"]\n") or b"\0" in line:
                 break
-            self._offsets[key] = end
+            self._index(key, end)
             end += len(line)
         self._file.truncate(end)
         self._file.seek(end)

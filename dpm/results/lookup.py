@@ -4,6 +4,7 @@ import filecmp
 import os
 import unicodedata
 from collections.abc import Collection, Hashable, Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,11 +43,15 @@ class Lookup:
         """The position in the dataset of each key of one file, or None for another image."""
         texts = [text for kind, text in keys if kind == "either"]
         as_names, as_ids = (sum(bool(f(t)) for t in texts) for f in (self.knows, self._with_id))
+        sequences = {text.rpartition("/")[0] for kind, text in keys if kind == "frame"}
         found: dict[ImageKey, int | None] = {}
         named: dict[int, dict[ImageKey, tuple[int, int]]] = {}
         for key in keys:
             kind, text = key
             found[key] = None
+            if kind == "frame":
+                found[key] = self._frame(text, is_alone=len(sequences) == 1)
+                continue
             if kind == "id" or (kind == "either" and as_ids > as_names):
                 if positions := self._with_id(text):
                     found[key] = _only(positions, text)
@@ -68,6 +73,23 @@ class Lookup:
         """Whether any image has this file name or stem."""
         last = _plain(name).rpartition("/")[2]
         return last in self._paths or last in self._stems or _stem(last) in self._stems
+
+    def _frame(self, text: str, is_alone: bool) -> int | None:
+        """Frames are named by their number. One sequence on each side need not agree in name."""
+        sequence, _, number = text.rpartition("/")
+        positions = self._numbers.get(int(number), [])
+        if not (is_alone and len(self._folders) == 1):
+            name = sequence.rpartition("/")[2]
+            positions = [
+                p for p in positions if name in self._folders[self._dataset[p].path.parent]
+            ]
+        return _only(positions, text) if positions else None
+
+    @cached_property
+    def _folders(self) -> dict[Path, tuple[str, ...]]:
+        """What each folder or video of the dataset may be called."""
+        folders = {image.path.parent for image in self._dataset}
+        return {folder: (folder.name, folder.stem, folder.parent.name) for folder in folders}
 
     def _with_id(self, text: str) -> list[int]:
         """The images with this id, where 13 and `000013` are the same."""

@@ -1,5 +1,6 @@
 """Reading any detector's results, for the images of a dataset."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import chain
@@ -11,12 +12,13 @@ import numpy as np
 from dpm.arguments import check_choice
 from dpm.boxes.detections import Detections
 from dpm.datasets import Dataset
-from dpm.datasets.reading import check_in_pixels
+from dpm.datasets.mot import is_mot_file
+from dpm.datasets.reading import check_in_pixels, starts_like
 from dpm.datasets.yolo_text import CLASS_LIST
 from dpm.errors import InputError, some, warn
 from dpm.io.documents import collector_paused, reading
 from dpm.io.files import StrPath
-from dpm.results import coco, spreadsheet, voc, yolo
+from dpm.results import coco, mot, spreadsheet, voc, yolo
 from dpm.results.column_order import likelier_order
 from dpm.results.lookup import Lookup
 from dpm.results.numbering import Numbering, labels_of
@@ -44,7 +46,7 @@ def read_results(
     """Read any detector's results. Detections in other images give an `InputWarning`.
 
     Args:
-        path: A COCO JSON, CSV or VOC text file, or a folder of VOC or YOLO text files.
+        path: A COCO JSON, CSV, VOC or MOT file, or a folder of VOC, YOLO or MOT text files.
         dataset: The images that they are about.
         class_numbers: What the file's class numbers mean, where that is in doubt: the
             `"dataset"`'s own, its classes in order `"from-0"` or `"from-1"`, or `"coco"`'s ids.
@@ -92,6 +94,15 @@ def read_results(
     if not is_yolo:
         with reading(path):
             check_in_pixels(found.xyxy for found in detections)
+    numbered = [int(text.rpartition("/")[2]) for kind, text in positions if kind == "frame"]
+    step = math.gcd(*(number - 1 for number in numbered))
+    if (
+        step > 1
+        and len(numbered) >= 5
+        and dataset.format == "mot"
+        and len(dataset.every(step)) < len(dataset)
+    ):
+        warn(f"{path}: has detections in one frame of {step} only; see `every`")
     if order := likelier_order(dataset, detections, is_yolo):
         warn(f"{path}: check the order of its columns; far more boxes would be right if {order}")
     return Results(detections, elsewhere)
@@ -114,13 +125,23 @@ def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[Entry], bool]:
     if not path.is_dir():
         if path.suffix.lower() not in _READERS:
             raise InputError(f"{path}: results are a folder or end in {', '.join(_READERS)}")
+        if _is_mot(path, dataset):
+            return mot.read(path, dataset), False
         return _READERS[path.suffix.lower()](path, dataset), False
     texts = sorted(filter(Path.is_file, path.rglob("*.[tT][xX][tT]")))
     hidden = (f for f in texts if any(part[0] == "." for part in f.relative_to(path).parts))
     left_out = {*hidden, *(file for file in texts if file.name.lower() == CLASS_LIST)}
     if not (files := [file for file in texts if file not in left_out]):
-        raise InputError(f"{path}: no VOC or YOLO text files in this folder")
+        raise InputError(f"{path}: no VOC, YOLO or MOT text files in this folder")
+    if any(_is_mot(file, dataset) for file in files[:20]):
+        files = [file for file in files if file.name not in ("gt.txt", "labels.txt")]
+        return chain.from_iterable(mot.read(file, dataset) for file in files), False
     knows = Lookup(dataset).knows
     if (path / CLASS_LIST).exists() or any(knows(f.stem) for f in files if not voc.is_named(f)):
         return yolo.read(path, files), True
     return chain.from_iterable(voc.read(file, dataset, len(files) == 1) for file in files), False
+
+
+def _is_mot(file: Path, dataset: Dataset) -> bool:
+    with_spaces = dataset.format == "mot" and starts_like(file, rb"\A\d+([ \t]+[-+.\deE]+){6}")
+    return file.suffix.lower() == ".txt" and (with_spaces or is_mot_file(file))

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
 from dpm.datasets import Dataset
@@ -12,13 +13,13 @@ from dpm.errors import InputError
 from dpm.io.documents import parse_each, read_text, reading
 from dpm.io.fields import corners, finite_number, from_xywh, whole_number
 from dpm.io.files import atomic_write
-from dpm.results.records import ClassNumber, Entry, ImageResult
+from dpm.results.records import ClassNumber, Entry, ImageResult, image_key
 
 _CORNERS = ("x1", "y1", "x2", "y2")
 _CORNER_AND_SIZE = ("x", "y", "width", "height")
 _HEADER = ("file_name", "image_id", "label", "category_id", "confidence", *_CORNERS)
 _SPELLINGS = {
-    **{column.replace("_", ""): column for column in (*_HEADER, *_CORNER_AND_SIZE)},
+    **{column.replace("_", ""): column for column in (*_HEADER, *_CORNER_AND_SIZE, "frame")},
     **dict(zip(("xmin", "ymin", "xmax", "ymax"), _CORNERS, strict=True)),
     **dict.fromkeys(("file", "image", "imagename", "imagepath", "path"), "file_name"),
     **dict.fromkeys(("class", "classname", "category", "name"), "label"),
@@ -35,12 +36,17 @@ def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, in
     with atomic_write(path) as file:
         text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
         writer = csv.writer(text)
-        writer.writerow(_HEADER)
-        for result in results:
+        first = list(islice(results := iter(results), 1))
+        has_frames = any(result.frame for result in first)
+        writer.writerow((*_HEADER, *(("frame", "time") if has_frames else ())))
+        for result in chain(first, results):
+            if result.frame and not has_frames:
+                raise InputError(f"{path}: give the frames of videos before any photos")
+            moment = (result.frame, result.time) if has_frames else ()
             image = _as_text(result.name), _as_text(str(result.id))
             for label, confidence, box in result.rows():
                 numbers = label_ids[label], confidence, *(round(value, 4) for value in box)
-                writer.writerow((*image, _as_text(label), *numbers))
+                writer.writerow((*image, _as_text(label), *numbers, *moment))
         text.detach()
 
 
@@ -111,7 +117,7 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
                 header = next(csv.reader([line], delimiter=delimiter))
             names = set(_columns(header))
             has_box = names >= set(_CORNERS) or names >= set(_CORNER_AND_SIZE)
-            if has_box and "confidence" in names and names & {"file_name", "image_id"}:
+            if has_box and "confidence" in names and names & {"file_name", "image_id", "frame"}:
                 return number, delimiter, header
     raise InputError(
         f"{path}: no header with the columns file_name (or image_id), confidence, x1, y1, x2, y2"
@@ -126,7 +132,8 @@ def _entry(row: dict[str, str], delimiter: str, dataset: Dataset) -> Entry:
         return text.replace(",", ".").replace("\N{MINUS SIGN}", "-")
 
     name, label = _from_text(row.get("file_name", "")), _from_text(row.get("label", ""))
-    if not (name or row.get("image_id")):
+    row["image_id"] = _from_text(row.get("image_id", ""))
+    if not (name or row["image_id"] or row.get("frame")):
         raise InputError("the row names no image")
     known: str | ClassNumber = label
     if label.isdecimal() and label not in dataset.label_ids:
@@ -135,7 +142,7 @@ def _entry(row: dict[str, str], delimiter: str, dataset: Dataset) -> Entry:
         known = "category", whole_number(row["category_id"])
     has_corners = "x2" in row and "x1" in row
     return (
-        ("name", name) if name else ("id", _from_text(row["image_id"])),
+        image_key(name, row.get("frame"), row),
         known,
         finite_number(number("confidence")),
         corners(map(number, _CORNERS)) if has_corners else from_xywh(map(number, _CORNER_AND_SIZE)),

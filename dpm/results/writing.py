@@ -1,56 +1,119 @@
 """Writing detections in any of the formats."""
 
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, islice
+from pathlib import Path, PurePosixPath
+from typing import Any
 
+from dpm.boxes.detections import Detections
+from dpm.datasets import AnnotatedImage
 from dpm.datasets.coco import is_annotation_file
+from dpm.datasets.labels import number_labels
 from dpm.errors import InputError
 from dpm.io.files import StrPath
-from dpm.results import coco, spreadsheet, voc, yolo
+from dpm.io.images import read_header
+from dpm.io.naming import distinct_numbers, distinct_stems, relative_names
+from dpm.io.video import is_video_name
+from dpm.results import coco, mot, spreadsheet, voc, yolo
 from dpm.results.records import ImageResult
 
-_WRITERS = {"coco": coco.write, "csv": spreadsheet.write, "voc": voc.write, "yolo": yolo.write}
+_FORMATS = {"coco": coco, "csv": spreadsheet, "voc": voc, "yolo": yolo, "mot": mot}
 _BY_SUFFIX = {".json": "coco", ".csv": "csv", ".txt": "voc"}
-RESULT_FORMATS = tuple(_WRITERS)
+RESULT_FORMATS = tuple(_FORMATS)
+
+Image = StrPath | AnnotatedImage
 
 
 def write_results(
-    results: Iterable[ImageResult],
+    results: Mapping[Any, Detections] | Iterable[tuple[Image, Detections]] | Iterable[ImageResult],
     path: StrPath,
-    label_ids: Mapping[str, int],
+    label_ids: Mapping[str, int] | None = None,
     format: str | None = None,
 ) -> None:
-    """Write results as they arrive, in constant memory. Each file appears whole or not at all.
+    """Write detections as `dpm detect --out` does. Each file appears whole or not at all.
 
-    `label_ids` numbers every label that can occur. A path that ends in `.json`, `.csv` or `.txt`
-    needs no `format`; `"voc"` and `"yolo"` fill a folder.
+    Args:
+        results: Each image's path, or its `AnnotatedImage`, with its detections: as pairs or as a
+            mapping. Or `ImageResult`s, which with `label_ids` are written in constant memory.
+        path: The file, or the folder for a format that has several.
+        label_ids: The number of every label that can occur, such as a dataset's `label_ids`. By
+            default COCO's if all labels are among VOC's twenty, or else 1, 2, 3 and so on.
+        format: `"coco"`, `"csv"`, `"voc"`, `"yolo"` or `"mot"`. A path that ends in `.json`,
+            `.csv` or `.txt` needs none: the last is MOT for a video, and otherwise VOC.
+
+    Raises:
+        InputError: The format cannot hold these results, or would replace annotations.
+
+    Example:
+        >>> import pathlib, tempfile
+        >>> found = Detections([[0, 0, 4, 4]], [0.9], "cat")
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     write_results({"a.jpg": found}, path := pathlib.Path(folder, "cat.txt"))
+        ...     path.read_text().split()
+        ['a', '0.9', '1', '1', '4', '4']
     """
+    given: Any = iter(results.items() if isinstance(results, Mapping) else results)
+    first = list(islice(given, 1))
+    is_ready = all(isinstance(each, ImageResult) for each in first)
+    stream: Iterable[ImageResult]
+    stream = chain(first, given) if is_ready else _named([*first, *given], format == "yolo")
+    known = first
+    if label_ids is None or not is_ready:
+        stream = known = list(stream)
+    if label_ids is None:
+        labels = chain.from_iterable(each.detections.classes for each in known)
+        label_ids = number_labels(list(map(str, labels)))
+    names = list(dict.fromkeys(each.name for each in known))
+    if not is_ready:
+        result_files(Path(path), format, label_ids, names)
 
     def checked(result: ImageResult) -> ImageResult:
         if unknown := {*map(str, result.detections.label.tolist())} - label_ids.keys():
             raise InputError(f"label_ids has no number for {min(unknown)!r}")
         return result
 
-    _WRITERS[_format(Path(path), format)](map(checked, results), Path(path), label_ids)
+    _FORMATS[_format(Path(path), format, names)].write(map(checked, stream), Path(path), label_ids)
 
 
 def result_files(
-    path: Path, format: str | None, labels: Iterable[str], stems: Iterable[str]
+    path: Path, format: str | None, labels: Iterable[str], names: Sequence[str]
 ) -> list[Path]:
     """The files that `write_results` would write. Replacing annotations is an error."""
-    format = _format(path, format)
+    format = _format(path, format, names)
+    if format == "mot":
+        return mot.files(path, labels, names)
     if format == "yolo":
-        return yolo.files(path, labels, stems)
+        return yolo.files(path, labels, distinct_stems(names))
     files = list(voc.files(path, labels).values()) if format == "voc" else [path]
     if annotated := list(filter(is_annotation_file, files)):
         raise InputError(f"{annotated[0]}: holds annotations; will not replace them with results")
     return files
 
 
-def _format(path: Path, format: str | None) -> str:
-    format = format or _BY_SUFFIX.get(path.suffix.lower())
-    if format is None or format not in _WRITERS:
+def _named(pairs: list[tuple[Image, Detections]], needs_sizes: bool) -> list[ImageResult]:
+    paths = [i.path if isinstance(i, AnnotatedImage) else Path(i) for i, _ in pairs]
+    names = relative_names(paths)
+    ids = distinct_numbers(PurePosixPath(name).stem for name in names)
+    results = []
+    for (image, found), name, stem, id in zip(
+        pairs, names, distinct_stems(names), ids, strict=True
+    ):
+        if isinstance(image, AnnotatedImage):
+            results.append(ImageResult(name, stem, image.id, image.size, found))
+        else:
+            size = read_header(image).size if needs_sizes else (0, 0)
+            results.append(ImageResult(name, stem, id, size, found))
+    return results
+
+
+def _format(path: Path, format: str | None, names: Iterable[str]) -> str:
+    has_video = any(map(is_video_name, names))
+    by_suffix = _BY_SUFFIX | ({".txt": "mot"} if has_video else {})
+    format = format or by_suffix.get(path.suffix.lower())
+    if format is None or format not in _FORMATS:
         raise InputError(
-            f"{path}: end the name in .json, .csv or .txt, or give a format: {', '.join(_WRITERS)}"
+            f"{path}: end the name in .json, .csv or .txt, or give `format`: {', '.join(_FORMATS)}"
         )
+    if has_video and format in ("voc", "yolo"):
+        raise InputError(f"{path}: a video's results are coco, csv or mot, and not {format}")
     return format

@@ -1,4 +1,4 @@
-"""Mean AP at an IoU of 0.5 by another library, which is all that this imports.
+"""COCO's mean AP by another library, which is all that this imports.
 
 python -m tests.benchmarks.coco_peers PEER ANNOTATIONS RESULTS
 """
@@ -10,7 +10,7 @@ def mean_ap(load, evaluator, annotations, results):
     truth = load(annotations)
     job = evaluator(truth, truth.loadRes(results), "bbox")
     settings = job.params
-    settings.iouThrs, settings.maxDets = settings.iouThrs[:1], [100]
+    settings.maxDets = [100]
     settings.areaRng, settings.areaRngLbl = settings.areaRng[:1], settings.areaRngLbl[:1]
     job.evaluate()
     job.accumulate()

@@ -3,7 +3,7 @@
 python -m tests.benchmarks.datasets DATA
 
 Annotations and detections are random, on links to one photo of DATA. The peers, pycocotools and
-faster-coco-eval, are set to the same job: every class at one IoU, with no ranges of size.
+faster-coco-eval, are set to the same job: every class at COCO's ten IoUs, with no ranges of size.
 """
 
 import io
@@ -127,7 +127,7 @@ def growth_table(usual, tenfold):
 def our_mean_ap(truth, results):
     dataset = dpm.load_dataset(truth)
     evaluations = dpm.evaluate_labels(dataset, dpm.read_results(results, dataset).detections)
-    return np.mean([each.ap for each in evaluations.values()])
+    return np.mean([each.coco_ap for each in evaluations.values()])
 
 
 def python(*arguments):

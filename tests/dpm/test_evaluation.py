@@ -13,7 +13,7 @@ from dpm import AnnotatedImage, Annotation
 from dpm.boxes import area, intersection, iou
 from dpm.boxes.detections import Detections
 from dpm.datasets import ANY_LABEL
-from dpm.evaluation import Evaluation, match_boxes, plot_precision_recall
+from dpm.evaluation import Evaluation, match_boxes, mean_ap, plot_precision_recall
 from dpm.results import ImageResult, write_results
 
 
@@ -200,3 +200,52 @@ def test_an_image_without_objects_may_be_built_from_empty_lists():
     empty = AnnotatedImage("b.jpg", 2, (500, 500), *[np.array([])] * 5)
     found = [Detections([square(0)], [2], "cat"), Detections([square(0)], [1], "cat")]
     assert dpm.evaluate([empty, image_with(Annotation("cat", square(0)))], found, "cat").ap == 0.5
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_coco_ap_agrees_with_pycocotools(tmp_path, seed):
+    """With crowds, objects that overlap, equal scores, and more than 100 boxes in an image."""
+    random, images, found = np.random.default_rng(seed), [], []
+    Image.new("L", (99, 99)).save(tmp_path / "a.png")
+    for id in range(6):
+        corners = random.integers(0, 12, (random.integers(1, 9), 2))
+        boxes = np.hstack([corners, corners + random.integers(20, 30, corners.shape)])
+        labels = random.choice(["a", "b"], len(boxes))
+        objects = map(Annotation, labels, boxes, [False] * 9, random.random(9) < 0.15)
+        images.append(AnnotatedImage.of(tmp_path / "a.png", id, (99, 99), objects))
+        rows = random.integers(len(boxes), size=random.choice([0, 9, 300]))
+        near = boxes[rows] + random.integers(-3, 4, (len(rows), 4))
+        found.append(Detections(near, random.random(len(rows)).round(2), labels[rows]))
+    dpm.write_dataset(images, tmp_path / "set")
+    dataset = dpm.load_dataset(tmp_path / "set")
+    write_results(zip(dataset, found, strict=True), tmp_path / "found.json", dataset.label_ids)
+    truth = COCO(dataset.files[0])
+    theirs = COCOeval(truth, truth.loadRes(str(tmp_path / "found.json")), "bbox")
+    theirs.evaluate()
+    theirs.accumulate()
+    ours = [each.coco_ap for each in dpm.evaluate_labels(dataset, found).values()]
+    assert ours == pytest.approx(theirs.eval["precision"][..., 0, -1].mean(axis=(0, 1)), abs=1e-9)
+
+
+def test_the_figures_at_a_threshold():
+    cats = [Annotation("cat", square(x)) for x in (0, 20, 40)]
+    dataset = [image_with(*cats, Annotation("cat", square(60), difficult=True)), image_with()]
+    first = Detections([square(x) for x in (0, 60, 80, 20, 90)], [0.9, 0.8, 0.7, 0.6, 0.6])
+    result = dpm.evaluate(dataset, [first, Detections([square(0)], [0.5])], "cat")
+    assert result.at(0.7) == pytest.approx((0.7, 1 / 2, 1 / 3, 2 / 5, 1 / 2))
+    assert result.at(0) == pytest.approx((0, 2 / 5, 2 / 3, 1 / 2, 1))
+    assert result.where_present().at(0.9).count_error == 2
+    assert result.best_f1() == pytest.approx((0.6, 1 / 2, 2 / 3, 4 / 7, 1 / 2))
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(-1, 1)), min_size=1))
+def test_no_threshold_beats_the_best_f1(rows):
+    confidence, outcome = zip(*rows, strict=True)
+    result = Evaluation.of(confidence, outcome, [len(rows)], [outcome.count(1) + 1])
+    assert result.best_f1().f1 == max(result.at(threshold).f1 for threshold in range(7))
+
+
+def test_the_mean_leaves_out_classes_without_objects():
+    objects = Annotation("a", square(0)), Annotation("b", square(20))
+    dataset = dpm.Dataset([image_with(*objects)], {"a": 1, "b": 2, "c": 3})
+    assert mean_ap(dpm.evaluate_labels(dataset, [Detections([square(0)], [1], "a")])) == 0.5

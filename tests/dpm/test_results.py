@@ -161,16 +161,6 @@ def test_memory_does_not_grow_with_the_results(tmp_path, format):
     assert peak < (tmp_path / "r.txt").stat().st_size / 4
 
 
-def test_supervision_takes_our_arrays():
-    import supervision
-
-    found = Detections([[1, 2, 30, 40]], [0.9], "person")
-    theirs = supervision.Detections(
-        found.xyxy, confidence=found.confidence, data={"class_name": found.label}
-    )
-    assert theirs.box_area.tolist() == [29 * 38]
-
-
 @pytest.mark.parametrize("format", TARGETS)
 @settings(max_examples=80)
 @given(choices=st.data())

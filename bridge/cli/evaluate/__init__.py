@@ -1,5 +1,6 @@
 """`dpm evaluate`: score detectors, or a results file, against a dataset."""
 
+import math
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,6 +13,7 @@ from bridge.cli.evaluate.models import score_models
 from bridge.cli.evaluate.results_file import score_file
 from bridge.cli.evaluate.table import score_table
 from bridge.methods import DEFAULT_METHOD, METHODS
+from dpm.arguments import check_number
 from dpm.evaluation.plot import plot_format, plot_precision_recall
 from dpm.io.outputs import check_outputs
 from dpm.results.numbering import Numbering
@@ -46,7 +48,13 @@ _DETECTOR_OPTIONS = {
     multiple=True,
     help="A class of the dataset to score.  [default: the models' own; all for --results]",
 )
+@click.option(
+    "--min-confidence",
+    type=float,
+    help="The threshold for the @T columns.  [default: the method's own; none for --results]",
+)
 @options.max_detections
+@options.every
 @click.option("--only-present", is_flag=True, help="Score only the images that hold the class.")
 @click.option(
     "--iou",
@@ -68,7 +76,9 @@ def command(
     results: Path | None,
     class_numbers: Numbering | None,
     labels: tuple[str, ...],
+    min_confidence: float | None,
     max_detections: int | None,
+    every: int | None,
     only_present: bool,
     iou: float,
     plot: Path | None,
@@ -77,30 +87,40 @@ def command(
     """Score detections against a dataset of annotated images, by the VOC rules.
 
     AP is all-point average precision, AP11 that of VOC2007, AUC the area under the curve itself,
-    and recall the greatest reached. With several methods, each one's lead over the first comes
-    with a 95% bootstrap interval.
+    recall the greatest reached, and COCO AP the mean over overlaps of 0.5 to 0.95. The columns
+    marked @T are for the detections that reach the threshold T. With several methods, each one's
+    lead over the first comes with a 95% bootstrap interval.
 
     \b
     Examples:
       dpm evaluate VOC2007/ --split test
       dpm evaluate VOC2007/ --split test --method nms --method window --plot curves.png
       dpm evaluate coco/ --results found.json
+      dpm evaluate MOT17/train/ --every 10
     """
     options.need("--out", detection["out"], format=detection["format"])
     options.need("--results", results, class_numbers=class_numbers)
     if plot:
         plot_format(plot)  # refuse a wrong name before the long part
+    if min_confidence is not None:
+        check_number(min_confidence, "min_confidence", -math.inf, math.inf)
     dataset = dpm.load_dataset(dataset_path, split)
+    dataset = dataset.every(every) if every else dataset
     inputs = [*dataset.files, *(image.path for image in dataset), *detection["model_names"]]
     check_outputs([plot] if plot else [], inputs)
     if results:
         _refuse_detector_options(click.get_current_context())
         evaluations = score_file(dataset, results, labels, iou, max_detections, class_numbers)
+        thresholds = dict.fromkeys(evaluations, -math.inf)
     else:
-        evaluations = score_models(dataset, inputs, labels, iou, max_detections, **detection)
+        evaluations, thresholds = score_models(
+            dataset, inputs, labels, iou, max_detections, **detection
+        )
+    if min_confidence is not None:
+        thresholds = dict.fromkeys(evaluations, min_confidence)
     if only_present:
         evaluations = {row: each.where_present() for row, each in evaluations.items()}
-    click.echo(score_table(evaluations, only_present))
+    click.echo(score_table(evaluations, thresholds))
     if plot:
         plot_precision_recall({str(row): each for row, each in evaluations.items()}, plot)
 

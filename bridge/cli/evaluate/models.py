@@ -16,6 +16,7 @@ from dpm.errors import some
 from dpm.evaluation import Evaluator
 from dpm.io.naming import distinct_stems, relative_names
 from dpm.io.outputs import check_outputs
+from dpm.io.video import with_frames_decoded
 from dpm.parallel import threads_per_image
 from dpm.results import ImageResult, result_files, write_results
 
@@ -34,8 +35,11 @@ def score_models(
     workers: int | None,
     scheduler: str | None,
     **sizes: float | None,
-) -> dict[Row, dpm.Evaluation]:
-    """A row for each model and method. With `out`, the detections are written too."""
+) -> tuple[dict[Row, dpm.Evaluation], dict[Row, float]]:
+    """A row for each model and method, and its default threshold.
+
+    With `out`, the detections are written too.
+    """
     model_names = tuple(dict.fromkeys(model_names))
     models = dict(zip(_short_names(model_names), map(as_model, model_names), strict=True))
     methods = tuple(dict.fromkeys(methods))
@@ -55,24 +59,27 @@ def score_models(
         if theirs
     }
     note_reduced(models.values(), {i.path.name: i.size for i in dataset}, sizes["min_size"])
-    paths = [image.path for image in dataset]
-    if missing := [path for path in paths if not path.is_file()]:
+    if missing := dataset.missing_images():
         raise dpm.InputError(f"{missing[0]}: no such image ({len(missing):,} missing in all)")
+    thresholds: dict[Row, float] = {}
 
     def detect() -> Iterator[list[dpm.Detections]]:
-        stream = dpm.parallel_map(comparison.detect, paths, workers=workers, scheduler=scheduler)
-        for every in progress(stream, len(paths), "Detecting"):
-            findings = list(compress(every, scored))
+        images = with_frames_decoded(image.path for image in dataset)
+        stream = dpm.parallel_map(comparison.detect, images, workers=workers, scheduler=scheduler)
+        for every in progress(stream, len(dataset), "Detecting"):
+            findings, least = zip(*compress(every, scored), strict=True)
+            thresholds.update(zip(evaluators, least, strict=True))
             for evaluator, found in zip(evaluators.values(), findings, strict=True):
                 evaluator.add(found)
-            yield findings
+            yield list(findings)
 
     if out:
         _write(dataset, detect(), [row.label for row in evaluators], out, format, inputs)
     else:
         for _ in detect():
             pass
-    return {row: each for row in evaluators for each in evaluators[row].results().values()}
+    scores = {row: each for row in evaluators for each in evaluators[row].results().values()}
+    return scores, thresholds
 
 
 def _classes(
@@ -114,9 +121,10 @@ def _write(
         raise click.UsageError("--out takes one method, and one model for each label")
     names = relative_names(image.path for image in dataset)
     stems = distinct_stems(names)
+    format = format or ("mot" if dataset.format == "mot" and out.suffix == ".txt" else None)
     # A VOC file for a class that was not searched would say that nothing was found.
     label_ids = {k: v for k, v in dataset.label_ids.items() if k in labels or format == "yolo"}
-    check_outputs(result_files(out, format, label_ids, stems), inputs)
+    check_outputs(result_files(out, format, label_ids, names), inputs)
 
     def results() -> Iterator[ImageResult]:
         for findings, image, name, stem in zip(stream, dataset, names, stems, strict=True):

@@ -25,7 +25,7 @@ def score_file(
     if len(wanted) == len(named) == len(foreign) == 1:  # as for a model with another name
         labels = dict.fromkeys(foreign, dataset.find_label(wanted[0]))
         note(f"{path}: its only class, {foreign[0]}, is scored as {wanted[0]}")
-    elif "" in named and len(wanted or dataset.labels) > 1:
+    elif "" in named and len(wanted or dataset.labels_with_objects) > 1:
         raise dpm.InputError(f"{path}: does not name its class; give one --label")
     elif not wanted:
         labels = {name: name for name in dataset.labels_with_objects or dataset.labels}

@@ -33,7 +33,7 @@ def test_a_results_file_scores_as_the_model_did(dataset, format):
     [direct] = rows(dataset, "--split", "train", *RING, "--out", out, "--format", format)
     [from_file] = rows(dataset, "--results", out)
     assert (direct["Images"], direct["Objects"], direct["Recall"]) == ("4", "3", "0.667")
-    assert from_file == direct | {"Model": out, "Method": "results"}
+    assert from_file == direct | {"Model": out, "Method": "results", "T": "-inf"}
 
 
 def test_results_keep_the_datasets_ids():

@@ -1,0 +1,150 @@
+"""`dpm detect`: find objects in photos, folders and videos."""
+
+import json
+import os
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import click
+
+import dpm
+from bridge.cli import options
+from bridge.cli.detect.photos import Photos
+from bridge.cli.detect.run import Run
+from bridge.cli.detect.videos import Videos
+from bridge.cli.terminal import echo, note_reduced
+from bridge.methods import DEFAULT_METHOD, METHODS
+from bridge.pipeline import Pipeline, check_region
+from dpm.datasets.labels import number_labels
+from dpm.figures.drawing import check_drawn
+from dpm.io.folders import SKIP_MARKER
+from dpm.io.naming import relative_names
+from dpm.io.outputs import check_outputs
+from dpm.io.video import is_video, is_video_name
+from dpm.model.npz import fingerprint
+from dpm.parallel import available_cores, threads_per_image
+from dpm.results import result_files, write_results
+from dpm.results.journal import Journal
+
+
+@click.command("detect")
+@click.argument(
+    "paths", metavar="PHOTO_FOLDER_OR_VIDEO...", nargs=-1, required=True, type=options.PATH
+)
+@options.models
+@click.option(
+    "--method",
+    type=click.Choice(list(METHODS)),
+    default=DEFAULT_METHOD,
+    show_default=True,
+    help="How to choose among overlapping candidates.",
+)
+@options.out
+@options.format
+@click.option(
+    "--draw",
+    type=options.PATH,
+    metavar="DIR",
+    help="Write pictures and videos with boxes here. For one video, it may be a .mp4 file.",
+)
+@click.option("--parts", is_flag=True, help="Draw each detection's parts too.")
+@click.option(
+    "--min-confidence",
+    type=float,
+    help="Drop what is less confident; -inf keeps all.  [default: the method's own]",
+)
+@options.max_detections
+@options.every
+@click.option("--region", type=float, nargs=4, metavar="X1 Y1 X2 Y2", help="Search only this box.")
+@options.min_size
+@options.max_size
+@options.workers
+@options.scheduler
+def command(
+    paths: tuple[Path, ...],
+    model_names: tuple[str, ...],
+    out: Path | None,
+    format: str | None,
+    draw: Path | None,
+    parts: bool,
+    every: int | None,
+    region: tuple[float, ...] | None,
+    workers: int | None,
+    scheduler: str | None,
+    **settings: Any,
+) -> None:
+    """Find objects in photos, in folders of photos at any depth, and in videos.
+
+    Without --out, each detection is printed as label, confidence and x1 y1 x2 y2. An image that
+    cannot be read is reported, the rest are still done, and the exit status is 1. If a run with
+    --out is stopped, the same command goes on where it left off.
+
+    \b
+    Examples:
+      dpm detect photo.jpg
+      dpm detect photos/ --out found.json --draw drawn/ --parts
+      dpm detect photos/ --model person --model car --min-size 60 --out found.csv
+      dpm detect clip.mp4 --every 2 --out found.csv --draw boxes.mp4
+    """
+    options.need("--out", out, format=format)
+    options.need("--draw", draw, parts=parts)
+    unreadable: list[dpm.InputError] = []
+    if not (files := dpm.find_images(paths, on_error=unreadable.append)):
+        raise unreadable[0]
+    folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112
+    names = dict(zip(files, relative_names(files, folders), strict=True))
+    clips = [file for file in files if is_video_name(file.name)]
+    images = [file for file in files if not is_video_name(file.name)]
+    options.need("a video", clips, every=every)
+    if draw and is_video(draw) and (images or len(clips) > 1 or draw.suffix.lower() != ".mp4"):
+        raise click.UsageError("--draw takes a folder, or a .mp4 file for one video")
+    check_region(region)
+
+    threads = threads_per_image(len(images), workers, scheduler)
+    workers = workers or (None if scheduler else available_cores())
+    detector = Pipeline(list(dict.fromkeys(model_names)), threads=threads, **settings)
+    run = Run(detector, parts, {"region": region, "workers": workers, "scheduler": scheduler})
+    photos = Photos(run, images, [names[image] for image in images], draw)
+    videos = Videos(run, clips, [names[clip] for clip in clips], draw, every or 1)
+    label_ids = number_labels(detector.labels)
+    pictures = [job.picture for job in (*photos.jobs, *videos.jobs) if job.picture]
+    outputs = result_files(out, format, label_ids, list(names.values())) if out else []
+    check_outputs([*pictures, *outputs], [*files, *model_names])
+    check_drawn(pictures)
+    if draw and images:
+        _hide_from_later_runs(draw, folders)
+
+    for error in unreadable:
+        run.fail(error, "folder")
+    if out is None:
+        photos.show()
+        videos.show()
+    else:
+        with _journal(out, run, settings | {"every": every, "region": region}, draw) as log:
+            photos.fill(log)
+            videos.fill(log)
+            # A mistyped name must not wipe earlier results.
+            if any(key in log for key in (*photos.keys, *videos.keys)):
+                frames = videos.results(log, max(photos.ids, default=0))
+                write_results(chain(frames, photos.results(log)), out, label_ids, format)
+    note_reduced(detector.models, run.sizes, settings["min_size"])
+    if run.done and (out or draw or run.done.total() + run.failed.total() > 1):
+        echo(run.summary(out, draw))
+    if run.failed:
+        raise click.exceptions.Exit(1)
+
+
+def _journal(out: Path, run: Run, settings: dict[str, Any], draw: Path | None) -> Journal:
+    """That of these models and options. Unset ones are left out, so that new ones can be added."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    recipe = list(map(fingerprint, run.detector.models)), given, str(draw), run.parts
+    return Journal(out, json.dumps(recipe, sort_keys=True).encode())
+
+
+def _hide_from_later_runs(draw: Path, folders: list[Path]) -> None:
+    """Mark a new folder of pictures inside an input folder. One with photos stays an input."""
+    if any(draw.resolve().is_relative_to(folder.resolve()) for folder in folders):
+        draw.mkdir(parents=True, exist_ok=True)
+        if not any(draw.iterdir()):
+            (draw / SKIP_MARKER).touch()

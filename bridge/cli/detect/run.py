@@ -1,0 +1,50 @@
+"""What a run of `dpm detect` is given, and what it has found so far."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import dpm
+from bridge.cli.terminal import count, echo, one_line, with_flags
+from bridge.pipeline import Pipeline
+
+
+@dataclass
+class Run:
+    """`spread` holds the `region`, `workers` and `scheduler` of every detection."""
+
+    detector: Pipeline
+    parts: bool
+    spread: dict[str, Any]
+    done: Counter[str] = field(default_factory=Counter)
+    failed: Counter[str] = field(default_factory=Counter)
+    labels: Counter[str] = field(default_factory=Counter)
+    sizes: dict[Path, tuple[int, int]] = field(default_factory=dict)
+
+    def tally(self, found: dpm.Detections, unit: str) -> dpm.Detections:
+        """Count an image's or a frame's detections, and give them back."""
+        self.done[unit] += 1
+        self.labels.update(found.label.tolist())
+        return found
+
+    def fail(self, error: dpm.InputError, unit: str) -> None:
+        """Report an image, a video or a folder that could not be done."""
+        self.failed[unit] += 1
+        echo(f"Error: {with_flags(error)}", err=True)
+
+    def summary(self, out: Path | None, draw: Path | None) -> str:
+        """What was found, what failed, and where the outputs are."""
+        each = ", ".join(f"{number:,} {label}" for label, number in self.labels.most_common())
+        found = count(self.labels.total(), "detection")
+        sentences = [
+            f"{found}{f' ({each})' if len(self.labels) > 1 else ''} in {_listed(self.done)}.",
+            f"{_listed(self.failed)} failed." if self.failed else "",
+            f"Results: {out}" if out else "",
+            f"Pictures: {draw}" if draw else "",
+        ]
+        return "\n".join(map(one_line, filter(None, sentences)))
+
+
+def _listed(counts: Counter[str]) -> str:
+    return " and ".join(count(number, unit) for unit, number in counts.items())

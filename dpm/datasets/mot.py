@@ -1,0 +1,164 @@
+"""MOTChallenge: a sequence's frames in `img1` or in a video, and its boxes in `gt/gt.txt`."""
+
+import configparser
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset, IgnoreRules
+from dpm.datasets.reading import annotate, child, find_split, images_by_stem, starts_like
+from dpm.datasets.yolo_text import read_class_list
+from dpm.errors import InputError, some, warn
+from dpm.io.documents import parse_lines, read_text, reading
+from dpm.io.fields import finite_number, four_numbers, from_xywh, whole_number
+from dpm.io.naming import as_number
+from dpm.io.video import Video, is_video
+
+MAX_FRAMES = 2_000_000
+
+_LABELS = (
+    "pedestrian", "person on vehicle", "car", "bicycle", "motorbike", "non motorized vehicle",
+    "static person", "distractor", "occluder", "occluder on the ground", "occluder full",
+    "reflection", ANY_LABEL,
+)  # fmt: skip
+_DISTRACTORS = ["person on vehicle", "static person", "distractor", "reflection"]
+
+
+def is_mot_file(file: Path) -> bool:
+    """Whether a text file starts with a frame, an id and a box, parted by commas."""
+    return starts_like(file, rb"\A\W*(#.*\s+)*\d+(\.0*)?( *, *[-+.\deE]+){5}")
+
+
+def split_line(line: str) -> tuple[int, list[str]]:
+    """The frame of a line, and its fields from the box on."""
+    frame, *fields = re.split(r"\s*,\s*|\s+", line.rstrip(", "))
+    if len(fields) < 5:
+        raise InputError("expected a frame, an id, a corner, a width and a height")
+    if not 1 <= (number := whole_number(frame)) <= MAX_FRAMES:
+        raise InputError(f"frames are numbered from 1 to at most {MAX_FRAMES:,}, not {number}")
+    return number, fields[1:]
+
+
+def from_mot(fields: Sequence[str], first_pixel: int = 1) -> Sequence[float]:
+    """MOT counts pixels from 1."""
+    x, y, width, height = four_numbers(fields)
+    return from_xywh([x - first_pixel, y - first_pixel, width, height])
+
+
+def recognizes(path: Path) -> bool:
+    """Whether this is a video, a MOT text file, a sequence's folder or a folder of those."""
+    return (
+        is_video(path)
+        or (path.suffix.lower() == ".txt" and is_mot_file(path))
+        or bool(_sequences(path))
+    )
+
+
+def read(path: Path, split: str | None) -> Dataset:
+    """Read all sequences, or the one that `split` names."""
+    sequences = {path.stem: _truth_of(path)} if path.is_file() else _sequences(path)
+    if split is not None:
+        split = find_split(path, split, sequences)
+        sequences = {split: sequences[split]}
+    images: list[AnnotatedImage] = []
+    for name, file in sequences.items():
+        frames = _read_sequence(file, path if is_video(path) else None)
+        images += (replace(f, id=f"{name}/{f.id}") if len(sequences) > 1 else f for f in frames)
+    videos = {image.path.parent for image in images if is_video(image.path.parent)}
+    return Dataset(images, files=[*sequences.values(), *videos])
+
+
+def _sequences(root: Path) -> dict[str, Path]:
+    """Each sequence's ground truth, by its name."""
+    if own := _truth_in(root):
+        return {root.name: own}
+    return {f.name: file for f in sorted(root.glob("[!.]*/")) if (file := _truth_in(f))}
+
+
+def _truth_in(folder: Path) -> Path | None:
+    places = (folder / "gt" / "gt.txt", folder / "gt.txt")
+    return next(filter(is_mot_file, places), None)
+
+
+def _truth_of(file: Path) -> Path:
+    if not is_video(file):
+        return file
+    own = file.with_suffix(".txt")
+    if (
+        truth := own
+        if is_mot_file(own) and not starts_like(own, rb"\A\d+,-1,")
+        else _truth_in(file.parent)
+    ):
+        return truth
+    raise InputError(
+        f"{file}: found no MOT ground truth beside it: {own.name}, gt.txt or gt/gt.txt"
+    )
+
+
+def _read_sequence(file: Path, video: Path | None) -> Iterator[AnnotatedImage]:
+    home = file.parent.parent if file.parent.name == "gt" else file.parent
+    names = read_class_list(child(file.parent, "labels.txt"))  # CVAT's, which counts pixels from 0
+    labels = names or dict(enumerate(_LABELS))
+
+    def parse(line: str) -> tuple[int, Annotation]:
+        frame, fields = split_line(line)
+        # Before 2016, a line ended in three coordinates, and not in a class and a visibility.
+        number = whole_number(fields[5]) if len(fields) in (6, 7) else -1
+        if (label := labels.get(0 if number == -1 else number - 1)) is None:
+            raise InputError(f"class {number} is unknown; list the classes in labels.txt")
+        is_ignored = len(fields) > 4 and finite_number(fields[4]) == 0
+        box = from_mot(fields[:4], 0 if names else 1)
+        return frame, Annotation(label, box, is_ignored, crowd=label == ANY_LABEL)
+
+    objects: dict[int, list[Annotation]] = defaultdict(list)
+    for frame, each in parse_lines(parse, file):
+        objects[frame].append(each)
+    more = ["non motorized vehicle"] if home.name.startswith("MOT20") else []
+    rules = IgnoreRules(lookalikes={"pedestrian": _DISTRACTORS + more})
+    frames = _frames(file, home, video, objects)
+    if lost := sorted(objects.keys() - frames.keys()):
+        warn(f"{file}: left out the annotated frames that have no image: {some(lost)}")
+    for number, (path, size) in frames.items():
+        rows = objects.get(number, ())
+        image = (
+            AnnotatedImage.of(path, number, size, rows) if size else annotate(path, number, rows)
+        )
+        yield replace(image, rules=rules)
+
+
+def _frames(
+    file: Path, home: Path, video: Path | None, objects: dict[int, list[Annotation]]
+) -> dict[int, tuple[Path, tuple[int, int] | None]]:
+    """Each frame's path by its number, and its size if there is no file to read that from."""
+    with reading(home / "seqinfo.ini"):
+        info = _sequence_info(home / "seqinfo.ini")
+        length = min(whole_number(info.get("seqlength", max(objects, default=0))), MAX_FRAMES)
+        stated = [whole_number(info.get(side, 0)) for side in ("imwidth", "imheight")]
+    folder = child(home, info.get("imdir", "img1"), "images") or home
+    if not video and (stems := images_by_stem(folder)):
+        files = {as_number(stem): folder / names[0] for stem, names in stems.items()}
+        if numbered := sorted(filter(None, files)):
+            return {number: (files[number], None) for number in numbered}
+    videos = [video] if video else sorted(filter(is_video, home.glob("[!.]*")))
+    videos = [each for each in videos if each.stem == file.stem] or videos
+    if len(videos) > 1:
+        raise InputError(f"{home}: give the video that {file.name} is about: {some(videos)}")
+    if videos:
+        folder, source = videos[0], Video(videos[0])
+        height, width, _ = next(source.frames()).pixels.shape
+        length = source.count()
+    else:  # results can still be scored
+        corners = [each.xyxy[2:] for rows in objects.values() for each in rows]
+        width, height = (stated[i] or round(max(c[i] for c in corners)) for i in (0, 1))
+    return {n: (folder / f"{n:06}.jpg", (width, height)) for n in range(1, length + 1)}
+
+
+def _sequence_info(file: Path) -> dict[str, str]:
+    parser = configparser.ConfigParser(interpolation=None, default_section="Sequence")
+    try:
+        parser.read_string(read_text(file) if file.is_file() else "")
+    except configparser.Error as error:
+        raise InputError(" ".join(str(error).split())) from error
+    return dict(parser.defaults())

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+
+import dpm
+from dpm.figures.video import draw_video
+from dpm.io.video import Video, extract_frames
+from tests.dpm.io.clips import number_in, numbered, write_clip
+
+KINDS = [
+    ("mp4", "libx264"),
+    ("mkv", "libx264"),
+    ("webm", "libvpx"),
+    ("avi", "mpeg4"),
+    ("avi", "mjpeg"),
+    ("flv", "libx264"),
+]
+
+
+@pytest.mark.parametrize(("suffix", "codec"), [*KINDS, ("ts", "libx264"), ("mov", "libx264")])
+def test_frames_have_their_numbers_and_times(tmp_path, suffix, codec):
+    video = Video(write_clip(tmp_path / f"é: a.{suffix}", numbered(20), codec))
+    frames = list(video.frames(3, start=2))
+    assert [frame.number for frame in frames] == [4, 7, 10, 13, 16, 19]
+    assert [number_in(frame.pixels) for frame in frames] == [4, 7, 10, 13, 16, 19]
+    assert [frame.time for frame in frames] == pytest.approx([0.3, 0.6, 0.9, 1.2, 1.5, 1.8])
+    assert (video.fps, video.count()) == (10, 20)
+
+
+@pytest.mark.parametrize("share", [0.3, 0.6, 0.8])
+@pytest.mark.parametrize(("suffix", "codec"), KINDS)
+def test_a_cut_file_gives_its_whole_frames_and_then_an_error(tmp_path, suffix, codec, share):
+    path = write_clip(tmp_path / f"a.{suffix}", numbered(40), codec)
+    whole = [frame.pixels for frame in Video(path).frames()]
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    kept = []
+    with pytest.raises(dpm.InputError, match=rf"a\.{suffix}: damaged"):
+        kept.extend(frame.pixels for frame in Video(path).frames())
+    assert len(kept) > 10 * share - 3
+    np.testing.assert_array_equal(kept, whole[: len(kept)])
+
+
+def test_damage_in_the_middle_is_not_patched_up(tmp_path):
+    content = bytearray((path := write_clip(tmp_path / "a.mp4", numbered(40))).read_bytes())
+    content[len(content) // 2 : len(content) // 2 + 3000] = bytes(3000)
+    path.write_bytes(content)
+    with pytest.warns(dpm.InputWarning, match="damaged after frame"):
+        files = extract_frames(path, tmp_path / "frames")
+    assert 10 < len(files) < 25
+    assert [number_in(dpm.load_image(file)) for file in files] == [int(f.stem) for f in files]
+
+
+@pytest.mark.parametrize("text", ["", "words", "ffconcat version 1.0\nfile b.mp4\n"])
+def test_what_is_no_video_is_refused(tmp_path, text):
+    write_clip(tmp_path / "b.mp4", numbered(2))
+    (tmp_path / "a.mp4").write_text(text)
+    with pytest.raises(dpm.InputError, match=r"a\.mp4: not a video"):
+        Video(tmp_path / "a.mp4")
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_phones_rotation_is_applied(tmp_path, turns):
+    stored = np.rot90(numbered(9), -turns, (1, 2)).copy()
+    *_, last = Video(write_clip(tmp_path / "a.mp4", stored, rotation=90 * turns)).frames()
+    assert (last.pixels.shape, number_in(last.pixels)) == ((48, 64, 3), 9)
+
+
+def test_a_drawn_video_keeps_uneven_times_and_takes_odd_sizes(tmp_path):
+    source = Video(write_clip(tmp_path / "a.mp4", numbered(4), ticks=[0, 10, 50, 55]))
+    with draw_video(tmp_path / "b.mp4", source.fps) as draw:
+        for frame in source.frames():
+            draw(frame._replace(pixels=frame.pixels[:47, :63]), dpm.Detections())
+    frames = list(Video(tmp_path / "b.mp4").frames())
+    assert [(f.time, number_in(f.pixels)) for f in frames] == [
+        (0, 1),
+        (0.1, 2),
+        (0.5, 3),
+        (0.55, 4),
+    ]
+
+
+def test_extracted_frames_are_kept_but_never_mixed_with_another_videos(tmp_path):
+    first = extract_frames(write_clip(tmp_path / "a.mp4", numbered(5)), tmp_path / "out", 2)
+    times = [file.stat().st_mtime_ns for file in first]
+    assert [file.name for file in first] == ["000001.jpg", "000003.jpg", "000005.jpg"]
+    assert len(extract_frames(tmp_path / "a.mp4", tmp_path / "out")) == 5
+    assert [file.stat().st_mtime_ns for file in first] == times
+    with pytest.raises(dpm.InputError, match="is not a frame of"):
+        extract_frames(write_clip(tmp_path / "b.mp4", numbered(9)[::-1]), tmp_path / "out")
