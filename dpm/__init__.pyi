@@ -3,17 +3,19 @@ from .boxes.detections import Detections
 from .boxes.nms import nms, soft_nms
 from .datasets import AnnotatedImage, Annotation, Dataset, load_dataset, write_dataset
 from .errors import InputError, InputWarning
-from .evaluation import Evaluation, bootstrap_ap, evaluate, evaluate_labels, mean_ap
+from .evaluation import Evaluation, OperatingPoint, bootstrap_ap, evaluate, evaluate_labels, mean_ap
 from .features import Features, Pyramid
 from .features.hog import hog, mirror
 from .figures.drawing import draw_detections
+from .figures.video import draw_video
 from .io.folders import find_images
 from .io.images import load_image
+from .io.video import Frame, Video, extract_frames, is_video
 from .model.loading import bundled_models, load_model
 from .model.npz import save_model
 from .model.structure import BoxPredictor, Choice, Component, Deformation, Model, Part, Rule
 from .parallel import parallel_map
-from .results import read_results
+from .results import ImageResult, read_results, write_results
 from .scoring.candidates import Placements, Votes
 from .scoring.responses import (
     Responses,
@@ -38,10 +40,13 @@ __all__ = [
     "Detections",
     "Evaluation",
     "Features",
+    "Frame",
+    "ImageResult",
     "InputError",
     "InputWarning",
     "Measures",
     "Model",
+    "OperatingPoint",
     "Part",
     "Placements",
     "Pyramid",
@@ -54,6 +59,7 @@ __all__ = [
     "Source",
     "Training",
     "TrainingSettings",
+    "Video",
     "VoteMatrix",
     "Votes",
     "bootstrap_ap",
@@ -63,11 +69,14 @@ __all__ = [
     "compute_responses",
     "distance_transform",
     "draw_detections",
+    "draw_video",
     "evaluate",
     "evaluate_labels",
+    "extract_frames",
     "features",
     "find_images",
     "hog",
+    "is_video",
     "load_dataset",
     "load_image",
     "load_model",
@@ -81,4 +90,5 @@ __all__ = [
     "train",
     "training",
     "write_dataset",
+    "write_results",
 ]
