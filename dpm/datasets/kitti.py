@@ -29,8 +29,12 @@ def recognizes(root: Path) -> bool:
     """Whether there is a `label_2` folder, or a `labels` folder whose lines start with a word."""
     base = _base(root)
     files = files_in(child(base, "labels"), ".txt")[:20]
-    line = rb"(?m)^[A-Za-z]\S*([ \t]+[-+.\deE]+){14}"
-    return child(base, "label_2") is not None or any(starts_like(file, line) for file in files)
+    return child(base, "label_2") is not None or any(map(is_kitti_file, files))
+
+
+def is_kitti_file(file: Path) -> bool:
+    """Whether a text file has a line of a label and fourteen numbers."""
+    return starts_like(file, rb"(?m)^[A-Za-z]\S*([ \t]+[-+.\deE]+){14}")
 
 
 def read(root: Path, split: str | None) -> Dataset:

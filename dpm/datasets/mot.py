@@ -1,9 +1,8 @@
 """MOTChallenge: a sequence's frames in `img1` or in a video, and its boxes in `gt/gt.txt`."""
 
 import configparser
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Data
 from dpm.datasets.reading import annotate, child, find_split, images_by_stem, starts_like
 from dpm.datasets.yolo_text import read_class_list
 from dpm.errors import InputError, some, warn
-from dpm.io.documents import parse_lines, read_text, reading
+from dpm.io.documents import Parsed, parse_each, read_text, reading
 from dpm.io.fields import finite_number, four_numbers, from_xywh, whole_number
 from dpm.io.naming import as_number
 from dpm.io.video import Video, is_video
@@ -31,14 +30,25 @@ def is_mot_file(file: Path) -> bool:
     return starts_like(file, rb"\A\W*(#.*\s+)*\d+(\.0*)?( *, *[-+.\deE]+){5}")
 
 
-def split_line(line: str) -> tuple[int, list[str]]:
-    """The frame of a line, and its fields from the box on."""
-    frame, *fields = re.split(r"\s*,\s*|\s+", line.rstrip(", "))
-    if len(fields) < 5:
-        raise InputError("expected a frame, an id, a corner, a width and a height")
-    if not 1 <= (number := whole_number(frame)) <= MAX_FRAMES:
-        raise InputError(f"frames are numbered from 1 to at most {MAX_FRAMES:,}, not {number}")
-    return number, fields[1:]
+def parse_rows(parse: Callable[[int, list[str]], Parsed], file: Path) -> Iterator[Parsed]:
+    """Yield `parse` of each line's frame, and of its fields from the box on."""
+
+    def split(line: str) -> Parsed:
+        separator = next((each for each in ";\t," if each in line), None)
+        frame, *fields = (f.strip('" ').replace(",", ".") for f in line.split(separator))
+        if len(fields) < 5:
+            raise InputError("expected MOT's frame, id, corner, width and height")
+        if not 1 <= (number := whole_number(frame)) <= MAX_FRAMES:
+            raise InputError(f"frames are numbered from 1 to at most {MAX_FRAMES:,}, not {number}")
+        return parse(number, fields[1:])
+
+    lines = enumerate((line.rstrip(",; \t") for line in read_text(file).splitlines()), 1)
+    return parse_each(split, (x for x in lines if x[1] and x[1][0] != "#"), f"{file}, line")
+
+
+def class_in(fields: list[str]) -> int:
+    """A line's class number, or -1. Before 2016 a line ended in three coordinates instead."""
+    return whole_number(fields[5]) if len(fields) in (6, 7) else -1
 
 
 def from_mot(fields: Sequence[str], first_pixel: int = 1) -> Sequence[float]:
@@ -48,12 +58,10 @@ def from_mot(fields: Sequence[str], first_pixel: int = 1) -> Sequence[float]:
 
 
 def recognizes(path: Path) -> bool:
-    """Whether this is a video, a MOT text file, a sequence's folder or a folder of those."""
-    return (
-        is_video(path)
-        or (path.suffix.lower() == ".txt" and is_mot_file(path))
-        or bool(_sequences(path))
-    )
+    """Whether this is a video, a text file, a sequence's folder or a folder of those."""
+    if path.is_file():
+        return is_video(path) or path.suffix.lower() == ".txt"
+    return bool(_sequences(path))
 
 
 def read(path: Path, split: str | None) -> Dataset:
@@ -79,7 +87,7 @@ def _sequences(root: Path) -> dict[str, Path]:
 
 def _truth_in(folder: Path) -> Path | None:
     places = (folder / "gt" / "gt.txt", folder / "gt.txt")
-    return next(filter(is_mot_file, places), None)
+    return next(filter(Path.is_file, places), None)
 
 
 def _truth_of(file: Path) -> Path:
@@ -102,10 +110,8 @@ def _read_sequence(file: Path, video: Path | None) -> Iterator[AnnotatedImage]:
     names = read_class_list(child(file.parent, "labels.txt"))  # CVAT's, which counts pixels from 0
     labels = names or dict(enumerate(_LABELS))
 
-    def parse(line: str) -> tuple[int, Annotation]:
-        frame, fields = split_line(line)
-        # Before 2016, a line ended in three coordinates, and not in a class and a visibility.
-        number = whole_number(fields[5]) if len(fields) in (6, 7) else -1
+    def parse(frame: int, fields: list[str]) -> tuple[int, Annotation]:
+        number = class_in(fields)
         if (label := labels.get(0 if number == -1 else number - 1)) is None:
             raise InputError(f"class {number} is unknown; list the classes in labels.txt")
         is_ignored = len(fields) > 4 and finite_number(fields[4]) == 0
@@ -113,7 +119,7 @@ def _read_sequence(file: Path, video: Path | None) -> Iterator[AnnotatedImage]:
         return frame, Annotation(label, box, is_ignored, crowd=label == ANY_LABEL)
 
     objects: dict[int, list[Annotation]] = defaultdict(list)
-    for frame, each in parse_lines(parse, file):
+    for frame, each in parse_rows(parse, file):
         objects[frame].append(each)
     more = ["non motorized vehicle"] if home.name.startswith("MOT20") else []
     rules = IgnoreRules(lookalikes={"pedestrian": _DISTRACTORS + more})
@@ -151,7 +157,9 @@ def _frames(
         length = source.count()
     else:  # results can still be scored
         corners = [each.xyxy[2:] for rows in objects.values() for each in rows]
-        width, height = (stated[i] or round(max(c[i] for c in corners)) for i in (0, 1))
+        width, height = (
+            stated[i] or round(max((c[i] for c in corners), default=1)) for i in (0, 1)
+        )
     return {n: (folder / f"{n:06}.jpg", (width, height)) for n in range(1, length + 1)}
 
 

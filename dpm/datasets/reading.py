@@ -1,6 +1,7 @@
 """What the readers of all layouts share: finding files, choosing a split, fixing the frame."""
 
 import os
+import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -60,19 +61,19 @@ class ImageFinder:
     """
 
     def __init__(self, folders: Sequence[Path]) -> None:
-        self._folders = [folder for folder in folders if folder.is_dir()]
-        self._names: dict[Path, tuple[str, ...]] = {}
+        self._folders = [f"{folder}/" for folder in folders if folder.is_dir()]
+        self._names: dict[str, str] = {}
 
     def __call__(self, *spellings: str) -> Path:
         """The file that a name means, or else where it should be."""
-        names = [Path(spelling.replace("\\", "/")).parts for spelling in spellings]
-        endings = (parts[start:] for parts in names for start in range(len(parts)))
-        places = (folder.joinpath(*ending) for ending in endings for folder in self._folders)
+        names = [posixpath.normpath(spelling.replace("\\", "/")) for spelling in spellings]
+        endings = (name.split("/", n)[-1] for name in names for n in range(name.count("/") + 1))
+        places = (e if e[:1] == "/" else f + e for e in endings for f in self._folders)
         if (found := next(filter(os.path.isfile, places), None)) is None:
-            return self._folders[0].joinpath(*names[0])
+            return Path(self._folders[0], names[0])
         if (other := self._names.setdefault(found, names[0])) != names[0]:
-            raise InputError(f"{Path(*other)} and {spellings[0]} would both be {found}")
-        return found
+            raise InputError(f"{other} and {names[0]} would both be {found}")
+        return Path(found)
 
 
 def warn_of_unannotated(folder: Path, names: Iterable[str]) -> None:

@@ -104,7 +104,10 @@ def _names(config: dict[str, Any]) -> Names:
     if names and config.get("nc") and whole_number(config["nc"]) != len(names):
         raise InputError(f"nc is {config['nc']}, but there are {len(names)} names")
     pairs = names.items() if isinstance(names, dict) else enumerate(names)
-    return {whole_number(index): name.strip() for index, name in pairs}
+    named = {whole_number(index): name.strip() for index, name in pairs}
+    if blank := [index for index, name in named.items() if not name]:
+        raise InputError(f"class {blank[0]} has a blank name")
+    return named
 
 
 def _label_ids(lists: list[Names], images: list[AnnotatedImage]) -> dict[str, int] | None:

@@ -6,11 +6,10 @@ from pathlib import Path, PurePosixPath
 
 from dpm.datasets import Dataset
 from dpm.datasets.coco import to_xywh
-from dpm.datasets.mot import from_mot, split_line
+from dpm.datasets.mot import class_in, from_mot, parse_rows
 from dpm.datasets.reading import starts_like
 from dpm.errors import InputError
-from dpm.io.documents import parse_lines
-from dpm.io.fields import finite_number, whole_number
+from dpm.io.fields import finite_number
 from dpm.io.files import atomic_write
 from dpm.io.naming import as_number
 from dpm.io.video import is_video_name
@@ -51,15 +50,14 @@ def read(path: Path, dataset: Dataset) -> Iterator[Entry]:
     """Read a detector's or a tracker's file, whose name or folder is that of its sequence."""
     sequence = path.absolute().parents[1].name if path.parent.name == "det" else path.stem
 
-    def parse(line: str) -> Entry:
-        frame, fields = split_line(line)
+    def parse(frame: int, fields: list[str]) -> Entry:
         if len(fields) < 5:
             raise InputError("expected a confidence after the box")
-        number = whole_number(fields[5]) if len(fields) in (6, 7) else -1
+        number = class_in(fields)
         label: str | ClassNumber = ("category", number) if number >= 0 else ""
         return frame_key(sequence, frame), label, finite_number(fields[4]), from_mot(fields[:4])
 
-    return parse_lines(parse, path)
+    return parse_rows(parse, path)
 
 
 def _sequence(name: str) -> str:

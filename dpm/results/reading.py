@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,13 +12,14 @@ import numpy as np
 from dpm.arguments import check_choice
 from dpm.boxes.detections import Detections
 from dpm.datasets import Dataset
+from dpm.datasets.kitti import is_kitti_file
 from dpm.datasets.mot import is_mot_file
 from dpm.datasets.reading import check_in_pixels, starts_like
 from dpm.datasets.yolo_text import CLASS_LIST
 from dpm.errors import InputError, some, warn
 from dpm.io.documents import collector_paused, reading
 from dpm.io.files import StrPath
-from dpm.results import coco, mot, spreadsheet, voc, yolo
+from dpm.results import coco, kitti, mot, spreadsheet, voc, yolo
 from dpm.results.column_order import likelier_order
 from dpm.results.lookup import Lookup
 from dpm.results.numbering import Numbering, labels_of
@@ -46,7 +47,7 @@ def read_results(
     """Read any detector's results. Detections in other images give an `InputWarning`.
 
     Args:
-        path: A COCO JSON, CSV, VOC or MOT file, or a folder of VOC, YOLO or MOT text files.
+        path: A COCO JSON, CSV, VOC or MOT file, or a folder of VOC, YOLO, KITTI or MOT text.
         dataset: The images that they are about.
         class_numbers: What the file's class numbers mean, where that is in doubt: the
             `"dataset"`'s own, its classes in order `"from-0"` or `"from-1"`, or `"coco"`'s ids.
@@ -132,8 +133,11 @@ def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[Entry], bool]:
     hidden = (f for f in texts if any(part[0] == "." for part in f.relative_to(path).parts))
     left_out = {*hidden, *(file for file in texts if file.name.lower() == CLASS_LIST)}
     if not (files := [file for file in texts if file not in left_out]):
-        raise InputError(f"{path}: no VOC, YOLO or MOT text files in this folder")
-    if any(_is_mot(file, dataset) for file in files[:20]):
+        raise InputError(f"{path}: no text files of results in this folder")
+    filled = list(islice((file for file in files if file.stat().st_size), 5))
+    if any(map(is_kitti_file, filled)):
+        return chain.from_iterable(map(kitti.read, files)), False
+    if any(_is_mot(file, dataset) for file in filled):
         files = [file for file in files if file.name not in ("gt.txt", "labels.txt")]
         return chain.from_iterable(mot.read(file, dataset) for file in files), False
     knows = Lookup(dataset).knows
@@ -143,5 +147,5 @@ def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[Entry], bool]:
 
 
 def _is_mot(file: Path, dataset: Dataset) -> bool:
-    with_spaces = dataset.format == "mot" and starts_like(file, rb"\A\d+([ \t]+[-+.\deE]+){6}")
+    with_spaces = dataset.format == "mot" and starts_like(file, rb"\A\d+([ \t;]+[-+,.\deE]+){6}")
     return file.suffix.lower() == ".txt" and (with_spaces or is_mot_file(file))

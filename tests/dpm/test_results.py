@@ -49,6 +49,7 @@ def test_results_read_back(tmp_path, dataset, format):
         ("r.json", '[{"image_id": 7, "category_id": 1, "bbox": [10, 20, 50.5, 70], "score": 0.5}]'),
         ("comp4_det_test_person.txt", "000007 0.5 11 21 60.5 90\n"),
         ("r/a.jpg.txt", "1 0.17625 0.55 0.2525 0.7 0.5\n"),
+        ("r/a.jpg.txt", "person -1 -1 -10 10 20 60.5 90 -1 -1 -1 -1 -1 -1 -10 0.5\n"),
         ("r.csv", "image_id,class,score,x,y,w,h\n7,person,0.5,10,20,50.5,70"),
         (
             "r.csv",

@@ -13,10 +13,11 @@ from bridge.cli import options
 from bridge.cli.detect.photos import Photos
 from bridge.cli.detect.run import Run
 from bridge.cli.detect.videos import Videos
-from bridge.cli.terminal import echo, note_reduced
+from bridge.cli.terminal import echo, note, note_reduced
 from bridge.methods import DEFAULT_METHOD, METHODS
 from bridge.pipeline import Pipeline, check_region
 from dpm.datasets.labels import number_labels
+from dpm.errors import some
 from dpm.figures.drawing import check_drawn
 from dpm.io.folders import SKIP_MARKER
 from dpm.io.naming import relative_names
@@ -89,10 +90,13 @@ def command(
     """
     options.need("--out", out, format=format)
     options.need("--draw", draw, parts=parts)
+    folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112
+    inside = (each for folder in folders for each in sorted(folder.glob("[!.]*")))
+    if unnamed := [each for each in inside if is_video(each) and each not in paths]:
+        note(f"a video is searched only if you name it: {some(unnamed)}")
     unreadable: list[dpm.InputError] = []
     if not (files := dpm.find_images(paths, on_error=unreadable.append)):
         raise unreadable[0]
-    folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112
     names = dict(zip(files, relative_names(files, folders), strict=True))
     clips = [file for file in files if is_video_name(file.name)]
     images = [file for file in files if not is_video_name(file.name)]

@@ -75,13 +75,10 @@ class Videos:
             return run.fail(error, "video")
         frames, fps = chain(first, frames), video.fps / self._every
         left = math.ceil(video.duration * fps - done / self._every)
-        with (
-            draw_video(job.picture, fps, parts=run.parts)
-            if job.picture
-            else nullcontext(lambda *_: None) as draw
-        ):
+        drawing = job.picture and draw_video(job.picture, fps, parts=run.parts)
+        with drawing or nullcontext(lambda *_: None) as draw:
             try:
-                for found, frame in zip(earlier, frames, strict=False) if job.picture else ():
+                for found, frame in zip(earlier, frames, strict=False) if drawing else ():
                     draw(frame, found)
                 pairs = run.detector.detect_frames(frames, **run.spread)
                 for frame, found in progress(pairs, left, job.image.name, "frame"):

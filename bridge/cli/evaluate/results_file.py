@@ -33,6 +33,8 @@ def score_file(
             dataset.find_label(foreign[0])  # its error lists the labels
         if unscored := sorted(n for n in named if n and dataset.matching_label(n) not in labels):
             note(f"left out the labels that have no objects in the dataset: {some(unscored, 20)}")
+    elif foreign and not labels.keys() <= set(map(dataset.matching_label, named)):
+        note(f"left out the labels that the dataset lacks: {some(foreign, 20)}")
     evaluations = dpm.evaluate_labels(dataset, detections, labels, min_iou=iou)
     return {
         Row(labels[name], path.name, "results"): each if most is None else each.top(most)

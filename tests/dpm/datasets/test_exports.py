@@ -171,6 +171,7 @@ def config(text):
             r"b \(1\).txt has no",
         ),
         ({"a.jpg": SIZE, "a.txt": YOLO_LINE, "classes.txt": "a\n\nb"}, "line 2: a blank line"),
+        (YOLO | {"data.yaml": "val: images/val\nnames: ['', person]"}, "class 0 has a blank"),
         (label_studio(annotation(), annotation()), "has 2 annotations"),
         ({"a.jpg": SIZE, "a.png": SIZE, "a.xml": voc_xml("")}, "fits both a.jpg and a.png"),
         ({"stale.jpg": SIZE, "stale.xml": voc_xml(""), "b.xml": voc_xml("")}, "annotated twice"),
