@@ -6,9 +6,9 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from dpm.datasets.annotations import Annotation, Dataset
-from dpm.datasets.reading import ImageFinder, annotate, files_in, find_split, starts_like
+from dpm.datasets.reading import ImageFinder, annotate, files_in, find_split, only_file, starts_like
 from dpm.datasets.shapes import bounds, rotated
-from dpm.errors import InputError, some, warn
+from dpm.errors import InputError, warn
 from dpm.io.documents import read_xml, reading
 from dpm.io.fields import corners, finite_number, four_numbers, from_xywh, whole_number
 from dpm.io.folders import find_images
@@ -23,9 +23,7 @@ def recognizes(path: Path) -> bool:
 
 def read(path: Path, split: str | None) -> Dataset:
     """Read one subset, or all of them."""
-    file, *others = _files(path)
-    if others:
-        raise InputError(f"{path}: give one of {some([file.name, *(f.name for f in others)])}")
+    file = only_file(path, _files(path))
     root = read_xml(file)
     with reading(file):
         entries = [*root.findall("image"), *_frames(root, file.parent / "images")]

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from dpm.datasets.annotations import Annotation, Dataset
-from dpm.datasets.reading import ImageFinder, annotate, files_in, find_split, starts_like
+from dpm.datasets.reading import ImageFinder, annotate, files_in, find_split, only_file, starts_like
 from dpm.datasets.shapes import bounds, rotated
 from dpm.errors import InputError, some, warn
 from dpm.io.documents import read_json, reading
@@ -24,9 +24,7 @@ def recognizes(path: Path) -> bool:
 
 def read(path: Path, split: str | None) -> Dataset:
     """Read the tasks that are annotated. Predictions, drafts and skipped tasks are not."""
-    file, *others = _files(path)
-    if others:
-        raise InputError(f"{path}: give one of {some([file.name, *(f.name for f in others)])}")
+    file = only_file(path, _files(path))
     if split is not None:
         find_split(path, split, ())
     find = ImageFinder([file.parent / "images", file.parent])

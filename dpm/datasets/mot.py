@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset, IgnoreRules
-from dpm.datasets.reading import annotate, child, find_split, images_by_stem, starts_like
+from dpm.datasets.reading import annotate, child, find_split, images_by_stem, only_file, starts_like
 from dpm.datasets.yolo_text import read_class_list
 from dpm.errors import InputError, some, warn
 from dpm.io.documents import Parsed, parse_each, read_text, reading
@@ -23,6 +24,14 @@ _LABELS = (
     "reflection", ANY_LABEL,
 )  # fmt: skip
 _DISTRACTORS = ["person on vehicle", "static person", "distractor", "reflection"]
+
+
+class _Info(NamedTuple):
+    """What `seqinfo.ini` states. A number that it lacks is 0."""
+
+    folder: str
+    length: int
+    size: tuple[int, int]
 
 
 def is_mot_file(file: Path) -> bool:
@@ -123,50 +132,51 @@ def _read_sequence(file: Path, video: Path | None) -> Iterator[AnnotatedImage]:
         objects[frame].append(each)
     more = ["non motorized vehicle"] if home.name.startswith("MOT20") else []
     rules = IgnoreRules(lookalikes={"pedestrian": _DISTRACTORS + more})
-    frames = _frames(file, home, video, objects)
+    with reading(home / "seqinfo.ini"):
+        info = _sequence_info(home / "seqinfo.ini")
+    frames = _frames(file, home, video, objects, info)
     if lost := sorted(objects.keys() - frames.keys()):
         warn(f"{file}: left out the annotated frames that have no image: {some(lost)}")
     for number, (path, size) in frames.items():
         rows = objects.get(number, ())
         image = (
-            AnnotatedImage.of(path, number, size, rows) if size else annotate(path, number, rows)
+            AnnotatedImage.of(path, number, size, rows)
+            if size
+            else annotate(path, number, rows, info.size)
         )
         yield replace(image, rules=rules)
 
 
 def _frames(
-    file: Path, home: Path, video: Path | None, objects: dict[int, list[Annotation]]
+    file: Path, home: Path, video: Path | None, objects: dict[int, list[Annotation]], info: _Info
 ) -> dict[int, tuple[Path, tuple[int, int] | None]]:
     """Each frame's path by its number, and its size if there is no file to read that from."""
-    with reading(home / "seqinfo.ini"):
-        info = _sequence_info(home / "seqinfo.ini")
-        length = min(whole_number(info.get("seqlength", max(objects, default=0))), MAX_FRAMES)
-        stated = [whole_number(info.get(side, 0)) for side in ("imwidth", "imheight")]
-    folder = child(home, info.get("imdir", "img1"), "images") or home
-    if not video and (stems := images_by_stem(folder)):
-        files = {as_number(stem): folder / names[0] for stem, names in stems.items()}
-        if numbered := sorted(filter(None, files)):
-            return {number: (files[number], None) for number in numbered}
+    folder = child(home, info.folder, "images") or home
+    files = {as_number(stem): names[0] for stem, names in images_by_stem(folder).items()}
+    if not video and (numbered := sorted(filter(None, files))):
+        return {number: (folder / files[number], None) for number in numbered}
     videos = [video] if video else sorted(filter(is_video, home.glob("[!.]*")))
     videos = [each for each in videos if each.stem == file.stem] or videos
-    if len(videos) > 1:
-        raise InputError(f"{home}: give the video that {file.name} is about: {some(videos)}")
     if videos:
-        folder, source = videos[0], Video(videos[0])
+        source = Video(folder := only_file(home, videos))
         height, width, _ = next(source.frames()).pixels.shape
+        if all(info.size) and info.size != (width, height):
+            stated = " x ".join(map(str, info.size))
+            raise InputError(f"{folder} is {width} x {height}, but was annotated as {stated}")
         length = source.count()
     else:  # results can still be scored
-        corners = [each.xyxy[2:] for rows in objects.values() for each in rows]
-        width, height = (
-            stated[i] or round(max((c[i] for c in corners), default=1)) for i in (0, 1)
-        )
+        corners = [(1, 1), *(each.xyxy[2:] for rows in objects.values() for each in rows)]
+        width, height = (info.size[i] or round(max(c[i] for c in corners)) for i in (0, 1))
+        length = min(info.length or max(objects, default=0), MAX_FRAMES)
     return {n: (folder / f"{n:06}.jpg", (width, height)) for n in range(1, length + 1)}
 
 
-def _sequence_info(file: Path) -> dict[str, str]:
+def _sequence_info(file: Path) -> _Info:
     parser = configparser.ConfigParser(interpolation=None, default_section="Sequence")
     try:
         parser.read_string(read_text(file) if file.is_file() else "")
     except configparser.Error as error:
         raise InputError(" ".join(str(error).split())) from error
-    return dict(parser.defaults())
+    stated = parser.defaults()
+    length, *size = (whole_number(stated.get(k, 0)) for k in ("seqlength", "imwidth", "imheight"))
+    return _Info(stated.get("imdir", "img1"), length, (size[0], size[1]))

@@ -38,6 +38,13 @@ def files_in(folder: Path | None, *suffixes: str) -> list[Path]:
     )
 
 
+def only_file(folder: Path, files: Sequence[Path]) -> Path:
+    """The one annotation file of a folder. Among several, the user must choose."""
+    if len(files) > 1:
+        raise InputError(f"{folder}: give one of {', '.join(file.name for file in files)}")
+    return files[0]
+
+
 def starts_like(file: Path, pattern: bytes) -> bool:
     """Whether the first 64 kilobytes of a file hold a match of a regular expression."""
     if not file.is_file():

@@ -9,7 +9,7 @@ from typing import Any
 from dpm.boxes import area, clip
 from dpm.datasets import yolo_splits
 from dpm.datasets.annotations import AnnotatedImage, Annotation, Dataset
-from dpm.datasets.reading import annotate, child, files_in, starts_like
+from dpm.datasets.reading import annotate, child, files_in, only_file, starts_like
 from dpm.datasets.yolo_text import (
     CLASS_LIST,
     annotated_box,
@@ -50,9 +50,8 @@ def configs(root: Path) -> list[Path]:
 def read(path: Path, split: str | None) -> Dataset:
     """Read one split, or all that are present. An image without a label file has no objects."""
     root, yamls = (path.parent, [path]) if path.is_file() else (path, configs(path))
-    if len(yamls) > 1:
-        raise InputError(f"{root}: give one of {', '.join(file.name for file in yamls)}")
-    place, config = (yamls[0], read_yaml(yamls[0])) if yamls else (root, {})
+    place = only_file(root, yamls) if yamls else root
+    config = read_yaml(place) if yamls else {}
     with reading(place):
         stated = _names(config)
         splits = yolo_splits.listed_splits(root, config) or yolo_splits.folder_splits(root)

@@ -2,6 +2,7 @@ import pytest
 
 import dpm
 from tests.dpm.datasets.samples import lay_out
+from tests.dpm.io.clips import numbered, write_clip
 
 INFO = "[Sequence]\nimDir=img1\nseqLength=3\nimWidth=640\nimHeight=480\n"
 
@@ -44,3 +45,10 @@ def test_an_annotated_frame_without_its_image_is_reported(tmp_path):
     files = {"img1/000001.jpg": (9, 9), "gt/gt.txt": "1,1,1,1,5,5\n2,1,1,1,5,5"}
     with pytest.warns(dpm.InputWarning, match="have no image: 2"):
         assert len(dpm.load_dataset(lay_out(tmp_path, files))) == 1
+
+
+def test_frames_of_another_size_than_the_annotated_one(tmp_path):
+    files = {"img1/1.jpg": (320, 240), "gt.txt": "1,1,21,11,40,80", "seqinfo.ini": INFO}
+    assert dpm.load_dataset(lay_out(tmp_path, files))[0].xyxy.tolist() == [[10, 5, 30, 45]]
+    with pytest.raises(dpm.InputError, match="is 64 x 48, but was annotated as 640 x 480"):
+        dpm.load_dataset(write_clip(tmp_path / "a.mp4", numbered(2)))
