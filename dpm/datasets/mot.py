@@ -35,8 +35,10 @@ class _Info(NamedTuple):
 
 
 def is_mot_file(file: Path) -> bool:
-    """Whether a text file starts with a frame, an id and a box, parted by commas."""
-    return starts_like(file, rb"\A\W*(#.*\s+)*\d+(\.0*)?( *, *[-+.\deE]+){5}")
+    """Whether a text file starts with a line of six or more numbers, parted by commas."""
+    return starts_like(
+        file, rb"(?m)\A(\xef\xbb\xbf)?\s*(#.*\n)*\d[\d.]*( *, *[-+.\deE]+){5,}[, \r]*$"
+    )
 
 
 def parse_rows(parse: Callable[[int, list[str]], Parsed], file: Path) -> Iterator[Parsed]:

@@ -31,6 +31,7 @@ PIECES = [
     "\udcff",
     ".png",
     "classes",
+    "1,2,3,4,5,6",
 ]
 STEMS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=3).map("".join)
 NAMES = st.tuples(
