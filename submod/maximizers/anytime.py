@@ -14,12 +14,15 @@ from submod.maximizers.covering import CoverRuns
 from submod.maximizers.greedy import GreedyRuns
 from submod.maximizers.progress import ProgressBar
 from submod.maximizers.swaps import swaps
+from submod.solvers.core import solve_core
+from submod.solvers.facility import solve_facility
 from submod.solvers.goals import OVERHEAD, Goal, LeastCost, MostValue
 from submod.solvers.incumbent import Effort, Incumbent
 from submod.solvers.rounds import advance, close_gap
 from submod.solvers.set_cover import SetCovering
 
 EXACT_SECONDS = 300
+LAYOUT_WORK = 30
 
 
 def effort_of(time_limit: Any, method: str | None) -> Effort | None:
@@ -52,6 +55,12 @@ def best_maximum(
         best.prove(function.ceiling())
         advance(goal.dual(best), best, 0 if search else math.inf)
         if search:
+            # Laying a huge matrix out anew would take up all the time.
+            if LAYOUT_WORK * function.entries < effort.left:
+                core = solve_facility(function, limits, best)
+                if core is not None:
+                    best.prove(solve_core(goal, best, *core))
+                best.spend()
             runs = dataclasses.replace(greedy, on_pick=lambda: None)
 
             def trials(start: list[int]) -> Iterator[list[int] | None]:

@@ -1,0 +1,17 @@
+from typing import Any
+
+import numpy as np
+
+class Offers:
+    items: int
+    elements: int
+    entries: int
+    constant: float
+    most: float
+    flat: bool
+    whole: bool
+    def restricted(self, status: np.ndarray) -> tuple[Offers, np.ndarray, np.ndarray]: ...
+    def merged(self) -> Offers: ...
+    def spans(self) -> np.ndarray: ...
+
+def offers_of(matrix: Any, constant: float) -> Offers: ...

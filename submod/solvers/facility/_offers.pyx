@@ -1,0 +1,166 @@
+"""What each item offers each element, laid out for the searches of facility location."""
+
+from libc.stdint cimport int8_t, int32_t
+
+import numpy as np
+
+cdef enum:
+    FREE = 0
+    GIVEN = 1
+
+
+cdef class Offers:
+    """`f(A) = constant + sum of own over A + sum over elements of the best offer from A`.
+
+    Element `j` has the offers `first[j]` to `first[j + 1]`, the best first, and at least one.
+    If `flat`, as in a cover, they are all worth `top[j]`, and `worth` is not stored.
+    """
+
+    def __init__(self, first, item, worth, top, own, double constant):
+        self.first, self.item, self.top, self.own = first, item, top, own
+        self.flat = worth is None
+        self.worth = np.empty(0) if self.flat else worth
+        self.items, self.elements, self.entries = len(own), len(top), len(item)
+        self.constant = constant
+        self.item_first = None
+
+    cdef int transpose(self) except -1:
+        """Lay the offers out by item too, unless that has been done."""
+        if self.item_first is not None:
+            return 0
+        cdef Py_ssize_t[::1] first = np.zeros(self.items + 2, dtype=np.intp)
+        cdef int32_t[::1] element = np.empty(self.entries, dtype=np.int32)
+        cdef double[::1] worth = np.empty(self.worth.shape[0])
+        cdef Py_ssize_t i, j, at, to
+        for at in range(self.entries):
+            first[self.item[at] + 2] += 1
+        for i in range(self.items):
+            first[i + 2] += first[i + 1]
+        for j in range(self.elements):
+            for at in range(self.first[j], self.first[j + 1]):
+                to = first[self.item[at] + 1]
+                first[self.item[at] + 1] = to + 1
+                element[to] = j
+                if not self.flat:
+                    worth[to] = self.worth[at]
+        self.item_first, self.element, self.item_worth = first, element, worth
+        return 0
+
+    def restricted(self, const int8_t[::1] status):
+        """The function of the free items (status 0), with those of status 1 in and the rest out.
+
+        Returns it, the elements that are left in it, and what the given items pay each of those.
+        """
+        free = np.asarray(status) == FREE
+        cdef const int32_t[::1] number = (np.cumsum(free) - 1).astype(np.int32)
+        cdef double[::1] own = np.asarray(self.own)[free]
+        cdef Py_ssize_t[::1] first = np.zeros(self.elements + 1, dtype=np.intp)
+        cdef Py_ssize_t[::1] kept = np.empty(self.elements, dtype=np.intp)
+        cdef int32_t[::1] item = np.empty(self.entries + 1, dtype=np.int32)
+        cdef double[::1] worth = np.empty(self.worth.shape[0] + 1)
+        cdef double[::1] top = np.empty(self.elements), floors = np.empty(self.elements)
+        cdef double floor, best
+        cdef double constant = self.constant + np.asarray(self.own) @ (np.asarray(status) == GIVEN)
+        cdef Py_ssize_t j, at, begin, end = 0, count = 0
+        cdef int32_t i
+        for j in range(self.elements):
+            begin, floor = end, 0
+            for at in range(self.first[j], self.first[j + 1]):
+                i = self.item[at]
+                if status[i] == GIVEN:
+                    floor = self.top[j] if self.flat else self.worth[at]
+                    break
+                item[end] = number[i]
+                if not self.flat:
+                    worth[end] = self.worth[at]
+                end += status[i] == FREE
+            constant += floor
+            if self.flat:
+                best = self.top[j] - floor
+                end = end if best > 0 else begin
+            else:
+                while end > begin and worth[end - 1] <= floor:
+                    end -= 1
+                for at in range(begin, end):
+                    worth[at] -= floor
+                best = worth[begin]
+            if end == begin + 1:  # Nothing competes for this element.
+                own[item[begin]] += best
+                end = begin
+            if end > begin:
+                kept[count], top[count], floors[count] = j, best, floor
+                count += 1
+                first[count] = end
+        part = Offers(
+            first[:count + 1], item[:end], None if self.flat else worth[:end], top[:count], own,
+            constant,
+        )
+        return part, np.asarray(kept[:count]), np.asarray(floors[:count])
+
+    def merged(self):
+        """The same function, in which elements of a cover that have the same items are one.
+
+        They are told apart by 64-bit sums, so use it to search and not to prove.
+        """
+        if not self.flat or not self.elements:
+            return self
+        first, item = np.asarray(self.first), np.asarray(self.item)
+        marks = np.random.default_rng(0).integers(2**64, size=self.items, dtype=np.uint64)
+        sums = np.add.reduceat(marks[item], first[:self.elements])
+        _, one, same = np.unique(sums, return_index=True, return_inverse=True)
+        order, first, item = gathered(first, item, one)
+        top = np.bincount(same, self.top)[order]
+        return Offers(first, item, None, top, self.own, self.constant)
+
+    @property
+    def most(self):
+        """The sum of each element's best offer."""
+        return float(np.sum(self.top))
+
+    @property
+    def whole(self):
+        """Whether every set is worth a whole number."""
+        numbers = self.top, self.worth, self.own, [self.constant]
+        return all((np.rint(each) == each).all() for each in numbers)
+
+    def spans(self):
+        """For each element, its best offer less its worst, or its best if they are all alike."""
+        top = np.asarray(self.top)
+        if self.flat:
+            return top
+        span = top - np.asarray(self.worth)[np.asarray(self.first)[1:] - 1]
+        return np.where(span > 0, span, top)
+
+
+def gathered(first, item, elements):
+    """An order of these elements of a cover, with their `first` and `item` in that order.
+
+    Elements that share their first and last items come together, which keeps each item's
+    elements in few cache lines.
+    """
+    order = np.lexsort((item[first[elements + 1] - 1], item[first[elements]]))
+    cdef const Py_ssize_t[::1] old = first, chosen = elements[order]
+    cdef const Py_ssize_t[::1] new = np.concatenate([[0], np.diff(first)[chosen].cumsum()])
+    cdef const int32_t[::1] source = item
+    cdef int32_t[::1] moved = np.empty(new[chosen.shape[0]], dtype=np.int32)
+    cdef Py_ssize_t j
+    for j in range(chosen.shape[0]):
+        moved[new[j]:new[j + 1]] = source[old[chosen[j]]:old[chosen[j] + 1]]
+    return order, new, moved
+
+
+def offers_of(matrix, double constant):
+    """The offers of a scipy matrix of items by elements, which holds nothing negative."""
+    columns = matrix.tocsc(copy=True)
+    columns.eliminate_zeros()
+    first = np.unique(columns.indptr).astype(np.intp)
+    item, worth = np.asarray(columns.indices, np.int32), np.asarray(columns.data, float)
+    starts, own = first[:len(first) - 1], np.zeros(matrix.shape[0])
+    top = np.maximum.reduceat(worth, starts)
+    if (np.minimum.reduceat(worth, starts) == top).all():
+        order, first, item = gathered(first, item, np.arange(len(top)))
+        return Offers(first, item, None, top[order], own, constant)
+    for begin, end in zip(starts.tolist(), first[1:].tolist()):
+        order = np.argsort(-worth[begin:end])
+        item[begin:end], worth[begin:end] = item[begin:end][order], worth[begin:end][order]
+    return Offers(first, item, worth, top, own, constant)

@@ -1,0 +1,59 @@
+"""Better sets by swaps: straight uphill, or by annealing."""
+
+import numpy as np
+
+from submod.solvers.facility._swaps import Swaps
+from submod.solvers.facility.part import Part
+from submod.solvers.incumbent import Incumbent
+
+# Temperatures, as shares of what the leaving pick is worth.
+HOT, COLD = 0.08, 0.01
+STAGES = 30
+BATCH_WORK = 1e7
+
+
+def climb(part: Part, start: np.ndarray, best: Incumbent) -> Swaps:
+    """Swap until no swap helps."""
+    swaps = part.swaps(start)
+    count = len(part.items)
+    items, free, moves = np.arange(count), np.zeros(count), -1
+    while swaps.moves > moves:
+        moves = swaps.moves
+        _sweep(part, swaps, items, free, free, best)
+    return swaps
+
+
+def anneal(
+    part: Part,
+    start: np.ndarray,
+    prices: np.ndarray,
+    tries: float,
+    random: np.random.Generator,
+    best: Incumbent,
+) -> Swaps:
+    """Try this many random items, accepting ever smaller losses, and then climb.
+
+    Under a budget, the `prices` make it cheap to drop an item, and so to trade one for several.
+    """
+    swaps = part.swaps(start)
+    tries = int(tries / STAGES) + 1
+    for heat in np.geomspace(HOT, COLD, STAGES):
+        items = random.integers(len(part.items), size=tries)
+        _sweep(part, swaps, items, random.exponential(heat, tries), prices, best)
+    return climb(part, swaps.best, best)
+
+
+def _sweep(
+    part: Part,
+    swaps: Swaps,
+    items: np.ndarray,
+    slack: np.ndarray,
+    prices: np.ndarray,
+    best: Incumbent,
+) -> None:
+    batch = int(BATCH_WORK / (20 + 5 * part.offers.entries / max(len(part.items), 1))) + 1
+    for at in range(0, len(items), batch):
+        work = swaps.sweep(items[at : at + batch], slack[at : at + batch], prices)
+        if swaps.best_value > best.value + part.noise:
+            best.offer(part.picks(swaps.best))
+        best.spend(work)
