@@ -1,0 +1,149 @@
+"""Facility location with capacities: the value of the best flow from the chosen candidates."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from submod.functions._flow import FlowState
+from submod.functions.bipartite import BipartiteFunction
+from submod.functions.relaxations import Lagrangian, Program, Relaxation
+
+ROUNDING = 1e-9
+# A gain takes about as long as to read its row this many times.
+PATHS = 10
+
+
+class CapacitatedLocation(BipartiteFunction):
+    """The most that the chosen candidates earn, if each serves no more than its capacity.
+
+    A unit of element `v`'s weight earns `W[a, v]` when candidate `a` serves it, and an element may
+    be split between candidates. With ones and zeros in `W`, the value is the weight covered. The
+    function is monotone and submodular (Nemhauser, Wolsey and Fisher, 1978).
+
+    Args:
+        W: What each candidate (row) earns for a unit of each element (column). 0 is no edge.
+        capacities: How many units each candidate can serve.
+        weights: How many units each element has. By default 1.
+        candidates: The labels of the rows.
+        elements: The labels of the columns.
+
+    Example:
+        >>> f = CapacitatedLocation([[1, 1], [1, 0]], capacities=[3, 5], weights=[4, 2])
+        >>> f([0]), f([0, 1])
+        (3.0, 6.0)
+    """
+
+    default_self_weight = 1.0
+    candidate_options = ("capacities",)
+
+    def __init__(
+        self,
+        W: Any,
+        capacities: Any,
+        weights: Any = None,
+        *,
+        candidates: Any = None,
+        elements: Any = None,
+    ) -> None:
+        super().__init__(W, "W", weights, candidates, elements)
+        self.edges, demands = self.matrix.edges(), self.element_weights()
+        self.edges.eliminate_zeros()
+        # Capacity that is out of reach would only weaken the bounds.
+        reachable = self.edges.sign() @ demands
+        self.capacities = np.minimum(self.item_numbers(capacities, "capacities"), reachable)
+
+    @property
+    def entries(self) -> int:
+        return PATHS * self.edges.nnz
+
+    def start(self) -> FlowState:
+        return FlowState(self.edges, self.capacities, self.element_weights())
+
+    def flows(self, items: Iterable[Hashable]) -> Any:
+        """How much each candidate serves of each element, in a best flow from these items.
+
+        Args:
+            items: The labels of the chosen candidates.
+
+        Returns:
+            A sparse matrix of the shape of `W`.
+        """
+        from scipy.sparse import csr_array
+
+        flows, kept = self._flows(self.positions(items)), self.matrix.kept
+        columns = flows.indices if kept is None else kept[flows.indices]
+        return csr_array((flows.data, columns, flows.indptr), self.matrix.shape)
+
+    def _flows(self, picks: Sequence[int]) -> Any:
+        state, flows = self.start(), self.edges.astype(float)
+        for pick in picks:
+            state.add(pick)
+        flows.data = state.flows()
+        flows.eliminate_zeros()
+        return flows
+
+    def satisfied(self, picks: Sequence[int]) -> np.ndarray:
+        return self._flows(picks).sum(axis=0) >= (1 - ROUNDING) * self.element_weights()
+
+    def demand_met(self, picks: Sequence[int]) -> tuple[float, float]:
+        return float(self._flows(picks).sum()), super().demand_met([])[1]
+
+    def relaxation(self, picks: Sequence[int]) -> Relaxation:
+        demands, flows = self.element_weights(), self._flows(picks)
+        earned = flows.multiply(self.edges).sum(axis=0) / np.where(demands > 0, demands, 1)
+        return FlowRelaxation(self.edges, self.capacities, demands, earned, self.empty_value)
+
+
+class FlowRelaxation(Lagrangian):
+    """Each unit is paid its `level`, and each item fills up with what earns most above that."""
+
+    def __init__(
+        self,
+        edges: Any,
+        capacities: np.ndarray,
+        demands: np.ndarray,
+        level: np.ndarray,
+        offset: float,
+    ) -> None:
+        self.edges, self.capacities, self.demands = edges.tocoo(), capacities, demands
+        self.level, self.offset = level, offset
+        self.top = self.span = float(edges.data.max(initial=0)) or 1.0
+
+    def plane(self) -> tuple[float, np.ndarray]:
+        items, elements = self.edges.coords
+        margins = self.edges.data - self.level[elements]
+        paying = np.flatnonzero(margins > 0)
+        paying = paying[np.lexsort((-margins[paying], items[paying]))]
+        items, elements = items[paying], elements[paying]
+        wanted = self.demands[elements]
+        before = wanted.cumsum() - wanted
+        left = self.capacities[items] - (before - before[items.searchsorted(items)])
+        amounts = left.clip(0, wanted)
+        self._served = items, elements, amounts
+        scores = np.bincount(items, amounts * margins[paying], len(self.capacities))
+        return self.offset + float(self.demands @ self.level), scores + self.linear
+
+    def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
+        items, elements, amounts = self._served
+        opened = np.bincount(picks, shares, len(self.capacities))
+        served = np.bincount(elements, amounts * opened[items], len(self.demands))
+        slope = 1 - served / np.where(self.demands > 0, self.demands, 1)
+        return self._aim(slope, self.demands)
+
+    def program(self) -> Program:
+        """After the items come the edges, each as the share of its element that it carries."""
+        from scipy import sparse
+
+        (size, width), (items, elements) = self.edges.shape, self.edges.coords
+        count, wanted = len(items), self.demands[elements]
+        each, ones = np.arange(count), np.ones(count)
+        scale = np.where(self.capacities > 0, self.capacities, 1)
+        of_item = sparse.coo_array((ones, (each, items)), shape=(count, size))
+        of_element = sparse.coo_array((ones, (elements, each)), shape=(width, count))
+        load = sparse.coo_array((wanted / scale[items], (items, each)), shape=(size, count))
+        room = sparse.diags_array(self.capacities / scale)
+        blocks = [[-of_item, sparse.eye_array(count)], [-room, load], [None, of_element]]
+        worth = np.r_[np.zeros(size) + self.linear, wanted * self.edges.data]
+        upper = np.r_[np.zeros(count + size), np.ones(width)]
+        return Program(self.offset, worth, sparse.block_array(blocks), upper)
