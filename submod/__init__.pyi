@@ -34,13 +34,20 @@ from .functions.custom import SetFunction
 from .functions.edges import EdgeCoverage
 from .functions.facility import FacilityLocation
 from .functions.features import ConcaveFeatures, Modular
+from .functions.flow import CapacitatedLocation
 from .functions.pairwise import GraphCut, LogDeterminant
 from .inputs.matrix import CSR
 from .io.network_file import read_network
 from .maximizers.cover import cover
 from .maximizers.maximize import maximize, picks
-from .problems.classic import dominating_set, maximal_covering_location, maximum_coverage
+from .problems.classic import dominating_set, maximum_coverage
 from .problems.influence import influence_seeds
+from .problems.siting.center import p_center
+from .problems.siting.covering import maximal_covering_location, set_covering_location
+from .problems.siting.median import p_median
+from .problems.siting.plan import CoveringPlan, Plan
+from .problems.siting.points import Points
+from .problems.siting.tables import Pairs
 from .result import CoverResult, Pick, Result
 from .rows.farthest import FarthestPoints, farthest_points
 from .rows.reranking import rerank
@@ -57,11 +64,13 @@ __all__ = [
     "AdaptiveState",
     "Allowance",
     "Budget",
+    "CapacitatedLocation",
     "ConcaveFeatures",
     "Conditioned",
     "Constraint",
     "Counterexample",
     "CoverResult",
+    "CoveringPlan",
     "EdgeCoverage",
     "Exactly",
     "FacilityLocation",
@@ -76,8 +85,11 @@ __all__ = [
     "LogDeterminant",
     "Modular",
     "MutualInformation",
+    "Pairs",
     "Penalized",
     "Pick",
+    "Plan",
+    "Points",
     "ProbabilisticCover",
     "Quotas",
     "Restricted",
@@ -105,9 +117,12 @@ __all__ = [
     "maximal_covering_location",
     "maximize",
     "maximum_coverage",
+    "p_center",
+    "p_median",
     "picks",
     "random_shards",
     "read_network",
     "rerank",
+    "set_covering_location",
     "similar_rows",
 ]

@@ -7,10 +7,8 @@ that gives a number for each node is a mapping, or the name of a node attribute.
 from typing import Any
 
 from submod.functions.covers import SetCover
-from submod.inputs.graphs import node_values
 from submod.maximizers.cover import cover
 from submod.maximizers.maximize import maximize
-from submod.problems.conversion import length_attribute, network_of
 from submod.result import CoverResult, Result
 
 
@@ -76,43 +74,3 @@ def dominating_set(
     """
     chosen = graph if candidates is None else candidates
     return cover(SetCover.from_networkx(graph, chosen, graph, weight=None), costs=costs, **options)
-
-
-def maximal_covering_location(
-    graph: Any,
-    k: int | None = None,
-    *,
-    radius: float,
-    distance: str | None = "weight",
-    candidates: Any = None,
-    weights: Any = None,
-    costs: Any = None,
-    groups: Any = None,
-    **options: Any,
-) -> Result:
-    """The `k` sites with the most demand within `radius`, along shortest paths from a site.
-
-    Greedy reaches at least 1 - 1/e of the optimum. Each site's search stops at the radius, so the
-    time follows the number of pairs within it. In a graph whose nodes all have the attribute
-    `bipartite`, sites (0) serve the other side (1) over direct edges only.
-
-    Args:
-        graph: Any networkx graph.
-        k: The most sites to pick.
-        radius: The longest distance at which a site serves a node.
-        distance: The edge attribute that holds lengths, or None to count hops. By default
-            "weight", or else the one named like a length; hops only if edges hold no numbers.
-        candidates: The possible sites. By default all nodes, or those with `bipartite=0`.
-        weights: The demand of each node. By default 1.
-        costs: The price of each site, for a `budget`.
-        groups: The group of each site, for `quotas`.
-        **options: For `maximize`, such as `budget` and `improve`.
-
-    >>> import networkx as nx
-    >>> maximal_covering_location(nx.path_graph(5), 1, radius=2).items
-    [2]
-    """
-    distance = length_attribute(graph, distance)
-    network = network_of(graph, candidates, distance=distance, demands=weights, costs=costs)
-    groups = node_values(graph, network.candidates, groups)
-    return maximize(network.function(radius), k, costs=network.costs, groups=groups, **options)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import submod
 from submod import InputError
 from submod.problems import network, sampling
+from submod.problems.conversion import network_of
 from tests.measuring import peak_bytes
 
 LABELS = ["a", 1, (2, 3), frozenset({4}), 5.5, "f", -1]
@@ -140,7 +141,6 @@ def test_influence_repeats_with_its_seed_and_heeds_candidates_and_budget():
     [
         lambda graph: submod.maximum_coverage(graph, 2),
         submod.dominating_set,
-        lambda graph: submod.maximal_covering_location(graph, 2, radius=1),
         lambda graph: submod.influence_seeds(graph, 2),
     ],
 )
@@ -162,7 +162,7 @@ def test_bad_numbers_are_located():
 def test_searches_stop_at_their_limits(monkeypatch):
     monkeypatch.setattr(network, "MAX_ENTRIES", 50)
     with pytest.raises(InputError, match="over 50 pairs"):
-        submod.maximal_covering_location(nx.path_graph(10), 1, radius=9)
+        network_of(nx.path_graph(10)).function(9)
     monkeypatch.setattr(sampling, "MAX_ENTRIES", sampling.CHEAP_ENTRIES)
     with pytest.warns(submod.ResultWarning, match="short of the precision"):
         submod.influence_seeds(nx.path_graph(10), 1, precision=1e-4)

@@ -1,0 +1,1 @@
+"""Where to put facilities: sites, clients and the distances between them."""

@@ -1,0 +1,172 @@
+"""The p-median problem, as facility location."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from submod.constraints.fixed import Fixed
+from submod.errors import InputError
+from submod.functions.facility import FacilityLocation
+from submod.functions.flow import CapacitatedLocation
+from submod.maximizers.maximize import maximize
+from submod.problems.siting.distances import Routes
+from submod.problems.siting.plan import Plan
+from submod.problems.siting.question import Question, check_count, effort_for
+from submod.problems.siting.service import check_capacity, left_out, serve, unreachable
+from submod.problems.siting.tables import Listed
+
+# With more pairs than the first, each client keeps only its nearest sites, to make the second.
+ALL_PAIRS, KEPT_PAIRS = 25_000_000, 10_000_000
+# A client then keeps so many that about this many of them are picks.
+PICKS_IN_REACH = 4
+
+
+def p_median(
+    distances: Any,
+    k: int | None = None,
+    *,
+    weights: Any = None,
+    costs: Any = None,
+    capacities: Any = None,
+    time_limit: float | None = None,
+    **options: Any,
+) -> Plan:
+    """The `k` sites with the least sum of demand times distance to the nearest (Hakimi, 1964).
+
+    `weights`, `costs`, `capacities` and `groups` are each a sequence, a mapping or Series by label,
+    or the name of a column or node attribute. A client without demand need not be served.
+
+    Args:
+        distances: One of: a networkx graph, whose paths lead from sites to clients; an array or a
+            data frame with a row for each site and a column for each client; `Pairs`, for a long
+            table; `Points` or GeoPandas points. A missing or infinite distance is no route.
+        k: The number of sites, the existing ones included. With a `budget`, the most.
+        weights: The demand of each client. By default 1.
+        costs: The cost of each site, for a `budget`.
+        capacities: The most demand that each site can serve. A client may be split between sites.
+        time_limit: The most seconds to spend. By default it does about a second's worth of work,
+            the same on every run. Ctrl-C keeps the best plan so far.
+        **options: `existing` and `barred` list sites that must and must not be in the plan.
+            `budget` is the most that the sites may cost. `groups` gives each site's district, and
+            `quotas` the most sites for each, or pairs of the least and the most. `candidates` and
+            `clients` list those that count, or are data frames that are indexed by them.
+            `distance` names the edge attribute that holds lengths, or is None to count hops.
+            Any others, such as `constraints` and `progress`, are for `maximize`.
+
+    Returns:
+        The plan. Its `value` is the sum of demand times distance.
+
+    Raises:
+        InputError: If an argument cannot be used.
+        InfeasibleError: If no plan serves everyone. It names the clients or the quotas at fault.
+
+    Example:
+        >>> plan = p_median([[0, 4, 9], [4, 0, 5], [9, 5, 0]], 1, weights=[1, 1, 3])
+        >>> plan.items, plan.value, plan.optimal
+        ([2], 14.0, True)
+    """
+    effort = effort_for(time_limit, options)
+    question = Question(distances, weights, costs, capacities, **options)
+    check_count(k, question)
+    options, demand = question.spending(), question.demand
+    routes, beyond, shortlist = _routes(question, k)
+    lacking = (np.bincount(routes.clients, minlength=len(demand)) == 0) & (demand > 0)
+    if lacking.any() and shortlist is None:
+        raise unreachable(question, np.flatnonzero(lacking), "with a route")
+    if question.capacities is not None:
+        check_capacity(question, routes.matrix(question.shape), "with a route to them")
+    if shortlist is not None:
+        others = question.sites.at(np.setdiff1d(question.usable, shortlist))
+        options["constraints"] = [*options["constraints"], Fixed(barred=others)]
+    for penalties in _penalties(question, routes, beyond):
+        result = maximize(_savings(question, routes, penalties), k, time_limit=effort, **options)
+        service = serve(question, result.indices)
+        if (service.met == demand).all():
+            break
+        effort = effort_for(None, options) if time_limit is None else effort
+    else:
+        raise left_out(question, service, k, proved=result.optimal and shortlist is None)
+    value = math.fsum(service.amounts * service.routes.lengths)
+    bound = -(result.upper_bound() if result.bound is None else result.bound)
+    if shortlist is not None or not bound > 0:
+        bound = float(
+            demand[question.needy] @ question.nearest(question.usable)[1][0, question.needy]
+        )
+    # Unless some client is served from beyond its list, the savings are the distances negated.
+    exact = shortlist is None and (service.routes.lengths <= beyond[service.routes.clients]).all()
+    optimal = bool((exact and result.bound == result.value) or bound >= value)
+    bound = value if optimal else bound
+    return Plan(result.items, value, bound, optimal, result.indices, np.inf, question, service)
+
+
+def _routes(question: Question, k: int | None) -> tuple[Routes, np.ndarray, np.ndarray | None]:
+    """The routes to choose from, a length that each client's others exceed, and any shortlist."""
+    sites, needy = question.usable, question.needy
+    beyond = np.full(len(question.clients), np.inf)
+    if len(sites) * len(needy) <= ALL_PAIRS or isinstance(question.distances, Listed):
+        return question.routes(sites, needy), beyond, None
+    count, shortlist = max(KEPT_PAIRS // len(question.clients), 2 * PICKS_IN_REACH), None
+    room = max(count, count * (k or 1) // PICKS_IN_REACH)
+    limited = {"budget", "groups"} & question.options.keys()
+    if question.capacities is not None or (limited and room < len(sites)):
+        raise InputError(
+            f"with capacities, a budget or quotas, p_median takes up to {ALL_PAIRS:,} pairs of a "
+            "site and a client; merge nearby clients or give fewer candidates"
+        )
+    if room < len(sites):
+        sites = shortlist = np.union1d(_spread_like_demand(question, room), question.existing)
+    nearest, lengths = question.nearest(sites, count + 1)
+    clients = np.broadcast_to(np.arange(len(beyond), dtype=np.intc), nearest[:count].shape)
+    kept = (nearest[:count] >= 0) & (question.demand > 0)
+    return (
+        Routes(nearest[:count][kept], clients[kept], lengths[:count][kept]),
+        lengths[-1],
+        shortlist,
+    )
+
+
+def _spread_like_demand(question: Question, count: int) -> np.ndarray:
+    """A sample of the sites, in which those that are the nearest to much demand are likelier."""
+    usable, nearest = question.usable, question.nearest(question.usable)[0][0]
+    pull = np.bincount(nearest + 1, question.demand, len(question.sites) + 1)[1:][usable]
+    waits = np.random.default_rng(0).exponential(size=len(usable)) / (pull + pull.mean() / 10)
+    return usable[waits.argsort()[:count]]
+
+
+def _penalties(question: Question, routes: Routes, beyond: np.ndarray) -> list[np.ndarray]:
+    """The distance that a unit of each client's demand counts as if it is not served.
+
+    Any penalties give a true bound. Those that come later make sure of serving all who can be.
+    """
+    demand, farthest = question.demand, np.zeros(len(beyond))
+    np.maximum.at(farthest, routes.clients, routes.lengths)
+    # Twice the whole of any plan's distance, so that to serve one more client outweighs it.
+    ruinous = np.ceil(2 * (demand @ farthest or 1) / np.where(demand > 0, demand, np.inf))
+    if question.capacities is not None:
+        detour = (min(len(question.usable), len(question.needy)) + 1) * (
+            farthest.max(initial=0) or 1
+        )
+        return [
+            np.full(len(demand), each)
+            for each in (detour, max(detour, ruinous.max(initial=0)) * 1e3)
+        ]
+    everywhere = np.bincount(routes.clients, minlength=len(demand)) == len(question.usable)
+    ample = np.where(everywhere, 2 * farthest + (farthest == 0), ruinous)
+    return [np.where(beyond < np.inf, beyond, ample)]
+
+
+def _savings(
+    question: Question, routes: Routes, penalties: np.ndarray
+) -> FacilityLocation | CapacitatedLocation:
+    """The function whose value is the sum of demand times distance, negated."""
+    saved = routes.matrix(question.shape, penalties[routes.clients] - routes.lengths)
+    function: FacilityLocation | CapacitatedLocation
+    if question.capacities is None:
+        function = FacilityLocation(saved, weights=question.demand, **question.labelled)
+    else:
+        function = CapacitatedLocation(
+            saved, question.capacities, question.demand, **question.labelled
+        )
+    function.empty_value = -float(question.demand @ penalties)
+    return function

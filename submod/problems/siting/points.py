@@ -1,0 +1,219 @@
+"""Straight-line distances between points, on a plane or on the Earth."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from submod.doubt import Doubt
+from submod.errors import InputError
+from submod.inputs.values import as_floats, as_labels, frame_labels
+from submod.problems.siting.distances import BLOCK, Distances, Routes, check_pairs, no_routes
+
+EARTH_RADIUS = 6_371_008.8  # the mean, in metres
+ORDERS = ("xy", "latlon", "lonlat")
+NAMES = {
+    "lon": ("lon", "long", "lng", "longitude"),
+    "lat": ("lat", "latitude"),
+    "x": ("x", "easting"),
+    "y": ("y", "northing"),
+}
+# A region in degrees is at most this wide, and lies at least as many times its width from (0, 0).
+REGION = 5
+
+
+class Located(NamedTuple):
+    """Labelled points. `xy` holds longitude and latitude if they are in `degrees`."""
+
+    labels: Sequence[Hashable]
+    xy: np.ndarray
+    degrees: bool
+
+
+class Points(Distances):
+    """Sites and clients by their coordinates, for the siting problems.
+
+    Distances are straight lines in the unit of the coordinates. Between latitudes and longitudes
+    they are great circles in **metres**. Only the pairs that a problem needs are worked out.
+
+    Args:
+        sites: An array with a row for each point; a mapping from labels to points; a data frame
+            with the columns `x` and `y`, or `lat` and `lon` (or `latitude`, `longitude`, `long`,
+            `lng`); or GeoPandas points. A frame's index holds the labels, and `weights`, `costs`,
+            `capacities` and `groups` may name its other columns.
+        clients: The same for the clients. By default they are the sites.
+        coordinates: What two unnamed numbers mean: `"xy"` for a plane, `"latlon"` or `"lonlat"`
+            for degrees. By default a plane, but points that look like degrees are refused.
+
+    Raises:
+        InputError: If a coordinate is missing or out of range, if the two sides are in different
+            systems, or if it is not clear whether the numbers are degrees.
+
+    Example:
+        >>> towns = {"Bern": (46.95, 7.45), "Basel": (47.56, 7.59), "Sion": (46.23, 7.36)}
+        >>> plan = p_center(Points(towns, coordinates="latlon"), 1)
+        >>> plan.items, round(plan.value / 1000)
+        (['Bern'], 80)
+    """
+
+    def __init__(self, sites: Any, clients: Any = None, *, coordinates: str | None = None) -> None:
+        if coordinates not in (None, *ORDERS):
+            raise InputError(f"coordinates must be one of {ORDERS}, not {coordinates!r}")
+        self.tables = {"sites": sites, "clients": sites if clients is None else clients}
+        self.located = {side: locate(each, side, coordinates) for side, each in self.tables.items()}
+        first, second = self.located.values()
+        systems = [getattr(each, "crs", None) for each in self.tables.values()]
+        unlike = None not in systems and systems[0] != systems[1] and not first.degrees
+        if unlike or (first.degrees, first.xy.shape[1]) != (second.degrees, second.xy.shape[1]):
+            raise InputError("the sites and the clients must be in the same coordinate system")
+        self.sites, self.clients, self.degrees = first.labels, second.labels, first.degrees
+        both = np.concatenate([first.xy, second.xy])
+        if coordinates is None and systems == [None, None] and not self.degrees:
+            _refuse_degrees(both, named=frame_labels(sites)[0] is not None)
+        both = _on_the_earth(both) if self.degrees else both
+        self.site_points, self.client_points = np.split(both, [len(self.sites)])
+
+    def between(self, sites: np.ndarray, clients: np.ndarray) -> np.ndarray:
+        from scipy.spatial.distance import cdist
+
+        return self._lengths(cdist(self.site_points[sites], self.client_points[clients]))
+
+    def routes(self, sites: np.ndarray, clients: np.ndarray, radius: float = np.inf) -> Routes:
+        if radius == np.inf:
+            return super().routes(sites, clients)
+        parts = self._near(sites, clients, radius)
+        return Routes.joined(part._replace(sites=part.sites + at) for at, _, part in parts)
+
+    def within(self, sites: np.ndarray, clients: np.ndarray, radius: float) -> Any:
+        from scipy.sparse import csr_array, vstack
+
+        parts = self._near(sites, clients, radius)
+        rows = [part.matrix((count, len(clients))) for _, count, part in parts]
+        return vstack(rows, format="csr") if rows else csr_array((0, len(clients)))
+
+    def _near(
+        self, sites: np.ndarray, clients: np.ndarray, radius: float
+    ) -> Iterator[tuple[int, int, Routes]]:
+        """The routes of a few sites at a time, after the place of the first and their number."""
+        from scipy.spatial import KDTree
+
+        reach = radius * (1 + self.rounding)
+        if self.degrees:
+            angle = reach / (2 * EARTH_RADIUS)
+            reach = 2 * EARTH_RADIUS * np.sin(angle) if angle < np.pi / 2 else np.inf
+        points, tree = self.site_points[sites], KDTree(self.client_points[clients])
+        sample = points[:: len(points) // 200 + 1]
+        each = tree.query_ball_point(sample, reach, return_length=True).mean() if len(sites) else 0
+        check_pairs(each * len(sites) / 2)
+        step, count = int(BLOCK / (each + 1)) + 1, 0
+        for at in range(0, len(sites), step):
+            some = KDTree(points[at : at + step])
+            pairs = some.sparse_distance_matrix(tree, reach, output_type="ndarray")
+            check_pairs(count := count + len(pairs))
+            yield at, some.n, Routes(pairs["i"], pairs["j"], self._lengths(pairs["v"]))
+
+    def nearest(
+        self, sites: np.ndarray, clients: np.ndarray, count: int = 1
+    ) -> tuple[np.ndarray, np.ndarray]:
+        from scipy.spatial import KDTree
+
+        places, lengths = no_routes(count, len(clients))
+        if found := min(count, len(sites)):
+            tree = KDTree(self.site_points[sites])
+            chords, near = tree.query(self.client_points[clients], range(1, found + 1))
+            places[:found], lengths[:found] = near.T, self._lengths(chords.T)
+        return places, lengths
+
+    def _lengths(self, chords: np.ndarray) -> np.ndarray:
+        if not self.degrees:
+            return chords
+        return 2 * EARTH_RADIUS * np.arcsin(np.minimum(chords / (2 * EARTH_RADIUS), 1))
+
+    def column(self, side: str, name: str, places: np.ndarray) -> Any:
+        table = self.tables[side]
+        if frame_labels(table)[0] is None or name not in table:
+            return None
+        return table[name].to_numpy()[places]
+
+    def layout(self, side: str) -> tuple[np.ndarray, bool]:
+        return self.located[side].xy[:, :2], self.degrees
+
+
+def coordinate_columns(names: Any) -> dict[str, list[Any]]:
+    """For each of "lon", "lat", "x" and "y", the columns that are named so."""
+    plain = {name: name.strip().lower() for name in names if isinstance(name, str)}
+    return {role: [name for name in plain if plain[name] in NAMES[role]] for role in NAMES}
+
+
+def is_geometry(table: Any) -> bool:
+    """Whether this is a GeoPandas series or frame."""
+    return hasattr(type(table), "geom_type") and hasattr(table, "iloc")
+
+
+def locate(points: Any, side: str, coordinates: str | None = None) -> Located:
+    """The labels and the coordinates of the points, in any form that `Points` takes."""
+    labels, degrees, turned = None, coordinates in ORDERS[1:], coordinates == "latlon"
+    if is_geometry(points):
+        labels, (points, known) = points.index, _geometry(points, side)
+        degrees, turned = degrees if known is None else known, False
+    elif frame_labels(points)[0] is not None:
+        labels, (names, named) = points.index, _columns(points, side, coordinates)
+        points = points[names].to_numpy(na_value=np.nan, dtype=object)
+        degrees, turned = degrees or named == "lon", turned and named is None
+    elif hasattr(points, "keys"):
+        labels, points = list(points.keys()), [points[label] for label in points.keys()]  # noqa: SIM118
+    xy = as_floats(points, side).astype(float)
+    xy = xy.reshape(0, 2) if not xy.size else xy
+    if xy.ndim != 2 or xy.shape[1] < 2 or (degrees and xy.shape[1] != 2):
+        raise InputError(f"{side} must have a row of two coordinates for each point")
+    labels = as_labels(len(xy) if labels is None else labels, f"the index of {side}")
+    xy = xy[:, ::-1] if turned else xy
+    for at in np.flatnonzero(~np.isfinite(xy).all(axis=1))[:1]:
+        raise InputError(f"{side}: {labels[at]!r} has a missing or infinite coordinate")
+    for at in np.flatnonzero((np.abs(xy[:, :2]) > (360, 90)).any(axis=1) & degrees)[:1]:
+        place = f"latitude {xy[at, 1]:g} and longitude {xy[at, 0]:g}"
+        raise InputError(f"{side}: {labels[at]!r} is at {place}, which is not on the Earth")
+    return Located(labels, xy, degrees)
+
+
+def _geometry(points: Any, side: str) -> tuple[np.ndarray, bool | None]:
+    for at in np.flatnonzero((points.geom_type != "Point") | points.is_empty)[:1]:
+        raise InputError(f"{side}: {points.index[at]!r} is not a point; for areas give .centroid")
+    degrees = None if points.crs is None else points.crs.is_geographic
+    shapes = points.geometry.to_crs(4326) if degrees else points.geometry
+    return np.stack([shapes.x, shapes.y], axis=1), degrees
+
+
+def _columns(table: Any, side: str, coordinates: str | None) -> tuple[list[Any], str | None]:
+    """The columns of the coordinates, and "lon" or "x" if they were found by name."""
+    found = coordinate_columns(table.columns)
+    pairs = [(x, y) for x, y in [("lon", "lat"), ("x", "y")] if found[x] and found[y]]
+    if len(pairs) == 2:
+        if coordinates is None:
+            question = f"{side} have x and y as well as degrees; which count?"
+            raise Doubt(question, {"coordinates": "xy"}, {"coordinates": "lonlat"})
+        pairs = [pairs[coordinates == "xy"]]
+    if not pairs and table.shape[1] == 2:
+        return list(table.columns), None
+    if not pairs or len(names := found[pairs[0][0]] + found[pairs[0][1]]) > 2:
+        raise InputError(f"{side} need one column each of x and y, or of lat and lon")
+    if coordinates == "xy" and pairs[0][0] == "lon":
+        raise InputError(f"{side} have latitudes and longitudes, so coordinates cannot be 'xy'")
+    return names, pairs[0][0]
+
+
+def _refuse_degrees(xy: np.ndarray, *, named: bool) -> None:
+    """Degrees taken for a plane would stretch one direction, and give a radius no sense."""
+    if len(xy) < 2 or xy.shape[1] != 2 or (xy == xy.round()).all():
+        return
+    size, width = np.abs(xy).max(axis=0), np.ptp(xy, axis=0).max()
+    if size.max() <= 180 and size.min() <= 90 and size.max() / REGION > width < REGION:
+        orders = [order for order in ORDERS if not (named and order == "latlon")]
+        raise Doubt("are the Points in degrees?", *({"coordinates": order} for order in orders))
+
+
+def _on_the_earth(degrees: np.ndarray) -> np.ndarray:
+    """In space, where the nearer of two points by a straight line is the nearer on the surface."""
+    lon, lat = np.radians(degrees).T
+    around = np.cos(lat)
+    return EARTH_RADIUS * np.stack([around * np.cos(lon), around * np.sin(lon), np.sin(lat)], 1)
