@@ -47,6 +47,9 @@ def readers_folder(data, tmp_path_factory):
         shutil.copyfile(path, folder / "photos" / path.name)
     shutil.copyfile(paths[0], folder / "photo.jpg")
     shutil.copyfile(data / "models/release3/VOC2008/person_final.mat", folder / "person_final.mat")
+    (folder / "san_francisco").mkdir()
+    for path in (data / "coverage/san_francisco").iterdir():
+        shutil.copyfile(path, folder / "san_francisco" / path.name)
     return folder
 
 
