@@ -14,6 +14,7 @@ import submod
 from submod.cli import outputs
 from submod.cli.options import Command, shared_options
 from submod.cli.report import as_json, as_table, describe
+from submod.cli.site import site
 from submod.doubt import Doubt
 from submod.errors import InputError, ResultWarning
 from submod.io.options import KINDS
@@ -36,8 +37,12 @@ def main() -> None:
     Examples:
       submod select edges.csv -k 10
       submod cover edges.csv --improve
+      submod site p-median -k 5 --clients towns.csv
     """
     atexit.register(gc.freeze)  # Python's last collections would take a tenth of a short run.
+
+
+main.add_command(site)
 
 
 @main.command(cls=Command)

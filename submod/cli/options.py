@@ -70,7 +70,7 @@ def _together(*options: Callable[[Callback], Callback]) -> Callable[[Callback], 
     return decorate
 
 
-def _column(name: str, meaning: str, **more: Any) -> Any:
+def column_option(name: str, meaning: str, **more: Any) -> Any:
     return click.option(f"--{name}", metavar="COLUMN", help=meaning, **more)
 
 
@@ -104,20 +104,22 @@ shared_options = _together(
     click.option("--improve", is_flag=True, help="Spend a little more time on a better answer."),
     click.option("--bound", is_flag=True, help="Also certify how near the optimum the answer is."),
     *(click.option(f"--{kind}", is_flag=True, help=KIND_HELP[kind]) for kind in KINDS),
-    _column("source", "The candidates' ids. A column is a name, or a number from 1."),
-    _column("target", "The ids of the elements that they cover."),
-    _column("weight", "How well an edge covers: larger is better."),
-    _column("distance", "An edge's length: smaller is better."),
+    column_option("source", "The candidates' ids. A column is a name, or a number from 1."),
+    column_option("target", "The ids of the elements that they cover."),
+    column_option("weight", "How well an edge covers: larger is better."),
+    column_option("distance", "An edge's length: smaller is better."),
     click.option("--as-weights", is_flag=True, help="A matrix, or the edges, hold weights."),
     click.option("--as-distances", is_flag=True, help="They hold distances, as with --radius."),
     click.option("--unweighted", is_flag=True, help="Ignore the numbers on the edges."),
-    _column("demand", "How much an element counts."),
-    _column("cost", "What a candidate costs."),
-    _column("ignore", "Leave a column unused, whatever its name. May be repeated.", multiple=True),
+    column_option("demand", "How much an element counts."),
+    column_option("cost", "What a candidate costs."),
+    column_option(
+        "ignore", "Leave a column unused, whatever its name. May be repeated.", multiple=True
+    ),
     click.option("--demand-file", type=INPUT, help="A table of ids and their --demand."),
-    _column("demand-id", "The ids in that table."),
+    column_option("demand-id", "The ids in that table."),
     click.option("--cost-file", type=INPUT, help="A table of ids and their --cost."),
-    _column("cost-id", "The ids in that table."),
+    column_option("cost-id", "The ids in that table."),
     click.option("--format", type=click.Choice(FORMATS), help="By default the content decides."),
     click.option("--graph", metavar="ID", help="Which graph of a GraphML file to read."),
     layout_options,

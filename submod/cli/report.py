@@ -116,52 +116,52 @@ def as_table(report: Report) -> str:
     columns = {
         "pick": [str(place + 1) for place in range(len(report["items"]))],
         "item": report["items"],
-        "gain": map(_number, report["gains"]),
-        "value": map(_number, accumulate(report["gains"])),
+        "gain": map(number, report["gains"]),
+        "value": map(number, accumulate(report["gains"])),
     }
     if "costs" in report:
-        columns["cost"] = map(_number, report["costs"])
-    rows = [
-        list(columns),
-        *([_shown(cell) for cell in row] for row in zip(*columns.values(), strict=True)),
-    ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join(
-            cell.ljust(width) if name == "item" else cell.rjust(width)
-            for name, cell, width in zip(columns, row, widths, strict=True)
-        )
-        for row in rows
-    ]
+        columns["cost"] = map(number, report["costs"])
+    lines = aligned(columns, "item")
     sizes = f"{report['candidates']} candidates, {report['elements']} elements"
     lines += [
         "",
-        f"read: {_shown(report['reading'])}",
+        f"read: {shown(report['reading'])}",
         f"objective: {report['objective']} ({sizes})",
     ]
     for key, label in SUMMARY.items():
         if key in report:
-            lines.append(f"{label}: {_number(report[key])}")
+            lines.append(f"{label}: {number(report[key])}")
         if key == "value" and report.get("total"):
-            lines[-1] += (
-                f" of {_number(report['total'])} ({_percent(report[key] / report['total'])})"
-            )
+            lines[-1] += f" of {number(report['total'])} ({percent(report[key] / report['total'])})"
     if "share" in report:
         left = f"{len(report['uncovered'])} elements are left uncovered"
-        lines.append(f"covered: {_percent(report['share'])} of the whole demand; {left}")
-    lines += [f"note: {_shown(note)}" for note in report["notes"]]
+        lines.append(f"covered: {percent(report['share'])} of the whole demand; {left}")
+    lines += [f"note: {shown(note)}" for note in report["notes"]]
     return "\n".join(lines) + "\n"
 
 
-def _number(value: float) -> str:
+def aligned(columns: dict[str, Any], left: str) -> list[str]:
+    """The lines of a table. The column named `left` is set left, and the others right."""
+    rows = [list(columns), *(list(map(shown, row)) for row in zip(*columns.values(), strict=True))]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            cell.ljust(width) if name == left else cell.rjust(width)
+            for name, cell, width in zip(columns, row, widths, strict=True)
+        )
+        for row in rows
+    ]
+
+
+def number(value: float) -> str:
     return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
 
 
-def _percent(share: float) -> str:
+def percent(share: float) -> str:
     """Never rounded up to 100%."""
     return f"{min(share, 0.999) if share < 1 - 1e-9 else 1:.1%}"
 
 
-def _shown(text: str) -> str:
+def shown(text: str) -> str:
     """Text in which nothing can break a line or steer a terminal."""
     return text if text.isprintable() else repr(text)

@@ -32,9 +32,7 @@ def parse_node_table(
     if id_column:
         ids = table.column(id_column)
     else:
-        ids = _id_column(
-            table, role, [at for at in everything if at not in found], wanted, known_as
-        )
+        ids = find_ids(table, role, [at for at in everything if at not in found], wanted, known_as)
     others = [at for at in everything if at != ids]
     found = [at for at in found if at != ids] or unexplained(table, others)
     if (numbers := table.only(role, found)) is None:
@@ -53,7 +51,7 @@ def parse_node_table(
     return values, table.describe({"id": ids, role: numbers})
 
 
-def _id_column(
+def find_ids(
     table: Table, role: str, columns: list[int], wanted: Any, known_as: Sequence[str]
 ) -> int:
     """The column named as in the main file, or else the only one that holds the ids."""

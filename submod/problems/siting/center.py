@@ -13,7 +13,7 @@ from submod.maximizers.progress import ProgressBar
 from submod.problems.siting.covering import coverage
 from submod.problems.siting.distances import Routes
 from submod.problems.siting.plan import Plan
-from submod.problems.siting.question import Question, check_count, effort_for
+from submod.problems.siting.question import Question, effort_for
 from submod.problems.siting.service import (
     check_capacity,
     checked_times,
@@ -77,7 +77,7 @@ def p_center(
     effort, progress = effort_for(time_limit, options), options.pop("progress", None)
     assert effort is not None
     question = Question(distances, weights, costs, capacities, **options)
-    check_count(k, question)
+    question.check_count(k)
     search = RadiusSearch(question, k, checked_times(question, times))
     with ProgressBar(progress, unit=None) as bar:
         try:
@@ -119,15 +119,15 @@ class RadiusSearch:
         allowed = maximize(nothing, k, **self.options)
         self.limits: Limits = allowed.limits
         self.last = allowed.indices
-        if question.capacities is not None:
+        if not len(question.needy):
+            self._offer(allowed.indices)
+        elif question.capacities is not None:
             self._watch(question.needy)
             check_capacity(question, self.routes.matrix(question.shape), "with a route to them")
         else:
             picks, farthest = self._topped_up(question.existing)
             self._offer(picks if self.limits.allows(picks.tolist()) else allowed.indices)
             self._watch(np.array([*farthest, *np.argsort(-lengths)[:1]], dtype=np.intp))
-        if not len(question.needy):
-            self._offer(allowed.indices)
 
     @property
     def picks(self) -> np.ndarray | None:

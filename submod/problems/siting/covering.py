@@ -1,11 +1,14 @@
 """Covering clients within a radius: as many as possible, or all at the least cost."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 
+from submod.constraints.limits import Limits
 from submod.constraints.quotas import Quotas
 from submod.errors import InfeasibleError, InputError
+from submod.functions.base import Function
 from submod.functions.bipartite import BipartiteFunction
 from submod.functions.covers import SaturatedCover, SetCover
 from submod.functions.flow import ROUNDING, CapacitatedLocation
@@ -63,6 +66,7 @@ def maximal_covering_location(
     """
     effort = effort_for(time_limit, options)
     question = Question(distances, weights, costs, capacities, **options)
+    question.check_count(k, needed=False)
     radius, times = as_number(radius, "radius"), checked_times(question, times)
     function = coverage(question, question.within(radius), question.demand, times)
     result = maximize(function, k, time_limit=effort, **question.spending())
@@ -131,6 +135,9 @@ def set_covering_location(
         raise InputError("groups and quotas go together")
     if (quotas := options.pop("quotas", None)) is not None:
         options["constraints"] = [*options["constraints"], Quotas(options.pop("groups"), quotas)]
+    # A quota of 0 bars sites too.
+    limits = Limits(Function(question.sites.labels), options["constraints"])
+    question.usable = np.flatnonzero(limits.usable)
     near, where = question.within(radius), f"within {radius:g}"
     lacking = (near.sum(axis=0) < times) & (question.demand > 0)
     function = coverage(question, near, np.where(lacking, 0, question.demand), times)
@@ -140,7 +147,9 @@ def set_covering_location(
         raise unreachable(question, np.flatnonzero(lacking), where, times)
     elif question.capacities is not None:
         check_capacity(question, near, where)
-    result = cover(function, question.costs, fraction=fraction, time_limit=effort, **options)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "this is not a full cover")  # Only a fraction need be.
+        result = cover(function, question.costs, fraction=fraction, time_limit=effort, **options)
     bound = result.lower_bound() if result.bound is None else result.bound
     service = serve(question, result.indices, radius, times)
     optimal = bound == result.cost

@@ -24,11 +24,12 @@ def draw(
     picks: np.ndarray,
     sites: Any,
     clients: Any,
+    coordinates: str | None,
     ax: Axes | None,
 ) -> Axes:
     """Draw on these axes, or on new ones."""
-    site_xy, degrees = _coordinates(question.sites, sites)
-    client_xy = _coordinates(question.clients, clients)[0]
+    site_xy, degrees = _coordinates(question.sites, sites, coordinates)
+    client_xy = _coordinates(question.clients, clients, coordinates)[0]
     if ax is None:
         from matplotlib import pyplot
 
@@ -75,7 +76,9 @@ def _draw_clients(
     if short.any():
         width = min(1, largest / 10)
         label = "not fully served" if short[service.routes.clients].any() else "not served"
-        ax.scatter(*xy[short].T, areas[short], "tab:red", "x", lw=width, label=label, **style)
+        ax.scatter(
+            *xy[short].T, areas[short], "tab:red", marker="x", lw=width, label=label, **style
+        )
 
 
 def _draw_sites(
@@ -84,7 +87,9 @@ def _draw_sites(
     others = np.setdiff1d(question.usable, picks)
     # Where nearly every client is a site too, the sites would hide the clients.
     if 0 < len(others) <= min(len(question.clients) / 2 + MAX_LABELS / 5, 1000):
-        ax.scatter(*xy[others].T, 25, "white", "s", edgecolors="0.45", label="other site", zorder=3)
+        ax.scatter(
+            *xy[others].T, 25, "white", marker="s", edgecolors="0.45", label="other site", zorder=3
+        )
     size = np.clip(5000 / max(len(picks), 1), 15, 150)
     new = np.setdiff1d(picks, question.existing)
     for places, marker, label in (
@@ -93,7 +98,7 @@ def _draw_sites(
     ):
         if len(places):
             style: dict[str, Any] = {"edgecolors": "black", "label": label, "zorder": 4}
-            ax.scatter(*xy[places].T, size, colours[places], marker, **style)
+            ax.scatter(*xy[places].T, size, colours[places], marker=marker, **style)
     halo = [patheffects.withStroke(linewidth=3, foreground="white")]
     for at in picks.tolist() if len(picks) <= MAX_LABELS else ():
         text = str(question.sites.labels[at])
@@ -110,7 +115,7 @@ def _colours(xy: np.ndarray) -> np.ndarray:
     return COLOURS[chosen]
 
 
-def _coordinates(side: Side, given: Any) -> tuple[np.ndarray, bool]:
+def _coordinates(side: Side, given: Any, coordinates: str | None) -> tuple[np.ndarray, bool]:
     if given is None and (layout := side.distances.layout(side.name)) is not None:
         return layout[0][side.positions], layout[1]
     if given is None and side.table is not None:
@@ -119,7 +124,9 @@ def _coordinates(side: Side, given: Any) -> tuple[np.ndarray, bool]:
     if given is None:
         raise InputError(f"a map needs coordinates of the {side.name}; give plot({side.name}=...)")
     named = coordinate_columns(getattr(given, "columns", ()))
-    labels, xy, degrees = locate(given, side.name, "lonlat" if named["lat"] else None)
+    labels, xy, degrees = locate(
+        given, side.name, coordinates or ("lonlat" if named["lat"] else None)
+    )
     if not hasattr(given, "keys") and len(labels) == len(side):
         return xy[:, :2], degrees
     places = {label: at for at, label in enumerate(labels)}

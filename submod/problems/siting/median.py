@@ -12,7 +12,7 @@ from submod.functions.flow import CapacitatedLocation
 from submod.maximizers.maximize import maximize
 from submod.problems.siting.distances import Routes
 from submod.problems.siting.plan import Plan
-from submod.problems.siting.question import Question, check_count, effort_for
+from submod.problems.siting.question import Question, effort_for
 from submod.problems.siting.service import check_capacity, left_out, serve, unreachable
 from submod.problems.siting.tables import Listed
 
@@ -68,7 +68,7 @@ def p_median(
     """
     effort = effort_for(time_limit, options)
     question = Question(distances, weights, costs, capacities, **options)
-    check_count(k, question)
+    question.check_count(k)
     options, demand = question.spending(), question.demand
     routes, beyond, shortlist = _routes(question, k)
     lacking = (np.bincount(routes.clients, minlength=len(demand)) == 0) & (demand > 0)

@@ -171,7 +171,14 @@ class Plan:
             "served": amounts[order],
         }
 
-    def plot(self, sites: Any = None, clients: Any = None, *, ax: "Axes | None" = None) -> "Axes":
+    def plot(
+        self,
+        sites: Any = None,
+        clients: Any = None,
+        *,
+        coordinates: str | None = None,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
         """Draw a map: the sites, and each client in the colour of its site.
 
         The coordinates are those of the points, of the frames given as `candidates` and `clients`,
@@ -180,6 +187,7 @@ class Plan:
         Args:
             sites: Other coordinates of the sites, by label, in any form that `Points` takes.
             clients: The same for the clients.
+            coordinates: What their numbers mean, as for `Points`.
             ax: The matplotlib axes to draw on. By default those of a new figure.
 
         Returns:
@@ -190,7 +198,7 @@ class Plan:
         """
         from submod.problems.siting.drawing import draw
 
-        return draw(self.question, self.service, self.indices, sites, clients, ax)
+        return draw(self.question, self.service, self.indices, sites, clients, coordinates, ax)
 
 
 @dataclass(frozen=True, eq=False)

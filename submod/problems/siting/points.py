@@ -69,7 +69,7 @@ class Points(Distances):
         self.sites, self.clients, self.degrees = first.labels, second.labels, first.degrees
         both = np.concatenate([first.xy, second.xy])
         if coordinates is None and systems == [None, None] and not self.degrees:
-            _refuse_degrees(both, named=frame_labels(sites)[0] is not None)
+            _refuse_degrees(both)
         both = _on_the_earth(both) if self.degrees else both
         self.site_points, self.client_points = np.split(both, [len(self.sites)])
 
@@ -157,9 +157,12 @@ def locate(points: Any, side: str, coordinates: str | None = None) -> Located:
         labels, (points, known) = points.index, _geometry(points, side)
         degrees, turned = degrees if known is None else known, False
     elif frame_labels(points)[0] is not None:
-        labels, (names, named) = points.index, _columns(points, side, coordinates)
-        points = points[names].to_numpy(na_value=np.nan, dtype=object)
-        degrees, turned = degrees or named == "lon", turned and named is None
+        labels = points.index
+        if (found := coordinate_names(points.columns, side, coordinates)) is not None:
+            points, degrees, turned = points[found[0]], degrees or found[1], False
+        elif points.shape[1] != 2:
+            raise InputError(f"the {side} need the columns x and y, or lat and lon")
+        points = points.to_numpy(dtype=object, na_value=np.nan)
     elif hasattr(points, "keys"):
         labels, points = list(points.keys()), [points[label] for label in points.keys()]  # noqa: SIM118
     xy = as_floats(points, side).astype(float)
@@ -184,32 +187,34 @@ def _geometry(points: Any, side: str) -> tuple[np.ndarray, bool | None]:
     return np.stack([shapes.x, shapes.y], axis=1), degrees
 
 
-def _columns(table: Any, side: str, coordinates: str | None) -> tuple[list[Any], str | None]:
-    """The columns of the coordinates, and "lon" or "x" if they were found by name."""
-    found = coordinate_columns(table.columns)
+def coordinate_names(
+    names: Any, side: str, coordinates: str | None
+) -> tuple[list[Any], bool] | None:
+    """The columns of x and y, if any are named so, and whether they are named as degrees."""
+    found = coordinate_columns(names)
     pairs = [(x, y) for x, y in [("lon", "lat"), ("x", "y")] if found[x] and found[y]]
-    if len(pairs) == 2:
-        if coordinates is None:
-            question = f"{side} have x and y as well as degrees; which count?"
-            raise Doubt(question, {"coordinates": "xy"}, {"coordinates": "lonlat"})
-        pairs = [pairs[coordinates == "xy"]]
-    if not pairs and table.shape[1] == 2:
-        return list(table.columns), None
-    if not pairs or len(names := found[pairs[0][0]] + found[pairs[0][1]]) > 2:
-        raise InputError(f"{side} need one column each of x and y, or of lat and lon")
-    if coordinates == "xy" and pairs[0][0] == "lon":
-        raise InputError(f"{side} have latitudes and longitudes, so coordinates cannot be 'xy'")
-    return names, pairs[0][0]
+    if not pairs:
+        return None
+    if len(pairs) == 2 and coordinates is None:
+        question = f"the {side} have x and y as well as degrees; which count?"
+        raise Doubt(question, {"coordinates": "xy"}, {"coordinates": "lonlat"})
+    x, y = pairs[-1 if coordinates == "xy" else 0]
+    if len(found[x] + found[y]) > 2:
+        raise InputError(f"the {side} have too many coordinates: {found[x] + found[y]}")
+    if coordinates == "xy" and x == "lon":
+        raise InputError(f"the {side} have latitudes and longitudes, which are not 'xy'")
+    return found[x] + found[y], x == "lon"
 
 
-def _refuse_degrees(xy: np.ndarray, *, named: bool) -> None:
+def _refuse_degrees(xy: np.ndarray) -> None:
     """Degrees taken for a plane would stretch one direction, and give a radius no sense."""
     if len(xy) < 2 or xy.shape[1] != 2 or (xy == xy.round()).all():
         return
     size, width = np.abs(xy).max(axis=0), np.ptp(xy, axis=0).max()
     if size.max() <= 180 and size.min() <= 90 and size.max() / REGION > width < REGION:
-        orders = [order for order in ORDERS if not (named and order == "latlon")]
-        raise Doubt("are the Points in degrees?", *({"coordinates": order} for order in orders))
+        # A column that goes past 90 holds no latitudes.
+        orders = [order for order, most in zip(ORDERS, [0, *size], strict=True) if most <= 90]
+        raise Doubt("are the coordinates degrees?", *({"coordinates": each} for each in orders))
 
 
 def _on_the_earth(degrees: np.ndarray) -> np.ndarray:

@@ -7,8 +7,16 @@ import numpy as np
 
 from submod.constraints.base import as_constraints
 from submod.constraints.fixed import Fixed
-from submod.errors import InputError
-from submod.inputs.values import Distinct, as_costs, as_labels, as_vector, frame_labels, in_order
+from submod.errors import InfeasibleError, InputError
+from submod.inputs.values import (
+    Distinct,
+    as_costs,
+    as_count,
+    as_labels,
+    as_vector,
+    frame_labels,
+    in_order,
+)
 from submod.maximizers.anytime import effort_of
 from submod.problems.network import Network
 from submod.problems.siting.distances import Distances, Routes
@@ -165,6 +173,19 @@ class Question:
         """The arguments that give a function these sites and clients."""
         return {"candidates": _distinct(self.sites), "elements": _distinct(self.clients)}
 
+    def check_count(self, k: Any, *, needed: bool = True) -> None:
+        """Without any limit, the nearest site of every client would be picked."""
+        if k is not None and as_count(k, "k") < len(self.existing):
+            raise InfeasibleError(
+                f"the {len(self.existing)} existing sites do not fit within k={k}"
+            )
+        if (
+            k is None
+            and needed
+            and not (self.options.keys() & {"budget", "quotas"} or self.constrained)
+        ):
+            raise InputError("give k, a budget or quotas")
+
     def spending(self) -> dict[str, Any]:
         """The options of `maximize`, which takes costs only with a budget."""
         if self.costs is not None and self.options.get("budget") is None:
@@ -210,13 +231,6 @@ def effort_for(time_limit: Any, options: dict[str, Any]) -> Effort | None:
         return effort_of(time_limit, None)
     plain = any(options.get(name) is not None for name in ("method", "min_gain"))
     return None if plain else Effort(work=DEFAULT_WORK)
-
-
-def check_count(k: Any, question: Question) -> None:
-    """Without a limit, the nearest site of every client would be picked."""
-    options = question.options
-    if k is None and not options.keys() & {"budget", "quotas"} and not question.constrained:
-        raise InputError("give k, a budget or quotas")
 
 
 def named(labels: Sequence[Any]) -> str:

@@ -73,12 +73,12 @@ def checked_times(question: Question, times: Any) -> int:
 def unreachable(question: Question, clients: np.ndarray, where: str, times: int = 1) -> Exception:
     """The error for clients that too few sites reach. `where` is "within 5" or "with a route"."""
     sites = "no site" if times == 1 else f"fewer than {times} sites"
-    barred = " that is not barred" if len(question.usable) < len(question.sites) else ""
-    who = "client" if len(clients) == 1 else f"{len(clients):,} clients"
-    verb = "has" if len(clients) == 1 else "have"
-    barred = barred.replace(" is ", " are ") if times > 1 else barred
     labels = named(question.clients.at(clients))
-    return InfeasibleError(f"the {who} {labels} {verb} {sites} {where}{barred}")
+    who = f"client {labels} has" if len(clients) == 1 else f"{len(clients):,} clients {labels} have"
+    others = np.setdiff1d(np.arange(len(question.sites)), question.usable)
+    if len(others):
+        where += f"; a bar or a quota of 0 rules out {named(question.sites.at(others))}"
+    return InfeasibleError(f"the {who} {sites} {where}")
 
 
 def check_capacity(question: Question, near: Any, where: str) -> None:

@@ -109,6 +109,7 @@ def case_of(seed, *, backup=True, budget=True):
     if random.random() < 0.4:
         groups = case.options["groups"] = random.choice(list("ab"), sites).tolist()
         sides = {name: (int(random.integers(2)), int(random.integers(1, 4))) for name in "ab"}
+        sides["b"] = (0, 0) if random.random() < 0.2 else sides["b"]
         case.options["quotas"] = {name: sides[name] for name in sorted(set(groups))}
     return case
 
