@@ -7,7 +7,14 @@ cdef extern from "inputs/distances.h" nogil:
     double square_double(const double* x, const double* y, Py_ssize_t n)
     double move_float(const float* x, const float* y, Py_ssize_t n, float scale, float* out)
     double move_double(const double* x, const double* y, Py_ssize_t n, double scale, float* out)
+    void fetch(const void* start, Py_ssize_t size)
     Py_ssize_t first_below(const float* x, Py_ssize_t start, Py_ssize_t n, float limit)
+
+
+cdef inline void fetch_next(const floating* row, Py_ssize_t n, bint more) noexcept nogil:
+    """Have the next row arrive from memory while this one is measured."""
+    if more and n >= 16:
+        fetch(row + n, n * sizeof(floating))
 
 
 cdef inline double measure(

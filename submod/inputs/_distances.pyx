@@ -54,6 +54,7 @@ def lower_levels(
     with nogil:
         for i in range(points.shape[0]):
             j = 0
+            fetch_next(&points[i, 0], points.shape[1], not bounded and i + 1 < points.shape[0])
             while j < count:
                 if bounded:
                     j = first_below(&bounds[i, 0], j, count, limit(level[i], unit, root))

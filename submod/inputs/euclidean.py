@@ -35,7 +35,7 @@ class Euclidean(Points):
         self.scale = 2.0 ** -math.frexp(radius)[1] if 1e-35 < radius < 1e35 else 1.0
 
     def take(self, rows: Any) -> np.ndarray:
-        block = np.require(self.table[rows], self.precision, "CA")
+        block = np.require(self.table[rows], self.precision, ["C", "A"])
         if self.metric != "cosine":
             return block
         lengths = np.sqrt(2 * np.einsum("ij,ij->i", block, block, dtype=float))

@@ -76,12 +76,15 @@ class Points:
 
     def _measure(self, block: Any, targets: Any) -> np.ndarray:
         from sklearn.metrics import pairwise_distances
+        from sklearn.metrics.pairwise import PAIRWISE_BOOLEAN_FUNCTIONS
 
         squared = self.metric == "sqeuclidean" and hasattr(block, "tocsr")
         metric = "euclidean" if squared else self.metric
         options = {"squared": True} if squared else self.parameters
         if isinstance(metric, str) and metric not in READ_SPARSE:
             block, targets = dense(block), dense(targets)
+        if metric in PAIRWISE_BOOLEAN_FUNCTIONS:
+            block, targets = block != 0, None if targets is None else targets != 0
         try:
             found = pairwise_distances(block, targets, metric=metric, **options)
         except (TypeError, ValueError) as error:

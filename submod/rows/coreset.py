@@ -1,6 +1,6 @@
 """Picks that stand for a whole data set, and which rows each one stands for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -66,7 +66,8 @@ class Request:
         """Choose the rows that maximize any function of them."""
         if self.outside is not None:
             raise InputError("with function or neighbors, chosen must be row numbers of X")
-        rows, limits = np.delete(np.arange(len(self.points)), self.chosen), {}
+        rows = np.delete(np.arange(len(self.points)), self.chosen)
+        limits: dict[str, Any] = {}
         if len(self.chosen):
             function = Conditioned(function, [function.ground[at] for at in self.chosen])
         if self.balance:
@@ -82,12 +83,11 @@ class Request:
         if self.outside is not None:
             yield replace(everyone, level=everyone.nearest(self.outside).distance)
             return
-        ends = np.bincount(self.classes).cumsum()
-        parts = (
-            np.split(np.argsort(self.classes, kind="stable"), ends[:-1]) if self.balance else [0]
-        )
-        for number, part in enumerate(parts):
-            clients = everyone[part] if self.balance else everyone
+        parts: Iterable[Clients] = [everyone]
+        if self.balance:
+            order, ends = self.classes.argsort(kind="stable"), np.bincount(self.classes).cumsum()
+            parts = (everyone[rows] for rows in np.split(order, ends[:-1]))
+        for number, clients in enumerate(parts):
             chosen = self.chosen[self.classes[self.chosen] == number]
             yield clients.served_by(chosen) if len(chosen) else clients
 

@@ -2,7 +2,7 @@
 
 from cython cimport floating
 
-from submod.inputs._distances cimport measure
+from submod.inputs._distances cimport fetch_next, measure
 
 import numpy as np
 
@@ -41,6 +41,7 @@ def add_costs(
     cdef double distance
     with nogil:
         for i in range(points.shape[0]):
+            fetch_next(&points[i, 0], points.shape[1], i + 1 < points.shape[0])
             for j in range(0 if owner[i] < 0 else lists.shape[1]):
                 distance = measure(&points[i, 0], &lists[owner[i], j, 0], points.shape[1], root)
                 costs[owner[i], j] += weights[i] * min(distance, level[i])

@@ -1,7 +1,7 @@
 """Facility location on points: each counts the distance to its nearest pick."""
 
 import copy
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -154,13 +154,15 @@ class Medoids(Function):
                 return picks
             size = 2 * CLIENTS_A_PICK * len(picks)
 
-    def planes(self, picks: Sequence[int]) -> list[tuple[float, np.ndarray]]:
+    def planes(self, picks: Sequence[int]) -> Iterator[tuple[float, np.ndarray] | None]:
         ceiling = self.empty_value + float(self.clients.weights @ self.clients.level)
-        planes = [(ceiling, np.zeros(self.size))]
+        yield ceiling, np.zeros(self.size)
         if self.size**2 <= BOUND_PAIRS:
-            served = self.clients.served_by(np.array(picks, dtype=np.intp))
-            planes.append((self.value(picks), _Served(served).sweep()))
-        return planes
+            gains = []
+            for some in _Served(self.clients.served_by(np.array(picks, dtype=np.intp))).all_gains():
+                gains.append(some)
+                yield None  # a time limit may end here
+            yield self.value(picks), np.concatenate(gains)
 
 
 class _Served(State):
@@ -176,16 +178,20 @@ class _Served(State):
         self.clients = self.clients.served_by(np.array([index]))
 
     def sweep(self) -> np.ndarray:
+        return np.concatenate(list(self.all_gains()))
+
+    def all_gains(self) -> Iterator[np.ndarray]:
+        """A block of candidates at a time."""
         points, clients = self.points, self.clients
         if len(points) * len(clients) > MAX_SWEPT_PAIRS:
             raise InputError(
                 f"{len(points):,} points are too many for a search that finds every gain; "
                 "use maximize with its default method, or give from_points neighbors"
             )
-        gains = np.zeros(len(points))
-        for part, block in points.blocks(None, 256):
+        for _, block in points.blocks(None, 256):
             targets = points.take(block)
-            for some, rows in points.blocks(clients.rows, targets.shape[0]):
+            gains = np.zeros(targets.shape[0])
+            for some, rows in points.blocks(clients.rows, len(gains)):
                 saved = clients.level[some, None] - points.distances(rows, targets)
-                gains[part] += clients.weights[some] @ np.maximum(saved, 0, out=saved)
-        return gains
+                gains += clients.weights[some] @ np.maximum(saved, 0, out=saved)
+            yield gains

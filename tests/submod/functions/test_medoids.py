@@ -166,6 +166,13 @@ def test_new_rows_are_measured_as_the_fitted_ones_were(metric, store):
     assert np.allclose(selector.transform(store(BLOBS[60:62, :4])), right)
 
 
+@pytest.mark.filterwarnings("error")
+def test_sets_as_rows_of_booleans(large):
+    kinds = np.arange(300) % 3
+    sets = np.repeat(np.eye(3, dtype=bool), 8, axis=1)[kinds] ^ (RANDOM.random((300, 24)) < 0.05)
+    assert sorted(kinds[maximize(from_points(sets, "jaccard"), 3).indices]) == [0, 1, 2]
+
+
 @pytest.mark.parametrize("count", [60, 150])
 def test_a_data_frame_keeps_its_labels(large, count):
     frame = pd.DataFrame(BLOBS[:count, :2], index=[f"shop {n}" for n in range(count)])
