@@ -18,7 +18,8 @@ from submod.cli.site import site
 from submod.doubt import Doubt
 from submod.errors import InputError, ResultWarning
 from submod.io.options import KINDS
-from submod.problems.influence import Backwards, with_chances
+from submod.problems.diffusion import MODELS, WEIGHTED_CASCADE, Diffusion
+from submod.problems.influence import Backwards
 from submod.problems.network import Network
 from submod.problems.sampling import maximize_expectation
 from submod.result import Result
@@ -51,10 +52,16 @@ main.add_command(site)
 @click.option(
     "--cascade",
     metavar="P",
-    help="Pick influence seeds in a graph. P is an edge's probability, or the word 'weight'.",
+    help="Pick influence seeds in a graph. P is an edge's probability, 'weight' to read it from "
+    "the edges, or 'weighted_cascade' for 1 / the number of edges into its head.",
+)
+@click.option(
+    "--model", type=click.Choice(MODELS), help="How cascades spread. By default the first."
 )
 @shared_options
-def select(k: int | None, budget: float | None, cascade: str | None, **shared: Any) -> None:
+def select(
+    k: int | None, budget: float | None, cascade: str | None, model: str | None, **shared: Any
+) -> None:
     """Pick the candidates that cover the most.
 
     \b
@@ -68,9 +75,13 @@ def select(k: int | None, budget: float | None, cascade: str | None, **shared: A
         raise click.UsageError("give -k, --budget or both")
     if cascade and shared["radius"] is not None:
         raise click.UsageError("give --cascade or --radius, not both")
-    probability = None
+    if model and not cascade:
+        raise click.UsageError("--model needs --cascade")
+    probability: float | str | None = None
     if cascade not in (None, "weight"):
-        probability = click.FloatRange(0, 1)(cascade, None, click.get_current_context())
+        probability = cascade
+        if cascade != WEIGHTED_CASCADE:
+            probability = click.FloatRange(0, 1)(cascade, None, click.get_current_context())
         if shared["weight"] or shared["distance"]:
             raise click.UsageError("to read probabilities from the edges, give --cascade weight")
     if cascade:
@@ -87,8 +98,8 @@ def select(k: int | None, budget: float | None, cascade: str | None, **shared: A
             warnings.warn("there are no costs, so each pick costs 1", ResultWarning, stacklevel=1)
         if cascade:
             # Files often list an edge in both directions, which must not give it two chances.
-            make = partial(Backwards, with_chances(network.without_repeats(), probability))
-            return maximize_expectation(make, k, **options)
+            diffusion = Diffusion.of(network.without_repeats(), model or MODELS[0], probability)
+            return maximize_expectation(partial(Backwards, diffusion), k, **options)
         return submod.maximize(network.function(radius), k, **options)
 
     _run("influence" if cascade else "select", solve, needs_costs=budget is not None, **shared)
@@ -134,6 +145,7 @@ def _run(
     edges: Path,
     radius: float | None,
     improve: bool,
+    time_limit: float | None,
     bound: bool,
     print_json: bool,
     out: Path | None,
@@ -152,7 +164,8 @@ def _run(
     if radius is not None and network.distances is None and not network.is_graph:
         raise InputError("--radius needs a --distance column, or --directed or --undirected")
     with warnings.catch_warnings(record=True, action="always", category=ResultWarning) as caught:
-        result = solve(network, radius, improve=improve)
+        result = solve(network, radius, improve=improve, time_limit=time_limit)
+    bound |= time_limit is not None
     report = describe(task, network, result, radius=radius, bound=bound, kind_given=bool(kind))
     report["notes"] += list(dict.fromkeys(str(each.message) for each in caught))
     if out:

@@ -102,6 +102,9 @@ shared_options = _together(
         help="Cover within this distance; in a graph without numbers, this many hops.",
     ),
     click.option("--improve", is_flag=True, help="Spend a little more time on a better answer."),
+    click.option(
+        "--time-limit", type=float, metavar="SECONDS", help="Search this long for the optimum."
+    ),
     click.option("--bound", is_flag=True, help="Also certify how near the optimum the answer is."),
     *(click.option(f"--{kind}", is_flag=True, help=KIND_HELP[kind]) for kind in KINDS),
     column_option("source", "The candidates' ids. A column is a name, or a number from 1."),

@@ -68,6 +68,9 @@ def describe(
             report["lower_bound"] = result.lower_bound()
     elif bound:
         report["upper_bound"] = result.upper_bound()
+    if result.bound is not None:
+        report["optimal"] = result.optimal
+        report["notes"] += ["this answer is proved optimal"] * result.optimal
     if isinstance(result, Estimate):
         report["error"] = result.error
         report["notes"] += ["the bound holds with 99.9% confidence"] * bound

@@ -5,9 +5,18 @@ from numpy.typing import ArrayLike
 
 class Cascades:
     def __init__(
-        self, size: int, tails: ArrayLike, heads: ArrayLike, chances: Any, seed: int
+        self,
+        size: int,
+        tails: ArrayLike,
+        heads: ArrayLike,
+        chances: Any,
+        lows: ArrayLike | None,
+        backwards: bool,
+        seed: int,
     ) -> None: ...
-    def reach(self, starts: ArrayLike) -> tuple[np.ndarray, np.ndarray]: ...
+    def reach(
+        self, starts: ArrayLike, horizon: float = ...
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
     def gains(
         self, seeds: ArrayLike, weights: np.ndarray, runs: int
     ) -> tuple[np.ndarray, np.ndarray, int]: ...

@@ -2,7 +2,7 @@
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport log
+from libc.math cimport INFINITY, log
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 import numpy as np
@@ -11,14 +11,19 @@ from submod.inputs._grouping import group
 
 # Above this chance, trying each edge is quicker than a logarithm for each jump.
 cdef double JUMP_BELOW = 0.2
+cdef uint64_t STEP = 0x9E3779B97F4A7C15ULL
+
+
+cdef inline double scramble(uint64_t bits) noexcept nogil:
+    """A number in [0, 1), as SplitMix64 makes it of its state."""
+    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ULL
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
+    return ((bits ^ (bits >> 31)) >> 11) / 9007199254740992.0
 
 
 cdef inline double uniform(uint64_t* state) noexcept nogil:
-    """The next number in [0, 1) from SplitMix64."""
-    state[0] += 0x9E3779B97F4A7C15ULL
-    cdef uint64_t bits = (state[0] ^ (state[0] >> 30)) * 0xBF58476D1CE4E5B9ULL
-    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
-    return ((bits ^ (bits >> 31)) >> 11) / 9007199254740992.0
+    state[0] += STEP
+    return scramble(state[0])
 
 
 cdef packed struct Node:
@@ -31,21 +36,38 @@ cdef packed struct Edge:
     float chance
 
 
+cdef longer(const int32_t[::1] values, Py_ssize_t count, Py_ssize_t size):
+    copy = np.empty(size, dtype=np.int32)
+    copy[:count] = values[:count]
+    return copy
+
+
 @cython.final
 cdef class Cascades:
-    """A directed graph of `size` nodes, in which each edge is open with its chance."""
+    """A directed graph of `size` nodes, in which each edge is open with its chance.
+
+    Without `lows` the edges are independent. With them, each node draws one number in [0, 1), and
+    of the edges into it only the one whose interval [low, low + chance) holds that is open. This
+    is the linear threshold model (Kempe, Kleinberg and Tardos, 2003). A node's lows ascend.
+    Cascades that run `backwards` follow the edges from head to tail.
+    """
 
     cdef Node[::1] nodes
     cdef Edge[::1] edges
+    cdef const double[::1] lows
+    cdef bint has_thresholds, backwards
     cdef uint32_t[::1] reached_in
-    cdef int32_t[::1] found
+    cdef int32_t[::1] found, steps
     cdef Py_ssize_t count
     cdef uint32_t run
     cdef uint64_t state
 
-    def __cinit__(self, Py_ssize_t size, tails, heads, chances, uint64_t seed):
+    def __cinit__(self, Py_ssize_t size, tails, heads, chances, lows, bint backwards, seed):
         self.reached_in, self.state = np.zeros(size, np.uint32), seed
+        self.has_thresholds, self.backwards = lows is not None, backwards
+        tails, heads = (heads, tails) if backwards else (tails, heads)
         first, order = group(self.checked(tails), size)
+        self.lows = np.asarray(lows, dtype=float)[order] if self.has_thresholds else None
         edges = np.empty(len(order), [("head", "i4"), ("chance", "f4")])
         edges["head"], edges["chance"] = self.checked(heads)[order], np.asarray(chances)[order]
         nodes = np.zeros(size, [("first", "i4"), ("end", "i4"), ("top", "f4"), ("stride", "f4")])
@@ -65,12 +87,11 @@ cdef class Cascades:
     cdef int begin(self) except -1:
         """Start a cascade, with room for all nodes after those found so far."""
         cdef Py_ssize_t room = self.count + self.nodes.shape[0]
-        cdef int32_t[::1] longer
         PyErr_CheckSignals()
         if room > self.found.shape[0]:
-            longer = np.empty(2 * room, dtype=np.int32)
-            longer[:self.count] = self.found[:self.count]
-            self.found = longer
+            self.found = longer(self.found, self.count, 2 * room)
+            self.steps = longer(self.steps, self.count, 2 * room)
+        self.state += STEP * self.nodes.shape[0]  # past the nodes' numbers of the last cascade
         self.run += 1
         return 0
 
@@ -100,25 +121,58 @@ cdef class Cascades:
             if edge.chance == node.top or uniform(&self.state) * node.top < edge.chance:
                 self.visit(edge.head)
 
-    cdef inline void spread(self, int32_t start) noexcept:
-        """Add to the cascade what it reaches from one more node."""
-        cdef Py_ssize_t at = self.count
+    cdef inline void tip_over(self, Node node) noexcept:
+        """Visit the heads whose own numbers fall on an edge from this node."""
+        cdef Py_ssize_t at
+        cdef double number
+        for at in range(node.first, node.end):
+            number = scramble(self.state + STEP * <uint64_t>self.edges[at].head) - self.lows[at]
+            if (0 <= number) & (number < self.edges[at].chance):
+                self.visit(self.edges[at].head)
+
+    cdef inline void trace_back(self, Node node) noexcept:
+        """Visit the one node, if any, that this node listens to."""
+        cdef double number = uniform(&self.state)
+        cdef Py_ssize_t low = node.first, high = node.end, middle
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (middle, high) if self.lows[middle] <= number else (low, middle)
+        if low < high and number - self.lows[low] < self.edges[low].chance:
+            self.visit(self.edges[low].head)
+
+    cdef inline void spread(self, int32_t start, double horizon) noexcept:
+        """Add to the cascade what it reaches from one more node, in up to `horizon` steps."""
+        cdef Py_ssize_t at = self.count, end, place, step = 0
         self.visit(start)
         while at < self.count:
-            self.pass_on(self.nodes[self.found[at]])
-            at += 1
+            end = self.count
+            for place in range(at, end):
+                self.steps[place] = step
+                if step + 1 > horizon:
+                    continue
+                if not self.has_thresholds:
+                    self.pass_on(self.nodes[self.found[place]])
+                elif self.backwards:
+                    self.trace_back(self.nodes[self.found[place]])
+                else:
+                    self.tip_over(self.nodes[self.found[place]])
+            at, step = end, step + 1
 
-    def reach(self, starts):
-        """One cascade from each start: where each begins in the nodes reached, and those nodes."""
+    def reach(self, starts, double horizon=INFINITY):
+        """One cascade from each start: their sizes, their nodes, and the step of each node."""
         cdef const int32_t[::1] roots = self.checked(starts)
-        cdef Py_ssize_t[::1] indptr = np.zeros(roots.shape[0] + 1, dtype=np.intp)
-        cdef Py_ssize_t row
-        self.found, self.count = np.empty(1, dtype=np.int32), 0
+        cdef int32_t[::1] sizes = np.zeros(roots.shape[0], dtype=np.int32)
+        cdef Py_ssize_t row, before
+        self.found = self.steps = np.empty(0, dtype=np.int32)
+        self.count = 0
         for row in range(roots.shape[0]):
+            before = self.count
             self.begin()
-            self.spread(roots[row])
-            indptr[row + 1] = self.count
-        return np.asarray(indptr), np.asarray(self.found)[:self.count]
+            self.spread(roots[row], horizon)
+            sizes[row] = self.count - before
+        found = np.asarray(self.found)[:self.count], np.asarray(self.steps)[:self.count]
+        self.found = self.steps = None
+        return np.asarray(sizes), *found
 
     def gains(self, seeds, const double[::1] weights not None, Py_ssize_t runs):
         """Over some cascades: the weight that each seed added, each one's total, and the work."""
@@ -127,13 +181,13 @@ cdef class Cascades:
         cdef Py_ssize_t run, seed, at, node, before, work = 0
         if weights.shape[0] != self.nodes.shape[0]:
             raise ValueError("each node needs a weight")
-        self.found = np.empty(1, dtype=np.int32)
+        self.found = self.steps = np.empty(0, dtype=np.int32)
         for run in range(runs):
             self.count = 0
             self.begin()
             for seed in range(starts.shape[0]):
                 before = self.count
-                self.spread(starts[seed])
+                self.spread(starts[seed], INFINITY)
                 for at in range(before, self.count):
                     node = self.found[at]
                     added[seed] += weights[node]

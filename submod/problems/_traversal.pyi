@@ -1,6 +1,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from submod.state import State
+
 class Traversal:
     def __init__(
         self, size: int, tails: ArrayLike, heads: ArrayLike, values: ArrayLike
@@ -8,3 +10,6 @@ class Traversal:
     def balls(
         self, starts: ArrayLike, radius: float, limit: int
     ) -> tuple[np.ndarray, np.ndarray]: ...
+
+class ClosenessState(State):
+    def __init__(self, graph: Traversal, candidates: ArrayLike, own: float) -> None: ...

@@ -4,6 +4,8 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
+from submod.state cimport CompiledState
+
 import numpy as np
 
 from submod.inputs._grouping import group
@@ -70,6 +72,94 @@ cdef class Traversal:
         return np.asarray(indptr)[:row + 1], indices
 
 
+cdef class ClosenessState(CompiledState):
+    """The sum over all nodes of 1 / their distance from the picks. A pick itself counts `own`.
+
+    A search from a candidate goes on only where it beats the picks, so nothing but the graph is
+    stored (Angriman, Becker, D'Angelo, Gilbert, van der Grinten and Meyerhenke, 2021).
+    """
+
+    cdef Traversal graph
+    cdef Frontier frontier
+    cdef const int32_t[::1] candidates
+    cdef int32_t[::1] found
+    cdef double[::1] nearest
+    cdef double own, record
+    cdef bint hops, started
+
+    def __init__(self, Traversal graph not None, candidates, double own):
+        super().__init__(len(candidates))
+        self.graph, self.candidates, self.own = graph, graph.checked(candidates), own
+        self.frontier, self.found = Frontier(graph.size), np.empty(graph.size, dtype=np.int32)
+        self.nearest, self.hops = np.full(graph.size, np.inf), np.all(np.equal(graph.values, 1))
+
+    cdef inline double worth(self, double distance) noexcept nogil:
+        return 1 / distance if distance else self.own
+
+    cdef double search(self, Py_ssize_t index, double floor, bint keep) noexcept nogil:
+        """The gain; or, before any pick, a bound on it as soon as one lies under `floor`."""
+        cdef double* distances = &self.frontier.distances[0]
+        cdef Py_ssize_t at = 0, count = 0, edge, fan_out = 0, unseen
+        cdef int32_t node = self.candidates[index], head
+        cdef double gain = 0, level = 0, distance, further, rest = 0
+        if self.hops:  # Then `found` is the queue.
+            distances[node], self.found[0], count = 0, node, 1
+        else:
+            self.frontier.lower(node, 0)
+        while at < count or self.frontier.count:
+            if not self.hops:
+                self.found[count] = self.frontier.pop()
+                count += 1
+            node = self.found[at]
+            distance = distances[node]
+            if floor and distance > level:
+                level, unseen = distance, self.graph.size - count
+                rest = (count - at + unseen) / distance
+                if self.hops:  # The next level has no more nodes than this one has edges.
+                    rest -= unseen / distance - unseen / (distance + 2)
+                    rest += min(fan_out, unseen) * (1 / (distance + 1) - 1 / (distance + 2))
+                if gain + rest < floor:
+                    gain += rest
+                    break
+                fan_out = 0
+            gain += self.worth(distance) - self.worth(self.nearest[node])
+            at += 1
+            for edge in range(self.graph.first[node], self.graph.first[node + 1]):
+                head = self.graph.heads[edge]
+                further = distance + (1 if self.hops else self.graph.values[edge])
+                if not further < min(self.nearest[head], distances[head]):
+                    continue
+                if self.hops:
+                    distances[head], self.found[count] = further, head
+                    count += 1
+                    fan_out += self.graph.first[head + 1] - self.graph.first[head]
+                else:
+                    self.frontier.lower(head, further)
+        for at in range(self.frontier.count):
+            distances[self.frontier.heap[at]] = INFINITY
+        self.frontier.count = 0
+        for at in range(count):
+            if keep:
+                self.nearest[self.found[at]] = distances[self.found[at]]
+            distances[self.found[at]] = INFINITY
+        return gain
+
+    cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
+        return self.search(index, 0, False)
+
+    cdef double c_bound(self, Py_ssize_t index) noexcept nogil:
+        if self.started:
+            return INFINITY
+        cdef double bound = self.search(index, self.record, False)
+        self.record = max(self.record, bound)
+        return bound * (1 + 1e-12)
+
+    cdef int c_add(self, Py_ssize_t index) except -1 nogil:
+        self.started = True
+        self.search(index, 0, True)
+        return 0
+
+
 cdef class Frontier:
     """A binary heap of nodes by distance, in which a node's distance can be lowered."""
 
@@ -81,14 +171,14 @@ cdef class Frontier:
         self.distances = np.full(size, np.inf)
         self.heap, self.places = np.zeros((2, size), dtype=np.int32)
 
-    cdef inline void put(self, Py_ssize_t place, int32_t node) noexcept:
+    cdef inline void put(self, Py_ssize_t place, int32_t node) noexcept nogil:
         self.heap[place] = node
         self.places[node] = place
 
-    cdef inline double distance_at(self, Py_ssize_t place) noexcept:
+    cdef inline double distance_at(self, Py_ssize_t place) noexcept nogil:
         return self.distances[self.heap[place]]
 
-    cdef inline void lower(self, int32_t node, double distance) noexcept:
+    cdef inline void lower(self, int32_t node, double distance) noexcept nogil:
         cdef Py_ssize_t place = self.places[node]
         if distance >= self.distances[node]:
             return
@@ -101,7 +191,7 @@ cdef class Frontier:
             place = (place - 1) // 2
         self.put(place, node)
 
-    cdef inline int32_t pop(self) noexcept:
+    cdef inline int32_t pop(self) noexcept nogil:
         cdef int32_t nearest = self.heap[0], last = self.heap[self.count - 1]
         cdef Py_ssize_t place = 0, child = 1
         self.count -= 1

@@ -6,9 +6,11 @@ that gives a number for each node is a mapping, or the name of a node attribute.
 
 from typing import Any
 
+from submod.errors import InputError
 from submod.functions.covers import SetCover
 from submod.maximizers.cover import cover
 from submod.maximizers.maximize import maximize
+from submod.problems.conversion import length_attribute, network_of
 from submod.result import CoverResult, Result
 
 
@@ -49,14 +51,23 @@ def maximum_coverage(
 
 
 def dominating_set(
-    graph: Any, *, costs: Any = None, candidates: Any = None, **options: Any
+    graph: Any,
+    *,
+    radius: float | None = None,
+    distance: str | None = "length",
+    costs: Any = None,
+    candidates: Any = None,
+    **options: Any,
 ) -> CoverResult:
-    """A cheap set of nodes such that every node is in the set or has an edge from it.
+    """A cheap set of nodes such that every node is in the set, next to it, or within `radius`.
 
-    Greedy costs at most 1 + ln(1 + the largest degree) times the optimum.
+    Greedy costs at most 1 + ln(the most nodes that one dominates) times the optimum.
 
     Args:
         graph: Any networkx graph. If it is directed, a node dominates its successors.
+        radius: How far a node dominates, along shortest paths. By default one edge.
+        distance: The edge attribute that `radius` measures, or None to count hops. By default the
+            one named like a length, and hops only if the edges hold no numbers.
         costs: The price of each node, as a mapping or a node attribute. By default 1.
         candidates: The nodes that can be picked. By default all, in a bipartite graph too.
         **options: For `cover`, such as `fraction` and `improve`.
@@ -65,7 +76,8 @@ def dominating_set(
         The nodes and their `cost`. Its `uncovered` lists the nodes that no candidate dominates.
 
     Raises:
-        InputError: If a candidate is no node, or a cost is missing or negative.
+        InputError: If a candidate is no node, a cost or a length is missing or negative, or it
+            is not clear which attribute is the length.
 
     Example:
         >>> import networkx as nx
@@ -73,4 +85,10 @@ def dominating_set(
         [0]
     """
     chosen = graph if candidates is None else candidates
+    if radius is not None:
+        lengths = length_attribute(graph, distance, "length")
+        network = network_of(graph, chosen, distance=lengths, costs=costs, two_sided=False)
+        return cover(network.function(radius), costs=network.costs, **options)
+    if distance not in ("length", None):
+        raise InputError("distance is for a radius; give that too")
     return cover(SetCover.from_networkx(graph, chosen, graph, weight=None), costs=costs, **options)

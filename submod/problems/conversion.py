@@ -50,24 +50,24 @@ def network_of(
     return replace(network, demands=_on_nodes(graph, network.elements, demands, "weights"))
 
 
-def length_attribute(graph: Any, distance: str | None) -> str | None:
+def length_attribute(graph: Any, distance: str | None, usual: str = "weight") -> str | None:
     """The edge attribute that holds lengths, or None to count hops.
 
-    Any `distance` but "weight", the default, is taken as it is. Hops are never counted unasked
-    on edges that hold numbers.
+    Any `distance` but the `usual` one, which is the default, is taken as it is. Hops are never
+    counted unasked on edges that hold numbers.
     """
-    if distance != "weight" or not hasattr(graph, "adjacency"):
+    if distance != usual or not hasattr(graph, "adjacency"):
         return distance
     data = _edge_data(graph, tuple(graph))
-    if all("weight" in each for each in data):
+    if all(usual in each for each in data):
         return distance
     names = [name for name in set().union(*data) if isinstance(name, str) and not names_ids(name)]
     names = sorted(name for name in names if any(_is_number(each.get(name)) for each in data))
     lengths = [name for name in names if role_of(name) == "distance"]
-    if names == ["weight"] or (len(lengths) == 1 and "weight" not in names):
+    if names == [usual] or (len(lengths) == 1 and (usual not in names or lengths == [usual])):
         return (lengths or names)[0]
     if names:
-        choices = ({"distance": name} for name in [*names, None] if name != "weight")
+        choices = ({"distance": name} for name in [*names, None] if name != usual)
         raise Doubt("the edges hold numbers; which are lengths, if hops are not meant?", *choices)
     return None
 

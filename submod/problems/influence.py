@@ -5,21 +5,15 @@ that node. So the share of such sets that the seeds cover estimates their expect
 """
 
 import math
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from submod.doubt import Doubt
-from submod.errors import InputError
 from submod.functions.base import Function
 from submod.functions.covers import SetCover
 from submod.inputs.graphs import node_values
-from submod.inputs.values import as_number
-from submod.problems._cascades import Cascades
-from submod.problems.conversion import network_of
-from submod.problems.network import Network
+from submod.problems.diffusion import Diffusion
 from submod.problems.sampling import (
     MAX_ENTRIES,
     Estimate,
@@ -37,7 +31,8 @@ def influence_seeds(
     graph: Any,
     k: int | None = None,
     *,
-    probability: float | str = 0.1,
+    model: str = "independent_cascade",
+    probability: float | str | None = None,
     candidates: Any = None,
     weights: Any = None,
     costs: Any = None,
@@ -46,7 +41,7 @@ def influence_seeds(
     seed: int | None = 0,
     **options: Any,
 ) -> Estimate:
-    """The `k` nodes from which an independent cascade is expected to spread furthest.
+    """The `k` nodes from which a cascade is expected to spread furthest.
 
     On the sampled cascades, greedy reaches at least 1 - 1/e of the optimum. Samples are added
     until the picks spread as far in fresh cascades, to within `precision`.
@@ -54,8 +49,12 @@ def influence_seeds(
     Args:
         graph: Any networkx graph. Each of several parallel edges has its own chance.
         k: The most seeds to pick.
-        probability: The chance that a node activates a neighbour (if directed, a successor):
-            a number, or the name of an edge attribute.
+        model: `"independent_cascade"`, in which a new active node has one chance to activate each
+            neighbour (if directed, each successor); or `"linear_threshold"`, in which a node
+            turns active once the edges from active nodes outweigh its random threshold.
+        probability: An edge's chance or weight: a number, the name of an edge attribute, or
+            `"weighted_cascade"` for 1 / the number of edges into its head. By default 0.1 for
+            independent cascades and `"weighted_cascade"` for linear thresholds.
         candidates: The nodes that can be seeds. By default all.
         weights: How much each activated node counts, as a mapping or a node attribute.
         costs: The price of each seed, for a `budget`.
@@ -69,40 +68,20 @@ def influence_seeds(
         cascades with the standard error `error`. Its `upper_bound()` holds with 99.9% confidence.
 
     Raises:
-        InputError: If an edge has no probability from 0 to 1.
+        InputError: If an edge has no probability from 0 to 1, or under linear thresholds those
+            into a node add up to more than 1.
 
     Example:
         >>> import networkx as nx
         >>> influence_seeds(nx.star_graph(10), 1, probability=0.5).items
         [0]
     """
-    attribute = probability if isinstance(probability, str) else None
-    network = network_of(
-        graph,
-        graph if candidates is None else candidates,
-        weight=attribute,
-        demands=weights,
-        costs=costs,
-        two_sided=False,
-    )
+    diffusion = Diffusion.in_graph(graph, model, probability, candidates, weights, costs)
+    network, make = diffusion.network, partial(Backwards, diffusion)
     groups = node_values(graph, network.candidates, groups)
-    make = partial(Backwards, with_chances(network, None if attribute else probability))
     return maximize_expectation(
         make, k, precision, seed, costs=network.costs, groups=groups, **options
     )
-
-
-def with_chances(network: Network, probability: Any) -> Network:
-    """The graph with a probability as each edge's weight. None takes the weights that it has."""
-    if not network.is_graph:
-        kinds = {"kind": "directed"}, {"kind": "undirected"}
-        raise Doubt("cascades spread in a graph; which way do its edges lead?", *kinds)
-    chances = network.weights
-    if probability is not None:
-        chances = np.full(len(network.sources), as_number(probability, "probability", high=1))
-    if chances is None or chances.max(initial=0) > 1:
-        raise InputError("each edge needs a probability from 0 to 1")
-    return replace(network, weights=chances)
 
 
 class _Reached(SetCover):
@@ -114,40 +93,48 @@ class _Reached(SetCover):
 class Backwards(Samples):
     """Backward cascades, from nodes chosen in proportion to their demand."""
 
-    def __init__(self, network: Network, random: "np.random.Generator") -> None:
-        self.network, self.random, size = network, random, len(network.elements)
-        ends, seeds = (network.sources, network.targets), random.integers(2**63, size=2).tolist()
-        self.forwards = Cascades(size, *ends, network.weights, seeds[0])
-        self.backwards = Cascades(size, *ends[::-1], network.weights, seeds[1])
+    result_type = Estimate
+
+    def __init__(self, diffusion: Diffusion, random: "np.random.Generator") -> None:
+        network = self.network = diffusion.network
+        self.random, size = random, len(network.elements)
+        self.forwards = diffusion.cascades(random)
+        self.backwards = diffusion.cascades(random, backwards=True)
         self.demands = np.ones(size) if network.demands is None else network.demands
-        self.cumulative, self.rows = np.cumsum(self.demands), network.candidate_nodes()
-        self.most = float(self.cumulative[-1]) if size else 0.0
+        self.rows, self.most = network.candidate_nodes(), float(self.demands.sum())
+        # A node that no edge leads to is reached only as a seed, which takes no samples to learn.
+        is_sampled = np.bincount(network.targets, diffusion.chances, size) > 0
+        self.cumulative = np.cumsum(self.demands * is_sampled)
+        self.certain = self.demands * ~is_sampled
         # Most cascades may die at once. Those are only counted, for the node that they start at.
         self.alone = np.zeros(size)
         self.sizes, self.nodes = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
 
+    def _worth(self) -> float:
+        """Of one sample."""
+        return float(self.cumulative[-1]) / self.count if self.count else 0.0
+
     def draw(self, count: int) -> None:
         roots = spaced_draws(self.cumulative, count, self.random)
-        indptr, nodes = self.backwards.reach(roots)
-        sizes = np.diff(indptr)
+        sizes, nodes, _ = self.backwards.reach(roots)
         self.alone += np.bincount(roots[sizes == 1], minlength=len(self.alone))
-        self.sizes.append(sizes[sizes > 1].astype(np.int32))
+        self.sizes.append(sizes[sizes > 1])
         self.nodes.append(nodes[np.repeat(sizes > 1, sizes)])
         self.count, self.entries = self.count + count, self.entries + len(nodes)
 
     def function(self) -> Function:
-        lonely = np.flatnonzero(self.alone).astype(np.int32)
+        own = self.certain + self.alone * self._worth()
+        lonely = np.flatnonzero(own).astype(np.int32)
         sizes = np.concatenate([*self.sizes, np.ones_like(lonely)])
-        counts = np.r_[np.ones(len(sizes) - len(lonely)), self.alone[lonely]]
+        weights = np.r_[np.full(len(sizes) - len(lonely), self._worth()), own[lonely]]
         matrix = self.network.by_candidate(sizes, np.concatenate([*self.nodes, lonely]))
-        weights = counts * (self.most / max(self.count, 1))
         return _Reached(matrix, weights, candidates=self.network.labels())
 
-    def noise(self, result: Result) -> float:
+    def noise(self, result: Result, fresh: Measurement) -> float:
         # The seeds themselves get their share of the samples almost exactly.
         others = max(result.value - self.demands[self.rows[result.indices]].sum(), 0)
-        worth = self.most / self.count
-        return math.sqrt(others / self.count * max(self.most - result.value, 0) + worth**2)
+        worth = self._worth()
+        return math.sqrt(others * max(worth - others / self.count, 0) + worth**2)
 
     def measure(self, picks: np.ndarray, precision: float) -> Measurement:
         gains, totals, work = np.zeros(len(picks)), np.empty(0), 0

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,27 +16,29 @@ from submod.maximizers.maximize import maximize
 from submod.result import BOUND_STEPS, Result
 
 FIRST_SAMPLES = 32
-CHEAP_ENTRIES = 1 << 16  # so few take no time, however little precision is asked for
-MAX_ENTRIES = 1 << 25  # nodes in all the samples, which then take about half a gigabyte
+CHEAP_ENTRIES = 1 << 18  # so few take no time, however little precision is asked for
+MAX_ENTRIES = 1 << 25  # in all the samples, which then take about half a gigabyte
 BATCH = 1 << 20
 
 
 class Measurement(NamedTuple):
-    """What each pick adds on fresh samples, and the standard error of the sum."""
+    """What each pick adds on fresh samples, the standard error of the sum, and other means."""
 
     gains: np.ndarray
     error: float
+    more: Mapping[str, float] = {}
 
 
 class Samples:
-    """Independent random samples, each of which is worth from 0 to `most` to any set of picks.
+    """Independent random samples, each of which is worth from 0 to `most` to a set of picks.
 
     Attributes:
         count: How many have been drawn.
-        entries: How many nodes they hold together.
+        entries: How many numbers they hold together.
     """
 
     most: float
+    result_type: "type[Estimate]"
     count = 0
     entries = 0
 
@@ -48,11 +50,12 @@ class Samples:
         """The mean worth of the samples."""
         raise NotImplementedError
 
-    def noise(self, result: Result) -> float:
+    def noise(self, result: Result, fresh: Measurement) -> float:
         """About the standard error of the value of some picks on these samples."""
-        return math.sqrt(result.value * max(self.most - result.value, 0) / self.count)
+        raise NotImplementedError
 
     def measure(self, picks: np.ndarray, precision: float) -> Measurement:
+        """The picks on fresh samples, if possible with this relative standard error."""
         raise NotImplementedError
 
     def grow_to(self, count: int) -> "Samples":
@@ -77,7 +80,7 @@ class Estimate(Result):
 
     error: float = field(kw_only=True)
     samples: int = field(kw_only=True)
-    _new_samples: Callable[[], Samples] = field(kw_only=True, repr=False)
+    _new_samples: Callable[[], Samples] | None = field(kw_only=True, repr=False)
 
     def upper_bound(self, steps: int = BOUND_STEPS, confidence: float = 0.999) -> float:
         """A value that the true expectation of no set within the same limits exceeds.
@@ -93,6 +96,8 @@ class Estimate(Result):
             The bound, which is never below `value`.
         """
         risk = 1 - as_number(confidence, "confidence", high=1)
+        if self._new_samples is None:  # The samples are the problem itself.
+            return Result.upper_bound(self, steps)
         samples = self._new_samples().grow_to(self.samples)
         if not risk or not samples.count:
             return samples.most
@@ -120,7 +125,7 @@ def maximize_expectation(
         fresh = samples.measure(result.indices, precision / 4)
         value = float(fresh.gains.sum())
         # Picks that are fitted to the samples' noise are worth less on fresh samples.
-        doubt = max(result.value - value, 2 * samples.noise(result)) if result.value else 0
+        doubt = max(result.value - value, 2 * samples.noise(result, fresh)) if result.value else 0
         room = MAX_ENTRIES / max(samples.entries, 1)
         if doubt <= precision * result.value or room < 1.5:
             break
@@ -134,13 +139,23 @@ def maximize_expectation(
             ResultWarning,
             stacklevel=3,
         )
-    if options.get("improve") or options.get("time_limit"):
+    if options.get("improve") or options.get("time_limit") is not None:
         result = maximize(result.function, k, **options)
         fresh = samples.measure(result.indices, precision / 4)
+    return estimate(result, samples, fresh, partial(_start, make, streams[1]))
+
+
+def estimate(
+    result: Result, samples: Samples, measured: Measurement, again: Callable[[], Samples] | None
+) -> Estimate:
+    """The result with its measured value. `again` starts new samples, if there can be any."""
     found = {each.name: getattr(result, each.name) for each in fields(Result)}
-    found.update(gains=fresh.gains, value=math.fsum(fresh.gains))
-    again = partial(_start, make, streams[1])
-    return Estimate(**found, error=fresh.error, samples=samples.count, _new_samples=again)
+    if again:
+        # What is optimal on the samples is not proved so in expectation.
+        found.update(gains=measured.gains, value=math.fsum(measured.gains), bound=None)
+    return samples.result_type(
+        **found, **measured.more, error=measured.error, samples=samples.count, _new_samples=again
+    )
 
 
 def _start(make: MakeSamples, stream: "np.random.SeedSequence") -> Samples:

@@ -43,6 +43,11 @@ def answer(*arguments):
         ("select edges.csv -k 0", {"items": [], "value": 0}),
         ("select edges.csv --budget 2", {"items": ["1", "2"], "gains": [2, 1], "total": 3}),
         ("cover scp.txt --improve", {"items": ["1", "2"], "cost": 2, "uncovered": []}),
+        ("cover scp.txt --time-limit 9", {"cost": 2, "lower_bound": 2, "optimal": True}),
+        (
+            "select path -k 1 --directed --cascade weighted_cascade --model linear_threshold",
+            {"value": 4},
+        ),
         ("cover edges.csv --fraction 0.6", {"items": ["1"]}),
         ("select km.csv -k 1 --radius 4", {"items": ["b"], "value": 11}),
         ("select km.csv -k 1", {"items": ["a"], "mean_distance": pytest.approx(29 / 13)}),

@@ -106,6 +106,12 @@ def test_cascades_that_die_at_once_take_no_memory(monkeypatch):
         assert peak_bytes(lambda: submod.influence_seeds(pairs, 1)) < 12 << 21
 
 
+def test_nodes_that_nothing_reaches_count_exactly():
+    graph = nx.empty_graph(5000)
+    result = submod.influence_seeds(graph, 2, weights={node: 1e4 + node for node in graph})
+    assert (result.items, result.error) == ([4999, 4998], 0)
+
+
 def test_spread_matches_the_sum_over_all_outcomes():
     links = [("a", "b", 0.5), ("a", "b", 0.5), ("b", "c", 0.3), ("c", "a", 0.1), ("d", "c", 0.9)]
     graph = nx.MultiDiGraph()
