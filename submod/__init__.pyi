@@ -41,7 +41,11 @@ from .io.network_file import read_network
 from .maximizers.cover import cover
 from .maximizers.maximize import maximize, picks
 from .problems.classic import dominating_set, maximum_coverage
+from .problems.closeness import group_closeness
 from .problems.influence import influence_seeds
+from .problems.outbreaks import Sensors
+from .problems.sampling import Estimate
+from .problems.sensors import outbreak_sensors
 from .problems.siting.center import p_center
 from .problems.siting.covering import maximal_covering_location, set_covering_location
 from .problems.siting.median import p_median
@@ -72,6 +76,7 @@ __all__ = [
     "CoverResult",
     "CoveringPlan",
     "EdgeCoverage",
+    "Estimate",
     "Exactly",
     "FacilityLocation",
     "FarthestPoints",
@@ -96,6 +101,7 @@ __all__ = [
     "Result",
     "ResultWarning",
     "SaturatedCover",
+    "Sensors",
     "SetCover",
     "SetFunction",
     "Shard",
@@ -113,10 +119,12 @@ __all__ = [
     "distributed_maximize",
     "dominating_set",
     "farthest_points",
+    "group_closeness",
     "influence_seeds",
     "maximal_covering_location",
     "maximize",
     "maximum_coverage",
+    "outbreak_sensors",
     "p_center",
     "p_median",
     "picks",
