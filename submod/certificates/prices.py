@@ -7,41 +7,78 @@ import numpy as np
 
 from submod.inputs.matrix import Matrix
 
-STALLED_STEPS = 12
+STALLED_STEPS = 10
+LEAST_PACE = 1e-4
+# A step on a part of the matrix costs at least as much as reading this many entries.
+STEP_ENTRIES = 20_000
+STEPS_A_PASS = (3, 20)
 
 
 def price_elements(
     sets: Any, needs: np.ndarray, costs: np.ndarray, best_cost: Callable[[], float], steps: int
 ) -> Iterator[tuple[float, np.ndarray]]:
-    """Yield ever better prices, each with the lower bound on a full cover's cost that it proves.
+    """Yield prices, each with the lower bound on a full cover's cost that it proves.
+
+    Most sets cost far more than their elements' prices and play no part. So the prices climb on a
+    core of the sets, and each pass over all of them adds those that have become worth their cost.
 
     Args:
         sets: A sparse 0/1 matrix with a set in each row and no empty column.
         needs: How many sets each element needs.
         costs: The cost of each set.
         best_cost: Gives the cost of the best cover known so far, which sets the length of a step.
-        steps: How many subgradient steps to take at most.
+        steps: How many passes to make at most.
     """
-    matrix, sizes = Matrix(sets, "sets"), np.diff(sets.indptr)
-    prices = np.full(sets.shape[1], np.inf)
+    sizes, prices = np.diff(sets.indptr), np.full(sets.shape[1], np.inf)
     np.minimum.at(prices, sets.indices, np.repeat(costs / np.maximum(sizes, 1), sizes))
-    best, pace, stalled, direction = -np.inf, 0.5, 0, np.zeros(len(prices))
-    best_prices = prices
-    for _ in range(steps + 1):
-        reduced = costs - sets @ prices
-        taken = np.flatnonzero(reduced < 0)
-        bound = float(prices @ needs + reduced[taken].sum())
-        yield bound, prices
-        if bound > best:
-            best, best_prices, stalled = bound, prices, 0
-        elif (stalled := stalled + 1) == STALLED_STEPS:
-            prices, pace, stalled = best_prices, pace / 2, 0
-            direction[:] = 0
-            continue
-        shortfall = needs - matrix.column_sums(taken)
-        direction = 0.3 * shortfall + 0.7 * direction
-        free = np.where((prices > 0) | (direction > 0), direction, 0)
-        gap, norm = best_cost() - best, float(free @ free)
-        if gap <= 1e-9 * abs(best) or norm == 0:
+    ascent, core = _Ascent(needs, prices), np.zeros(len(costs), dtype=bool)
+    ascent.use(sets[core], costs[core], 0.0)
+    for step in range(steps + 1):
+        reduced = costs - sets @ ascent.prices
+        bound = float(ascent.prices @ needs + np.minimum(reduced, 0).sum())
+        yield bound, ascent.prices
+        if best_cost() - bound <= 1e-9 * abs(bound):
             return
-        prices = np.maximum(prices + pace * gap / norm * free, 0)
+        new = np.flatnonzero(~core & (reduced < (0 if step else np.inf)))
+        if len(new) > (room := len(needs) * (1 if step else 3)):
+            new = new[np.argpartition(reduced[new], room)[:room]]
+        if len(new):
+            core[new] = True
+            ascent.use(sets[core], costs[core], bound)
+        elif ascent.pace < LEAST_PACE:
+            return
+        for _ in range(np.clip(sets.nnz // (ascent.sets.nnz + STEP_ENTRIES), *STEPS_A_PASS)):
+            ascent.step(best_cost())
+
+
+class _Ascent:
+    """The volume algorithm (Barahona and Anbil): steps along a running mean of subgradients."""
+
+    def __init__(self, needs: np.ndarray, prices: np.ndarray) -> None:
+        self.needs, self.prices, self.direction = needs, prices, needs.copy()
+        self.pace, self.steps, self.stalled = 0.3, 0, 0
+
+    def use(self, sets: Any, costs: np.ndarray, bound: float) -> None:
+        """Go on with these sets, on which the present prices give about this bound."""
+        self.sets, self.matrix, self.costs, self.bound = sets, Matrix(sets, "sets"), costs, bound
+
+    def step(self, best_cost: float) -> None:
+        free = np.where((self.prices > 0) | (self.direction > 0), self.direction, 0)
+        length = self.pace * max(best_cost - self.bound, 0) / (free @ free or 1)
+        prices = np.maximum(self.prices + length * free, 0)
+        reduced = self.costs - self.sets @ prices
+        taken = np.flatnonzero(reduced < 0)
+        bound = prices @ self.needs + reduced[taken].sum()
+        shortfall = self.needs - self.matrix.column_sums(taken)
+        self.steps += 1
+        if bound > self.bound:
+            self.prices, self.bound, self.stalled = prices, bound, 0
+            self.pace = min(2, self.pace * (1.1 if shortfall @ self.direction > 0 else 1))
+        elif (stalled := self.stalled + 1) < STALLED_STEPS:
+            self.stalled = stalled
+        else:
+            self.pace, self.stalled = self.pace * 0.66, 0
+        # The mix that makes the direction shortest, within a range that narrows with time.
+        change, most = shortfall - self.direction, max(0.1, 1 / (1 + self.steps / 50))
+        mix = np.clip(-(self.direction @ change) / (change @ change or 1), most / 10, most)
+        self.direction = self.direction + mix * change

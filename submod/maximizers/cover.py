@@ -26,7 +26,7 @@ from submod.solvers.incumbent import Effort, Incumbent
 from submod.solvers.set_cover import SetCovering
 
 # The work of `improve=True` on a set cover: this much, and this much more for each entry.
-IMPROVE_WORK, IMPROVE_WORK_AN_ENTRY = 3e7, 1500
+IMPROVE_WORK, IMPROVE_WORK_AN_ENTRY = 5e7, 800
 # The work allowed to find a cover within the constraints where greedy finds none.
 RESCUE_WORK = 2e9
 ROUNDING = 1e-12

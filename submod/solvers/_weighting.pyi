@@ -9,7 +9,6 @@ class Weighting:
         table: Any,
         needs: np.ndarray,
         costs: np.ndarray,
-        weights: np.ndarray,
         start: np.ndarray,
         seed: int,
     ) -> None: ...

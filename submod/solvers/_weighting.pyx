@@ -51,7 +51,7 @@ cdef class Weighting:
     cdef uint64_t random
     cdef readonly int64_t work
 
-    def __cinit__(self, table, needs, costs, weights, start, uint64_t seed):
+    def __cinit__(self, table, needs, costs, start, uint64_t seed):
         """`table` is a CSR array of the sets, which has as many as each element `needs`."""
         cdef int index
         turned, (count, width) = table.tocsc(), table.shape
@@ -59,7 +59,7 @@ cdef class Weighting:
         self.element_start = turned.indptr.astype(np.intc)
         self.sets = turned.indices.astype(np.intc)
         self.costs, self.per_cost = costs, 1 / np.maximum(costs, 1e-100)
-        self.weight, self.score = weights.copy(), table @ weights
+        self.weight, self.score = np.ones(width), table @ np.ones(width)
         self.spare, self.single = -needs.astype(np.intc), (needs == 1).view(np.uint8)
         self.holders, self.moved_at = np.zeros(width, np.int64), np.zeros(count, np.int64)
         self.picked = np.zeros(count, np.uint8)

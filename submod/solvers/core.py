@@ -14,8 +14,8 @@ from submod.solvers.incumbent import WORK_A_SECOND, Incumbent
 ANSWER_WORK, PROOF_WORK = 2e4, 2e5
 # HiGHS gets all the time that is left once a proof should take at most this many rounds' work.
 PATIENCE = 64
-# Under a fixed amount of work, its time cannot be the limit.
-FIXED_NODES = 200
+# Under a fixed amount of work no clock may stop it, so it gets few nodes and smaller programs.
+FIXED_NODES, FIXED_ANSWER_WORK = 200, 1e5
 # An answer that is this much smaller than the largest coefficient is lost in its tolerances.
 DWARFED = 1e-4
 
@@ -31,20 +31,22 @@ def settle(goal: Goal, best: Incumbent) -> tuple[np.ndarray, np.ndarray, float, 
     return np.flatnonzero(doubt & ~ones), np.flatnonzero(ones), height, reduced
 
 
-def try_core(goal: Goal, best: Incumbent, work: float, *, stalled: bool) -> None:
-    """Solve all that is in doubt if that seems within reach, or else a part that suits the work."""
+def try_core(goal: Goal, best: Incumbent, work: float, part_work: float) -> None:
+    """Solve all that is in doubt if that seems within reach, or else what `part_work` allows."""
     assert goal.program is not None
     free, ones, height, reduced = settle(goal, best)
     entries = _entries(goal.program.part(goal.limits.size, free, ones))
     if best.value == -math.inf or PROOF_WORK * entries <= min(best.effort.left, PATIENCE * work):
         best.prove(solve_core(goal, best, free, ones))
-    elif stalled:
+    elif part_work:
         # The items that the bound is least sure of, and those on which the best answer disagrees.
         free = free[np.argsort(np.abs(reduced[free]), kind="stable")]
         kept = np.isin(free, best.picks) != (reduced[free] > 0)
-        kept[: int(len(free) * min(work, best.effort.left) / (ANSWER_WORK * entries))] = True
+        kept[
+            : int(len(free) * min(part_work, best.effort.left) / (_answer_work(best) * entries))
+        ] = True
         rest = free[~kept]
-        inside = solve_core(goal, best, free[kept], np.r_[ones, rest[reduced[rest] > 0]], work)
+        inside = solve_core(goal, best, free[kept], np.r_[ones, rest[reduced[rest] > 0]], part_work)
         best.prove(max(inside, height - np.abs(reduced[rest]).min(initial=math.inf)))
 
 
@@ -64,7 +66,7 @@ def solve_core(
             nodes=FIXED_NODES if fixed else None,
             on_wait=lambda: best.report(best),
         )
-        effort.work -= ANSWER_WORK * _entries(program)
+        effort.work -= FIXED_ANSWER_WORK * _entries(program)
         if found.picks is None:
             return found.bound
         picks = [*ones.tolist(), *free[found.picks].tolist()]
@@ -78,6 +80,10 @@ def solve_core(
     if best.value > before and abs(best.value - goal.origin) < DWARFED * largest:
         return math.inf  # The better answer settles the large coefficients, for another try.
     return min(found.bound, best.value) if found.complete and not effort.spent else found.bound
+
+
+def _answer_work(best: Incumbent) -> float:
+    return ANSWER_WORK if best.effort.work == math.inf else FIXED_ANSWER_WORK
 
 
 def _entries(program: Program) -> int:

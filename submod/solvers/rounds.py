@@ -23,13 +23,17 @@ def close_gap(goal: Goal, best: Incumbent, search_locally: Callable[[float], Non
     function, limits = goal.function, goal.limits
     dual, tree = goal.dual(best), branch(goal, best)
     work = max(FIRST_WORK, 10 * function.entries)
+    share = 1.0  # of a round's work, for HiGHS on a part of the core
     while True:
         before = best.value
         advance(dual, best, work)
         search_locally(work)
         if work >= PROGRAM_WORK * function.entries or not best.picks:
             if goal.program is not None:
-                try_core(goal, best, work, stalled=best.value == before)
+                stalled = best.value == before
+                try_core(goal, best, work, share * work * stalled)
+                if stalled:
+                    share = 1.0 if best.value > before else max(0.8 * share, 0.2)
             elif limits.size * limits.k <= MAX_PATH:
                 advance(tree, best, 2 * work)
         best.spend(FIRST_WORK / 10)

@@ -16,10 +16,13 @@ from submod.solvers.core import settle
 from submod.solvers.goals import OVERHEAD, LeastCost
 from submod.solvers.incumbent import Incumbent
 
-DUAL_STEPS = 3000
-# The searches take turns to keep this many sets for each element.
-BREADTHS = (5, 10, 20)
-PRICE_WEIGHT = 0
+DUAL_STEPS = 1000
+# The searches take turns to keep this many sets for each element, by reduced cost. Narrow ones win
+# where the prices are a good guide, and wide ones where all sets look alike.
+BREADTHS = (4, 12, 2, 6, 3, 50)
+# The prices are shaken by this share for each search, so that it keeps other sets.
+SHAKE = 0.02
+SEARCH_WORK = 1e8
 WORK_BETWEEN_CHECKS = 5_000_000
 
 
@@ -37,7 +40,8 @@ class SetCovering(LeastCost):
     ) -> None:
         super().__init__(function, limits, costs, target)
         self.sets, self.needs = sets, needs
-        self.prices, self.searches = np.zeros(len(needs)), 0
+        self.prices, self.turn = np.zeros(len(needs)), 0
+        self.random = np.random.default_rng(0)
 
     def covers(self, picks: list[int]) -> bool:
         return bool((self._lacking(picks) <= 0).all())
@@ -46,7 +50,7 @@ class SetCovering(LeastCost):
         return self.needs - np.bincount(self.sets[picks].indices, minlength=len(self.needs))
 
     def dual(self, best: Incumbent) -> Iterator[float]:
-        work, highest, total = 1.5 * self.sets.nnz + 2 * OVERHEAD, -math.inf, self.costs.sum()
+        work, highest, total = 3 * self.sets.nnz + 4 * OVERHEAD, -math.inf, self.costs.sum()
         for cost, prices in price_elements(
             self.sets, self.needs, self.costs, lambda: min(-best.value, total), DUAL_STEPS
         ):
@@ -63,31 +67,38 @@ class SetCovering(LeastCost):
 
     def search_locally(self, best: Incumbent, work: float) -> bool:
         """Look for cheaper covers. Says False if it finds one that the limits do not allow."""
-        free, ones, _, reduced = settle(self, best)
-        needs = self._lacking(ones)
-        ranked = free[np.argsort(-reduced[free], kind="stable")]
-        table, needs = self.sets[ranked][:, needs > 0].tocsc(), needs[needs > 0]
-        degrees = np.diff(table.indptr)
-        if (degrees < needs).any():
-            best.prove(best.value)
-            return True
-        self.searches += 1
-        places = np.arange(table.nnz) - table.indptr[:-1].repeat(degrees)
-        breadth = BREADTHS[self.searches % len(BREADTHS)]
-        kept = np.isin(ranked, best.picks)
-        kept[table.indices[places < (needs + breadth).repeat(degrees)]] = True
-        core, start = ranked[kept], np.flatnonzero(np.isin(ranked[kept], best.picks))
-        prices = self.prices[self._lacking(ones) > 0]
-        weights = np.round(1 + PRICE_WEIGHT * prices / (prices.sum() / max(len(prices), 1) or 1))
-        search = Weighting(
-            table.tocsr()[kept], needs, self.costs[core], weights, start, self.searches
-        )
-        best.spend(10 * self.sets.nnz)
-        paid = math.fsum(self.costs[ones])
-        while work > 0:
-            found = search.search(-best.cutoff - paid, int(min(work, WORK_BETWEEN_CHECKS)))
-            if found is not None and not best.offer([*ones, *core[found]]):
-                return False
-            work -= search.work + OVERHEAD
-            best.spend(search.work + OVERHEAD)
+        end = best.spent + work
+        while best.spent < end:
+            free, ones, *_ = settle(self, best)
+            needs = self._lacking(ones)
+            core = self._favoured(free, needs, best.picks)
+            table, needs = self.sets[core][:, needs > 0], needs[needs > 0]
+            if (table.sum(axis=0) < needs).any():
+                best.prove(best.value)
+            best.spend(self.sets.nnz + 20 * (np.diff(self.sets.indptr)[free].sum() + OVERHEAD))
+            start = np.flatnonzero(np.isin(core, best.picks))
+            search = Weighting(table, needs, self.costs[core], start, self.random.integers(2**62))
+            paid, before = math.fsum(self.costs[ones]), best.value
+            stop = min(end, best.spent + max(SEARCH_WORK, best.spent / 20, 1000 * table.nnz))
+            while True:
+                steps = int(np.clip(stop - best.spent, OVERHEAD, WORK_BETWEEN_CHECKS))
+                found = search.search(-best.cutoff - paid, steps)
+                if found is not None and not best.offer([*ones, *core[found]]):
+                    return False
+                best.spend(search.work + OVERHEAD + (0 if found is None else 200 * len(found)))
+                if best.spent >= stop:
+                    break
+            self.turn += best.value == before
         return True
+
+    def _favoured(self, free: np.ndarray, needs: np.ndarray, picks: list[int]) -> np.ndarray:
+        """Of the free sets, the picks and each element's few of the least reduced cost."""
+        prices = self.prices * self.random.normal(1, SHAKE, len(needs))
+        ranked = free[np.argsort((self.costs - self.sets @ prices)[free], kind="stable")]
+        by_element = self.sets[ranked].tocsc()
+        degrees = np.diff(by_element.indptr)
+        wanted = np.where(needs > 0, needs - 1 + BREADTHS[self.turn % len(BREADTHS)], 0)
+        ends = (by_element.indptr[:-1] + wanted).repeat(degrees)
+        kept = np.isin(ranked, picks)
+        kept[by_element.indices[np.arange(by_element.nnz) < ends]] = True
+        return ranked[kept]
