@@ -114,7 +114,7 @@ class CoverResult(Result):
     Attributes:
         target: The value that had to be reached.
         fraction: The share of the maximum that this is.
-        bound: After a `time_limit` or `method="exact"`, a cost below which there is no cover.
+        bound: If a solver ran, a cost below which there is no cover. Otherwise None.
         usable: Whether the constraints let each item be picked at all.
         uncoverable: How many elements no set of items gives the coverage that they need.
     """

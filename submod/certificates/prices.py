@@ -9,6 +9,7 @@ from submod.inputs.matrix import Matrix
 
 STALLED_STEPS = 10
 LEAST_PACE = 1e-4
+ROUNDING = 1e-12
 # A step on a part of the matrix costs at least as much as reading this many entries.
 STEP_ENTRIES = 20_000
 STEPS_A_PASS = (3, 20)
@@ -35,7 +36,7 @@ def price_elements(
     ascent.use(sets[core], costs[core], 0.0)
     for step in range(steps + 1):
         reduced = costs - sets @ ascent.prices
-        bound = float(ascent.prices @ needs + np.minimum(reduced, 0).sum())
+        bound = float((1 - ROUNDING) * (ascent.prices @ needs) + np.minimum(reduced, 0).sum())
         yield bound, ascent.prices
         if best_cost() - bound <= 1e-9 * abs(bound):
             return
@@ -65,7 +66,8 @@ class _Ascent:
     def step(self, best_cost: float) -> None:
         free = np.where((self.prices > 0) | (self.direction > 0), self.direction, 0)
         length = self.pace * max(best_cost - self.bound, 0) / (free @ free or 1)
-        prices = np.maximum(self.prices + length * free, 0)
+        # A short direction makes a long step, but no element is worth more than a whole cover.
+        prices = np.clip(self.prices + length * free, 0, best_cost)
         reduced = self.costs - self.sets @ prices
         taken = np.flatnonzero(reduced < 0)
         bound = prices @ self.needs + reduced[taken].sum()

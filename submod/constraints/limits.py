@@ -1,7 +1,7 @@
 """All the constraints of one problem, as the algorithms and the bounds see them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -27,8 +27,8 @@ class Limits:
             added up. None without a budget.
     """
 
-    def __init__(self, function: Function, constraints: Iterable[Constraint] = ()) -> None:
-        self.function, self.size = function, function.size
+    def __init__(self, function: Function, constraints: Sequence[Constraint] = ()) -> None:
+        self.function, self.size, self.constraints = function, function.size, constraints
         self.k, self.least = self.size, 0
         self._matroids: list[tuple[int | None, Inequalities | None]] = []
         self.blocks: list[Inequalities] = []
@@ -144,6 +144,11 @@ class Limits:
             usable[block.items[block.amounts > block.most[block.rows] * (1 + ROUNDING)]] = False
         return usable
 
+    @property
+    def interchangeable(self) -> bool:
+        """Whether any usable item can take the place of one that is not required."""
+        return not self.least and all(count == 0 for count, _ in self._matroids)
+
     def greedy_share(self) -> float | None:
         """The share of the optimum that greedy reaches on a monotone submodular function."""
         if self.only_count:
@@ -153,8 +158,8 @@ class Limits:
             alone = len(binding) == len(self.budgets[0].most) == 1
             return 0.5 if alone and self.k == self.size and not self.least else None
         # Rows in which an item is at most p times count as p matroids.
-        counts = [count or (block and block.depth()) for count, block in binding]
-        matroids = sum(filter(None, counts))
+        counts = [count or (None if block is None else block.depth()) for count, block in binding]
+        matroids = sum(count or 0 for count in counts)
         # The sets that can still meet lower limits are a matroid, if they are cut from just one.
         lower = self.least or any(block and block.has_least for _, block in binding)
         if None in counts or (lower and matroids > 1):

@@ -29,7 +29,7 @@ class Quotas(Constraint):
     Example:
         >>> f = Modular([9, 8, 7, 1])
         >>> maximize(f, 2, constraints=[Quotas(["n", "n", "n", "s"], least=1)]).items
-        [0, 3]
+        [3, 0]
     """
 
     def __init__(self, groups: Any, most: Any = None, *, least: Any = None) -> None:

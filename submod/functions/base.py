@@ -121,8 +121,11 @@ class Function:
         """
         return None
 
-    def planes(self, picks: Sequence[int]) -> list[tuple[float, np.ndarray]] | None:
-        """Linear upper bounds, as a constant and scores, if the usual ones are too slow to find."""
+    def planes(self, picks: Sequence[int]) -> Iterable[tuple[float, np.ndarray] | None] | None:
+        """Linear upper bounds, as a constant and scores, if the usual ones are too slow to find.
+
+        A None among them gives a time limit the chance to end the search.
+        """
         return None
 
     def missed(self, picks: Sequence[int]) -> tuple[int, Iterator[Hashable]]:

@@ -129,6 +129,8 @@ class Lagrangian(Relaxation):
 class FacilityRelaxation(Lagrangian):
     """`max(votes) <= level + sum of (vote - level)+` for each element."""
 
+    floor: np.ndarray
+
     def __init__(
         self,
         matrix: Matrix,

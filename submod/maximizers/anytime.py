@@ -3,13 +3,10 @@
 import dataclasses
 import itertools
 import math
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
-from submod.errors import InputError, ResultWarning
-from submod.inputs.values import as_number
+from submod.maximizers.clock import effort_of as effort_of
 from submod.maximizers.covering import CoverRuns
 from submod.maximizers.greedy import GreedyRuns
 from submod.maximizers.progress import ProgressBar
@@ -21,28 +18,7 @@ from submod.solvers.incumbent import Effort, Incumbent
 from submod.solvers.rounds import advance, close_gap
 from submod.solvers.set_cover import SetCovering
 
-EXACT_SECONDS = 300
 LAYOUT_WORK = 30
-
-
-def effort_of(time_limit: Any, method: str | None) -> Effort | None:
-    """The effort that a user's arguments ask for. Its clock starts now."""
-    if isinstance(time_limit, Effort):
-        return time_limit
-    if time_limit is None:
-        return Effort(EXACT_SECONDS) if method == "exact" else None
-    return Effort(as_number(time_limit, "time_limit"))
-
-
-def check_proved(best: Incumbent) -> None:
-    """For `method="exact"` without a time limit, which must not pass off an unproved answer."""
-    if best.effort.interrupted and not best.optimal:
-        warnings.warn("interrupted before the optimum was proved", ResultWarning, stacklevel=3)
-    elif not best.optimal:
-        raise InputError(
-            f"method='exact' proved no optimum in {EXACT_SECONDS} seconds; "
-            "give a time_limit to get the best answer found, with its bound"
-        )
 
 
 def best_maximum(
@@ -78,9 +54,7 @@ def best_cover(
     with _solving(goal, picks, effort, progress, -1) as best:
         best.whole = bool((goal.costs == goal.costs.round()).all())
         best.prove(0)
-        kicks = _LocalSearch(
-            best, runs.greedy, lambda start: runs.kicks(start or picks, goal.measure)
-        )
+        general = _LocalSearch(best, runs.greedy, lambda start: runs.cheaper(start or picks, goal))
         weighting = isinstance(goal, SetCovering)
 
         def search_locally(work: float) -> None:
@@ -89,7 +63,7 @@ def best_cover(
                 weighting and isinstance(goal, SetCovering) and goal.search_locally(best, work)
             )
             if not weighting:
-                kicks(work)
+                general(work)
 
         close_gap(goal, best, search_locally)
     return best

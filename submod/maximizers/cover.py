@@ -15,7 +15,7 @@ from submod.functions.base import Function, check_function
 from submod.functions.bipartite import BipartiteFunction
 from submod.inputs.values import as_number
 from submod.maximizers._search import Search
-from submod.maximizers.anytime import best_cover, check_proved, effort_of
+from submod.maximizers.clock import check_proved, effort_of
 from submod.maximizers.covering import CoverRuns
 from submod.maximizers.maximize import choose_method, describe
 from submod.maximizers.progress import ProgressBar
@@ -58,7 +58,7 @@ def cover(
         method: `"lazy"`, `"naive"` or `"exact"`, with the same default as `maximize`.
         improve: Spend more time on a cheaper answer. It never costs more.
         time_limit: Seconds to spend on a cheaper answer and a bound. It returns sooner once they
-            meet, and Ctrl-C keeps the best so far. Greedy's answer is always finished first.
+            meet, and Ctrl-C keeps the best so far. Greedy's cover is always finished first.
         progress: Whether to show a bar. By default only on a terminal, after two seconds.
 
     Returns:
@@ -102,6 +102,8 @@ def cover(
     picks, best = runs.made_up(search.picks), None
     failed = bool(constraints) and goal.measure(picks) == -math.inf
     if effort or failed or (improve and is_set_cover):
+        from submod.maximizers.anytime import best_cover  # The solvers are slow to import.
+
         work = RESCUE_WORK if failed else IMPROVE_WORK + IMPROVE_WORK_AN_ENTRY * function.entries
         best = best_cover(goal, runs, picks, effort or Effort(work=work), progress)
         picks = _found(goal, best)
@@ -128,7 +130,7 @@ def _found(goal: LeastCost, best: Incumbent) -> list[int]:
     if best.value > -math.inf:
         return best.picks
     if best.bound == -math.inf:
-        program = None if goal.limits.others else goal.own_program()
+        program = None if goal.limits.others else goal.posed()
         raise infeasible(goal.limits, program, "reaches the target and ")
     if best.effort.interrupted:
         raise KeyboardInterrupt

@@ -1,19 +1,23 @@
 """Greedy covers, and cheaper ones by local search."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from submod.constraints.budget import Budget
 from submod.constraints.limits import Limits
 from submod.functions.base import Function
 from submod.functions.features import Modular
 from submod.maximizers._search import Queue, Search
 from submod.maximizers.greedy import SMALLEST_GAIN, GreedyRuns
+from submod.maximizers.swaps import swaps
+from submod.solvers.goals import LeastCost
+from submod.solvers.incumbent import TOLERANCE
 
 REPLAYED_PICKS = 5_000_000
-MOST_KICKED = 4
 
 
 @dataclass
@@ -32,19 +36,11 @@ class CoverRuns:
         least = SMALLEST_GAIN if function.submodular else -math.inf
         return cls(GreedyRuns(function, limits, least, lazy), costs, enough)
 
-    def run(
-        self,
-        start: Sequence[int] = (),
-        barred: Sequence[int] = (),
-        on_pick: Callable[[], None] = lambda: None,
-    ) -> Search:
+    def run(self, on_pick: Callable[[], None]) -> Search:
         """Wolsey (1982): pick the most gain for its cost, counting no gain beyond the target."""
-        search, ledger = self.greedy.begin(start, barred)
-        queue, least, most = (
-            Queue(search, self.costs, ledger),
-            self.greedy.least_gain,
-            self.greedy.limits.k,
-        )
+        search, ledger = self.greedy.begin()
+        queue = Queue(search, self.costs, ledger)
+        least, most = self.greedy.least_gain, self.greedy.limits.k
         while search.value < self.enough and len(search.picks) < most:
             if (index := queue.next(least, self.enough - search.value)) < 0:
                 break
@@ -74,14 +70,31 @@ class CoverRuns:
                 kept = others
         return kept
 
-    def kicks(self, picks: list[int], measure: Callable[[list[int]], float]) -> Iterator[list[int]]:
-        """Yield covers without end, each from the last that was no dearer, less a few picks."""
-        random, picks = np.random.default_rng(0), self.trimmed(picks)
-        value = measure(picks)
-        yield picks
-        while picks:
-            shuffled, out = random.permutation(picks).tolist(), random.integers(MOST_KICKED) + 1
-            trial = self.trimmed(self.made_up(self.run(shuffled[out:], shuffled[:out]).picks))
-            if (new := measure(trial)) >= value:
-                picks, value = trial, new
-            yield picks
+    def cheaper(self, picks: list[int], goal: LeastCost) -> Iterator[list[int] | None]:
+        """Yield each trial's picks if they are a cover, and otherwise None.
+
+        The trials swap for more value among the sets that cost less than the last cover.
+        """
+        function, constraints, budget = goal.function, goal.limits.constraints, []
+        least = -math.inf
+        while True:
+            if goal.measure(picks) > -math.inf:
+                yield (picks := self.trimmed(picks))
+                least = goal.measure(picks)
+                budget = [Budget(-least * (1 - 2 * TOLERANCE), self.costs)]
+                spare = [p for p in picks if self.costs[p] and p not in goal.limits.required]
+                if not spare:
+                    return
+                picks = [pick for pick in picks if pick != spare[-1]]
+            greedy = replace(
+                self.greedy, limits=Limits(function, [*constraints, *budget]), evaluations=0
+            )
+            for trial in swaps(greedy, picks, itertools.count()):
+                self.greedy.evaluations += greedy.evaluations
+                greedy.evaluations = 0
+                if trial.value >= goal.target and goal.measure(trial.picks) > least:
+                    picks = trial.picks
+                    break
+                yield None
+            else:
+                return

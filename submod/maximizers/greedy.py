@@ -9,11 +9,13 @@ import numpy as np
 from submod.constraints._allowance import Ledger
 from submod.constraints.limits import Limits
 from submod.functions.base import Function
+from submod.functions.combinators import Penalized
 from submod.maximizers._search import Queue, Search
 from submod.solvers.feasibility import allowed_set
 from submod.state import all_gains
 
 SMALLEST_GAIN = math.ulp(0.0)
+PRICES = 2.0 ** np.arange(-5, 5, 0.5)
 
 
 def new_search(function: Function, lazy: bool = True) -> Search:
@@ -39,6 +41,7 @@ class GreedyRuns:
         least_gain: No item is picked that gains less than this.
         on_pick: Called after each pick.
         evaluations: The gains found so far, in all runs.
+        first: The first run, which holds some picks even if it is cut short.
     """
 
     function: Function
@@ -47,6 +50,7 @@ class GreedyRuns:
     lazy: bool = True
     on_pick: Callable[[], None] = field(default=lambda: None)
     evaluations: int = 0
+    first: Search | None = None
 
     def begin(
         self,
@@ -56,6 +60,7 @@ class GreedyRuns:
     ) -> tuple[Search, Ledger | None]:
         """A search that holds `start`, will not pick `barred`, and assumes these `bounds`."""
         search, ledger = new_search(self.function, self.lazy), self.limits.start()
+        self.first = self.first or search
         required = self.limits.required if self.limits.has_least else []
         for index in dict.fromkeys([*required, *start]):
             search.add(index)
@@ -97,12 +102,23 @@ class GreedyRuns:
         self.evaluations += search.evaluations
         return search
 
-    def repaired(self, picks: list[int]) -> Search:
-        """An allowed set near these picks, which fall short of the lower limits."""
-        search = in_greedy_order(self.function, picks)
-        scores = all_gains(self.function.state_of(picks), picks)
-        scores[search.picks] = search.gains
-        return self.run(allowed_set(self.limits, scores))
+    def repaired(self, picks: list[int]) -> list[int]:
+        """An allowed set, where these picks may fall short of lower limits or waste a budget."""
+        function, limits, found = self.function, self.limits, [picks]
+        if limits.costs is not None:
+            # A price on the budget leaves some of it for the items that have to come later.
+            rate = abs(function.value(picks) - function.empty_value) / (
+                limits.costs[picks].sum() or 1
+            )
+            for price in rate * PRICES:
+                priced = replace(self, function=Penalized(function, price * limits.costs))
+                found.append(self.run(priced.make_up([]).picks).picks)
+        if not (found := list(filter(limits.allows, found))):
+            search = in_greedy_order(function, picks)
+            scores = all_gains(function.state_of(picks), picks)
+            scores[search.picks] = search.gains
+            found = [self.run(allowed_set(limits, scores)).picks]
+        return max(found, key=function.value)
 
     def _grow(
         self, start: Sequence[int], barred: Sequence[int], bounds: np.ndarray | None

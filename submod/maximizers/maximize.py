@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,12 @@ from submod.errors import InputError
 from submod.functions.base import Function, check_function
 from submod.inputs.values import as_number, finite
 from submod.maximizers._search import Search
-from submod.maximizers.anytime import best_maximum, check_proved, effort_of
+from submod.maximizers.clock import (
+    check_proved,
+    check_searchable,
+    effort_of,
+    run_in_time,
+)
 from submod.maximizers.greedy import SMALLEST_GAIN, GreedyRuns, in_greedy_order
 from submod.maximizers.progress import ProgressBar
 from submod.maximizers.randomized import double_greedy, random_greedy, stochastic_greedy
@@ -87,7 +94,7 @@ def maximize(
             or `"exact"`. By default lazy if the function is known to be submodular, else naive.
         improve: Spend more time on swaps. The answer is never worse.
         time_limit: Seconds to spend on a better answer and a bound. It returns sooner once they
-            meet, and Ctrl-C keeps the best so far. Greedy's answer is always finished first.
+            meet, and Ctrl-C keeps the best so far. Greedy itself may run a second over.
         min_gain: Pick only items that gain more than this. By default, items that gain exactly 0
             are picked to make up `k` if there is no budget, and a loss is never picked.
         epsilon: What the stochastic and sieve methods may give up for speed. By default 0.05.
@@ -111,20 +118,16 @@ def maximize(
     limits = Limits(check_function(function), [*named, *constraints])
     name = choose_method(function, method, tuple(METHODS))
     chosen = METHODS[name]
-    given = {
-        "k": k,
-        "budget": budget,
-        "groups": groups,
-        "constraints": constraints or None,
-        "min_gain": min_gain,
-        "epsilon": epsilon,
-        "seed": seed,
-    }
-    for argument, value in given.items():
+    given = {"k": k, "budget": budget, "groups": groups, "constraints": constraints or None}
+    for argument, value in (
+        given | {"min_gain": min_gain, "epsilon": epsilon, "seed": seed}
+    ).items():
         if value is not None and argument not in chosen.takes:
             raise InputError(f"method={name!r} does not take {argument}")
     if min_gain is not None and (effort or limits.has_least):
         raise InputError("min_gain does not go with a time_limit or with lower limits")
+    if name == "exact" and time_limit is None:
+        check_searchable(limits)
     options = _options(chosen, epsilon, seed)
     steps = function.size if name in ("double", "sieve") else k and limits.k
     with ProgressBar(progress, steps) as bar:
@@ -133,17 +136,22 @@ def maximize(
         )
         greedy = GreedyRuns(function, limits, least, name != "naive", bar.advance)
         quick = None if method or min_gain is not None else greedy.shortcut(improve)
-        found = chosen.run(greedy, **options) if quick is None else quick
-    if limits.has_least and not limits.allows(_picks(found)):
+        # An answer that is cut short is still an answer, unless it must reach a lower limit.
+        hurry = effort if isinstance(time_limit, Real) and not limits.has_least else None
+        run = partial(chosen.run, **options)
+        found, whole = run_in_time(run, greedy, hurry) if quick is None else (quick, False)
+    if limits.has_least and (limits.budgets or not limits.allows(_picks(found))):
         found = greedy.repaired(_picks(found))
     evaluations = greedy.evaluations or getattr(found, "evaluations", 0)
     guarantee = None
-    if quick is None and not min_gain:
+    if whole and not min_gain:
         guarantee = _guarantee(name, function, limits, options.get("epsilon", 0))
     better, best = _picks(found), None
     if effort is not None:
+        from submod.maximizers.anytime import best_maximum  # The solvers are slow to import.
+
         best = best_maximum(greedy, better, effort, progress, search=quick is None)
-        fill = least == 0 and quick is None and len(best.picks) < limits.k
+        fill = least == 0 and whole and len(best.picks) < limits.k
         better = greedy.run(best.picks).picks if fill else best.picks
         if time_limit is None:
             check_proved(best)

@@ -9,7 +9,9 @@ class Weighting:
         table: Any,
         needs: np.ndarray,
         costs: np.ndarray,
+        uses: Any,
+        room: np.ndarray,
         start: np.ndarray,
         seed: int,
     ) -> None: ...
-    def search(self, limit: float, work: int) -> np.ndarray | None: ...
+    def search(self, limit: float, margin: float, work: int) -> np.ndarray | None: ...

@@ -45,19 +45,25 @@ cdef class Weighting:
     cdef int64_t[::1] moved_at
     cdef const unsigned char[::1] single
     cdef unsigned char[::1] picked
+    # The upper limits: what each set uses of which rows, and what is left of each row.
+    cdef const int[::1] use_start, rows
+    cdef const double[::1] amounts
+    cdef double[::1] room
     cdef Bag picks, short
     cdef double cost
     cdef int64_t step
     cdef uint64_t random
     cdef readonly int64_t work
 
-    def __cinit__(self, table, needs, costs, start, uint64_t seed):
-        """`table` is a CSR array of the sets, which has as many as each element `needs`."""
+    def __cinit__(self, table, needs, costs, uses, room, start, uint64_t seed):
+        """`table` and `uses` are CSR arrays with a row for each set, and enough for the `needs`."""
         cdef int index
         turned, (count, width) = table.tocsc(), table.shape
         self.set_start, self.elements = table.indptr.astype(np.intc), table.indices.astype(np.intc)
         self.element_start = turned.indptr.astype(np.intc)
         self.sets = turned.indices.astype(np.intc)
+        self.use_start, self.rows = uses.indptr.astype(np.intc), uses.indices.astype(np.intc)
+        self.amounts, self.room = uses.data, room.copy()
         self.costs, self.per_cost = costs, 1 / np.maximum(costs, 1e-100)
         self.weight, self.score = np.ones(width), table @ np.ones(width)
         self.spare, self.single = -needs.astype(np.intc), (needs == 1).view(np.uint8)
@@ -69,6 +75,7 @@ cdef class Weighting:
             self.short.put(index)
         for index in start:
             self.add(index)
+            self.make_room(index)
 
     cdef inline Py_ssize_t draw(self, Py_ssize_t count) noexcept nogil:
         self.random = self.random * 6364136223846793005ULL + 1442695040888963407ULL
@@ -104,7 +111,7 @@ cdef class Weighting:
                 self.credit_picks(element, -self.weight[element])
             self.holders[element] += index
         self.picks.put(index)
-        self.moved(index, score, self.costs[index])
+        self.moved(index, score, 1)
 
     cdef void drop(self, int index) noexcept nogil:
         cdef Py_ssize_t at
@@ -120,12 +127,15 @@ cdef class Weighting:
             elif self.spare[element] == 0:
                 self.credit_picks(element, self.weight[element])
         self.picks.take(index)
-        self.moved(index, score, -self.costs[index])
+        self.moved(index, score, -1)
 
-    cdef inline void moved(self, int index, double score, double cost) noexcept nogil:
+    cdef inline void moved(self, int index, double score, int sign) noexcept nogil:
+        cdef Py_ssize_t at
+        for at in range(self.use_start[index], self.use_start[index + 1]):
+            self.room[self.rows[at]] -= sign * self.amounts[at]
         self.picked[index] ^= 1
         self.score[index], self.moved_at[index] = score, self.step
-        self.cost += cost
+        self.cost += sign * self.costs[index]
         self.work += 40 + 3 * (self.set_start[index + 1] - self.set_start[index])
 
     cdef int best_to_add(self, int element) noexcept nogil:
@@ -145,13 +155,37 @@ cdef class Weighting:
         self.work += 2 * (self.element_start[element + 1] - self.element_start[element])
         return best
 
-    cdef int best_to_drop(self) noexcept nogil:
-        """The pick that is missed least for its cost. One that was just added comes last."""
+    cdef inline bint uses(self, int index, int row) noexcept nogil:
+        cdef Py_ssize_t at
+        for at in range(self.use_start[index], self.use_start[index + 1]):
+            if self.rows[at] == row:
+                return True
+        return False
+
+    cdef void make_room(self, int index) noexcept nogil:
+        """Drop picks from the rows that this one has overfilled."""
+        cdef Py_ssize_t at
+        cdef int leaving
+        for at in range(self.use_start[index], self.use_start[index + 1]):
+            while self.room[self.rows[at]] < 0:
+                leaving = self.best_to_drop(self.rows[at])
+                if leaving < 0:
+                    break
+                self.drop(leaving)
+
+    cdef int best_to_drop(self, int row) noexcept nogil:
+        """The pick, in a row unless that is -1, that is missed least for its cost.
+
+        One that was just added comes last.
+        """
         cdef Py_ssize_t at, count = self.picks.count
+        cdef Py_ssize_t looks = min(count, SAMPLE) if row < 0 else count
         cdef int index, best = -1
         cdef double loss, least = 0
-        for at in range(min(count, SAMPLE)):
-            index = self.picks.members[at if count <= SAMPLE else self.draw(count)]
+        for at in range(looks):
+            index = self.picks.members[at if looks == count else self.draw(count)]
+            if row >= 0 and not self.uses(index, row):
+                continue
             loss = 1e300 if self.moved_at[index] == self.step else (
                 self.score[index] * self.per_cost[index]
             )
@@ -159,22 +193,26 @@ cdef class Weighting:
                 loss == least and self.moved_at[index] < self.moved_at[best]
             ):
                 best, least = index, loss
-        self.work += 2 * min(count, SAMPLE)
+        self.work += 2 * looks
         return best
 
-    def search(self, double limit, int64_t work):
-        """A cover that costs less than `limit`, or None if this much work finds none."""
-        cdef Py_ssize_t at
-        cdef int element
-        cdef bint found = False
+    def search(self, double limit, double margin, int64_t work):
+        """The last of ever cheaper covers under `limit`, each by more than `margin`, or None."""
+        cdef Py_ssize_t at, size = -1
+        cdef int element, index
+        cdef int[::1] found = np.array(self.picks.members)
         self.work = 0
-        self.cost = np.asarray(self.costs)[self.chosen()].sum()  # without the rounding so far
+        self.cost = np.take(self.costs, found[:self.picks.count]).sum()  # without past rounding
         with nogil:
             while True:
                 while self.cost >= limit and self.picks.count:
-                    self.drop(self.best_to_drop())
-                found = not self.short.count and self.cost < limit
-                if not self.short.count or self.work >= work:
+                    self.drop(self.best_to_drop(-1))
+                if not self.short.count and self.cost < limit:
+                    size, limit = self.picks.count, self.cost - margin
+                    for at in range(size):
+                        found[at] = self.picks.members[at]
+                    continue
+                if not self.short.count or self.work >= work or limit <= 0:
                     break
                 for at in range(self.short.count):
                     element = self.short.members[at]
@@ -183,8 +221,7 @@ cdef class Weighting:
                     if not self.single[element]:
                         self.credit(element, True, 1)
                 self.step += 1
-                self.add(self.best_to_add(self.short.members[self.draw(self.short.count)]))
-        return self.chosen() if found else None
-
-    cdef chosen(self):
-        return np.array(self.picks.members[:self.picks.count])
+                index = self.best_to_add(self.short.members[self.draw(self.short.count)])
+                self.add(index)
+                self.make_room(index)
+        return None if size < 0 else np.asarray(found)[:size]

@@ -1,6 +1,7 @@
 """Settle most items by their reduced scores, and give HiGHS the rest."""
 
 import math
+import time
 
 import numpy as np
 
@@ -14,8 +15,8 @@ from submod.solvers.incumbent import WORK_A_SECOND, Incumbent
 ANSWER_WORK, PROOF_WORK = 2e4, 2e5
 # HiGHS gets all the time that is left once a proof should take at most this many rounds' work.
 PATIENCE = 64
-# Under a fixed amount of work no clock may stop it, so it gets few nodes and smaller programs.
-FIXED_NODES, FIXED_ANSWER_WORK = 200, 1e5
+# Under a fixed amount of work no clock may stop it, so its root and its nodes are paid for in full.
+ROOT_WORK, NODE_WORK = 3e5, 2e4
 # An answer that is this much smaller than the largest coefficient is lost in its tolerances.
 DWARFED = 1e-4
 
@@ -36,7 +37,9 @@ def try_core(goal: Goal, best: Incumbent, work: float, part_work: float) -> None
     assert goal.program is not None
     free, ones, height, reduced = settle(goal, best)
     entries = _entries(goal.program.part(goal.limits.size, free, ones))
-    if best.value == -math.inf or PROOF_WORK * entries <= min(best.effort.left, PATIENCE * work):
+    if best.value == -math.inf or max(PROOF_WORK, _answer_work(best)) * entries <= min(
+        best.effort.left, PATIENCE * work
+    ):
         best.prove(solve_core(goal, best, free, ones))
     elif part_work:
         # The items that the bound is least sure of, and those on which the best answer disagrees.
@@ -56,17 +59,24 @@ def solve_core(
     """Offer HiGHS's best set of the `ones` and any `free` items, and return a bound on all such."""
     assert goal.program is not None
     program, effort = goal.program.part(goal.limits.size, free, ones), best.effort
-    fixed, before = effort.work < math.inf, best.value
-    deadline = max(effort.seconds - work / WORK_A_SECOND, 0) if work < math.inf and not fixed else 0
+    before, deadline = best.value, time.monotonic() + work / WORK_A_SECOND
     while True:
+        seconds, nodes, entries = (
+            min(effort.seconds, deadline - time.monotonic()),
+            None,
+            _entries(program),
+        )
+        if effort.work < math.inf:
+            seconds = effort.seconds
+            nodes = int(np.clip((min(effort.work, work) / entries - ROOT_WORK) / NODE_WORK, 1, 1e9))
         found = solve_program(
             program,
             len(free),
-            seconds=0.95 * (effort.seconds - deadline),
-            nodes=FIXED_NODES if fixed else None,
+            seconds=0.95 * seconds,
+            nodes=nodes,
             on_wait=lambda: best.report(best),
         )
-        effort.work -= FIXED_ANSWER_WORK * _entries(program)
+        effort.work -= entries * (ROOT_WORK + NODE_WORK * found.nodes)
         if found.picks is None:
             return found.bound
         picks = [*ones.tolist(), *free[found.picks].tolist()]
@@ -83,7 +93,7 @@ def solve_core(
 
 
 def _answer_work(best: Incumbent) -> float:
-    return ANSWER_WORK if best.effort.work == math.inf else FIXED_ANSWER_WORK
+    return ANSWER_WORK if best.effort.work == math.inf else ROOT_WORK
 
 
 def _entries(program: Program) -> int:

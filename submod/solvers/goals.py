@@ -175,6 +175,10 @@ class LeastCost(Goal):
                     best.prove(-cost * (1 - 100 * ROUNDING))
             yield work
 
+    def posed(self) -> Program | None:
+        """The `own_program` before any solver has simplified it in view of the limits."""
+        return self.own_program()
+
     def own_program(self) -> Program | None:
         value = super().own_program()
         return None if value is None else self._reaching(value)

@@ -23,6 +23,7 @@ class Solution(NamedTuple):
     picks: np.ndarray | None
     bound: float
     complete: bool
+    nodes: int = 0
 
 
 def solve_program(
@@ -58,7 +59,9 @@ def solve_program(
         return Solution(None, math.inf, False)
     lowest = answer.fun if size == 0 else answer.mip_dual_bound
     picks = np.flatnonzero(answer.x[:size] > 0.5)
-    return Solution(picks, program.offset - lowest / scale, answer.success)
+    return Solution(
+        picks, program.offset - lowest / scale, answer.success, answer.mip_node_count or 0
+    )
 
 
 def row_prices(program: Program) -> np.ndarray:

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from submod.certificates.bounds import ROUNDING
 from submod.certificates.prices import price_elements
+from submod.constraints._allowance import ROUNDING
 from submod.constraints.limits import Limits
 from submod.functions.base import Function
 from submod.functions.relaxations import Program
+from submod.solvers._subsets import nested
 from submod.solvers._weighting import Weighting
 from submod.solvers.core import settle
 from submod.solvers.goals import OVERHEAD, LeastCost
-from submod.solvers.incumbent import Incumbent
+from submod.solvers.incumbent import TOLERANCE, Incumbent
 
 DUAL_STEPS = 1000
 # The searches take turns to keep this many sets for each element, by reduced cost. Narrow ones win
@@ -23,6 +24,8 @@ BREADTHS = (4, 12, 2, 6, 3, 50)
 # The prices are shaken by this share for each search, so that it keeps other sets.
 SHAKE = 0.02
 SEARCH_WORK = 1e8
+# For each entry, in one look for sets or elements that lie within others.
+NESTING_WORK = 100
 WORK_BETWEEN_CHECKS = 5_000_000
 
 
@@ -39,25 +42,53 @@ class SetCovering(LeastCost):
         needs: np.ndarray,
     ) -> None:
         super().__init__(function, limits, costs, target)
-        self.sets, self.needs = sets, needs
+        self._posed = self.sets, self.needs = sets, needs
         self.prices, self.turn = np.zeros(len(needs)), 0
         self.random = np.random.default_rng(0)
 
     def covers(self, picks: list[int]) -> bool:
-        return bool((self._lacking(picks) <= 0).all())
+        sets, needs = self._posed
+        return bool((sets[picks].sum(axis=0) >= needs).all())
 
-    def _lacking(self, picks: list[int] | np.ndarray) -> np.ndarray:
-        return self.needs - np.bincount(self.sets[picks].indices, minlength=len(self.needs))
+    def _prepare(self, best: Incumbent) -> None:
+        """Drop the elements that come with others, and empty the sets that others can replace."""
+        from scipy.sparse import hstack
+
+        allowed, required = best.effort.left / 20, self.limits.required
+        while (self.needs == 1).all() and allowed > 0:
+            before, some = self.sets.nnz, min(allowed, NESTING_WORK * self.sets.nnz)
+            _, implied, work = nested(self.sets.T.tocsr(), self.needs, some)
+            self.sets, self.needs = self.sets[:, ~implied], self.needs[~implied]
+            if self.limits.interchangeable:
+                lesser, _, more = nested(self.sets, self.costs, some)
+                lesser[required], work = False, work + more
+                self.sets.data *= ~lesser.repeat(np.diff(self.sets.indptr))
+                self.sets.eliminate_zeros()
+            best.spend(work)
+            allowed = allowed - work if self.sets.nnz < 0.95 * before else 0
+        # A group that needs some picks is one more element.
+        table, room = self.limits.table()
+        lower = (room < 0) & (table.sum(axis=1) <= room)
+        self.sets = hstack([self.sets, -table[lower].T], "csr")
+        self.needs = np.r_[self.needs, -room[lower]]
+        self.prices = np.zeros(len(self.needs))
+        upper = (room >= 0) & (table.sum(axis=1) > room)
+        self.uses, self.room = table[upper].T.tocsr(), room[upper] * (1 + ROUNDING)
 
     def dual(self, best: Incumbent) -> Iterator[float]:
-        work, highest, total = 3 * self.sets.nnz + 4 * OVERHEAD, -math.inf, self.costs.sum()
+        self._prepare(best)
+        work, highest, total = 4 * self.sets.nnz + 4 * OVERHEAD, -math.inf, self.costs.sum()
         for cost, prices in price_elements(
             self.sets, self.needs, self.costs, lambda: min(-best.value, total), DUAL_STEPS
         ):
             if cost > highest:
                 highest, self.prices = cost, prices
-                best.prove(-cost + ROUNDING * (prices @ self.needs))
+                best.prove(-cost)
             yield work
+
+    def posed(self) -> Program:
+        sets, needs = self._posed
+        return Program(0.0, -self.costs, -sets.T, -needs)
 
     def own_program(self) -> Program:
         return Program(0.0, -self.costs, -self.sets.T, -self.needs)
@@ -66,23 +97,27 @@ class SetCovering(LeastCost):
         return Program.of_items(-self.prices @ self.needs, self.sets @ self.prices - self.costs)
 
     def search_locally(self, best: Incumbent, work: float) -> bool:
-        """Look for cheaper covers. Says False if it finds one that the limits do not allow."""
+        """Look for cheaper covers. Says False if it finds one that a user's own test refuses."""
         end = best.spent + work
         while best.spent < end:
             free, ones, *_ = settle(self, best)
-            needs = self._lacking(ones)
+            needs = self.needs - self.sets[ones].sum(axis=0)
             core = self._favoured(free, needs, best.picks)
             table, needs = self.sets[core][:, needs > 0], needs[needs > 0]
-            if (table.sum(axis=0) < needs).any():
+            room = self.room - self.uses[ones].sum(axis=0)
+            if (table.sum(axis=0) < needs).any() or (room < 0).any():
                 best.prove(best.value)
             best.spend(self.sets.nnz + 20 * (np.diff(self.sets.indptr)[free].sum() + OVERHEAD))
             start = np.flatnonzero(np.isin(core, best.picks))
-            search = Weighting(table, needs, self.costs[core], start, self.random.integers(2**62))
+            seed = int(self.random.integers(2**62))
+            search = Weighting(table, needs, self.costs[core], self.uses[core], room, start, seed)
             paid, before = math.fsum(self.costs[ones]), best.value
-            stop = min(end, best.spent + max(SEARCH_WORK, best.spent / 20, 1000 * table.nnz))
+            margin = 0.5 if best.whole else 2 * TOLERANCE * min(-best.value, self.costs.sum())
+            longest = max(SEARCH_WORK, best.spent / 20, 1000 * table.nnz)
+            stop = best.spent + min(longest, max(work, 300 * table.nnz))
             while True:
                 steps = int(np.clip(stop - best.spent, OVERHEAD, WORK_BETWEEN_CHECKS))
-                found = search.search(-best.cutoff - paid, steps)
+                found = search.search(-best.cutoff - paid, margin, steps)
                 if found is not None and not best.offer([*ones, *core[found]]):
                     return False
                 best.spend(search.work + OVERHEAD + (0 if found is None else 200 * len(found)))

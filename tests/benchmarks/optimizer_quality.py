@@ -21,9 +21,9 @@ def records(path):
     return list(csv.DictReader(path.read_text().splitlines()))
 
 
-def orlib(folder):
+def orlib(folder, listing="optima.csv"):
     """Each instance's name, function, costs and best known cost."""
-    for record in records(folder / "optima.csv"):
+    for record in records(folder / listing):
         network = submod.read_network(folder / f"{record['instance']}.txt")
         yield record["instance"], network.function(), network.costs, float(record["best_known"])
 

@@ -1,0 +1,74 @@
+"""What `time_limit` and `method="exact"` allow, and what they promise."""
+
+import math
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from submod.constraints.limits import Limits
+from submod.errors import InputError, ResultWarning
+from submod.inputs.values import as_number
+from submod.maximizers._search import Search
+from submod.maximizers.greedy import GreedyRuns
+from submod.solvers.incumbent import Effort, Finished, Incumbent
+
+EXACT_SECONDS = 300
+MAX_SETS = 10**8
+# Greedy may run this many seconds over a time limit, so that a short one still gets all its picks.
+GREEDY_GRACE = 1.0
+
+
+def effort_of(time_limit: Any, method: str | None) -> Effort | None:
+    """The effort that a user's arguments ask for. Its clock starts now."""
+    if isinstance(time_limit, Effort):
+        return time_limit
+    if time_limit is None:
+        return Effort(EXACT_SECONDS) if method == "exact" else None
+    return Effort(as_number(time_limit, "time_limit"))
+
+
+def run_in_time(
+    run: Callable[[GreedyRuns], Search | list[int]], greedy: GreedyRuns, effort: Effort | None
+) -> tuple[Search | list[int], bool]:
+    """Greedy's picks, and whether they are whole: Ctrl-C or the deadline may cut them short."""
+    if effort is None:
+        return run(greedy), True
+    on_pick = greedy.on_pick
+
+    def watch() -> None:
+        on_pick()
+        if greedy.first is not None and effort.seconds < -GREEDY_GRACE:
+            raise Finished
+
+    greedy.on_pick = watch
+    try:
+        return run(greedy), True
+    except (Finished, KeyboardInterrupt):
+        if greedy.first is None:
+            raise
+        effort.interrupted = True
+        return greedy.first, False
+    finally:
+        greedy.on_pick = on_pick
+
+
+def check_searchable(limits: Limits) -> None:
+    """For `method="exact"`: refuse at once what only trying every set could prove."""
+    function = limits.function
+    blind = limits.only_count and not (function.submodular or function.monotone)
+    if blind and math.comb(limits.size, min(limits.k, limits.size // 2, 40)) > MAX_SETS:
+        raise InputError(
+            "method='exact' would have to try too many sets, as the function is not known to be "
+            "submodular or monotone; declare that, or give a time_limit"
+        )
+
+
+def check_proved(best: Incumbent) -> None:
+    """For `method="exact"` without a time limit, which must not pass off an unproved answer."""
+    if best.effort.interrupted and not best.optimal:
+        warnings.warn("interrupted before the optimum was proved", ResultWarning, stacklevel=3)
+    elif not best.optimal:
+        raise InputError(
+            f"method='exact' proved no optimum in {EXACT_SECONDS} seconds; "
+            "give a time_limit to get the best answer found, with its bound"
+        )

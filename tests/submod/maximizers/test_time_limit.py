@@ -1,0 +1,136 @@
+"""What a user sees of a time limit, of Ctrl-C, and of limits that cannot be met."""
+
+import itertools
+import types
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import submod
+from submod import Budget, Exactly, Fixed, InfeasibleError, InputError, Quotas, cover, maximize
+from submod.solvers.incumbent import Effort
+
+W = np.random.default_rng(0).random((60, 80)) ** 8
+PAIRS = list("aabbcc")
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """A clock that goes a second forward each time that it is read."""
+    ticks = types.SimpleNamespace(monotonic=itertools.count().__next__)
+    monkeypatch.setattr("submod.solvers.incumbent.time", ticks)
+
+
+def interrupted_after(calls):
+    counter, f = itertools.count(), submod.FacilityLocation(W[:30])
+
+    def value(items):
+        if next(counter) == calls:
+            raise KeyboardInterrupt
+        return f(items)
+
+    return f, submod.SetFunction(value, 30)
+
+
+def test_ctrl_c_keeps_the_best_so_far():
+    f, g = interrupted_after(2000)
+    result = maximize(g, k=8, time_limit=600)
+    assert result.value == pytest.approx(f(result.items))
+    assert result.value >= maximize(f, k=8).value - 1e-9
+    assert not result.optimal
+    with pytest.warns(submod.ResultWarning, match="interrupted"):
+        assert maximize(interrupted_after(2000)[1], k=8, method="exact").guarantee is None
+
+
+def test_ctrl_c_during_greedy_keeps_its_picks():
+    f, g = interrupted_after(100)
+    assert maximize(g, k=8, time_limit=600).items == maximize(f, k=3).items
+
+
+def test_a_slow_greedy_stops_soon_after_the_limit(clock):
+    result = maximize(submod.FacilityLocation(W), k=30, time_limit=3)
+    assert (len(result.items), result.guarantee) == (5, None)
+    assert result.bound >= maximize(submod.FacilityLocation(W), k=30).value
+
+
+def test_exact_never_passes_off_an_unproved_answer(clock):
+    for size, message in [(20, "proved no optimum"), (40, "too many sets")]:
+        with pytest.raises(InputError, match=message):
+            maximize(submod.SetFunction(lambda items: len(items) % 3, size), method="exact")
+
+
+def test_fixed_work_repeats():
+    f = submod.SetCover(np.random.default_rng(0).random((300, 200)) < 0.05)
+    first, second = (cover(f, time_limit=Effort(work=3e7)) for _ in range(2))
+    assert first.items == second.items
+    assert first.bound == second.bound < first.cost < cover(f).cost
+    assert first.gap == pytest.approx(1 - first.bound / first.cost)
+
+
+def test_progress_shows_the_gap(capsys):
+    maximize(submod.FacilityLocation(W), k=5, time_limit=60, progress=True)
+    assert "gap 0.00%" in capsys.readouterr().err
+
+
+def test_a_sum_keeps_the_certificate_of_its_terms():
+    f, g = submod.FacilityLocation(1000 * W), submod.SetCover(W > 0.5)
+    alone = maximize(f, k=8)
+    assert maximize(1 * f, k=8).upper_bound() == pytest.approx(alone.upper_bound())
+    assert maximize(f + f, k=8).upper_bound() == pytest.approx(2 * alone.upper_bound())
+    for total in (f + 300 * g, f + submod.ConcaveFeatures(W), f + submod.LogDeterminant(W @ W.T)):
+        result = maximize(total, k=8)
+        assert result.upper_bound() < 1.06 * result.value < result.upper_bound(steps=0)
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
+@pytest.mark.parametrize("steps", [0, 50])
+def test_the_bound_of_a_cut_is_never_above_the_total_weight(kind, steps):
+    graph = kind(nx.karate_club_graph().edges(data=True))
+    f = submod.GraphCut.from_networkx(graph)
+    for g in (f, 1 * f, submod.Restricted(f, range(20)), submod.Penalized(f, 0.1)):
+        assert maximize(g).upper_bound(steps) <= graph.size("weight")
+
+
+@pytest.mark.parametrize(
+    ("constraints", "message"),
+    [
+        ([Exactly(9)], r"number of items at least 9 \(there are 6\)"),
+        ([Quotas(PAIRS, least={"a": 3, "z": 1})], r"'a' at least 3 \(there are 2\); .*'z'"),
+        (
+            [Exactly(3), Quotas(PAIRS, 2, least={"a": 2, "c": 2}), Budget(99)],
+            ": group 'a' at least 2; group 'c' at least 2; the number of items at most 3$",
+        ),
+        (
+            [Quotas(PAIRS, least=1), Budget(4, [1, 1, 5, 5, 1, 1])],
+            ": group 'b' at least 1; the cost at most 4$",
+        ),
+        ([Fixed([0, 1]), Quotas(PAIRS, 1)], "chosen items at least 2; group 'a' at most 1$"),
+        ([Exactly(2), submod.Independent(lambda items: len(items) < 2)], "Independent"),
+    ],
+)
+def test_limits_that_conflict_are_named(constraints, message):
+    for solve in (maximize, cover):
+        with pytest.raises(InfeasibleError, match=message):
+            solve(submod.SetCover(np.ones((6, 1))), constraints=constraints)
+
+
+def test_a_cover_that_the_quotas_rule_out_names_them():
+    with pytest.raises(InfeasibleError, match=r"reaches the target.*: group 'b' at most 1$"):
+        cover(submod.SetCover(np.eye(3)), constraints=[Quotas(list("abb"), 1)])
+
+
+def test_a_budget_is_shared_out_among_exactly_k_items():
+    f, costs = submod.Modular([10, 7, 7, 7, 1, 1]), [7, 3, 3, 3, 1, 1]
+    assert maximize(f, budget=9, costs=costs, constraints=Exactly(3)).items == [1, 2, 3]
+
+
+def test_quotas_come_from_a_table():
+    table = pd.DataFrame({"least": [0, 2.0], "most": [1, np.inf]}, index=["b", "a"])
+    quotas = Quotas(list("aabb"), table["most"], least=table["least"])
+    assert maximize(submod.Modular([-1, -2, 3, 4]), constraints=[quotas]).items == [0, 1, 3]
+
+
+def test_ten_tenths_fill_a_cap():
+    assert len(cover(submod.SaturatedCover(np.full((12, 1), 0.1), caps=1)).items) == 10
