@@ -26,7 +26,7 @@ class Measurement(NamedTuple):
 
     gains: np.ndarray
     error: float
-    more: Mapping[str, float] = {}
+    more: Mapping[str, Any] = {}
 
 
 class Samples:
