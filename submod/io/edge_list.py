@@ -167,7 +167,8 @@ class EdgeList:
         rivals = [at for at in rest if all(map(str.isdecimal, table.sample(at)))]
         texts = all(table.kind(at) == "text" for at in first)
         if not rivals:
-            return texts or all(all(map(str.isdecimal, table.sample(at))) for at in first)
+            numeric = [at for at in first if table.kind(at) != "text"]
+            return all(cell.isdecimal() for at in numeric for cell in table.sample(at))
         return texts and (len(first) == 2 or not (numbers or said))
 
     def _refuse_other_headers(self) -> None:

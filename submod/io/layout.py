@@ -61,6 +61,7 @@ def rows_of(text: str, separator: str, *, strict: bool = False) -> Iterator[Row]
 
 def find_separator(head: str) -> str:
     """The only separator that makes a table of a file's first lines."""
+    head = re.sub(r'(?<![^,;|\t \n])("[^"]*")+', "quoted", head)
     head = re.sub(r"(?m)^[,;|\t ]+$", "", head)
     rows = {each: [row for row in rows_of(head, each) if row.cells] for each in SEPARATORS}
     split = {each: {row.line for row in rows[each] if row.width > 1} for each in rows}
@@ -81,6 +82,8 @@ def find_separator(head: str) -> str:
         present = [each for each in present if each != ","]
     found = [each for each in present if all(row.width > 1 for row in data[each])] or present
     found = [each for each in found if not any(split[each] < split[other] for other in found)]
+    if found[1:] and " " not in found and not re.search(r",(?! )(?!\d)|\D,\d", head):
+        found = [each for each in found if each != ","]  # They are those of "Paris, Texas".
     if len(found) > 1:
         raise Doubt("what separates the cells?", *({"separator": each} for each in found))
     return found[0] if found else ","
@@ -108,11 +111,12 @@ def find_start(
     start = full[0]
     if named and header is not False:
         above, below = [rows[at] for at in full if at < named[0]], rows[named[0] + 1 :]
-        if not any(any(map(is_number, row.cells)) or _is_like(row, below) for row in above):
+        if all(not all(row.cells) and not _is_like(row, below) for row in above):
             return named[0], True
         if header is None:
             line = rows[named[0]].line
-            raise Doubt(f"is line {line} the header?", {"skip": line - 1}, {"header": False})
+            choices = {"skip": line - 1}, {"header": True}, {"header": False}
+            raise Doubt(f"is the header on line {line}, at the top, or nowhere?", *choices)
     short = rows[start - 1].cells if start and any(map(is_number, rows[start].cells)) else []
     is_named = names_columns(short, rows[start:], asked) if header is None else header
     if len(short) == width - 1 > 1 and is_named:
@@ -137,7 +141,8 @@ def _is_header(first: Row, below: Sequence[Row], everything: Iterator[Row]) -> b
     if _is_like(first, below):
         return False
     texts = [at for at, cell in enumerate(cells) if not is_number(cell) and not is_missing(cell)]
-    over_digits = any(columns[at] and all(map(_DIGITS.search, columns[at])) for at in texts)
+    numbered = [columns[at] for at in texts if all(map(_DIGITS.search, columns[at] or [""]))]
+    over_digits = len(numbered) == len(cells) or any(map(_is_one_series, numbered))
     if any(map(is_number, cells)) or not texts:
         # Numbers head the columns of a matrix, and years those of any table.
         years = [at for at, cell in enumerate(cells) if re.fullmatch(r"(19|20)\d\d", cell)]
@@ -153,6 +158,12 @@ def _is_header(first: Row, below: Sequence[Row], everything: Iterator[Row]) -> b
     question = f"is line {first.line} ({', '.join(map(repr, cells[:3]))[:80]}) a header or data?"
     matrix = [{"format": "matrix"}] if len(cells) > 2 and texts == [0] else []
     raise Doubt(question, {"header": True}, {"header": False}, *matrix)
+
+
+def _is_one_series(cells: list[str]) -> bool:
+    """Whether the cells are numbers, or several ids that differ only in their digits."""
+    shapes = {_DIGITS.sub("0", cell) for cell in cells}
+    return all(map(is_number, cells)) or (len(shapes) == 1 and len(cells) > 1)
 
 
 def _is_like(row: Row, below: Sequence[Row]) -> bool:
