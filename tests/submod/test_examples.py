@@ -34,7 +34,18 @@ def suite_is_nearly_quickest(names):
     assert names["quick"].cost <= 1.1 * names["quick"].lower_bound()
 
 
+def sensors_beat_the_best_connected(names):
+    assert names["sensors"].detected > names["hubs"].detected + 0.03
+
+
+def group_beats_the_most_central(names):
+    assert names["group"].value > names["loners"].value
+    assert not names["tellers"].uncovered
+
+
 CHECKS = {
+    "outbreak_sensors.py": sensors_beat_the_best_connected,
+    "central_group.py": group_beats_the_most_central,
     "hough_lines.py": lines_are_found,
     "clinic_sites.py": sites_are_nearly_optimal,
     "influence_seeds.py": seeds_start_with_the_hero,
