@@ -104,7 +104,7 @@ class RadiusSearch:
 
     def __init__(self, question: Question, k: int | None, times: int) -> None:
         self.question, self.k, self.times = question, k, times
-        self.options = question.spending() | {"progress": False}
+        self.options: dict[str, Any] = {**question.spending(), "progress": False}
         limited = question.constrained or {"budget", "groups"} & self.options.keys()
         self.is_set_cover = question.capacities is None and not limited
         self.watched = np.zeros(len(question.clients), dtype=bool)
@@ -183,7 +183,8 @@ class RadiusSearch:
         function = coverage(question, near.matrix(question.shape), demand, self.times)
         if self.is_set_cover and self.picks is not None:
             effort.target = k
-            found = cover(function, time_limit=effort, **question.options | {"progress": False})
+            fixed = self.options["constraints"]
+            found = cover(function, constraints=fixed, time_limit=effort, progress=False)
             return found.indices, found.cost <= k or (False if (found.bound or 0) > k else None)
         effort.target = whole = demand.sum() * (1 - 1e-12)
         best = maximize(function, self.k, time_limit=effort, **self.options)

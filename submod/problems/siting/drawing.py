@@ -72,12 +72,12 @@ def _draw_clients(
     routes = routes.only(~short[routes.clients])
     if len(served := routes.clients):
         shades = colours[routes.sites]
-        ax.scatter(*xy[served].T, areas[served], shades, lw=0, label="served", **style)
+        ax.scatter(xy[served, 0], xy[served, 1], areas[served], shades, lw=0, label="served", **style)
     if short.any():
         width = min(1, largest / 10)
         label = "not fully served" if short[service.routes.clients].any() else "not served"
         ax.scatter(
-            *xy[short].T, areas[short], "tab:red", marker="x", lw=width, label=label, **style
+            xy[short, 0], xy[short, 1], areas[short], "tab:red", marker="x", lw=width, label=label, **style
         )
 
 
@@ -88,7 +88,7 @@ def _draw_sites(
     # Where nearly every client is a site too, the sites would hide the clients.
     if 0 < len(others) <= min(len(question.clients) / 2 + MAX_LABELS / 5, 1000):
         ax.scatter(
-            *xy[others].T, 25, "white", marker="s", edgecolors="0.45", label="other site", zorder=3
+            xy[others, 0], xy[others, 1], 25, "white", marker="s", edgecolors="0.45", label="other site", zorder=3
         )
     size = np.clip(5000 / max(len(picks), 1), 15, 150)
     new = np.setdiff1d(picks, question.existing)
@@ -98,7 +98,7 @@ def _draw_sites(
     ):
         if len(places):
             style: dict[str, Any] = {"edgecolors": "black", "label": label, "zorder": 4}
-            ax.scatter(*xy[places].T, size, colours[places], marker=marker, **style)
+            ax.scatter(xy[places, 0], xy[places, 1], size, colours[places], marker=marker, **style)
     halo = [patheffects.withStroke(linewidth=3, foreground="white")]
     for at in picks.tolist() if len(picks) <= MAX_LABELS else ():
         text = str(question.sites.labels[at])

@@ -85,11 +85,15 @@ class Points(Distances):
         return Routes.joined(part._replace(sites=part.sites + at) for at, _, part in parts)
 
     def within(self, sites: np.ndarray, clients: np.ndarray, radius: float) -> Any:
-        from scipy.sparse import csr_array, vstack
+        from scipy.sparse import csr_array
 
-        parts = self._near(sites, clients, radius)
-        rows = [part.matrix((count, len(clients))) for _, count, part in parts]
-        return vstack(rows, format="csr") if rows else csr_array((0, len(clients)))
+        sizes, columns = [np.zeros(1, np.intp)], [np.zeros(0, np.intc)]
+        for _, count, part in self._near(sites, clients, radius):
+            keys = np.sort(part.sites << 32 | part.clients)
+            sizes.append(np.bincount(part.sites, minlength=count))
+            columns.append(keys.astype(np.intc))
+        indices, first = np.concatenate(columns), np.concatenate(sizes).cumsum().astype(np.intc)
+        return csr_array((np.ones(len(indices), np.float32), indices, first), (len(sites), len(clients)))
 
     def _near(
         self, sites: np.ndarray, clients: np.ndarray, radius: float

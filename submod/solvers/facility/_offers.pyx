@@ -150,17 +150,38 @@ def gathered(first, item, elements):
 
 
 def offers_of(matrix, double constant):
-    """The offers of a scipy matrix of items by elements, which holds nothing negative."""
-    columns = matrix.tocsc(copy=True)
-    columns.eliminate_zeros()
-    first = np.unique(columns.indptr).astype(np.intp)
-    item, worth = np.asarray(columns.indices, np.int32), np.asarray(columns.data, float)
-    starts, own = first[:len(first) - 1], np.zeros(matrix.shape[0])
-    top = np.maximum.reduceat(worth, starts)
-    if (np.minimum.reduceat(worth, starts) == top).all():
-        order, first, item = gathered(first, item, np.arange(len(top)))
-        return Offers(first, item, None, top[order], own, constant)
-    for begin, end in zip(starts.tolist(), first[1:].tolist()):
-        order = np.argsort(-worth[begin:end])
-        item[begin:end], worth[begin:end] = item[begin:end][order], worth[begin:end][order]
-    return Offers(first, item, worth, top, own, constant)
+    """The offers of a CSR array of items by elements, whose entries are all above 0."""
+    cdef const Py_ssize_t[::1] row_first = matrix.indptr.astype(np.intp)
+    cdef const int32_t[::1] column = np.asarray(matrix.indices, np.int32)
+    cdef const double[::1] value = np.asarray(matrix.data, float)
+    cdef Py_ssize_t[::1] to = np.zeros(matrix.shape[1], dtype=np.intp)
+    cdef double[::1] top = np.zeros(matrix.shape[1])
+    cdef Py_ssize_t i, j, at
+    cdef bint flat = True
+    for at in range(column.shape[0]):
+        j = column[at]
+        to[j] += 1
+        flat &= (top[j] == 0) | (top[j] == value[at])
+        top[j] = max(top[j], value[at])
+    used = np.flatnonzero(to)
+    first = np.concatenate([[0], np.asarray(to)[used].cumsum()])
+    np.asarray(to)[used] = first[:len(used)]
+    items, worths = np.empty(len(column), np.int32), np.empty(0 if flat else len(column))
+    cdef int32_t[::1] item = items
+    cdef double[::1] worth = worths
+    for i in range(row_first.shape[0] - 1):
+        for at in range(row_first[i], row_first[i + 1]):
+            j = column[at]
+            item[to[j]] = i
+            if not flat:
+                worth[to[j]] = value[at]
+            to[j] += 1
+    tops, own = np.asarray(top)[used], np.zeros(matrix.shape[0])
+    if flat:
+        order, first, items = gathered(first, items, np.arange(len(used)))
+        return Offers(first, items, None, tops[order], own, constant)
+    for j in range(len(used)):
+        part = slice(first[j], first[j + 1])
+        order = np.argsort(-worths[part])
+        items[part], worths[part] = items[part][order], worths[part][order]
+    return Offers(first, items, worths, tops, own, constant)

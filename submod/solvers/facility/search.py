@@ -43,8 +43,9 @@ def solve_facility(
     status[limits.required] = GIVEN
     if (rows := _binding_rows(limits, status)) is None or (worth := function.offers()) is None:
         return None
+    worth.eliminate_zeros()
     offers = offers_of(worth, function.empty_value)
-    if offers.flat and not len(rows[1]):
+    if offers.flat and not len(rows[1]) and 50 * offers.entries < NESTING_WORK:
         # Some best set does without the items that cover only part of what another does.
         lesser, _, work = nested(worth, 1.0 * (status == BARRED), NESTING_WORK)
         status[lesser & (status == FREE)] = BARRED
