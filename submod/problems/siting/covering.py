@@ -174,7 +174,9 @@ def _of_the_most(
     usable, whole = question.usable, question.demand.sum()
     most = function.value(usable.tolist())
     if most < fraction * whole * (1 - ROUNDING):
-        short = (question.demand > 0) & (function.matrix.spread(function.satisfied(usable.tolist()), 0) == 0)
+        short = (question.demand > 0) & (
+            function.matrix.spread(function.satisfied(usable.tolist()), 0) == 0
+        )
         raise InfeasibleError(
             f"all sites together cover only {most / whole:.2%} of the demand {where}; "
             f"they leave out {named(question.clients.at(np.flatnonzero(short)))}"

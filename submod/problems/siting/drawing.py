@@ -72,12 +72,21 @@ def _draw_clients(
     routes = routes.only(~short[routes.clients])
     if len(served := routes.clients):
         shades = colours[routes.sites]
-        ax.scatter(xy[served, 0], xy[served, 1], areas[served], shades, lw=0, label="served", **style)
+        ax.scatter(
+            xy[served, 0], xy[served, 1], areas[served], shades, lw=0, label="served", **style
+        )
     if short.any():
         width = min(1, largest / 10)
         label = "not fully served" if short[service.routes.clients].any() else "not served"
         ax.scatter(
-            xy[short, 0], xy[short, 1], areas[short], "tab:red", marker="x", lw=width, label=label, **style
+            xy[short, 0],
+            xy[short, 1],
+            areas[short],
+            "tab:red",
+            marker="x",
+            lw=width,
+            label=label,
+            **style,
         )
 
 
@@ -88,7 +97,14 @@ def _draw_sites(
     # Where nearly every client is a site too, the sites would hide the clients.
     if 0 < len(others) <= min(len(question.clients) / 2 + MAX_LABELS / 5, 1000):
         ax.scatter(
-            xy[others, 0], xy[others, 1], 25, "white", marker="s", edgecolors="0.45", label="other site", zorder=3
+            xy[others, 0],
+            xy[others, 1],
+            25,
+            "white",
+            marker="s",
+            edgecolors="0.45",
+            label="other site",
+            zorder=3,
         )
     size = np.clip(5000 / max(len(picks), 1), 15, 150)
     new = np.setdiff1d(picks, question.existing)

@@ -93,7 +93,9 @@ class Points(Distances):
             sizes.append(np.bincount(part.sites, minlength=count))
             columns.append(keys.astype(np.intc))
         indices, first = np.concatenate(columns), np.concatenate(sizes).cumsum().astype(np.intc)
-        return csr_array((np.ones(len(indices), np.float32), indices, first), (len(sites), len(clients)))
+        return csr_array(
+            (np.ones(len(indices), np.float32), indices, first), (len(sites), len(clients))
+        )
 
     def _near(
         self, sites: np.ndarray, clients: np.ndarray, radius: float

@@ -7,7 +7,9 @@ from submod.solvers.facility.part import Part
 from submod.solvers.incumbent import Incumbent
 
 # Temperatures, as shares of what the leaving pick is worth.
-HOT, COLD = 0.08, 0.01
+HOT, COLD = 0.05, 0.01
+# An item that is this many temperatures from any move is tried less often.
+FAR = 3
 STAGES = 30
 BATCH_WORK = 1e7
 
@@ -19,7 +21,7 @@ def climb(part: Part, start: np.ndarray, best: Incumbent) -> Swaps:
     items, free, moves = np.arange(count), np.zeros(count), -1
     while swaps.moves > moves:
         moves = swaps.moves
-        _sweep(part, swaps, items, free, free, best)
+        _sweep(part, swaps, items, free, free, np.inf, best)
     return swaps
 
 
@@ -39,7 +41,7 @@ def anneal(
     tries = int(tries / STAGES) + 1
     for heat in np.geomspace(HOT, COLD, STAGES):
         items = random.integers(len(part.items), size=tries)
-        _sweep(part, swaps, items, random.exponential(heat, tries), prices, best)
+        _sweep(part, swaps, items, random.exponential(heat, tries), prices, FAR * heat, best)
     return climb(part, swaps.best, best)
 
 
@@ -49,11 +51,12 @@ def _sweep(
     items: np.ndarray,
     slack: np.ndarray,
     prices: np.ndarray,
+    far: float,
     best: Incumbent,
 ) -> None:
     batch = int(BATCH_WORK / (20 + 5 * part.offers.entries / max(len(part.items), 1))) + 1
     for at in range(0, len(items), batch):
-        work = swaps.sweep(items[at : at + batch], slack[at : at + batch], prices)
+        work = swaps.sweep(items[at : at + batch], slack[at : at + batch], prices, far)
         if swaps.best_value > best.value + part.noise:
             best.offer(part.picks(swaps.best))
         best.spend(work)

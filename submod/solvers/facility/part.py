@@ -103,7 +103,7 @@ class Part:
         """The tolls that each item pays."""
         return multipliers[self.offers.elements :] @ self.table
 
-    def places(self, picks: list[int]) -> np.ndarray:
+    def places(self, picks: list[int] | np.ndarray) -> np.ndarray:
         """Where in `items` those of the picks are that are still free."""
         return np.flatnonzero(np.isin(self.items, picks))
 

@@ -96,7 +96,7 @@ def search(part: Part, best: Incumbent) -> Part | None:
             explorer.explore()
             # The tree gets more of the work as it shows that it can close the gap.
             closed = (dual.bound - tree.bound) / max(dual.bound - best.value, part.noise)
-            tree.grow((0.15 + 4 * closed) * (best.spent - before))
+            tree.grow((0.15 + 4 * closed**2) * (best.spent - before))
             best.prove(tree.bound)
             if not tree.open:
                 return None
