@@ -34,6 +34,9 @@ from submod.result import Result
 class Sensors(Estimate):
     """The result of `outbreak_sensors`: its `items`, and how they do by each objective.
 
+    It also has the `gains`, `value`, `error`, `cost`, `guarantee`, `bound`, `indices`,
+    `evaluations`, `function`, `limits`, `samples` and `redraw` of an `Estimate`.
+
     Attributes:
         detected: The chance that some sensor notices an outbreak.
         time: The mean time until one does, over the outbreaks that are noticed. NaN if none is.

@@ -71,16 +71,19 @@ MakeSamples = Callable[["np.random.Generator"], Samples]
 class Estimate(Result):
     """A result whose `value` and `gains` were measured on samples that had no say in the picks.
 
-    Its `function` and `guarantee` are about the samples on which the picks were made.
+    Its `items`, `cost`, `indices`, `evaluations` and `limits` are as in any `Result`. Its
+    `function` and `guarantee` are about the samples on which the picks were made, and its `bound`
+    is None unless those are the whole problem.
 
     Attributes:
         error: The standard error of `value`.
         samples: On how many samples the picks were made.
+        redraw: Starts new samples, for `upper_bound`. None if the samples were given.
     """
 
     error: float = field(kw_only=True)
     samples: int = field(kw_only=True)
-    _new_samples: Callable[[], Samples] | None = field(kw_only=True, repr=False)
+    redraw: Callable[[], Samples] | None = field(kw_only=True, repr=False)
 
     def upper_bound(self, steps: int = BOUND_STEPS, confidence: float = 0.999) -> float:
         """A value that the true expectation of no set within the same limits exceeds.
@@ -96,9 +99,9 @@ class Estimate(Result):
             The bound, which is never below `value`.
         """
         risk = 1 - as_number(confidence, "confidence", high=1)
-        if self._new_samples is None:  # The samples are the problem itself.
+        if self.redraw is None:  # The samples are the problem itself.
             return Result.upper_bound(self, steps)
-        samples = self._new_samples().grow_to(self.samples)
+        samples = self.redraw().grow_to(self.samples)
         if not risk or not samples.count:
             return samples.most
         function = samples.function()
@@ -154,7 +157,7 @@ def estimate(
         # What is optimal on the samples is not proved so in expectation.
         found.update(gains=measured.gains, value=math.fsum(measured.gains), bound=None)
     return samples.result_type(
-        **found, **measured.more, error=measured.error, samples=samples.count, _new_samples=again
+        **found, **measured.more, error=measured.error, samples=samples.count, redraw=again
     )
 
 
