@@ -119,9 +119,8 @@ def maximize(
     name = choose_method(function, method, tuple(METHODS))
     chosen = METHODS[name]
     given = {"k": k, "budget": budget, "groups": groups, "constraints": constraints or None}
-    for argument, value in (
-        given | {"min_gain": min_gain, "epsilon": epsilon, "seed": seed}
-    ).items():
+    given |= {"min_gain": min_gain, "epsilon": epsilon, "seed": seed}
+    for argument, value in given.items():
         if value is not None and argument not in chosen.takes:
             raise InputError(f"method={name!r} does not take {argument}")
     if min_gain is not None and (effort or limits.has_least):
@@ -130,10 +129,10 @@ def maximize(
         check_searchable(limits)
     options = _options(chosen, epsilon, seed)
     steps = function.size if name in ("double", "sieve") else k and limits.k
+    counted = k is not None or limits.least > 0
+    least = _least_gain(min_gain, fill=counted and not limits.budgets)
+
     with ProgressBar(progress, steps) as bar:
-        least = _least_gain(
-            min_gain, fill=(k is not None or limits.least > 0) and not limits.budgets
-        )
         greedy = GreedyRuns(function, limits, least, name != "naive", bar.advance)
         quick = None if method or min_gain is not None else greedy.shortcut(improve)
         # An answer that is cut short is still an answer, unless it must reach a lower limit.
@@ -146,6 +145,7 @@ def maximize(
     guarantee = None
     if whole and not min_gain:
         guarantee = _guarantee(name, function, limits, options.get("epsilon", 0))
+
     better, best = _picks(found), None
     if effort is not None:
         from submod.maximizers.anytime import best_maximum  # The solvers are slow to import.
@@ -159,6 +159,7 @@ def maximize(
         with ProgressBar(progress, unit="swap") as bar:
             better, more = improve_by_swaps(greedy, better, bar.advance)
         evaluations += more
+
     if name == "exact":
         found = _without_idle(function, limits, better)
     elif set(better) != set(_picks(found)):

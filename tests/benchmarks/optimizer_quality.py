@@ -58,7 +58,7 @@ def main(folder):
                 for x in (best, plain.cost, better.cost, round(seconds, 2), better.lower_bound())
             ),
         )
-    plain, better, bound = (f"{mean:+.1%}" for mean in np.mean(excess, axis=0))
+    plain, better, bound = (f"{mean:+.2%}" for mean in np.mean(excess, axis=0))
     row("Mean against the best known", "", plain, better, "", bound)
 
     table("San Francisco, radius", "Greedy is optimal", "improve=True is optimal")
