@@ -86,6 +86,19 @@ class Sum(Function):
         terms = [(factor, term or _tangent(f, picks)) for factor, f, term in own]
         return SumRelaxation(terms, self.size)
 
+    def shortcut(
+        self, k: int | None, greedy: Callable[[Function, int | None], list[int]], improve: bool
+    ) -> list[int] | None:
+        terms = self._terms()
+        return terms[0][1].shortcut(k, greedy, improve) if len(terms) == 1 else None
+
+    def planes(self, picks: Sequence[int]) -> Iterable[tuple[float, np.ndarray] | None] | None:
+        terms = self._terms()
+        if len(terms) != 1 or (own := terms[0][1].planes(picks)) is None:
+            return None
+        factor = terms[0][0]
+        return (plane and (factor * plane[0], factor * plane[1]) for plane in own)
+
     def offers(self) -> Any:
         from scipy.sparse import hstack
 

@@ -84,6 +84,13 @@ def test_a_sum_keeps_the_certificate_of_its_terms():
         assert result.upper_bound() < 1.06 * result.value < result.upper_bound(steps=0)
 
 
+def test_a_multiple_of_many_points_keeps_their_picks_and_their_bound():
+    f = submod.FacilityLocation.from_points(np.random.default_rng(0).normal(size=(10_001, 2)))
+    alone, doubled = maximize(f, k=3), maximize(2 * f, k=3)
+    assert doubled.items == alone.items
+    assert doubled.upper_bound() == pytest.approx(2 * alone.upper_bound())
+
+
 @pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
 @pytest.mark.parametrize("steps", [0, 50])
 def test_the_bound_of_a_cut_is_never_above_the_total_weight(kind, steps):
