@@ -14,6 +14,9 @@ from dpm.kernels import kernels
 CHANNELS = kernels.CELL_CHANNELS
 """32: 31 features, then a flag that is 1 outside the image and 0 inside."""
 
+MAX_PIXELS = 50_000_000
+"""The most that an image may be scaled to."""
+
 Cells = NDArray[np.float32]
 """`(rows, columns, 32)`: a filter's weights, or features."""
 
@@ -96,6 +99,10 @@ class Features(Protocol):
 
     def chains(self, photo: Photo, geometry: Geometry) -> Callable[[int], list[Cells]]:
         """A function from a chain's number to its levels, which several threads may call."""
+
+    def voters(self, image_size: tuple[int, int], zoom: float) -> Geometry:
+        """The levels whose cells vote in a Hough forest. Their cells are about square."""
+        return self.geometry(image_size, Spacing(cell_size=16, interval=2), zoom)
 
     def mirror(self, cells: Cells) -> Cells:
         """A filter or a patch of features, flipped left to right."""

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from dpm.arguments import check_count
-from dpm.features.base import Cells, Features, Geometry, Photo, Spacing
+from dpm.arguments import check_count, check_number
+from dpm.features.base import MAX_PIXELS, Cells, Features, Geometry, Photo, Spacing
 from dpm.io.images import ImageLike, load_image
 from dpm.kernels import kernels
 
 DEFAULT_PIXELS = 4_000_000
 """A larger image is scaled down to this, unless `min_size` asks for smaller objects."""
+
+MAX_SCALE = 8
 
 UNSIGNED_ORIENTATIONS = slice(18, 27)
 """The channels that do not tell which side of an edge is the lighter."""
@@ -21,12 +23,23 @@ UNSIGNED_ORIENTATIONS = slice(18, 27)
 
 @dataclass(frozen=True)
 class Hog(Features):
-    """The pyramid of Felzenszwalb et al. A chain is one resize of the image and its halvings."""
+    """The pyramid of Felzenszwalb et al. A chain is one resize of the image and its halvings.
+
+    Attributes:
+        scale: by how much every image is scaled, for a class too small for the usual pyramid.
+    """
+
+    scale: float | None = None
 
     mirrored_channels = np.r_[9:-1:-1, 17:9:-1, 18, 26:18:-1, 29, 30, 27, 28, 31].tolist()
 
+    def __post_init__(self) -> None:
+        if self.scale is not None:
+            check_number(self.scale, "scale", 0.01, MAX_SCALE)
+
     def zoom(self, image_size: tuple[int, int]) -> float:
-        return min(1.0, math.sqrt(DEFAULT_PIXELS / max(math.prod(image_size), 1)))
+        most = MAX_PIXELS if self.scale else DEFAULT_PIXELS
+        return min(self.scale or 1.0, math.sqrt(most / max(math.prod(image_size), 1)))
 
     def geometry(self, image_size: tuple[int, int], spacing: Spacing, zoom: float) -> Geometry:
         cell_size, interval, extra_octave = spacing

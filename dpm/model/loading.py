@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from dpm.errors import InputError
+from dpm.features.learned import Backbone
 from dpm.io.documents import read_xml, reading
 from dpm.io.files import StrPath
-from dpm.model.npz import read_npz
+from dpm.model.npz import model_from_arrays, unpack_npz
 from dpm.model.opencv import read_opencv
 from dpm.model.releases import read_release
 from dpm.model.structure import Model
@@ -23,12 +24,21 @@ def bundled_models() -> list[str]:
     return sorted(path.stem for path in _BUNDLED.glob("*.npz"))
 
 
-def load_model(source: StrPath) -> Model:
+def model_files(source: StrPath) -> list[StrPath]:
+    """The `.npz` files in a folder of models, as `dpm train` fills one; or else `source` alone."""
+    if isinstance(source, str | os.PathLike) and source not in bundled_models():
+        return [*sorted(Path(source).glob("*.npz"))] or [source]
+    return [source]
+
+
+def load_model(source: StrPath, *, backbone: Backbone | None = None) -> Model:
     """Read a model. Nothing in a file is ever run.
 
     Args:
         source: a bundled model's name, or a file: our `.npz`, voc-release 3, 4 or 5, or OpenCV's
             XML. A file that stores no class name takes it from its own name, less `_final`.
+        backbone: for a model trained on a `Backbone` of your own, that one. For a DINOv2 model, a
+            `Dinov2` with options of your own.
 
     Returns:
         The model, checked.
@@ -45,6 +55,8 @@ def load_model(source: StrPath) -> Model:
     path = _BUNDLED / f"{source}.npz" if source in bundled_models() else Path(source)
     label = path.stem.lower().removesuffix("_final")
     with reading(path):
+        if path.is_dir():
+            raise InputError("this is a folder; name one model file in it")
         if not path.is_file():
             raise InputError(
                 f"no such model file; the bundled ones are {', '.join(bundled_models())}"
@@ -53,7 +65,7 @@ def load_model(source: StrPath) -> Model:
             raise InputError(f"larger than the limit of {MAX_MODEL_BYTES >> 20} MiB for a model")
         content = path.read_bytes()
         if content.startswith(b"PK"):
-            return read_npz(content)
+            return model_from_arrays(unpack_npz(content), backbone)
         if content.startswith(b"MATLAB"):
             return _with_common_label(read_release(content, label))
         if b"<opencv_storage" not in content[:4096]:

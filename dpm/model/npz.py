@@ -13,7 +13,9 @@ from typing import Any
 import numpy as np
 
 from dpm.errors import InputError
-from dpm.features import CHANNELS, HOG
+from dpm.features import CHANNELS
+from dpm.features.learned import Backbone
+from dpm.features.stored import features_arrays, features_from_arrays
 from dpm.io.files import StrPath, atomic_write
 from dpm.model.structure import (
     BoxPredictor,
@@ -25,7 +27,7 @@ from dpm.model.structure import (
     Rule,
 )
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 2**28
 
 _SETTINGS = (
@@ -53,17 +55,15 @@ def save_model(model: Model, path: StrPath) -> None:
         path: the file, usually a `.npz`.
 
     Raises:
-        InputError: if the model has features of your own, which a file cannot hold.
+        InputError: if the model has a `Features` class of your own, which a file cannot hold.
     """
-    if model.features != HOG:
-        raise InputError("a model file cannot hold features of your own")
     arrays = model_arrays(model)
     with atomic_write(path) as file:
         np.savez_compressed(file, allow_pickle=False, **arrays)
 
 
-def read_npz(content: bytes) -> Model:
-    """The model in the bytes of a `.npz` file."""
+def unpack_npz(content: bytes) -> dict[str, Any]:
+    """The arrays in the bytes of a `.npz` file."""
     try:
         with np.load(io.BytesIO(content), allow_pickle=False) as archive:
             if sum(member.file_size for member in archive.zip.infolist()) > MAX_UNPACKED_BYTES:
@@ -80,7 +80,7 @@ def read_npz(content: bytes) -> Model:
         TokenError,
     ) as error:
         raise InputError("the .npz file is truncated or damaged") from error
-    return model_from_arrays(arrays)
+    return arrays
 
 
 def model_arrays(model: Model) -> dict[str, Any]:
@@ -92,11 +92,16 @@ def model_arrays(model: Model) -> dict[str, Any]:
         "components": [_component_json(component, choices) for component in model.components],
         "provenance": dict(model.provenance),
     }
-    return {
-        "format_version": np.array(FORMAT_VERSION),
-        "structure": np.array(json.dumps(structure, default=lambda array: array.tolist())),
-        "weights": np.concatenate([weights.reshape(-1, CHANNELS) for weights in model.filters]),
-    } | {_CALIBRATION + name: array for name, array in model.calibration.items()}
+    features = features_arrays(model.features)
+    return (
+        features
+        | {
+            "format_version": np.array(FORMAT_VERSION if features else 1),
+            "structure": np.array(json.dumps(structure, default=lambda array: array.tolist())),
+            "weights": np.concatenate([weights.reshape(-1, CHANNELS) for weights in model.filters]),
+        }
+        | {_CALIBRATION + name: array for name, array in model.calibration.items()}
+    )
 
 
 def fingerprint(model: Model) -> str:
@@ -107,14 +112,14 @@ def fingerprint(model: Model) -> str:
     return digest.hexdigest()
 
 
-def model_from_arrays(arrays: Mapping[str, Any]) -> Model:
+def model_from_arrays(arrays: Mapping[str, Any], backbone: Backbone | None = None) -> Model:
     """The inverse of `model_arrays`."""
     if not {"format_version", "structure", "weights"} <= arrays.keys():
         raise InputError("the archive is not a submod-dpm model")
-    if (version := arrays["format_version"].item()) != FORMAT_VERSION:
+    if (version := arrays["format_version"].item()) not in (1, FORMAT_VERSION):
         raise InputError(
-            f"the model has format version {version}, and this release reads {FORMAT_VERSION}; "
-            "upgrade submod-dpm"
+            f"the model has format version {version}, and this release reads up to "
+            f"{FORMAT_VERSION}; upgrade submod-dpm"
         )
     structure = json.loads(arrays["structure"].item())
     sizes = structure["filters"]
@@ -125,6 +130,7 @@ def model_from_arrays(arrays: Mapping[str, Any]) -> Model:
     return Model(
         filters=tuple(each.reshape(*size, -1) for each, size in zip(cells, sizes, strict=True)),
         components=tuple(_component(entry, choices) for entry in structure["components"]),
+        features=features_from_arrays(arrays, backbone),
         provenance=dict(structure["provenance"]),
         calibration={
             name.removeprefix(_CALIBRATION): array

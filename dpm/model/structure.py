@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from dpm.boxes import Floats
 from dpm.features import HOG, Cells, Features, Geometry, Spacing
-from dpm.features.hog import UNSIGNED_ORIENTATIONS  # noqa: F401
 
 
 class Deformation(NamedTuple):

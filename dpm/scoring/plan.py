@@ -93,7 +93,9 @@ class Plan:
 
     def _add_model(self, model: Model) -> Nodes:
         # The releases give all tables of a level the shape of its smallest filter's responses.
-        least = tuple(np.min([weights.shape[:2] for weights in model.filters], axis=0))
+        # A root with a border reaches beyond its window, which then has more places than it.
+        sizes = [c.size for c in model.components if _has_border(c)]
+        least = tuple(np.min([*sizes, *(weights.shape[:2] for weights in model.filters)], axis=0))
         limit = -1 if model.max_displacement is None else model.max_displacement
         added: dict[tuple[Any, tuple[int, int]], int] = {}
         filters: list[list[int]] = [[] for _ in model.filters]
@@ -160,6 +162,10 @@ class Plan:
         if nodes not in self._banks:
             self._banks[nodes] = make_banks({node: self._weights[node] for node in nodes})
         return self._banks[nodes]
+
+
+def _has_border(component: Rule) -> bool:
+    return len(component.parts) == 1 and component.parts[0].anchor == (-1, -1)
 
 
 @lru_cache(maxsize=16)

@@ -11,6 +11,7 @@ import numpy as np
 from dpm.arguments import check_count, check_number
 from dpm.errors import InputError
 from dpm.features import Cells, Geometry, Photo
+from dpm.features.base import MAX_PIXELS
 from dpm.features.pyramid import Pyramid, map_chains
 from dpm.io.images import ImageLike, load_image
 from dpm.kernels import kernels
@@ -21,9 +22,6 @@ from dpm.scoring.plan import Plan, plan_for
 from dpm.scoring.responses import Responses
 from dpm.scoring.tracing import Trace, best_first
 from dpm.sources import Scene, Source
-
-MAX_PIXELS = 50_000_000
-"""The most that `min_size` may ask to have scanned."""
 
 # More models in one plan share more transforms, but their tables no longer fit in the cache.
 _MODELS_IN_A_PLAN = 4

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from dpm.boxes import Floats, Ints
 from dpm.errors import InputError
 from dpm.training import _loops
-from dpm.training.shape import Rows, Shape
+from dpm.training.shape import FeatureRows, Shape
 
 # Sums are taken in this many pieces however many threads there are, so that they round alike.
 _PIECES = 8
@@ -29,7 +29,7 @@ class Examples(NamedTuple):
 
     image: int
     site: NDArray[np.int64]
-    features: Rows
+    features: FeatureRows
 
 
 class Cache:

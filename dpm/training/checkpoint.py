@@ -11,6 +11,7 @@ import numpy as np
 
 from dpm.boxes import Floats
 from dpm.errors import InputError
+from dpm.features.learned.backbone import KEPT_FILES
 from dpm.io.documents import reading
 from dpm.io.files import StrPath, atomic_write
 from dpm.training.cache import Cache
@@ -22,7 +23,7 @@ _SHAPE = "cell_size", "sizes", "anchors"
 
 
 @dataclass
-class State:
+class RunState:
     """Everything that one step of training hands to the next.
 
     Attributes:
@@ -43,7 +44,7 @@ class Checkpoint:
         self.folder = Path(folder)
         self.path = self.folder / "state.npz"
 
-    def save(self, state: State, run: dict[str, Any]) -> None:
+    def save(self, state: RunState, run: dict[str, Any]) -> None:
         """Replace the stored state. `run` says which images and settings it belongs to."""
         header = {
             "format": _FORMAT,
@@ -57,7 +58,7 @@ class Checkpoint:
         with atomic_write(self.path) as file:
             np.savez(file, allow_pickle=False, header=json.dumps(header), **arrays)
 
-    def load(self, run: dict[str, Any], cache_bytes: int) -> State | None:
+    def load(self, run: dict[str, Any], cache_bytes: int) -> RunState | None:
         """The stored state of `run`, or None if there is none yet."""
         self._remove_drafts()
         if not self.path.exists():
@@ -70,9 +71,10 @@ class Checkpoint:
             raise InputError(f"cannot resume: {error}; {advice}") from error
 
     def remove(self) -> None:
-        """Delete the state, and the folder unless something else has been put in it."""
+        """Delete the state or the kept patches, and the folder unless it holds anything else."""
         self._remove_drafts()
-        self.path.unlink(missing_ok=True)
+        for path in (self.path, *self.folder.glob(KEPT_FILES)):
+            path.unlink(missing_ok=True)
         with suppress(OSError):
             self.folder.rmdir()
 
@@ -82,7 +84,7 @@ class Checkpoint:
             draft.unlink()
 
 
-def _read_state(archive: Any, run: dict[str, Any], cache_bytes: int) -> State:
+def _read_state(archive: Any, run: dict[str, Any], cache_bytes: int) -> RunState:
     header = json.loads(str(archive["header"]))
     if header["format"] != _FORMAT:
         raise InputError("not a training checkpoint")
@@ -102,4 +104,4 @@ def _read_state(archive: Any, run: dict[str, Any], cache_bytes: int) -> State:
     if not np.isin(cache.pair, range(len(shape.sizes))).all():
         raise InputError("an example belongs to no component")
     weights[:] = archive["weights"]
-    return State(cache, weights, header["done"], {n: archive[n] for n in header["results"]})
+    return RunState(cache, weights, header["done"], {n: archive[n] for n in header["results"]})

@@ -36,6 +36,8 @@ SITE_CELLS = 4
 _AMPLE_PIXELS = 500_000
 _AMPLE_OBJECT_AREA = 10_000
 
+_TILE, _TILE_MARGIN = 1000, 80
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -43,6 +45,7 @@ class Sample:
 
     index: int
     image: AnnotatedImage
+    region: tuple[float, float, float, float] | None = None  # of the file, if not all of it
 
     @staticmethod
     def of(index: int, source: AnnotatedImage, label: str) -> "Sample":
@@ -56,6 +59,33 @@ class Sample:
         boxes *= np.tile(np.divide((width, height), image.size), 2)
         return Sample(index, replace(image, size=(width, height), xyxy=boxes))
 
+    @staticmethod
+    def tiles(
+        index: int, images: int, source: AnnotatedImage, label: str, scale: float
+    ) -> list["Sample"]:
+        """The scaled image in pieces: those with objects, and a few without.
+
+        Their indices are `index` and then every `images` more.
+        """
+        image, size = source.only(label), np.array(source.size) * scale
+        boxes = clip(image.xyxy, image.size) * scale
+        counts = np.ceil(size / _TILE).astype(int)
+        home = np.minimum((boxes[:, :2] + boxes[:, 2:]) / 2 * counts // size, counts - 1)
+        tiles = []
+        for number, place in enumerate(np.ndindex(*counts)):
+            low = np.maximum(size * place / counts - _TILE_MARGIN, 0)
+            high = np.minimum(size * np.add(place, 1) / counts + _TILE_MARGIN, size)
+            width, height = np.maximum(np.rint(high - low), 1).astype(int).tolist()
+            inside = clip(boxes - np.tile(low, 2), (width, height))
+            own = (home == place).all(axis=1) & (area(inside) > np.maximum(0.9 * area(boxes), 1))
+            piece = replace(
+                image, size=(width, height), xyxy=inside, difficult=image.difficult | ~own
+            )
+            region = np.minimum(np.r_[low, high] / scale, source.size * 2)
+            tiles.append(Sample(index + number * images, piece, tuple(region.tolist())))
+        empty = [tile for tile in tiles if not len(tile.objects)]
+        return [tile for tile in tiles if len(tile.objects)] + empty[:: len(empty) // 3 + 1]
+
     @property
     def objects(self) -> Floats:
         """The boxes to learn from."""
@@ -63,6 +93,11 @@ class Sample:
 
     def pixels(self) -> NDArray[np.uint8]:
         pixels = load_image(self.image.path)
+        if self.region:
+            picture = Image.fromarray(pixels)
+            return np.asarray(
+                picture.resize(self.image.size, Image.Resampling.BICUBIC, self.region)
+            )
         if pixels.shape[1::-1] == self.image.size:
             return pixels
         return np.asarray(Image.fromarray(pixels).resize(self.image.size, Image.Resampling.BOX))
@@ -75,13 +110,13 @@ class Searcher:
         # Placements are taken from the maps, so the scanner need trace none.
         self.scanner = Scanner(model, threads=1, threshold=MAX_WEIGHT)
 
-    def search(self, sample: Sample) -> "Search":
+    def search(self, sample: Sample) -> "SampleScores":
         (scene,) = self.scanner.scan(sample.pixels(), keep_responses=True)
         assert scene.responses is not None
-        return Search(sample, scene.responses)
+        return SampleScores(sample, scene.responses)
 
 
-class Search:
+class SampleScores:
     """A model's scores in one sample."""
 
     def __init__(self, sample: Sample, responses: Responses) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from numbers import Real
 
-from dpm.arguments import check_count
+from dpm.arguments import check_count, check_number
 from dpm.errors import InputError
 
 FEWEST_OBJECTS = 10
@@ -25,6 +25,8 @@ class TrainingSettings:
         parts: parts in each component; 0 trains roots alone.
         rounds: rounds of searching and solving with the parts, before the sweeps of all images.
         cost: the SVM's C. None chooses by the number of objects.
+        detail: how finely a backbone looks: at 2, twice as many patches lie along each side of a
+            photo, in about five times the time. None chooses by the sizes of the boxes.
         seed: decides the order of the images and the first negatives.
         memory: the budget in gigabytes. It bounds the cache and the images searched at a time.
     """
@@ -33,6 +35,7 @@ class TrainingSettings:
     parts: int = 8
     rounds: int = 8
     cost: float | None = None
+    detail: float | None = None
     seed: int = 0
     memory: float = 4.0
 
@@ -42,6 +45,8 @@ class TrainingSettings:
         check_count(self.parts, "parts", 0, 32)
         check_count(self.rounds, "rounds", 1, 1000)
         check_count(self.seed, "seed", 0)
+        if self.detail is not None:
+            check_number(self.detail, "detail", 0.25, 16)
         if self.cost is not None and not (isinstance(self.cost, Real) and 0 < self.cost <= 1e3):
             raise InputError(f"cost must be above 0 and at most 1000, not {self.cost!r}")
         if not (isinstance(self.memory, Real) and 0.5 <= self.memory <= 1e6):

@@ -20,7 +20,7 @@ from dpm.scoring.candidates import Placements
 PART_SIDE = 6
 
 
-class Rows(NamedTuple):
+class FeatureRows(NamedTuple):
     """Placements as rows, each turned to face the same way as the first component of its pair."""
 
     pair: NDArray[np.int32]
@@ -113,7 +113,7 @@ class Shape:
             interval=interval,
         )
 
-    def rows(self, found: Placements, pyramid: Pyramid) -> Rows:
+    def rows(self, found: Placements, pyramid: Pyramid) -> FeatureRows:
         """The features of placements of one of this shape's models."""
         pairs, mirrored = np.divmod(found.component, 2)
         values = np.zeros((len(found), self.width), np.float32)
@@ -127,4 +127,4 @@ class Shape:
         moves = -np.stack([dx**2, dx, dy**2, dy], axis=-1).reshape(len(found), 4 * self.parts)
         finest = found.level < 2 * found.model.interval
         extras = np.column_stack([moves, finest, np.ones(len(found))])
-        return Rows(pairs.astype(np.int32), self.as_bytes(values), extras)
+        return FeatureRows(pairs.astype(np.int32), self.as_bytes(values), extras)

@@ -1,50 +1,18 @@
-"""The steps of training, in order."""
+"""The one entrance to training, on either kind of features."""
 
-import math
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from functools import partial
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable
 
-import numpy as np
-
-from dpm.arguments import check_count
-from dpm.boxes import Floats, Ints
+from dpm.arguments import check_count, check_type
 from dpm.datasets import Dataset
 from dpm.errors import InputError
+from dpm.features.learned import Backbone, Dinov2
 from dpm.io.files import StrPath
-from dpm.model.structure import Model
-from dpm.parallel import Progress, available_cores, parallel_map
-from dpm.training import finishing, initialization
-from dpm.training.cache import Cache
-from dpm.training.checkpoint import Checkpoint, State
-from dpm.training.mining import Sample, Searcher, mine
-from dpm.training.schedule import DETECTION_INTERVAL, Round, plan_rounds
-from dpm.training.settings import FEWEST_OBJECTS, TrainingSettings
-from dpm.training.shape import PART_SIDE
-from dpm.training.solver import solve
-from dpm.training.workload import FOLDS, Workload
-
-Result = TypeVar("Result")
-
-_WARPED_OBJECTS = 2000
-_RANDOM_WINDOWS = 4000
-_SIGHTED_OBJECTS = 2000
-_NEGATIVES_IN_A_ROUND = 12_000
-_ROUGH, _FINE = 2e-3, 2e-4
-
-
-class Training(NamedTuple):
-    """The result of `train`.
-
-    Attributes:
-        model: trained on all the images.
-        folds: pairs of a stand-in for the model and the images that its weights were fitted
-            without. It scores them as `model` scores new images, where `model` would flatter them.
-    """
-
-    model: Model
-    folds: list[tuple[Model, Dataset]]
+from dpm.parallel import Progress
+from dpm.training.learned.fitting import Fitter
+from dpm.training.result import Training
+from dpm.training.settings import TrainingSettings
+from dpm.training.star import train_star
+from dpm.training.workload import Workload
 
 
 def train(
@@ -52,169 +20,56 @@ def train(
     label: str,
     settings: TrainingSettings | None = None,
     *,
+    features: str | Backbone = "hog",
     checkpoint: StrPath | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     report: Callable[[str], object] = lambda line: None,
     progress: Progress = lambda items, total, description: items,
 ) -> Training:
-    """Train a detector for `label` with the latent SVM. `bridge.train` also calibrates it.
+    """Train a detector for one class with the latent SVM.
 
     Args:
         dataset: every object of `label` must be annotated, since all else counts as background.
         label: the class to learn.
         settings: None is `TrainingSettings()`.
-        checkpoint: a folder for the state after each step. A run goes on from what it holds.
+        features: `"hog"`, which needs hundreds of boxes; `"dinov2"`, which needs a few; or a
+            `Dinov2` or `Backbone` object. Give the same object to several calls, and it runs
+            once for each photo.
+        checkpoint: a folder in which to save the work done. A run goes on from what it holds.
+            A backbone object has its own `folder` instead.
         workers: how many threads; None uses every core. The model does not depend on it.
-        scheduler: a Dask scheduler's address, to search the images on its cluster.
+        scheduler: a Dask scheduler's address, to search the images on its cluster. For HOG only.
         report: is given a line of text after each step.
         progress: wraps each search, as `progress(items, total, description)`.
 
     Returns:
-        The model, and stand-ins to calibrate it with.
+        The model, and stand-ins to calibrate and judge it with.
 
     Raises:
-        InputError: if there are too few objects, most are tight crops, or the checkpoint is
-            another run's.
+        InputError: if there are too few objects, most are tight crops, a setting is for the other
+            kind of features, or the checkpoint is another run's.
     """
     if not isinstance(dataset, Dataset) or not isinstance(label, str):
         raise InputError("train needs a dpm.Dataset and a label; see dpm.load_dataset")
-    if not isinstance(settings, TrainingSettings | None):
-        raise InputError(f"settings must be a dpm.TrainingSettings, not {settings!r}")
+    settings = TrainingSettings() if settings is None else settings
+    check_type(settings, "settings", TrainingSettings)
     if workers is not None:
         check_count(workers, "workers", 1)
-    workload = Workload(dataset, label, settings or TrainingSettings())
-    trainer = _Trainer(workload, workers, scheduler, progress)
-    store = None if checkpoint is None else Checkpoint(checkpoint)
-    run, steps = workload.identity(), trainer.steps()
-    report(workload.summary())
-    if store and (stored := store.load(run, workload.cache_bytes)):
-        trainer.state = stored
-        report(f"resuming after step {stored.done} of {len(steps)}")
-    for name, step in steps[trainer.state.done :]:
-        outcome = step()
-        trainer.state.done += 1
-        if store:
-            store.save(trainer.state, run)
-        report(f"[{trainer.state.done}/{len(steps)}] {name}: {outcome}")
-    return trainer.result()
-
-
-class _Trainer:
-    """Each step changes `state`, depends on nothing else that changes, and says how it went."""
-
-    def __init__(
-        self, workload: Workload, workers: int | None, scheduler: str | None, progress: Progress
-    ) -> None:
-        self.workload, self.scheduler, self.progress = workload, scheduler, progress
-        self.threads = workers or available_cores()
-        self.workers = workers if scheduler else min(self.threads, workload.searches)
-        self.state = State(Cache(workload.roots, workload.cache_bytes), workload.roots.zeros())
-
-    def steps(self) -> list[tuple[str, Callable[[], str]]]:
-        schedule = plan_rounds(self.workload.samples, self.workload.settings.rounds)
-        roots, parts = ([(r.name, partial(self.run_round, r)) for r in stage] for stage in schedule)
-        grow = [("placing parts", self.add_parts)] if self.workload.settings.parts else []
-        ending = [("folds", self.fit_folds), ("boxes", self.fit_boxes)]
-        return [("warped roots", self.fit_warped), *roots, *grow, *parts, *ending]
-
-    def fit_warped(self) -> str:
-        cache, samples = self.state.cache, self.workload.holding(_WARPED_OBJECTS)
-        samples += [s for s in self.workload.samples if not len(s.objects)][:100]
-        windows = math.ceil(min(_RANDOM_WINDOWS, 10 * self.workload.objects) / len(samples))
-        fixed = cache.shape, self.workload.boundaries, windows, self.workload.settings.seed
-        for examples in self._map(partial(initialization.warped_examples, *fixed), samples, "warp"):
-            cache.add(examples, self.state.weights)
-        initialization.face_one_way(cache)
-        return self._improve(_ROUGH)
-
-    def run_round(self, batch: Round) -> str:
-        cache, weights = self.state.cache, self.state.weights
-        searcher = Searcher(cache.shape.model(weights, self.workload.label, batch.interval))
-        mined = sum(sample.index in batch.pool for sample in batch.samples)
-        limit = min(max(_NEGATIVES_IN_A_ROUND // (mined * self.workload.pairs), 8), 40)
-        cache.drop_objects_of(np.array([sample.index for sample in batch.samples]))
-        work = partial(mine, searcher, cache.shape, batch.pool, limit)
-        for examples in self._map(work, batch.samples, batch.name):
-            cache.add(examples, weights)
-        return self._improve(_ROUGH)
-
-    def add_parts(self) -> str:
-        state, parts = self.state, self.workload.settings.parts
-        shape, state.weights = initialization.add_parts(state.cache.shape, state.weights, parts)
-        state.cache = Cache(shape, self.workload.cache_bytes)
-        return f"{parts} of {PART_SIDE}x{PART_SIDE} cells on each root"
-
-    def fit_folds(self) -> str:
-        """Settle the weights; then fit them again from nothing, without each fold in turn."""
-        outcome, cache = self._improve(_FINE), self.state.cache
-        fold_of_row = self.workload.folds()[cache.image[: len(cache)]]
-        cost, start = self.workload.cost * FOLDS / (FOLDS - 1), cache.shape.zeros()
-        fit = partial(solve, cache, start=start, cost=cost, tolerance=_ROUGH, threads=self.threads)
-        stand_ins = [fit(np.flatnonzero(fold_of_row != fold)).weights for fold in range(FOLDS)]
-        self.state.results["folds"] = np.array(stand_ins)
-        return outcome
-
-    def fit_boxes(self) -> str:
-        stand_ins = [Searcher(self._model(weights)) for weights in self.state.results["folds"]]
-        work = partial(finishing.sight, stand_ins, self.workload.folds())
-        sightings = self._map(work, self.workload.holding(_SIGHTED_OBJECTS), "boxes")
-        predictors, threshold = finishing.fit_boxes_and_threshold(sightings, self.workload.pairs)
-        self.state.results |= {"predictors": predictors, "threshold": np.array(threshold)}
-        return f"threshold {threshold:.2f}"
-
-    def result(self) -> Training:
-        workload, results = self.workload, self.state.results
-        dataset, folds = workload.dataset, workload.folds()
-        provenance = {
-            "method": "latent SVM",
-            "settings": workload.identity() | {"pairs": workload.pairs, "cost": workload.cost},
-            "images": len(workload.samples),
-            "objects": workload.objects,
-        }
-
-        def finished(weights: Floats) -> Model:
-            model = finishing.with_predictors(self._model(weights), results["predictors"])
-            return replace(model, threshold=float(results["threshold"]), provenance=provenance)
-
-        def images(fold: int) -> Dataset:
-            chosen = np.flatnonzero(folds == fold).tolist()
-            return Dataset((dataset[index] for index in chosen), dataset.label_ids)
-
-        stand_ins = [(finished(w), images(fold)) for fold, w in enumerate(results["folds"])]
-        return Training(finished(self.state.weights), [fold for fold in stand_ins if len(fold[1])])
-
-    def _improve(self, tolerance: float) -> str:
-        """The convex step."""
-        state, cache = self.state, self.state.cache
-        positives = int(cache.positive.sum())
-        if positives < FEWEST_OBJECTS // 2:
-            smallest = min(cache.shape.sizes, key=math.prod)
-            height, width = (cells * cache.shape.cell_size for cells in smallest)
-            raise InputError(
-                f"too few examples: the detector's windows fit only {positives} of the objects; "
-                f"the others are much smaller than {width} x {height} pixels, or of other shapes"
-            )
-        rows: Ints = np.arange(len(cache))
-        state.weights, objectives = solve(
-            cache,
-            rows,
-            state.weights,
-            self.workload.cost,
-            tolerance=tolerance,
-            threads=self.threads,
-        )
-        cache.drop_easy(state.weights)
-        return (
-            f"{positives} positives, {len(cache) - positives} hard negatives, objective "
-            f"{objectives[0]:.3f} -> {objectives[-1]:.3f} in {len(objectives) - 1} iterations"
-        )
-
-    def _model(self, weights: Floats) -> Model:
-        return self.state.cache.shape.model(weights, self.workload.label, DETECTION_INTERVAL)
-
-    def _map(
-        self, work: Callable[[Sample], Result], samples: list[Sample], name: str
-    ) -> Iterable[Result]:
-        results = parallel_map(work, samples, workers=self.workers, scheduler=self.scheduler)
-        return self.progress(results, len(samples), name)
+    if features == "hog":
+        if settings.detail:
+            raise InputError("`detail` is not for HOG features")
+        workload = Workload(dataset, label, settings)
+        return train_star(workload, checkpoint, workers, scheduler, report, progress)
+    backbone = (
+        Dinov2(memory=settings.memory / 2, folder=checkpoint) if features == "dinov2" else features
+    )
+    if not isinstance(backbone, Backbone):
+        raise InputError(f"features must be 'hog', 'dinov2' or a dpm.Backbone, not {features!r}")
+    for name in ("pairs", "parts", "rounds"):
+        if getattr(settings, name) != getattr(TrainingSettings(), name):
+            raise InputError(f"`{name}` is for HOG features only")
+    if scheduler:
+        raise InputError("`scheduler` is for HOG features only")
+    fitter = Fitter(dataset.find_label(label), backbone, settings, workers, progress)
+    return fitter.train(dataset, report)

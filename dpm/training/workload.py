@@ -2,14 +2,16 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from dpm.boxes import Ints, area
-from dpm.datasets import Dataset
+from dpm.datasets import AnnotatedImage, Dataset
 from dpm.errors import InputError
+from dpm.features.hog import HOG, MAX_SCALE, Hog
 from dpm.io.documents import reading
 from dpm.training import initialization
 from dpm.training.mining import Sample
@@ -20,7 +22,9 @@ FOLDS = 5
 # A window needs a cell of the image all around it. Objects that fill more of theirs lack that, and
 # if most do, the model learns that objects lie at the image's edge.
 _CROP_SHARE = 0.75
-_MOST_CROPS = 0.5
+
+_FINEST_ROOT = 4 * math.sqrt(initialization.ROOT_CELLS[0])
+_ENLARGED_SIDE = 48
 
 # Of the memory budget: what Python and the solver take, and what searching a pixel takes.
 _OVERHEAD_BYTES = 300_000_000
@@ -31,7 +35,8 @@ class Workload:
     """Everything that follows from the dataset and the settings, before any pixel is read.
 
     Attributes:
-        samples: the images that fit the budget, shuffled.
+        features: HOG, at the scale that the objects need.
+        samples: the `images` that fit the budget, or their tiles, shuffled.
         objects: how many of the `annotated` objects those hold.
         roots, boundaries: the first shape, and the aspect ratios that part its pairs.
         searches: how many images the budget lets be searched at a time.
@@ -40,7 +45,11 @@ class Workload:
     def __init__(self, dataset: Dataset, label: str, settings: TrainingSettings) -> None:
         self.dataset, self.label, self.settings = dataset, dataset.find_label(label), settings
         order = np.random.default_rng(settings.seed).permutation(len(dataset)).tolist()
+        self.features = _features_for([image.only(self.label) for image in dataset])
         self.samples = [Sample.of(index, dataset[index], self.label) for index in order]
+        if scale := self.features.scale:
+            tiled = (Sample.tiles(i, len(dataset), dataset[i], self.label, scale) for i in order)
+            self.samples = [tile for tiles in tiled for tile in tiles]
         boxes = np.concatenate([np.empty((0, 4)), *(s.objects for s in self.samples)])
         self.annotated, self.pairs = len(boxes), settings.pairs_for(len(boxes))
         self._check_examples()
@@ -55,6 +64,7 @@ class Workload:
         kept = set(self.holding(self.cache_bytes // full.row_bytes // 3))
         self.samples = [s for s in self.samples if s in kept or not len(s.objects)]
         self.objects = sum(len(sample.objects) for sample in kept)
+        self.images = len({sample.index % len(dataset) for sample in self.samples})
         self.cost = settings.cost_for(self.objects)
 
     def identity(self) -> dict[str, Any]:
@@ -65,13 +75,15 @@ class Workload:
                 about = image.id, image.size, image.path.stat().st_size, image.objects
             digest.update(ascii(about).encode())
         settings = {k: np.asarray(v).tolist() for k, v in asdict(self.settings).items()}
+        del settings["detail"]  # which is for backbones
         return {"label": self.label, "images": digest.hexdigest(), **settings}
 
     def summary(self) -> str:
         roots = ", ".join(f"{rows}x{columns}" for rows, columns in self.roots.sizes)
         share = "" if self.objects == self.annotated else f" (of {self.annotated}: memory is short)"
-        images = len(self.samples)
-        return f"{self.label}: {self.objects} objects{share}, {images} images, roots {roots}"
+        scale = f" scaled by {self.features.scale:.2f}" if self.features.scale else ""
+        images = f"{self.images} images{scale}"
+        return f"{self.label}: {self.objects} objects{share}, {images}, roots {roots}"
 
     def holding(self, objects: int) -> list[Sample]:
         """The first samples with objects, until they hold that many."""
@@ -80,26 +92,38 @@ class Workload:
         return samples[: np.searchsorted(counts, objects) + 1]
 
     def folds(self) -> Ints:
-        """Each image's fold. Those with objects are dealt first, so that every fold has some."""
+        """Each sample's fold. Those with objects are dealt first, so that every fold has some."""
         dealt = sorted(self.samples, key=lambda sample: not len(sample.objects))
         folds = np.full(len(self.dataset), -1)
-        folds[[sample.index for sample in dealt]] = np.arange(len(dealt)) % FOLDS
-        return folds
+        images = list(dict.fromkeys(sample.index % len(folds) for sample in dealt))
+        folds[images] = np.arange(len(images)) % FOLDS
+        return np.resize(folds, max(len(folds), *(sample.index + 1 for sample in dealt)))
 
     def _check_examples(self) -> None:
         if self.annotated < FEWEST_OBJECTS * self.pairs:
             raise InputError(
                 f"too few examples: the dataset has {self.annotated} of {self.label!r}, not "
                 f"counting difficult ones; training needs {FEWEST_OBJECTS} for each pair of "
-                "components"
+                "components, where DINOv2 `features` need one"
             )
-        if (crops := sum(map(_is_crop, self.samples))) > _MOST_CROPS * self.annotated:
-            raise InputError(
-                f"no background to learn from: {crops} of the {self.annotated} objects fill their "
-                "images, and HOG cannot learn an outline from tight crops, even beside empty "
-                "photos; use the photos that they were cut from"
-            )
+        refuse_crops([sample.image for sample in self.samples], _CROP_SHARE)
 
 
-def _is_crop(sample: Sample) -> bool:
-    return bool(area(sample.objects).max(initial=0) >= _CROP_SHARE * math.prod(sample.image.size))
+def refuse_crops(images: Sequence[AnnotatedImage], share: float) -> None:
+    """Raise `InputError` if most objects fill this `share` of their images."""
+    shares = np.concatenate([area(i.xyxy[i.required]) / math.prod(i.size) for i in images])
+    if (crops := int((shares >= share).sum())) > len(shares) / 2:
+        raise InputError(
+            f"no background to learn from: {crops} of the {len(shares)} objects fill their images, "
+            "and tight crops do not show where an object ends, even beside empty photos; "
+            "use the photos that they were cut from"
+        )
+
+
+def _features_for(images: Sequence[AnnotatedImage]) -> Hog:
+    """HOG, with a scale of its own if the finest root is too large for most objects."""
+    sides = [np.sqrt(area(image.xyxy[image.required])) for image in images]
+    seen = [each * HOG.zoom(image.size) for each, image in zip(sides, images, strict=True)]
+    if not any(map(len, sides)) or np.median(np.concatenate(seen)) >= _FINEST_ROOT:
+        return HOG
+    return Hog(min(_ENLARGED_SIDE / max(float(np.median(np.concatenate(sides))), 1), MAX_SCALE))

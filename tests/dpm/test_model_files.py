@@ -120,7 +120,7 @@ def test_a_file_of_format_version_1_opens_whole():
         (b"<opencv_storage><SBin>", "no element found"),
         (npz({"weights": np.zeros(3)}), "not a submod-dpm model"),
         (npz(model_arrays(star_model()))[:-50], "truncated"),
-        (npz(model_arrays(star_model()) | {"format_version": 2}), "upgrade"),
+        (npz(model_arrays(star_model()) | {"format_version": 3}), "upgrade"),
         (npz(model_arrays(star_model()) | {"weights": np.array([print])}), "allow_pickle"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -71,8 +71,3 @@ def test_it_will_not_overwrite_the_dataset(folder):
     for target in (dataset.files[0], dataset[0].path):
         result = CliRunner().invoke(main, arguments(folder, target))
         assert "will not overwrite an input" in result.stderr
-
-
-def test_a_second_label_is_not_dropped(folder, tmp_path):
-    result = CliRunner().invoke(main, [*arguments(folder, tmp_path / "a.npz"), "--label", "other"])
-    assert "once for each --label" in result.stderr

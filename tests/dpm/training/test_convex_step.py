@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dpm.training.cache import SLACK, Cache, Examples
-from dpm.training.shape import Rows, Shape
-from dpm.training.solver import LEAST_QUADRATIC_COST, Objective, solve
+from dpm.training.shape import FeatureRows, Shape
+from dpm.training.solver import LEAST_QUADRATIC_COST, HingeObjective, solve
 
 SHAPE = Shape(8, ((3, 3), (4, 3)), (((0, 0),), ((2, 0),)))
 
@@ -19,7 +19,7 @@ def random_examples(random, image, sites):
     dy, dx = random.integers(-4, 5, (2, count))
     extras = np.column_stack([-(dx**2), -dx, -(dy**2), -dy, dx > 0, np.ones(count)])
     pair = random.integers(0, 2, count, np.int32)
-    return Examples(image, np.array(sites), Rows(pair, cells, extras))
+    return Examples(image, np.array(sites), FeatureRows(pair, cells, extras))
 
 
 def random_cache(seed):
@@ -48,7 +48,7 @@ def test_compiled_products_match_numpy():
 
 def test_the_gradient_is_the_slope_of_the_objective():
     cache, weights = random_cache(1)
-    objective = Objective(cache, np.arange(len(cache)), 0.1)
+    objective = HingeObjective(cache, np.arange(len(cache)), 0.1)
     direction = np.random.default_rng(2).normal(0, 1e-4, weights.shape)
     change = objective(weights + direction)[0] - objective(weights - direction)[0]
     assert change / 2 == pytest.approx(np.vdot(objective(weights)[1], direction), rel=0.01)
@@ -58,7 +58,10 @@ def test_a_site_counts_once_however_many_placements_it_has():
     cache, weights = random_cache(2)
     rows = np.arange(len(cache))
     twice = np.r_[rows, rows[~cache.positive]]
-    assert Objective(cache, twice, 0.1)(weights)[0] == Objective(cache, rows, 0.1)(weights)[0]
+    assert (
+        HingeObjective(cache, twice, 0.1)(weights)[0]
+        == HingeObjective(cache, rows, 0.1)(weights)[0]
+    )
 
 
 @settings(max_examples=10)
@@ -67,7 +70,7 @@ def test_the_convex_step_never_raises_its_objective(seed, cost):
     cache, start = random_cache(seed)
     SHAPE.deformations(start)[..., ::2] = 0.05
     rows = np.arange(len(cache))
-    objective = Objective(cache, rows, cost)
+    objective = HingeObjective(cache, rows, cost)
     weights, objectives = solve(cache, rows, start, cost, tolerance=1e-2, threads=1)
     assert objectives[0] == pytest.approx(objective(start)[0], rel=1e-5)
     assert objectives[-1] == pytest.approx(objective(weights)[0], rel=1e-5)
@@ -108,12 +111,12 @@ def test_a_full_cache_drops_its_easiest_negatives_and_no_positive():
 def test_dropping_easy_examples_leaves_the_objective_alone():
     cache, weights = random_cache(6)
     weights[:, -1] = -1.2
-    twin = Rows(cache.pair[2:3], cache.cells[2:3], cache.extras[2:3])
+    twin = FeatureRows(cache.pair[2:3], cache.cells[2:3], cache.extras[2:3])
     cache.add(Examples(0, np.array([0]), twin), weights)
-    before = Objective(cache, np.arange(len(cache)), 0.1)(weights)[0]
+    before = HingeObjective(cache, np.arange(len(cache)), 0.1)(weights)[0]
     cache.drop_easy(weights)
     scores = cache.scores(weights)[~cache.positive]
     assert cache.positive.sum() == 20
     assert 0 < len(scores) == len(set(scores)) < 60
     assert scores.min() >= -1 - SLACK
-    assert Objective(cache, np.arange(len(cache)), 0.1)(weights)[0] == pytest.approx(before)
+    assert HingeObjective(cache, np.arange(len(cache)), 0.1)(weights)[0] == pytest.approx(before)

@@ -17,7 +17,7 @@ from dpm.training.mining import (
     Searcher,
     mine,
 )
-from dpm.training.shape import Rows, Shape
+from dpm.training.shape import FeatureRows, Shape
 
 SHAPE = Shape(8, ((8, 7), (6, 9)), (((0, 1), (9, 8)), ((2, 0), (6, 11))))
 
@@ -100,7 +100,7 @@ def test_positives_are_turned_to_face_one_way(drawn):
     patch = dpm.hog(drawn[0].path)[2:8, 2:8]
     cells = shape.as_bytes(np.array([patch, dpm.mirror(patch)] * 3).reshape(6, -1))
     cache = Cache(shape, 10**5)
-    features = Rows(np.zeros(6, np.int32), cells, np.ones((6, 2)))
+    features = FeatureRows(np.zeros(6, np.int32), cells, np.ones((6, 2)))
     cache.add(Examples(0, -1 - np.arange(6), features), shape.zeros())
     initialization.face_one_way(cache)
     assert (cache.cells[:6] == cells[0]).all()

@@ -1,0 +1,89 @@
+"""Drawn worlds of small things on plain grounds, so that the head knows more than snapshots."""
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFilter
+
+import dpm
+
+SIZE = 448, 336
+
+
+def random_kind(random, ground):
+    corners = random.choice([3, 4, 4, 6, 40, 40, 40, 40])
+    contrast = random.choice([25, 50, 90])
+    colour = ground + random.choice([-1, 1]) * contrast * random.uniform(0.5, 1.3)
+    return {
+        "angles": 2 * np.pi * (np.arange(corners) + 0.5) / corners,
+        "waves": random.normal(0, random.choice([0.02, 0.1]), 4),
+        "side": np.exp(random.uniform(np.log(24), np.log(150))),
+        "spread": random.choice([0.07, 0.12, 0.2, 0.4]),
+        "stretch": np.exp(random.normal(0, random.choice([0.05, 0.3]))),
+        "turn": random.choice([0.1, 3]),
+        "colour": colour + random.normal(0, contrast / 2, 3),
+        "variety": random.choice([4, 10, 35]),
+        "marks": [
+            (random.normal(0, random.choice([0.03, 0.3]), 2), random.uniform(0.1, 0.55))
+            for _ in range(random.choice([0, 1, 1, 2, 6]))
+        ],
+        "ink": random.normal(0, contrast, 3) * [1, 0.3, 0.3] @ random.dirichlet([1] * 3, 3) * 2,
+        "outline": int(random.choice([0, 1, 2, 3])),
+        "opacity": int(random.choice([190, 255])),
+        "cover": random.choice([0.02, 0.1, 0.3, 0.6]),
+    }
+
+
+def draw_thing(pen, random, kind, boxes):
+    radius = kind["side"] / 2 * np.exp(random.normal(0, kind["spread"]))
+    stretch, turn = kind["stretch"] * np.exp(random.normal(0, 0.06)), random.normal(0, kind["turn"])
+    frame = radius * np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]])
+    frame *= [[stretch], [1 / stretch]]
+    angles, waves = kind["angles"], kind["waves"] + random.normal(0, 0.02, 4)
+    ring = np.column_stack([np.cos(angles), np.sin(angles)])
+    outline = ring * (1 + np.cos(angles[:, None] * [2, 3, 4, 5] + 1) @ waves)[:, None] @ frame
+    for _ in range(20):
+        centre = random.random(2) * SIZE
+        whole = np.r_[outline.min(axis=0), outline.max(axis=0)] + np.tile(centre, 2)
+        box = dpm.boxes.clip(whole[None], SIZE)
+        areas = dpm.boxes.area(np.vstack([box, *boxes]))
+        hidden = dpm.boxes.intersection(box, np.reshape(boxes, (-1, 4)))[0]
+        apart = (hidden < 0.3 * np.minimum(areas[0], areas[1:])).all()
+        if apart and areas[0] > 0.55 * dpm.boxes.area(whole):
+            break
+    else:
+        return None
+    colour = kind["colour"] + random.normal(0, kind["variety"], 3)
+
+    def paint(values):
+        return *np.clip(values, 0, 255).astype(int).tolist(), kind["opacity"]
+
+    points = (outline + centre).ravel().tolist()
+    pen.polygon(points, paint(colour), paint(colour * 0.7), kind["outline"])
+    for place, size in kind["marks"]:
+        mark = (ring * size * random.uniform(0.7, 1.2) + place + random.normal(0, 0.05, 2)) @ frame
+        pen.polygon((mark + centre).ravel().tolist(), paint(colour + kind["ink"]))
+    return box[0]
+
+
+def world(folder, seed, photos=6):
+    """Photos of three kinds of things, whose labels are `SEED/0` to `SEED/2`."""
+    random = np.random.default_rng(seed)
+    ground = random.uniform(50, 220) + random.normal(0, 15, 3)
+    kinds = [random_kind(random, ground) for _ in range(3)]
+    grain, rough = int(random.choice([3, 12, 60])), random.choice([3, 8, 20])
+    blur, noise = random.choice([0.5, 1, 2]), random.choice([1, 3, 7])
+    images = []
+    for number in range(photos):
+        tones = ground + random.normal(0, 6, 3) + random.normal(0, rough, (grain, grain, 1))
+        picture = Image.fromarray(tones.clip(0, 255).astype(np.uint8)).resize(SIZE, Image.BICUBIC)
+        pen, things = ImageDraw.Draw(picture, "RGBA"), []
+        for label, kind in sorted(enumerate(kinds), key=lambda pair: -pair[1]["side"]):
+            usual = np.clip(kind["cover"] * np.prod(SIZE) / kind["side"] ** 2, 1, 25)
+            for _ in range(random.poisson(usual)):
+                box = draw_thing(pen, random, kind, [thing.xyxy for thing in things])
+                things += [] if box is None else [dpm.Annotation(f"{seed}/{label}", box)]
+        pixels = np.asarray(picture.filter(ImageFilter.GaussianBlur(float(blur))))
+        pixels = pixels + random.normal(0, noise, pixels.shape)
+        path = folder / f"{seed}_{number}.jpg"
+        Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(path, quality=85)
+        images.append(dpm.AnnotatedImage.of(path, path.stem, SIZE, things))
+    return images

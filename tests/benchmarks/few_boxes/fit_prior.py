@@ -1,0 +1,108 @@
+"""Fit the files that ship in dpm/features/learned, on VOC2007 trainval and drawn worlds.
+
+    python -m tests.benchmarks.few_boxes.fit_prior VOC2007 FOLDER
+
+FOLDER keeps the network's results, and gets `dinov2.npz`, `prior.npz` and, for each group of five
+classes, a `prior_N.npz` that has seen none of their labels.
+"""
+
+import numpy as np
+
+import dpm
+from dpm.features import Photo
+from dpm.features.learned.backbone import grid_of, usual_zoom
+from dpm.features.learned.cues import Cues, Marked
+from dpm.features.learned.patches import unit
+from dpm.training.cache import Cache
+from dpm.training.learned.photos import Lesson, fit_features
+from dpm.training.learned.root import negatives, positives, root_model, root_shape
+from dpm.training.solver import solve
+from tests.benchmarks.few_boxes.head import targets
+
+WHITENING = 0.15
+
+
+def statistics(vectors):
+    """No labels: the patches' mean, and their principal axes, evened out a little."""
+    mean = vectors.mean(axis=0)
+    variances, axes = np.linalg.eigh(np.cov(vectors.T))
+    whitening = (axes * np.maximum(variances, 1e-4 * variances[-1]) ** -WHITENING).astype(
+        np.float16
+    )
+    variances = np.square(unit((vectors - mean) @ whitening.astype(np.float32))).mean(axis=0)
+    return {"mean": mean, "whitening": whitening, "variances": variances}
+
+
+def patches_of(backbone, image):
+    return backbone.patches(Photo(dpm.load_image(image.path), {}), usual_zoom(image.size))
+
+
+def few(images, label, boxes, random):
+    """Some of the images that hold about so many boxes, and at most half of them."""
+    images = [images[index] for index in random.permutation(len(images))]
+    counts = np.cumsum([image.only(label).required.sum() for image in images])
+    return images[: min(np.searchsorted(counts, boxes) + 1, len(images) // 2)]
+
+
+def lessons(backbone, images, labels, tries, repeats, random):
+    """For each label, `(likeness, cues, targets)` of photos that its cues were not fitted to."""
+    cues, counts = {}, {}
+    for label in labels:
+        holding = [image for image in images if image.only(label).required.any()]
+        counts[label], marked = len(holding), {}
+        for _ in range(tries if len(holding) > 1 else 0):
+            some = few(holding[:60], label, random.choice([1, 3, 3, 6, 10, 10, 10, 30]), random)
+            for image in set(some) - set(marked):
+                own, grid = image.only(label), grid_of(image.size, usual_zoom(image.size))
+                boxes = own.xyxy / np.tile(image.size, 2) * np.tile(grid[::-1], 2)
+                patches = patches_of(backbone, image)
+                marked[image] = Marked.of(patches, boxes[own.required], boxes[~own.required])
+            fitted = Cues.fit([marked[image] for image in some], backbone.variances(384))
+            cues.setdefault(label, []).append((some, fitted))
+    found = {label: [] for label in cues}
+    for image in images if cues else ():
+        patches = patches_of(backbone, image)
+        likeness = patches.likeness.astype(np.float16)
+        present = sorted(set(image.labels.tolist()) & set(cues))
+        # Rare classes repeat more, and a third of the lessons are of a class that is absent.
+        asked = [c for c in present for _ in range(random.poisson(repeats / counts[c] ** 0.5))]
+        for label in [*asked, *random.choice(sorted(cues), (len(asked) + 1) // 2)]:
+            some, fitted = cues[label][random.integers(len(cues[label]))]
+            if image not in some:
+                table = targets(image.only(label), likeness.shape[:2])
+                found[label].append((likeness, fitted(patches).astype(np.float16), table))
+    return found
+
+
+def trials(backbone, images, label, boxes, queries, random):
+    """Lessons to learn a class from, and others to try it on, a third of them without it."""
+    lessons = [Lesson.of(image, label) for image in images]
+    holding = [lesson.image for lesson in lessons if len(lesson.objects)]
+    some = few(holding, label, boxes, random) if len(holding) > 1 else []
+    others = [lessons[i] for i in random.permutation(len(lessons)) if lessons[i].image not in some]
+    tried = [lesson for lesson in others if len(lesson.objects)][: queries[0]]
+    tried += [lesson for lesson in others if not len(lesson.objects)][: queries[1]]
+    return [Lesson(image) for image in some], tried
+
+
+def fit_root(backbone, tasks, cost=0.02):
+    """One filter for all classes, on photos that their features were not fitted to."""
+    photos = []
+    for taught, tried in tasks:
+        features = fit_features(backbone, [lesson.marked(backbone, 1) for lesson in taught], 1)
+        features.directions[:] = 0  # appearance differs from class to class
+        photos += [(features, lesson, lesson.channels(features)) for lesson in tried]
+    shape = root_shape(features)
+    cache, weights = Cache(shape, 200_000_000), shape.zeros()
+    shape.filters(weights[0], 0)[0][1:-1, 1:-1, 0], weights[0, -1] = 0.05, -1.05
+    usual = shape.zeros()
+    usual[0, -1] = -1
+    for number, limit in enumerate((15, 15)):
+        for index, (features, lesson, channels) in enumerate(photos):
+            known = index, lesson, lesson.pyramid(features, channels), shape
+            cache.add(negatives(*known, root_model(features, weights, ""), limit), weights)
+            if not number:
+                cache.add(positives(*known), weights)
+        rows = np.arange(len(cache))
+        weights = solve(cache, rows, weights, cost, tolerance=1e-3, threads=1, usual=usual)[0]
+    return weights
