@@ -32,14 +32,20 @@ nav:
   - index.md
   - Coverage problems:
       - coverage-guide.md
+      - siting.md
+      - rows.md
+      - networks.md
       - functions.md
       - maximizers.md
+      - constraints.md
+      - optimum.md
       - adaptive.md
       - submod-command.md
   - Detection:
       - detection-guide.md
       - training.md
       - review.md
+      - video.md
       - selection.md
       - pictures.md
       - dpm-command.md
@@ -48,6 +54,8 @@ nav:
       - thesis.md
       - methods.md
       - graphs.md
+      - policies.md
+      - hough.md
   - Reference:
       - api.md
       - reference/submod.md

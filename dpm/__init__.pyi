@@ -6,6 +6,7 @@ from .errors import InputError, InputWarning
 from .evaluation import Evaluation, OperatingPoint, bootstrap_ap, evaluate, evaluate_labels, mean_ap
 from .features import Features, Pyramid
 from .features.hog import hog, mirror
+from .features.learned import Backbone, Dinov2
 from .figures.drawing import draw_detections
 from .figures.video import draw_video
 from .io.folders import find_images
@@ -26,11 +27,12 @@ from .scoring.responses import (
 )
 from .scoring.scanner import Scanner
 from .sources import Candidates, Measures, RawBoxes, Scene, Source, VoteMatrix
-from .training import Training, TrainingSettings, train
+from .training import Estimate, Training, TrainingSettings, fit, train
 
 __all__ = [
     "AnnotatedImage",
     "Annotation",
+    "Backbone",
     "BoxPredictor",
     "Candidates",
     "Choice",
@@ -38,6 +40,8 @@ __all__ = [
     "Dataset",
     "Deformation",
     "Detections",
+    "Dinov2",
+    "Estimate",
     "Evaluation",
     "Features",
     "Frame",
@@ -75,6 +79,7 @@ __all__ = [
     "extract_frames",
     "features",
     "find_images",
+    "fit",
     "hog",
     "is_video",
     "load_dataset",
