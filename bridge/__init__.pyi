@@ -1,16 +1,21 @@
-from .calibration.fitting import calibrate
+from .calibration.models import calibrate
+from .calibration.raw_boxes import calibrate_boxes
 from .detector import Detector
 from .methods import METHODS, Method
-from .methods.coverage import Coverage, suppress
+from .methods.coverage import Calibration, Coverage, load_calibration, save_calibration, suppress
 from .methods.nms import NMS, SoftNMS
 
 __all__ = [
     "METHODS",
     "NMS",
+    "Calibration",
     "Coverage",
     "Detector",
     "Method",
     "SoftNMS",
     "calibrate",
+    "calibrate_boxes",
+    "load_calibration",
+    "save_calibration",
     "suppress",
 ]

@@ -7,9 +7,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 import dpm
+from bridge.methods.coverage.method import Coverage, explained_votes
 from bridge.methods.greedy import DiscountState, Greedy
 from bridge.methods.passive import Passive
 from dpm.arguments import check_type
+from dpm.boxes import Floats, Ints
 from dpm.figures.drawing import PART_COLOUR, ROOT_COLOUR
 from dpm.figures.panels import Backdrop, outline, panel_grid
 from dpm.figures.responses import kept_responses, show_map
@@ -18,45 +20,81 @@ from dpm.scoring.candidates import placements
 
 _COLUMNS = 4
 _MOST_WINDOWS = 80
+_LEAST_LOSS = 0.1
 
 
-def plot_votes(image: ImageLike, scene: dpm.Scene, method: Passive | Greedy, limit: int) -> Figure:
-    """Each pick with its parts, and below it the windows that it explains (figure 4.8).
+def plot_votes(
+    image: ImageLike, scene: dpm.Scene, method: Coverage | Passive | Greedy, limit: int
+) -> Figure:
+    """Each detection with its parts, and below it the votes that it explains (figure 4.8).
 
-    A window is the brighter, the more it weighs and the more of its candidate's gain the pick took
-    away. The titles count the candidates that lost over half of their first gain to the pick.
+    For the default method those are the voters that vote for no other detection more. For the
+    thesis's methods they are the candidates that lose over a tenth of their gain to the pick. The
+    more weight a vote has, the yellower it is.
+
+    Args:
+        image: the image that was scored.
+        scene: its candidates.
+        method: what picks among them.
+        limit: how many detections to draw, from the most confident down.
+
+    Returns:
+        A matplotlib figure, which needs no display.
     """
-    check_type(method, "method", Passive, Greedy)
-    backdrop, found, picks = Backdrop(image), scene.candidates, method.select(scene, limit)
-    state = (
-        DiscountState(scene, method) if isinstance(method, Greedy) else method.graph(scene).start()
-    )
-    rows = max(-(-len(picks) // _COLUMNS), 1)
-    title = "The picks, and the votes that each one explains"
-    figure, panels = panel_grid(2 * rows, _COLUMNS, backdrop.height / backdrop.width, title)
-    first = gains = np.array([state.gain(index) for index in range(len(found))])
-    weight = np.maximum(found.score - scene.threshold, 0)
-    for turn, pick in enumerate(picks.index.tolist()):
-        state.add(pick)
-        picked, before = set(picks.index[: turn + 1].tolist()), gains
-        gains = np.array([0 if i in picked else state.gain(i) for i in range(len(found))])
-        explained = weight * np.divide(before - gains, first, out=0 * first, where=first > 0)
-        row, column = divmod(turn, _COLUMNS)
+    check_type(method, "method", Coverage, Passive, Greedy)
+    backdrop, picks = Backdrop(image), method.select(scene, limit)
+    if isinstance(method, Coverage):
+        voters, explained = explained_votes(scene.candidates, picks.index)
+    else:
+        voters, explained = scene.candidates.xyxy, _lost_gains(scene, method, picks.index)
+    measure = "probability" if method.gives_probabilities(scene) else "confidence"
+    columns = min(max(len(picks), 1), _COLUMNS)
+    rows = max(-(-len(picks) // columns), 1)
+    title = "The detections, and the votes that each one explains"
+    figure, panels = panel_grid(2 * rows, columns, backdrop.height / backdrop.width, title)
+    for turn, weights in enumerate(explained):
+        row, column = divmod(turn, columns)
         above, below = panels[2 * row : 2 * row + 2, column]
-        backdrop.show(above, f"Pick {turn + 1}: gain {picks.gain[turn]:.3g}")
+        backdrop.show(above, f"{turn + 1}: {measure} {picks.confidence[turn]:.2f}")
         outline(above, picks.parts[turn, 1:], PART_COLOUR, 1)
         outline(above, picks.xyxy[turn], ROOT_COLOUR, 2)
-        halved = (before - gains > first / 2).sum()
-        backdrop.show(below, f"explains {halved:,} of {len(found):,} candidates", dim=True)
-        strongest = np.argsort(explained)[-_MOST_WINDOWS:]
-        strength = np.clip(explained[strongest] / max(explained.max(), 1e-300), 0, 1)
-        colours = to_rgba_array(colormaps["autumn"](strength), alpha=0.8 * strength)
-        outline(below, found.xyxy[strongest], colours, 0.8)
+        count = np.count_nonzero(weights)
+        drawn = np.argsort(weights)[len(weights) - min(count, _MOST_WINDOWS) :]
+        note = f"\n(the {len(drawn)} strongest are drawn)" if count > len(drawn) else ""
+        backdrop.show(below, f"explains {count:,} of {len(voters):,} votes{note}", dim=True)
+        strength = weights[drawn] / max(weights.max(), 1e-300)
+        colours = to_rgba_array(colormaps["autumn"](strength), alpha=0.3 + 0.6 * strength)
+        outline(below, voters[drawn], colours, 0.8)
     return figure
 
 
+def _lost_gains(scene: dpm.Scene, method: Passive | Greedy, picks: Ints) -> Floats:
+    """For each pick, each candidate's margin times the share of its gain that the pick took."""
+    found = scene.candidates
+    state = (
+        DiscountState(scene, method) if isinstance(method, Greedy) else method.graph(scene).start()
+    )
+    gains = np.zeros((len(picks) + 1, len(found)))
+    for turn in range(len(gains)):
+        if turn:
+            state.add(picks[turn - 1])
+        left = np.setdiff1d(np.arange(len(found)), picks[:turn])
+        gains[turn, left] = [state.gain(index) for index in left.tolist()]
+    lost = -np.diff(gains, axis=0) / np.maximum(gains[0], 1e-300)
+    return np.where(lost > _LEAST_LOSS, lost, 0) * np.maximum(found.score - scene.threshold, 0)
+
+
 def plot_gains(image: ImageLike, picks: dpm.Detections) -> Figure:
-    """The picks, each one's marginal gain, and the objective as it grows (figure 4.9)."""
+    """The picks, each one's marginal gain, and the objective as it grows (figure 4.9).
+
+    Args:
+        image: the image that was scored.
+        picks: detections from a method that has gains, in any order.
+
+    Returns:
+        A matplotlib figure.
+    """
+    picks = picks[np.argsort(-picks.gain, kind="stable")]
     figure = Figure(figsize=(13, 4), dpi=110, layout="constrained")
     photo, gain, objective = figure.subplots(1, 3)
     Backdrop(image).show(photo, "Picks, from the greatest gain (yellow) to the least")
@@ -78,7 +116,8 @@ def plot_gains(image: ImageLike, picks: dpm.Detections) -> Figure:
 def plot_discounts(image: ImageLike, scene: dpm.Scene, method: Greedy, limit: int) -> Figure:
     """For each pick, its strongest part's map before and after the discount (figure 3.4).
 
-    The map's distance transform is drawn too, if the part can move.
+    The map's distance transform is drawn too, if the part can move. The arguments and the result
+    are those of `plot_votes`.
     """
     backdrop, found, picks = Backdrop(image), placements(scene), method.select(scene, limit)
     state, sides = (

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dpm.products import small_product
-
 Matrix = NDArray[np.float32]
+
+# A larger product wakes BLAS's threads, which then spin on the cores that the next images need.
+_MOST_MULTIPLICATIONS = 2**18
 
 
 class Perceptron(NamedTuple):
@@ -24,11 +25,13 @@ class Perceptron(NamedTuple):
     direct: Matrix | None = None
 
     def __call__(self, x: Matrix) -> Matrix:
-        shortcut = 0 if self.direct is None else small_product(x, self.direct)
         *hidden, (output, output_bias) = self.layers
+        last = x
         for weights, bias in hidden:
-            x = np.maximum(small_product(x, weights) + bias, 0)
-        return shortcut + small_product(x, output) + output_bias
+            last = _product(last, weights)
+            np.maximum(np.add(last, bias, out=last), np.float32(0), out=last)
+        result = _product(last, output) + output_bias
+        return result if self.direct is None else result + _product(x, self.direct)
 
     @classmethod
     def shallow(cls, *arrays: ArrayLike) -> "Perceptron":
@@ -59,13 +62,21 @@ class Perceptron(NamedTuple):
         def weighted(arrays: Sequence[Matrix]) -> list[Matrix]:
             return [weight * each for weight, each in zip(weights, arrays, strict=True)]
 
-        return cls.shallow(
-            sum(weighted(direct)),
-            sum(weighted(biases)) + bias,
-            np.hstack(hidden),
-            np.hstack(hidden_bias),
-            np.vstack(weighted(output)),
-        )
+        # Units that several of them share are kept once, and those without effect not at all.
+        units = np.vstack([np.hstack(hidden), np.hstack(hidden_bias)])
+        units, unit = np.unique(units, axis=1, return_inverse=True)
+        outputs = np.zeros((units.shape[1], len(biases[0])))
+        np.add.at(outputs, unit.ravel(), np.vstack(weighted(output)))
+        units, outputs = units[:, outputs.any(axis=1)], outputs[outputs.any(axis=1)]
+        summed = sum(weighted(direct)), sum(weighted(biases)) + bias
+        return cls.shallow(*summed, units[:-1], units[-1], outputs)
+
+
+def _product(x: Matrix, weights: Matrix) -> Matrix:
+    rows = max(_MOST_MULTIPLICATIONS // (weights.size + 1), 1)
+    if len(x) <= rows:
+        return x @ weights
+    return np.concatenate([x[at : at + rows] @ weights for at in range(0, len(x), rows)])
 
 
 def fit_network(estimator: Any, x: NDArray[Any], y: NDArray[Any], weight: Any = None) -> Perceptron:

@@ -20,7 +20,11 @@ FOLDS = 5
 _LEAST_FOR_LINEAR = 5
 _LEAST_FOR_SHIFTS = 50
 _LEAST_FOR_HIDDEN_UNITS = 400
-_SHIFT_UNIT = 0.2  # about a typical shift, so that targets are of size 1
+_PLAIN_ROWS = 20_000
+
+_PERCEPTRON = {"hidden_layer_sizes": 24, "learning_rate_init": 2e-3}
+_CLASSIFIER = _PERCEPTRON | {"alpha": 0.1, "max_iter": 12, "batch_size": 256}
+_REGRESSOR = _PERCEPTRON | {"alpha": 2.0, "max_iter": 30, "batch_size": 128}
 
 Mask = NDArray[np.bool_]
 Learner = Callable[[Mask, int], Perceptron]
@@ -34,69 +38,79 @@ class Fitted(NamedTuple):
     held_out: Matrix
 
 
-def fit_shift(x: Matrix, fold: Ints, target: Floats, weight: Floats) -> Fitted:
-    """Least squares on the rows of positive weight."""
+def fit_shift(
+    x: Matrix, fold: Ints, target: Floats, weight: Floats, prior: Perceptron | None = None
+) -> Fitted:
+    """Least squares on the rows of positive weight, for what `prior` leaves to be done."""
     used = weight > 0
+    prior = prior or Perceptron.linear(np.zeros((x.shape[1], 4)), np.zeros(4))
+    guess = prior(x)
     if used.sum() < _LEAST_FOR_SHIFTS or len(set(fold[used])) < 2:
-        network = Perceptron.linear(np.zeros((x.shape[1], 4)), np.zeros(4))
-        return Fitted(network, network(x))
-    weight = weight / weight[used].mean()
+        return Fitted(prior, guess)
+    weight, target = weight / weight[used].mean(), target - guess
+    unit = 2 * np.sqrt(np.average(target**2, 0, weight).mean()) + 1e-6  # so that sizes are near 1
 
     def learner(make: Callable[[int], Any]) -> Learner:
         def learn(rows: Mask, seed: int) -> Perceptron:
             rows = rows & used
-            fitted = fit_network(make(seed), x[rows], target[rows] / _SHIFT_UNIT, weight[rows])
-            return Perceptron.blend([fitted], [_SHIFT_UNIT])
+            fitted = fit_network(make(seed), x[rows], target[rows] / unit, weight[rows])
+            return Perceptron.blend([fitted], [unit])
 
         return learn
 
     learners = [learner(lambda seed: Ridge(500))]
     if used.sum() >= _LEAST_FOR_HIDDEN_UNITS:
-        options = {"alpha": 1.0, "max_iter": 40, "batch_size": 128, "learning_rate_init": 2e-3}
-        learners.append(
-            learner(lambda seed: MLPRegressor(hidden_layer_sizes=24, random_state=seed, **options))
-        )
+        learners.append(learner(lambda seed: MLPRegressor(random_state=seed, **_REGRESSOR)))
     networks, answers = _cross_fit(learners, x, fold)
     mixer = LinearRegression(fit_intercept=False, positive=True)
     mixer.fit(
         answers[used].reshape(-1, len(learners)), target[used].ravel(), weight[used].repeat(4)
     )
-    return Fitted(Perceptron.blend(networks, mixer.coef_), answers @ mixer.coef_)
+    blend = Perceptron.blend([prior, *networks], [1, *mixer.coef_])
+    return Fitted(blend, guess + answers @ mixer.coef_)
 
 
-def fit_log_odds(x: Matrix, fold: Ints, right: Mask, prior: Perceptron) -> Fitted:
-    """Logistic regression that starts from `prior`, a linear function that is roughly right."""
-    guess = prior(x)
+def fit_log_odds(x: Matrix, fold: Ints, right: Floats, prior: Perceptron) -> Fitted:
+    """Logistic regression that starts from `prior`, a linear function that is roughly right.
+
+    `right` is how right each row is, from 0 to 1, or NaN for a row that is neither.
+    """
+    guess, known = prior(x), ~np.isnan(right)
+    # Rows that are plainly wrong are many and much alike, so a weighted sample stands for them.
+    least = min(_PLAIN_ROWS / len(x), 1)
+    rate = np.where(right > 0, 1, np.clip(10 * sigmoid(guess[:, 0]), least, 1))
+    drawn = known & (np.random.default_rng(0).random(len(x)) < rate)
+
+    def classify(estimator: Any, columns: Matrix, rows: Mask) -> Perceptron:
+        # A row that is partly right is both an example and a counterexample.
+        yes, no = (np.flatnonzero(rows & drawn & some) for some in (right > 0, right < 1))
+        both, weight = np.r_[yes, no], np.r_[right[yes], (1 - right[no]) / rate[no]]
+        return fit_network(estimator, columns[both], np.arange(len(both)) < len(yes), weight)
 
     def linear(rows: Mask, seed: int) -> Perceptron:
         # Scaling a column up lifts its penalty, so the fit shrinks towards the prior, not zero.
-        columns = np.hstack([10 * guess[rows], x[rows]])
-        fitted = fit_network(LogisticRegression(C=0.02), columns, right[rows])
+        fitted = classify(LogisticRegression(C=0.02), np.hstack([10 * guess, x]), rows)
         direct, bias, *_ = fitted.arrays()
-        return Perceptron.blend(
-            [prior, Perceptron.linear(direct[1:], bias)], [10 * direct[0].item(), 1]
-        )
+        rest = Perceptron.linear(direct[1:], bias)
+        return Perceptron.blend([prior, rest], [10 * direct[0].item(), 1])
 
     def hidden(rows: Mask, seed: int) -> Perceptron:
-        options = {"alpha": 0.1, "max_iter": 12, "batch_size": 256, "learning_rate_init": 2e-3}
-        pair = [MLPClassifier(24, random_state=2 * seed + i, **options) for i in range(2)]
-        return Perceptron.blend(
-            [fit_network(each, x[rows], right[rows]) for each in pair], [0.5, 0.5]
-        )
+        return classify(MLPClassifier(random_state=seed, **_CLASSIFIER), x, rows)
 
     learners: list[Learner] = [lambda rows, seed: prior]
-    rarer = min(min(right[fold != each].sum(), (~right)[fold != each].sum()) for each in set(fold))
+    counts = ((np.nansum(r), np.nansum(1 - r)) for r in (right[fold != each] for each in set(fold)))
+    rarer = min(map(min, counts))
     if rarer >= _LEAST_FOR_LINEAR:
         learners.append(linear)
     if rarer >= _LEAST_FOR_HIDDEN_UNITS:
         learners.append(hidden)
     networks, answers = _cross_fit(learners, x, fold)
-    weights, bias = _mix(answers[:, 0], right)
+    weights, bias = mix(answers[known, 0], right[known])
     held_out = (answers @ weights + bias).astype(np.float32)
     return Fitted(Perceptron.blend(networks, list(weights), bias), held_out)
 
 
-def _mix(answers: Matrix, right: Mask) -> tuple[Floats, float]:
+def mix(answers: Matrix, right: Floats) -> tuple[Floats, float]:
     """The weights and bias that make the columns' sum the likeliest log-odds.
 
     Weights are not negative, and a mild penalty holds the sum to the first column. That keeps
@@ -107,7 +121,7 @@ def _mix(answers: Matrix, right: Mask) -> tuple[Floats, float]:
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         odds, away = columns @ weights, weights - start
-        value = np.logaddexp(0, odds).sum() - odds[right].sum() + away @ away / 2
+        value = np.logaddexp(0, odds).sum() - odds @ right + away @ away / 2
         return value, (sigmoid(odds) - right) @ columns + away
 
     bounds = [(0.0, None)] * answers.shape[1] + [(None, None)]

@@ -1,50 +1,79 @@
-"""`dpm calibrate`: fit a model's boxes and probabilities to a dataset."""
+"""`dpm calibrate`: fit a detector's boxes and probabilities to a dataset."""
 
 from pathlib import Path
+from typing import Any, get_args
 
 import click
+from click.core import ParameterSource
 
+import bridge
 import dpm
-from bridge.calibration.fitting import calibrate
 from bridge.cli import options
 from bridge.cli.terminal import count, one_line, progress
 from dpm.io.outputs import check_outputs
+from dpm.results.numbering import Numbering
 
 
 @click.command("calibrate")
 @options.dataset
 @options.split
 @options.model
-@click.option("--label", help="The dataset's class to fit to.  [default: the model's own]")
-@click.option("--out", type=options.PATH, required=True, help="The calibrated model, a .npz file.")
+@click.option(
+    "--results",
+    type=options.PATH,
+    help="Instead of a model: any detector's boxes in these images, from before its suppression.",
+)
+@click.option(
+    "--class-numbers",
+    type=click.Choice(get_args(Numbering)),
+    help="What the class numbers of --results mean, where that is in doubt.",
+)
+@click.option(
+    "--label", help="The dataset's class to fit to.  [default: the model's own; all for --results]"
+)
+@click.option(
+    "--out",
+    type=options.PATH,
+    required=True,
+    help="A .npz file: the calibrated model or, with --results, the calibration.",
+)
 @options.workers
 @options.scheduler
 def command(
     dataset_path: Path,
     split: str | None,
     model_name: str,
+    results: Path | None,
+    class_numbers: Numbering | None,
     label: str | None,
     out: Path,
-    workers: int | None,
-    scheduler: str | None,
+    **running: Any,
 ) -> None:
-    """Fit a model's boxes and probabilities to a VOC, COCO, YOLO or KITTI dataset.
+    """Fit a detector's boxes and probabilities to a dataset.
 
-    Use images that the model was not trained on, and that are like those it will see. Raw scores
-    stay as they are.
+    Use images that the detector was not trained on, and that are like those it will see. Raw scores
+    stay as they are. The file that --results gives is for bridge.suppress and dpm review.
 
     \b
     Examples:
       dpm calibrate VOC2007/ --split trainval --model person_final.mat --out person.npz
       dpm calibrate kitti/ --model person --label Pedestrian --out street.npz
+      dpm calibrate coco/ --results raw.json --out yolo.npz
     """
-    model = dpm.load_model(model_name)
+    options.need("--results", results, class_numbers=class_numbers)
+    named = click.get_current_context().get_parameter_source("model_name")
+    if results and (named != ParameterSource.DEFAULT or any(running.values())):
+        raise click.UsageError("--model, --workers and --scheduler have no effect with --results")
+    model = None if results else dpm.load_model(model_name)
     dataset = dpm.load_dataset(dataset_path, split)
-    check_outputs([out], [model_name, *dataset.files, *(image.path for image in dataset)])
-    model = calibrate(
-        model, dataset, label=label, workers=workers, scheduler=scheduler, progress=progress
-    )
-    dpm.save_model(model, out)
-    seen = model.provenance["calibration"]
-    fitted = f"{count(seen['objects'], 'object')} in {count(seen['images'], 'image')}"
+    check_outputs([out], [results or model_name, *dataset.files, *(each.path for each in dataset)])
+    if results:
+        raw = dpm.read_results(results, dataset, class_numbers=class_numbers).detections
+        bridge.save_calibration(bridge.calibrate_boxes(raw, dataset, label=label), out)
+        fitted = f"the boxes of {count(sum(len(each) > 0 for each in raw), 'image')}"
+    elif model:
+        calibrated = bridge.calibrate(model, dataset, label=label, progress=progress, **running)
+        dpm.save_model(calibrated, out)
+        seen = calibrated.provenance["calibration"]
+        fitted = f"{count(seen['objects'], 'object')} in {count(seen['images'], 'image')}"
     click.echo(one_line(f"Calibrated on {fitted}; wrote {out}"))

@@ -2,7 +2,7 @@
 
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
 
-from dpm.boxes.index cimport BoxIndex, Need, area_of, iou_above, shared_area
+from dpm.boxes.index cimport BoxIndex, area_of, iou_above, shared_area
 
 import numpy as np
 
@@ -76,32 +76,3 @@ def distinct_pairs(
         np.frombuffer(column_memory, np.intc, size),
         np.frombuffer(shared_memory, np.float64, size),
     )
-
-
-def precedents(const double[:, ::1] boxes):
-    """`(nearest, overlaps)`: how each box lies on those before it.
-
-    `nearest` is the earlier box that it overlaps most, or itself. `overlaps` has the greatest
-    IoU with one, the greatest share of one inside it, and the greatest share of it inside one.
-    """
-    cdef BoxIndex index = BoxIndex(boxes)
-    cdef Py_ssize_t count = boxes.shape[0], i, j, at
-    cdef Py_ssize_t[::1] nearest = np.arange(count, dtype=np.intp)
-    cdef double[:, ::1] overlaps = np.zeros((count, 3))
-    cdef double common, own, other, iou, best, closeness
-    with nogil:
-        for i in range(count):
-            best, own = 0, area_of(&boxes[i, 0])
-            for at in range(index.rows(&boxes[i, 0], Need(0, 0))):
-                j = index.found[at]
-                if j >= i:
-                    break
-                common, other = shared_area(&boxes[i, 0], &boxes[j, 0]), area_of(&boxes[j, 0])
-                iou = common / (own + other - common)
-                overlaps[i, 0] = max(overlaps[i, 0], iou)
-                overlaps[i, 1] = max(overlaps[i, 1], common / other)
-                overlaps[i, 2] = max(overlaps[i, 2], common / own)
-                closeness = iou + common / min(own, other)
-                if closeness > best:
-                    best, nearest[i] = closeness, j
-    return nearest.base, overlaps.base

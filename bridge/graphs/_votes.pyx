@@ -8,7 +8,7 @@ import numpy as np
 cdef enum:
     ALL, NEW, CORE, OWN, SAME, AROUND, WITHIN, BESIDE, CIRCLES
 
-cdef double CORE_IOU = 0.4, SAME_IOU = 0.6, MOSTLY = 0.7
+cdef double CORE_IOU = 0.4, SAME_IOU = 0.6, MOSTLY = 0.7, TIGHT_REPEAT = 0.85
 
 
 cdef inline void join(double* circle, const double* box, double weight) noexcept nogil:
@@ -49,53 +49,81 @@ cdef class OverlapVotes:
                     share = (inside * share + (1 - inside) * self.iou[at] - low) * slope
                     self.vote[at] = min(self.weights[h], self.weights[v]) * min(max(share, 0), 1)
 
-    def merge(self, const Py_ssize_t[::1] picks, double overlap, const double[::1] standing):
-        """`(best, gains, boxes)` for the picks that are not repeats of earlier ones.
+    def spreads(self, const Py_ssize_t[::1] groups, Py_ssize_t count):
+        """For each group of boxes, how far a vote's IoU falls short of 1, among those above 1/2."""
+        cdef double[:, ::1] sums = np.zeros((2, count))
+        cdef Py_ssize_t row, at, h
+        with nogil:
+            for row in range(self.rows.shape[0]):
+                h = self.rows[row]
+                for at in range(self.indptr[row], self.indptr[row + 1]):
+                    if self.iou[at] > 0.5 and self.columns[at] != h:
+                        sums[0, groups[h]] += self.vote[at] * (1 - self.iou[at])
+                        sums[1, groups[h]] += self.vote[at]
+        return sums.base[0] / (sums.base[1] + 1e-300)
 
-        A pick's core is the voters whose IoU with it is above `overlap`. It is a repeat if they
-        lie, on the whole, more than `overlap` times as close to earlier picks as to it, and those
-        have claimed a voter better than itself. Otherwise it claims the core's voters that are
-        still free: `best` is the first of them, and the box their mean, weighted by `standing` too.
+    def merge(
+        self, const Py_ssize_t[::1] picks, double overlap, const double[::1] reach,
+        const double[::1] say,
+    ):
+        """`(best, gains, boxes, shared)` for the picks that are not repeats of earlier ones.
+
+        A pick's core is the voters whose IoU with it is above its `reach`. It claims those that
+        are still free, and `best` is the first of them. It is a repeat if earlier picks have
+        claimed a voter better than itself, and its core lies nearly as close to them as to it.
+
+        Of two picks whose IoU is above `overlap`, the one with the worse `best` gets that IoU as
+        `shared`, or 1 if it has claimed nothing but itself.
+
+        The box is the mean of the voters within `overlap`, by their `say` and their closeness.
         """
         cdef Py_ssize_t count = picks.shape[0], voters = self.boxes.shape[0], kept = 0
-        cdef Py_ssize_t[::1] best = np.empty(count, np.intp)
-        cdef double[::1] gains = np.zeros(count), level = np.zeros(voters), near = np.zeros(voters)
-        cdef double[:, ::1] fused = np.zeros((count, 4))
-        cdef Py_ssize_t place, row, at, h, v, side
-        cdef double own, earlier, total, weight
+        cdef Py_ssize_t[:, ::1] places = np.empty((3, voters), np.intp)
+        cdef Py_ssize_t[::1] best = places[0], claims = places[1], nearest = places[2]
+        cdef double[:, ::1] memory = np.zeros((4, voters)), fused = np.zeros((count, 4))
+        cdef double[::1] gains = memory[0], shared = memory[1], level = memory[2], near = memory[3]
+        cdef Py_ssize_t place, row, at, h, v, side, free, worse
+        cdef double own, earlier, total, weight, core, iou
         cdef bint outranked
         with nogil:
             for place in range(count):
                 row = picks[place]
-                h, outranked = self.rows[row], False
-                own = earlier = total = 0
+                h, outranked, free = self.rows[row], False, 0
+                core, own, earlier, total = reach[h], 0, 0, 0
                 for at in range(self.indptr[row], self.indptr[row + 1]):
                     v = self.columns[at]
-                    outranked |= (v < h) & (near[v] > overlap)
-                    if self.iou[at] > overlap:
+                    outranked |= (v < h) & (near[v] > core)
+                    if self.iou[at] > core:
                         own += self.vote[at] * self.iou[at]
                         earlier += self.vote[at] * near[v]
-                if near[h] > overlap or (outranked and earlier > overlap * own):
+                        if near[v] <= core:
+                            best[kept] = best[kept] if free else v
+                            free += 1
+                earlier /= TIGHT_REPEAT if core > overlap else core
+                if near[h] > core or (outranked and earlier > own):
                     continue
+                claims[kept] = free
+                if near[h] > overlap:
+                    worse = kept if best[kept] > best[nearest[h]] else nearest[h]
+                    shared[worse] = max(shared[worse], near[h] if claims[worse] > 1 else 1)
                 for at in range(self.indptr[row], self.indptr[row + 1]):
-                    v = self.columns[at]
-                    if self.iou[at] > overlap >= near[v]:
-                        if total == 0:
-                            best[kept] = v
-                        # Rank alone would let a crowd of near-zero scores drag a sure box.
-                        weight = self.weights[v] * (standing[v] + 1e-3)
+                    v, iou = self.columns[at], self.iou[at]
+                    if iou > overlap and near[v] <= core and v >= best[kept]:
+                        weight = say[v] * (iou * iou * iou * iou if core > overlap else 1)
                         total += weight
                         # Offsets from one box keep a pile of equal boxes exactly in place.
                         for side in range(4):
                             fused[kept, side] += weight * (
-                                self.boxes[v, side] - self.boxes[best[kept], side]
+                                self.boxes[v, side] - self.boxes[h, side]
                             )
                     gains[kept] += max(self.vote[at] - level[v], 0)
-                    level[v], near[v] = max(level[v], self.vote[at]), max(near[v], self.iou[at])
+                    nearest[v] = kept if iou > near[v] else nearest[v]
+                    level[v], near[v] = max(level[v], self.vote[at]), max(near[v], iou)
                 for side in range(4):
-                    fused[kept, side] = self.boxes[best[kept], side] + fused[kept, side] / total
+                    fused[kept, side] = self.boxes[h, side] + fused[kept, side] / total
                 kept += 1
-        return best.base[:kept], gains.base[:kept], fused.base[:kept]
+        gained, overlaps = memory.base[:2, :kept]
+        return places.base[0, :kept], gained, fused.base[:kept], overlaps
 
     def explain(self, const Py_ssize_t[::1] picks):
         """`(sums, peaks, shares)`: what each pick's voters say, given the picks before it.
@@ -104,7 +132,7 @@ cdef class OverlapVotes:
         weight, and `peaks` the greatest weight of a voter. The circles are: all votes; what they
         newly add; that, in the core; the core's voters that mostly count for this pick; and the
         voters that are nearly the same box, around it, within it and beside it. `shares` lists
-        `(pick, voter, weight)` for the core.
+        `(pick, voter, share)` for the core; a pick's shares add up to 1.
         """
         cdef Py_ssize_t count = picks.shape[0], size = 0, place, row, at, h, v
         for place in range(count):
@@ -146,6 +174,8 @@ cdef class OverlapVotes:
                         if weight[circle] > 0:
                             join(&sums[place, circle, 0], &self.boxes[v, 0], weight[circle])
                             peaks[place, circle] = max(peaks[place, circle], self.weights[v])
+            for at in range(size):
+                shares[at] /= sums[pairs[0, at], CORE, 4]
         return sums.base, peaks.base, (*pairs.base[:, :size], shares.base[:size])
 
 

@@ -1,8 +1,8 @@
 """Scored boxes, and what else a source may say about them."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -55,7 +55,7 @@ class Candidates:
     """Scored boxes in one image, as parallel arrays. Index it with a slice, mask or list.
 
     A source with more to say subclasses this, adds arrays with a row for each candidate, and
-    overrides `measures`, `vote_matrix` or a property.
+    overrides a method or a property.
 
     Attributes:
         label: the class. Only the default method also takes an array with a class for each row.
@@ -72,7 +72,7 @@ class Candidates:
     xyxy: Floats
     score: Floats
     scale: Scale = "order"
-    calibration: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    calibration: Any = None
 
     def __len__(self) -> int:
         return len(self.score)
@@ -109,6 +109,10 @@ class Candidates:
 
     def vote_matrix(self) -> VoteMatrix | None:
         """The votes that the default method explains. With None, boxes vote for each other."""
+        return None
+
+    def rivals(self) -> "Candidates | None":
+        """The same detector's boxes of other classes, which a calibration weighs too."""
         return None
 
     @property

@@ -1,16 +1,25 @@
 """Any detector's boxes, from before its suppression, as a source."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from dpm.boxes import Floats
 from dpm.boxes.detections import Detections
 from dpm.io.images import load_image, read_header
-from dpm.sources.candidates import Candidates
+from dpm.sources.candidates import Candidates, Scale
 from dpm.sources.protocol import Scene, Source
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _RawCandidates(Candidates):
+    others: Candidates | None = None
+
+    def rivals(self) -> Candidates | None:
+        return self.others
 
 
 class RawBoxes(Source):
@@ -19,7 +28,7 @@ class RawBoxes(Source):
     Args:
         boxes_of: given an image as the user gave it, the boxes of all classes before suppression.
         labels: the classes to find. Each gets a scene.
-        calibration: what was fitted for this detector, if anything.
+        calibration: what `bridge.calibrate_boxes` fitted for this detector, or its file.
 
     Example:
         >>> raw = dpm.Detections([[0, 0, 9, 9], [1, 0, 9, 9]], [0.8, 0.9], "cat")
@@ -34,31 +43,34 @@ class RawBoxes(Source):
         self,
         boxes_of: Callable[[Any], Detections],
         labels: Sequence[str],
-        calibration: Mapping[str, NDArray[Any]] | None = None,
+        calibration: Any = None,
     ) -> None:
         self.boxes_of = boxes_of
-        self.labels = (labels,) if isinstance(labels, str) else tuple(labels)
-        self.calibration = calibration or {}
+        self.labels = (labels,) if isinstance(labels, str) else tuple(dict.fromkeys(labels))
+        self.calibration = calibration
 
     def scan(self, image: Any, *, keep_responses: bool = False) -> list[Scene]:
         """A scene for each of `labels`."""
         raw = self.boxes_of(image).ranked()
-        probable = bool(((raw.confidence >= 0) & (raw.confidence <= 1)).all())
-        threshold = 0.0 if probable else float(np.nextafter(raw.confidence[-1], -np.inf))
+        found = _RawCandidates(
+            label=raw.label.astype(str),
+            image_size=_size(image),
+            xyxy=raw.xyxy,
+            score=raw.confidence,
+            scale=scale_of(raw.confidence),
+            calibration=self.calibration,
+        )
+        least = 0 if found.scale == "probability" else np.nextafter(found.score[-1], -np.inf)
+        rows = {label: found.label == label for label in self.labels}
         return [
-            Scene(
-                Candidates(
-                    label=label,
-                    image_size=_size(image),
-                    xyxy=raw.xyxy[raw.label == label],
-                    score=raw.confidence[raw.label == label],
-                    scale="probability" if probable else "order",
-                    calibration=self.calibration,
-                ),
-                threshold,
-            )
-            for label in self.labels
+            Scene(replace(found[own], label=label, others=found[~own]), float(least))
+            for label, own in rows.items()
         ]
+
+
+def scale_of(scores: Floats) -> Scale:
+    """Scores that all lie from 0 to 1 count as probabilities."""
+    return "probability" if 0 <= scores.min(initial=0) <= scores.max(initial=0) <= 1 else "order"
 
 
 def _size(image: Any) -> tuple[int, int]:

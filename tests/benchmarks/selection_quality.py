@@ -18,7 +18,8 @@ import dpm
 from bridge.calibration.fitting import Example, fit
 from bridge.cli.terminal import table
 from bridge.methods.coverage.calibration import default_calibration
-from bridge.methods.coverage.evidence import KERNEL, candidate_graph, describe
+from bridge.methods.coverage.evidence import LOOSE, Voting, describe
+from bridge.methods.coverage.voters import Voters
 from dpm.boxes import area, iou
 from dpm.evaluation import Outcome
 from tests.benchmarks import surveys
@@ -52,10 +53,11 @@ def suppressed_evidence(scene):
     """For each overlap, the default method's evidence for the picks of NMS."""
     found = scene.candidates[:2000]
     found = found[area(found.xyxy) > 0]
-    graph = candidate_graph(found, scene.threshold, len(found), KERNEL._replace(same_iou=2))
+    voting, voters = Voting(scene.threshold), Voters.of(found)
+    graph = voting.graph(voters, LOOSE.kernel._replace(same_iou=2))
     picks = [dpm.nms(found.xyxy, found.score, each, limit=32) for each in LEARNED_OVERLAPS]
     scene = replace(scene, candidates=found)
-    return [with_own_boxes(scene, describe(found, scene.threshold, graph, each)) for each in picks]
+    return [with_own_boxes(scene, describe(found, voting, voters, graph, each)) for each in picks]
 
 
 PERSON_VIEWS = {method: partial(detections, method) for method in HARD + SOFT} | {
@@ -77,19 +79,18 @@ def predicted(calibration, evidence, dataset):
 
 def learn(model, evidence, datasets, **options):
     """The held-out AP on the first dataset, and the detections on the second."""
-    truths = (image.only(model.label) for image in datasets[0])
-    calibration, held_out = fit(
-        surveys.floor(model), list(map(Example, evidence[0], truths)), **options
-    )
+    examples, labels = list(map(Example, evidence[0], datasets[0])), {model.label: model.label}
+    calibration, held_out = fit(Voting(surveys.floor(model)), examples, labels, **options)
     ap = evaluate(datasets[0], held_out, model.label).ap
     return ap, predicted(calibration, evidence[1], datasets[1])
 
 
-def calibration_error(evaluation, least=0.0):
+def calibration_error(evaluations, least=0.0):
     """The expected calibration error in ten equal bins, of the confidences from `least` up."""
-    rows = (evaluation.outcome != Outcome.IGNORED) & (evaluation.confidence >= least)
-    confidence, right = evaluation.confidence[rows], evaluation.outcome[rows]
-    gaps = np.bincount((10 * confidence).astype(int), right - confidence)
+    confidence = np.concatenate([each.confidence for each in evaluations])
+    outcome = np.concatenate([each.outcome for each in evaluations])
+    rows = (outcome != Outcome.IGNORED) & (confidence >= least)
+    gaps = np.bincount((10 * confidence[rows]).astype(int), outcome[rows] - confidence[rows])
     return np.abs(gaps).sum() / max(rows.sum(), 1)
 
 
@@ -157,7 +158,7 @@ def person_table(models, datasets):
     print(f"\nThe {first_crowded.positives.sum()} people who overlap another person:\n")
     print(table(header, crowded_lines))
     print(f"\nCross-validated AP on the fitting images: {held_out:.3f}")
-    errors = calibration_error(first), calibration_error(first, 0.1)
+    errors = calibration_error([first]), calibration_error([first], 0.1)
     print("Calibration error: {:.3f}; among confidences from 0.1: {:.3f}".format(*errors))
 
 
@@ -200,7 +201,7 @@ def models_table(names, test):
         figures = right / max(right + wrong, 1), right / ours.positives.sum()
         lines.append([name, "yes" if model.calibration else "no", f"{base.ap:.3f}"])
         lines[-1] += [f"{ours.ap:.3f}", dpm.bootstrap_ap(ours, base)]
-        lines[-1] += [f"{calibration_error(ours):.3f}", *(f"{each:.2f}" for each in figures)]
+        lines[-1] += [f"{calibration_error([ours]):.3f}", *(f"{each:.2f}" for each in figures)]
     header = ["Model", "Calibrated", "NMS", "Coverage", "Lead (95%)", "Calibration error"]
     print(table([*header, "Precision", "Recall"], lines))
 

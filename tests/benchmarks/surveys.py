@@ -2,11 +2,11 @@
 
 import dpm
 from bridge.cli.terminal import progress
-from bridge.methods.coverage.evidence import gather
+from bridge.methods.coverage.evidence import Voting, gather
 
 
 def evidence(scene):
-    return gather(scene.candidates, scene.candidates.floor)
+    return gather(scene.candidates, Voting(scene.candidates.floor))
 
 
 def blank(model):

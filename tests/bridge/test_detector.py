@@ -9,6 +9,8 @@ from PIL import Image
 
 import bridge
 import dpm
+from bridge.cli.demo import sample_photo
+from bridge.methods import without_clutter
 from tests.dpm.random_models import noise, star_model
 
 IMAGE = noise(120, 150)
@@ -55,6 +57,13 @@ def test_min_confidence_cuts_the_list(method):
     every = detect(method=method, max_detections=6)
     found = detect(method=method, max_detections=6, min_confidence=every.confidence[2])
     np.testing.assert_array_equal(found.xyxy, every.xyxy[:3])
+
+
+@each_method
+def test_the_default_threshold_keeps_the_objects_and_no_clutter(method):
+    photo = np.tile(dpm.load_image(sample_photo())[::3, ::3], (1, 3, 1))
+    assert len(detect(photo, "person", method=method)) > 3
+    assert len(bridge.Detector("person", without_clutter(method)).detect(photo)) == 3
 
 
 def test_a_path_a_pillow_image_and_an_array_agree(tmp_path):

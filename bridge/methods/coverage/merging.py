@@ -1,85 +1,78 @@
-"""Picks and their boxes from nothing but the order of the scores."""
-
-from typing import Any
+"""Picks and their boxes from nothing but the boxes and the order of their scores."""
 
 import numpy as np
 
 import submod
-from bridge.graphs._overlaps import distinct_pairs
 from bridge.graphs.overlap import Kernel, OverlapGraph
-from dpm import Candidates, Detections, InputError
-from dpm.boxes import Floats, Ints, area, as_scored_boxes
+from bridge.methods.coverage.voters import Voters, distinct
+from dpm import Candidates, Detections
+from dpm.boxes import Floats
 
-_KERNEL = Kernel(inside=0.0, low=0.2, high=0.8, min_iou=0.2, same_iou=0.7)
-_CORE_IOU = 0.5  # boxes that overlap less are never averaged
-_MAX_COORDINATE = 1e100  # so that no area overflows
-_MIN_AREA = 1e-200
+_KERNEL = Kernel(inside=0.0, low=0.2, high=0.8, min_iou=0.2, same_iou=0.75)
+_POWER = 5
+_OVERLAP = 0.5  # boxes that overlap less are never averaged
 
-
-def merge(found: Candidates, overlap: float, fuse: bool, limit: int | None) -> Detections:
-    """A detection for each object, with its best box's score. The candidates are in any order."""
-    xyxy, scores = as_scored_boxes(found.xyxy, found.score)
-    if np.abs(xyxy).max() > _MAX_COORDINATE:
-        raise InputError(f"boxes holds a coordinate beyond {_MAX_COORDINATE:g}")
-    classes = classes_of(found.label, len(found))
-    order = np.lexsort((-scores, classes))
-    solid = area(xyxy)[order] > _MIN_AREA
-    flat, order = order[~solid], order[solid]
-    rows, gains, fused = _objects(xyxy[order], scores[order], classes[order], overlap, fuse)
-
-    # A box without area overlaps nothing, so it stands alone.
-    index = np.concatenate([order[rows], flat])
-    fused, gains = np.concatenate([fused, xyxy[flat]]), np.append(gains, np.zeros(len(flat)))
-    ranked = np.lexsort((index, -scores[index]))[:limit]
-    return found.detections(index[ranked], gain=gains[ranked], xyxy=fused[ranked])
+# A detector that regresses its boxes piles them more tightly than this, and a sliding window less.
+# Two tight piles that overlap by up to `_TIGHT_REACH` may well be two objects.
+TIGHT = 0.26
+_TIGHT_REACH = 0.7
 
 
-def classes_of(label: Any, count: int = 0) -> Ints:
-    """A number for each row's class, from an array of labels or one label for `count` rows."""
-    if isinstance(label, str):
-        return np.zeros(count, np.intp)
-    try:
-        return np.unique(label, return_inverse=True)[1]
-    except TypeError as error:
-        raise InputError(f"labels must be all numbers or all text: {error}") from error
+def merge(found: Candidates, overlap: float | None, fuse: bool, limit: int | None) -> Detections:
+    """A detection for each object, most confident first."""
+    voters = Voters.of(found)
+    kind, limited = voters.kind, _OVERLAP if overlap is None else overlap
+    core, margin = max(limited, _OVERLAP), _margins(voters)
+    graph = rank_graph(voters, margin, core)
+    tight = (graph.edges.spreads(kind, len(voters.sizes)) < TIGHT)[kind] & (overlap is None)
+    picks = submod.maximize(graph.function, len(graph.hypotheses), progress=False).indices
+
+    halves = voters.score / 2  # so that no difference overflows
+    worst = halves[voters.sizes.cumsum()[kind] - 1]
+    span = halves[voters.first] - worst
+    # Rank alone would let a crowd of near-zero scores drag a sure box.
+    say = ((halves - worst) / np.where(span > 0, span, 1) + 1e-3) * margin ** np.where(tight, 1, 3)
+    merged = graph.edges.merge(picks, core, np.where(tight, _TIGHT_REACH, core), say)
+    order = merged[0].argsort()
+    best, gains, boxes, shared = (each[order] for each in merged)
+    boxes = boxes if fuse else voters.xyxy[best]
+    # The more of a pick an earlier one shares, the nearer its score falls to its class's worst.
+    doubt = 1 - np.minimum((1 - shared) / (1 - core), 1) ** 3
+    confidence = voters.score[best] - 2 * (doubt * (halves[best] - worst[best]))
+
+    kept = shared < 1
+    if not tight.all():
+        # The boxes reported for two picks can lie closer than the picks did.
+        kept &= tight[best]
+        loose = np.flatnonzero(~tight[best])
+        kept[loose[distinct(boxes[loose], kind[best[loose]], limited)]] = True
+    index = np.concatenate([voters.rows[best[kept]], voters.flat])
+    boxes = np.concatenate([boxes[kept], found.xyxy[voters.flat]])
+    confidence = np.concatenate([confidence[kept], found.score[voters.flat]])
+    gains = np.concatenate([gains[kept], np.zeros(len(voters.flat))])
+    rows = np.lexsort((index, -confidence))[:limit]
+    return found.detections(
+        index[rows], confidence=confidence[rows], gain=gains[rows], xyxy=boxes[rows]
+    )
 
 
-def distinct(boxes: Floats, classes: Ints, overlap: float) -> Ints:
-    """The rows that no earlier one that is kept, of the same class, overlaps by more."""
-    order = classes.argsort(kind="stable")
-    kept = distinct_pairs(boxes[order], np.bincount(classes).cumsum(), overlap, overlap)[0]
-    return np.sort(order[kept])
+def spread(found: Candidates) -> float:
+    """How loosely the boxes of an object pile up: see `TIGHT`. It is 0 if none overlap."""
+    voters = Voters.of(found)
+    return rank_graph(voters).edges.spreads(0 * voters.kind, 1)[0]
 
 
-def _objects(
-    boxes: Floats, scores: Floats, classes: Ints, overlap: float, fuse: bool
-) -> tuple[Ints, Floats, Floats]:
-    """Each object's best row, gain and box, given boxes sorted by class and then best first."""
-    sizes = np.bincount(classes)
+def rank_graph(voters: Voters, margin: Floats | None = None, overlap: float = 0) -> OverlapGraph:
+    """The graph whose weights follow from the ranks. Boxes within `overlap` stay hypotheses."""
+    margin = _margins(voters) if margin is None else margin
     kernel = _KERNEL._replace(same_iou=max(_KERNEL.same_iou, overlap))
-    graph = OverlapGraph(boxes, _weights(scores, classes, sizes), kernel, sizes.cumsum())
-    picks = submod.maximize(graph.function, len(graph.hypotheses)).indices
-    standing = _standing(scores, classes, sizes)
-    best, gains, fused = graph.edges.merge(picks, max(overlap, _CORE_IOU), standing)
-    order = best.argsort()
-    best, gains = best[order], gains[order]
-    reported = fused[order] if fuse else boxes[best]
-    # The boxes reported for two picks can lie closer than the picks, or than `overlap` allows.
-    apart = distinct(reported, classes[best], overlap)
-    return best[apart], gains[apart], reported[apart]
+    return OverlapGraph(voters.xyxy, margin**_POWER, kernel, voters.sizes.cumsum())
 
 
-def _weights(scores: Floats, classes: Ints, sizes: Ints) -> Floats:
-    """The cube of what each score's margin would be if scores had an exponential tail."""
-    starts = np.ones(len(scores), bool)
-    starts[1:] = (scores[1:] != scores[:-1]) | (classes[1:] != classes[:-1])
-    first_of_tie = np.flatnonzero(starts)[starts.cumsum() - 1]
-    rank = first_of_tie - (sizes.cumsum() - sizes)[classes]
-    return np.log((sizes[classes] + 1) / (rank + 1)) ** 3
-
-
-def _standing(scores: Floats, classes: Ints, sizes: Ints) -> Floats:
-    """Where each score lies between its class's worst, at 0, and its best, at 1."""
-    ends, halves = sizes.cumsum()[classes], scores / 2  # so that no difference overflows
-    best, worst = halves[ends - sizes[classes]], halves[ends - 1]
-    return (halves - worst) / np.where(best > worst, best - worst, 1)
+def _margins(voters: Voters) -> Floats:
+    """What each score's margin would be if the scores of its class had an exponential tail."""
+    score, kind = voters.score, voters.kind
+    starts = np.ones(len(score), bool)
+    starts[1:] = (score[1:] != score[:-1]) | (kind[1:] != kind[:-1])
+    rank = np.flatnonzero(starts)[starts.cumsum() - 1] - voters.first
+    return np.log((voters.sizes[kind] + 1) / (rank + 1))

@@ -1,22 +1,22 @@
-"""The default method, and its short form for any detector's boxes."""
+"""The default method."""
 
 import math
 from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 import dpm
 import submod
 from bridge.methods.base import Method
 from bridge.methods.coverage.calibration import Calibration
-from bridge.methods.coverage.evidence import gather, usual_picks
-from bridge.methods.coverage.merging import classes_of, distinct, merge
-from dpm.arguments import check_count
-from dpm.boxes import as_scored_boxes
+from bridge.methods.coverage.evidence import gather
+from bridge.methods.coverage.merging import merge, rank_graph
+from bridge.methods.coverage.storage import calibration_of
+from bridge.methods.coverage.voters import Voters, classes_of, distinct
+from dpm.boxes import Floats, Ints, iou
 
-_OVERLAP = 0.5
+_LIKELY = 0.35
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,7 @@ class Coverage(Method):
     voters of its own they are gains, and for other boxes they are the best box's score.
 
     Attributes:
-        overlap: no two detections have a greater IoU. By default 0.5 for boxes whose scores are
-            all that is known of them, and otherwise no limit.
+        overlap: no two detections have a greater IoU. By default the votes decide.
         fuse: report the weighted mean of an object's boxes instead of one of them.
     """
 
@@ -45,18 +44,18 @@ class Coverage(Method):
         found = scene.candidates
         if not len(found):
             return found.detections([])
-        if calibration := Calibration.of(found):
-            picks = self._calibrated(scene, calibration, limit)
+        if calibration := calibration_of(found):
+            picks = _calibrated(found, calibration, limit)
         elif votes := found.vote_matrix():
             picks = _explaining(found, votes)
         else:
-            return merge(
-                found, _OVERLAP if self.overlap is None else self.overlap, self.fuse, limit
-            )
+            return merge(found, self.overlap, self.fuse, limit)
         if not self.fuse:
             picks = replace(picks, xyxy=found.xyxy[picks.index])
         if self.overlap is not None:
-            picks = picks[distinct(picks.xyxy, classes_of(picks.label), self.overlap)]
+            picks = picks[
+                distinct(picks.xyxy, classes_of(picks.label, len(picks))[1], self.overlap)
+            ]
         return picks if limit is None or limit >= len(picks) else picks[:limit]
 
     def gives_probabilities(self, scene: dpm.Scene) -> bool:
@@ -66,83 +65,66 @@ class Coverage(Method):
     def min_confidence(self, scene: dpm.Scene) -> float:
         found = scene.candidates
         if found.calibration or found.scale == "probability":
-            return 0.35
+            return _LIKELY
         if found.scale == "margin":
             return 0.2  # the default calibration was fitted on release 3, and underrates others
         votes = found.vote_matrix()
         return votes.cost if votes else -math.inf
 
-    def _calibrated(
-        self, scene: dpm.Scene, calibration: Calibration, limit: int | None
-    ) -> dpm.Detections:
-        found = scene.candidates
-        least, crowding = min(limit or 0, len(found)), 1
-        while True:
-            evidence = gather(found, calibration.floor, least, crowding)
-            boxes, probability = calibration.predict(evidence, found.image_size)
-            objects = int((probability >= self.min_confidence(scene)).sum())
-            # If most picks are objects, there may be more objects than picks.
-            if 2 * objects <= crowding * usual_picks(found):
-                break
-            crowding *= 2
-        best = (-probability).argsort(kind="stable")
-        return found.detections(
-            evidence.index[best],
-            confidence=probability[best],
-            gain=evidence.gain[best],
-            xyxy=boxes[best],
+
+def _calibrated(
+    found: dpm.Candidates, calibration: Calibration, limit: int | None
+) -> dpm.Detections:
+    """Greedy picks on overlap votes, each with its learned box and probability."""
+    everything, voting = found, calibration.voting
+    if rivals := found.rivals():
+        everything = replace(
+            found,
+            label=np.concatenate([np.full(len(found), found.label), rivals.label]),
+            xyxy=np.concatenate([found.xyxy, rivals.xyxy]),
+            score=np.concatenate([found.score, rivals.score]),
         )
+    if voting.from_probabilities and found.scale != "probability":
+        raise dpm.InputError("the calibration was fitted on scores from 0 to 1, and these are not")
+    least, crowding = min(limit or 0, len(found)), 1
+    while True:
+        evidence = gather(everything, voting, least, crowding)
+        boxes, probability = calibration.predict(evidence, found.image_size)
+        # If most picks are objects, there may be more objects than picks.
+        if 2 * np.count_nonzero(probability >= _LIKELY) <= crowding * voting.usual_picks(found):
+            break
+        crowding *= 2
+    best = (-probability).argsort(kind="stable")
+    best = best[evidence.index[best] < len(found)]
+    return found.detections(
+        evidence.index[best],
+        confidence=probability[best],
+        gain=evidence.gain[best],
+        xyxy=boxes[best],
+    )
+
+
+def _function(votes: dpm.VoteMatrix) -> submod.FacilityLocation:
+    shape = len(votes.indptr) - 1, len(votes.xyxy)
+    return submod.FacilityLocation(submod.CSR(votes.indptr, votes.voter, votes.weight, shape))
 
 
 def _explaining(found: dpm.Candidates, votes: dpm.VoteMatrix) -> dpm.Detections:
     """Greedy picks on a source's own votes, down to a hundredth of a detection's cost."""
-    shape = len(found), len(votes.xyxy)
-    function = submod.FacilityLocation(submod.CSR(votes.indptr, votes.voter, votes.weight, shape))
-    picks = submod.maximize(function, len(found), min_gain=votes.cost / 100)
+    picks = submod.maximize(_function(votes), len(found), min_gain=votes.cost / 100)
     return found.detections(picks.indices, confidence=picks.gains, gain=picks.gains)
 
 
-def suppress(
-    boxes: ArrayLike,
-    scores: ArrayLike,
-    labels: ArrayLike | None = None,
-    *,
-    overlap: float | None = None,
-    fuse: bool = True,
-    max_detections: int | None = None,
-) -> dpm.Detections:
-    """One box for each object, most confident first: a replacement for non-maximum suppression.
-
-    This is `Coverage` on any detector's boxes. Boxes vote for the boxes that they overlap, and
-    greedy facility location picks those that explain the votes. Probabilities and logits both
-    work. Among equal scores the earlier box counts as the better. Weaker boxes never displace a
-    better one, however many they are.
-
-    Args:
-        boxes: `(n, 4)`, as `x1 y1 x2 y2`.
-        scores: one for each box; higher is better.
-        labels: a class for each box, as numbers or text. Classes do not affect each other.
-        overlap: boxes whose IoU is above this are of the same object. By default 0.5.
-        fuse: report the weighted mean of an object's boxes instead of the best of them.
-        max_detections: the most to return, over all classes.
-
-    Returns:
-        Detections whose `index` is the row of each object's best box, and whose `confidence` is
-        that box's score. No two of one class have an IoU above `overlap`.
-
-    Raises:
-        InputError: if a box is out of order, a number is not finite, or the lengths differ.
-
-    Example:
-        >>> boxes = [[0, 0, 10, 10], [1, 0, 11, 10], [50, 0, 60, 10]]
-        >>> suppress(boxes, [0.8, 0.9, 0.3]).index.tolist()
-        [1, 2]
-    """
-    xyxy, values = as_scored_boxes(boxes, scores)
-    if max_detections is not None:
-        check_count(max_detections, "max_detections", 0)
-    names = "" if labels is None else np.asarray(labels)
-    if labels is not None and np.shape(names) != values.shape:
-        raise dpm.InputError(f"there are {len(xyxy)} boxes, but labels has shape {np.shape(names)}")
-    found = dpm.Candidates(label=names, image_size=(0, 0), xyxy=xyxy, score=values)
-    return Coverage(overlap, fuse).select(dpm.Scene(found, -math.inf), max_detections)
+def explained_votes(found: dpm.Candidates, picks: Ints) -> tuple[Floats, Floats]:
+    """Where the voters lie, and for each pick the votes of those that prefer it to the others."""
+    calibration = calibration_of(found)
+    if calibration or not (matrix := found.vote_matrix()):
+        voters = Voters.of(found)
+        graph = calibration.voting.graph(voters) if calibration else rank_graph(voters)
+        # A merged detection is named after its best box, which need not be a hypothesis.
+        rows = iou(found.xyxy[picks], voters.xyxy[graph.hypotheses]).argmax(axis=1)
+        xyxy, function = voters.xyxy, graph.function
+    else:
+        xyxy, rows, function = matrix.xyxy, picks, _function(matrix)
+    votes = function.matrix.to_scipy()[rows].toarray()
+    return xyxy, votes * (votes == votes.max(axis=0, initial=0))

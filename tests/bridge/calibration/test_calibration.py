@@ -54,7 +54,7 @@ def test_folds_are_scored_by_their_stand_ins(rings, calibrated):
     folds = [(ring_model(), rings[:25]), (ring_model(), rings[25:])]
     model = bridge.calibrate(blind, rings, folds=folds, workers=1)
     np.testing.assert_equal(model.calibration, calibrated.calibration)
-    with pytest.raises(dpm.InputError, match="the model finds 0 of the objects"):
+    with pytest.raises(dpm.InputError, match="the detector finds 0 of the objects"):
         bridge.calibrate(blind, rings[:12])
     with pytest.raises(dpm.InputError, match="stand-in"):
         bridge.calibrate(blind, rings, folds=[(star_model(), rings)])
@@ -96,7 +96,7 @@ def test_hidden_units_learn_what_a_line_cannot():
     x, fold = random.normal(size=(6000, 3)).astype(np.float32), np.arange(6000) % 3
     truth = expit(3 * np.abs(x[:, 0]) - 3)
     prior = Perceptron.linear(np.zeros((3, 1)), [0])
-    fitted = fit_log_odds(x, fold, random.random(6000) < truth, prior)
+    fitted = fit_log_odds(x, fold, 1.0 * (random.random(6000) < truth), prior)
     assert np.abs(expit(fitted.network(x)[:, 0]) - truth).mean() < 0.05
 
 
@@ -114,7 +114,7 @@ def test_the_command(rings, tmp_path, monkeypatch):
     assert "its labels are: ring" in run(*command, "new.npz").stderr
     assert "will not overwrite an input" in run(*command, "hoop.npz", "--label", "ring").stderr
     assert "12 objects in 12 images" in run(*command, "new.npz", "--label", "ring").stdout
-    assert dpm.load_model("new.npz").calibration["version"] == 1
+    assert dpm.load_model("new.npz").calibration["version"] == 2
 
 
 def test_a_published_model_beats_its_nms_on_other_images(data):

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import bridge
 import dpm
-from bridge.figures import plot_gains
+from bridge.figures import plot_gains, plot_votes
 from bridge.methods.passive import Window
 from dpm.figures import plot_model, plot_responses
 from dpm.figures.model import glyphs
@@ -44,6 +45,17 @@ def test_an_image_with_the_greedy_detector():
     result = run("show", "noise.png", "--model", "star.npz", "--method", "greedy", "--picks", 1)
     assert result.exit_code == 0
     assert pictures() == {"model", "responses", "votes", "gains", "discounts"}
+
+
+@pytest.mark.parametrize("name", ["coverage", "window", "greedy"])
+def test_captions_count_what_is_drawn_of_the_methods_own_detections(name):
+    image, method = noise(120, 150), bridge.METHODS[name]
+    (scene,) = dpm.Scanner(star_model(threshold=0.3)).scan(image, keep_responses=True)
+    panels = plot_votes(image, scene, method, 2).axes
+    for above, below, box in zip(panels, panels[2:], method.select(scene, 2).xyxy, strict=False):
+        assert above.collections[1].get_paths()[0].vertices[[0, 2]].ravel() == pytest.approx(box)
+        count = int(below.get_title().split()[1].replace(",", ""))
+        assert 0 < min(count, 80) == len(below.collections[0].get_paths())
 
 
 def test_an_image_without_detections_says_so():

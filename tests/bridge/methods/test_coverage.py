@@ -9,7 +9,8 @@ from hypothesis import given, settings
 import bridge
 import dpm
 import submod
-from bridge.methods.coverage.evidence import KERNEL, candidate_graph, gather
+from bridge.methods.coverage.evidence import LOOSE, Voting, gather
+from bridge.methods.coverage.voters import Voters
 from dpm.boxes import area, intersection, iou
 from tests.bridge.cli.rings import ring_box, ring_model, ring_photo
 from tests.dpm.random_models import models, noise, star_model
@@ -26,14 +27,14 @@ def defined_votes(scene, graph):
     weights = (0.03 * np.logaddexp(0, (scene.candidates.score - scene.threshold) / 0.03)) ** 1.5
     overlap = iou(boxes, boxes)
     mixed = 0.7 * overlap + 0.3 * intersection(boxes, boxes) / np.maximum(area(boxes), 1e-9)
-    kernel = np.clip((mixed - 0.1) / 0.65, 0, 1) * (overlap > KERNEL.min_iou)
+    kernel = np.clip((mixed - 0.1) / 0.65, 0, 1) * (overlap > LOOSE.kernel.min_iou)
     return (np.minimum.outer(weights, weights) * kernel)[graph.hypotheses]
 
 
 def test_picks_gains_and_boxes_follow_their_definitions(scene):
     found = scene.candidates
-    graph = candidate_graph(found, scene.threshold, len(found))
-    votes, evidence = defined_votes(scene, graph), gather(found, scene.threshold)
+    graph = Voting(scene.threshold).graph(Voters.of(found))
+    votes, evidence = defined_votes(scene, graph), gather(found, Voting(scene.threshold))
     assert 10 < len(evidence.index) < len(votes) < len(found)
     level = np.zeros(len(found))
     for at, index in enumerate(evidence.index):
@@ -50,7 +51,7 @@ def test_picks_gains_and_boxes_follow_their_definitions(scene):
 
 
 def test_the_objective_is_monotone_and_submodular(scene):
-    function = candidate_graph(scene.candidates, scene.threshold, 40).function
+    function = Voting(scene.threshold).graph(Voters.of(scene.candidates, 40)).function
     assert submod.check_monotone(function)
     assert submod.check_submodular(function)
 
@@ -59,7 +60,7 @@ def test_the_objective_is_monotone_and_submodular(scene):
 @given(models())
 def test_any_model_gives_probabilities_and_boxes_in_the_image(model):
     (scene,) = dpm.Scanner(model, threshold=-0.5).scan(noise(40, 56))
-    evidence = gather(scene.candidates, model.threshold)
+    evidence = gather(scene.candidates, Voting(model.threshold))
     assert evidence.features.shape[1] == len(set(evidence.names))
     assert np.isfinite(evidence.features).all()
     found = bridge.Coverage().select(scene, None)

@@ -154,3 +154,50 @@ def test_a_box_that_overlaps_no_better_one_is_kept(seed):
     _, boxes, _ = piles(jitter=0.14, seed=seed)
     unrivalled = np.flatnonzero(~np.tril(iou(boxes, boxes), -1).any(axis=1))
     assert set(unrivalled) <= set(bridge.suppress(boxes, -np.arange(len(boxes))).index)
+
+
+def test_two_tight_piles_are_two_objects_even_at_an_iou_of_0_6():
+    random = np.random.default_rng(0)
+    truth = np.array([[0.0, 0, 100, 200], [25, 0, 125, 200]])
+    boxes = truth.repeat(5, axis=0) + random.normal(0, 1, (10, 4))
+    scores = np.linspace(0.9, 0.1, 10)
+    kept = bridge.suppress(boxes, scores)
+    assert (iou(kept.xyxy, truth).diagonal() > 0.9).tolist() == [True, True]
+    assert kept.confidence[0] == 0.9
+    assert 0.1 < kept.confidence[1] < kept.score[1] == scores[5]
+    assert len(bridge.suppress(boxes, scores, overlap=0.5)) == 1
+    assert len(bridge.suppress(boxes[:6], scores[:6])) == 1
+
+
+def test_a_score_for_each_class():
+    boxes, scores = [[0, 0, 9, 9], [1, 0, 9, 9], [50, 0, 60, 9]], [[0.8, 0.1], [0.9, 0], [0, 0.3]]
+    kept = bridge.suppress(boxes, scores)
+    assert (kept.index.tolist(), kept.label.tolist()) == ([1, 2, 0], [0, 1, 1])
+    kept = bridge.suppress(boxes, scores, names={0: "cat", 1: "dog"}, min_score=0.2)
+    assert (kept.index.tolist(), kept.label.tolist()) == ([1, 2], ["cat", "dog"])
+    assert len(bridge.suppress(np.empty((0, 4)), np.empty((0, 80)), names=range(80))) == 0
+    with pytest.raises(dpm.InputError, match="no name for the labels 1"):
+        bridge.suppress(boxes, scores, names=["cat"])
+
+
+def test_tensors_with_gradients_or_half_precision(neural):
+    import torch
+
+    boxes = torch.tensor([[0.0, 0, 8, 8], [1, 0, 8, 8]], requires_grad=True)
+    scores, labels = torch.tensor([0.5, 0.75], dtype=torch.bfloat16), torch.tensor([1.0, 1.0])
+    kept = bridge.suppress(boxes, scores, labels, names=["cat", "dog"])
+    assert (kept.confidence.tolist(), kept.label.tolist()) == ([0.75], ["dog"])
+
+
+def test_objects_that_tiles_cut_come_out_whole():
+    corners = np.array([[x, y] for x in (0, 160, 320) for y in (0, 160)], float)
+    truth = np.array(
+        [[10.0, 10, 60, 60], [170, 20, 260, 90], [60, 120, 450, 300], [100, 5, 199, 15]]
+    )
+    tiles = np.hstack([corners, corners + 200]).repeat(len(truth), axis=0)
+    seen = np.tile(truth, (6, 1)).clip(tiles[:, [0, 1, 0, 1]], tiles[:, [2, 3, 2, 3]])
+    seen, tiles = seen[dpm.boxes.area(seen) > 0], tiles[dpm.boxes.area(seen) > 0]
+    scores = np.random.default_rng(0).uniform(0.5, 1, len(seen))
+    assert len(bridge.suppress(seen, scores)) > 8
+    kept = bridge.suppress(seen, scores, tiles=tiles)
+    np.testing.assert_allclose(sorted(kept.xyxy.tolist()), sorted(truth.tolist()))

@@ -1,0 +1,59 @@
+"""Make the bundled `person`: train it, make it quick to score, and calibrate it for that."""
+
+import argparse
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import bridge
+import dpm
+
+INTERVAL = 3
+DIRECTIONS = 15  # with the flag for cells outside the image, half of the 32 channels
+BETWEEN_LEVELS = 2 ** (-0.5 / INTERVAL)
+
+
+def quick(model):
+    """The model on a sparse pyramid, with filters that span only half of the channels."""
+    cells = np.concatenate(model.filters, axis=None, dtype=float).reshape(-1, 32)
+    kept = np.linalg.svd(cells[:, :31], full_matrices=False).Vh[:DIRECTIONS]
+    onto = np.eye(32)
+    onto[:31, :31] = kept.T @ kept
+    return replace(model, filters=[each @ onto for each in model.filters], interval=INTERVAL)
+
+
+def shrunk(image, folder):
+    """A copy whose objects lie between the levels that the image's own do."""
+    size = tuple(round(side * BETWEEN_LEVELS) for side in image.size)
+    path = Path(folder, image.path.stem + ".ppm")
+    Image.fromarray(dpm.load_image(image.path)).resize(size, Image.Resampling.BOX).save(path)
+    scale = np.tile(np.divide(size, image.size), 2)
+    return replace(image, path=path, size=size, xyxy=image.xyxy * scale)
+
+
+def bundle(model, folds, dataset):
+    with tempfile.TemporaryDirectory() as folder:
+        folds = [
+            (quick(stand_in), [x for each in images for x in (each, shrunk(each, folder))])
+            for stand_in, images in folds
+        ]
+        model = bridge.calibrate(quick(model), dataset, folds=folds)
+    return replace(
+        model, provenance={**model.provenance, "dataset": "VOC2007", "split": "trainval"}
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dataset", type=Path, help="a VOC2007 folder with all of trainval")
+    parser.add_argument("out", type=Path)
+    arguments = parser.parse_args()
+    dataset = dpm.load_dataset(arguments.dataset, "trainval")
+    dpm.save_model(bundle(*dpm.train(dataset, "person", report=print), dataset), arguments.out)
+
+
+if __name__ == "__main__":
+    main()
