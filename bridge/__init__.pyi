@@ -4,6 +4,7 @@ from .detector import Detector
 from .methods import METHODS, Method
 from .methods.coverage import Calibration, Coverage, load_calibration, save_calibration, suppress
 from .methods.nms import NMS, SoftNMS
+from .review.start import teach
 
 __all__ = [
     "METHODS",
@@ -18,4 +19,5 @@ __all__ = [
     "load_calibration",
     "save_calibration",
     "suppress",
+    "teach",
 ]

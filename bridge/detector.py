@@ -61,6 +61,6 @@ class Detector(Pipeline):
             log: a file that every answer is appended to. If it exists, the review resumes.
             lazy: False computes every gain at every step. The questions are the same.
         """
-        from bridge.review.scoring import start_review
+        from bridge.review.start import start_review
 
         return start_review(self, images, policy, budget=budget, quota=quota, log=log, lazy=lazy)

@@ -1,5 +1,6 @@
-"""Active detection: find the objects with few yes/no questions (chapter 5 of the thesis)."""
+"""Labelling by yes/no questions (chapter 5 of the thesis), and models that learn from it."""
 
+from bridge.review.marks import Box, Proposal
 from bridge.review.policies import (
     DEFAULT_POLICY,
     POLICIES,
@@ -9,18 +10,23 @@ from bridge.review.policies import (
     ThesisDetector,
     VoteCoverage,
 )
-from bridge.review.session import Answer, Progress, Proposal, Review
+from bridge.review.session import Answer, Progress, Review
+from bridge.review.start import teach
+from bridge.review.teacher import Quality
 
 __all__ = [
     "DEFAULT_POLICY",
     "POLICIES",
     "Answer",
+    "Box",
     "Learning",
     "Policy",
     "Progress",
     "Proposal",
+    "Quality",
     "Ranked",
     "Review",
     "ThesisDetector",
     "VoteCoverage",
+    "teach",
 ]

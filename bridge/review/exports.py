@@ -1,34 +1,169 @@
-"""Exports that never replace an earlier one."""
+"""Exports from which no trainer can learn an unmarked object as background."""
 
+import shutil
+from collections.abc import Iterable, Sequence
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import dpm
+from bridge.review.marks import Marks
+from bridge.review.photos import Photos
+from dpm.arguments import look_up
+from dpm.datasets import DATASET_FORMATS
+from dpm.errors import some, warn
 from dpm.io.folders import SKIP_MARKER
 
+_VALIDATION = 0.2
+_DRAFT = ".incomplete"
+_README = """\
+The train and val splits hold only photos that were marked as finished.
 
-def write_export(dataset: dpm.Dataset, folder: Path, format: str) -> None:
-    """Write a review's dataset into a new folder."""
-    if not any(len(image.xyxy) for image in dataset):
-        raise dpm.InputError("no box has been accepted, so there is nothing to export")
-    dpm.write_dataset(dataset, folder, format)
-    (folder / SKIP_MARKER).touch()  # so that its copies never join a review of a folder above
+unfinished/ holds photos with boxes that were not. They may show objects without a box, which a
+trainer would learn as background. Finish them in dpm review, or in another tool, before training.
+"""
 
 
-def export_into(out: Path, dataset: dpm.Dataset, format: str, unmarked: float) -> str:
-    """Write `out/coco`, or `out/coco-2` if that exists, and so on. Return what to tell the user."""
-    folders = (out / (format if number == 1 else f"{format}-{number}") for number in count(1))
-    folder = next(folder for folder in folders if not folder.exists())
-    write_export(dataset, folder, format)
-    boxes = [len(image.xyxy) for image in dataset]
-    empty = boxes.count(0)
-    message = (
-        f"Wrote {folder.absolute()} (boxes: {sum(boxes)}, images with boxes: {len(boxes) - empty}, "
-        f"background images: {empty})"
-    )
-    if round(unmarked):
-        message += (
-            f". Further questions would mark about {round(unmarked)} more in these images; "
-            "training takes unmarked objects for background."
+class Export(NamedTuple):
+    """What an export holds.
+
+    Attributes:
+        train: Finished photos, with or without boxes.
+        val: About a fifth of the finished photos, chosen by their content.
+        unfinished: The other photos that have boxes.
+        lost: Why a marked photo is in none of these.
+    """
+
+    train: dpm.Dataset
+    val: dpm.Dataset
+    unfinished: dpm.Dataset
+    lost: list[str]
+
+    @classmethod
+    def of(cls, photos: Photos, marks: Marks, labels: Sequence[str]) -> "Export":
+        paths, ranks, unfinished, lost = photos.paths, {}, [], []
+        for index in sorted(marks.photos, key=paths.__getitem__):
+            finished = marks[index].finished.issuperset(labels)
+            try:
+                if finished:
+                    ranks[index] = int(str(photos.fingerprint(index).file)[:8], 16) / 16**8
+                elif marks[index].boxes:
+                    photos.check(index)
+                    unfinished.append(index)
+            except dpm.InputError as error:
+                lost.append(str(error))
+        # Each split gets a photo with boxes, if there are two.
+        boxed = sorted({rank for index, rank in ranks.items() if marks[index].boxes})
+        val = {rank for rank in ranks.values() if rank < _VALIDATION} | {*boxed[:1]}
+        val = val - {boxed[-1]} if len(boxed) > 1 else set()
+        numbers = {index: n for n, index in enumerate([*ranks, *unfinished], 1)}
+
+        def dataset(indices: Iterable[int]) -> dpm.Dataset:
+            images = (
+                dpm.AnnotatedImage.of(
+                    paths[i],
+                    numbers[i],
+                    photos.size(i),
+                    [dpm.Annotation(*b) for b in marks[i].boxes],
+                )
+                for i in indices
+            )
+            return dpm.Dataset(images, {label: n for n, label in enumerate(labels, 1)})
+
+        return cls(
+            dataset(index for index, rank in ranks.items() if rank not in val),
+            dataset(index for index, rank in ranks.items() if rank in val),
+            dataset(unfinished),
+            lost,
         )
-    return message
+
+    def finished(self) -> dpm.Dataset:
+        """Both splits together, in the order of their paths."""
+        images = sorted([*self.train, *self.val], key=lambda image: image.path)
+        return dpm.Dataset(images, self.train.label_ids)
+
+    def write(self, folder: Path, format: str) -> None:
+        """Fill a new or empty folder, which appears whole or not at all."""
+        look_up(dict.fromkeys(DATASET_FORMATS), format, "dataset format")
+        if not (_boxes(self.finished()) or self.unfinished):
+            raise dpm.InputError("no box has been accepted, so there is nothing to export")
+        target = folder.resolve()
+        if target.exists() and (target.is_file() or any(target.iterdir())):
+            raise dpm.InputError(f"{folder}: already exists; a dataset goes into a new folder")
+        draft = target.with_name(target.name + _DRAFT)
+        _remove_draft(draft)
+        draft.mkdir(parents=True)
+        try:
+            (draft / SKIP_MARKER).touch()  # so that the copies never join a review of a parent
+            content = draft / "export" / format
+            splits = {name: getattr(self, name) for name in ("train", "val") if getattr(self, name)}
+            if splits:
+                dpm.write_dataset(splits, content, format)
+            if self.unfinished:
+                # Two levels down, where no reader of the export looks for a split.
+                dpm.write_dataset(self.unfinished, content / "unfinished" / format, format)
+                (content / "unfinished" / "README.md").write_text(_README)
+            (content / SKIP_MARKER).touch()
+            content.replace(target)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+    def warn(self) -> None:
+        """Say what is missing from the splits."""
+        if self.lost:
+            warn(f"left out of the export: {some(self.lost)}")
+        if self.unfinished and not self.train:
+            warn("no photo is finished, so the export has nothing to train on; see Review.finish")
+
+    def summary(self, folder: Path) -> str:
+        """What to tell the user once it is written."""
+        finished = self.finished()
+        background = sum(not len(image.xyxy) for image in finished)
+        lines = [
+            f"Wrote {folder.absolute()}",
+            f"Finished photos: {len(self.train):,} for training and {len(self.val):,} for "
+            f"validation (boxes: {_boxes(finished):,}, background photos: {background:,})",
+        ]
+        if self.unfinished:
+            lines.append(
+                f"Unfinished photos: {len(self.unfinished):,} (boxes: {_boxes(self.unfinished):,})"
+                ", kept apart in unfinished/. Finish them on the page to train on them."
+            )
+        return "\n".join(lines + [f"Left out: {some(self.lost)}"] * bool(self.lost))
+
+
+def free_folder(out: Path, format: str) -> Path:
+    """`out/coco`, or `out/coco-2` if that exists, and so on."""
+    folders = (out / (format if number == 1 else f"{format}-{number}") for number in count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+def remove_drafts(out: Path) -> None:
+    """Clear away what killed exports have left in a review's folder."""
+    for draft in out.glob(f"*{_DRAFT}"):
+        _remove_draft(draft)
+
+
+def save_models(models: dpm.Model | list[dpm.Model], out: Path) -> str:
+    """Write `out/LABEL.npz` for each model. Return what to tell the user."""
+    paths: list[Path] = []
+    for model in models if isinstance(models, list) else [models]:
+        names = (file_name(model.label) + "-" * repeat for repeat in count())
+        taken = {path.stem.casefold() for path in paths}
+        paths.append(out / f"{next(name for name in names if name.casefold() not in taken)}.npz")
+        dpm.save_model(model, paths[-1])
+    return "\n".join(f"Wrote {path.absolute()}" for path in paths)
+
+
+def file_name(label: str) -> str:
+    """A label as part of a file's name."""
+    return "".join(c if c.isalnum() else "-" for c in label)[:60]
+
+
+def _remove_draft(draft: Path) -> None:
+    if (draft / SKIP_MARKER).exists():
+        shutil.rmtree(draft)
+
+
+def _boxes(dataset: dpm.Dataset) -> int:
+    return sum(len(image.xyxy) for image in dataset)

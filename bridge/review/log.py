@@ -1,50 +1,70 @@
-"""The answers on disk: a header line, then one JSON line for each answer or undo."""
+"""A review on disk: a header, then a JSON line for each photo, step, undo and redo."""
 
-import hashlib
 import json
 import os
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from filelock import FileLock, Timeout
 
+from bridge.review.marks import KINDS, VERDICTS, Box, Change, Step
+from bridge.review.photos import Fingerprint, Photos
 from dpm.errors import InputError
 from dpm.io.documents import read_text, reading
-from dpm.io.fields import corners
+from dpm.io.fields import corners, finite_number
 from dpm.io.files import StrPath, atomic_write
-from dpm.io.images import read_header
 
 FORMAT = "dpm-review"
-VERSION = 1
-VERDICTS = {"yes": True, "no": False, "skip": None}
-_LONGEST_LINE = 1 << 16
+VERSION = 2
+
+Record = dict[str, Any]
 
 
-class Entry(NamedTuple):
-    """One answer. `size` is (width, height), `accepted` None for a skip, `digest` the file's."""
+@dataclass
+class History:
+    """The steps that stand and those that can be redone, by number, the next to move last."""
 
-    path: Path
-    size: tuple[int, int]
-    xyxy: tuple[float, ...]
-    accepted: bool | None
-    digest: str | None = None
+    steps: dict[int, Step] = field(default_factory=dict)
+    undone: dict[int, Step] = field(default_factory=dict)
+    last: int = 0
+
+    def do(self, number: int, step: Step) -> None:
+        self.steps[number], self.undone, self.last = step, {}, max(number, self.last)
+
+    def undo(self, number: int) -> None:
+        if number in self.steps:
+            self.undone[number] = self.steps.pop(number)
+
+    def redo(self, number: int) -> None:
+        if number in self.undone:
+            self.steps[number] = self.undone.pop(number)
 
 
-class AnswerLog:
-    """An append-only log, held by one review at a time.
+class Log:
+    """An append-only log, held by one review at a time. Each write returns once it is on disk.
 
-    Images are named relative to the log, so the two can be moved together.
+    The file knows a photo by a number; the review knows it by its index in `photos`.
+
+    Args:
+        labels: Those that the review is about. With none, those that the log was last about.
 
     Attributes:
-        entries: the answers that stood when the log was opened, oldest first.
+        labels: Those given, and the log's others that have boxes.
+        history: The steps about the photos that are here.
+        absent: The photos that have marks, but are gone or changed.
     """
 
-    def __init__(self, path: StrPath, label: str) -> None:
-        self.path = Path(path)
-        self._file = self.path.absolute()
+    def __init__(self, path: StrPath, photos: Photos, labels: Sequence[str]) -> None:
+        self.path, self._file, self._photos = Path(path), Path(path).absolute(), photos
         self._folder = self.path.parent.resolve()
+        self._folders = {image.parent for image in photos.paths}
+        self._known: dict[int, Fingerprint] = {}
+        self._numbers: dict[int, int] = {}
+        self.labels: list[str] = []
+        self.history = History()
         with reading(self.path):
             self._folder.mkdir(parents=True, exist_ok=True)
             self._lock = FileLock(self._folder / f".{self.path.name}.lock", thread_local=False)
@@ -53,112 +73,205 @@ class AnswerLog:
             except Timeout:
                 raise InputError("another review is using this log") from None
         try:
-            self.entries = self._load(label)
+            self._open(labels)
         except BaseException:
             self.close()
             raise
 
-    def entries_about(self, images: Collection[Path]) -> list[Entry]:
-        """The entries about those of the `located` images that can be read, and are unchanged."""
-        answered = {entry.path for entry in self.entries if entry.path in images}
-        if self.entries and not answered:
-            raise InputError(
-                f"{self.path}: its answers are about other images; keep this review's elsewhere"
-            )
-        known = {}
-        for image in answered:
-            with suppress(InputError):  # scoring reports it as unreadable
-                size = read_header(image).size
-                known[image] = (size, digest_of(image)), (size, None)
-        return [e for e in self.entries if (e.size, e.digest) in known.get(e.path, ())]
+    def write_step(self, number: int, step: Step) -> None:
+        indices = dict.fromkeys(change.image for change in step)
+        # One photo can be decoded while its user waits; a whole dataset cannot.
+        now = {i: self._photos.fingerprint(i, pixels=len(indices) == 1) for i in indices}
+        new = [index for index in indices if index not in self._numbers]
+        first = max(self._known, default=0) + 1
+        numbers = self._numbers | {index: first + n for n, index in enumerate(new)}
+        news = {numbers[i]: now[i] for i in indices if self._known.get(numbers[i]) != now[i]}
+        changes = [_encode(change, numbers[change.image]) for change in step]
+        self.write(*self._declarations(news), {"step": number, "changes": changes})
+        self._numbers = numbers
+        self._known |= news
 
-    def append(self, entry: Entry) -> None:
-        """Return once the answer is on disk."""
-        self._write(entry, next(w for w, verdict in VERDICTS.items() if verdict is entry.accepted))
-
-    def withdraw(self, entry: Entry) -> None:
-        """Take an answer back."""
-        self._write(entry, "undo")
+    def write(self, *records: Record) -> None:
+        with self._file.open("r+b", buffering=0) as file, _all_or_nothing(file):
+            unwritten = memoryview(b"".join(map(_line, records)))
+            while unwritten:
+                unwritten = unwritten[file.write(unwritten) :]
+            os.fsync(file.fileno())
 
     def close(self) -> None:
         self._lock.release()
 
-    def _write(self, entry: Entry, word: str) -> None:
-        name = Path(os.path.relpath(located(entry.path), self._folder)).as_posix()
-        record = {"image": name, "size": entry.size, "xyxy": entry.xyxy, "answer": word}
-        record["sha256"] = entry.digest
-        with self._file.open("r+b") as file:
-            # The end is found anew each time, since an editor may have saved the log meanwhile.
-            file.seek(max(file.seek(0, os.SEEK_END) - _LONGEST_LINE, 0))
-            tail = file.read().rpartition(b"\n")[2]
-            end = file.tell()
-            if _parse(tail) is None:  # a torn line, which was never acknowledged
-                end, tail = end - len(tail), b""
-            file.truncate(end)
-            file.seek(end)
-            try:
-                file.write(b"\n" * bool(tail) + _line(record))
-                file.flush()
-                os.fsync(file.fileno())
-            except OSError:
-                file.truncate(end)
-                raise
-
-    def _load(self, label: str) -> list[Entry]:
-        if not self.path.exists() or not self.path.stat().st_size:
+    def _open(self, labels: Sequence[str]) -> None:
+        records, current = self._read(labels)
+        for number, record in records:
+            with reading(f"{self.path}, line {number}"):
+                self._apply(record)
+        changes = [change for step in self.history.steps.values() for change in step]
+        if labels and not set(labels) & set(self.labels):
+            about, wanted = (", ".join(map(repr, each)) for each in (self.labels, labels))
+            raise InputError(f"{self.path}: these answers are about {about}, not {wanted}")
+        found = self._photos.find(self._known)
+        folders = {photo.path.parent for photo in self._known.values()}
+        if changes and not found and folders.isdisjoint(self._folders):
+            raise InputError(
+                f"{self.path}: its answers are about other images; keep this review's elsewhere"
+            )
+        if not current:
             with atomic_write(self.path) as file:
-                file.write(_line({"format": FORMAT, "version": VERSION, "label": label}))
-        lines = read_text(self.path).split("\n")
-        self._check_header(lines[0], label)
-        if _parse(lines[-1]) is None:
-            lines.pop()
-        standing: list[Entry] = []
-        for number, line in enumerate(lines[1:], 2):
-            if line.strip():
-                with reading(f"{self.path}, line {number}"):
-                    self._apply(json.loads(line), standing)
-        return standing
+                file.writelines(_line(record) for _, record in records)
+        self._numbers = {index: number for number, index in found.items()}
+        self.absent = [self._known[n].path for n in sorted({c.image for c in changes} - {*found})]
+        history = self.history
+        history.steps, history.undone = _about(history.steps, found), _about(history.undone, found)
 
-    def _check_header(self, line: str, label: str) -> None:
-        header = _parse(line)
+        changes += [change for step in history.undone.values() for change in step]
+        used = {c.box.label for c in changes if c.kind in ("yes", "add", "change")}
+        kept = [each for each in self.labels if each in used or each in (labels or self.labels)]
+        kept += [label for label in labels if label not in kept]
+        now = {number: self._photos.fingerprint(index) for number, index in found.items()}
+        moved = {number: each for number, each in now.items() if each != self._known[number]}
+        if news := [*self._declarations(moved), *[{"labels": kept}] * (kept != self.labels)]:
+            self.write(*news)
+        self.labels = kept
+        self._known |= moved
+
+    def _read(self, labels: Sequence[str]) -> tuple[list[tuple[int, Record]], bool]:
+        """The numbered records in today's form, and whether the file has that form."""
+        if not self.path.exists() or not self.path.stat().st_size:
+            if not labels:
+                raise InputError(f"{self.path}: holds no answers")
+            return [(1, _header(labels))], False
+        lines = read_text(self.path).split("\n")
+        header = _parse(lines[0])
         with reading(self.path):
             if not isinstance(header, dict) or header.get("format") != FORMAT:
                 raise InputError("not a review log")
-            if header["version"] != VERSION:
+            if header["version"] not in (1, VERSION):
                 raise InputError(
                     f"this log has version {header['version']!r}, and this release reads "
-                    f"version {VERSION}; upgrade submod-dpm"
+                    f"versions 1 and {VERSION}; upgrade submod-dpm"
                 )
-            if header["label"] != label:
-                raise InputError(f"these answers are about {header['label']!r}, not {label!r}")
+        if _parse(lines[-1]) is None:
+            lines.pop()  # a torn line, which was never acknowledged
+        records = []
+        for number, line in enumerate(lines, 1):
+            if line.strip():
+                with reading(f"{self.path}, line {number}"):
+                    records.append((number, json.loads(line)))
+        current = header["version"] == VERSION
+        return records if current else list(_upgraded(records, self.path)), current
 
-    def _apply(self, record: Any, standing: list[Entry]) -> None:
-        path = Path(os.path.normpath(self._folder / record["image"]))
-        xyxy, word = corners(record["xyxy"]), record["answer"]
-        (width, height), digest = record["size"], record.get("sha256")
-        if word in VERDICTS:
-            standing.append(Entry(path, (int(width), int(height)), xyxy, VERDICTS[word], digest))
-        elif word == "undo":
-            for step in reversed(range(len(standing))):
-                if (standing[step].path, standing[step].xyxy) == (path, xyxy):
-                    del standing[step]
-                    break
+    def _apply(self, record: Record) -> None:
+        if "labels" in record.keys():  # noqa: SIM118 (anything but an object is an error)
+            self.labels = [_text(label) for label in record["labels"]]
+        elif "image" in record:
+            path = Path(os.path.normpath(self._folder / record["image"]))
+            width, height = map(int, record["size"])
+            content = record.get("bytes"), record.get("sha256"), record.get("pixels")
+            self._known[int(record["photo"])] = Fingerprint(path, (width, height), *content)
+        elif "undo" in record:
+            self.history.undo(record["undo"])
+        elif "redo" in record:
+            self.history.redo(record["redo"])
+        elif step := tuple(map(_decode, record["changes"])):
+            if unknown := {change.image for change in step} - self._known.keys():
+                raise InputError(f"no earlier line names photo {min(unknown)}")
+            self.history.do(int(record["step"]), step)
+
+    def _declarations(self, photos: dict[int, Fingerprint]) -> Iterator[Record]:
+        for number, photo in photos.items():
+            name = Path(os.path.relpath(photo.path, self._folder)).as_posix()
+            content = {"bytes": photo.length, "sha256": photo.file, "pixels": photo.pixels}
+            yield {"photo": number, "image": name, "size": photo.size, **content}
+
+
+def _upgraded(records: list[tuple[int, Record]], path: Path) -> Iterator[tuple[int, Record]]:
+    """Version 1 has one label, and a line for each answer or undo that names its image and box."""
+    (_, header), *answers = records
+    with reading(path):
+        label = header["label"]
+    yield 1, _header([label])
+    photos: dict[str, int] = {}
+    standing: dict[object, list[int]] = {}
+    for line, record in answers:
+        with reading(f"{path}, line {line}"):
+            word, xyxy = record["answer"], corners(record["xyxy"])
+            photo = {key: record[key] for key in ("image", "size")}
+            if (key := repr(photo)) not in photos:
+                photos[key] = len(photos) + 1
+                yield line, {"photo": photos[key], **photo}
+            steps = standing.setdefault((record["image"], xyxy), [])
+            if word in VERDICTS:
+                steps.append(line - 1)
+                change = _encode(Change(word, 0, Box(label, xyxy)), photos[key])
+                yield line, {"step": line - 1, "changes": [change]}
+            elif word != "undo":
+                raise InputError(f"the answer {word!r:.40} is not yes, no, skip or undo")
+            elif steps:
+                yield line, {"undo": steps.pop()}
+
+
+def _about(steps: dict[int, Step], indices: dict[int, int]) -> dict[int, Step]:
+    here = (
+        (number, tuple(c._replace(image=indices[c.image]) for c in step if c.image in indices))
+        for number, step in steps.items()
+    )
+    return {number: step for number, step in here if step}
+
+
+def _header(labels: Sequence[str]) -> Record:
+    return {"format": FORMAT, "version": VERSION, "labels": list(labels)}
+
+
+def _encode(change: Change, photo: int) -> Record:
+    record = {"do": change.kind, "photo": photo, **change.box._asdict()}
+    record |= {"old": change.old and change.old._asdict(), "probability": change.probability}
+    return {key: value for key, value in record.items() if value not in (None, ())}
+
+
+def _decode(record: Record) -> Change:
+    if (kind := record["do"]) not in KINDS:
+        raise InputError(f"{kind!r:.40} is not one of {', '.join(KINDS)}")
+    return Change(
+        kind,
+        int(record["photo"]),
+        Box(_text(record["label"])) if kind in ("finish", "reopen") else _box(record),
+        _box(record["old"]) if "old" in record else None,
+        finite_number(record["probability"]) if "probability" in record else None,
+    )
+
+
+def _box(record: Record) -> Box:
+    return Box(_text(record["label"]), tuple(corners(record["xyxy"])))
+
+
+def _text(label: object) -> str:
+    if not isinstance(label, str):
+        raise InputError(f"a label is text, not {label!r:.40}")
+    return label
+
+
+@contextmanager
+def _all_or_nothing(file: Any) -> Iterator[None]:
+    """Go to the start of a new last line, and take back what is written if that fails."""
+    # The end is found anew each time, since an editor may have saved the log meanwhile.
+    file.seek(-1, os.SEEK_END)
+    if file.read() != b"\n":
+        file.seek(0)
+        tail = file.read().rpartition(b"\n")[2]
+        if _parse(tail) is None:
+            file.truncate(file.seek(-len(tail), os.SEEK_END))
         else:
-            raise InputError(f"the answer {word!r:.40} is not yes, no, skip or undo")
+            file.write(b"\n")
+    end = file.tell()
+    try:
+        yield
+    except OSError:
+        file.truncate(end)
+        raise
 
 
-def located(path: StrPath) -> Path:
-    """One spelling for all the ways to a file. A link to an image keeps its own name."""
-    return Path(path).parent.resolve() / Path(path).name
-
-
-def digest_of(path: Path) -> str:
-    """The SHA-256 of a file's bytes."""
-    with reading(path), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _line(record: dict[str, Any]) -> bytes:
+def _line(record: Record) -> bytes:
     return json.dumps(record).encode() + b"\n"
 
 

@@ -1,57 +1,58 @@
 """The review page, served to this machine alone."""
 
 import io
-import math
 import secrets
 import threading
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import dpm
-from bridge.review.exports import export_into
-from bridge.review.log import VERDICTS
-from bridge.review.session import Proposal, Review
+from bridge.review.exports import Export, free_folder, save_models
+from bridge.review.marks import VERDICTS, Box, Marks
+from bridge.review.session import Review
+from bridge.review.views import Views
+from dpm.io.documents import reading
 from dpm.io.images import thumbnail
-from dpm.io.naming import relative_names
 
 try:
     import flask
     import waitress
     from werkzeug.exceptions import HTTPException
 except ImportError as error:
-    raise dpm.InputError("the page needs Flask: pip install 'submod-dpm[review]'") from error
+    raise dpm.InputError('the page needs Flask: pip install ".[review]" in a clone') from error
 
 HOST = "127.0.0.1"
-_LONGEST_SIDE = 2048
-_LATEST, _RECENT, _CURVE_POINTS = 16, 20, 200
+_PAGE = Path(__file__).with_name("page")
+_SIDES = 400, 1024, 2048, 8192
+_DECODERS = 3  # at once, which bounds the memory that a gallery of large photos takes
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
+_STALE = "That was not saved, because the review was changed in another tab. Here is how it stands."
 
 
 class ReviewServer:
     """Serves a review of image files at `url`, whose path is a secret made for this run.
 
     Args:
-        out: the folder that exports go into.
+        out: The folder that exports go into.
         port: 0 takes any free one.
     """
 
     def __init__(self, review: Review, out: Path, port: int = 0) -> None:
-        self._review, self._out = review, out
-        self._paths = review.paths()
-        self._names = relative_names(self._paths)
+        self._review, self._out, self._views = review, out, Views(review)
         self._token = secrets.token_urlsafe(24)
-        self._lock = threading.Lock()
+        self._revision = 0
+        self._lock, self._exporting = threading.Lock(), threading.Lock()
+        self._decoding = threading.Semaphore(_DECODERS)
+        self._exported: dict[str, tuple[Marks, Path, str]] = {}
         self.app = self._build_app()
         try:
             self._server = waitress.create_server(
-                self.app, host=HOST, port=port, threads=24, max_request_body_size=4096
+                self.app, host=HOST, port=port, threads=24, max_request_body_size=1 << 18
             )
         except OSError as error:
             raise dpm.InputError(f"cannot listen on port {port}: {error.strerror}") from error
@@ -70,12 +71,12 @@ class ReviewServer:
 
     def _build_app(self) -> flask.Flask:
         root = f"/{self._token}"
-        app = flask.Flask(__name__, f"{root}/static", Path(__file__).with_name("page"))
+        app = flask.Flask(__name__, f"{root}/static", _PAGE)
         app.config["TRUSTED_HOSTS"] = [HOST, "localhost"]
         app.add_url_rule(f"{root}/", "page", lambda: app.send_static_file("index.html"))
         app.add_url_rule(f"{root}/state", view_func=self._state)
-        app.add_url_rule(f"{root}/images/<int:index>", view_func=self._image)
-        app.add_url_rule(f"{root}/answer", view_func=self._answer, methods=["POST"])
+        app.add_url_rule(f"{root}/images/<int:index>/<int:side>", view_func=self._image)
+        app.add_url_rule(f"{root}/edit", view_func=self._edit, methods=["POST"])
         app.add_url_rule(f"{root}/export", view_func=self._export, methods=["POST"])
         app.before_request(self._check_token)
         app.after_request(_protect)
@@ -84,84 +85,85 @@ class ReviewServer:
         app.register_error_handler(OSError, lambda e: ({"error": f"That failed: {e}"}, 500))
         return app
 
-    def _check_token(self) -> None:
-        if not secrets.compare_digest(
-            flask.request.path.split("/")[1].encode(), self._token.encode()
-        ):
-            flask.abort(403, "Open the address that dpm review printed.")
+    def _check_token(self) -> tuple[bytes, int] | None:
+        given = flask.request.path.split("/")[1]
+        if secrets.compare_digest(given.encode(), self._token.encode()):
+            return None
+        return (_PAGE / "gone.html").read_bytes(), 403
 
     def _state(self) -> dict[str, Any]:
         with self._lock:
             return self._describe()
 
-    def _answer(self) -> dict[str, Any]:
-        word, identity = _field("answer"), _field("id")
-        if word not in ("undo", *VERDICTS):
-            raise dpm.InputError("the answer must be yes, no, skip or undo")
+    def _describe(self) -> dict[str, Any]:
+        view, which = (flask.request.args.get(name, "") for name in ("view", "which"))
+        page = flask.request.args.get("page", 0, int)
+        return self._views.state(view or "ask", which, page) | {"revision": self._revision}
+
+    def _edit(self) -> dict[str, Any]:
+        body, history = flask.request.get_json(), self._review.history
         with self._lock:
-            proposal = self._review.ask(wait=False)
-            # A repeated request, or a second tab, must not answer a box that nobody has seen.
-            if identity == self._identity(proposal):
-                if word == "undo":
-                    self._review.undo()
-                elif proposal:
-                    self._review.tell(proposal, VERDICTS[word])
-            return self._describe()
+            with reading("Not saved"):
+                # A repeated request, or a second tab, must not act on what nobody has seen.
+                stale = body["revision"] != self._revision
+                if not stale:
+                    self._apply(body)
+            if stale:
+                flask.abort(409, _STALE)
+            self._revision += 1
+            self._views.shown.clear()
+            steps = history.undone if body["do"] == "undo" else history.steps
+            touched = steps[next(reversed(steps))][0].image if steps else None
+            return self._describe() | {"touched": touched}
+
+    def _apply(self, body: dict[str, Any]) -> None:
+        review, action = self._review, body["do"]
+        corrected: tuple[Any, Any] = body.get("xyxy"), body.get("label")
+        if action == "answer":
+            answers = {self._views.shown[id]: VERDICTS[w] for id, w in body["answers"].items()}
+            if len(answers) == 1:
+                review.tell(*answers.popitem(), *corrected)
+            else:
+                review.tell_many(answers)
+        elif action == "add":
+            review.add(int(body["photo"]), *corrected)
+        elif action in ("change", "remove"):
+            photo, old = int(body["photo"]), Box(body["old"]["label"], tuple(body["old"]["xyxy"]))
+            review.remove(photo, old) if action == "remove" else review.change(
+                photo, old, *corrected
+            )
+        elif action in ("finish", "reopen"):
+            getattr(review, action)(*map(int, body["photos"]))
+        elif action in ("undo", "redo"):
+            getattr(review, action)()
+        else:
+            raise dpm.InputError(f"there is no edit {action!r:.40}")
 
     def _export(self) -> dict[str, str]:
-        with self._lock:
-            dataset, unmarked = self._review.dataset(wait=False), self._review.unmarked()
-        return {"message": export_into(self._out, dataset, str(_field("format")), unmarked)}
+        with reading("Not exported"):
+            format = str(flask.request.get_json()["format"])
+        with self._exporting:
+            marks = self._review.marks
+            if format == "model":
+                return {"message": save_models(self._review.model(), self._out)}
+            # Asking again, with nothing changed, makes no second copy.
+            earlier, folder, message = self._exported.get(format, (None, self._out, ""))
+            if earlier is not marks or not folder.exists():
+                export = Export.of(self._review.photos, marks, self._review.labels)
+                export.write(folder := free_folder(self._out, format), format)
+                self._exported[format] = marks, folder, (message := export.summary(folder))
+            return {"message": message}
 
-    def _image(self, index: int) -> flask.Response:
-        if index >= len(self._paths):
+    def _image(self, index: int, side: int) -> flask.Response:
+        if index >= len(self._review.images) or side not in _SIDES:
             flask.abort(404)
         # Browsers turn and tone some files in their own way, so they only get decoded pixels.
         buffer = io.BytesIO()
-        thumbnail(self._paths[index], _LONGEST_SIDE).save(buffer, "JPEG", quality=92)
-        cache = {"Cache-Control": "private, max-age=600"}
+        with self._decoding:
+            self._review.photos.check(index)
+            thumbnail(self._review.photos.source(index), side).save(buffer, "JPEG", quality=92)
+        cache = {"Cache-Control": "private, max-age=3600"}
         return flask.Response(buffer.getvalue(), mimetype="image/jpeg", headers=cache)
-
-    def _identity(self, proposal: Proposal | None) -> str | None:
-        if proposal is None:
-            return None
-        return f"{len(self._review.answers)} {proposal.index} {proposal.xyxy.tolist()}"
-
-    def _box(self, proposal: Proposal) -> dict[str, Any]:
-        return {
-            "image": proposal.index,
-            "name": self._names[proposal.index],
-            "size": proposal.size,
-            "xyxy": proposal.xyxy.tolist(),
-        }
-
-    def _describe(self) -> dict[str, Any]:
-        review = self._review
-        proposal, answers = review.ask(wait=False), review.answers
-        yes = [answer.accepted is True for answer in answers]
-        found = np.cumsum([0, *yes])
-        marks = np.unique(np.linspace(0, len(answers), _CURVE_POINTS).astype(int))
-        return {
-            **review.progress()._asdict(),
-            "label": review.label,
-            "budget": review.budget,
-            "failures": list(review.failures.values()),
-            "curve": np.stack([marks, found[marks]], axis=1).tolist(),
-            "recent": yes[-_RECENT:],
-            "latest": [self._box(answers[i].proposal) for i in np.flatnonzero(yes)[::-1][:_LATEST]],
-            "question": proposal
-            and {
-                **self._box(proposal),
-                "id": self._identity(proposal),
-                "probability": None if math.isnan(proposal.probability) else proposal.probability,
-                "accepted": review.accepted(proposal.index).tolist(),
-            },
-        }
-
-
-def _field(name: str) -> Any:
-    body = flask.request.get_json()
-    return body.get(name) if isinstance(body, dict) else None
 
 
 def _protect(response: flask.Response) -> flask.Response:

@@ -1,59 +1,47 @@
-"""A review: one question at a time over many images."""
+"""A review: questions, drawn boxes and finished photos, over many images."""
 
 import math
-import os
 import weakref
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from numbers import Real
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import dpm
-from bridge.review.exports import write_export
-from bridge.review.feed import Feed
-from bridge.review.intake import Intake
-from bridge.review.log import AnswerLog, Entry, digest_of, located
-from bridge.review.policies.base import BoxAnswer, Policy, Shortlist
+from bridge.review.exports import Export
+from bridge.review.log import History, Log
+from bridge.review.marks import VERDICTS, Box, Change, Marks, PhotoMarks, Proposal, Step, corners
+from bridge.review.photos import Photos
+from bridge.review.questions.base import Questions
+from bridge.review.teacher import Quality, Teacher
+from bridge.review.variety import varied
 from dpm.arguments import check_count
-from dpm.boxes import Floats
-from dpm.errors import warn
+from dpm.boxes import Floats, area, as_boxes, clip
+from dpm.errors import some, warn
 from dpm.io.files import StrPath
 
-BACKGROUND = 0.1
-"""An image without accepted boxes is exported as background if fewer objects are expected in it."""
-
-
-@dataclass(frozen=True, eq=False)
-class Proposal:
-    """A box to say yes or no to.
-
-    Attributes:
-        image: as it was given; a `Path` for an image found in a folder.
-        xyxy: the box, in the image's pixels.
-        probability: the estimated chance of a "yes"; NaN for an answer read from a log.
-        index: the image's position in `Review.images`.
-        size: the image's `(width, height)`.
-    """
-
-    image: Any
-    xyxy: Floats
-    probability: float
-    index: int
-    size: tuple[int, int] = field(repr=False)
+_KINDS = {verdict: kind for kind, verdict in VERDICTS.items()}
 
 
 class Answer(NamedTuple):
-    """A proposal and what was said: True, False, or None for a skip."""
+    """A `proposal`, and whether it was `accepted`: True, False, or None for a skip."""
 
     proposal: Proposal
     accepted: bool | None
 
 
 class Progress(NamedTuple):
-    """How far a review has come. `left` estimates what further questions could still find."""
+    """How far a review has come.
+
+    Attributes:
+        asked: The answers that stand.
+        found: The accepted and drawn boxes.
+        left: An estimate of what further questions could still find.
+        scored: How many of the `images` have been searched.
+        finished: Whether the questions have ended. Photos may still need a check.
+    """
 
     asked: int
     found: int
@@ -64,158 +52,251 @@ class Progress(NamedTuple):
 
 
 class Review:
-    """Asks about one box at a time, and learns from the answers. Get one from `Detector.review`.
+    """Marks the objects in images. Get one from `bridge.teach` or `Detector.review`.
+
+    An `image` is named as it was given, by any path to its file, or by its index. A `label` can
+    be left out if there is only one. Every edit is in the log before its call returns; an edit
+    that cannot be made or saved raises an error and changes nothing.
 
     Attributes:
-        images: those under review.
-        answers: those that stand, oldest first.
-        failures: why an image could not be read, by its index. The review goes on without it.
+        images: Those under review.
+        labels: The classes that it is about.
+        marks: All that was said. It follows from the log and the photos alone.
+        failures: Why an image could not be read, by its index. The review goes on without it.
+        absent: The photos in the log that are gone or changed. They count again when back.
     """
 
     def __init__(
         self,
-        images: Sequence[Any],
-        shortlist_of: Callable[[Any], Shortlist],
-        policy: Policy,
-        label: str,
+        photos: Photos,
+        labels: Sequence[str],
+        questions: Callable[[Sequence[str]], Questions],
+        teacher: Teacher | None = None,
         *,
         budget: int | None = None,
-        quota: float | None = None,
-        lazy: bool = True,
         log: StrPath | None = None,
-        workers: int | None = None,
     ) -> None:
         if budget is not None:
             check_count(budget, "budget", 0)
-        if quota is not None and not (isinstance(quota, Real) and 0 < quota <= 1):
-            raise dpm.InputError(f"quota must be above 0 and at most 1, not {quota!r}")
-        self.images, self.policy, self.label, self.budget = images, policy, label, budget
-        self.answers: list[Answer] = []
-        self._state = policy.start(quota, lazy)
+        self.photos, self.images, self.budget = photos, photos.given, budget
+        self._teacher = teacher or Teacher(photos, "dinov2")
+        self._log = None if log is None else Log(log, photos, labels)
+        self.labels = tuple(self._log.labels if self._log else labels)
+        self.absent = self._log.absent if self._log else []
+        self.history = self._log.history if self._log else History()
+        self.marks = Marks().after([c for step in self.history.steps.values() for c in step])
         self._pending: Proposal | None = None
+        self._offered: weakref.WeakSet[Proposal] = weakref.WeakSet()
+        self._answers: dict[Change, Answer] = {}
         self._closed = False
-        self._home = Path.cwd()
-        self._log = None if log is None else self._resume(log)
-        self._feed = Feed(shortlist_of, images, workers)
-        self._intake = Intake(
-            self._feed, len(images), self._state, grows_cheaply=policy.grows_cheaply
-        )
-        self.failures = self._intake.failures
-        weakref.finalize(self, self._feed.stop)
+        self.questions = questions(self.labels)
+        self.failures = self.questions.failures
+        self._stop = weakref.finalize(self, self.questions.close)
+        self.questions.hear(self.marks)
+        if self.absent:
+            warn(f"{log}: the marks on absent or changed images stay in it: {some(self.absent)}")
+
+    @property
+    def label(self) -> str:
+        """The first of `labels`."""
+        return self.labels[0]
+
+    @property
+    def answers(self) -> list[Answer]:
+        """Those that stand, oldest first."""
+        return [self._answers.get(each) or self._answer(each) for each in self.marks.answers]
+
+    @property
+    def spent(self) -> bool:
+        """Whether the budget allows no more questions."""
+        return self.budget is not None and len(self.marks.answers) >= self.budget
 
     def ask(self, *, wait: bool = True) -> Proposal | None:
-        """The next question, which stays the same until it is answered. None at the end.
+        """The next question, which stays the same until it is answered. None if there is none.
 
-        Images are scored in the background. With `wait=False`, choose among those that are ready,
-        and return None if they offer nothing yet; `progress().finished` tells that from the end.
+        Images are searched in the background, and this waits only while they offer no good
+        question. With `wait=False` it never does; `progress().finished` then tells a None that
+        means "not yet" from the end.
         """
         self._check_open()
-        if self._pending is None and not self._spent():
-            intake, asked = self._intake, len(self.answers)
-            question = (
-                intake.scheduled_question(asked, self.budget) if wait else intake.ready_question()
-            )
-            if question:
-                size = self._state.shortlists[question.image].size
-                self._pending = self._proposal(question.image, question.xyxy, question.chance, size)
+        while not (self._pending and self._still_there(self._pending.index)):
+            self._pending = None if self.spent else self.questions.next(wait=wait)
+            if self._pending is None:
+                break
         return self._pending
 
-    def tell(self, proposal: Proposal, accepted: bool | None) -> None:
-        """Answer the question with True or False, or None to skip. The log is written first."""
-        self._check_open()
-        if accepted is not None and not (np.isscalar(accepted) and accepted in (True, False)):
-            raise dpm.InputError(f"the answer must be True, False or None, not {accepted!r}")
-        if proposal is None or proposal is not self._pending:
-            raise dpm.InputError("only the proposal that ask() last returned can be answered, once")
-        answer = Answer(proposal, None if accepted is None else bool(accepted))
-        if self._log:
-            self._log.append(self._entry(answer))
-        self._record(answer)
-        self._pending = None
+    def proposals(self, image: Any = None, least: float = 0.05) -> list[Proposal]:
+        """The best open proposals with a chance of at least `least`, in one `image` or in all.
 
-    def undo(self) -> Proposal:
-        """Take back the last answer. Its proposal is returned, and is the next question."""
+        There is one for each object, best first. They can be answered until the next edit.
+        """
+        index = None if image is None else self.photos.index(image)
+        distinct = []
+        marks: dict[int, PhotoMarks] = {}
+        for proposal in self.questions.likely(least, index):
+            said = marks.get(proposal.index, self.marks[proposal.index])
+            settled = said.settled(proposal.label, proposal.xyxy[None])[0]
+            if not settled and (proposal.index in marks or self._still_there(proposal.index)):
+                marks[proposal.index] = said.after(Change("yes", proposal.index, proposal.box))
+                distinct.append(proposal)
+        if self.budget is not None:
+            del distinct[max(self.budget - len(self.marks.answers), 0) :]
+        self._offered.update(distinct)
+        return distinct
+
+    def tell(
+        self,
+        proposal: Proposal,
+        accepted: bool | None,
+        xyxy: ArrayLike | None = None,
+        label: str | None = None,
+    ) -> None:
+        """Answer a `proposal`: `accepted` is True, False, or None to skip its spot.
+
+        With a yes, `xyxy` and `label` correct the box.
+        """
+        change = self._change_for(proposal, accepted)
+        if xyxy is not None or label is not None:
+            if not accepted:
+                raise dpm.InputError("only a yes can correct a box")
+            place = proposal.xyxy if xyxy is None else xyxy
+            box = self._box(proposal.index, place, proposal.label if label is None else label)
+            change = change if box == change.box else change._replace(box=box, old=change.box)
+        self._answer_all({change: proposal})
+
+    def tell_many(self, answers: Mapping[Proposal, bool | None]) -> None:
+        """Give `answers` to several of `proposals()`, as one step for `undo`."""
+        self._answer_all({self._change_for(*pair): pair[0] for pair in answers.items()})
+
+    def add(self, image: Any, xyxy: ArrayLike, label: str | None = None) -> None:
+        """Draw the box `xyxy` around an object of `label` in `image`, cut to the image."""
+        index = self.photos.index(image)
+        if (box := self._box(index, xyxy, label)) not in self.marks[index].boxes:
+            self.apply([Change("add", index, box)])
+
+    def change(
+        self, image: Any, box: Box, xyxy: ArrayLike | None = None, label: str | None = None
+    ) -> None:
+        """Give `box`, one of `boxes(image)`, the corners `xyxy`, another `label`, or both."""
+        index, old = self._standing(image, box)
+        place = old.xyxy if xyxy is None else xyxy
+        if (new := self._box(index, place, old.label if label is None else label)) != old:
+            self.apply([Change("change", index, new, old)])
+
+    def remove(self, image: Any, box: Box) -> None:
+        """Delete `box`, one of `boxes(image)`. It then counts as rejected."""
+        self.apply([Change("remove", *self._standing(image, box))])
+
+    def finish(self, *images: Any) -> None:
+        """Say that every object in these `images` is marked. The rest of them is background."""
+        self._set_finished(images, True)
+
+    def reopen(self, *images: Any) -> None:
+        """Say that these `images` may still hold unmarked objects."""
+        self._set_finished(images, False)
+
+    def apply(self, changes: Iterable[Change]) -> None:
+        """Save `changes` that are known to be valid as one step. The other edits all end here."""
         self._check_open()
-        if not self.answers:
-            raise dpm.InputError("there is no answer to undo")
-        if self._log:
-            self._log.withdraw(self._entry(self.answers[-1]))
-        self._state.withdraw()
-        self._pending = self.answers.pop().proposal
+        if step := tuple(changes):
+            if self._log:
+                self._log.write_step(self.history.last + 1, step)
+            self.history.do(self.history.last + 1, step)
+            self._move_to(self.marks.after(step))
+
+    def undo(self) -> Proposal | None:
+        """Take back the last edit. If that was one answer, return its proposal, to ask it again."""
+        number = self._last(self.history.steps, "undo")
+        self.history.undo(number)
+        first, *others = self.history.undone[number]
+        self._move_to(self.marks.without(1 + len(others)))
+        if first.kind not in VERDICTS or others:
+            return None
+        self._pending = self._answer(first).proposal
         return self._pending
+
+    def redo(self) -> None:
+        """Make the edit again that was last taken back, unless another was made since."""
+        number = self._last(self.history.undone, "redo")
+        self.history.redo(number)
+        self._move_to(self.marks.after(self.history.steps[number]))
+
+    def boxes(self, image: Any) -> list[Box]:
+        """The accepted and drawn boxes of `image`, each with its `label` and `xyxy`."""
+        return list(self.marks[self.photos.index(image)].boxes)
+
+    def accepted(self, index: Any) -> Floats:
+        """The corners of `boxes(index)`, as an `(n, 4)` array."""
+        return corners(self.boxes(index))
+
+    def is_finished(self, image: Any) -> bool:
+        """Whether `image` was finished, and no label has joined the review since."""
+        return self.marks[self.photos.index(image)].finished.issuperset(self.labels)
+
+    def suggest(self, count: int = 6) -> list[Any]:
+        """Up to `count` images to start on, which cover the variety of them all."""
+        check_count(count, "count", 0)
+        return [self.images[index] for index in varied(self.photos, count)]
 
     def wait(self) -> None:
-        """Score every image now, so that the next question is the best of them all."""
+        """Bring the model up to date and search every image, so that `ask` gives the very best."""
         self._check_open()
-        self._intake.admit(len(self.images))
+        self.questions.wait()
 
-    def accepted(self, index: int) -> Floats:
-        """The accepted boxes of the image with this index."""
-        boxes = [box.xyxy for box, yes in self.answers if yes and box.index == index]
-        return np.reshape(boxes, (-1, 4))
+    def progress(self, *, wait: bool = True) -> Progress:
+        """The counts so far. The estimate for images not yet searched is drawn from the others.
 
-    def progress(self) -> Progress:
-        """The counts so far. The estimate for images not yet scored is drawn from the others."""
-        total, admitted = len(self.images), self._intake.admitted
-        indices = [box.index for box, yes in self.answers if yes]
-        left = float(self._state.left().sum())
-        early = sum(index < admitted for index in indices)
-        elsewhere = (left + early) * (total - admitted) / max(admitted, 1) - (len(indices) - early)
-        finished = self._pending is None and (
-            self._spent() or (admitted == total and self._state.choose() is None)
-        )
-        scored = len(self._feed.results)
-        return Progress(
-            len(self.answers), len(indices), left + max(elsewhere, 0), scored, total, finished
-        )
+        If the log has already spent the budget, this `wait`s for the images that were in play.
+        """
+        if wait and self.spent and not self._closed:
+            self.questions.catch_up(wait=True)
+        total, in_play, found = len(self.images), self.questions.in_play, self.marks.count()
+        left = float(self.questions.left().sum())
+        early = sum(len(said.boxes) for i, said in self.marks.photos.items() if i in in_play)
+        elsewhere = (left + early) * (total - len(in_play)) / max(len(in_play), 1) - (found - early)
+        finished = self._pending is None and (self.spent or self.questions.exhausted())
+        asked, scored = len(self.marks.answers), self.questions.scored
+        return Progress(asked, found, left + max(elsewhere, 0), scored, total, finished)
 
     def unmarked(self) -> float:
-        """How many objects further questions would confirm in the images with accepted boxes."""
-        marked = {box.index for box, yes in self.answers if yes}
-        return float(sum(left for i, left in enumerate(self._state.left()) if i in marked))
+        """How many objects further questions would confirm in the images that have boxes."""
+        return float(sum(n for i, n in enumerate(self.questions.left()) if self.marks[i].boxes))
 
-    def paths(self) -> list[Path]:
-        """The images as files; an error if any was given as pixels."""
-        if not all(isinstance(image, str | os.PathLike) for image in self.images):
-            raise dpm.InputError("logs, datasets and the page need images given as paths")
-        return [self._home / image for image in self.images]
+    def model(self, label: str | None = None) -> Any:
+        """Fit a `dpm.Model` of `label` to all the marks.
 
-    def dataset(self, *, wait: bool = True) -> dpm.Dataset:
-        """The images with accepted boxes, and as background those that most likely hold nothing.
-
-        Doubtful images are left out, because training would take their objects for background.
-        With `wait=False`, so are those that have not been scored.
+        With several labels and no `label`, a list with a model for each that has boxes.
+        `bridge.Detector` takes either.
         """
-        paths = self.paths()
-        if wait and not self._closed:
-            self.wait()
-        left, shortlists = self._state.left(), self._state.shortlists
-        skipped = {box.index for box, verdict in self.answers if verdict is None}
-        sizes = {
-            i: s.size for i, s in shortlists.items() if left[i] < BACKGROUND and i not in skipped
-        }
-        objects: dict[int, list[dpm.Annotation]] = {}
-        for box, yes in self.answers:
-            if yes and box.index not in self.failures:
-                sizes[box.index] = box.size
-                annotation = dpm.Annotation(self.label, box.xyxy.tolist())
-                objects.setdefault(box.index, []).append(annotation)
-        images = (
-            dpm.AnnotatedImage.of(paths[i], i + 1, sizes[i], objects.get(i, ()))
-            for i in sorted(sizes)
-        )
-        return dpm.Dataset(images, {self.label: 1})
+        if label is None and len(self.labels) > 1:
+            return self._teacher.fit_all(self.marks, self.labels)
+        return self._teacher.fit(self.marks, self._label(label))
+
+    def quality(self, label: str | None = None) -> Quality | None:
+        """How a model of `label` does in marked photos left out; None under 8 with its boxes."""
+        return self._teacher.quality(self.marks, self._label(label))
+
+    def dataset(self, *, finished: bool = True) -> dpm.Dataset:
+        """The finished images; or with `finished=False` the others that have boxes."""
+        export = Export.of(self.photos, self.marks, self.labels)
+        return export.finished() if finished else export.unfinished
 
     def export(self, folder: StrPath, format: str = "coco") -> None:
-        """Write `dataset()` into a new folder as "coco", "voc" or "yolo"."""
-        write_export(self.dataset(), Path(folder), format)
+        """Write a new `folder` in the `format` "coco", "voc" or "yolo".
+
+        The finished images make its `train` and `val` splits. Others with boxes are kept apart,
+        in `unfinished/`.
+        """
+        export = Export.of(self.photos, self.marks, self.labels)
+        export.write(Path(folder), format)
+        export.warn()
 
     def close(self) -> None:
-        """Stop scoring and let go of the log. The answers can still be read and exported."""
+        """Stop the work in the background and let go of the log. The marks can still be used."""
         self._closed = True
-        self._feed.stop()
         if self._log:
             self._log.close()
+        self._stop()
 
     def __enter__(self) -> Self:
         return self
@@ -227,34 +308,87 @@ class Review:
         if self._closed:
             raise dpm.InputError("this review is closed")
 
-    def _spent(self) -> bool:
-        return self.budget is not None and len(self.answers) >= self.budget
-
-    def _proposal(self, index: int, xyxy: Any, chance: float, size: tuple[int, int]) -> Proposal:
-        box = np.array(xyxy, np.float64)
-        box.flags.writeable = False
-        return Proposal(self.images[index], box, chance, index, size)
-
-    def _entry(self, answer: Answer) -> Entry:
-        box, path = answer.proposal, self._home / answer.proposal.image
-        digest = digest_of(path) if path.exists() else None
-        return Entry(path, box.size, tuple(box.xyxy.tolist()), answer.accepted, digest)
-
-    def _record(self, answer: Answer) -> None:
-        self.answers.append(answer)
-        self._state.tell(BoxAnswer(answer.proposal.index, answer.proposal.xyxy, answer.accepted))
-
-    def _resume(self, path: StrPath) -> AnswerLog:
-        indices = {located(image): index for index, image in enumerate(self.paths())}
-        log = AnswerLog(path, self.label)
+    def _still_there(self, index: int) -> bool:
         try:
-            entries = log.entries_about(indices)
-        except BaseException:
-            log.close()
-            raise
-        if missing := len(log.entries) - len(entries):
-            warn(f"{path}: {missing} answers about absent or changed images stay in the log")
-        for entry in entries:
-            proposal = self._proposal(indices[entry.path], entry.xyxy, math.nan, entry.size)
-            self._record(Answer(proposal, entry.accepted))
-        return log
+            self.photos.check(index)
+        except dpm.InputError as error:
+            self.questions.drop(index, str(error))
+            return False
+        return True
+
+    def _label(self, label: str | None) -> str:
+        if label is None and len(self.labels) == 1:
+            return self.label
+        if label is None or label not in self.labels:
+            raise dpm.InputError(f"label must be one of {', '.join(self.labels)}, not {label!r}")
+        return str(label)
+
+    def _box(self, index: int, xyxy: Any, label: str | None) -> Box:
+        self.photos.check(index)
+        inside = clip(as_boxes([xyxy], "xyxy"), size := self.photos.size(index))[0]
+        if not area(inside) > 0:
+            raise dpm.InputError(f"xyxy must cover a part of the image, which is {size}")
+        return Box(self._label(label), tuple(inside.tolist()))
+
+    def _standing(self, image: Any, box: Box) -> tuple[int, Box]:
+        index = self.photos.index(image)
+        if not isinstance(box, Box) or box not in self.marks[index].boxes:
+            raise dpm.InputError("box must be one of the image's boxes()")
+        return index, box
+
+    def _change_for(self, proposal: Proposal, accepted: Any) -> Change:
+        self._check_open()
+        if accepted is not None and not (np.isscalar(accepted) and accepted in (True, False)):
+            raise dpm.InputError(f"the answer must be True, False or None, not {accepted!r}")
+        if proposal is None or not (proposal is self._pending or proposal in self._offered):
+            raise dpm.InputError("only a proposal from ask() or proposals() can be answered, once")
+        chance = None if math.isnan(proposal.probability) else proposal.probability
+        return Change(
+            _KINDS[None if accepted is None else bool(accepted)],
+            proposal.index,
+            proposal.box,
+            probability=chance,
+        )
+
+    def _answer_all(self, proposals: dict[Change, Proposal]) -> None:
+        self.apply(proposals)
+        self._answers |= {
+            c: Answer(proposal, VERDICTS[c.kind]) for c, proposal in proposals.items()
+        }
+
+    def _answer(self, change: Change) -> Answer:
+        if change not in self._answers:
+            index, (label, xyxy) = change.image, change.old or change.box
+            chance = math.nan if change.probability is None else change.probability
+            size = self.photos.size(index)
+            proposal = Proposal(self.images[index], np.array(xyxy), chance, index, size, label)
+            self._answers[change] = Answer(proposal, VERDICTS[change.kind])
+        return self._answers[change]
+
+    def _set_finished(self, images: Iterable[Any], finished: bool) -> None:
+        self.apply(
+            Change("finish" if finished else "reopen", index, Box(label))
+            for index in dict.fromkeys(map(self.photos.index, images))
+            for label in self.labels
+            if (label in self.marks[index].finished) != finished
+        )
+
+    def _last(self, steps: dict[int, Step], action: str) -> int:
+        self._check_open()
+        if not steps:
+            raise dpm.InputError(f"there is no answer or edit to {action}")
+        number = next(reversed(steps))
+        if self._log:
+            self._log.write({action: number})
+        return number
+
+    def _move_to(self, marks: Marks) -> None:
+        before, self.marks = self.marks, marks
+        self._offered.clear()
+        self.questions.hear(marks)
+        # A box that is drawn beside the question leaves it as it is.
+        if (asked := self._pending) and (
+            marks.answers != before.answers
+            or marks[asked.index].settled_by_hand(asked.label, asked.xyxy[None])[0]
+        ):
+            self._pending = None

@@ -12,8 +12,9 @@ from bridge.methods import as_method
 from bridge.pipeline import Pipeline
 from bridge.review.policies import Policy, Ranked
 from bridge.review.policies.base import Shortlist
-from bridge.review.scoring import ImageScorer
+from bridge.review.questions.scoring import ImageScorer
 from bridge.review.session import Review
+from bridge.review.start import review_shortlists
 from dpm.boxes import Floats, iou
 from dpm.evaluation.plot import plot_curves
 from dpm.io.files import StrPath
@@ -99,7 +100,7 @@ def simulate(
     runs = {}
     for column, (name, (_, policy)) in enumerate(plans.items()):
         own = [row[column] for row in shortlists]
-        with Review(
+        with review_shortlists(
             own, lambda shortlist: shortlist, policy, scorer.label, workers=1, **limits
         ) as review:
             runs[name] = Oracle(truth).run(review)

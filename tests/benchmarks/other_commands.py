@@ -1,8 +1,6 @@
-"""Time the commands besides `detect` and `evaluate`, and how two of them grow with the images.
+"""Time the commands besides `detect` and `evaluate`.
 
 python -m tests.benchmarks.other_commands DATA
-
-The larger review repeats the scored images of the trainval split.
 """
 
 import os
@@ -10,20 +8,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 import dpm
-from bridge import Detector
 from bridge.cli.terminal import table
-from bridge.review import Learning, Review
-from bridge.review.policies.learning.fitting import survey_cases
-from bridge.review.simulation import Oracle
-from tests.measuring import peak_bytes
-
-QUESTIONS = 200
 
 
 def whole_process(*arguments):
@@ -57,33 +45,10 @@ def command_table(dataset, scratch):
     return table(["Whole process", "Seconds", "Peak MB"], rows)
 
 
-def question_times(cases):
-    sheets, truth = zip(*cases, strict=True)
-    oracle, marks = Oracle(truth), [time.perf_counter()]
-    with Review(sheets, lambda sheet: sheet, Learning(), "person", budget=QUESTIONS) as review:
-        review.wait()
-        while proposal := review.ask():
-            review.progress()
-            marks.append(time.perf_counter())
-            review.tell(proposal, oracle.answer(proposal.index, proposal.xyxy))
-    return 1000 * np.diff(marks)
-
-
-def review_table(dataset):
-    scored, rows = survey_cases(Detector("person"), dataset), []
-    question_times(scored[:10])  # imports
-    for cases in (2 * scored, 20 * scored):
-        first, *rest = question_times(cases)
-        peak = peak_bytes(partial(question_times, cases)) / 1e6
-        rows.append([f"{len(cases):,}", f"{first:.0f}", f"{np.median(rest):.1f}", f"{peak:.0f}"])
-    return table(["Scored images in a review", "Setting up, ms", "A question, ms", "Peak MB"], rows)
-
-
 def main(data):
     dataset = dpm.load_dataset(data / "VOC2007", "trainval")
     with tempfile.TemporaryDirectory() as scratch:
-        print(command_table(dataset, Path(scratch)), end="\n\n", flush=True)
-    print(review_table(dataset))
+        print(command_table(dataset, Path(scratch)))
 
 
 if __name__ == "__main__":

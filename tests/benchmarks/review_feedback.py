@@ -15,13 +15,14 @@ import dpm
 from bridge import Detector
 from bridge.cli.terminal import table
 from bridge.network import sigmoid
-from bridge.review import Learning, Ranked, Review
+from bridge.review import Learning, Ranked
 from bridge.review.policies.base import BoxAnswer, Shortlist
 from bridge.review.policies.learning import fitting
 from bridge.review.policies.learning.cues import answer_cues, open_rows
 from bridge.review.policies.learning.experience import log_odds
 from bridge.review.policies.learning.policy import LEAST_CHANCE
 from bridge.review.simulation import Oracle
+from bridge.review.start import review_shortlists
 
 SHARES = 0.5, 0.6, 0.65, 0.7
 FITTING_IMAGES = 2500
@@ -61,7 +62,7 @@ def compare(network, cases):
     rows = []
     for name, (policy, own) in plans.items():
         run = Oracle(truth).run(
-            Review(own, lambda shortlist: shortlist, policy, "", budget=5 * len(own))
+            review_shortlists(own, lambda shortlist: shortlist, policy, "", budget=5 * len(own))
         )
         rows.append([name, *(run.questions_for(share) or "-" for share in SHARES)])
     print(table(["Policy", *(f"{share:.0%}" for share in SHARES)], rows))

@@ -1,9 +1,11 @@
 """Time `dpm review` through its page's requests, answering from a dataset's annotations.
 
-python -m tests.benchmarks.review_speed VOC2007 MODEL [POLICY]
+python -m tests.benchmarks.review_speed VOC2007 [SECONDS]
 
-The test split is reviewed. A question's time runs from sending an answer, which is written to
-disk, to holding the next box and its photo. Peak memory is read from Linux's /proc.
+The folder has 5,000 photos: five copies of the test split, which differ in one pixel so that
+nothing computed for one serves another. A question's time runs from sending an answer, which is
+written to disk, to holding the next box and its photo. Each review is answered for SECONDS, by
+default 30. Peak memory is read from Linux's /proc.
 """
 
 import json
@@ -15,66 +17,98 @@ from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
+from PIL import Image
 
 import dpm
 from bridge.cli.terminal import table
 from bridge.review.simulation import Oracle
 from tests.bridge.review.serving import serving
 
-THINKING, QUESTIONS = 0.1, 1000
+PHOTOS, THINKING, DRAWING = 5000, 0.3, 3.0
 fetch = build_opener(ProxyHandler({})).open
 
 
-def state_after(url, answer=None):
-    request = Request(url + "state")
-    if answer:
-        body, headers = json.dumps(answer).encode(), {"Content-Type": "application/json"}
-        request = Request(url + "answer", body, headers)
-    state = json.load(fetch(request))
-    if state["question"]:
-        fetch(f"{url}images/{state['question']['image']}").read()
-    return state
+class Page:
+    def __init__(self, url):
+        self.url, self.state = url, None
+
+    def send(self, query="", **edit):
+        request = Request(f"{self.url}state?{query}")
+        if edit:
+            body = json.dumps(edit | {"revision": self.state["revision"]}).encode()
+            request = Request(f"{self.url}edit?{query}", body, {"Content-Type": "application/json"})
+        self.state = json.load(fetch(request))
+        if self.state["photo"]:
+            fetch(f"{self.url}images/{self.state['photo']['index']}/1024").read()
+        return self.state
+
+    def question(self):
+        while not self.state["question"]:
+            time.sleep(0.05)
+            self.send()
+        return self.state["question"]
 
 
-def first_question(url):
-    while not (state := state_after(url))["question"]:
-        time.sleep(0.05)
-    return state
-
-
-def main(path, model, policy="learning"):
-    label = dpm.load_model(model).label
-    truth = [image.only(label) for image in dpm.load_dataset(path, "test")]
-    truth.sort(key=lambda image: image.path.name)
-    oracle, times = Oracle(truth), {True: [], False: []}
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "photos").mkdir()
-        for image in truth:
-            Path(folder, "photos", image.path.name).symlink_to(image.path)
-        command = f"{folder}/photos", "--model", model, "--policy", policy, "--out", f"{folder}/out"
-        start = time.perf_counter()
-        with serving(*command) as (process, url):
-            state = first_question(url)
-            rows = [["First question", f"{time.perf_counter() - start:.2f} s"]]
-            while (box := state["question"]) and len(times[False]) < QUESTIONS:
-                scoring = state["scored"] < state["images"]
-                time.sleep(THINKING * scoring)
-                yes = oracle.answer(box["image"], np.array(box["xyxy"]))
-                start = time.perf_counter()
-                state = state_after(url, {"answer": "yes" if yes else "no", "id": box["id"]})
-                times[scoring].append(1000 * (time.perf_counter() - start))
-            peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-        for scoring, when in ((True, "while scoring"), (False, "after scoring")):
-            spread = "{:.0f} / {:.0f} / {:.0f} ms".format(
-                *np.percentile(times[scoring], [50, 99, 100])
+def session(folder, truth, seconds, *options):
+    oracle, times, fitting = Oracle(truth), [], []
+    start = time.perf_counter()
+    with serving(folder, *options, "--out", tempfile.mkdtemp(dir=folder.parent)) as (process, url):
+        page = Page(url)
+        if (first := page.send()["start"]) is not None:
+            page.send(f"view=photo&which={first}")
+        else:
+            page.question()
+        first_photo = time.perf_counter() - start
+        having = (index for index, image in enumerate(truth) if len(image.xyxy) == 1)
+        while page.state["wanted"]:
+            time.sleep(DRAWING)
+            oracle.answer(index := next(having), xyxy := truth[index].xyxy[0])
+            start = time.perf_counter()
+            page.send(do="add", photo=index, xyxy=xyxy.tolist())
+        page.question()
+        first_question, end = time.perf_counter() - start, time.perf_counter() + seconds
+        while time.perf_counter() < end:
+            time.sleep(THINKING)
+            box, start = page.state["question"], time.perf_counter()
+            yes = oracle.answer(box["photo"]["index"], np.array(box["xyxy"]))
+            fitting.append(
+                page.send(do="answer", answers={box["id"]: "yes" if yes else "no"})["fitting"]
             )
-            rows.append([f"Next question {when}: median / 99% / worst", spread])
-        start = time.perf_counter()
-        with serving(*command) as (_, url):
-            asked = first_question(url)["asked"]
-            rows.append([f"Resuming after {asked} answers", f"{time.perf_counter() - start:.2f} s"])
-    rows.append(["Peak memory", f"{int(peak[1]) / 1024:.0f} MB"])
-    print(table([f"dpm review, {len(truth)} images", policy], rows))
+            page.question()
+            times.append(1000 * (time.perf_counter() - start))
+        peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return [
+        f"{first_photo:.1f} s",
+        f"{first_question:.1f} s",
+        "{:.0f} / {:.0f} / {:.0f} ms".format(*np.percentile(times, [50, 95, 100])),
+        f"{np.compress(fitting, times).max():.0f} ms" if any(fitting) else "",
+        f"{page.state['scored']:,}",
+        f"{int(peak[1]) / 1024:.0f} MB",
+    ]
+
+
+def main(path, seconds=30):
+    truth = [image.only("person") for image in dpm.load_dataset(path, "test")]
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder := Path(scratch, "photos")).mkdir()
+        for number, image in enumerate(truth):
+            with Image.open(image.path) as photo:
+                for copy in range(number, PHOTOS, len(truth)):
+                    photo.putpixel((0, 0), (60 * (copy // len(truth)),) * len(photo.getbands()))
+                    photo.save(folder / f"{copy:04}.jpg", quality=90)
+        truth = [truth[number % len(truth)] for number in range(PHOTOS)]
+        options = ("--label", "person"), ("--model", "person")
+        columns = [session(folder, truth, float(seconds), *each) for each in options]
+    names = [
+        "First photo",
+        "First question, after the third box or the start",
+        "Next question: median / 95% / worst",
+        "The worst during a refit",
+        "Photos searched by the end",
+        "Peak memory",
+    ]
+    header = [f"`dpm review`, {PHOTOS:,} photos", *(f"`{' '.join(each)}`" for each in options)]
+    print(table(header, zip(names, *columns, strict=True)))
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ def test_a_review_log_of_version_1_resumes_even_if_the_boxes_have_drifted(drift)
             ("12.png", records[4]["xyxy"], None),
             ("12.png", records[5]["xyxy"], False),
         ]
-        assert [len(image.xyxy) for image in review.dataset()] == [1, 1]
+        assert [len(image.xyxy) for image in review.dataset(finished=False)] == [1, 1]
         while proposal := review.ask():
             earlier = [box for name, box, _ in answers if name == proposal.image.name]
             assert dpm.boxes.iou(proposal.xyxy[None], np.array(earlier)).max() < 0.9

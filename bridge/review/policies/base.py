@@ -1,7 +1,7 @@
 """What a policy is, and the bookkeeping that all of them share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -14,6 +14,9 @@ from dpm.boxes import Floats, iou
 
 SAME_BOX = 0.9
 """The IoU above which an answer, perhaps from an earlier run, is about this very box."""
+
+MOST_LISTED = 200
+"""The most proposals that are listed at once."""
 
 
 class ScoredImage(NamedTuple):
@@ -40,6 +43,10 @@ class BoxAnswer(NamedTuple):
     image: int
     xyxy: Floats
     accepted: bool | None
+
+    @classmethod
+    def of(cls, image: int, xyxy: Sequence[float], accepted: bool | None) -> "BoxAnswer":
+        return cls(image, np.array(xyxy, np.float64), accepted)
 
 
 class Question(NamedTuple):
@@ -85,6 +92,7 @@ class PolicyState(Generic[S]):
         self.answers: list[BoxAnswer] = []
         self.items: list[int | None] = []
         self._closed: set[int] = set()
+        self._barred = np.empty(0, bool)
         self._greedy: submod.AdaptiveGreedy | None = None
 
     def add(self, shortlists: Mapping[int, S]) -> None:
@@ -95,6 +103,7 @@ class PolicyState(Generic[S]):
             self.shortlists[image], self.rows[image] = shortlist, slice(start, end)
         lengths = [len(shortlist.xyxy) for shortlist in shortlists.values()]
         self.image_of = np.r_[self.image_of, np.repeat(list(shortlists), lengths)].astype(np.intp)
+        self._barred = np.pad(self._barred, (0, end - len(self._barred)))
         for step, answer in enumerate(self.answers):
             if answer.image in shortlists:
                 self.items[step] = self._close(answer)
@@ -111,9 +120,25 @@ class PolicyState(Generic[S]):
         """Take back the last answer."""
         if (item := self.items.pop()) is not None:
             self._closed.remove(item)
+            if self._barred.any():  # then the greedy's last step may not be this answer
+                self._greedy = None
             if self._greedy:
                 self._greedy.undo()
         return self.answers.pop()
+
+    def hear_again(self) -> None:
+        """Take every answer back and give it anew, in the order in which they were given."""
+        self._greedy = None
+        for answer in reversed([self.withdraw() for _ in range(len(self.answers))]):
+            self.tell(answer)
+
+    def bar(self, image: int, barred: NDArray[np.bool_]) -> None:
+        """Set which rows of an image are not to be asked about, although they have no answer."""
+        rows = self.rows[image]
+        before, self._barred[rows] = self._barred[rows].copy(), barred
+        if (before & ~barred).any():
+            self._greedy = None
+        self._skip(rows.start + np.flatnonzero(barred & ~before))
 
     def choose(self) -> Question | None:
         """The best question, or None if none is left or the quota is met."""
@@ -123,12 +148,19 @@ class PolicyState(Generic[S]):
             self._greedy = self.new_greedy()
             for item, answer in zip(self.items, self.answers, strict=True):
                 _relay(self._greedy, item, answer.accepted)
+            self._skip(np.flatnonzero(self._barred))
         self.revise(self._greedy)
         if (item := self._greedy.ask()) is None:
             return None
-        image = int(self.image_of[item])
-        xyxy = self.shortlists[image].xyxy[item - self.rows[image].start]
-        return Question(image, xyxy, float(self.chances()[item]))
+        return self._question(item, self.chances())
+
+    def likely(self, least: float, image: int | None = None) -> list[Question]:
+        """The likeliest open question on each spot that has this chance, best first."""
+        chances = self.open_chances()
+        items = np.flatnonzero((chances >= least) & (image is None or self.image_of == image))
+        items = items[np.argsort(-chances[items], kind="stable")]
+        items = items[np.sort(np.unique(self.spots()[items], return_index=True)[1])]
+        return [self._question(item, chances) for item in items[:MOST_LISTED].tolist()]
 
     def new_greedy(self) -> submod.AdaptiveGreedy:
         from scipy.sparse import csr_array
@@ -149,11 +181,15 @@ class PolicyState(Generic[S]):
         """Each item's chance of a "yes"."""
         return np.concatenate([np.empty(0), *(each.chance for each in self.shortlists.values())])
 
+    def open_chances(self) -> Floats:
+        """The same, but 0 for the items that will not be asked about."""
+        chances = self.chances() * ~self._barred
+        chances[list(self._closed)] = 0
+        return chances
+
     def left(self) -> Floats:
         """For each image index, how many more objects further questions are expected to find."""
-        chances = self.chances()
-        chances[list(self._closed)] = 0
-        return self.by_image(chances, slice(None))
+        return self.by_image(self.open_chances(), slice(None))
 
     def by_image(self, values: Floats, items: slice | NDArray[np.intp]) -> Floats:
         """The sum of these items' values for each image index."""
@@ -165,6 +201,16 @@ class PolicyState(Generic[S]):
             return False
         found = sum(answer.accepted is True for answer in self.answers)
         return bool(found >= self.quota * (found + self.left().sum()))
+
+    def _question(self, item: int, chances: Floats) -> Question:
+        image = int(self.image_of[item])
+        xyxy = self.shortlists[image].xyxy[item - self.rows[image].start]
+        return Question(image, xyxy, float(chances[item]))
+
+    def _skip(self, items: NDArray[np.intp]) -> None:
+        if self._greedy:
+            for item in set(items.tolist()) - self._closed:
+                self._greedy.skip(item)
 
     def _close(self, answer: BoxAnswer) -> int | None:
         if answer.image not in self.shortlists:

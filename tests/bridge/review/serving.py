@@ -16,6 +16,7 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
     "--no-first-run",
+    "--disable-quic",
     "--disable-gpu",
     "--disable-dev-shm-usage",
     "--window-size=1360,860",

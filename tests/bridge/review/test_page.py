@@ -1,75 +1,75 @@
-import io
+"""The page in a real browser."""
+
 import os
 import signal
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from PIL import Image
+from selenium.common import StaleElementReferenceException
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
+from werkzeug.serving import make_server
 
+import bridge
 import dpm
 from bridge.review.server import ReviewServer
-from tests.bridge.cli.rings import ring_photo
+from tests.bridge.cli.rings import ring_box
 from tests.bridge.review.serving import chromium, serving
 
 
-@pytest.fixture
-def served(rings, detector):
-    ring_photo(13).save("photos/13.jpg")
-    with detector.review("photos", log="out/log") as review:
-        review.wait()
-        server = ReviewServer(review, Path("out"))
-        yield review, server.app.test_client(), server.url
-        server.close()
+class Page:
+    def __init__(self, browser):
+        self.browser, self.script = browser, browser.execute_script
+
+    def __getitem__(self, id):
+        return self.browser.find_element("id", id)
+
+    def all(self, selector):
+        return self.browser.find_elements("css selector", selector)
+
+    def until(self, condition):
+        ignored = [StaleElementReferenceException]
+        return WebDriverWait(self.browser, 60, 0.02, ignored).until(lambda _: condition())
+
+    def says(self, id, text):
+        self.until(lambda: text in self[id].text)
+
+    def ready(self):
+        """Wait until the page takes answers about what it shows."""
+        self.until(lambda: self.script("return document.body.ariaBusy") == "false")
+
+    def press(self, *keys):
+        for key in keys:
+            self.ready()
+            ActionChains(self.browser).send_keys(key).perform()
+
+    def key_event(self, **fields):
+        event = {"type": "keyDown", **fields}
+        self.browser.execute_cdp_cmd("Input.dispatchKeyEvent", event)
+
+    def drag(self, start, end):
+        """Between two points of the photo."""
+        self.ready()
+        actions = ActionChains(self.browser, duration=0)
+        mouse = actions.w3c_actions.pointer_action
+        for point, then in ((start, mouse.pointer_down), (end, mouse.pointer_up)):
+            x, y = self.script(
+                "const p = new DOMPoint(...arguments).matrixTransform(canvas.getScreenCTM());"
+                "return [p.x, p.y]",
+                *point,
+            )
+            mouse.move_to_location(round(x), round(y))
+            then()
+        actions.perform()
+
+    def resize(self, width, height):
+        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
 
 
-def test_needs_this_runs_token_and_a_local_name(served):
-    review, client, url = served
-    base, token, _ = url.rsplit("/", 2)
-    assert base.startswith("http://127.0.0.1:")
-    for path in ("/", "/state", "/old/state", "/é/images/0", f"/{token[:-1]}/static/review.js"):
-        assert client.get(base + path).status_code == 403
-    assert client.get(url + "state", headers={"Host": "photos.example"}).status_code == 400
-    assert client.get(url + "state").status_code == 200
-    other = ReviewServer(review, Path("out"))
-    other.close()
-    assert token not in other.url
-
-
-def test_serves_only_the_images_under_review(served):
-    _, client, url = served
-    assert Image.open(io.BytesIO(client.get(url + "images/0").data)).size == (176, 128)
-    for path in ("images/4", "images/-1", "images/10.png", "static/../server.py"):
-        assert client.get(url + path).status_code == 404
-
-
-def test_a_repeated_request_answers_once_and_is_on_disk_by_the_reply(served):
-    review, client, url = served
-    request = {"answer": "yes", "id": client.get(url + "state").json["question"]["id"]}
-    for _ in range(2):
-        assert client.post(url + "answer", json=request).json["found"] == 1
-        assert Path("out/log").read_text().count('"yes"') == 1
-    assert len(review.answers) == 1
-
-
-def test_bad_requests_change_nothing(served):
-    review, client, url = served
-    assert client.post(url + "answer", json={"answer": ["yes"]}).status_code == 400
-    assert client.post(url + "answer", json=[]).status_code == 400
-    assert client.post(url + "answer", data="yes").status_code == 415
-    assert "nothing to export" in client.post(url + "export", json={"format": "voc"}).json["error"]
-    review.tell(review.ask(), True)
-    assert client.post(url + "export", json={"format": ".."}).status_code == 400
-    assert len(review.answers) == 1
-
-
-def test_a_busy_port(served):
-    review, _, url = served
-    with pytest.raises(dpm.InputError, match="cannot listen"):
-        ReviewServer(review, Path("out"), int(url.split("/")[2].split(":")[1]))
-
-
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser():
     if (driver := chromium()) is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium and chromedriver")
@@ -77,49 +77,189 @@ def browser():
         yield driver
 
 
-def test_label_kill_resume_and_export_in_a_browser(rings, browser):
+@pytest.fixture
+def page(browser, rings):
+    page = Page(browser)
+    page.resize(1200, 800)
+    yield page
+    browser.get("about:blank")
+
+
+@contextmanager
+def shown(page, review, place=""):
+    """Serve a review from this process, so that the test can look into it."""
+    with review:
+        ours = ReviewServer(review, Path("out"))
+        server = make_server("127.0.0.1", 0, ours.app, threaded=True)
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        try:
+            page.browser.get(f"http://127.0.0.1:{server.port}/{ours.url.split('/')[3]}/{place}")
+            page.ready()
+            yield review
+        finally:
+            server.shutdown()
+            ours.close()
+
+
+def by_hand():
+    return bridge.teach("photos", ["ring", "hoop"], features=None, log="out/log")
+
+
+def boxes_become(page, review, *expected):
+    def match():
+        found = review.boxes(0)
+        return len(found) == len(expected) and all(
+            box.label == label and box.xyxy == pytest.approx(xyxy, abs=0.6)
+            for box, (label, xyxy) in zip(found, expected, strict=True)
+        )
+
+    page.until(match)
+
+
+def test_draw_move_resize_relabel_and_delete_by_mouse(page):
+    with shown(page, by_hand(), "#photo/0") as review:
+        page.drag((90, 100), (20, 30))
+        boxes_become(page, review, ("ring", [20, 30, 90, 100]))
+        page.drag((50, 60), (60, 55))
+        boxes_become(page, review, ("ring", [30, 25, 100, 95]))
+        page.drag((100, 95), (200, 110))
+        boxes_become(page, review, ("ring", [30, 25, 176, 110]))
+        page.all("#labels button")[1].click()
+        page["closer"].click()
+        page.drag((30, 60), (40, 70))
+        boxes_become(page, review, ("hoop", [40, 25, 176, 110]))
+        page["remove"].click()
+        boxes_become(page, review)
+        page.ready()
+        page["undo"].click()
+        boxes_become(page, review, ("hoop", [40, 25, 176, 110]))
+        page["to-boxes"].click()
+        page.until(lambda: page.all(".tile button"))[0].click()
+        boxes_become(page, review)
+
+
+def test_the_same_by_keyboard_on_any_layout(page):
+    with shown(page, by_hand(), "#photo/0") as review:
+        page.key_event(key="и", code="KeyB")
+        boxes_become(page, review, ("ring", [72, 48, 104, 80]))
+        page.key_event(key="é", code="Digit2")
+        page.press(Keys.RIGHT * 4)
+        ActionChains(page.browser).key_down(Keys.SHIFT).send_keys(Keys.DOWN * 4).perform()
+        ActionChains(page.browser).key_up(Keys.SHIFT).perform()
+        boxes_become(page, review, ("hoop", [74, 48, 106, 82]))
+        page.press(Keys.ESCAPE, "e", Keys.DELETE)
+        boxes_become(page, review)
+        page.press("u", "r", "u", "f")
+        page.says("name", "11.png")
+        assert review.is_finished(0)
+        assert len(review.boxes(0)) == 1
+
+
+def test_a_proposal_is_corrected_and_the_rest_confirmed_at_once(page):
+    detector = bridge.Detector("ring.npz", max_detections=1)
+    with shown(page, bridge.teach("photos", model=detector, features=None)) as review:
+        page.says("title", "Is this a ring?")
+        asked = review.ask()
+        x1, y1, x2, y2 = asked.xyxy
+        page.drag((x2, (y1 + y2) / 2), (x2 + 10, y1))
+        page.press("y")
+        page.says("found", "1")
+        assert review.accepted(asked.index)[0] == pytest.approx([x1, y1, x2 + 10, y2], abs=0.6)
+        page.press("c")
+        page.says("all", "Yes to 2")
+        page.all(".tile button")[0].click()
+        page.says("all", "Yes to 1, no to 1")
+        page.press("y")
+        page.says("found", "2")
+        assert [said for _, said in review.answers] == [True, False, True]
+
+
+def test_nothing_unseen_is_answered(page, detector):
+    with shown(page, detector.review("photos")) as review:
+        page.says("title", "Is this a ring?")
+        page.ready()
+        ActionChains(page.browser, duration=0).double_click(page["yes"]).perform()
+        page.says("found", "1")
+        page.press(Keys.DOWN)
+        for _ in range(3):
+            page.key_event(key="Enter", code="Enter", text="\r", autoRepeat=True)
+            page.key_event(key="y", code="KeyY", autoRepeat=True)
+        page.press("f")
+        page.says("message", "without an answer")
+        page.press("u")
+        page.says("found", "0")
+        assert review.marks.changes == ()
+
+
+def test_an_edit_in_a_stale_tab_is_refused_aloud(page, detector):
+    with shown(page, detector.review("photos")) as review:
+        page.says("title", "Is this a ring?")
+        first, url = page.browser.current_window_handle, page.browser.current_url
+        page.script("Object.defineProperty(document, 'hidden', {value: true})")
+        page.browser.switch_to.new_window("tab")
+        page.browser.get(url)
+        page.press("y")
+        page.says("found", "1")
+        page.browser.close()
+        page.browser.switch_to.window(first)
+        page.press("n")
+        page.says("message", "another tab")
+        assert [said for _, said in review.answers] == [True]
+
+
+@pytest.mark.parametrize("place", ["#ask", "#photo/0"])
+def test_every_control_is_in_reach_at_any_width(page, detector, place):
+    with shown(page, detector.review("photos"), place):
+        page.script("notice.hidden = false; message.textContent = 'Something to say. '.repeat(4)")
+        for width in (320, 641, 850, 961, 1400):
+            page.resize(width, 700)
+            page.browser.execute_async_script(
+                "requestAnimationFrame(() => setTimeout(arguments[0]))"
+            )
+            covered = page.script("""
+                return [...document.querySelectorAll("#top :is(a,button,p), main button, #canvas")]
+                  .filter((each) => {
+                    const { left, right, top, bottom, width } = each.getBoundingClientRect();
+                    const y = (top + bottom) / 2;
+                    const at = (x) => each.contains(document.elementFromPoint(x, y));
+                    return width && !(at(left + 3) && at(right - 3));
+                  }).map((each) => each.id)""")
+            assert covered == [], width
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="needs POSIX signals")
+def test_label_stall_kill_resume_and_export(page):
     name = "<b id=bold>&amp; 'x'.png"
     Path("photos/10.png").rename(f"photos/{name}")
+    command = "photos", "--model", "ring.npz", "--budget", 3
+    with serving(*command) as (process, url):
+        page.browser.get(url)
+        page.says("scored", "3 of 3")
+        page.press("y", "y")
+        page.says("found", "2")
+        process.send_signal(signal.SIGSTOP)
+        page.says("connection", "not answering")
+    page.says("connection", "has stopped")
 
-    def text(id):
-        return browser.find_element("id", id).text
-
-    def until(id, expected):
-        WebDriverWait(browser, 60, 0.02).until(lambda _: expected in text(id))
-
-    def press(key, asked):
-        browser.find_element("tag name", "body").send_keys(key)
-        until("asked", f"{asked} of 3")
-
-    with serving("photos", "--model", "ring.npz", "--budget", 3) as (_, url):
-        browser.get(url)
-        until("question", "Is this a ring?")
-        until("scored", "Images scored: 3")
-        names = [text("name")]
-        press("n", 1)
-        press("u", 0)
-        press("s", 1)
-        press("u", 0)
-        assert text("name") == names[0]
-        press("y", 1)
-        names.append(text("name"))
-        assert not browser.find_elements("id", "bold")
-        press("Y", 2)
-    browser.find_element("id", "yes").click()
-    until("notice", "has stopped")
-
-    with serving("photos", "--model", "ring.npz", "--budget", 3) as (process, url):
-        browser.get(url)
-        until("question", "Is this a ring?")
-        assert text("found") == "2"
-        assert {*names, text("name")} == {name, "11.png", "12.png"}
-        assert browser.find_element("id", "box").rect["width"] > 100
-        press("y", 3)
-        assert text("question") == "All done"
-        assert len(browser.find_elements("css selector", "#gallery canvas")) == 3
-        browser.find_element("css selector", "[data-format=yolo]").click()
-        until("notice", "boxes: 3")
+    with serving(*command, "--port", url.split("/")[2].split(":")[1]) as (process, url):
+        page.says("connection", "earlier run")
+        page.browser.get(url)
+        page.says("found", "2")
+        page.press("y")
+        page.says("title", "limit")
+        page["onward"].click()
+        page.says("all", "finish these 3")
+        assert name in [link.get_attribute("title") for link in page.all(".tile a")]
+        assert not page.all("#bold")
+        page.ready()
+        page["all"].click()
+        page.says("done", "3 of 3")
+        page.press("x")
+        ActionChains(page.browser).double_click(page.all("[data-format=yolo]")[0]).perform()
+        page.says("exported", "boxes: 3")
         process.send_signal(signal.SIGINT)
-        assert "3 found with 3 questions" in process.stdout.read()
+        assert "3 found, 3 answers, 3 photos finished" in process.stdout.read()
         assert process.wait() == 0
-    assert [len(i.xyxy) for i in dpm.load_dataset("photos-ring-review/yolo")] == [1, 1, 1]
+    (export,) = Path("photos-ring-review").glob("*/")
+    corners = sorted(image.xyxy[0].tolist() for image in dpm.load_dataset(export))
+    assert corners == [pytest.approx(ring_box(number), abs=2) for number in (10, 11, 12)]

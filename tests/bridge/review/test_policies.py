@@ -7,7 +7,7 @@ from click.testing import CliRunner
 import dpm
 from bridge import Detector
 from bridge.network import Perceptron, sigmoid
-from bridge.review import POLICIES, Learning, Ranked, Review, VoteCoverage
+from bridge.review import POLICIES, Learning, Ranked, VoteCoverage
 from bridge.review.patches import vote_patches
 from bridge.review.policies.base import BoxAnswer
 from bridge.review.policies.learning import looks
@@ -16,8 +16,9 @@ from bridge.review.policies.learning.experience import Experience, log_odds
 from bridge.review.policies.learning.fitting import fit_experience, main
 from bridge.review.policies.learning.policy import LearningState
 from bridge.review.policies.learning.regression import OnlineLogistic
-from bridge.review.scoring import ImageScorer
+from bridge.review.questions.scoring import ImageScorer
 from bridge.review.simulation import Oracle, Run, simulate
+from bridge.review.start import review_shortlists
 from dpm.boxes import iou
 from tests.bridge.cli.rings import ring_model
 from tests.dpm.random_models import noise, star_model
@@ -37,7 +38,9 @@ def shortlists_of(policy, images):
 
 def questions(policy, shortlists, **options):
     coins = np.random.default_rng(0)
-    review = Review(shortlists, lambda shortlist: shortlist, policy, "thing", budget=40, **options)
+    review = review_shortlists(
+        shortlists, lambda shortlist: shortlist, policy, "thing", budget=40, **options
+    )
     while proposal := review.ask():
         review.tell(proposal, coins.random() < 0.3)
     return [(box.index, box.xyxy.tolist()) for box, _ in review.answers]
@@ -193,6 +196,16 @@ def test_the_fitting_command_writes_what_a_review_reads(rings):
     state = LearningState(Experience.load("learned.npz"), None, True)
     state.add({0: cue_shortlist(blocks(0), 0.5)})
     assert 0 < state.choose().chance < 1
+
+
+def test_only_the_bundled_person_has_networks_of_its_own():
+    def file_for(model):
+        detector = Detector(model, threads=1)
+        plans = [(detector.method, Learning())]
+        return ImageScorer(detector, 1).shortlists(noise(90, 120), plans)[0].experience
+
+    assert file_for("person") != file_for("car") == file_for(ring_model("person"))
+    assert Experience.load(file_for("person")).now.layers
 
 
 def test_the_oracle_confirms_each_object_once_and_does_not_count_difficult_ones():

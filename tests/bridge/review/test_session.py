@@ -1,4 +1,3 @@
-import shutil
 import threading
 from pathlib import Path
 
@@ -7,12 +6,12 @@ import pytest
 
 import dpm
 from bridge import Detector
-from bridge.review import POLICIES, Ranked, Review
-from bridge.review.exports import export_into
+from bridge.review import POLICIES, Ranked
 from bridge.review.policies.base import Shortlist
 from bridge.review.simulation import Oracle
+from bridge.review.start import review_shortlists
 from dpm.boxes import iou
-from tests.bridge.cli.rings import ring_box, ring_model, ring_photo
+from tests.bridge.cli.rings import lay_out_rings, ring_box, ring_model, ring_photo
 
 
 def key(proposal):
@@ -87,13 +86,16 @@ def test_undo_leaves_no_trace(rings, detector, policy):
     assert answered == expected
 
 
-def test_a_skipped_box_is_not_asked_again(rings, detector):
-    review = detector.review("photos")
+@pytest.mark.parametrize("policy", POLICIES)
+def test_a_skipped_spot_is_not_asked_about_again(rings, detector, policy):
+    review = detector.review("photos", policy)
     while proposal := review.ask():
         review.tell(proposal, None)
     keys = [str(key(box)) for box, _ in review.answers]
     assert len(set(keys)) == len(keys) >= 3
-    assert len(review.dataset()) == 0
+    for index in range(3):
+        boxes = np.array([box.xyxy for box, _ in review.answers if box.index == index])
+        assert np.triu(iou(boxes, boxes), 1).max() <= 0.3
 
 
 @pytest.mark.parametrize("policy", ["learning", "list", "5.12R"])
@@ -110,29 +112,13 @@ def test_answers_outlive_a_change_of_model_and_of_images(rings, detector):
         answer(review, rings, 3)
         first = review.accepted(0)
     blind = Detector(ring_model(), threshold=50)
-    with pytest.warns(UserWarning, match="2 answers"):
+    with pytest.warns(UserWarning, match="11.png"):
         part = blind.review("photos/10.png", log="log")
     with part:
-        assert part.dataset()[0].xyxy.tolist() == first.tolist()
+        assert part.dataset(finished=False)[0].xyxy.tolist() == first.tolist()
         part.undo()
     with detector.review("photos", log="log") as review:
         assert sorted(box.index for box, _ in review.answers) == [1, 2]
-
-
-def test_refuses_a_log_that_does_not_fit(rings, detector):
-    with detector.review("photos", log="log") as review:
-        answer(review, rings, 3)
-    with pytest.raises(dpm.InputError, match="other images"):
-        detector.review(shutil.copytree("photos", "copy"), log="log")
-
-
-@pytest.mark.parametrize("other", [ring_photo(0), ring_photo(10).resize((88, 64))])
-def test_a_replaced_photo_inherits_no_box(rings, detector, other):
-    with detector.review("photos", log="log") as review:
-        answer(review, rings, 3)
-    other.save("photos/10.png")
-    with pytest.warns(UserWarning, match="changed"), detector.review("photos", log="log") as review:
-        assert [len(review.accepted(index)) for index in range(3)] == [0, 1, 1]
 
 
 def test_an_answer_that_cannot_be_saved_is_not_taken(rings, detector):
@@ -150,31 +136,23 @@ def test_a_change_of_working_folder_loses_nothing(rings, detector, monkeypatch):
         review.wait()
         patch.chdir("photos")
         expected = answer(review, rings, 3)
+        review.finish(0, 1, 2)
         review.export("../dataset")
     with detector.review("photos", log="log") as review:
         assert answer(review, rings, 0) == expected
     assert len(dpm.load_dataset("dataset")) == 3
 
 
-@pytest.mark.filterwarnings("ignore:.*(left out|stay in the log)")
-@pytest.mark.parametrize("kept", [0, 100])
-def test_an_image_damaged_after_its_answer_is_left_out_until_it_is_back(rings, detector, kept):
-    with detector.review("photos", log="log") as review:
-        answer(review, rings, 3)
-    whole = Path("photos/10.png").read_bytes()
-    for content, names in [(whole[:kept], ["11", "12"]), (whole, ["10", "11", "12"])]:
-        Path("photos/10.png").write_bytes(content)
-        with detector.review("photos", log="log") as review:
-            assert [image.path.stem for image in review.dataset() if len(image.xyxy)] == names
-
-
-def test_an_export_needs_a_box_and_never_joins_the_review(rings, detector):
-    review = detector.review("photos")
-    with pytest.raises(dpm.InputError, match="nothing to export"):
-        review.export("photos/dataset")
-    answer(review, rings, 3)
-    review.export("photos/dataset")
-    assert len(detector.review("photos").images) == 3
+@pytest.mark.parametrize("models", [1, 2])
+def test_a_question_whose_photo_has_gone_gives_way_to_the_next(rings, models):
+    with Detector([ring_model(), ring_model("hoop")][:models]).review(
+        "photos", log="log"
+    ) as review:
+        (gone := review.ask()).image.unlink()
+        with pytest.raises(dpm.InputError, match=gone.image.name):
+            review.tell(gone, True)
+        assert review.ask().index != gone.index
+        assert list(review.failures) == [gone.index]
 
 
 def test_budget_and_quota(rings, detector):
@@ -191,7 +169,7 @@ def test_goes_on_without_an_unreadable_image(rings, detector):
     with pytest.warns(UserWarning, match="99.jpg"):
         answer(review, rings, 3)
     assert list(review.failures) == [3]
-    assert len(review.dataset()) == 3
+    assert len(review.dataset(finished=False)) == 3
     with pytest.raises(dpm.InputError, match="not an image"):
         detector.review("photos/99.jpg").ask()
 
@@ -213,9 +191,103 @@ def test_bad_arguments(rings, detector, images, options, message):
         detector.review(images, **options)
 
 
-def test_one_class_at_a_time(rings):
+def test_several_models_ask_about_each_label_but_a_policy_about_one(rings):
+    detector = Detector([ring_model(), ring_model("hoop")])
+    with detector.review("photos") as review:
+        review.wait()
+        review.tell(first := review.ask(), False)
+        assert (first.label, review.proposals(first.image)[0].label) == ("ring", "hoop")
+        review.tell(asked := review.ask(), True, label="hoop")
+        assert review.proposals(asked.image) == []
     with pytest.raises(dpm.InputError, match="one class"):
-        Detector([ring_model(), ring_model("hoop")]).review("photos")
+        detector.review("photos", "list")
+
+
+@pytest.mark.parametrize("policy", ["learning", "list", "5.12R"])
+def test_drawn_boxes_and_finished_photos_are_not_asked_about(rings, detector, policy):
+    review = detector.review("photos", policy)
+    review.ask()
+    review.add("photos/10.png", np.add(ring_box(10), 5))
+    review.finish("photos/11.png")
+    while proposal := review.ask():
+        assert proposal.index != 1
+        assert iou(proposal.xyxy[None], review.accepted(proposal.index)).max(initial=0) <= 0.5
+        review.tell(proposal, False)
+    assert 2 in {box.index for box, _ in review.answers}
+    review.reopen("photos/11.png")
+    assert review.ask().index == 1
+
+
+def test_a_box_drawn_beside_the_question_leaves_it_standing(rings, detector):
+    review = detector.review("photos")
+    proposal = review.ask()
+    review.add(proposal.image, [150, 0, 400, 20])
+    assert review.boxes(proposal.image) == [("ring", (150, 0, 176, 20))]
+    review.tell(proposal, True, xyxy=proposal.xyxy + 1)
+    assert review.accepted(proposal.index)[1] == pytest.approx(proposal.xyxy + 1)
+    assert review.undo() is proposal
+    assert review.undo() is None
+    review.redo()
+    assert len(review.boxes(proposal.image)) == 1
+
+
+def test_many_answers_are_one_step(rings, detector):
+    review = detector.review("photos", budget=2)
+    review.wait()
+    first, second = review.proposals()
+    review.tell_many({first: True, second: False})
+    assert review.answers == [(first, True), (second, False)]
+    assert review.ask() is None
+    review.undo()
+    assert review.answers == []
+    with pytest.raises(dpm.InputError, match="once"):
+        review.tell_many({first: True})
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda review: review.add("other.png", [0, 0, 5, 5]), "not one of the images"),
+        (lambda review: review.add(3, [0, 0, 5, 5]), "not one of the images"),
+        (lambda review: review.add(0, [200, 0, 300, 5]), "cover a part"),
+        (lambda review: review.add(0, [9, 0, 5, 5]), "x1 y1 x2 y2"),
+        (lambda review: review.add(0, [0, 0, np.nan, 5]), "finite"),
+        (lambda review: review.add(0, [0, 0, 5, 5], "cat"), "one of ring"),
+        (lambda review: review.remove(0, [0, 0, 5, 5]), "boxes()"),
+        (lambda review: review.tell(review.ask(), False, [0, 0, 5, 5]), "only a yes"),
+        (lambda review: review.finish(0, "other.png"), "not one of the images"),
+        (lambda review: review.redo(), "no answer or edit"),
+    ],
+)
+def test_a_bad_edit_changes_nothing(rings, detector, edit, message):
+    review = detector.review("photos")
+    with pytest.raises(dpm.InputError, match=message):
+        edit(review)
+    assert review.marks.changes == ()
+
+
+def test_a_restart_with_the_budget_spent_reports_the_same(rings, detector):
+    reports = []
+    for _ in range(2):
+        with detector.review("photos", budget=1, log="log") as review:
+            answer(review, rings)
+            reports.append(review.progress())
+    assert reports[0].left > 1
+    assert reports[1] == pytest.approx(reports[0])
+
+
+def test_a_resumed_review_ends_up_with_the_same_chances(tmp_path, monkeypatch, detector):
+    monkeypatch.chdir(tmp_path)
+    rings, left = lay_out_rings(tmp_path, 24), []
+    for count in (10, 0):
+        with detector.review("photos", log="log") as review:
+            if not count:
+                review.ask()  # with only the first images in play
+            review.wait()
+            for index in range(23, 23 - 2 * count, -2):
+                review.tell(review.proposals(rings[index].path, 0)[0], index % 3 > 0)
+            left.append(review.progress().left)
+    assert left[1] == pytest.approx(left[0], rel=1e-4)
 
 
 def shortlist(chance):
@@ -229,7 +301,7 @@ def test_asks_before_every_image_is_scored_and_waits_for_good_questions():
         assert number < 30 or gate.wait(30)
         return shortlist({2: 0.8, 90: 0.9}.get(number, 0.02))
 
-    with Review(range(100), shortlist_of, Ranked(), "ring", workers=1) as review:
+    with review_shortlists(range(100), shortlist_of, Ranked(), "ring", workers=1) as review:
         assert review.ask().image == 2
         assert review.progress().scored <= 30
         review.tell(review.ask(), True)
@@ -237,31 +309,9 @@ def test_asks_before_every_image_is_scored_and_waits_for_good_questions():
         assert review.ask().image == 90
 
 
-def test_doubtful_images_are_not_exported_as_background(rings):
-    chances = dict(zip([image.path for image in rings], [0.9, 0.5, 0.01], strict=True))
-    review = Review(list(chances), lambda path: shortlist(chances[path]), Ranked(), "ring")
-    review.tell(review.ask(), True)
-    assert [(i.path.name, len(i.xyxy)) for i in review.dataset()] == [("10.png", 1), ("12.png", 0)]
-
-
-def test_an_export_tells_of_the_objects_that_it_leaves_unmarked(rings):
+def test_tells_of_the_objects_left_unmarked_beside_accepted_ones():
     two = Shortlist((176, 128), np.array([[0.0, 0, 9, 9], [20, 0, 29, 9]]), np.array([0.9, 0.8]))
-    shortlists = {rings[0].path: two, rings[1].path: shortlist(0.7)}
-    review = Review(list(shortlists), shortlists.get, Ranked(), "ring")
+    review = review_shortlists([two, shortlist(0.7)], lambda each: each, Ranked(), "ring")
     for unmarked in (0.8, 0):
         review.tell(review.ask(), True)
         assert review.unmarked() == pytest.approx(unmarked)
-        message = export_into(Path("out"), review.dataset(), "voc", review.unmarked())
-        assert ("about 1 more" in message) == bool(unmarked)
-
-
-@pytest.mark.parametrize("format", ["coco", "voc", "yolo"])
-def test_exports_read_back(rings, detector, format):
-    review = detector.review("photos")
-    answer(review, rings, 5)
-    review.export("dataset", format)
-    dataset = dpm.load_dataset("dataset")
-    assert dataset.labels == ("ring",)
-    assert len(dataset) == 3
-    for index, image in enumerate(dataset):
-        assert image.xyxy == pytest.approx(review.accepted(index), abs=1)

@@ -5,11 +5,13 @@ No cue names a class or depends on the scale of a model's scores.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bridge.review.policies.base import SAME_BOX, BoxAnswer, Shortlist
+from bridge.review.policies.learning.experience import BUNDLED
 from dpm.boxes import Floats, Ints, area, clip, intersection, iou
 
 PLACEMENTS = np.array(
@@ -43,6 +45,7 @@ class CueShortlist(Shortlist):
     placement: Ints
     cues: NDArray[np.float32]
     looks: NDArray[np.float32]
+    experience: Path = BUNDLED
 
 
 def logit(chance: Floats) -> Floats:

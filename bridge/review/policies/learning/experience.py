@@ -8,10 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bridge.network import Perceptron
+from dpm import Candidates, Placements
 from dpm.boxes import Floats
+from dpm.features import Hog
 from dpm.io.files import StrPath, atomic_write
 
 BUNDLED = Path(__file__).with_name("experience.npz")
+OF_PERSON = BUNDLED.with_name("experience_of_person.npz")
 
 
 class Experience(NamedTuple):
@@ -47,7 +50,16 @@ def log_odds(network: Perceptron, cues: NDArray[np.float32]) -> Floats:
     return network(cues)[:, 0].astype(np.float64)
 
 
+def experience_file(found: Candidates) -> Path:
+    """The bundled person model has networks of its own. All other sources share one pair."""
+    if isinstance(found, Placements) and found.label == "person":
+        origin = found.model.provenance
+        if origin.get("dataset") == "VOC2007" and isinstance(found.model.features, Hog):
+            return OF_PERSON
+    return BUNDLED
+
+
 @cache
-def bundled_experience() -> Experience:
+def bundled_experience(path: Path) -> Experience:
     """What `bridge.review.policies.learning.fitting` wrote."""
-    return Experience.load(BUNDLED)
+    return Experience.load(path)

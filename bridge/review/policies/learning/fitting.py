@@ -15,9 +15,9 @@ from bridge.network import Perceptron, fit_network, sigmoid
 from bridge.pipeline import Pipeline
 from bridge.review.policies.base import BoxAnswer
 from bridge.review.policies.learning.cues import CueShortlist, answer_cues, logit, open_rows
-from bridge.review.policies.learning.experience import BUNDLED, Experience, log_odds
+from bridge.review.policies.learning.experience import Experience, log_odds
 from bridge.review.policies.learning.policy import LEAST_CHANCE, Learning
-from bridge.review.scoring import ImageScorer
+from bridge.review.questions.scoring import ImageScorer
 from bridge.review.simulation import Oracle
 from dpm.boxes import Floats
 
@@ -105,8 +105,8 @@ def _fit(examples: Sequence[_Examples]) -> Perceptron:
 @click.argument("path", metavar="DATASET")
 @click.argument("split")
 @click.argument("models", nargs=-1, required=True)
-@click.option("--out", default=str(BUNDLED), help="The file to write.  [default: the bundled one]")
-def main(path: str, split: str, models: tuple[str, ...], out: str) -> None:
+@click.option("--out", help="The file to write.  [default: the bundled one for the first model]")
+def main(path: str, split: str, models: tuple[str, ...], out: str | None) -> None:
     """Fit the default review policy's networks.
 
     The first model reviews the whole split. Each of the others, which keep the networks general,
@@ -120,7 +120,7 @@ def main(path: str, split: str, models: tuple[str, ...], out: str) -> None:
         lacking = sorted(set(dataset) - set(having), key=lambda image: image.path)
         count = min(_SAMPLE, len(having))
         cases += score_cases(detector, dpm.Dataset([*having[:count], *lacking[:count]]))
-    fit_experience(cases).save(out)
+    fit_experience(cases).save(out or cases[0][0].experience)
 
 
 if __name__ == "__main__":

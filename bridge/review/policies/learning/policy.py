@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,12 @@ from bridge.review.policies.learning.cues import (
     open_rows,
     place_boxes,
 )
-from bridge.review.policies.learning.experience import Experience, bundled_experience, log_odds
+from bridge.review.policies.learning.experience import (
+    Experience,
+    bundled_experience,
+    experience_file,
+    log_odds,
+)
 from bridge.review.policies.learning.regression import Likelihood, OnlineLogistic
 from dpm.boxes import Floats, Ints
 
@@ -47,12 +52,13 @@ class Learning(Policy):
         found, boxes = scored.scene.candidates, scored.picks.xyxy
         margins = found.score[:SUPPORTERS] - scored.scene.threshold
         described = looks.describe_boxes(scored.pixels, boxes)
-        return place_boxes(
+        shortlist = place_boxes(
             found.image_size, boxes, scored.chance, found.xyxy[:SUPPORTERS], margins, described
         )
+        return replace(shortlist, experience=experience_file(found))
 
     def start(self, quota: float | None, lazy: bool) -> "LearningState":
-        return LearningState(bundled_experience(), quota, lazy)
+        return LearningState(None, quota, lazy)
 
 
 class _Lesson(NamedTuple):
@@ -65,7 +71,7 @@ class _Lesson(NamedTuple):
 class LearningState(PolicyState[CueShortlist]):
     """Arrays run over all items, except `_looks`, `_norms` and `_ever`, which run over picks."""
 
-    def __init__(self, experience: Experience, quota: float | None, lazy: bool) -> None:
+    def __init__(self, experience: Experience | None, quota: float | None, lazy: bool) -> None:
         super().__init__(quota, lazy)
         self._experience = experience
         self._regression = OnlineLogistic(_DEVIATIONS)
@@ -84,7 +90,7 @@ class LearningState(PolicyState[CueShortlist]):
         picks = (each.pick + offset for each, offset in zip(new, offsets, strict=False))
         self._pick = np.concatenate([self._pick, *picks])
         self._placement = np.concatenate([self._placement, *(each.placement for each in new)])
-        unusual = (shortlist.looks - self._experience.typical_looks for shortlist in new)
+        unusual = (each.looks - self._known(each).typical_looks for each in new)
         self._looks = np.concatenate([self._looks, *unusual])
         self._norms = np.r_[self._norms, np.square(self._looks[offsets[0] :]).sum(axis=1)]
         self._ever = np.pad(self._ever, (0, len(self._looks) - offsets[0]))
@@ -130,8 +136,11 @@ class LearningState(PolicyState[CueShortlist]):
 
     def left(self) -> Floats:
         picks = np.flatnonzero(self._placement == 0)
-        alive = np.bincount(self._pick, self.chances(), len(picks)) > 0
+        alive = np.bincount(self._pick, self.open_chances(), len(picks)) > 0
         return self.by_image(sigmoid(self._adapted(self._ever, picks)) * alive, picks)
+
+    def _known(self, shortlist: CueShortlist) -> Experience:
+        return self._experience or bundled_experience(shortlist.experience)
 
     def _adapted(self, local: Floats, items: slice | Ints) -> Floats:
         """The networks' log-odds for these items, after what other images' answers have taught."""
@@ -160,10 +169,10 @@ class LearningState(PolicyState[CueShortlist]):
     def _refresh(self, image: int) -> None:
         shortlist, answers = self.shortlists[image], self._heard[image]
         rows, cues = self.rows[image], answer_cues(shortlist, answers)
-        now = log_odds(self._experience.now, cues)
+        now = log_odds(self._known(shortlist).now, cues)
         self._local[rows] = np.where(open_rows(shortlist, answers), now, -np.inf)
         picks = len(shortlist.looks)
-        self._ever[self._pick[rows][:picks]] = log_odds(self._experience.ever, cues[:picks])
+        self._ever[self._pick[rows][:picks]] = log_odds(self._known(shortlist).ever, cues[:picks])
         self._chances = None
 
     def _spread(self, lessons: Sequence[_Lesson], first: int = 0) -> None:

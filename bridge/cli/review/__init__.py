@@ -1,0 +1,245 @@
+"""`dpm review`"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+import dpm
+from bridge import Detector
+from bridge.cli import options
+from bridge.cli.review.results import read_source
+from bridge.cli.review.serve import say, serve
+from bridge.cli.terminal import note_reduced, one_line
+from bridge.review import DEFAULT_POLICY, POLICIES, Policy, Review, teach
+from bridge.review.exports import Export, file_name, free_folder, remove_drafts, save_models
+from bridge.review.photos import list_images
+from bridge.review.policies.coverage import Granularity
+from bridge.review.start import FEATURES
+from bridge.review.teacher import Teacher
+from dpm.datasets import DATASET_FORMATS
+from dpm.io.video import Video, extract_frames, is_video
+from dpm.parallel import available_cores
+
+_LOG = "answers.jsonl"
+_LABELS_IN_A_NAME = 3
+
+
+@click.command("review")
+@click.argument("path", metavar="FOLDER", type=options.PATH)
+@click.option(
+    "--label",
+    "labels",
+    metavar="NAME",
+    multiple=True,
+    help="A class to mark, and to teach a model. Repeat it for several.",
+)
+@click.option(
+    "--features",
+    type=click.Choice(FEATURES),
+    help="What the taught model is fitted on.  [default: dinov2]",
+)
+@click.option(
+    "--model",
+    "model_names",
+    metavar="MODEL",
+    multiple=True,
+    help="A model to propose boxes. Repeat it for several.  [default: person, without --label]",
+)
+@click.option(
+    "--results",
+    type=options.PATH,
+    help="Another detector's boxes to ask about. --label 17=cat names one of its class numbers.",
+)
+@click.option("--calibration", type=options.PATH, help="For --results: from dpm calibrate.")
+@click.option("--dataset", type=options.PATH, help="A dataset whose boxes to start from.")
+@click.option(
+    "--every",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="If FOLDER is a video: take every Nth frame.  [default: one a second]",
+)
+@click.option(
+    "--out",
+    type=options.PATH,
+    help="The folder for the answers, exports and model.  [default: FOLDER-LABEL-review, here]",
+)
+@click.option(
+    "--policy",
+    "policy_names",
+    type=click.Choice(list(POLICIES)),
+    multiple=True,
+    help=f"How to ask about one fixed model.  [default: {DEFAULT_POLICY}; all with --simulate]",
+)
+@click.option("--budget", type=click.IntRange(min=0), help="The most questions, over all images.")
+@click.option("--quota", type=float, help="Stop once this share, up to 1, is accounted for.")
+@click.option(
+    "--granularity", type=click.Choice(get_args(Granularity)), help="For the thesis's policies."
+)
+@click.option("--zeta", type=float, help="For those too: the share of a cluster that a no leaves.")
+@options.min_size
+@options.max_size
+@options.workers
+@click.option("--port", type=click.IntRange(0, 65535), help="The page's port.  [default: any]")
+@click.option("--no-browser", is_flag=True, help="Print the page's address without opening it.")
+@click.option(
+    "--export",
+    type=click.Choice([*DATASET_FORMATS, "model"], case_sensitive=False),
+    help="Write the dataset or the model from the work so far, instead of opening the page.",
+)
+@click.option("--simulate", is_flag=True, help="FOLDER is a dataset: answer from its annotations.")
+@options.split
+@click.option("--plot", type=options.PATH, help="For --simulate.  [default: OUT/simulation.png]")
+def command(
+    path: Path,
+    labels: Sequence[str],
+    features: str | None,
+    model_names: Sequence[str],
+    results: Path | None,
+    calibration: Path | None,
+    dataset: Path | None,
+    every: int | None,
+    out: Path | None,
+    policy_names: tuple[str, ...],
+    granularity: str | None,
+    zeta: float | None,
+    min_size: float | None,
+    max_size: float | None,
+    workers: int | None,
+    port: int | None,
+    no_browser: bool,
+    export: str | None,
+    simulate: bool,
+    split: str | None,
+    plot: Path | None,
+    **limits: Any,
+) -> None:
+    """Label a folder of photos, or a video's frames, in the browser.
+
+    Draw a few boxes, and a model learns to propose the rest, to which you say yes or no. Every
+    edit is saved at once; the same command resumes.
+
+    \b
+    Examples:
+      dpm review photos/ --label mug
+      dpm review photos/ --label mug --export yolo
+      dpm review photos/ --model person
+      dpm review photos/ --results raw.json
+      dpm review VOC2007/ --split test --simulate
+    """
+    teaching = bool(features or ((labels or dataset) and not results))
+    options.need("--simulate", simulate, plot=plot)
+    options.need("--simulate or --dataset", simulate or dataset, split=split)
+    options.need("--results", results, calibration=calibration)
+    options.need("a video", is_video(path), every=every)
+    if (simulate or export) and (port is not None or no_browser):
+        raise click.UsageError("--port and --no-browser are for the page")
+    if simulate and (export or teaching or results):
+        raise click.UsageError("--simulate compares the policies on one --model, and no more")
+    if len(policy_names) > 1 and not simulate:
+        raise click.UsageError("several policies need --simulate")
+    if policy_names and (teaching or labels or dataset):
+        raise click.UsageError("--policy is for a fixed model, without --label or --dataset")
+    if results and model_names:
+        raise click.UsageError("give --model or --results, not both")
+    names = policy_names or (tuple(POLICIES) if simulate else (DEFAULT_POLICY,))
+    policies = _policies(names, granularity=granularity, zeta=zeta)
+    if workers is None and not (simulate or export or teaching):
+        workers = max(available_cores() - 1, 1)  # one is left to answer the page
+
+    # An export takes its labels from the log, so it needs no model unless that names the folder.
+    models: Sequence[Any] = model_names or ([] if teaching or (export and out) else ["person"])
+    sizes: dict[str, Any] = {"min_size": min_size, "max_size": max_size}
+    options.need("--model", (models or export) and not results, **_flags(sizes))
+    if results:
+        if is_video(path):
+            raise click.UsageError("--results is for a folder of photos")
+        source, labels = read_source(results, list_images(path), labels, calibration)
+        models = [source]
+    detector = Detector(models, threads=workers, **sizes) if models else None
+    known = dpm.load_dataset(dataset, split) if dataset else None
+    about = labels or (detector.labels if detector else known.labels if known else ())
+    out = out or _folder_for(path, about)
+
+    if simulate:
+        from bridge.cli.review.simulate import compare_policies
+
+        assert detector
+        plot = plot or out / "simulation.png"
+        compare_policies(detector, dpm.load_dataset(path, split), policies, plot, limits)
+        return
+    if export and not (out / _LOG).exists():
+        raise dpm.InputError(f"{out}: no answers to export; give the review's --label or --out")
+    images: Any = _frames(path, out, every, extract=not export) if is_video(path) else path
+    log = out / _LOG
+    if export:
+        images = [images, *(image.path for image in known or ())]
+        with teach(images, features=None, log=log) as review:
+            _export(review, export, out, features)
+        return
+
+    if detector and (policy_names or not (teaching or results)):
+        policy = policies[names[0]] if policy_names else None
+        review = detector.review(images, policy, log=log, **limits)
+    else:
+        features = (features or FEATURES[0]) if teaching else None
+        sources: dict[str, Any] = {"features": features, "model": detector, "dataset": known}
+        review = teach(images, about, log=log, threads=workers, **sources, **limits)
+    with review:
+        remove_drafts(out)
+        if detector:
+            note_reduced(detector.models, _some_sizes(review), min_size)
+        serve(review, log, port or 0, browse=not no_browser, teaching=teaching)
+
+
+def _flags(values: dict[str, Any]) -> dict[str, bool]:
+    return {name.replace("_", "-"): value is not None for name, value in values.items()}
+
+
+def _folder_for(path: Path, labels: Sequence[str]) -> Path:
+    named = sorted({*map(file_name, labels)}) if len(labels) <= _LABELS_IN_A_NAME else []
+    return Path("-".join([path.resolve().name, *named, "review"]))
+
+
+def _frames(video: Path, out: Path, every: int | None, *, extract: bool) -> Path:
+    """The folder of a video's frames. Those of earlier runs stay under review."""
+    folder = out / "frames" / video.name
+    if extract:
+        click.echo(f"Taking frames from {one_line(video)}.")
+        extract_frames(video, folder, every=every or max(round(Video(video).fps), 1))
+    return folder
+
+
+def _some_sizes(review: Review) -> dict[str, tuple[int, int]]:
+    """The sizes of the first photos. Reading every header would hold up the page."""
+    sizes = {}
+    for index, image in enumerate(review.images[:100]):
+        with suppress(dpm.InputError):
+            sizes[Path(image).name] = review.photos.size(index)
+    return sizes
+
+
+def _export(review: Review, format: str, out: Path, features: str | None) -> None:
+    remove_drafts(out)
+    if format == "model":
+        teacher = Teacher(review.photos, features or FEATURES[0])
+        message = save_models(teacher.fit_all(review.marks, review.labels), out)
+    else:
+        export = Export.of(review.photos, review.marks, review.labels)
+        export.write(folder := free_folder(out, format), format)
+        message = export.summary(folder)
+    say(message)
+
+
+def _policies(names: tuple[str, ...], **settings: Any) -> dict[str, Policy]:
+    policies: dict[str, Any] = {name: POLICIES[name] for name in names}
+    for setting, value in settings.items():
+        if value is None:
+            continue
+        takers = [n for n in names if setting in {field.name for field in fields(policies[n])}]
+        options.need("one of the thesis's policies", takers, **{setting: True})
+        policies |= {name: replace(policies[name], **{setting: value}) for name in takers}
+    return policies

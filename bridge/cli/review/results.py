@@ -1,0 +1,50 @@
+"""`dpm review --results`: another detector's boxes, from a file."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import bridge
+import dpm
+from bridge.review.photos import located
+from dpm.io.images import read_header
+from dpm.io.naming import distinct_stems, relative_names
+
+# A folder of photos has no list of classes, so a class's number stands for its name.
+_NUMBERS = {f"class {number}": number for number in range(10_000)}
+
+
+def read_source(
+    path: Path, images: Sequence[Path], labels: Sequence[str], calibration: Path | None
+) -> tuple[dpm.RawBoxes, list[str]]:
+    """The file as a source, and the `labels` without the `NUMBER=` that names a class."""
+    readable = []
+    for image, id in zip(images, distinct_stems(relative_names(images)), strict=True):
+        with suppress(dpm.InputError):  # the review reports it
+            readable.append(dpm.AnnotatedImage.of(located(image), id, read_header(image).size))
+    found = dpm.read_results(path, dpm.Dataset(readable, _NUMBERS), class_numbers="dataset")
+
+    pairs = [label.partition("=") for label in labels]
+    names = {f"class {int(n)}": name for n, sign, name in pairs if sign and n.isdecimal()}
+    wanted = [name if sign and n.isdecimal() else n + sign + name for n, sign, name in pairs]
+    classes = {label for each in found.detections for label in each.label.tolist()}
+    if missing := sorted(names.keys() - classes):
+        raise dpm.InputError(f"{path}: has no {missing[0]}")
+    if not classes:
+        raise dpm.InputError(f"{path}: holds no detections")
+    if classes == {""} and len(wanted) != 1:
+        raise dpm.InputError(f"{path}: does not name its class; give one --label")
+    names[""] = wanted[0] if wanted else ""
+    boxes = {
+        image.path: replace(each, label=np.array([names.get(n, n) for n in each.label.tolist()]))
+        for image, each in zip(readable, found.detections, strict=True)
+        if len(each)
+    }
+    ordered = sorted(classes, key=lambda name: (_NUMBERS.get(name, -1), name))
+    known = list(dict.fromkeys(names.get(name, name) for name in ordered))
+    fitted = bridge.load_calibration(calibration) if calibration else None
+    source = dpm.RawBoxes(lambda image: boxes.get(located(image), dpm.Detections()), known, fitted)
+    return source, wanted

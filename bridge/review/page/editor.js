@@ -1,0 +1,285 @@
+// A photo with boxes that can be drawn, moved and resized, by pointer or by keyboard.
+// An item is {key, kind, label, xyxy, caption, colour}; its kind is "box", "proposal" or "question".
+
+import { address, clamp, place, set, svg } from "./dom.js";
+
+const CLICK = 4; // screen pixels that a click may stray
+const CAPTIONED = 8; // with more boxes, colours alone tell the labels
+const LEAST = 2; // the shortest side of a box, in the photo's pixels
+const CURSORS = { 0: "ew", 2: "ew", 1: "ns", 3: "ns", "0,1": "nwse", "2,3": "nwse", "2,1": "nesw", "0,3": "nesw" };
+
+export class Editor {
+  // `hooks`: drawn(xyxy), moved(item) and selected() tell what the user did.
+  constructor(canvas, hooks) {
+    Object.assign(this, { canvas, hooks, photo: null, items: [], selected: null, pointers: new Map() });
+    this.picture = svg("image", { preserveAspectRatio: "none" });
+    this.layer = svg("g");
+    this.guides = svg("g");
+    canvas.append(this.picture, this.layer, this.guides);
+    canvas.addEventListener("pointerdown", (event) => this.press(event));
+    canvas.addEventListener("pointermove", (event) => this.drag(event));
+    canvas.addEventListener("pointerup", (event) => this.release(event));
+    canvas.addEventListener("pointercancel", (event) => this.abandon(event));
+    canvas.addEventListener("pointerleave", () => this.guides.replaceChildren());
+    canvas.addEventListener("contextmenu", (event) => event.preventDefault());
+    canvas.addEventListener("wheel", (event) => {
+      event.preventDefault();
+      this.zoom(Math.exp(-clamp(event.deltaY * (event.deltaMode ? 16 : 1), -100, 100) / 400), this.at(event));
+    }, { passive: false });
+    new ResizeObserver(() => this.draw()).observe(canvas.parentNode);
+  }
+
+  // Whether the user is in the middle of an edit, which news from the server must not disturb.
+  get busy() { return Boolean(this.gesture || this.nudged); }
+  get question() { return this.items.find((item) => item.kind === "question"); }
+  get active() { return this.selected ?? this.question; }
+
+  show(photo, items) {
+    if (photo.index !== this.photo?.index) {
+      this.selected = null;
+      this.photo = photo;
+      this.detail = 2048;
+      this.frame();
+    }
+    this.items = items;
+    this.selected = items.find((item) => item.key === this.selected?.key) ?? null;
+    this.draw();
+  }
+
+  select(item) {
+    this.commit();
+    this.selected = item ?? null;
+    this.draw();
+    this.hooks.selected();
+  }
+
+  selectNext(step) {
+    const { items } = this;
+    const order = [...items].sort((a, b) => (b.kind === "question") - (a.kind === "question") || a.xyxy[0] - b.xyxy[0]);
+    const at = order.indexOf(this.selected);
+    this.select(order.at(at < 0 ? Math.min(step, 0) : (at + step) % order.length));
+    if (this.selected && this.view.zoom > 1) this.frame(this.selected.xyxy);
+  }
+
+  // A small box is shown with its surroundings, at a third of the view or more.
+  frame(xyxy) {
+    const [width, height] = this.photo.size;
+    const [x1, y1, x2, y2] = xyxy ?? [0, 0, width, height];
+    const share = Math.max((x2 - x1) / width, (y2 - y1) / height);
+    this.view = { x: (x1 + x2) / 2, y: (y1 + y2) / 2, zoom: clamp(1 / (3 * share), 1, 20) };
+    this.draw();
+  }
+
+  zoom(factor, [x, y] = [this.view.x, this.view.y]) {
+    const zoom = clamp(this.view.zoom * factor, 1, 60);
+    const kept = this.view.zoom / zoom;
+    this.view = { x: x + (this.view.x - x) * kept, y: y + (this.view.y - y) * kept, zoom };
+    this.draw();
+  }
+
+  pan(right, down) {
+    this.view.x += right * this.unit;
+    this.view.y += down * this.unit;
+    this.draw();
+  }
+
+  middle() {
+    const half = Math.min(...this.photo.size) / this.view.zoom / 8;
+    return this.tidy([this.view.x - half, this.view.y - half, this.view.x + half, this.view.y + half]);
+  }
+
+  // Keys move a box in small steps. It is saved once they rest.
+  nudge(right, down, resize, fast) {
+    const step = Math.max(this.unit * (fast ? 8 : 2), 0.5);
+    const item = this.selected;
+    const [dx, dy] = [right * step, down * step];
+    item.xyxy = resize ? this.resized(item.xyxy, [2, 3], dx, dy) : this.shifted(item.xyxy, dx, dy);
+    clearTimeout(this.nudged?.timer);
+    this.nudged = { item, timer: setTimeout(() => this.commit(), 400) };
+    this.draw();
+  }
+
+  commit() {
+    if (!this.nudged) return;
+    const { item, timer } = this.nudged;
+    clearTimeout(timer);
+    this.nudged = null;
+    this.hooks.moved(item);
+  }
+
+  press(event) {
+    if (!this.photo) return;
+    this.commit();
+    this.canvas.setPointerCapture(event.pointerId);
+    this.pointers.set(event.pointerId, event);
+    const [from, item] = [this.at(event), this.active];
+    if (this.pointers.size > 1 || event.button) {
+      this.restore();
+      this.gesture = { kind: "pan" };
+      return;
+    }
+    const sides = item && !event.shiftKey ? this.grip(item.xyxy, from, event) : null;
+    const kind = sides ? "edit" : "draw";
+    this.gesture = { kind, from, start: event, item, sides, before: item?.xyxy };
+  }
+
+  drag(event) {
+    if (!this.photo) return;
+    const [gesture, to] = [this.gesture, this.at(event)];
+    if (!gesture) return this.hover(event, to);
+    if (!this.pointers.has(event.pointerId)) return;
+    if (gesture.kind === "pan") return this.follow(event);
+    const { start, from, item, sides, before } = gesture;
+    gesture.moved ||= Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > CLICK;
+    if (!gesture.moved) return;
+    const [dx, dy] = [to[0] - from[0], to[1] - from[1]];
+    if (gesture.kind === "draw") gesture.xyxy = this.tidy([...from, ...to]);
+    else item.xyxy = sides.length ? this.resized(before, sides, dx, dy) : this.shifted(before, dx, dy);
+    this.guides.replaceChildren();
+    this.draw();
+  }
+
+  // One pointer pans, and two also pinch.
+  follow(event) {
+    const last = this.pointers.get(event.pointerId);
+    const other = [...this.pointers.values()].find((each) => each !== last);
+    const apart = (one) => Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY) || 1;
+    this.pointers.set(event.pointerId, event);
+    this.pan((last.clientX - event.clientX) / this.pointers.size, (last.clientY - event.clientY) / this.pointers.size);
+    if (other) this.zoom(apart(event) / apart(last), this.at(other));
+  }
+
+  release(event) {
+    this.pointers.delete(event.pointerId);
+    if (!this.gesture || this.pointers.size) return;
+    const { kind, moved, item, xyxy, from } = this.gesture;
+    this.gesture = null;
+    if (kind === "pan") return;
+    if (!moved) return this.select(this.under(from, event));
+    if (kind === "edit") this.hooks.moved(item);
+    else if (Math.min(xyxy[2] - xyxy[0], xyxy[3] - xyxy[1]) >= Math.max(LEAST, CLICK * this.unit)) this.hooks.drawn(xyxy);
+    this.draw();
+  }
+
+  abandon(event) {
+    if (event) this.pointers.delete(event.pointerId);
+    this.restore();
+    this.gesture = null;
+    this.draw();
+  }
+
+  restore() {
+    if (this.gesture?.kind === "edit") this.gesture.item.xyxy = this.gesture.before;
+  }
+
+  hover(event, [x, y]) {
+    const sides = this.active && !event.shiftKey ? this.grip(this.active.xyxy, [x, y], event) : null;
+    this.canvas.style.cursor = !sides ? "" : sides.length ? `${CURSORS[sides]}-resize` : "move";
+    const [width, height] = this.photo.size;
+    const lines = [{ x1: x, x2: x, y1: 0, y2: height }, { x1: 0, x2: width, y1: y, y2: y }];
+    const inside = !sides && x > 0 && y > 0 && x < width && y < height;
+    this.guides.replaceChildren(...(inside ? lines : []).map((line) => svg("line", { class: "guide", ...line })));
+  }
+
+  // The sides of a box that a point takes hold of: none for its inside, and null for a miss.
+  grip(xyxy, point, event) {
+    const reach = this.unit * (event.pointerType === "touch" ? 20 : 8);
+    const sides = [];
+    for (const axis of [0, 1]) {
+      const [low, high, at] = [xyxy[axis], xyxy[axis + 2], point[axis]];
+      const inward = Math.min(reach, (high - low) / 4);
+      if (at < low - reach || at > high + reach) return null;
+      if (at < low + inward) sides.push(axis);
+      else if (at > high - inward) sides.push(axis + 2);
+    }
+    return sides;
+  }
+
+  // The smallest box at a point. Another click goes on to the next larger.
+  under(point, event) {
+    const area = ({ xyxy: [x1, y1, x2, y2] }) => (x2 - x1) * (y2 - y1);
+    const hits = this.items.filter((item) => this.grip(item.xyxy, point, event)).sort((a, b) => area(a) - area(b));
+    return hits[(hits.indexOf(this.selected) + 1) % hits.length];
+  }
+
+  at(event) {
+    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(this.canvas.getScreenCTM().inverse());
+    return [x, y];
+  }
+
+  tidy([x1, y1, x2, y2]) {
+    const ordered = [Math.min(x1, x2), Math.min(y1, y2), Math.max(x1, x2), Math.max(y1, y2)];
+    return ordered.map((value, side) => clamp(Math.round(10 * value) / 10, 0, this.photo.size[side % 2]));
+  }
+
+  shifted([x1, y1, x2, y2], right, down) {
+    const [dx, dy] = [clamp(right, -x1, this.photo.size[0] - x2), clamp(down, -y1, this.photo.size[1] - y2)];
+    return this.tidy([x1 + dx, y1 + dy, x2 + dx, y2 + dy]);
+  }
+
+  resized(xyxy, sides, ...by) {
+    const moved = (value, side) =>
+      side < 2 ? Math.min(value + by[side], xyxy[side + 2] - LEAST) : Math.max(value + by[side - 2], xyxy[side - 2] + LEAST);
+    return this.tidy(xyxy.map((value, side) => (sides.includes(side) ? moved(value, side) : value)));
+  }
+
+  draw() {
+    const { clientWidth, clientHeight } = this.canvas.parentNode;
+    if (!this.photo || !clientWidth) return;
+    const [width, height] = this.photo.size;
+    const margin = 12; // so that a side on the photo's border can be taken hold of
+    const unit = Math.max(width / (clientWidth - 2 * margin), height / (clientHeight - 2 * margin)) / this.view.zoom;
+    const [across, down] = [clientWidth * unit, clientHeight * unit];
+    const within = (centre, side, limit) => {
+      const slack = Math.max(limit / 2 + margin * unit - side / 2, 0);
+      return clamp(centre, limit / 2 - slack, limit / 2 + slack);
+    };
+    Object.assign(this.view, { x: within(this.view.x, across, width), y: within(this.view.y, down, height) });
+    this.unit = unit;
+    set(this.canvas, { viewBox: [this.view.x - across / 2, this.view.y - down / 2, across, down].join(" ") });
+    this.detail = Math.max(this.detail, Math.max(width, height) / unit / 1.5);
+    this.paint();
+
+    const parts = this.items.map((item) => this.outline(item));
+    if (this.question) {
+      const [x1, y1, x2, y2] = this.question.xyxy;
+      const d = `M0 0H${width}V${height}H0Z M${x1} ${y1}H${x2}V${y2}H${x1}Z`;
+      parts.unshift(svg("path", { class: "shade", "fill-rule": "evenodd", d }));
+    }
+    if (this.gesture?.xyxy) parts.push(this.outline({ kind: "box", xyxy: this.gesture.xyxy, colour: "#fff" }));
+    if (this.active) parts.push(...this.handles(this.active.xyxy));
+    this.layer.replaceChildren(...parts);
+  }
+
+  // The usual copy stays beneath a sharper one, so the photo is never blank while that loads.
+  paint() {
+    const [usual, sharp] = [address(this.photo), address(this.photo, this.detail)];
+    const size = { width: this.photo.size[0], height: this.photo.size[1], preserveAspectRatio: "none" };
+    if (this.picture.getAttribute("href") !== usual) {
+      set(this.picture, { href: usual, ...size });
+      this.sharper?.remove();
+      this.sharper = null;
+    }
+    if (sharp !== usual && !this.sharper) this.picture.after((this.sharper = svg("image", { href: sharp, ...size })));
+  }
+
+  outline(item) {
+    const { unit } = this;
+    const group = svg(
+      "g", { class: `${item.kind}${item === this.selected ? " selected" : ""}`, "--colour": item.colour },
+      svg("rect", { class: "halo", ...place(item.xyxy) }), svg("rect", { class: "edge", ...place(item.xyxy) }),
+    );
+    if (item.caption && (item === this.selected || (item.kind === "box" && this.items.length <= CAPTIONED))) {
+      const [x, y] = [item.xyxy[0] + 6 * unit, item.xyxy[1] + 17 * unit];
+      group.append(svg("text", { x, y, "font-size": 13 * unit, "stroke-width": 3 * unit }, item.caption));
+    }
+    return group;
+  }
+
+  handles([x1, y1, x2, y2]) {
+    const half = 3.5 * this.unit;
+    const points = [x1, (x1 + x2) / 2, x2].flatMap((x) => [y1, (y1 + y2) / 2, y2].map((y) => [x, y]));
+    points.splice(4, 1);
+    return points.map(([x, y]) => svg("rect", { class: "handle", ...place([x - half, y - half, x + half, y + half]) }));
+  }
+}

@@ -1,0 +1,45 @@
+// The side panel: how far the work has come, and how good the model is.
+
+import { $, count, html, number, refill, say, set } from "./dom.js";
+import { photoLink } from "./tiles.js";
+
+function describe({ label, boxes, problem, quality }, several) {
+  const name = several ? `${label}: ` : "";
+  if (problem) return name + problem;
+  if (!boxes) return `${name}Not fitted yet.`;
+  const fitted = `${name}Fitted on ${count(boxes, "box", "boxes")}.`;
+  if (!quality) return `${fitted} Too few photos yet to tell how good it is.`;
+  const { found, objects, false_alarms } = quality;
+  return `${fitted} In photos left out, it finds ${found} of ${objects}, with ${count(false_alarms, "false alarm")}.`;
+}
+
+export function drawPanel(state) {
+  const { found, left, asked, budget, scored, images, curve, recent, failures, models, labels, done, unfinished } = state;
+  say("found", number(found));
+  say("left", scored && !state.wanted ? `≈ ${number(Math.round(left))}` : "…");
+  say("left-caption", state.finished && Math.round(left) ? "beyond the limit" : "left to ask about");
+  say("done", `${number(done)} of ${number(images)}`);
+  $("share").value = done / images;
+  say("unfinished", unfinished ? `${count(unfinished, "photo")} with boxes to check and finish` : "");
+  say("asked", budget === null ? number(asked) : `${number(asked)} of ${number(budget)}`);
+  say("pace", recent.length ? `Yes to ${recent.filter(Boolean).length} of the last ${recent.length}` : "No answers yet");
+  $("advice").hidden = state.paying || state.finished;
+  say("advice", "Questions have stopped paying: drawing the rest is now quicker. Go through the photos and finish them.");
+  const top = curve.at(-1)[1] || 1;
+  const points = curve.map(([x, y]) => `${(100 * x) / (asked || 1)},${100 - (100 * y) / top}`).join(" ");
+  set($("line"), { points });
+  set($("area"), { points: `${points} 100,100` });
+
+  const lines = models.length ? models.map((model) => describe(model, models.length > 1)) : ["The proposals come from the detector that you gave."];
+  refill($("quality"), lines, () => lines.map((line) => html("p", {}, line)));
+  say("scored", state.fitting ? "Learning from your boxes…" : `Searched ${number(scored)} of ${count(images, "photo")}.`);
+  $("starters").hidden = !state.suggested?.length;
+  refill($("suggested"), state.suggested, () => (state.suggested ?? []).map((photo) => photoLink(photo, labels)));
+
+  $("failures").hidden = !failures.length;
+  $("failures").firstChild.textContent = `${count(state.failed, "photo")} left out`;
+  refill($("failures").lastChild, failures, () => failures.map((text) => html("li", {}, text)));
+  say("contents",
+    `${count(done, "finished photo")} will be split into training and validation.` +
+    (unfinished ? `\n${count(unfinished, "photo")} with boxes, but not finished, will be kept apart: a trainer would take unmarked objects for background.` : ""));
+}

@@ -1,0 +1,35 @@
+"""Which photos to draw on first: a few that between them resemble all the others."""
+
+from contextlib import suppress
+
+import numpy as np
+from PIL import Image
+
+import dpm
+import submod
+from bridge.review.photos import Photos
+from bridge.review.policies.learning.looks import describe_boxes
+from dpm.io.images import thumbnail
+
+_SAMPLE, _SIDE = 200, 96
+
+
+def varied(photos: Photos, count: int) -> list[int]:
+    """The indices that facility location picks on colour and shape, from an even sample."""
+    looks = {}
+    for index in np.linspace(0, len(photos) - 1, min(max(_SAMPLE, count), len(photos)), dtype=int):
+        with suppress(dpm.InputError):
+            picture = _small(photos, index)
+            whole = np.array([[0.0, 0, *picture.size]])
+            looks[int(index)] = describe_boxes(np.asarray(picture), whole)[0]
+    if not looks:
+        return []
+    function = submod.FacilityLocation.from_points(np.array(list(looks.values())))
+    picks = submod.maximize(function, min(count, len(looks))).indices
+    return np.array(list(looks))[picks].tolist()
+
+
+def _small(photos: Photos, index: int) -> Image.Image:
+    if photos.is_file(index):
+        return thumbnail(photos.source(index), _SIDE)
+    return Image.fromarray(photos.load(index))
