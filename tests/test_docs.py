@@ -16,6 +16,7 @@ import submod
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+NEURAL = re.compile(r"[dD]inov2|\.teach\(|dpm\.fit\(")
 
 # One interpreter for each page, so that its Python blocks share their names.
 RUNNER = """
@@ -56,9 +57,12 @@ def readers_folder(data, tmp_path_factory):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.name
 )
-def test_the_blocks_of_a_page_run(page, readers_folder, tmp_path):
+def test_the_blocks_of_a_page_run(page, readers_folder, tmp_path, request):
+    blocks = BLOCK.findall(page.read_text("utf-8"))
+    if NEURAL.search(repr(blocks)):
+        request.getfixturevalue("neural")
     shutil.copytree(readers_folder, tmp_path, dirs_exist_ok=True)
-    script = RUNNER.format(blocks=BLOCK.findall(page.read_text("utf-8")))
+    script = RUNNER.format(blocks=blocks)
     path = f"{os.environ['PATH']}{os.pathsep}{Path(sys.executable).parent}"
     run = subprocess.run(
         [sys.executable, "-c", script],
