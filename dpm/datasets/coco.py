@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset
-from dpm.datasets.reading import ImageFinder, annotate, files_in, find_split, starts_like
+from dpm.datasets.reading import ImageFinder, annotate, files_in, find_split, joined, starts_like
 from dpm.datasets.shapes import rotated
 from dpm.errors import InputError
 from dpm.io.documents import parse_each, read_json, reading
@@ -39,20 +39,17 @@ def read(path: Path, split: str | None) -> Dataset:
     if split is not None:
         split = find_split(path, split, splits)
         splits = {split: splits[split]}
-    images: list[AnnotatedImage] = []
-    categories: dict[tuple[str, int], None] = {}
-    for name, file in splits.items():
-        content = read_json(file)
-        with reading(file):
-            if not isinstance(content, dict):
-                raise InputError("not COCO annotations; is it a results file?")
-            labels = _categories(content)
-            images += _read_images(content, labels, _image_folders(file, name))
-            categories |= {(label, id): None for id, label in labels.items()}
-    if len({image.id for image in images}) < len(images):
-        raise InputError(f"{path}: its splits reuse image ids; choose one of: {', '.join(splits)}")
-    agree = len({id for _, id in categories}) == len(categories)  # on what each number means
-    return Dataset(images, dict(categories.keys()) if agree else None, splits.values())
+    return joined(path, {name: _read_split(file, name) for name, file in splits.items()})
+
+
+def _read_split(file: Path, name: str) -> Dataset:
+    content = read_json(file)
+    with reading(file):
+        if not isinstance(content, dict):
+            raise InputError("not COCO annotations; is it a results file?")
+        labels = _categories(content)
+        images = _read_images(content, labels, _image_folders(file, name))
+        return Dataset(images, {label: id for id, label in labels.items()}, [file])
 
 
 def documents(splits: Mapping[str, Dataset]) -> Iterator[tuple[str, str]]:
@@ -150,9 +147,8 @@ def _read_images(
             label, box, difficult, _flag(entry, "iscrowd"), _flag(entry, "truncated")
         )
 
-    for key, each in parse_each(
-        parse, enumerate(content.get("annotations") or (), 1), "annotation"
-    ):
+    entries = enumerate(content.get("annotations") or (), 1)
+    for key, each in parse_each(parse, entries, "annotation"):
         objects[key].append(each)
     find = ImageFinder(folders)
     # Label Studio states the stored size, although its users draw on the turned image.

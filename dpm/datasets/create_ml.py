@@ -5,9 +5,10 @@ from typing import Any
 
 from dpm.datasets.annotations import AnnotatedImage, Annotation, Dataset
 from dpm.datasets.reading import ImageFinder, annotate, files_in, find_split, starts_like
+from dpm.datasets.shapes import around
 from dpm.errors import InputError
 from dpm.io.documents import read_json, reading
-from dpm.io.fields import four_numbers, from_xywh
+from dpm.io.fields import four_numbers
 
 
 def recognizes(path: Path) -> bool:
@@ -41,4 +42,4 @@ def _files(path: Path) -> list[Path]:
 def _object(entry: dict[str, Any]) -> Annotation:
     fields = (entry["coordinates"][key] for key in ("x", "y", "width", "height"))
     x, y, width, height = four_numbers(fields)
-    return Annotation(entry["label"], from_xywh([x - width / 2, y - height / 2, width, height]))
+    return Annotation(entry["label"], around(x, y, width / 2, height / 2))

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from dpm.datasets.annotations import Annotation, Dataset
 from dpm.datasets.reading import ImageFinder, annotate, files_in, find_split, only_file, starts_like
-from dpm.datasets.shapes import bounds, rotated
+from dpm.datasets.shapes import around, bounds, rotated
 from dpm.errors import InputError, warn
 from dpm.io.documents import read_xml, reading
 from dpm.io.fields import corners, finite_number, four_numbers, from_xywh, whole_number
@@ -79,8 +79,7 @@ def _object(shape: Element) -> Annotation | None:
     elif shape.tag == "mask":
         box = from_xywh(fields("left", "top", "width", "height"))
     elif shape.tag == "ellipse":
-        x, y, across, down = four_numbers(fields("cx", "cy", "rx", "ry"))
-        box = corners([x - across, y - down, x + across, y + down])
+        box = around(*four_numbers(fields("cx", "cy", "rx", "ry")))
     elif shape.tag == "polygon":
         box = bounds(shape.attrib["points"].replace(";", ",").split(","))
     else:

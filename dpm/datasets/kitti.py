@@ -19,7 +19,7 @@ from dpm.io.documents import parse_lines
 from dpm.io.fields import corners, finite_number
 
 _FIELDS = 15
-_LABELS = {"car", "van", "truck", "pedestrian", "person_sitting", "cyclist", "tram", "misc", "*"}
+_LABELS = {"Car", "Van", "Truck", "Pedestrian", "Person_sitting", "Cyclist", "Tram", "Misc", "*"}
 
 # Those of the benchmark's "hard" level.
 _RULES = IgnoreRules(25, {"car": ["van"], "pedestrian": ["person_sitting"]})
@@ -50,7 +50,7 @@ def read(root: Path, split: str | None) -> Dataset:
     rows = {id: list(parse_lines(_row, file)) for id, file in files.items()}
     # Labelling tools borrow the format, for other classes and without sizes in metres.
     every = [row for each in rows.values() for row in each]
-    is_kitti = any(has_3d for _, has_3d in every) or {o.label.lower() for o, _ in every} <= _LABELS
+    is_kitti = any(has_3d for _, has_3d in every) or {o.label for o, _ in every} <= _LABELS
     images = []
     for id, each in rows.items():
         objects = (one if is_kitti else one._replace(difficult=False) for one, _ in each)

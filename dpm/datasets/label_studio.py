@@ -8,10 +8,10 @@ from urllib.parse import unquote
 
 from dpm.datasets.annotations import Annotation, Dataset
 from dpm.datasets.reading import ImageFinder, annotate, files_in, find_split, only_file, starts_like
-from dpm.datasets.shapes import bounds, rotated
+from dpm.datasets.shapes import around, bounds, rotated
 from dpm.errors import InputError, some, warn
 from dpm.io.documents import read_json, reading
-from dpm.io.fields import finite_number, from_xywh
+from dpm.io.fields import finite_number, four_numbers, from_xywh
 from dpm.io.folders import is_image_name
 
 Json = dict[str, Any]
@@ -28,7 +28,7 @@ def read(path: Path, split: str | None) -> Dataset:
     if split is not None:
         find_split(path, split, ())
     find = ImageFinder([file.parent / "images", file.parent])
-    images, unfinished = {}, []
+    images, unfinished, absent, unread = {}, [], [], []
     for number, task in enumerate(read_json(file), 1):
         with reading(f"{file}, task {number}"):
             name, regions = _image_name(task.get("data", task)), _regions(task)
@@ -40,17 +40,26 @@ def read(path: Path, split: str | None) -> Dataset:
             if image in images:
                 raise InputError(f"{image} is annotated twice; keep one annotation")
             objects = [each for region in regions for each in _objects(region)]
+            unread += [image.name] if _has_unread(regions) else []
             size = next((_size(region) for region in regions if "original_width" in region), ())
             if size or image.is_file():
                 images[image] = annotate(image, image.stem, objects, size)
-    if unfinished:
-        warn(f"{file}: left out the tasks without an annotation: {some(unfinished)}")
+            else:
+                absent.append(name)
+    for what, names in (
+        ("tasks without an annotation", unfinished),
+        ("empty tasks without an image", absent),
+        ("regions without a box or a label, in", unread),
+    ):
+        if names:
+            warn(f"{file}: left out the {what}: {some(names)}")
     return Dataset(images.values(), files=[file])
 
 
 def _files(path: Path) -> list[Path]:
     files = [path] if path.is_file() else files_in(path, ".json")
-    return [file for file in files if starts_like(file, rb'(?s)\A[^\[{]*\[.*"original_width"')]
+    start = rb'(?s)\A[^\[{]*\[.*"(original_width|annotator|completed_by|total_annotations)"'
+    return [file for file in files if starts_like(file, start)]
 
 
 def _image_name(data: Json) -> str:
@@ -78,14 +87,26 @@ def _size(region: Json) -> tuple[float, float]:
     return finite_number(region["original_width"]), finite_number(region["original_height"])
 
 
+def _has_unread(regions: list[Json]) -> bool:
+    """A region may be split over several entries with one id: a shape, a label and its notes."""
+    drawn = [
+        (each.get("id", at), each) for at, each in enumerate(regions) if "original_width" in each
+    ]
+    return bool({id for id, _ in drawn} - {id for id, each in drawn if any(_objects(each))})
+
+
 def _objects(region: Json) -> Iterator[Annotation]:
-    labels = region.get("rectanglelabels") or region.get("polygonlabels") or region.get("labels")
-    if not labels or not ("points" in region or "height" in region):
+    keys = "rectanglelabels", "polygonlabels", "ellipselabels", "labels"
+    labels = next(filter(None, map(region.get, keys)), ())
+    if not labels or region.keys().isdisjoint(("points", "radiusX", "height")):
         return
     if "points" in region:
         shares = bounds(value for point in region["points"] for value in point)
+    elif "radiusX" in region:
+        shares = around(*four_numbers(region[key] for key in ("x", "y", "radiusX", "radiusY")))
     else:
         shares = from_xywh([region[key] for key in ("x", "y", "width", "height")])
     box = [share * side / 100 for share, side in zip(shares, _size(region) * 2, strict=True)]
+    pivot = None if "radiusX" in region else box[:2]
     for label in labels:
-        yield Annotation(label, rotated(box, finite_number(region.get("rotation", 0)), box[:2]))
+        yield Annotation(label, rotated(box, finite_number(region.get("rotation", 0)), pivot))

@@ -9,7 +9,7 @@ import numpy as np
 
 from dpm.datasets import coco, create_ml, cvat, kitti, label_studio, mot, voc, yolo
 from dpm.datasets.annotations import Dataset
-from dpm.datasets.reading import check_in_pixels, child, find_split
+from dpm.datasets.reading import check_in_pixels, child, find_split, joined, splits_like
 from dpm.errors import InputError, some, warn
 from dpm.io.documents import collector_paused, reading
 from dpm.io.files import StrPath
@@ -35,22 +35,24 @@ def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
     """
     with reading(path):
         root = _inside_devkit(Path(path).resolve(strict=True))
+        root = root.parent if root.suffix == ".data" and root.is_file() else root  # Darknet's
         layout = _layout(root)
         folders = [] if layout or root.is_file() else sorted(root.glob("[!.]*/"))
         nested = {folder.name: found for folder in folders if (found := _layout(folder))}
-        if len(nested) > 1 and split is None:
-            raise InputError(f"has a dataset in each split; choose one of: {', '.join(nested)}")
-    if nested:
-        root /= min(nested) if split is None else find_split(root, split, nested)
-        layout, split = nested[root.name], None
-    if layout is None:
+        if len(nested) > 1 and split is None and not _are_splits(nested):
+            raise InputError(f"has a dataset in each folder; choose one of: {', '.join(nested)}")
+    if nested and split is not None:
+        split = find_split(root, split, nested)
+        nested = {split: nested[split]}
+    if not (layout := layout or next(iter(nested.values()), None)):
         raise InputError(
             f"{path}: not a dataset: found no Annotations/*.xml (VOC), *.json (COCO, Label Studio, "
             "Create ML), labels/ or *.yaml (YOLO), label_2/ (KITTI), gt/gt.txt (MOT) "
             "or annotations.xml (CVAT)"
         )
     try:
-        dataset = layout.read(root, split)
+        parts = {name: layout.read(root / name, None) for name in nested}
+        dataset = joined(root, parts) if parts else layout.read(root, split)
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror}") from error
     if not dataset:
@@ -59,11 +61,31 @@ def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
         check_in_pixels(image.xyxy for image in dataset)
     if missing := dataset.missing_images():
         warn(f"{path}: these images are annotated, but missing: {some(missing)}")
+    if layout is not mot:  # its boxes go on outside the picture
+        _warn_of_boxes_outside(path, dataset)
     dataset = dataset if dataset.has_label_ids else _with_one_spelling(dataset)
     dataset.format = layout.__name__.rpartition(".")[2]
     if layout is not yolo and (configs := yolo.configs(root)):
         warn(f"{path}: read as {dataset.format.upper()}; for its YOLO labels, give {configs[0]}")
     return dataset
+
+
+def _are_splits(nested: dict[str, ModuleType]) -> bool:
+    """Whether these folders are parts of one dataset, and not copies of it or other ones."""
+    named = {name for split in ("train", "val", "test") for name in splits_like(split, nested)}
+    return named == nested.keys() and len(set(nested.values())) == 1
+
+
+def _warn_of_boxes_outside(path: StrPath, dataset: Dataset) -> None:
+    """Corners in place of a width and a height, or a wrong turn, push many boxes far outside."""
+    boxes = np.concatenate([image.xyxy for image in dataset])
+    sizes = np.repeat([i.size for i in dataset], [len(i.xyxy) for i in dataset], axis=0)
+    outside = ((boxes[:, :2] < -0.1 * sizes) | (boxes[:, 2:] > 1.1 * sizes)).any(axis=1)
+    if outside.sum() > len(boxes) / 10:
+        warn(
+            f"{path}: {outside.sum():,} of its {len(boxes):,} boxes reach far outside their "
+            "images; check the order and the meaning of each box's numbers"
+        )
 
 
 def _with_one_spelling(dataset: Dataset) -> Dataset:

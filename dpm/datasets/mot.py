@@ -18,6 +18,9 @@ from dpm.io.video import Video, is_video
 
 MAX_FRAMES = 2_000_000
 
+#: How a file of detections starts: they have no track's id.
+DETECTIONS = rb"\A\d+,-1,"
+
 _LABELS = (
     "pedestrian", "person on vehicle", "car", "bicycle", "motorbike", "non motorized vehicle",
     "static person", "distractor", "occluder", "occluder on the ground", "occluder full",
@@ -105,11 +108,8 @@ def _truth_of(file: Path) -> Path:
     if not is_video(file):
         return file
     own = file.with_suffix(".txt")
-    if (
-        truth := own
-        if is_mot_file(own) and not starts_like(own, rb"\A\d+,-1,")
-        else _truth_in(file.parent)
-    ):
+    is_truth = is_mot_file(own) and not starts_like(own, DETECTIONS)
+    if truth := own if is_truth else _truth_in(file.parent):
         return truth
     raise InputError(
         f"{file}: found no MOT ground truth beside it: {own.name}, gt.txt or gt/gt.txt"
@@ -155,6 +155,8 @@ def _frames(
     """Each frame's path by its number, and its size if there is no file to read that from."""
     folder = child(home, info.folder, "images") or home
     files = {as_number(stem): names[0] for stem, names in images_by_stem(folder).items()}
+    if not video and 0 in files:
+        raise InputError(f"{folder}: its images are numbered from 0, but MOT's frames from 1")
     if not video and (numbered := sorted(filter(None, files))):
         return {number: (folder / files[number], None) for number in numbered}
     videos = [video] if video else sorted(filter(is_video, home.glob("[!.]*")))

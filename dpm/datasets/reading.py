@@ -5,12 +5,13 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dpm.datasets.annotations import AnnotatedImage, Annotation
+from dpm.datasets.annotations import AnnotatedImage, Annotation, Dataset
 from dpm.errors import InputError, some, warn
 from dpm.io.documents import parse_lines
 from dpm.io.fields import finite_number
@@ -89,13 +90,32 @@ def warn_of_unannotated(folder: Path, names: Iterable[str]) -> None:
         warn(f"{folder}: left out the images that have no annotation file: {some(left)}")
 
 
+def splits_like(split: str, known: Collection[str]) -> list[str]:
+    """The names that may stand for `split`: `val`, `Valid` and `val2017` for `valid`."""
+    for stem in (split, re.sub(r"(?i)(id|idation|ing)$", "", split)):
+        pattern = re.compile(rf"{re.escape(stem)}(id|idation|ing)?([\d_-].*)?", re.IGNORECASE)
+        if alike := list(filter(pattern.fullmatch, known)):
+            break
+    return alike
+
+
+def joined(root: Path, splits: Mapping[str, Dataset]) -> Dataset:
+    """Several splits as one dataset. Its classes keep their numbers if all agree on them."""
+    parts = splits.values()
+    pairs = dict.fromkeys(pair for part in parts for pair in part.label_ids.items())
+    agree = all(part.has_label_ids for part in parts) and len({id for _, id in pairs}) == len(pairs)
+    files = (file for part in parts for file in part.files)
+    dataset = Dataset(chain(*parts), dict(pairs.keys()) if agree else None, files)
+    if len(dataset.image_ids) < len(dataset) > len({image.path for image in dataset}):
+        raise InputError(f"{root}: its splits share images; choose one of: {', '.join(splits)}")
+    return dataset
+
+
 def find_split(root: Path, split: str, known: Collection[str]) -> str:
     """The dataset's name for `split`: `val` also finds `valid` and `val2017`, if it is alone."""
     if split in known:
         return split
-    pattern = re.compile(rf"{re.escape(split)}(id|idation|ing)?([\d_-].*)?", re.IGNORECASE)
-    alike = [name for name in known if pattern.fullmatch(name)]
-    if len(alike) != 1:
+    if len(alike := splits_like(split, known)) != 1:
         listed = f"its splits are: {', '.join(sorted(known))}" if known else "it has no splits"
         raise InputError(f"{root}: no split {split!r}; {listed}")
     return alike[0]

@@ -1,9 +1,14 @@
-"""The upright box around a polygon or a turned rectangle."""
+"""The upright box around a centre, a polygon or a turned rectangle."""
 
 import math
 from collections.abc import Iterable, Sequence
 
 from dpm.io.fields import corners, finite_number
+
+
+def around(x: float, y: float, across: float, down: float) -> Sequence[float]:
+    """The box that reaches `across` and `down` from the centre `x y`, both ways."""
+    return corners([x - across, y - down, x + across, y + down])
 
 
 def bounds(values: Iterable[object]) -> Sequence[float]:

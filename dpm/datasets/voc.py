@@ -1,5 +1,6 @@
 """PASCAL VOC: one XML file an image, and lists of image ids in `ImageSets/Main`."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path, PureWindowsPath
@@ -41,18 +42,18 @@ def to_voc(xyxy: Sequence[float]) -> list[str]:
 
 def recognizes(root: Path) -> bool:
     """Whether there are VOC's XML files under `Annotations` or `labels`, or beside the images."""
-    return bool(_annotation_files(root))
+    return any(_annotation_files(root))
 
 
 def read(root: Path, split: str | None) -> Dataset:
     """Read the images of a split, or all that are annotated."""
-    files = files_of_split(root, split, _annotation_files(root))
+    files = files_of_split(root, split, dict(_annotation_files(root)))
     top = child(root, IMAGE_FOLDER, "images") or root
     names = cache(images_by_stem)
     images: dict[Path, AnnotatedImage] = {}
     unannotated: dict[Path, set[str]] = {}
     for id, file in files.items():
-        folder = twin if (twin := (top / id).parent).is_dir() else top
+        folder = twin if "/" in id and (twin := (top / id).parent).is_dir() else top
         image = _read_image(file, id, folder, names(folder).get(file.stem, []))
         key = image.path if image.path.stem in names(folder) else folder / file.stem
         if (first := images.setdefault(key, image)) is not image:
@@ -89,22 +90,24 @@ def _add(parent: Element, **children: object) -> None:
         SubElement(parent, tag).text = str(value)
 
 
-def _annotation_files(root: Path) -> dict[str, Path]:
-    """Each file under its image's id, which includes any subfolders."""
-    for top in filter(None, (child(root, "Annotations"), child(root, "labels"))):
-        files = (file.relative_to(top) for file in sorted(top.rglob("[!.]*.[xX][mM][lL]")))
-        if found := {
-            file.with_suffix("").as_posix(): top / file
-            for file in files
-            if not any(part.startswith(".") for part in file.parts)
-        }:
-            return found
+def _annotation_files(root: Path) -> Iterator[tuple[str, Path]]:
+    """Each file with its image's id, which includes any subfolders."""
+    for top in (child(root, "Annotations"), child(root, "labels")):
+        if top and any(_xml_files(top)):
+            return _xml_files(top)
     images = images_by_stem(root)
-    return {
-        file.stem: file
-        for file in files_in(root, ".xml")
-        if file.stem in images or starts_like(file, rb"<annotation\b")
-    }
+    files = files_in(root, ".xml")
+    return ((f.stem, f) for f in files if f.stem in images or starts_like(f, rb"<annotation\b"))
+
+
+def _xml_files(folder: Path, prefix: str = "") -> Iterator[tuple[str, Path]]:
+    for name in sorted(os.listdir(folder) if folder.is_dir() else ()):  # noqa: PTH208
+        if name[0] == ".":
+            continue
+        if name.lower().endswith(".xml"):
+            yield prefix + name[:-4], folder / name
+        elif not (folder / name).is_symlink():
+            yield from _xml_files(folder / name, f"{prefix}{name}/")
 
 
 def _read_image(file: Path, id: str, folder: Path, namesakes: list[str]) -> AnnotatedImage:
@@ -118,12 +121,17 @@ def _read_image(file: Path, id: str, folder: Path, namesakes: list[str]) -> Anno
             name, *others = namesakes
             if others:
                 raise InputError(f"fits both {name} and {others[0]}; name one in <filename>")
+        path = folder / name
+        if not namesakes and not path.exists():  # labelImg may save into another folder
+            home = PureWindowsPath(root.findtext("folder", "").strip()).name
+            places = (base / home / name for base in (folder, folder.parent))
+            path = next(filter(os.path.isfile, places), path)
         size = [root.findtext(f"size/{side}", "").strip() for side in ("width", "height")]
         # These two write the corners as they are, counted from 0.
         is_cvat = root.findtext("source/annotation") == root.findtext("source/image") == "Unknown"
         to_box = corners if is_cvat or root.findtext("owner/name") == "Label Studio" else from_voc
         objects = (_read_object(element, to_box) for element in root.iter("object"))
-        return annotate(folder / name, id, objects, size)
+        return annotate(path, id, objects, size)
 
 
 def _read_object(element: Element, to_box: Callable[[Any], Sequence[float]]) -> Annotation:

@@ -11,7 +11,7 @@ from dpm.arguments import look_up
 from dpm.datasets import coco, voc, yolo
 from dpm.datasets.annotations import AnnotatedImage, Dataset
 from dpm.errors import InputError
-from dpm.io.files import StrPath, inherit_access, is_writable
+from dpm.io.files import StrPath, is_writable
 from dpm.io.images import as_shown
 from dpm.io.naming import relative_names
 from dpm.parallel import parallel_map
@@ -26,7 +26,7 @@ def write_dataset(
     format: str = "coco",
     split: str = "train",
 ) -> None:
-    """Write a dataset with copies of its images. The folder appears whole or not at all.
+    """Write a dataset with copies of its images. Nothing appears until all is written.
 
     An image that another program could show differently, such as a turned one or one of 16 bits,
     is written as `load_image` shows it.
@@ -59,16 +59,20 @@ def write_dataset(
     draft, names = target.with_name(f".{secrets.token_hex(8)}.part"), iter(_flat_names(whole))
     try:
         for name, dataset in splits.items():
-            (home := draft / layout.IMAGE_FOLDER.format(split=name)).mkdir(
-                parents=True, exist_ok=True
-            )
+            home = draft / layout.IMAGE_FOLDER.format(split=name)
+            home.mkdir(parents=True, exist_ok=True)
             jobs = [(image, home / next(names)) for image in dataset]
             splits[name] = Dataset(parallel_map(_copy, jobs), label_ids)
         for name, text in layout.documents(splits):
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_text(text, "utf-8", "replace")
-        inherit_access(target, draft)
-        draft.replace(target)
+        if target.exists():  # it may be a working folder or a mount point, so it stays
+            for entry in sorted(
+                draft.iterdir(), key=lambda each: "images" not in each.name.lower()
+            ):
+                shutil.move(entry, target)
+        else:
+            draft.replace(target)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 

@@ -1,17 +1,18 @@
 """YOLO: one text file an image, with a class index and a centre and size as shares of the image."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from dpm.boxes import area, clip
 from dpm.datasets import yolo_splits
 from dpm.datasets.annotations import AnnotatedImage, Annotation, Dataset
-from dpm.datasets.reading import annotate, child, files_in, only_file, starts_like
+from dpm.datasets.reading import annotate, child, files_in, only_file, splits_like, starts_like
+from dpm.datasets.yolo_labels import LabelFiles
 from dpm.datasets.yolo_text import (
-    CLASS_LIST,
     annotated_box,
     find_class_list,
     label_of,
@@ -21,7 +22,6 @@ from dpm.datasets.yolo_text import (
 from dpm.errors import InputError, some, warn
 from dpm.io.documents import parse_lines, read_yaml, reading
 from dpm.io.fields import finite_number, whole_number
-from dpm.io.folders import find_images
 from dpm.io.naming import distinct_stems, relative_names
 
 IMAGE_FOLDER = "images/{split}"
@@ -36,6 +36,7 @@ def recognizes(path: Path) -> bool:
     return bool(
         configs(path)
         or child(path, "labels")
+        or any(path.glob("obj_*_data/"))  # CVAT's
         or (find_class_list(path) and any(map(recognizes, path.glob("[!.]*/"))))
         or yolo_splits.has_labels_beside(path)
     )
@@ -56,8 +57,8 @@ def read(path: Path, split: str | None) -> Dataset:
         stated = _names(config)
         splits = yolo_splits.listed_splits(root, config) or yolo_splits.folder_splits(root)
     chosen = yolo_splits.choose(place, splits, split) or [[root]]
-    labels = _LabelFiles()
-    files = {image: labels.of(image) for image in _annotated(root, chosen, labels)}
+    labels = LabelFiles()
+    files = labels.annotated(root, chosen)
     folders = [yolo_splits.image_folder(each) for s in chosen for each in s if each.is_dir()]
     top = child(root, "images") if split is None else None
     labels.check_all_are_used([*folders, *filter(None, [top])], files)
@@ -65,11 +66,24 @@ def read(path: Path, split: str | None) -> Dataset:
     # labelImg keeps a class list in each folder, and the lists need not agree.
     homes = dict.fromkeys(file.parent for file in files.values() if file)
     lists = {home: find_class_list(home, root, child(root, "labels"), *homes) for home in homes}
+    if not stated and not any(lists.values()):
+        stated = _names_one_level_up(root)
     listed = {file: read_class_list(file) for file in ([] if stated else set(lists.values()))}
-    images = []
+    for file in sorted(filter(None, {*lists.values()})) if stated else ():
+        if _lists_in_another_order(file, stated):
+            warn(f"{file} numbers the classes otherwise than {place.name}, which is followed")
+    images: list[AnnotatedImage] = []
+    longer: dict[Path, None] = {}
     for (image, file), id in zip(files.items(), distinct_stems(relative_names(files)), strict=True):
         names = stated or (listed[lists[file.parent]] if file else {})
-        images.append(_read_image(image, id, file, names, has_points="kpt_shape" in config))
+        # As in Ultralytics, a row that is repeated is one object.
+        rows = dict(parse_lines(partial(_row, names, "kpt_shape" in config), file)) if file else {}
+        if file and any(len(fields) == 6 for fields in rows):
+            longer[file] = None
+        shares = annotate(image, id, rows.values())
+        images.append(replace(shares, xyxy=shares.xyxy * (shares.size * 2)))
+    if longer:
+        warn(f"{some(longer)}: rows of six numbers are read as a class, a box and one to leave out")
     sources = (each for s in splits.values() for each in s if isinstance(each, Path))
     read_files = [*yamls, *lists.values(), *filter(Path.is_file, sources), *files.values()]
     return Dataset(images, _label_ids([stated, *listed.values()], images), filter(None, read_files))
@@ -89,7 +103,9 @@ def documents(splits: Mapping[str, Dataset]) -> Iterator[tuple[str, str]]:
             text = "".join(f"{to_yolo(indices[label], box, image.size)}\n" for label, box in rows)
             yield f"labels/{split}/{image.path.stem}.txt", text
     # Ultralytics insists on both of these keys.
-    folders = dict.fromkeys(("train", "val"), first) | {split: split for split in splits}
+    train = [*splits_like("train", splits), first][0]
+    val = [*splits_like("val", splits), *splits_like("test", splits), first][0]
+    folders = {"train": train, "val": val} | {split: split for split in splits}
     config = {key: IMAGE_FOLDER.format(split=split) for key, split in folders.items()}
     text = yaml.safe_dump({**config, "names": dict(enumerate(indices))}, allow_unicode=True)
     shared = "# train and val are the same images: set some aside before you trust a score.\n"
@@ -109,6 +125,24 @@ def _names(config: dict[str, Any]) -> Names:
     return named
 
 
+def _names_one_level_up(root: Path) -> Names:
+    """Those of the dataset whose split `root` is, such as Roboflow's `valid` folder."""
+    for file in configs(root.parent):
+        config = read_yaml(file)
+        with reading(file):
+            splits = yolo_splits.listed_splits(root.parent, config).values()
+            if any(each in (root, root / "images") for split in splits for each in split):
+                return _names(config)
+    return read_class_list(find_class_list(root.parent)) if root.match("obj_*_data") else {}
+
+
+def _lists_in_another_order(file: Path, names: Names) -> bool:
+    with suppress(InputError):  # the list is not used, so it need not be readable
+        listed = read_class_list(file).items()
+        return any(name in names.values() and name != names.get(index) for index, name in listed)
+    return False
+
+
 def _label_ids(lists: list[Names], images: list[AnnotatedImage]) -> dict[str, int] | None:
     """Each label's index, unless the class lists disagree."""
     pairs = {pair for names in lists for pair in names.items()}
@@ -118,77 +152,7 @@ def _label_ids(lists: list[Names], images: list[AnnotatedImage]) -> dict[str, in
     )
 
 
-class _LabelFiles:
-    """Finds an image's label file in any case, as Windows would, listing each folder once."""
-
-    def __init__(self) -> None:
-        self._texts = cache(self._list)
-
-    def of(self, image: Path) -> Path | None:
-        files, stems = self._texts(image.parent), (image.name, image.stem, image.stem.lower())
-        return next((files[stem] for stem in stems if stem in files), None)
-
-    def check_all_are_used(self, folders: list[Path], files: Mapping[Path, Path | None]) -> None:
-        """Report labels without an image. Beside an image without labels, they are an error."""
-        tops = {*folders, *(image.parent for image in files)}
-        tops = {top for top in tops if tops.isdisjoint(top.parents)}
-        homes = {*tops, *filter(None, map(_label_folder, tops))}
-        unused = {file for home in homes for file in home.rglob("[!.]*.[tT][xX][tT]")}
-        if unused := unused - set(files.values()):  # their images may be in another split
-            unused -= set(map(self.of, find_images(tops, on_error=lambda _: None)))
-        row = rb"\A\W*\d+(\.0*)?([ \t]+[-+.\deE]+){4}"
-        orphans = sorted(f for f in unused if f.parent.name[0] != "." and starts_like(f, row))
-        bare = {_label_folder(i.parent) or i.parent: i for i, file in files.items() if not file}
-        for orphan in orphans:
-            if orphan.parent in bare:
-                raise InputError(
-                    f"{orphan} has no image, and {bare[orphan.parent].name} has no labels; "
-                    "rename the label file, or remove it"
-                )
-        if orphans:
-            warn(f"left out the labels that have no image: {some(orphans)}")
-
-    @staticmethod
-    def _list(folder: Path) -> dict[str, Path]:
-        files = files_in(folder, ".txt") + files_in(_label_folder(folder), ".txt")
-        files = [f for f in files if f.name != CLASS_LIST or starts_like(f, rb"\A\d+ [\d.]+ ")]
-        return {f.stem.lower(): f for f in files} | {f.stem: f for f in files}
-
-
-def _label_folder(folder: Path) -> Path | None:
-    """The folder's path with `labels` in place of the last `images`."""
-    for images in (folder, *folder.parents):
-        if images.name.lower() == "images":
-            labels = child(images.parent, "labels")
-            return labels and labels / folder.relative_to(images)
-    return None
-
-
-def _annotated(root: Path, splits: Iterable[list[Path]], labels: _LabelFiles) -> list[Path]:
-    """The images of the splits. One without any labels is not annotated, rather than empty."""
-    images, doubts = [], []
-    for sources in splits:
-        members = {source: yolo_splits.images_of(source) for source in sources}
-        bare = [source for source in sources if not any(map(labels.of, members[source]))]
-        if is_annotated := len(bare) < len(sources):
-            images += [image for each in members.values() for image in each]
-        fate = "count as having no objects" if is_annotated else "are left out"
-        doubts += [f"{source}: no image has a label file, so they {fate}" for source in bare]
-    if not images:
-        raise InputError(f"{root}: no label file belongs to any of its images")
-    for doubt in doubts:
-        warn(doubt)
-    return find_images(images)
-
-
-def _read_image(
-    path: Path, id: str, file: Path | None, names: Names, has_points: bool
-) -> AnnotatedImage:
-    def parse(line: str) -> tuple[tuple[float, ...], Annotation]:
-        index, *values = fields = line.split()
-        annotation = Annotation(label_of(index, names), annotated_box(values, has_points))
-        return tuple(map(finite_number, fields)), annotation
-
-    # As in Ultralytics, a row that is repeated is one object.
-    image = annotate(path, id, dict(parse_lines(parse, file)).values() if file else ())
-    return replace(image, xyxy=image.xyxy * (image.size * 2))
+def _row(names: Names, has_points: bool, line: str) -> tuple[tuple[float, ...], Annotation]:
+    index, *values = fields = line.split()
+    annotation = Annotation(label_of(index, names), annotated_box(values, has_points))
+    return tuple(map(finite_number, fields)), annotation

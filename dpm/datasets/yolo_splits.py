@@ -43,8 +43,9 @@ def folder_splits(root: Path) -> Splits:
     if has_labels_beside(root) or (images and images_by_stem(images)):
         return {}
     folders = [f for f in root.glob("[!.]*/") if child(f, "images") or has_labels_beside(f)]
+    folders += root.glob("obj_*_data/")  # CVAT's
     folders += images.glob("[!.]*/") if images else []
-    return {re.sub(r"^obj_(.+)_data$", r"\1", f.name): [f] for f in sorted(folders)}  # as in CVAT
+    return {re.sub(r"^obj_(.+)_data$", r"\1", f.name): [f] for f in sorted(folders)}
 
 
 def choose(place: Path, splits: Splits, split: str | None) -> list[list[Path]]:

@@ -5,10 +5,10 @@ from operator import truediv
 from pathlib import Path
 
 from dpm.datasets.reading import MAX_SHARE, child, files_in
-from dpm.datasets.shapes import bounds
+from dpm.datasets.shapes import around, bounds
 from dpm.errors import InputError
 from dpm.io.documents import read_text
-from dpm.io.fields import corners, four_numbers, whole_number
+from dpm.io.fields import four_numbers, whole_number
 
 CLASS_LIST = "classes.txt"
 
@@ -18,7 +18,7 @@ def from_yolo(values: Sequence[object]) -> Sequence[float]:
     x, y, width, height = shares = four_numbers(values)
     if max(shares) > MAX_SHARE:
         raise InputError("YOLO coordinates are shares of the image's size, from 0 to 1")
-    return corners([x - width / 2, y - height / 2, x + width / 2, y + height / 2])
+    return around(x, y, width / 2, height / 2)
 
 
 def to_yolo(index: int, xyxy: Sequence[float], size: tuple[int, int]) -> str:

@@ -3,9 +3,9 @@
 import csv
 import gc
 import json
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, TypeVar
 from xml.etree import ElementTree
 
@@ -107,9 +107,9 @@ def read_xml(path: StrPath) -> ElementTree.Element:
 
 
 def _read_bytes(path: StrPath, limit: int) -> bytes:
-    if Path(path).stat().st_size > limit:
-        raise InputError(f"larger than the limit of {limit >> 20} MiB")
     with open_file(path) as file:
+        if os.fstat(file.fileno()).st_size > limit:
+            raise InputError(f"larger than the limit of {limit >> 20} MiB")
         return file.read()
 
 

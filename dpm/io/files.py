@@ -17,9 +17,9 @@ StrPath = str | os.PathLike[str]
 
 def open_file(path: StrPath) -> BinaryIO:
     """Open a regular file for reading. A named pipe would wait forever for its writer."""
-    if not stat.S_ISREG(Path(path).stat().st_mode):
+    if not stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116
         raise InputError("is a folder, a pipe or a device, not a file")
-    return Path(path).open("rb")
+    return open(path, "rb")  # noqa: PTH123
 
 
 def is_writable(path: Path) -> bool:
@@ -29,18 +29,12 @@ def is_writable(path: Path) -> bool:
 
 def check_replaceable(path: Path) -> None:
     """Refuse a path that is taken by anything but a file that may be written."""
+    if os.path.islink(os.path.realpath(path)):  # noqa: PTH114
+        raise InputError(f"{path}: is a link that leads back to itself")
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: is a folder, a pipe or a device, not a file")
     if path.exists() and not is_writable(path):
         raise InputError(f"{path}: is read-only")
-
-
-def inherit_access(old: Path, new: Path) -> None:
-    """Give `new` the mode and, where allowed, the owner of what it replaces."""
-    if old.exists():
-        with suppress(OSError, AttributeError):  # Windows has no chown
-            os.chown(new, old.stat().st_uid, old.stat().st_gid)
-        shutil.copymode(old, new)
 
 
 @contextmanager
@@ -58,7 +52,10 @@ def atomic_write(path: StrPath, *, is_large: bool = False) -> Iterator[BinaryIO]
         if is_large:
             draft.unlink(missing_ok=True)
         with draft.open("xb") as file:
-            inherit_access(target, draft)
+            if target.exists():
+                with suppress(OSError, AttributeError):  # Windows has no chown
+                    os.chown(draft, target.stat().st_uid, target.stat().st_gid)
+                shutil.copymode(target, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())

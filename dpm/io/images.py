@@ -15,7 +15,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from dpm.errors import InputError
 from dpm.io.files import StrPath, open_file
 
-ImageLike = StrPath | bytes | Image.Image | ArrayLike
+ImageLike = StrPath | bytes | BinaryIO | Image.Image | ArrayLike
 
 MAX_PIXELS = 150_000_000
 
@@ -33,6 +33,7 @@ _FORMATS = tuple(dict.fromkeys(FORMAT_OF_SUFFIX.values()))
 _PLAIN_FORMATS = {"JPEG": ".jpg", "MPO": ".jpg", "PNG": ".png", "BMP": ".bmp", "WEBP": ".webp"}
 _PLAIN_MODES = ("RGB", "L", "P", "1")
 
+_BYTES = bytes | bytearray | memoryview
 _TAGS = ExifTags.Base
 _WIDE_COLOUR = re.compile(r"([RGBAX]+;16)([BLN])")
 
@@ -56,8 +57,8 @@ def load_image(image: ImageLike) -> NDArray[np.uint8]:
     1 or to 255, and wide integers hold 8, 10, 12 or 16 bits; the greatest value tells which.
 
     Args:
-        image: A path, the bytes of an image file, a Pillow image, or an array that is grey, RGB
-            or RGBA with its channels last.
+        image: A path, an image file's bytes, an open file, a Pillow image, or an array that is
+            grey, RGB or RGBA with its channels last.
 
     Returns:
         C-contiguous uint8 RGB of shape `(H, W, 3)`. An array with that layout is returned itself.
@@ -69,7 +70,8 @@ def load_image(image: ImageLike) -> NDArray[np.uint8]:
         >>> load_image([[0.0, 1.0]]).tolist()
         [[[0, 0, 0], [255, 255, 255]]]
     """
-    if isinstance(image, bytes | bytearray):
+    image = image.read() if hasattr(image, "read") else image
+    if isinstance(image, _BYTES):
         with _reading("the image's bytes"):
             return _decode(io.BytesIO(image))
     if isinstance(image, str | os.PathLike):
@@ -77,13 +79,9 @@ def load_image(image: ImageLike) -> NDArray[np.uint8]:
             return _decode(file)
     if isinstance(image, Image.Image):
         name = getattr(image, "filename", "")
-        if (
-            name
-            and getattr(image, "tile", None)
-            and image.format in ("PNG", "TIFF")
-            and not image.tell()
-        ):
-            return load_image(name)  # not decoded yet, so it can get all that a file gets
+        is_undecoded = getattr(image, "tile", None) and not image.tell()
+        if name and is_undecoded and image.format in ("PNG", "TIFF"):
+            return load_image(name)  # so that it gets all that a file gets
         with _reading(name or "the Pillow image"):
             check_size(*image.size)
             return _from_pillow(ImageOps.exif_transpose(image))
@@ -96,7 +94,7 @@ def load_image(image: ImageLike) -> NDArray[np.uint8]:
 
 def is_one_image(value: Any) -> bool:
     """Whether this is for `load_image`, as opposed to a collection of such things."""
-    if isinstance(value, str | os.PathLike | bytes | bytearray | Image.Image):
+    if isinstance(value, str | os.PathLike | _BYTES | Image.Image) or hasattr(value, "read"):
         return True
     if not isinstance(value, list | tuple):
         if hasattr(value, "__array__") and np.asarray(value).dtype.kind not in "OU":
@@ -187,7 +185,7 @@ def _decode(file: BinaryIO, longest: int | None = None) -> NDArray[np.uint8]:
     low_tiles = _low_byte_tiles(opened)
     ImageOps.exif_transpose(opened, in_place=True)
     # Of 16-bit colour Pillow keeps the high bytes, in which a 12-bit picture is nearly black.
-    if low_tiles and (high := np.asarray(opened)).max() < 16:
+    if low_tiles and (high := np.asarray(opened))[..., :3].max() < 16:
         low: Any = _open(file)
         low.tile = low_tiles
         return _from_array(high * np.uint16(256) + np.asarray(ImageOps.exif_transpose(low)))
@@ -247,7 +245,9 @@ def _from_array(pixels: NDArray) -> NDArray[np.uint8]:
     check_size(pixels.shape[1], pixels.shape[0])
     if pixels.size == 0:
         return np.zeros((*pixels.shape[:2], 3), np.uint8)
-    if pixels.dtype != np.uint8:
+    if pixels.dtype != np.uint8 and pixels.shape[2] in (2, 4):  # alpha must not set the tone
+        pixels = np.dstack([_to_bytes(pixels[..., :-1]), _to_bytes(pixels)[..., -1]])
+    elif pixels.dtype != np.uint8:
         pixels = _to_bytes(pixels)
     if pixels.shape[2] == 3:
         return np.ascontiguousarray(pixels)

@@ -4,7 +4,7 @@ import io
 import math
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,19 +15,17 @@ from PIL import Image
 
 from dpm.arguments import check_count
 from dpm.errors import InputError, warn
+from dpm.io.decoding import whole_frames
 from dpm.io.files import StrPath, atomic_write, open_file
 from dpm.io.images import check_size, load_image
 
 _SUFFIXES = {
     ".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".ogv",
-    ".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".h264", ".h265", ".hevc", ".y4m",
+    ".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".h264", ".h265", ".hevc", ".y4m", ".mxf", ".vob",
+    ".m2v", ".264", ".3g2",
 }  # fmt: skip
 # Naming the containers keeps out playlists, which would open other files and addresses.
-_WITH_LENGTH = ("mov", "matroska", "avi", "asf", "flv")  # for the others, FFmpeg guesses one
-_CONTAINERS = ",".join([*_WITH_LENGTH, "ogg,mpeg,mpegts,mpegvideo,h264,hevc,yuv4mpegpipe"])
-
-# A file may end this many seconds before the length that it states, and still be whole.
-_SLACK = 0.25
+_CONTAINERS = "mov,matroska,avi,asf,flv,ogg,mxf,mpeg,mpegts,mpegvideo,h264,hevc,yuv4mpegpipe"
 
 
 class Frame(NamedTuple):
@@ -37,11 +35,13 @@ class Frame(NamedTuple):
         number: Its place in the video, from 1.
         time: The seconds since the first frame.
         pixels: uint8 RGB of shape `(H, W, 3)`, as a player shows it.
+        video: The name of its file.
     """
 
     number: int
     time: float
     pixels: NDArray[np.uint8]
+    video: str = "video.mp4"
 
 
 def is_video(path: StrPath) -> bool:
@@ -107,16 +107,14 @@ class Video:
             # AVI has no times for frames that are stored out of order.
             is_timed = not (container.format.name == "avi" and stream.codec_context.has_b_frames)
             try:
-                for number, frame in enumerate(self._decode(container, stream), 1):
-                    stamp = (
-                        frame.time
-                        if is_timed and frame.time is not None
-                        else (number - 1) / self.fps
-                    )
+                for number, frame in enumerate(whole_frames(container, stream, self.fps), 1):
+                    has_time = is_timed and frame.time is not None
+                    stamp = frame.time if has_time else (number - 1) / self.fps
                     origin = stamp if origin is None else origin
                     time = round(stamp - origin, 6)
                     if number >= start and (number - 1) % every == 0:
-                        yield Frame(number, time, _as_shown(frame, stretch, reformatter))
+                        pixels = _as_shown(frame, stretch, reformatter)
+                        yield Frame(number, time, pixels, self.path.name)
             except (av.FFmpegError, EOFError) as error:
                 place = f"after frame {number} ({time:.2f} s)" if number else "at its start"
                 reason = getattr(error, "strerror", None) or error
@@ -128,37 +126,6 @@ class Video:
         """The number of frames, found by reading the file without decoding it."""
         with self._open() as (container, stream):
             return sum(bool(each.size) and not each.is_discard for each in container.demux(stream))
-
-    def _decode(self, container: Any, stream: Any) -> Iterator[Any]:
-        """The frames up to the first damage. FFmpeg itself would patch it up, and go on."""
-        av, end, last = import_av(), 0.0, None
-        stated = self.duration if container.format.name.split(",")[0] in _WITH_LENGTH else 0
-        stream.codec_context.thread_count = 1  # with more, H.264 does not mark what it patches
-        try:
-            for packet in container.demux():
-                if packet.size and (stamp := packet.pts or packet.dts) is not None:
-                    end = max(end, float((stamp + (packet.duration or 0)) * packet.time_base))
-                is_last = not packet.size and packet.dts is None  # it empties the decoder
-                if packet.stream.index != stream.index or not (packet.size or is_last):
-                    continue
-                if packet.is_corrupt:
-                    raise EOFError("part of a frame is missing")
-                if is_last and end + max(_SLACK, 2 / self.fps) < stated:
-                    raise EOFError(f"it ends early, and should last {stated:.2f} s")
-                for frame in packet.decode():
-                    if frame.is_corrupt:
-                        last = None  # what follows is built on it
-                        raise EOFError("a frame cannot be decoded whole")
-                    yield frame
-                    last = frame.time
-        except (av.FFmpegError, EOFError):
-            with suppress(av.FFmpegError):
-                for frame in stream.decode(None):  # held back, and whole while none is skipped
-                    if last is None or frame.is_corrupt or (frame.time - last) * self.fps > 1.5:
-                        break
-                    yield frame
-                    last = frame.time
-            raise
 
     @contextmanager
     def _open(self) -> Iterator[tuple[Any, Any]]:
@@ -185,7 +152,13 @@ def _as_shown(frame: Any, stretch: float, reformatter: Any) -> NDArray[np.uint8]
     width = max(round(frame.width * stretch), 1)
     check_size(width, frame.height)
     pixels = reformatter.reformat(frame, width, frame.height, "rgb24").to_ndarray()
-    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
+        # A stored pixel (x, y) is shown at (a x + c y, b x + d y).
+        a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
+        if abs(b) > abs(a):
+            pixels, a, d = pixels.swapaxes(0, 1), c, b
+        pixels = pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
+    return np.ascontiguousarray(pixels)
 
 
 def with_frames_decoded(paths: Iterable[Path]) -> Iterator[Path | NDArray[np.uint8]]:

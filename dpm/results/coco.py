@@ -44,6 +44,8 @@ def read(path: Path, dataset: Dataset) -> Iterator[Entry]:
 
     def parse(entry: dict[str, Any]) -> Entry:
         name, label = entry.get("file_name"), entry.get("label") or entry.get("category_name")
+        if not label and isinstance(number := entry.get("category_id"), str):
+            label = number if number in dataset.label_ids and not number.isdecimal() else None
         return (
             image_key(name, entry.get("frame"), entry),
             label.strip()

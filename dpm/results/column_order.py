@@ -1,8 +1,9 @@
 """Noticing results whose numbers stand in another order than their format's."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -11,17 +12,19 @@ from dpm.boxes.detections import Detections
 from dpm.datasets import Dataset
 
 _IMAGES, _BOXES = 50, 300
+# Near the origin, a wrong order still overlaps by a half.
+_OVERLAPS = np.array([[0.5], [0.7]])
 
 
 def likelier_order(dataset: Dataset, results: Sequence[Detections], is_yolo: bool) -> str | None:
     """Another order of the fields, if it finds far more objects than the format's own."""
     pairs = ((i, f[:_BOXES]) for i, f in zip(dataset, results, strict=True) if f and len(i.xyxy))
-    hits: Counter[str] = Counter()
+    hits: dict[str, Any] = defaultdict(int)
     for image, found in islice(pairs, _IMAGES):
         for order, boxes in _readings(found, image.size, is_yolo):
-            hits[order] += int((iou(boxes, image.xyxy).max(axis=0) >= 0.7).sum())
-    best = max(hits, key=hits.__getitem__, default="")
-    return best if hits[best] > 3 * hits[""] else None
+            hits[order] += (iou(boxes, image.xyxy).max(axis=0) >= _OVERLAPS).sum(axis=1)
+    best = max(hits, key=lambda order: hits[order].sum(), default="")
+    return best if np.any(hits[best] > 3 * hits[""]) else None
 
 
 def _readings(
@@ -36,9 +39,7 @@ def _readings(
         yield "x and y were the corner", found.xyxy + np.tile(extent / 2, 2)
     else:
         yield "width and height were the far corner", np.hstack([start, extent])
-        yield (
-            "the far corner were a width and a height",
-            np.hstack([start, start + found.xyxy[:, 2:]]),
-        )
+        yield "the far corner were a size", np.hstack([start, start + found.xyxy[:, 2:]])
         yield "x and y were the centre", found.xyxy - np.tile(extent / 2, 2)
         yield "y came before x", found.xyxy[:, [1, 0, 3, 2]]
+        yield "both x came before both y", found.xyxy[:, [0, 2, 1, 3]]

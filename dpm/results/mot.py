@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from dpm.datasets import Dataset
 from dpm.datasets.coco import to_xywh
-from dpm.datasets.mot import class_in, from_mot, parse_rows
+from dpm.datasets.mot import DETECTIONS, class_in, from_mot, parse_rows
 from dpm.datasets.reading import starts_like
 from dpm.errors import InputError
 from dpm.io.fields import finite_number
@@ -24,7 +24,7 @@ def files(path: Path, labels: Iterable[str], names: Iterable[str]) -> list[Path]
     if len(set(paths)) < len(paths):
         raise InputError(f"{path}: a MOT file holds one sequence; give a folder for several")
     for file in paths:
-        if starts_like(file, rb"\S") and not starts_like(file, rb"\A\d+,-1,"):
+        if starts_like(file, rb"\S") and not starts_like(file, DETECTIONS):
             raise InputError(f"{file}: holds annotations or other text; will not replace it")
     return paths
 

@@ -70,7 +70,7 @@ def read_results(
     numbers = [key for key in classes if not isinstance(key, str)]
     with reading(path):
         has_names = any(kind == "name" for kind, _ in by_key)
-        labels = {**labels_of(numbers, dataset, class_numbers, has_names)}
+        labels = labels_of(numbers, dataset, class_numbers, has_names)
         if "" in classes | {*labels.values()} and len(classes) > 1:
             raise InputError("some of its detections name their class, and some do not")
         positions = Lookup(dataset, bare_names=bool(numbers)).positions(by_key)
@@ -95,18 +95,18 @@ def read_results(
     if not is_yolo:
         with reading(path):
             check_in_pixels(found.xyxy for found in detections)
-    numbered = [int(text.rpartition("/")[2]) for kind, text in positions if kind == "frame"]
-    step = math.gcd(*(number - 1 for number in numbered))
-    if (
-        step > 1
-        and len(numbered) >= 5
-        and dataset.format == "mot"
-        and len(dataset.every(step)) < len(dataset)
-    ):
-        warn(f"{path}: has detections in one frame of {step} only; see `every`")
+    if dataset.format == "mot":
+        _warn_of_skipped_frames(path, positions, dataset)
     if order := likelier_order(dataset, detections, is_yolo):
         warn(f"{path}: check the order of its columns; far more boxes would be right if {order}")
     return Results(detections, elsewhere)
+
+
+def _warn_of_skipped_frames(path: StrPath, keys: Iterable[ImageKey], dataset: Dataset) -> None:
+    numbers = [int(text.rpartition("/")[2]) for kind, text in keys if kind == "frame"]
+    step = math.gcd(*(number - 1 for number in numbers))
+    if step > 1 and len(numbers) >= 5 and len(dataset.every(step)) < len(dataset):
+        warn(f"{path}: has detections in one frame of {step} only; see `every`")
 
 
 def _ranked(entries: list[Entry], labels: Mapping[Any, str], scale: tuple[int, int]) -> Detections:
@@ -128,6 +128,8 @@ def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[Entry], bool]:
             raise InputError(f"{path}: results are a folder or end in {', '.join(_READERS)}")
         if _is_mot(path, dataset):
             return mot.read(path, dataset), False
+        if path.suffix.lower() == ".txt" and yolo.is_yolo_file(path):
+            return yolo.read(path.parent, [path]), True
         return _READERS[path.suffix.lower()](path, dataset), False
     texts = sorted(filter(Path.is_file, path.rglob("*.[tT][xX][tT]")))
     hidden = (f for f in texts if any(part[0] == "." for part in f.relative_to(path).parts))
@@ -140,8 +142,9 @@ def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[Entry], bool]:
     if any(_is_mot(file, dataset) for file in filled):
         files = [file for file in files if file.name not in ("gt.txt", "labels.txt")]
         return chain.from_iterable(mot.read(file, dataset) for file in files), False
-    knows = Lookup(dataset).knows
-    if (path / CLASS_LIST).exists() or any(knows(f.stem) for f in files if not voc.is_named(f)):
+    stems = [file.stem for file in files if not voc.is_named(file)]
+    is_yolo = (path / CLASS_LIST).exists() or any(map(yolo.is_yolo_file, filled))
+    if is_yolo or (stems and any(map(Lookup(dataset).knows, stems))):
         return yolo.read(path, files), True
     return chain.from_iterable(voc.read(file, dataset, len(files) == 1) for file in files), False
 

@@ -3,9 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 
 from dpm.datasets import Dataset
@@ -13,7 +14,7 @@ from dpm.errors import InputError
 from dpm.io.documents import parse_each, read_text, reading
 from dpm.io.fields import corners, finite_number, from_xywh, whole_number
 from dpm.io.files import atomic_write
-from dpm.results.records import ClassNumber, Entry, ImageResult, image_key
+from dpm.results.records import ClassNumber, Entry, ImageKey, ImageResult, image_key
 
 _CORNERS = ("x1", "y1", "x2", "y2")
 _CORNER_AND_SIZE = ("x", "y", "width", "height")
@@ -62,17 +63,11 @@ def read(path: Path, dataset: Dataset) -> Iterator[Entry]:
         # Files that were joined repeat the header. Most rows differ from it in their first cell.
         return not is_blank and not (_column(cells[0]) == roles[0] and _columns(cells) == roles)
 
-    def parse(cells: list[str]) -> Entry:
-        if any(cells[len(header) :]):
-            raise InputError(f"more cells than the {len(header)} of the header")
-        row = {role: cells[at] for role, at in columns.items() if at < len(cells)}
-        return _entry(row, delimiter, dataset)
-
     with reading(path):
         data = filter(is_data, (list(map(str.strip, row)) for row in reader))
         rows = [(start + 1 + reader.line_num, row) for row in data]
         columns = {role: _choose(role, header, rows) for role in filter(None, roles)}
-        yield from parse_each(parse, rows, "line")
+        yield from parse_each(_parser(columns, len(header), delimiter, dataset), rows, "line")
 
 
 def _choose(role: str, header: list[str], rows: list[tuple[int, list[str]]]) -> int:
@@ -124,26 +119,48 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
     )
 
 
-def _entry(row: dict[str, str], delimiter: str, dataset: Dataset) -> Entry:
-    def number(column: str) -> str:
-        text = row[column]
-        if "," in text and delimiter == "," and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-            raise InputError(f"{text} may have a decimal comma or a thousands separator")
-        return text.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+def _parser(
+    columns: dict[str, int], width: int, delimiter: str, dataset: Dataset
+) -> Callable[[list[str]], Entry]:
+    """A function from a row's cells to its entry. `columns` has the place of each role."""
 
-    name, label = _from_text(row.get("file_name", "")), _from_text(row.get("label", ""))
-    row["image_id"] = _from_text(row.get("image_id", ""))
-    if not (name or row["image_id"] or row.get("frame")):
-        raise InputError("the row names no image")
-    known: str | ClassNumber = label
-    if label.isdecimal() and label not in dataset.label_ids:
-        known = "index", whole_number(label)
-    elif not label and row.get("category_id"):
-        known = "category", whole_number(row["category_id"])
-    has_corners = "x2" in row and "x1" in row
-    return (
-        image_key(name, row.get("frame"), row),
-        known,
-        finite_number(number("confidence")),
-        corners(map(number, _CORNERS)) if has_corners else from_xywh(map(number, _CORNER_AND_SIZE)),
+    def cells_of(*roles: str) -> Callable[[list[str]], tuple[str, ...]]:
+        return itemgetter(*(columns.get(role, width) for role in roles))  # a blank one past the end
+
+    has_corners = columns.keys() >= set(_CORNERS)
+    numbers_of = cells_of("confidence", *(_CORNERS if has_corners else _CORNER_AND_SIZE))
+    image_of, class_of = (
+        cells_of("file_name", "frame", "image_id"),
+        cells_of("label", "category_id"),
     )
+    to_box = corners if has_corners else from_xywh
+
+    @cache
+    def image(name: str, frame: str, id: str) -> ImageKey:
+        if not (name or id or frame):
+            raise InputError("the row names no image")
+        return image_key(_from_text(name), frame, {"image_id": _from_text(id)})
+
+    @cache
+    def label(text: str, category: str) -> str | ClassNumber:
+        if text.isdecimal() and text not in dataset.label_ids:
+            return "index", whole_number(text)
+        return ("category", whole_number(category)) if category and not text else _from_text(text)
+
+    def parse(cells: list[str]) -> Entry:
+        if any(cells[width:]):
+            raise InputError(f"more cells than the {width} of the header")
+        cells += [""] * (width + 1 - len(cells))
+        numbers: Sequence[str] = numbers_of(cells)
+        if "," in (text := "".join(numbers)) or not text.isascii():
+            numbers = [_with_a_point(number, delimiter) for number in numbers]
+        confidence, box = finite_number(numbers[0]), to_box(numbers[1:])
+        return image(*image_of(cells)), label(*class_of(cells)), confidence, box
+
+    return parse
+
+
+def _with_a_point(text: str, delimiter: str) -> str:
+    if delimiter == "," and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise InputError(f"{text} may have a decimal comma or a thousands separator")
+    return text.replace(",", ".").replace("\N{MINUS SIGN}", "-")

@@ -13,7 +13,8 @@ from dpm.io.fields import finite_number
 from dpm.io.files import atomic_write
 from dpm.results.records import Entry, ImageResult
 
-_DEVKIT_NAME = re.compile(r"_det_[^_]+_(.+)")
+_DEVKIT_NAME = re.compile(r"(?:^|_)det_[^_]+_(.+)")
+_BLANK_OR_COMMENT = re.compile(r"\s*(#(?!.*( [-+.\de]+){5}$).*)?")
 
 
 def files(path: Path, labels: Iterable[str]) -> dict[str, Path]:
@@ -61,7 +62,7 @@ def read(path: Path, dataset: Dataset, is_alone: bool = True) -> Iterator[Entry]
 
     # An image's name may start with a space, or like a comment.
     lines = enumerate(read_text(path).splitlines(), 1)
-    rows = (row for row in lines if not re.fullmatch(r"\s*(#(?!.*( [-+.\de]+){5}$).*)?", row[1]))
+    rows = (row for row in lines if not _BLANK_OR_COMMENT.fullmatch(row[1]))
     return parse_each(parse, rows, f"{path}, line")
 
 

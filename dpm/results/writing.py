@@ -1,7 +1,7 @@
 """Writing detections in any of the formats."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -13,7 +13,7 @@ from dpm.errors import InputError
 from dpm.io.files import StrPath
 from dpm.io.images import read_header
 from dpm.io.naming import distinct_numbers, distinct_stems, relative_names
-from dpm.io.video import is_video_name
+from dpm.io.video import Frame, is_video_name
 from dpm.results import coco, mot, spreadsheet, voc, yolo
 from dpm.results.records import ImageResult
 
@@ -25,7 +25,7 @@ Image = StrPath | AnnotatedImage
 
 
 def write_results(
-    results: Mapping[Any, Detections] | Iterable[tuple[Image, Detections]] | Iterable[ImageResult],
+    results: Mapping[Any, Detections] | Iterable[tuple[Image | Frame, Detections] | ImageResult],
     path: StrPath,
     label_ids: Mapping[str, int] | None = None,
     format: str | None = None,
@@ -33,8 +33,9 @@ def write_results(
     """Write detections as `dpm detect --out` does. Each file appears whole or not at all.
 
     Args:
-        results: Each image's path, or its `AnnotatedImage`, with its detections: as pairs or as a
-            mapping. Or `ImageResult`s, which with `label_ids` are written in constant memory.
+        results: Each image's path, `AnnotatedImage` or video `Frame` with its detections: as
+            pairs or as a mapping. Or `ImageResult`s. With `label_ids`, those and frames are
+            written in constant memory.
         path: The file, or the folder for a format that has several.
         label_ids: The number of every label that can occur, such as a dataset's `label_ids`. By
             default COCO's if all labels are among VOC's twenty, or else 1, 2, 3 and so on.
@@ -54,18 +55,18 @@ def write_results(
     """
     given: Any = iter(results.items() if isinstance(results, Mapping) else results)
     first = list(islice(given, 1))
-    is_ready = all(isinstance(each, ImageResult) for each in first)
-    stream: Iterable[ImageResult]
-    stream = chain(first, given) if is_ready else _named([*first, *given], format == "yolo")
-    known = first
-    if label_ids is None or not is_ready:
-        stream = known = list(stream)
+    if first and not isinstance(first[0], tuple | list):
+        raise InputError("results must be pairs of an image's path and its detections")
+    stream: Iterable[Any] = chain(first, given)
+    if first and isinstance(first[0][0], Frame):
+        stream, first = starmap(_of_frame, stream), [_of_frame(*first[0])]
+    elif not all(isinstance(each, ImageResult) for each in first):
+        stream = first = _named(list(stream), needs_sizes=format == "yolo")
     if label_ids is None:
-        labels = chain.from_iterable(each.detections.classes for each in known)
-        label_ids = number_labels(list(map(str, labels)))
-    names = list(dict.fromkeys(each.name for each in known))
-    if not is_ready:
-        result_files(Path(path), format, label_ids, names)
+        stream = first = list(stream)
+        label_ids = number_labels([str(c) for each in first for c in each.detections.classes])
+    names = list(dict.fromkeys(each.name for each in first))
+    result_files(Path(path), format, label_ids, names)
 
     def checked(result: ImageResult) -> ImageResult:
         if unknown := {*map(str, result.detections.label.tolist())} - label_ids.keys():
@@ -88,6 +89,12 @@ def result_files(
     if annotated := list(filter(is_annotation_file, files)):
         raise InputError(f"{annotated[0]}: holds annotations; will not replace them with results")
     return files
+
+
+def _of_frame(frame: Frame, found: Detections) -> ImageResult:
+    (height, width, _), stem = frame.pixels.shape, PurePosixPath(frame.video).stem
+    number = frame.number
+    return ImageResult(frame.video, stem, number, (width, height), found, number, frame.time)
 
 
 def _named(pairs: list[tuple[Image, Detections]], needs_sizes: bool) -> list[ImageResult]:

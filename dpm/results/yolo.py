@@ -24,6 +24,11 @@ from dpm.results.records import ClassNumber, Entry, ImageKey, ImageResult
 _WRITERS = 8
 
 
+def is_yolo_file(file: Path) -> bool:
+    """Whether a text file starts with a class index and four shares of the image's size."""
+    return starts_like(file, rb"\A\s*\d+([ \t]+0?\.\d+(e-\d+)?){4}\s")
+
+
 def files(folder: Path, labels: Iterable[str], stems: Iterable[str]) -> list[Path]:
     """The list of classes, then the file of each image. They may only replace earlier results."""
     classes, paths = folder / CLASS_LIST, [folder / f"{stem}.txt" for stem in stems]

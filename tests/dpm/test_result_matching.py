@@ -104,6 +104,8 @@ def test_what_is_in_doubt_is_refused(tmp_path, text, message):
         ("r/a.txt", "0 .9 .0166 .303 .0222 .404", "the confidence came first"),
         ("r.json", '[{"image_id": 1, "label": "cat", "bbox": [5, 10, 25, 50], "score": 1}]', "far"),
         ("r.csv", "image,score,x,y,w,h\na.jpg,1,15,30,20,40", "were the centre"),
+        ("r/a.txt", "0 .9 .02 .33 .0222 .404", "the confidence came first"),
+        ("r.txt", "a .9 6 25 11 50", "both x came before both y"),
         ("r.txt", "a .9 11 6 50 25", "y came before x"),
         ("r.txt", "a .9 6 11 25 50\nb .9 6 11 25 50", "outside the dataset: b"),
     ],
@@ -112,6 +114,20 @@ def test_what_looks_mistaken_is_reported(tmp_path, name, text, message):
     path = lay_out(tmp_path, {name: text}) / name.partition("/")[0]
     with pytest.warns(dpm.InputWarning, match=message):
         dpm.read_results(path, dataset_of(["a.jpg"], format="yolo"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", "1 0.0166 0.303 0.0222 0.404 0.9"),
+        ("det_test_dog.txt", "a .9 6 11 25 50"),
+        ("r.json", '[{"image_id": 1, "category_id": "dog", "bbox": [5, 10, 20, 40], "score": 1}]'),
+    ],
+)
+def test_a_single_file_has_its_one_reading(tmp_path, name, text):
+    dataset = dataset_of(["a.jpg"], ["cat", "dog"], "yolo")
+    [found] = dpm.read_results(lay_out(tmp_path, {name: text}) / name, dataset).detections
+    assert (found.xyxy.round().tolist(), found.label.tolist()) == ([[5, 10, 25, 50]], ["dog"])
 
 
 def test_ultralytics_counts_from_one_and_the_dataset_from_zero(tmp_path):

@@ -166,7 +166,7 @@ def test_memory_does_not_grow_with_the_results(tmp_path, format):
 @settings(max_examples=80)
 @given(choices=st.data())
 def test_damaged_results_load_or_are_refused(tmp_path_factory, dataset, format, choices):
-    path, _ = write_truth(dataset, tmp_path_factory.getbasetemp() / f"results {format}", format)
+    path, _ = write_truth(dataset, tmp_path_factory.mktemp("results"), format)
     file = choices.draw(st.sampled_from(sorted(path.rglob("*.txt")) or [path]))
     file.write_bytes(choices.draw(damaged(file.read_bytes())))
     try:

@@ -98,6 +98,18 @@ EXPORTS = {
         "obj.names": "car\nperson\n",
         "train.txt": "data/obj_train_data/a.jpg\n",
     },
+    "CVAT YOLO with subfolders": {
+        "obj_train_data/day/a.jpg": SIZE,
+        "obj_train_data/day/a.txt": YOLO_LINE,
+        "obj.names": "car\nperson\n",
+    },
+    "Label Studio ellipse": label_studio(
+        annotation({"x": 20, "y": 50, "radiusX": 10, "radiusY": 40, "ellipselabels": ["person"]})
+    ),
+    "labelImg with another save folder": {
+        "photos/a.jpg": SIZE,
+        "Annotations/a.xml": voc_xml(f"<folder>photos</folder>{OBJECT}").replace("stale", "a"),
+    },
     "CVAT Ultralytics": {
         "images/Night/a.jpg": SIZE,
         "labels/Night/a.txt": YOLO_LINE,
@@ -193,11 +205,42 @@ def test_what_has_two_readings_is_refused(tmp_path, files, message):
         ({"a.json": coco()}, "annotated, but missing: .*a.jpg"),
         (YOLO | {"val.json": coco()}, "read as COCO; for its YOLO labels, give"),
         (cvat_image('<points label="person" points="1,2"/>'), "give no box: points"),
+        (label_studio(annotation({"rle": [1], "brushlabels": ["a"]})), "without a box .* a b.jpg"),
+        (YOLO | {"labels/val/a.txt": "1 .9 .5 .2 .2 .8"}, "a.txt: rows of six numbers"),
+        (YOLO | {"labels/val/a.txt": "1 .7 .7 .9 .9"}, "1 of its 1 boxes reach far outside"),
+        (YOLO | {"labels/val/classes.txt": "person\ncar"}, "otherwise than data.yaml"),
     ],
 )
 def test_nothing_is_left_out_in_silence(tmp_path, files, message):
     with pytest.warns(dpm.InputWarning, match=message):
         assert len(dpm.load_dataset(lay_out(tmp_path, files))) == 1
+
+
+def test_a_missing_folder_of_labels_is_reported(tmp_path):
+    with pytest.warns(dpm.InputWarning, match="night: no image has a label file"):
+        dpm.load_dataset(lay_out(tmp_path, YOLO | {"images/val/night/b.jpg": SIZE}))
+
+
+ROBOFLOW = {
+    "coco": {"a.jpg": SIZE, "_annotations.coco.json": roboflow_coco()},
+    "voc": {"a.jpg": SIZE, "a.xml": voc_xml(OBJECT)},
+    "darknet": {"a.jpg": SIZE, "a.txt": YOLO_LINE, "_darknet.labels": "car\nperson"},
+    "yolo": {"images/a.jpg": SIZE, "labels/a.txt": YOLO_LINE},
+}
+
+
+@pytest.mark.parametrize("format", ROBOFLOW)
+def test_roboflows_splits_are_read_together_by_name_or_by_folder(tmp_path, format):
+    for split in ("train", "valid"):
+        lay_out(tmp_path / split, ROBOFLOW[format])
+    if format == "yolo":
+        text = "train: ../train/images\nval: ../valid/images\nnames: [car, person]"
+        lay_out(tmp_path, {"data.yaml": text})
+    assert [image.labels.tolist() for image in dpm.load_dataset(tmp_path)] == [["person"]] * 2
+    for given in ([tmp_path, "val"], [tmp_path, "valid"], [tmp_path / "valid"]):
+        [image] = dpm.load_dataset(*given)
+        assert image.path.is_relative_to(tmp_path / "valid")
+        assert image.labels.tolist() == ["person"]
 
 
 def test_a_list_may_leave_labelled_images_to_another_split(tmp_path):
@@ -229,6 +272,7 @@ def test_kittis_ignore_rules(tmp_path, label, alike):
     assert dpm.evaluate(dpm.load_dataset(tmp_path / "voc"), found, label).ap == pytest.approx(1 / 5)
 
 
-def test_other_objects_in_kittis_format_are_not_ignored_for_being_small(tmp_path):
-    dataset = kitti(tmp_path, ("hex nut", "0 0 20 20"), tail="-1 -1 -1 -1 -1 -1 -1 1.0")
-    assert dpm.evaluate(dataset, [dpm.Detections([[0, 0, 20, 20]], [1])], "hex nut").ap == 1
+@pytest.mark.parametrize("label", ["hex nut", "car"])
+def test_other_objects_in_kittis_format_are_not_ignored_for_being_small(tmp_path, label):
+    dataset = kitti(tmp_path, (label, "0 0 20 20"), tail="-1 -1 -1 -1 -1 -1 -1 1.0")
+    assert dpm.evaluate(dataset, [dpm.Detections([[0, 0, 20, 20]], [1])], label).ap == 1

@@ -52,3 +52,9 @@ def test_frames_of_another_size_than_the_annotated_one(tmp_path):
     assert dpm.load_dataset(lay_out(tmp_path, files))[0].xyxy.tolist() == [[10, 5, 30, 45]]
     with pytest.raises(dpm.InputError, match="is 64 x 48, but was annotated as 640 x 480"):
         dpm.load_dataset(write_clip(tmp_path / "a.mp4", numbered(2)))
+
+
+def test_images_numbered_from_zero_are_refused(tmp_path):
+    files = {"img1/0.jpg": (9, 9), "img1/1.jpg": (9, 9), "gt/gt.txt": "1,1,1,1,5,5"}
+    with pytest.raises(dpm.InputError, match="numbered from 0"):
+        dpm.load_dataset(lay_out(tmp_path, files))

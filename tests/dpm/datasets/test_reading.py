@@ -175,7 +175,7 @@ def test_boxes_follow_an_image_that_was_scaled(tmp_path):
         (LAYOUTS["voc"] | {"ImageSets/Main/val.txt": "z"}, "val", "line 1: 'z' has no annotation"),
         ({"a.jpg": (90, 90), "a.json": coco()}, None, "90 x 90, but was annotated as 200 x 100"),
         ({"a.json": coco(bbox=(1, 1, -5, 5))}, None, "annotation 1: .*negative width"),
-        ({"a.json": coco(), "b.json": coco()}, None, "reuse image ids; choose one of: a, b"),
+        ({"a.json": coco(), "b.json": coco()}, None, "share images; choose one of: a, b"),
         ({"a.json": '{"images": ' + "[" * 200_000}, None, "nested too deeply"),
         ({"a.xml": '<!DOCTYPE a [<!ENTITY b "c">]><annotation>&b;</annotation>'}, None, "DOCTYPE"),
         ({"a.xml": voc_xml("<a>" * 40 + "</a>" * 40)}, None, "limit of 32 elements"),

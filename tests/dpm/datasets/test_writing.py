@@ -64,3 +64,18 @@ def test_a_turned_photo_is_written_upright(tmp_path):
     dpm.write_dataset([dpm.AnnotatedImage.of(path, 1, (100, 50))], tmp_path / "out")
     with Image.open(tmp_path / "out/images/a.jpg") as copy:
         assert (copy.size, dict(copy.getexif())) == ((100, 50), {})
+
+
+def test_ultralytics_validates_on_the_split_called_valid(tmp_path):
+    whole = sample(tmp_path / "photos")
+    splits = {"test": whole[:1], "training": whole[1:2], "valid": whole[2:]}
+    dpm.write_dataset(splits, tmp_path / "out", "yolo")
+    config = yaml.safe_load((tmp_path / "out/data.yaml").read_text())
+    assert (config["train"], config["val"]) == ("images/training", "images/valid")
+
+
+def test_the_working_folder_is_filled_and_not_replaced(tmp_path, monkeypatch):
+    (tmp_path / "out").mkdir()
+    monkeypatch.chdir(tmp_path / "out")
+    dpm.write_dataset(sample(tmp_path / "photos"), ".")
+    assert len(dpm.load_dataset(".")) == 3

@@ -6,7 +6,7 @@ import av
 import numpy as np
 
 
-def write_clip(path, pictures, codec="libx264", fps=10, ticks=None, rotation=0, **options):
+def write_clip(path, pictures, codec="libx264", fps=10, ticks=None, turn=None, **options):
     """Encode the pictures, at even times or at the given hundredths of a second."""
     index_first = {"movflags": "faststart"} if str(path).endswith("mp4") else {}
     with av.open(str(path), "w", options=index_first) as container:
@@ -17,8 +17,8 @@ def write_clip(path, pictures, codec="libx264", fps=10, ticks=None, rotation=0, 
         stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if ticks:
             stream.codec_context.time_base = Fraction(1, 100)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if turn:
+            stream.set_display_rotation(**turn)
         for number, picture in enumerate(pictures):
             frame = av.VideoFrame.from_ndarray(np.asarray(picture), "rgb24")
             frame.pts = ticks[number] if ticks else number

@@ -36,3 +36,9 @@ def test_a_read_only_file_is_respected_and_a_link_is_written_through(tmp_path):
     with atomic_write(link) as file:
         file.write(b"new")
     assert (link.is_symlink(), path.read_bytes()) == (True, b"new")
+
+
+def test_a_link_to_itself_is_refused(tmp_path):
+    (link := tmp_path / "link").symlink_to(link)
+    with pytest.raises(dpm.InputError, match="back to itself"), atomic_write(link):
+        pass

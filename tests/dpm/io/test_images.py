@@ -241,3 +241,14 @@ def test_sixteen_bits_have_one_tone_in_grey_in_colour_and_in_an_array(tmp_path, 
 def test_a_wide_tiff_in_which_zero_is_white(tmp_path):
     Image.fromarray(np.array([[0, 65535]], np.uint16)).save(tmp_path / "a.tif", tiffinfo={262: 0})
     assert dpm.load_image(tmp_path / "a.tif")[0, :, 0].tolist() == [255, 0]
+
+
+def test_an_opaque_alpha_channel_does_not_darken_twelve_bits():
+    assert dpm.load_image(np.array([[[4095, 0, 0, 65535]]], np.uint16)).tolist() == [[[255, 0, 0]]]
+
+
+def test_an_open_file_is_one_image():
+    Image.new("RGB", (1, 1), "red").save(file := io.BytesIO(), "PNG")
+    for given in (io.BytesIO(file.getvalue()), file.getbuffer()):
+        assert is_one_image(given)
+        assert dpm.load_image(given).tolist() == [[[255, 0, 0]]]

@@ -1,3 +1,4 @@
+import av
 import numpy as np
 import pytest
 
@@ -27,7 +28,7 @@ def test_frames_have_their_numbers_and_times(tmp_path, suffix, codec):
 
 
 @pytest.mark.parametrize("share", [0.3, 0.6, 0.8])
-@pytest.mark.parametrize(("suffix", "codec"), KINDS)
+@pytest.mark.parametrize(("suffix", "codec"), [*KINDS, ("ts", "libx264")])
 def test_a_cut_file_gives_its_whole_frames_and_then_an_error(tmp_path, suffix, codec, share):
     path = write_clip(tmp_path / f"a.{suffix}", numbered(40), codec)
     whole = [frame.pixels for frame in Video(path).frames()]
@@ -49,6 +50,30 @@ def test_damage_in_the_middle_is_not_patched_up(tmp_path):
     assert [number_in(dpm.load_image(file)) for file in files] == [int(f.stem) for f in files]
 
 
+@pytest.mark.parametrize(
+    ("suffix", "codec"), [("avi", "mjpeg"), ("mkv", "mjpeg"), ("webm", "libvpx")]
+)
+def test_a_lost_frame_never_shifts_the_numbers(tmp_path, suffix, codec):
+    path = write_clip(tmp_path / f"a.{suffix}", numbered(40), codec, g="5")
+    with av.open(path) as container:
+        place = [packet.pos for packet in container.demux()][19]
+    with path.open("r+b") as file:
+        file.seek(place - 8)
+        file.write(bytes(16))
+    kept = []
+    with pytest.raises(dpm.InputError, match="damaged after frame 19"):
+        kept.extend(number_in(frame.pixels) for frame in Video(path).frames())
+    assert kept == list(range(1, 20))
+
+
+def test_frames_and_their_detections_are_written_as_they_come(tmp_path):
+    frames = Video(write_clip(tmp_path / "a.mp4", numbered(4))).frames(2)
+    found = dpm.Detections([[0, 0, 4, 4]], [0.5], "cat")
+    dpm.write_results(((frame, found) for frame in frames), tmp_path / "a.csv")
+    rows = (tmp_path / "a.csv").read_text().splitlines()[1:]
+    assert [(row[:5], row[-5:]) for row in rows] == [("a.mp4", "1,0.0"), ("a.mp4", "3,0.2")]
+
+
 @pytest.mark.parametrize("text", ["", "words", "ffconcat version 1.0\nfile b.mp4\n"])
 def test_what_is_no_video_is_refused(tmp_path, text):
     write_clip(tmp_path / "b.mp4", numbered(2))
@@ -57,11 +82,15 @@ def test_what_is_no_video_is_refused(tmp_path, text):
         Video(tmp_path / "a.mp4")
 
 
-@pytest.mark.parametrize("turns", [1, 2, 3])
-def test_a_phones_rotation_is_applied(tmp_path, turns):
-    stored = np.rot90(numbered(9), -turns, (1, 2)).copy()
-    *_, last = Video(write_clip(tmp_path / "a.mp4", stored, rotation=90 * turns)).frames()
-    assert (last.pixels.shape, number_in(last.pixels)) == ((48, 64, 3), 9)
+@pytest.mark.parametrize("is_mirrored", [False, True])
+@pytest.mark.parametrize("turns", range(4))
+def test_a_phones_rotation_and_mirror_are_applied(tmp_path, turns, is_mirrored):
+    shown = np.zeros((1, 48, 64, 3), np.uint8)
+    shown[:, :16, :32] = 255
+    stored = np.rot90(shown[:, :, ::-1] if is_mirrored else shown, -turns, (1, 2)).copy()
+    turn = {"degrees": 90 * turns, "hflip": is_mirrored}
+    [frame] = Video(write_clip(tmp_path / "a.mp4", stored, turn=turn)).frames()
+    np.testing.assert_array_equal(frame.pixels > 127, shown[0] > 127)
 
 
 def test_a_drawn_video_keeps_uneven_times_and_takes_odd_sizes(tmp_path):
