@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from dpm.model.loading import model_files
 from dpm.results import RESULT_FORMATS
 
 PATH = click.Path(path_type=Path)
@@ -25,7 +26,8 @@ models = click.option(
     multiple=True,
     default=["person"],
     show_default=True,
-    help=f"{_MODEL_HELP} Repeat it for several.",
+    callback=lambda _, __, names: tuple({str(f): None for n in names for f in model_files(n)}),
+    help=f"{_MODEL_HELP} Repeat it, or give a folder, for several.",
 )
 
 workers = click.option(

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import click
 
 import dpm
-from dpm.boxes.detections import Detections
 from dpm.errors import some
 
 Item = TypeVar("Item")
@@ -56,7 +55,11 @@ def note_reduced(
 ) -> None:
     """Name the images, given with their sizes, that a model scales down without being asked."""
     kinds = [model.features for model in models if isinstance(model, dpm.Model) and not min_size]
-    zooms = {size: min((k.zoom(size) for k in kinds), default=1) for size in set(sizes.values())}
+    hogs = [kind for kind in kinds if isinstance(kind, dpm.features.Hog)]  # others always resize
+    zooms = {
+        size: min((hog.zoom(size) / (hog.scale or 1) for hog in hogs), default=1)
+        for size in set(sizes.values())
+    }
     if reduced := [name for name, size in sizes.items() if zooms[size] < 1]:
         note(
             f"{some(reduced)}: scanned at a reduced size, down to {min(zooms.values()):.0%}, so "
@@ -87,7 +90,7 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def describe(name: object, found: Detections) -> str:
+def describe(name: object, found: dpm.Detections) -> str:
     """An image's detections, one a line."""
     lines = [f"{one_line(name)}: {count(len(found), 'detection')}"]
     for label, confidence, box in zip(found.label, found.confidence, found.xyxy, strict=True):

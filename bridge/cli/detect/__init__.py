@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
 import dpm
 from bridge.cli import options
@@ -16,7 +17,7 @@ from bridge.cli.detect.videos import Videos
 from bridge.cli.terminal import echo, note, note_reduced
 from bridge.methods import DEFAULT_METHOD, METHODS
 from bridge.pipeline import Pipeline, check_region
-from dpm.datasets.labels import number_labels
+from dpm.datasets import number_labels
 from dpm.errors import some
 from dpm.figures.drawing import check_drawn
 from dpm.io.folders import SKIP_MARKER
@@ -25,8 +26,7 @@ from dpm.io.outputs import check_outputs
 from dpm.io.video import is_video, is_video_name
 from dpm.model.npz import fingerprint
 from dpm.parallel import available_cores, threads_per_image
-from dpm.results import result_files, write_results
-from dpm.results.journal import Journal
+from dpm.results import Journal, result_files
 
 
 @click.command("detect")
@@ -107,7 +107,7 @@ def command(
 
     threads = threads_per_image(len(images), workers, scheduler)
     workers = workers or (None if scheduler else available_cores())
-    detector = Pipeline(list(dict.fromkeys(model_names)), threads=threads, **settings)
+    detector = Pipeline(model_names, threads=threads, **settings)
     run = Run(detector, parts, {"region": region, "workers": workers, "scheduler": scheduler})
     photos = Photos(run, images, [names[image] for image in images], draw)
     videos = Videos(run, clips, [names[clip] for clip in clips], draw, every or 1)
@@ -131,8 +131,9 @@ def command(
             # A mistyped name must not wipe earlier results.
             if any(key in log for key in (*photos.keys, *videos.keys)):
                 frames = videos.results(log, max(photos.ids, default=0))
-                write_results(chain(frames, photos.results(log)), out, label_ids, format)
-    note_reduced(detector.models, run.sizes, settings["min_size"])
+                dpm.write_results(chain(frames, photos.results(log)), out, label_ids, format)
+    searched = {name: _searched(size, region) for name, size in run.sizes.items()}
+    note_reduced(detector.models, searched, settings["min_size"])
     if run.done and (out or draw or run.done.total() + run.failed.total() > 1):
         echo(run.summary(out, draw))
     if run.failed:
@@ -144,6 +145,11 @@ def _journal(out: Path, run: Run, settings: dict[str, Any], draw: Path | None) -
     given = {name: value for name, value in settings.items() if value is not None}
     recipe = list(map(fingerprint, run.detector.models)), given, str(draw), run.parts
     return Journal(out, json.dumps(recipe, sort_keys=True).encode())
+
+
+def _searched(size: tuple[int, int], region: tuple[float, ...] | None) -> tuple[int, int]:
+    x1, y1, x2, y2 = dpm.boxes.clip(np.array(region or (0, 0, *size), float), size)
+    return round(x2 - x1), round(y2 - y1)
 
 
 def _hide_from_later_runs(draw: Path, folders: list[Path]) -> None:

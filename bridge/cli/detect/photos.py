@@ -8,8 +8,7 @@ from bridge.cli.detect.run import Run
 from bridge.cli.terminal import count, describe, echo, progress
 from dpm.io.images import FORMAT_OF_SUFFIX
 from dpm.io.naming import distinct_numbers, distinct_stems
-from dpm.results import ImageResult
-from dpm.results.journal import Journal
+from dpm.results import ImageResult, Journal
 
 
 class Photos:

@@ -10,11 +10,8 @@ import dpm
 from bridge.batch import Job
 from bridge.cli.detect.run import Run
 from bridge.cli.terminal import describe, echo, one_line, progress
-from dpm.figures.video import draw_video
 from dpm.io.naming import distinct_stems
-from dpm.io.video import Frame, Video, is_video
-from dpm.results import ImageResult
-from dpm.results.journal import Journal
+from dpm.results import ImageResult, Journal
 
 _FINISHED = b"-end"
 
@@ -27,7 +24,7 @@ class Videos:
     ) -> None:
         self._run, self._names, self._every = run, names, every
         pictures = [draw and draw / f"{stem}.mp4" for stem in distinct_stems(names)]
-        self.jobs = list(map(Job, paths, [draw] if draw and is_video(draw) else pictures))
+        self.jobs = list(map(Job, paths, [draw] if draw and dpm.is_video(draw) else pictures))
         self.keys: list[bytes] = []
 
     def show(self) -> None:
@@ -64,18 +61,18 @@ class Videos:
 
     def _detect(
         self, job: Job, done: int, earlier: Iterator[dpm.Detections]
-    ) -> Iterator[tuple[Frame, dpm.Detections]]:
+    ) -> Iterator[tuple[dpm.Frame, dpm.Detections]]:
         """The frames after `done`. A drawn video starts again, with the `earlier` detections."""
         run = self._run
         try:
-            video = Video(job.image)
+            video = dpm.Video(job.image)
             frames = video.frames(self._every, start=1 if job.picture else done + 1)
             first = list(islice(frames, 1))  # without one, no file is replaced
         except dpm.InputError as error:
             return run.fail(error, "video")
         frames, fps = chain(first, frames), video.fps / self._every
         left = math.ceil(video.duration * fps - done / self._every)
-        drawing = job.picture and draw_video(job.picture, fps, parts=run.parts)
+        drawing = job.picture and dpm.draw_video(job.picture, fps, parts=run.parts)
         with drawing or nullcontext(lambda *_: None) as draw:
             try:
                 for found, frame in zip(earlier, frames, strict=False) if drawing else ():

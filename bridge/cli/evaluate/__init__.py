@@ -14,9 +14,9 @@ from bridge.cli.evaluate.results_file import score_file
 from bridge.cli.evaluate.table import score_table
 from bridge.methods import DEFAULT_METHOD, METHODS
 from dpm.arguments import check_number
-from dpm.evaluation.plot import plot_format, plot_precision_recall
+from dpm.evaluation import plot_format, plot_precision_recall
 from dpm.io.outputs import check_outputs
-from dpm.results.numbering import Numbering
+from dpm.results import Numbering
 
 _DETECTOR_OPTIONS = {
     "model_names", "methods", "min_size", "max_size", "out", "format", "workers", "scheduler"

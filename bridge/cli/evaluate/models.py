@@ -18,7 +18,7 @@ from dpm.io.naming import distinct_stems, relative_names
 from dpm.io.outputs import check_outputs
 from dpm.io.video import with_frames_decoded
 from dpm.parallel import threads_per_image
-from dpm.results import ImageResult, result_files, write_results
+from dpm.results import result_files
 
 
 def score_models(
@@ -40,7 +40,6 @@ def score_models(
 
     With `out`, the detections are written too.
     """
-    model_names = tuple(dict.fromkeys(model_names))
     models = dict(zip(_short_names(model_names), map(as_model, model_names), strict=True))
     methods = tuple(dict.fromkeys(methods))
     comparison = Comparison(
@@ -126,12 +125,12 @@ def _write(
     label_ids = {k: v for k, v in dataset.label_ids.items() if k in labels or format == "yolo"}
     check_outputs(result_files(out, format, label_ids, names), inputs)
 
-    def results() -> Iterator[ImageResult]:
+    def results() -> Iterator[dpm.ImageResult]:
         for findings, image, name, stem in zip(stream, dataset, names, stems, strict=True):
             renamed = [
                 dpm.Detections(f.xyxy, f.confidence, label)
                 for f, label in zip(findings, labels, strict=True)
             ]
-            yield ImageResult(name, stem, image.id, image.size, dpm.Detections.merge(renamed))
+            yield dpm.ImageResult(name, stem, image.id, image.size, dpm.Detections.merge(renamed))
 
-    write_results(results(), out, label_ids, format)
+    dpm.write_results(results(), out, label_ids, format)

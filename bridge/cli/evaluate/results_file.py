@@ -6,7 +6,7 @@ import dpm
 from bridge.cli.evaluate.table import Row
 from bridge.cli.terminal import note
 from dpm.errors import some
-from dpm.results.numbering import Numbering
+from dpm.results import Numbering
 
 
 def score_file(

@@ -149,3 +149,11 @@ def test_a_photo_that_is_scanned_at_reduced_size_is_named():
     Image.new("L", (2100, 2000)).save("photos/large.png")
     assert "large.png: scanned at a reduced size" in run("detect", "photos", *RING).stderr
     assert not run("detect", "photos", *RING, "--min-size", 200).stderr
+    assert not run("detect", "photos", *RING, "--region", 0, 0, 170, 120).stderr
+
+
+def test_a_folder_of_models_means_all_of_them():
+    for label in ("ring", "hoop"):
+        dpm.save_model(ring_model(label), f"models/{label}.npz")
+    printed = run("detect", "photos/10.png", "--model", "models", "--method", "nms").stdout
+    assert sorted(line.split()[0] for line in printed.splitlines()[1:]) == ["hoop", "ring"]

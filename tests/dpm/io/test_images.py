@@ -10,7 +10,7 @@ from hypothesis.extra import numpy as arrays
 from PIL import Image
 
 import dpm
-from dpm.io.images import as_shown, read_header, thumbnail
+from dpm.io.images import as_shown, is_one_image, read_header, thumbnail
 from tests.dpm.damage import damaged
 
 RGB = np.random.default_rng(0).integers(0, 256, (12, 20, 3), np.uint8)
