@@ -15,7 +15,7 @@ from bridge.cli.detect.photos import Photos
 from bridge.cli.detect.run import Run
 from bridge.cli.detect.videos import Videos
 from bridge.cli.terminal import echo, note, note_reduced
-from bridge.methods import DEFAULT_METHOD, METHODS
+from bridge.methods import DEFAULT_METHOD, METHODS, without_clutter
 from bridge.pipeline import Pipeline, check_region
 from dpm.datasets import number_labels
 from dpm.errors import some
@@ -107,7 +107,9 @@ def command(
 
     threads = threads_per_image(len(images), workers, scheduler)
     workers = workers or (None if scheduler else available_cores())
-    detector = Pipeline(model_names, threads=threads, **settings)
+    method = settings["method"]
+    method = without_clutter(method) if settings["min_confidence"] is None else method
+    detector = Pipeline(model_names, threads=threads, **settings | {"method": method})
     run = Run(detector, parts, {"region": region, "workers": workers, "scheduler": scheduler})
     photos = Photos(run, images, [names[image] for image in images], draw)
     videos = Videos(run, clips, [names[clip] for clip in clips], draw, every or 1)

@@ -35,8 +35,8 @@ def score_file(
             note(f"left out the labels that have no objects in the dataset: {some(unscored, 20)}")
     elif foreign and not labels.keys() <= set(map(dataset.matching_label, named)):
         note(f"left out the labels that the dataset lacks: {some(foreign, 20)}")
-    if named == {""} and not wanted and dataset.format != "mot":
-        note(f"{path}: names no class of the dataset, and is scored as {some(labels)}")
+    if named == {""} and not wanted and path.suffix == ".txt" and dataset.format != "mot":
+        note(f"{path}: is not named after a class of the dataset, and is scored as {some(labels)}")
     evaluations = dpm.evaluate_labels(dataset, detections, labels, min_iou=iou)
     return {
         Row(labels[name], path.name, "results"): each if most is None else each.top(most)

@@ -249,6 +249,6 @@ def test_an_opaque_alpha_channel_does_not_darken_twelve_bits():
 
 def test_an_open_file_is_one_image():
     Image.new("RGB", (1, 1), "red").save(file := io.BytesIO(), "PNG")
-    for given in (io.BytesIO(file.getvalue()), file.getbuffer()):
-        assert is_one_image(given)
-        assert dpm.load_image(given).tolist() == [[[255, 0, 0]]]
+    for image in (io.BytesIO(file.getvalue()), file.getbuffer()):
+        assert is_one_image(image)
+        assert dpm.load_image(image).tolist() == [[[255, 0, 0]]]
