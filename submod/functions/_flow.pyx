@@ -33,6 +33,9 @@ cdef class FlowState(CompiledState):
     cdef double[::1] old_flow, old_unmet, old_spare
     cdef unsigned char[::1] noted
     cdef Py_ssize_t changes
+    # No less than what one more unit of capacity would earn at each item. It only ever falls.
+    cdef double[::1] price, old_price
+    cdef bint priced
     cdef double noise
 
     def __init__(self, edges, capacities, demands):
@@ -44,6 +47,7 @@ cdef class FlowState(CompiledState):
         self.flow, self.old_flow = np.zeros((2, count))
         self.unmet, self.old_unmet = demands.copy(), demands.copy()
         self.spare, self.old_spare = np.zeros((2, size))
+        self.price, self.old_price = np.full((2, size), np.inf)
         self.label = np.full(size, -np.inf)
         self.head, self.old_head = np.full((2, width), NONE, dtype=np.int32)
         self.after, self.changed = np.zeros((2, count), dtype=np.int32)
@@ -58,9 +62,15 @@ cdef class FlowState(CompiledState):
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
         cdef Py_ssize_t at, edge, j
+        for at in range(0 if self.priced else self.size):
+            if self.price[at] < INFINITY and self.spare[at] == 0:
+                self.price[at] = self.longest_path(at, self.price[at], &edge, &j)
+        self.priced = True
         self.old_spare[:] = self.spare
+        self.old_price[:] = self.price
         cdef double gain = self.fill(index)
         self.spare[:] = self.old_spare
+        self.price[:] = self.old_price
         for at in range(self.changes):
             edge = self.changed[at]
             j = self.element[edge]
@@ -71,6 +81,7 @@ cdef class FlowState(CompiledState):
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
         cdef Py_ssize_t at, edge, j
         self.fill(index)
+        self.priced = False
         for at in range(self.changes):
             edge = self.changed[at]
             j = self.element[edge]
@@ -92,6 +103,7 @@ cdef class FlowState(CompiledState):
             if profit <= self.noise:
                 break
             gain += profit * self.push(new, end, last)
+        self.price[new] = profit
         return gain
 
     cdef double longest_path(
@@ -108,6 +120,8 @@ cdef class FlowState(CompiledState):
         while queued and best < ceiling - self.noise:
             item = self.queue[front]
             front, queued, self.waiting[item] = (front + 1) % self.size, queued - 1, False
+            if item != new and self.label[item] + self.price[item] < best:
+                continue
             for edge in range(self.first[item], self.first[item + 1]):
                 j, served = self.element[edge], self.label[item] + self.worth[edge]
                 if self.unmet[j] > 0 and served > best:
@@ -131,7 +145,10 @@ cdef class FlowState(CompiledState):
                                 queued += 1
                     taken = self.after[taken]
         for j in range(count):
-            self.label[self.reached[j]], self.waiting[self.reached[j]] = -INFINITY, False
+            item = self.reached[j]
+            if j:
+                self.price[item] = min(self.price[item], best - self.label[item] + self.noise)
+            self.label[item], self.waiting[item] = -INFINITY, False
         return best
 
     cdef double push(self, Py_ssize_t new, Py_ssize_t end, Py_ssize_t last) noexcept nogil:

@@ -1,6 +1,7 @@
 """Facility location with capacities: the value of the best flow from the chosen candidates."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -53,9 +54,11 @@ class CapacitatedLocation(BipartiteFunction):
         reachable = self.edges.sign() @ demands
         self.capacities = np.minimum(self.item_numbers(capacities, "capacities"), reachable)
 
-    @property
+    @cached_property
     def entries(self) -> int:
-        return PATHS * self.edges.nnz
+        # Unless all edges earn alike, each element that an item takes needs a search of its own.
+        data, degree = self.edges.data, self.edges.nnz // max(self.size, 1)
+        return self.edges.nnz * (PATHS if (data == data[:1]).all() else PATHS + degree // 2)
 
     def start(self) -> FlowState:
         return FlowState(self.edges, self.capacities, self.element_weights())

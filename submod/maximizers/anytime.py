@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from submod.maximizers.clock import effort_of as effort_of
 from submod.maximizers.covering import CoverRuns
 from submod.maximizers.greedy import GreedyRuns
 from submod.maximizers.progress import ProgressBar

@@ -175,5 +175,11 @@ if __name__ == "__main__":
     if len(sys.argv) < 2 or sys.argv[1] not in tables:
         sys.exit(__doc__)
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-    submod.p_center(submod.Points([[0, 0], [1, 1]]), 1)  # Imports are not timed for anyone.
+    # Imports are not timed for anyone.
+    submod.maximal_covering_location(submod.Points(town(50, 0)[0]), 3, radius=2000)
+    if sys.argv[1] != "country":
+        from spopt.locate import PMedian
+
+        highs_median(np.eye(2), 1, 1)
+        with_spopt(PMedian, np.eye(2), np.ones(2), 1, p_facilities=1)
     tables[sys.argv[1]](*sys.argv[2:])

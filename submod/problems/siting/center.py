@@ -26,7 +26,7 @@ from submod.solvers.incumbent import TOLERANCE, Effort
 # The work for one radius at first, and how it grows once all but a narrow share are undecided.
 FIRST_WORK, GROWTH, NARROW = 2e7, 4, 0.1
 # What it takes to pose one radius: this much, and this much more for each route and each client.
-OVERHEAD, WORK_AN_ENTRY = 1e6, 100
+OVERHEAD, WORK_AN_ENTRY = 1e6, 40
 # At least this many clients, and this share more, join those that are looked at.
 NEW_CLIENTS, NEW_SHARE = 10, 0.15
 

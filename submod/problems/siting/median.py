@@ -1,6 +1,7 @@
 """The p-median problem, as facility location."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -79,25 +80,33 @@ def p_median(
     if shortlist is not None:
         others = question.sites.at(np.setdiff1d(question.usable, shortlist))
         options["constraints"] = [*options["constraints"], Fixed(barred=others)]
-    for penalties in _penalties(question, routes, beyond):
-        result = maximize(_savings(question, routes, penalties), k, time_limit=effort, **options)
+    plans, bound = [], 0.0
+    for function in _relaxations(question, routes, beyond):
+        result = maximize(function, k, time_limit=effort, **options)
         service = serve(question, result.indices)
+        value = math.fsum(service.amounts * service.routes.lengths)
+        if shortlist is None:
+            # Where the function is exact, its rounding must not open a gap.
+            exact = result.optimal and math.isclose(
+                -result.value, value, rel_tol=1e-9, abs_tol=1e-14 * -function.empty_value
+            )
+            proved = -(result.upper_bound() if result.bound is None else result.bound)
+            bound = max(bound, value if exact and (service.met == demand).all() else proved)
         if (service.met == demand).all():
-            break
-        effort = effort_for(None, options) if time_limit is None else effort
-    else:
+            plans.append((value, result, service))
+            if value <= bound or isinstance(function, CapacitatedLocation):
+                break
+        if time_limit is None:
+            effort = effort_for(None, options)
+    if not plans:
         raise left_out(question, service, k, proved=result.optimal and shortlist is None)
-    value = math.fsum(service.amounts * service.routes.lengths)
-    bound = -(result.upper_bound() if result.bound is None else result.bound)
-    if shortlist is not None or not bound > 0:
-        bound = float(
-            demand[question.needy] @ question.nearest(question.usable)[1][0, question.needy]
-        )
-    # Unless some client is served from beyond its list, the savings are the distances negated.
-    exact = shortlist is None and (service.routes.lengths <= beyond[service.routes.clients]).all()
-    optimal = bool((exact and result.bound == result.value) or bound >= value)
-    bound = value if optimal else bound
-    return Plan(result.items, value, bound, optimal, result.indices, np.inf, question, service)
+    value, result, service = min(plans, key=lambda plan: plan[0])
+    if not bound:
+        bound = float(demand @ np.where(demand > 0, question.nearest(question.usable)[1][0], 0))
+    bound = min(bound, value)
+    return Plan(
+        result.items, value, bound, bound == value, result.indices, np.inf, question, service
+    )
 
 
 def _routes(question: Question, k: int | None) -> tuple[Routes, np.ndarray, np.ndarray | None]:
@@ -134,39 +143,34 @@ def _spread_like_demand(question: Question, count: int) -> np.ndarray:
     return usable[waits.argsort()[:count]]
 
 
-def _penalties(question: Question, routes: Routes, beyond: np.ndarray) -> list[np.ndarray]:
-    """The distance that a unit of each client's demand counts as if it is not served.
+def _relaxations(
+    question: Question, routes: Routes, beyond: np.ndarray
+) -> Iterator[FacilityLocation | CapacitatedLocation]:
+    """Functions whose value is the sum of demand times distance, negated, or more than that.
 
-    Any penalties give a true bound. Those that come later make sure of serving all who can be.
+    Demand that is not served counts as if from a penalty's distance. Any penalties give a true
+    bound. The last ones are so high that all who can be served are.
     """
-    demand, farthest = question.demand, np.zeros(len(beyond))
+    demand, labelled, farthest = question.demand, question.labelled, np.zeros(len(beyond))
     np.maximum.at(farthest, routes.clients, routes.lengths)
+
+    def savings(kind: Any, penalties: np.ndarray, **more: Any) -> Any:
+        saved = routes.matrix(question.shape, penalties[routes.clients] - routes.lengths)
+        function = kind(saved, weights=demand, **more, **labelled)
+        function.empty_value = -float(demand @ penalties)
+        return function
+
     # Twice the whole of any plan's distance, so that to serve one more client outweighs it.
     ruinous = np.ceil(2 * (demand @ farthest or 1) / np.where(demand > 0, demand, np.inf))
+    everywhere = np.bincount(routes.clients, minlength=len(demand)) == len(question.usable)
+    ample = np.where(everywhere, 2 * farthest + (farthest == 0), ruinous)
+    # Without the capacities it is far quicker, and often they do not bind.
+    yield savings(FacilityLocation, np.where(beyond < np.inf, beyond, ample))
     if question.capacities is not None:
         detour = (min(len(question.usable), len(question.needy)) + 1) * (
             farthest.max(initial=0) or 1
         )
-        return [
-            np.full(len(demand), each)
-            for each in (detour, max(detour, ruinous.max(initial=0)) * 1e3)
-        ]
-    everywhere = np.bincount(routes.clients, minlength=len(demand)) == len(question.usable)
-    ample = np.where(everywhere, 2 * farthest + (farthest == 0), ruinous)
-    return [np.where(beyond < np.inf, beyond, ample)]
-
-
-def _savings(
-    question: Question, routes: Routes, penalties: np.ndarray
-) -> FacilityLocation | CapacitatedLocation:
-    """The function whose value is the sum of demand times distance, negated."""
-    saved = routes.matrix(question.shape, penalties[routes.clients] - routes.lengths)
-    function: FacilityLocation | CapacitatedLocation
-    if question.capacities is None:
-        function = FacilityLocation(saved, weights=question.demand, **question.labelled)
-    else:
-        function = CapacitatedLocation(
-            saved, question.capacities, question.demand, **question.labelled
-        )
-    function.empty_value = -float(question.demand @ penalties)
-    return function
+        for each in detour, 1e3 * max(detour, ruinous.max(initial=0)):
+            yield savings(
+                CapacitatedLocation, np.full(len(demand), each), capacities=question.capacities
+            )

@@ -17,7 +17,7 @@ from submod.inputs.values import (
     frame_labels,
     in_order,
 )
-from submod.maximizers.anytime import effort_of
+from submod.maximizers.clock import effort_of
 from submod.problems.network import Network
 from submod.problems.siting.distances import Distances, Routes
 from submod.problems.siting.reading import as_distances
