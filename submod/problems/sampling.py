@@ -128,7 +128,7 @@ def maximize_expectation(
         fresh = samples.measure(result.indices, precision / 4)
         value = float(fresh.gains.sum())
         # Picks that are fitted to the samples' noise are worth less on fresh samples.
-        doubt = max(result.value - value, 2 * samples.noise(result, fresh)) if result.value else 0
+        doubt = max(result.value - value, 3 * samples.noise(result, fresh)) if result.value else 0
         room = MAX_ENTRIES / max(samples.entries, 1)
         if doubt <= precision * result.value or room < 1.5:
             break
