@@ -85,10 +85,12 @@ class Features(Protocol):
     Attributes:
         mirrored_channels: the channel that each channel becomes in a mirror image.
         value_range: the least and the greatest value of a channel. Training stores each as a byte.
+        classes_compete: whether one box should go to one class, among models on such features.
     """
 
     mirrored_channels: Sequence[int] = range(CHANNELS)
     value_range: tuple[float, float] = (0.0, 1.0)
+    classes_compete: bool = False
 
     def zoom(self, image_size: tuple[int, int]) -> float:
         """By how much to scale an image of `(width, height)`, unless the user asks otherwise."""

@@ -9,6 +9,9 @@ from matplotlib.figure import Figure
 
 from dpm.boxes import Floats
 from dpm.features import Cells
+from dpm.features.learned import Learned
+from dpm.features.learned import features as channels
+from dpm.features.learned.prior import BINS
 from dpm.figures.drawing import PART_COLOUR
 from dpm.figures.panels import outline, panel_grid
 from dpm.model.structure import Choice, Deformation, Model, Rule
@@ -30,7 +33,8 @@ def plot_model(model: Model) -> Figure:
     """A column for each of the first 12 components: root, parts and deformation costs.
 
     A stroke is an edge that the filter rewards, and brighter is stronger. Where a grammar has a
-    choice, the first rule is drawn.
+    choice, the first rule is drawn. For learned features, it draws what each cell of the root
+    rewards and penalizes instead.
 
     Args:
         model: the model to draw.
@@ -38,6 +42,8 @@ def plot_model(model: Model) -> Figure:
     Returns:
         A Matplotlib figure.
     """
+    if isinstance(model.features, Learned):
+        return _plot_learned(model)
     components = model.components[:_MOST_COMPONENTS]
     placed = [list(_rest(model, component, 0, 0, 1, None)) for component in components]
     corners = np.array([each.xyxy for column in placed for each in column])
@@ -69,6 +75,27 @@ def plot_model(model: Model) -> Figure:
             inset = (widest - columns) / 2
             panel.set(xlim=(left - inset, right - inset), ylim=(bottom, top), aspect="equal")
             panel.set_title(name, fontsize="medium")
+    return figure
+
+
+def _plot_learned(model: Model) -> Figure:
+    root, component = model.filters[0], model.components[0]
+    slope = np.linspace(-1, 1, BINS)
+    maps = {
+        "Patches in an object": root[..., channels.PRESENCE].sum(axis=2),
+        "Patches like the class": root[..., channels.MEASURED].sum(axis=2),
+        "Its right side, over its left": root[..., channels.ACROSS] @ slope,
+        "Its bottom, over its top": root[..., channels.DOWN] @ slope,
+    }
+    title = f"{model.label:.60}: what the root rewards (red) and penalizes (blue) around its window"
+    figure, panels = panel_grid(1, len(maps), 1, title, 2.4)
+    (top, left), (rows, columns) = component.parts[0].anchor, component.size
+    extent = left, left + root.shape[1], top + root.shape[0], top
+    for panel, (name, values) in zip(panels.flat, maps.items(), strict=True):
+        most = max(float(np.abs(values).max()), 1e-9)
+        panel.imshow(values, "RdBu_r", vmin=-most, vmax=most, extent=extent)
+        outline(panel, (0, 0, columns, rows), "black")
+        panel.set_title(name, fontsize="medium")
     return figure
 
 

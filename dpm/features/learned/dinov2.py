@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -75,18 +76,18 @@ def _statistics() -> tuple[NDArray[np.float32], ...]:
 
 @cache
 def _load(weights: Path | None) -> Any:
-    try:
-        import torch
-        from safetensors import SafetensorError
-        from transformers import AttentionInterface, Dinov2Model
-        from transformers.utils import logging
-    except ImportError as error:
+    if not all(map(find_spec, ("torch", "transformers"))):
         raise InputError(
             "DINOv2 features need torch and transformers: pip install 'submod-dpm[neural]'"
-        ) from error
+        )
     folder = weights or _download()
     if missing := [name for name in _FILES if not Path(folder, name).is_file()]:
         raise InputError(f"{folder} lacks {' and '.join(missing)} of {HUB_NAME}")
+    import torch
+    from safetensors import SafetensorError
+    from transformers import AttentionInterface, Dinov2Model
+    from transformers.utils import logging
+
     # Without these instructions bfloat16 is emulated, and slower than float32.
     halved = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
     AttentionInterface.register("dpm_blocks", _attention)

@@ -60,6 +60,7 @@ class Learned(Features):
     detail: float = 1.0
 
     mirrored_channels = np.r_[: ACROSS.start, np.r_[ACROSS][::-1], ACROSS.stop : CHANNELS].tolist()
+    classes_compete = True
     value_range = (-128 / 24, 127 / 24)  # so that 0 and 1 are whole bytes
 
     def __post_init__(self) -> None:

@@ -17,7 +17,7 @@ from dpm.features.learned.features import DIRECTIONS
 SPACING = Spacing(cell_size=6, interval=4)
 
 DETAILS = 1, 1.5, 2, 3, 4, 6, 8, 12
-_LEAST_PATCHES = 2.2  # along a typical object's side
+_LEAST_PATCHES = 2.5  # along a typical object's side
 _MOST_ENLARGED = 4
 _FOLDS = 4
 

@@ -3,23 +3,38 @@
     python -m tests.benchmarks.few_boxes.fit_prior VOC2007 FOLDER
 
 FOLDER keeps the network's results, and gets `dinov2.npz`, `prior.npz` and, for each group of five
-classes, a `prior_N.npz` that has seen none of their labels.
+classes, a `prior_N.npz` that is fitted without their labels. The priors rest on the `dinov2.npz`
+that is installed. No labels are used of the first 900 images, on which settings are chosen.
 """
 
+import hashlib
+import sys
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
+from PIL import Image
 
 import dpm
+from bridge.calibration.fitting import Example, fit, training_evidence
+from bridge.methods.coverage.evidence import Voting
+from bridge.methods.coverage.storage import as_arrays
 from dpm.features import Photo
 from dpm.features.learned.backbone import grid_of, usual_zoom
 from dpm.features.learned.cues import Cues, Marked
 from dpm.features.learned.patches import unit
+from dpm.features.learned.prior import Prior
 from dpm.training.cache import Cache
+from dpm.training.learned.fitting import Fitter
 from dpm.training.learned.photos import Lesson, fit_features
-from dpm.training.learned.root import negatives, positives, root_model, root_shape
+from dpm.training.learned.root import THRESHOLD, negatives, positives, root_model, root_shape
 from dpm.training.solver import solve
-from tests.benchmarks.few_boxes.head import targets
+from tests.benchmarks.few_boxes.drawn import world
+from tests.benchmarks.few_boxes.head import targets, train_head
 
+GROUPS = 4
 WHITENING = 0.15
+UNTRANSFERABLE = "neighbours.height", "neighbours.aspect", "layout.place", "layout.off_centre"
 
 
 def statistics(vectors):
@@ -74,7 +89,7 @@ def lessons(backbone, images, labels, tries, repeats, random):
     return found
 
 
-def trials(backbone, images, label, boxes, queries, random):
+def trials(images, label, boxes, queries, random):
     """Lessons to learn a class from, and others to try it on, a third of them without it."""
     lessons = [Lesson.of(image, label) for image in images]
     holding = [lesson.image for lesson in lessons if len(lesson.objects)]
@@ -85,7 +100,7 @@ def trials(backbone, images, label, boxes, queries, random):
     return [Lesson(image) for image in some], tried
 
 
-def fit_root(backbone, tasks, cost=0.02):
+def fit_root(backbone, tasks, cost=0.01):
     """One filter for all classes, on photos that their features were not fitted to."""
     photos = []
     for taught, tried in tasks:
@@ -106,3 +121,77 @@ def fit_root(backbone, tasks, cost=0.02):
         rows = np.arange(len(cache))
         weights = solve(cache, rows, weights, cost, tolerance=1e-3, threads=1, usual=usual)[0]
     return weights
+
+
+def examples(backbone, taught, tried):
+    """The picks of a model that is trained as users' are, in photos that it has not seen."""
+    model = Fitter("x", backbone, dpm.TrainingSettings(detail=1)).fit(taught)
+    scanner = dpm.Scanner(model, threads=1)
+    for lesson in tried:
+        found = scanner.scan(lesson.image.path)[0].candidates
+        evidence = training_evidence(found, Voting(THRESHOLD), len(lesson.objects))
+        # Where VOC's objects lie, and how many pixels they span, says nothing of anyone else's.
+        evidence.features[:, [name.startswith(UNTRANSFERABLE) for name in evidence.names]] = 0
+        yield Example(evidence, replace(lesson.image, labels=np.full(len(lesson.image.xyxy), "x")))
+
+
+def fit_calibration(found):
+    return as_arrays(fit(Voting(THRESHOLD), found, {"x": "x"})[0])
+
+
+def in_order(voc):
+    images = dpm.load_dataset(voc, "trainval")
+    return sorted(images, key=lambda image: hashlib.sha256(image.id.encode()).hexdigest())
+
+
+def save(prior, path):
+    head = {f"head/{name}": array.astype(np.float16) for name, array in prior.head.items()}
+    calibration = {f"calibration/{name}": array for name, array in prior.calibration.items()}
+    np.savez_compressed(path, root=prior.root.astype(np.float32), **head, **calibration)
+
+
+def main(voc, folder):
+    images, network = in_order(voc), dpm.Dinov2(folder=folder, memory=2.5)
+    vectors = []
+    for index, image in enumerate(images[:900]):
+        pixels, grid = dpm.load_image(image.path), grid_of(image.size, usual_zoom(image.size))
+        own = network._stored_vectors(Image.fromarray(pixels), grid, network.key(pixels, grid))
+        vectors.append(own.reshape(-1, 384)[index % 7 :: 7].astype(np.float32))
+    np.savez(folder / "dinov2.npz", **statistics(np.concatenate(vectors)))
+
+    labels, random = sorted(dpm.Dataset(images).labels), np.random.default_rng(0)
+    groups = {
+        g: [c for i, c in enumerate(labels) if i % GROUPS != g] for g in (*range(GROUPS), None)
+    }
+    worlds = [world(folder, seed) for seed in range(60)]
+    real, drawn = lessons(network, images[900:2500], labels, 20, 55, random), []
+    for seed, photos in enumerate(worlds):
+        found = lessons(network, photos, [f"{seed}/{kind}" for kind in range(3)], 3, 10, random)
+        drawn += [lesson for kind in found.values() for lesson in kind]
+    priors = {}
+    for group, seen in groups.items():
+        head = train_head([*drawn, *(lesson for label in seen for lesson in real[label])], 3000)
+        network.prior, random = Prior(head, None, {}), np.random.default_rng(0)
+        tasks = [
+            trials(images[900:1500], label, random.choice([3, 10, 10]), (8, 6), random)
+            for label in seen
+        ] + [trials(worlds[seed], f"{seed}/0", 5, (1, 1), random) for seed in range(20)]
+        priors[group] = network.prior._replace(root=fit_root(network, [t for t in tasks if t[0]]))
+
+    # Users' classes are new to the head, so the calibration learns from classes that were too.
+    picks, random = {}, np.random.default_rng(1)
+    for index, label in enumerate(labels):
+        network.prior, pool = priors[index % GROUPS], images[900:1700]
+        tasks = (trials(pool, label, n, (12, 16), random) for n in (3, 10, 10, 25))
+        picks[label] = [each for task in tasks for each in examples(network, *task)]
+    network.prior = priors[None]
+    tasks = (trials(worlds[seed], f"{seed}/1", 8, (2, 1), random) for seed in range(30))
+    drawn = [each for task in tasks if task[0] for each in examples(network, *task)]
+    for group, seen in groups.items():
+        calibration = fit_calibration([*drawn, *(each for label in seen for each in picks[label])])
+        name = "prior.npz" if group is None else f"prior_{group}.npz"
+        save(priors[group]._replace(calibration=calibration), folder / name)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]))

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ import dpm
 from bridge.cli import main
 from dpm.model.npz import model_arrays
 from tests.dpm.training.shapes import shapes
+from tests.dpm.training.spots import spots
 
 
 @pytest.fixture(scope="module")
@@ -71,3 +73,27 @@ def test_it_will_not_overwrite_the_dataset(folder):
     for target in (dataset.files[0], dataset[0].path):
         result = CliRunner().invoke(main, arguments(folder, target))
         assert "will not overwrite an input" in result.stderr
+
+
+def test_dinov2_learns_every_class_of_several_datasets(neural, tmp_path):
+    for seed in (0, 1):
+        dpm.write_dataset(spots(tmp_path / "spots", 1, seed), tmp_path / f"day{seed}")
+    days, out = [str(tmp_path / f"day{seed}") for seed in (0, 1)], tmp_path / "models"
+    result = CliRunner().invoke(main, ["train", *days, "--features", "dinov2", "--out", str(out)])
+    assert "red: 4 objects, 2 images" in result.stderr
+    assert "too few boxes to know" in result.stderr
+    assert sorted(path.name for path in tmp_path.glob("models*")) == ["models"]
+    (photo,) = spots(tmp_path / "spots", 1, seed=2)
+    found = bridge.Detector([out / "red.npz", out / "blue.npz"]).detect(photo.path)
+    assert [dpm.evaluate([photo], [found], label).ap for label in ("red", "blue")] == [1, 1]
+    assert len(found) == 4
+
+
+def test_offline_without_the_weights_it_says_what_to_do(neural, folder, tmp_path):
+    command = [sys.executable, "-m", "bridge", "train", folder, "--features", "dinov2"]
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path), "DPM_DINOV2": ""}
+    result = subprocess.run(
+        [*command, "--out", tmp_path / "a.npz"], env=offline, capture_output=True, text=True
+    )
+    assert result.returncode == 1
+    assert "set the environment variable DPM_DINOV2" in result.stderr.splitlines()[-1]

@@ -11,9 +11,11 @@ from PIL import Image
 import dpm
 from dpm.model.npz import model_arrays
 from dpm.training.checkpoint import Checkpoint
+from dpm.training.mining import Sample
 from tests.cluster import dask_cluster
 from tests.dpm.training.conftest import QUICK
 from tests.dpm.training.shapes import shapes
+from tests.dpm.training.spots import COLOURS, spots
 
 
 def assert_same(first, second):
@@ -197,3 +199,23 @@ def test_tight_crops_are_refused_even_beside_empty_photos(drawn, margin, empty):
 def test_a_budget_beyond_the_machine_is_said_plainly(drawn):
     with pytest.raises(dpm.InputError, match="lower the memory budget"):
         dpm.train(drawn, "figure", dpm.TrainingSettings(memory=1e6))
+
+
+def test_objects_of_twenty_pixels_are_enlarged(tmp_path):
+    small = spots(tmp_path, 9, seed=0, size=(120, 80), side=20)
+    both = dpm.Dataset(replace(image, labels=np.full(4, "spot")) for image in small)
+    settings = dpm.TrainingSettings(parts=0, rounds=1)
+    dpm.save_model(dpm.train(both[:6], "spot", settings, workers=1).model, tmp_path / "spot.npz")
+    scanner = dpm.Scanner(dpm.load_model(tmp_path / "spot.npz"))
+    found = [scanner.scan(image.path)[0].candidates for image in both[6:]]
+    kept = [each.detections(dpm.nms(each.xyxy, each.score, 0.3)) for each in found]
+    assert dpm.evaluate(both[6:], kept, "spot").ap > 0.9
+
+
+def test_each_object_of_a_large_photo_is_learned_in_one_tile(tmp_path):
+    (photo,) = spots(tmp_path, 1, seed=0, size=(1500, 1000), side=20)
+    tiles = Sample.tiles(0, 1, photo, "red", 2.4)
+    assert sum(len(tile.objects) for tile in tiles) == 2
+    for tile in tiles:
+        for x, y in ((tile.objects[:, :2] + tile.objects[:, 2:]) // 2).astype(int):
+            assert tuple(tile.pixels()[y, x]) == COLOURS["red"]

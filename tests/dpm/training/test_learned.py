@@ -1,0 +1,198 @@
+import pickle
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import bridge
+import dpm
+from dpm.features import Photo
+from dpm.features.learned.patches import NEIGHBOURS
+from dpm.model.npz import fingerprint, model_arrays
+from dpm.training.learned.photos import Lesson
+from dpm.training.learned.root import root_shape
+from tests.dpm.training.spots import Counting, backbone, colours, spots
+
+STORED = Path(__file__).parents[1] / "stored" / "model_v2.npz"
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    return spots(tmp_path_factory.mktemp("spots"), 3, seed=0)
+
+
+@pytest.fixture(scope="module")
+def unseen(tmp_path_factory):
+    return spots(tmp_path_factory.mktemp("unseen"), 4, seed=1)
+
+
+@pytest.fixture(scope="module")
+def model(photos):
+    return dpm.fit(photos, "red", backbone())
+
+
+def finds_exactly_the_objects(model, images):
+    found = [bridge.Detector(model).detect(image.path) for image in images]
+    counts = [len(image.only(model.label).xyxy) for image in images]
+    return [*map(len, found)] == counts and dpm.evaluate(images, found, model.label).ap == 1
+
+
+def test_six_boxes_give_a_detector_whose_default_threshold_is_right(model, unseen):
+    assert finds_exactly_the_objects(model, unseen)
+
+
+def test_one_box_in_an_unfinished_photo_is_enough(photos, unseen):
+    one = dpm.AnnotatedImage.of(photos[0].path, 0, photos[0].size, photos[0].objects[:1])
+    assert finds_exactly_the_objects(dpm.fit([], "red", backbone(), partial=[one]), unseen)
+
+
+def test_a_rejected_box_lowers_the_scores_there(photos):
+    first, second = (image.only("red") for image in photos[:2])
+    known = {"images": [first], "label": "red", "backbone": backbone()}
+    known["partial"] = [second.only("nothing")]
+    models = dpm.fit(**known), dpm.fit(**known, rejected={second.path: second.xyxy})
+    before, after = (s.candidates.score[0] for s in dpm.Scanner(models).scan(second.path))
+    assert after < before - 0.05
+    with pytest.raises(dpm.InputError, match="not one of the partial photos"):
+        dpm.fit(**known, rejected={first.path: first.xyxy})
+
+
+def test_a_window_scores_as_its_features_and_reaches_every_edge(model, photos):
+    lesson = Lesson.of(photos[0], "red")
+    pyramid = lesson.pyramid(model.features, lesson.channels(model.features))
+    found = dpm.compute_responses(model, pyramid).candidates(-np.inf)
+    assert found.window.min(axis=0)[:2].tolist() == [0, 0]
+    assert found.window.max(axis=0)[2:] == pytest.approx(photos[0].size)
+    for row in (0, len(found) // 2, -1):
+        patch = pyramid.patch(found.level[row], found.cell[row] - 1, (6, 6))
+        expected = np.vdot(patch, model.filters[0]) + found.bias[row]
+        assert found.score[row] == pytest.approx(expected, abs=1e-4)
+    low, scale = root_shape(model.features).byte_scale
+    np.testing.assert_allclose(
+        root_shape(model.features).as_bytes(patch) / scale + low, patch, atol=0.03
+    )
+
+
+def test_classes_and_refits_share_one_pass(photos, unseen):
+    network = backbone(function := Counting())
+    models = [dpm.fit(photos, label, network) for label in ("red", "blue", "red")]
+    assert function.calls == len(photos)
+    assert fingerprint(models[0]) == fingerprint(models[2])
+    network.memory = 0
+    assert sorted(bridge.Detector(models[:2]).detect(unseen[0].path).label) == sorted(
+        unseen[0].labels
+    )
+    assert function.calls == len(photos) + 1
+
+
+def test_kept_patches_stay_within_the_budget_and_survive_on_disk(photos, tmp_path):
+    def calls(**options):
+        network = backbone(function := Counting(), **options)
+        for image in [*photos, *photos]:
+            network.describe(image.path)
+        return function.calls
+
+    assert [calls(), calls(memory=2e-4), calls(memory=0, folder=tmp_path)] == [3, 6, 3]
+    next(tmp_path.iterdir()).write_bytes(b"damaged")
+    assert calls(folder=tmp_path) == 1
+
+
+def test_tiles_join_without_a_seam():
+    pixels = np.random.default_rng(0).integers(256, size=(4 * 50, 4 * 70, 3), dtype=np.uint8)
+    patches = backbone(function := Counting(), memory=0).patches(Photo(pixels, {}), 14 / 4)
+    whole = colours(pixels)
+    assert function.calls == 6
+    np.testing.assert_allclose(
+        patches.vectors * np.linalg.norm(whole, axis=2)[..., None], whole, atol=1e-3
+    )
+    own = patches.vectors - patches.vectors.mean(axis=(0, 1))
+    own /= np.linalg.norm(own, axis=2, keepdims=True)
+    alike = [own[20, 30] @ own[20 + y, 30 + x] for y, x in NEIGHBOURS]
+    np.testing.assert_allclose(patches.likeness[20, 30, : len(alike)], alike, atol=1e-5)
+
+
+def test_small_objects_in_large_photos_get_more_detail(tmp_path):
+    large = spots(tmp_path, 3, seed=2, size=(1200, 900), side=40)
+    model = dpm.fit(large[:2], "red", backbone())
+    assert model.features.detail >= 2
+    assert finds_exactly_the_objects(model, large[2:])
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 900), (900, 3)])
+def test_any_image_can_be_scanned(model, shape):
+    assert not len(bridge.Detector(model).detect(np.full((*shape, 3), 120, np.uint8)))
+
+
+def test_training_says_how_good_the_model_is_or_that_it_cannot_know(photos):
+    estimate = dpm.train(photos, "red", features=backbone()).estimate()
+    assert (estimate.ap, estimate.objects) == (1, 6)
+    assert estimate.interval[0] < 0.7
+    few = dpm.train(photos[:1], "red", features=backbone()).estimate()
+    assert few.ap is None
+    assert str(few).startswith("too few boxes to know")
+
+
+def test_a_model_survives_a_file_and_a_pickle(model, unseen, tmp_path):
+    dpm.save_model(model, path := tmp_path / "red.npz")
+    assert path.stat().st_size < 2**20
+    scores = dpm.Scanner(model).scan(unseen[0].path)[0].candidates.score
+    for twin in (dpm.load_model(path, backbone=backbone()), pickle.loads(pickle.dumps(model))):
+        assert (
+            dpm.Scanner(twin).scan(unseen[0].path)[0].candidates.score.tolist() == scores.tolist()
+        )
+    with pytest.raises(dpm.InputError, match="trained on the backbone 'colours'"):
+        dpm.load_model(path)
+
+
+def test_a_stored_model_of_version_2_still_detects_the_same(unseen):
+    stored = dpm.load_model(STORED, backbone=backbone())
+    assert finds_exactly_the_objects(stored, unseen)
+    best = dpm.Scanner(stored).scan(unseen[0].path)[0].candidates.score[0]
+    assert best == pytest.approx(stored.provenance["best score"], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("backbone", "someone/else", "trained on the backbone"),
+        ("prior", 2, "upgrade"),
+        ("detail", 1e6, "detail"),
+        ("single", np.zeros((4, 3)), "do not fit together"),
+        ("size", np.zeros((2, 2)), "out of range"),
+        ("gain", np.full(9, np.nan), "finite"),
+    ],
+)
+def test_a_damaged_file_is_refused(model, tmp_path, name, value, message):
+    np.savez(tmp_path / "bad.npz", **model_arrays(model) | {f"features/{name}": value})
+    with pytest.raises(dpm.InputError, match=message):
+        dpm.load_model(tmp_path / "bad.npz", backbone=backbone())
+
+
+def test_what_cannot_work_is_refused(photos):
+    with pytest.raises(dpm.InputError, match="no box of 'green'"):
+        dpm.fit(photos, "green", backbone())
+    with pytest.raises(dpm.InputError, match="gave shape"):
+        dpm.fit(photos, "red", backbone(lambda pixels: pixels))
+    with pytest.raises(dpm.InputError, match="for HOG features only"):
+        dpm.train(photos, "red", dpm.TrainingSettings(parts=2), features=backbone())
+    crops = dpm.Dataset(replace(i, xyxy=np.tile([0.0, 0, *i.size], (4, 1))) for i in photos)
+    with pytest.raises(dpm.InputError, match="no background"):
+        dpm.train(crops, "red", features=backbone())
+
+
+def test_the_head_in_numpy_is_the_one_that_was_trained(neural):
+    import torch
+
+    from tests.benchmarks.few_boxes.head import CUES, Head
+
+    torch.manual_seed(0)
+    head, inputs = Head(), torch.randn(1, 7, 11, 56 + CUES)
+    prior = backbone().prior._replace(head=head.arrays())
+    ours = prior.locate(*np.dsplit(inputs[0].numpy(), [56]))
+    np.testing.assert_allclose(ours, head(inputs)[0, ..., :10].detach(), atol=1e-4)
+
+
+def test_a_folder_without_the_weights_says_what_it_lacks(neural, tmp_path):
+    with pytest.raises(dpm.InputError, match=r"lacks config\.json and model\.safetensors"):
+        dpm.Dinov2(tmp_path).describe(np.zeros((8, 8, 3), np.uint8))
