@@ -44,6 +44,7 @@ nav:
   - Detection:
       - detection-guide.md
       - training.md
+      - hog-training.md
       - review.md
       - video.md
       - selection.md
