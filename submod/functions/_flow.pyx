@@ -120,12 +120,14 @@ cdef class FlowState(CompiledState):
         while queued and best < ceiling - self.noise:
             item = self.queue[front]
             front, queued, self.waiting[item] = (front + 1) % self.size, queued - 1, False
-            if item != new and self.label[item] + self.price[item] < best:
+            if item != new and self.label[item] + self.price[item] <= best + self.noise:
                 continue
             for edge in range(self.first[item], self.first[item + 1]):
                 j, served = self.element[edge], self.label[item] + self.worth[edge]
                 if self.unmet[j] > 0 and served > best:
                     best, end[0], last[0] = served, item, edge
+                    if best >= ceiling - self.noise:
+                        break
                 taken = self.head[j]
                 while taken != NONE:
                     other, relieved = self.item[taken], served - self.worth[taken]

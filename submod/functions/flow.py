@@ -56,9 +56,9 @@ class CapacitatedLocation(BipartiteFunction):
 
     @cached_property
     def entries(self) -> int:
-        # Unless all edges earn alike, each element that an item takes needs a search of its own.
+        # Each element that an item takes needs a search, which is short if all edges earn alike.
         data, degree = self.edges.data, self.edges.nnz // max(self.size, 1)
-        return self.edges.nnz * (PATHS if (data == data[:1]).all() else PATHS + degree // 2)
+        return self.edges.nnz * (PATHS + degree // (8 if (data == data[:1]).all() else 2))
 
     def start(self) -> FlowState:
         return FlowState(self.edges, self.capacities, self.element_weights())

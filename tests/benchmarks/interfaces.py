@@ -70,7 +70,7 @@ def graph_rows(nodes):
     row(
         "maximal_covering_location",
         size,
-        lambda: submod.maximal_covering_location(streets, k, radius=10).value,
+        lambda: submod.maximal_covering_location(streets, k, radius=10, method="lazy").value,
         "networkx Dijkstra and heapq",
         lambda: cover_sets(balls(streets, 10), k)[0],
     )

@@ -15,9 +15,9 @@ def lines_are_found(names):
         assert abs(offset - true_offset) <= 0.02
 
 
-def sites_are_nearly_optimal(names):
+def sites_are_optimal(names):
     assert names["sites"].cost <= 100
-    assert names["sites"].value >= 0.9 * names["sites"].upper_bound()
+    assert names["sites"].value == names["sites"].upper_bound()
 
 
 def seeds_start_with_the_hero(names):
@@ -47,7 +47,7 @@ CHECKS = {
     "outbreak_sensors.py": sensors_beat_the_best_connected,
     "central_group.py": group_beats_the_most_central,
     "hough_lines.py": lines_are_found,
-    "clinic_sites.py": sites_are_nearly_optimal,
+    "clinic_sites.py": sites_are_optimal,
     "influence_seeds.py": seeds_start_with_the_hero,
     "training_subset.py": subset_beats_chance,
     "fastest_tests.py": suite_is_nearly_quickest,

@@ -100,6 +100,7 @@ class RadiusSearch:
         picks: The best plan's sites, and `radius` its longest distance.
         lower: A radius below which there is no plan.
         undecided: The radii that the present `work` for each was not enough for.
+        moving: Sites that are being moved to the middles of their clients.
     """
 
     def __init__(self, question: Question, k: int | None, times: int) -> None:
@@ -114,6 +115,8 @@ class RadiusSearch:
         if len(lacking := np.flatnonzero(lengths == np.inf)):
             raise unreachable(question, lacking, "with a route", times)
         self.undecided: list[float] = []
+        self.moving: np.ndarray | None = None
+        self.tried: set[tuple[int, ...]] = set()
         self.lower = float(lengths.max(initial=0))
         nothing = coverage(question, self.routes.matrix(question.shape), question.demand, times)
         allowed = maximize(nothing, k, **self.options)
@@ -144,6 +147,10 @@ class RadiusSearch:
 
     def step(self, effort: Effort) -> None:
         """Try a radius above or below those that were undecided, wherever more is left."""
+        if self.moving is not None:
+            effort.work -= OVERHEAD + WORK_AN_ENTRY * (len(self.routes.sites) + len(self.watched))
+            self.moving = self._recentred(self.moving)
+            return
         lengths = self.routes.lengths
         lengths = lengths[(lengths >= self.lower) & (lengths < self.radius * (1 - TOLERANCE))]
         if not len(lengths):
@@ -181,6 +188,7 @@ class RadiusSearch:
         # Clients count alike unless they fill capacities, so that values are whole numbers.
         demand = question.demand if question.capacities is not None else self.times * self.watched
         function = coverage(question, near.matrix(question.shape), demand, self.times)
+        effort.work -= 0 if question.capacities is None else 3 * function.entries  # for greedy
         if self.is_set_cover and self.picks is not None:
             effort.target = k
             fixed = self.options["constraints"]
@@ -206,6 +214,29 @@ class RadiusSearch:
         count = max(NEW_CLIENTS, int(NEW_SHARE * self.watched.sum()))
         self._watch(far[np.lexsort((-lengths[far], ranks))[:count]])
 
+    def _recentred(self, picks: np.ndarray) -> np.ndarray | None:
+        """Move each site to the middle of its watched clients. None if that leads nowhere new."""
+        question, size = self.question, len(self.question.sites)
+        (owners,), (lengths,) = question.nearest(picks)
+        self._offer(picks, lengths := np.where(question.demand > 0, lengths, 0))
+        farthest = np.flatnonzero(Routes(owners, owners, -lengths).ranks() == 0)
+        self._watch(farthest[~self.watched[farthest]])
+        routes, moved = self.routes, picks.copy()
+        served_by = owners[routes.clients]
+        order = served_by.argsort(kind="stable")
+        firsts, ends = (served_by[order].searchsorted(picks, side) for side in ("left", "right"))
+        needed = np.bincount(owners[self.watched], minlength=size)
+        for at in np.flatnonzero(~np.isin(picks, question.existing)):
+            own, longest = routes.only(order[firsts[at] : ends[at]]), np.zeros(size)
+            np.maximum.at(longest, own.sites, own.lengths)
+            longest[np.bincount(own.sites, minlength=size) < max(needed[picks[at]], 1)] = np.inf
+            longest[np.delete(moved, at)] = np.inf
+            moved[at] = longest.argmin() if longest.min() < np.inf else picks[at]
+        if (key := tuple(moved.tolist())) in self.tried or not self.limits.allows(key):
+            return None
+        self.tried.add(key)
+        return moved
+
     def _tightest(self, picks: np.ndarray, radius: float) -> float:
         """The least radius, up to this one, within which the picks' capacities serve everyone."""
         question = self.question
@@ -222,6 +253,7 @@ class RadiusSearch:
         radius = float((self._lengths(picks) if lengths is None else lengths).max(initial=0))
         if radius < self.radius:
             self._best = picks, radius
+            self.moving = picks if self.times == 1 and len(picks) else None
             self.routes = self.routes.only(self.routes.lengths < radius)
 
     def _watch(self, clients: np.ndarray) -> None:

@@ -70,7 +70,7 @@ def maximal_covering_location(
     radius, times = as_number(radius, "radius"), checked_times(question, times)
     function = coverage(question, question.within(radius), question.demand, times)
     result = maximize(function, k, time_limit=effort, **question.spending())
-    bound = result.upper_bound() if result.bound is None else result.bound
+    bound = result.upper_bound(0) if result.bound is None else result.bound
     return CoveringPlan(
         result.items,
         result.value,

@@ -76,9 +76,11 @@ class Distances:
         """The two ends of each street, for a map."""
         return None
 
-    def blocks(self, sites: np.ndarray, clients: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    def blocks(
+        self, sites: np.ndarray, clients: np.ndarray, least: int = 1
+    ) -> Iterator[tuple[int, np.ndarray]]:
         """The matrix a few rows at a time, each time with the number of the first."""
-        step = BLOCK // max(len(clients), 1) + 1
+        step = max(BLOCK // max(len(clients), 1), least)
         for at in range(0, len(sites), step):
             yield at, self.between(sites[at : at + step], clients)
 
@@ -103,17 +105,20 @@ class Distances:
 
         Both have a column for each client. Where there is no route the place is -1.
         """
-        places, lengths = no_routes(count, len(clients))
-        for at, block in self.blocks(sites, clients):
-            merged = np.concatenate([lengths, block])
+        # Each client has a row here, which keeps its numbers together.
+        places, lengths = (each.T for each in no_routes(count, len(clients)))
+        for at, block in self.blocks(sites, clients, least=count):
+            merged = np.concatenate([lengths, block.T], axis=1)
             if count == 1:
-                order = merged.argmin(axis=0)[None]
+                order = merged.argmin(axis=1)[:, None]
             else:
-                order = merged.argsort(axis=0, kind="stable")[:count]
-            lengths = np.take_along_axis(merged, order, 0)
-            known = np.take_along_axis(places, order.clip(max=count - 1), 0)
+                order = merged.argpartition(count - 1, axis=1)[:, :count]
+            lengths = np.take_along_axis(merged, order, 1)
+            known = np.take_along_axis(places, order.clip(max=count - 1), 1)
             places = np.where(order < count, known, order - count + at)
-        return places, lengths
+        order = np.lexsort((places, lengths))
+        places, lengths = (np.take_along_axis(each, order, 1).T for each in (places, lengths))
+        return np.where(lengths < np.inf, places, -1), lengths
 
 
 def no_routes(count: int, clients: int) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,7 @@ from submod.problems.siting.service import check_capacity, left_out, serve, unre
 from submod.problems.siting.tables import Listed
 
 # With more pairs than the first, each client keeps only its nearest sites, to make the second.
-ALL_PAIRS, KEPT_PAIRS = 25_000_000, 10_000_000
+ALL_PAIRS, KEPT_PAIRS = 25_000_000, 6_000_000
 # A client then keeps so many that about this many of them are picks.
 PICKS_IN_REACH = 4
 
