@@ -1,6 +1,7 @@
 """MOTChallenge: a sequence's frames in `img1` or in a video, and its boxes in `gt/gt.txt`."""
 
 import configparser
+import csv
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Data
 from dpm.datasets.reading import annotate, child, find_split, images_by_stem, only_file, starts_like
 from dpm.datasets.yolo_text import read_class_list
 from dpm.errors import InputError, some, warn
-from dpm.io.documents import Parsed, parse_each, read_text, reading
+from dpm.io.documents import Parsed, parse_each, plain_numbers, read_text, reading
 from dpm.io.fields import finite_number, four_numbers, from_xywh, whole_number
 from dpm.io.naming import as_number
 from dpm.io.video import Video, is_video
@@ -48,8 +49,9 @@ def parse_rows(parse: Callable[[int, list[str]], Parsed], file: Path) -> Iterato
     """Yield `parse` of each line's frame, and of its fields from the box on."""
 
     def split(line: str) -> Parsed:
-        separator = next((each for each in ";\t," if each in line), None)
-        frame, *fields = (f.strip('" ').replace(",", ".") for f in line.split(separator))
+        separator = next((each for each in ";\t," if each in line), " ")
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        frame, *fields = plain_numbers(cells, separator)
         if len(fields) < 5:
             raise InputError("expected MOT's frame, id, corner, width and height")
         if not 1 <= (number := whole_number(frame)) <= MAX_FRAMES:

@@ -4,7 +4,8 @@ import csv
 import gc
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 from xml.etree import ElementTree
@@ -19,6 +20,8 @@ MAX_DOCUMENT_BYTES = 2**30
 MAX_XML_BYTES = 2**26
 MAX_XML_DEPTH = 32
 MAX_YAML_BYTES = 2**20
+
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
 
 
 @contextmanager
@@ -74,6 +77,17 @@ def parse_lines(parse: Callable[[str], Parsed], path: StrPath) -> Iterator[Parse
     """`parse_each` on the lines of a file that are neither blank nor a `#` comment."""
     lines = enumerate(map(str.strip, read_text(path).splitlines()), 1)
     return parse_each(parse, (x for x in lines if x[1] and x[1][0] != "#"), f"{path}, line")
+
+
+def plain_numbers(cells: Sequence[str], delimiter: str) -> Sequence[str]:
+    """One row's numbers, as a spreadsheet saves them, spelled with a point and a hyphen."""
+    text = "".join(cells)
+    if "," not in text and text.isascii():
+        return cells
+    for cell in cells:
+        if _THOUSANDS.fullmatch(cell) and (delimiter == "," or ("," in text and "." in text)):
+            raise InputError(f"{cell} may have a decimal mark or a thousands separator")
+    return [cell.replace(",", ".").replace("\N{MINUS SIGN}", "-") for cell in cells]
 
 
 def read_json(path: StrPath) -> Any:

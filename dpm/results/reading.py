@@ -150,5 +150,6 @@ def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[Entry], bool]:
 
 
 def _is_mot(file: Path, dataset: Dataset) -> bool:
-    with_spaces = dataset.format == "mot" and starts_like(file, rb"\A\d+([ \t;]+[-+,.\deE]+){6}")
-    return file.suffix.lower() == ".txt" and (with_spaces or is_mot_file(file))
+    seven_numbers = rb'\A\W*\d+([" \t,;]+[-+.\deE]+){6}'
+    is_retyped = dataset.format == "mot" and starts_like(file, seven_numbers)
+    return file.suffix.lower() == ".txt" and (is_retyped or is_mot_file(file))

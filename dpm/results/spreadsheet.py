@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from itertools import chain, islice
 from operator import itemgetter
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from dpm.datasets import Dataset
 from dpm.errors import InputError
-from dpm.io.documents import parse_each, read_text, reading
+from dpm.io.documents import parse_each, plain_numbers, read_text, reading
 from dpm.io.fields import corners, finite_number, from_xywh, whole_number
 from dpm.io.files import atomic_write
 from dpm.results.records import ClassNumber, Entry, ImageKey, ImageResult, image_key
@@ -151,16 +151,8 @@ def _parser(
         if any(cells[width:]):
             raise InputError(f"more cells than the {width} of the header")
         cells += [""] * (width + 1 - len(cells))
-        numbers: Sequence[str] = numbers_of(cells)
-        if "," in (text := "".join(numbers)) or not text.isascii():
-            numbers = [_with_a_point(number, delimiter) for number in numbers]
+        numbers = plain_numbers(numbers_of(cells), delimiter)
         confidence, box = finite_number(numbers[0]), to_box(numbers[1:])
         return image(*image_of(cells)), label(*class_of(cells)), confidence, box
 
     return parse
-
-
-def _with_a_point(text: str, delimiter: str) -> str:
-    if delimiter == "," and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise InputError(f"{text} may have a decimal comma or a thousands separator")
-    return text.replace(",", ".").replace("\N{MINUS SIGN}", "-")

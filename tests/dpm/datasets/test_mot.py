@@ -33,6 +33,8 @@ def test_every_form_gives_the_same_object(tmp_path, files):
         ("0,1,1,1,9,9", "line 1: frames are numbered from 1"),
         ("1,1,1,1,9,9\n9999999999,1,1,1,9,9", "line 2: .* at most 2,000,000"),
         ("1,1,1,1,9,9,1,40,1", "class 40 is unknown"),
+        ('1,1,"1,221",1,9,9', "1,221 may have a decimal mark or a thousands"),
+        ("1;1;1.221;1;9,5;9", "1.221 may have a decimal mark or a thousands"),
         ("", "no annotated images"),
     ],
 )
