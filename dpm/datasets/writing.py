@@ -79,7 +79,7 @@ def write_dataset(
 
 def _copy(job: tuple[AnnotatedImage, Path]) -> AnnotatedImage:
     image, path = job
-    content, suffix = as_shown(image.path.resolve(strict=True))
+    content, suffix = as_shown(image.path)
     if path.suffix.lower().replace(".jpeg", ".jpg") != suffix:
         path = path.with_suffix(suffix)
     path.write_bytes(content)

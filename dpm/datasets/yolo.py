@@ -68,25 +68,14 @@ def read(path: Path, split: str | None) -> Dataset:
     lists = {home: find_class_list(home, root, child(root, "labels"), *homes) for home in homes}
     if not stated and not any(lists.values()):
         stated = _names_one_level_up(root)
-    listed = {file: read_class_list(file) for file in ([] if stated else set(lists.values()))}
-    for file in sorted(filter(None, {*lists.values()})) if stated else ():
-        if _lists_in_another_order(file, stated):
-            warn(f"{file} numbers the classes otherwise than {place.name}, which is followed")
-    images: list[AnnotatedImage] = []
-    longer: dict[Path, None] = {}
-    for (image, file), id in zip(files.items(), distinct_stems(relative_names(files)), strict=True):
-        names = stated or (listed[lists[file.parent]] if file else {})
-        # As in Ultralytics, a row that is repeated is one object.
-        rows = dict(parse_lines(partial(_row, names, "kpt_shape" in config), file)) if file else {}
-        if file and any(len(fields) == 6 for fields in rows):
-            longer[file] = None
-        shares = annotate(image, id, rows.values())
-        images.append(replace(shares, xyxy=shares.xyxy * (shares.size * 2)))
-    if longer:
-        warn(f"{some(longer)}: rows of six numbers are read as a class, a box and one to leave out")
+    listed = {each: stated or read_class_list(each) for each in set(lists.values())}
+    if others := [each for each in listed if each and stated and _in_another_order(each, stated)]:
+        warn(f"{some(others)} numbers the classes otherwise than {place.name}, which is followed")
+    names = {home: listed[each] for home, each in lists.items()}
+    images = _read_images(files, names, has_points="kpt_shape" in config)
     sources = (each for s in splits.values() for each in s if isinstance(each, Path))
     read_files = [*yamls, *lists.values(), *filter(Path.is_file, sources), *files.values()]
-    return Dataset(images, _label_ids([stated, *listed.values()], images), filter(None, read_files))
+    return Dataset(images, _label_ids([*listed.values()], images), filter(None, read_files))
 
 
 def documents(splits: Mapping[str, Dataset]) -> Iterator[tuple[str, str]]:
@@ -136,7 +125,7 @@ def _names_one_level_up(root: Path) -> Names:
     return read_class_list(find_class_list(root.parent)) if root.match("obj_*_data") else {}
 
 
-def _lists_in_another_order(file: Path, names: Names) -> bool:
+def _in_another_order(file: Path, names: Names) -> bool:
     with suppress(InputError):  # the list is not used, so it need not be readable
         listed = read_class_list(file).items()
         return any(name in names.values() and name != names.get(index) for index, name in listed)
@@ -152,7 +141,24 @@ def _label_ids(lists: list[Names], images: list[AnnotatedImage]) -> dict[str, in
     )
 
 
-def _row(names: Names, has_points: bool, line: str) -> tuple[tuple[float, ...], Annotation]:
-    index, *values = fields = line.split()
-    annotation = Annotation(label_of(index, names), annotated_box(values, has_points))
-    return tuple(map(finite_number, fields)), annotation
+def _read_images(
+    files: Mapping[Path, Path | None], names: Mapping[Path, Names], has_points: bool
+) -> list[AnnotatedImage]:
+    """The images, given each one's label file and the class names of each folder of those."""
+
+    def parse(classes: Names, line: str) -> tuple[tuple[float, ...], Annotation]:
+        index, *values = fields = line.split()
+        annotation = Annotation(label_of(index, classes), annotated_box(values, has_points))
+        return tuple(map(finite_number, fields)), annotation
+
+    images, longer = [], []
+    for (path, file), id in zip(files.items(), distinct_stems(relative_names(files)), strict=True):
+        # As in Ultralytics, a row that is repeated is one object.
+        rows = dict(parse_lines(partial(parse, names[file.parent]), file)) if file else {}
+        if any(len(fields) == 6 for fields in rows):
+            longer.append(file)
+        image = annotate(path, id, rows.values())
+        images.append(replace(image, xyxy=image.xyxy * (image.size * 2)))
+    if longer:
+        warn(f"{some(longer)}: rows of six numbers are read as a class, a box and one to leave out")
+    return images

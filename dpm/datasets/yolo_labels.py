@@ -19,7 +19,7 @@ class LabelFiles:
 
     def of(self, image: Path) -> Path | None:
         """The image's label file, if it has one."""
-        files, stems = self._texts(image.parent), (image.name, image.stem, image.stem.lower())
+        files, stems = self._texts(image.parent), (image.stem, image.name, image.stem.lower())
         return next((files[stem] for stem in stems if stem in files), None)
 
     def annotated(self, root: Path, splits: Iterable[list[Path]]) -> dict[Path, Path | None]:

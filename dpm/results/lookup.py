@@ -114,7 +114,9 @@ class Lookup:
             exact = (each for each in positions if _is_spelled(self._dataset[each].path, name))
             positions = list(exact) or positions
         position = _only(positions, name)
-        return None if _is_another(text, self._dataset[position].path) else _Match(fit, position)
+        image = self._dataset[position].path
+        is_ours = _is_spelled(image, name) or not _is_another(text, image)
+        return _Match(fit, position) if is_ours else None
 
 
 def _plain(name: str) -> str:
@@ -124,9 +126,8 @@ def _plain(name: str) -> str:
 
 
 def _is_spelled(image: Path, name: str) -> bool:
-    return any(
-        f"/{path.as_posix()}".endswith(f"/{name}") for path in (image, image.with_suffix(""))
-    )
+    path = f"/{image.as_posix()}"
+    return path.endswith((f"/{name}", f"/{name}{image.suffix}"))
 
 
 def _is_another(name: str, image: Path) -> bool:

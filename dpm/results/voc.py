@@ -35,8 +35,11 @@ def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, in
         opened = {
             k: stack.enter_context(atomic_write(v)) for k, v in files(path, label_ids).items()
         }
+        stems: dict[str, str] = {}
         for result in results:
             id = " ".join(result.stem.splitlines())
+            if stems.setdefault(id, result.stem) != result.stem:
+                raise InputError(f"{path}: two images would be called {id!r}; write JSON or CSV")
             for label, confidence, box in result.rows():
                 line = f"{id} {confidence} {' '.join(to_voc(box))}\n"
                 opened[label].write(line.encode(errors="backslashreplace"))

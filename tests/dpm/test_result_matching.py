@@ -68,6 +68,18 @@ def test_our_results_read_back_whatever_the_names(tmp_path_factory, format, name
         assert after.label.tolist() == before.label.tolist()
 
 
+@pytest.mark.parametrize("format", ["coco", "csv", "voc", "yolo"])
+@pytest.mark.parametrize("names", [["a b", "a  b"], ["a/b", "a\\b"], ["é", "e\u0301"]])
+def test_files_whose_names_look_alike_keep_their_own_results(tmp_path, names, format):
+    lay_out(tmp_path, {f"{name}.jpg": (90, 90 + at) for at, name in enumerate(names)})
+    if len(list(tmp_path.rglob("*.jpg"))) < 2:
+        pytest.skip("this file system takes the two names for one")
+    dataset = dataset_of([tmp_path / f"{name}.jpg" for name in names])
+    path, _ = write_truth(dataset, tmp_path, format)
+    found = dpm.read_results(path, dataset).detections
+    assert [each.xyxy[:, 0].round().tolist() for each in found] == [[5], [35]]
+
+
 ROW = {"image": "a.jpg", "xmin": 5, "ymin": 10, "xmax": 25, "ymax": 50, "score": 0.5}
 
 

@@ -109,7 +109,8 @@ def command(
     workers = workers or (None if scheduler else available_cores())
     method = settings["method"]
     method = without_clutter(method) if settings["min_confidence"] is None else method
-    detector = Pipeline(model_names, threads=threads, **settings | {"method": method})
+    others = {name: value for name, value in settings.items() if name != "method"}
+    detector = Pipeline(model_names, method, threads=threads, **others)
     run = Run(detector, parts, {"region": region, "workers": workers, "scheduler": scheduler})
     photos = Photos(run, images, [names[image] for image in images], draw)
     videos = Videos(run, clips, [names[clip] for clip in clips], draw, every or 1)
