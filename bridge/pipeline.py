@@ -13,12 +13,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import dpm
+from bridge.competition import compete, competes
 from bridge.methods import DEFAULT_METHOD, Method, as_method
 from dpm.arguments import check_count, check_number
 from dpm.boxes import Floats, as_floats, clip
 from dpm.io.files import StrPath
 from dpm.io.images import ImageLike, is_one_image
 from dpm.io.video import Frame, Video
+from dpm.model.loading import model_files
 from dpm.parallel import threads_per_image
 
 ModelLike = dpm.Model | dpm.Source | StrPath
@@ -41,6 +43,10 @@ def as_model(model: ModelLike) -> Any:
     return model if isinstance(model, dpm.Model | dpm.Source) else dpm.load_model(model)
 
 
+def _in_folder(model: ModelLike) -> Sequence[ModelLike]:
+    return [model] if isinstance(model, dpm.Model | dpm.Source) else model_files(model)
+
+
 class Pipeline:
     """All of `Detector` but its `review`, so that reviews and batches can be built on it."""
 
@@ -59,7 +65,7 @@ class Pipeline:
         given = model if isinstance(model, Sequence) and not isinstance(model, str) else [model]
         if not given:
             raise dpm.InputError("model must be one or more models")
-        self.models = tuple(map(as_model, given))
+        self.models = tuple(as_model(each) for one in given for each in _in_folder(one))
         self.method = as_method(method)
         if max_detections is not None:
             check_count(max_detections, "max_detections", 0)
@@ -182,10 +188,12 @@ class Pipeline:
 
     def select(self, scenes: Sequence[dpm.Scene]) -> dpm.Detections:
         """The second half of `detect`: choose among the candidates of each of `scenes`."""
-        return dpm.Detections.merge([self._select(scene) for scene in scenes]).among(self.labels)
+        found = [self.method.select(scene, self.max_detections) for scene in scenes]
+        competing = [competes(s) and self.method.gives_probabilities(s) for s in scenes]
+        shown = map(self._confident, compete(found, competing), scenes)
+        return dpm.Detections.merge(list(shown)).among(self.labels)
 
-    def _select(self, scene: dpm.Scene) -> dpm.Detections:
-        found = self.method.select(scene, self.max_detections)
+    def _confident(self, found: dpm.Detections, scene: dpm.Scene) -> dpm.Detections:
         least = self.min_confidence
         if least is None:
             least = self.method.min_confidence(scene)

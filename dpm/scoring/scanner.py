@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from dpm.features.pyramid import Pyramid, map_chains
 from dpm.io.images import ImageLike, load_image
 from dpm.kernels import kernels
 from dpm.model.structure import Model
-from dpm.parallel import available_cores
+from dpm.parallel import available_cores, parallel_map
 from dpm.scoring.candidates import Placements
 from dpm.scoring.plan import Plan, plan_for
 from dpm.scoring.responses import Responses
@@ -87,9 +87,13 @@ class Scanner(Source):
     def scan(self, image: ImageLike, *, keep_responses: bool = False) -> list[Scene]:
         """A scene for each model, with boxes in the image's own pixels."""
         photo = Photo(load_image(image), {})
-        scenes: dict[Model, Scene] = {}
-        for plans in self._plans:
-            scenes |= self._scan_pyramid(photo, plans, keep_responses)
+        work = partial(self._scan_pyramid, photo, keep=keep_responses)
+        first, *others = self._plans
+        scenes = work(first)  # alone, since it leaves in `photo` what the others share
+        threads = self.threads or available_cores()
+        several = threads > 1 and len(others) > threads
+        for found in parallel_map(work, others, workers=threads) if several else map(work, others):
+            scenes |= found
         return [scenes[model] for model in self.models]
 
     @cached_property

@@ -20,7 +20,7 @@ from dpm.features.learned.cues import (
     log_shapes,
     shared_lengths,
 )
-from dpm.features.learned.patches import Patches
+from dpm.features.learned.patches import Grid, Patches
 from dpm.features.learned.prior import BINS
 
 WINDOW = 4
@@ -38,8 +38,13 @@ DIRECTIONS = APPEARANCE.stop - APPEARANCE.start
 # The channels' gains. The regularizer lets a filter lean most on those with the most.
 _PRESENCE_GAIN, _PLACE_GAIN, _APPEARANCE_GAIN = 2, 6, 4
 
-_MOST_ODDNESS = 2.6
-_ABSENT = 0.01  # a photo without a likelier patch holds no object
+_MOST_ODDNESS = 2.2
+
+# A photo holds no object if no region is more like the class, or no patch is likelier to be in one.
+_UNLIKE, _ABSENT = 0.22, 0.07
+
+# The finest levels are most of the work, so a class of large objects starts this much coarser.
+_COARSEST_START = 1.7
 _NO_CELLS = np.zeros((0, 0, CHANNELS), np.float32)
 
 
@@ -78,7 +83,10 @@ class Learned(Features):
         """A level for each whole number of rows and of columns that gives a likely window."""
         grid = grid_of(image_size, zoom)
         finest = spacing.cell_size / (1 + spacing.extra_octave) / PATCH
-        rows, columns = np.meshgrid(*(_counts(n / finest, spacing.interval) for n in grid))
+        (side, aspect), (spread, _) = self.cues.size
+        smallest = np.exp(side - 2 * spread + np.array([aspect, -aspect]) / 2) / WINDOW
+        most = grid / smallest.clip(finest, _COARSEST_START * finest)
+        rows, columns = np.meshgrid(*(_counts(n, spacing.interval) for n in most.tolist()))
         counts = np.column_stack([rows.ravel(), columns.ravel()])
         oddness = self._oddness(counts, grid)
         likely = oddness <= max(_MOST_ODDNESS, oddness.min())
@@ -92,30 +100,38 @@ class Learned(Features):
     def chains(self, photo: Photo, geometry: Geometry) -> Callable[[int], list[Cells]]:
         levels = [_NO_CELLS] * len(geometry)
         if photo.pixels.size:
-            channels = self.channels(self.backbone.patches(photo, geometry.zoom))
-            # Most classes are in few photos, and the pyramid is most of a class's work.
-            if channels[..., 0].max() > _PRESENCE_GAIN * _ABSENT:
-                levels = self.levels(channels, geometry)
+            # Most classes are in few photos, so stop as soon as it is clear that this is not one.
+            patches = self.backbone.patches(photo, geometry.zoom)
+            cues = self._cues(patches)
+            if cues[..., REGION].max() > _UNLIKE:
+                channels = self._channels(patches, cues)
+                if channels[..., 0].max() > _PRESENCE_GAIN * _ABSENT:
+                    levels = self.levels(channels, geometry)
         return lambda chain: levels
 
     def channels(self, patches: Patches) -> Cells:
         """The 32 channels of each patch."""
-        rows, columns, width = patches.vectors.shape
-        if width != len(self.directions):
+        return self._channels(patches, self._cues(patches))
+
+    def _cues(self, patches: Patches) -> Grid:
+        if (width := patches.vectors.shape[2]) != len(self.directions):
             raise InputError(
                 f"backbone {self.backbone.name!r} gives {width} numbers for a patch, and the model "
                 f"was trained on {len(self.directions)}"
             )
-        cues = self.cues(patches)
+        return self.cues(patches)
+
+    def _channels(self, patches: Patches, cues: Grid) -> Cells:
         odds = np.exp(self.backbone.prior.locate(patches.likeness, cues).clip(-30, 30))
-        channels = np.zeros((rows, columns, CHANNELS), np.float32)
+        channels = np.zeros((*cues.shape[:2], CHANNELS), np.float32)
         present = odds[..., PRESENCE] / (1 + odds[..., PRESENCE])
         channels[..., PRESENCE] = _PRESENCE_GAIN * present
         for bins in (ACROSS, DOWN):
             chances = odds[..., bins] / odds[..., bins].sum(axis=2, keepdims=True)
             channels[..., bins] = _PLACE_GAIN * present[..., :1] * (chances - 1 / BINS)
         channels[..., MEASURED] = cues[..., [PLAIN, REGION, COLOUR]]
-        channels[..., APPEARANCE] = _APPEARANCE_GAIN * (patches.vectors @ self.directions)
+        along = patches.vectors.reshape(-1, len(self.directions)) @ self.directions
+        channels[..., APPEARANCE] = _APPEARANCE_GAIN * along.reshape(*cues.shape[:2], -1)
         return channels.clip(*self.value_range)
 
     def levels(self, channels: Cells, geometry: Geometry) -> list[Cells]:

@@ -22,9 +22,9 @@ import bridge
 import dpm
 from bridge.cli.terminal import table
 from bridge.competition import compete
-from bridge.methods.coverage.calibration import Calibration
-from bridge.methods.coverage.evidence import gather
+from bridge.methods.coverage.evidence import Voting, gather
 from dpm.features.learned.prior import Prior
+from dpm.training.learned.root import THRESHOLD
 from tests.benchmarks.few_boxes.fit_prior import GROUPS, in_order
 
 
@@ -43,7 +43,7 @@ def suppressed(found):
 
 def unmoved(found, picks):
     """The default's detections with their fused boxes, before the regression."""
-    evidence = gather(found, Calibration.of(found).voting)
+    evidence = gather(found, Voting(THRESHOLD))
     boxes = dict(zip(evidence.index.tolist(), evidence.xyxy, strict=True))
     return replace(
         picks, xyxy=[boxes.get(*pair) for pair in zip(picks.index, picks.xyxy, strict=True)]

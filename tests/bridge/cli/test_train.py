@@ -84,7 +84,7 @@ def test_dinov2_learns_every_class_of_several_datasets(neural, tmp_path):
     assert "too few boxes to know" in result.stderr
     assert sorted(path.name for path in tmp_path.glob("models*")) == ["models"]
     (photo,) = spots(tmp_path / "spots", 1, seed=2)
-    found = bridge.Detector([out / "red.npz", out / "blue.npz"]).detect(photo.path)
+    found = bridge.Detector(out).detect(photo.path)
     assert [dpm.evaluate([photo], [found], label).ap for label in ("red", "blue")] == [1, 1]
     assert len(found) == 4
 
