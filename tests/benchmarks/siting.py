@@ -19,7 +19,9 @@ from statistics import geometric_mean
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
+from sklearn.neighbors import radius_neighbors_graph
 
 import submod
 from tests.benchmarks.siting_problems import highs_covering, highs_median, read_pmed, town
@@ -109,19 +111,16 @@ def medians(data, seconds=3):
     )
 
 
-def covering_row(name, source, lengths, weights, k, radius, seconds, *, tenth=False):
-    from scipy.sparse import csr_array
+def covering_row(name, source, near, lengths, weights, k, radius, seconds, *, tenth=False):
     from spopt.locate import MCLP
 
-    near = csr_array(lengths <= radius).astype(float)
     # HiGHS looks at its clock only now and then.
     highs = apart(partial(highs_covering, near, weights, k, seconds), 1.2 * seconds)
-    arguments = {"service_radius": radius, "p_facilities": k}
-    spopt = "over 25 million pairs: not run"
-    if lengths.size <= 25e6:
-        spopt = cell(
-            *apart(partial(with_spopt, MCLP, lengths, weights, seconds, **arguments), seconds)
-        )
+    spopt = "not run: it needs all pairs"
+    if lengths is not None:
+        arguments = {"service_radius": radius, "p_facilities": k}
+        model = partial(with_spopt, MCLP, lengths, weights, seconds, **arguments)
+        spopt = cell(*apart(model, seconds))
     # A tenth of HiGHS's time, less what it takes to return.
     limit = 0.09 * min(highs[0], seconds) if tenth else None
     solve = partial(submod.maximal_covering_location, source, k, radius=radius, weights=weights)
@@ -131,11 +130,11 @@ def covering_row(name, source, lengths, weights, k, radius, seconds, *, tenth=Fa
 def town_rows(problems, seconds, *, tenth):
     for count, seed, rural, k, radius in problems:
         points, people = town(count, seed, rural)
-        parts = [cdist(part, points).astype(np.float32) for part in np.array_split(points, 20)]
+        near = csr_array(radius_neighbors_graph(points, radius, include_self=True))
+        lengths = cdist(points, points) if count <= 5000 else None
         name = f"{count:,} points, {'even' if rural == 1 else 'clustered'}"
-        source, lengths = submod.Points(points), np.concatenate(parts)
-        del parts
-        covering_row(name, source, lengths, people, k, radius, seconds, tenth=tenth)
+        source = submod.Points(points)
+        covering_row(name, source, near, lengths, people, k, radius, seconds, tenth=tenth)
 
 
 def towns(data, seconds=15):
@@ -143,8 +142,9 @@ def towns(data, seconds=15):
     trips = pd.read_csv(next(Path(data, "coverage", "san_francisco").glob("SF_network*")))
     lengths = trips.pivot(index="name", columns="DestinationName", values="distance").to_numpy()
     people = trips.groupby("DestinationName").demand.first().to_numpy()
+    near = csr_array(1.0 * (lengths <= 5000))
     for k in 2, 4, 6:
-        covering_row("San Francisco", lengths, lengths, people, k, 5000, float(seconds))
+        covering_row("San Francisco", lengths, near, lengths, people, k, 5000, float(seconds))
     town_rows(TOWNS, float(seconds), tenth=False)
 
 
