@@ -119,7 +119,8 @@ class Pairs(Listed):
                 raise InputError(f"the column {name!r} is empty in row {table.index[at]!r}")
             labels.append(tuple(found.tolist()))
         lengths = as_lengths(table[distance])
-        super().__init__(*labels, Routes(self.codes["sites"], self.codes["clients"], lengths))
+        listed = Routes(self.codes["sites"], self.codes["clients"], lengths)
+        super().__init__(labels[0], labels[1], listed)
 
     def column(self, side: str, name: str, places: np.ndarray) -> Any:
         if name not in self.table:

@@ -21,6 +21,7 @@ SHORT, LONG, LONGEST = 200, 5000, 500_000
 FAVOUR = 3
 # Crossing two sets of few items ends by itself, and that of many hardly ever does.
 MAX_CROSSING_WORK = 5e7
+RUN_WORK = 3e5
 IN_USE = 0.01
 
 
@@ -59,6 +60,9 @@ class Explorer:
         """Anneal, and take from the outcome what improves the best set."""
         part, best = self.part, self.best
         before, known = best.spent, part.places(best.picks)
+        best.spend(RUN_WORK)
+        if not len(core.items):
+            return
         prices = part.prices(self.multipliers)[part.places(core.items)]
         start = core.places(self.start)
         annealed = anneal(core, start, prices, tries * self.count, self.random, best)

@@ -21,6 +21,7 @@ ROUNDED_AFTER = (100, 200, 400)
 WORTH_CUTTING = 0.2
 # After a better answer, a tree that has done less work than this is begun again on a smaller root.
 YOUNG = 1e8
+STUCK = 0.02
 # HiGHS has cutting planes, so it proves some small problems on which the tree makes no headway.
 PATIENCE, PATIENCE_AN_ENTRY, ENTRIES_A_SECOND = 2e9, 2e4, 2500
 NESTING_WORK = 2e8
@@ -88,15 +89,20 @@ def search(part: Part, best: Incumbent) -> Part | None:
     explorer, pace = Explorer(best), PACE
     while (tightened := _tighten(part, multipliers, pace, best)) is not None:
         (part, dual), pace = tightened, LATER_PACE
-        multipliers = np.asarray(dual.best)
+        multipliers = np.array(dual.best)
         explorer.aim(part, dual)
-        tree = Tree(part, multipliers, dual.bound, best)
+        tree, top, steps = Tree(part, multipliers, dual.bound, best), dual.bound, 0
         while tree.work > YOUNG or not _settles_more(part, dual, best):
             before = best.spent
             explorer.explore()
             # The tree gets more of the work as it shows that it can close the gap.
-            closed = (dual.bound - tree.bound) / max(dual.bound - best.value, part.noise)
-            tree.grow((0.15 + 4 * closed**2) * (best.spent - before))
+            closed = (top - tree.bound) / max(top - best.value, part.noise)
+            work = (0.15 + 4 * closed**2) * (best.spent - before)
+            if closed < STUCK and tree.work > YOUNG and steps < MAX_STEPS:
+                # A tree that gets nowhere leaves its turn to the bound of its root.
+                steps += _lower_further(part, dual, 2 * work, best)
+                continue
+            tree.grow(work)
             best.prove(tree.bound)
             if not tree.open:
                 return None
@@ -106,9 +112,21 @@ def search(part: Part, best: Incumbent) -> Part | None:
     return None
 
 
+def _lower_further(part: Part, dual: Dual, work: float, best: Incumbent) -> int:
+    """Spend this work on a bound that has settled, and return the number of steps."""
+    until, steps = best.spent + work, 0
+    while best.spent < until:
+        dual.pace = LATER_PACE if dual.pace < SETTLED_PACE / 3 else dual.pace
+        done = dual.descend(5, best.value, part.cutoff(best))
+        best.prove(dual.bound if dual.bound > part.cutoff(best) else best.value)
+        best.spend(done)
+        steps += 5
+    return steps
+
+
 def _settles_more(part: Part, dual: Dual, best: Incumbent) -> bool:
     status = settled(dual, part.cutoff(best))
-    return status is None or np.count_nonzero(status) > WORTH_CUTTING * len(status)
+    return status is None or int(np.count_nonzero(status)) > WORTH_CUTTING * len(status)
 
 
 def _time_for_highs(part: Part, best: Incumbent) -> bool:

@@ -69,6 +69,17 @@ def test_bounds_hold_at_any_effort_and_the_tree_alone_finds_the_optimum(seed, mo
     assert result.optimal
 
 
+@pytest.mark.parametrize("seed", range(100))
+def test_exactly_three_within_a_tight_budget(seed):
+    random = np.random.default_rng(seed)
+    worth, costs = random.integers(0, 4, (7, 5)), random.integers(1, 9, 7)
+    budget = np.sort(costs)[:3].sum() + random.integers(4)
+    function, limits = submod.FacilityLocation(worth), [submod.Exactly(3)]
+    result = submod.maximize(function, budget=budget, costs=costs, constraints=limits, time_limit=9)
+    allowed = [s for s in itertools.combinations(range(7), 3) if costs[list(s)].sum() <= budget]
+    assert (result.value, result.optimal) == (max(map(function, allowed)), True)
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_a_target_is_decided_rightly(seed):
     function, limits, values = problem(seed)
