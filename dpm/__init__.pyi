@@ -9,6 +9,7 @@ from .features.hog import hog, mirror
 from .features.learned import Backbone, Dinov2
 from .figures.drawing import draw_detections
 from .figures.video import draw_video
+from .hough import Forest
 from .io.folders import find_images
 from .io.images import load_image
 from .io.video import Frame, Video, extract_frames, is_video
@@ -27,7 +28,7 @@ from .scoring.responses import (
 )
 from .scoring.scanner import Scanner
 from .sources import Candidates, Measures, RawBoxes, Scene, Source, VoteMatrix
-from .training import Estimate, Training, TrainingSettings, fit, train
+from .training import Estimate, Training, TrainingSettings, fit, train, train_forest
 
 __all__ = [
     "AnnotatedImage",
@@ -44,6 +45,7 @@ __all__ = [
     "Estimate",
     "Evaluation",
     "Features",
+    "Forest",
     "Frame",
     "ImageResult",
     "InputError",
@@ -93,6 +95,7 @@ __all__ = [
     "save_model",
     "soft_nms",
     "train",
+    "train_forest",
     "training",
     "write_dataset",
     "write_results",

@@ -41,6 +41,14 @@ def _setting(name: str, kind: type, help: str) -> Any:
     help="The class to learn. Repeat it for several.  [default: every class that has boxes]",
 )
 @click.option(
+    "--kind",
+    "detector",
+    type=click.Choice(["dpm", "hough"], case_sensitive=False),
+    default="dpm",
+    show_default=True,
+    help="A model of filters, or a Hough forest whose patches vote.",
+)
+@click.option(
     "--features",
     type=click.Choice(["hog", "dinov2"], case_sensitive=False),
     default="hog",
@@ -67,6 +75,7 @@ def command(
     dataset_paths: tuple[Path, ...],
     split: str | None,
     labels: tuple[str, ...],
+    detector: str,
     features: str,
     out: Path,
     keep_checkpoint: bool,
@@ -86,6 +95,11 @@ def command(
       dpm train VOC2007/ --split trainval --label dog --out dog.npz
     """
     settings = dpm.TrainingSettings(**given)
+    for name in ("pairs", "parts", "rounds", "cost") if detector == "hough" else ():
+        if given[name] != getattr(_DEFAULTS, name):
+            raise click.UsageError(f"--{name} does not apply to --kind hough")
+    if scheduler and detector == "hough":
+        raise click.UsageError("--scheduler does not apply to --kind hough")
     datasets = {path: dpm.load_dataset(path, split) for path in dataset_paths}
     classes = _classes(datasets, labels)
     files = _files(out, list(classes))
@@ -102,14 +116,21 @@ def command(
     kept = set()
     try:
         for (label, dataset), file, state in zip(classes.items(), files, checkpoints, strict=True):
-            how = {"features": kind, "checkpoint": state.folder, "report": _say, **running}
-            training = dpm.train(dataset, label, settings, **how)
-            model = _calibrated(training, dataset, running)
-            if keep_checkpoint or not model.calibration:
+            model: dpm.Model | dpm.Forest
+            if detector == "hough":
+                how = {"features": kind, "detail": settings.detail, "seed": settings.seed}
+                model = dpm.train_forest(dataset, label, workers=workers, progress=progress, **how)
+                training = None
+            else:
+                how = {"features": kind, "checkpoint": state.folder, "report": _say, **running}
+                training = dpm.train(dataset, label, settings, **how)
+                model = _calibrated(training, dataset, running)
+            if keep_checkpoint or (isinstance(model, dpm.Model) and not model.calibration):
                 kept.add(state.folder)
             dpm.save_model(replace(model, provenance={**model.provenance, **source}), file)
             _say(f"wrote {file}")
-            _say(f"{label}: {training.estimate(_detector, workers)}")
+            if training:
+                _say(f"{label}: {training.estimate(_detector, workers)}")
     except KeyboardInterrupt:
         _say("interrupted; run the same command to resume")
         raise

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dpm.errors import InputError
 from dpm.features.learned import Backbone
+from dpm.hough import Forest
 from dpm.io.documents import read_xml, reading
 from dpm.io.files import StrPath
 from dpm.model.npz import model_from_arrays, unpack_npz
@@ -31,7 +32,7 @@ def model_files(source: StrPath) -> list[StrPath]:
     return [source]
 
 
-def load_model(source: StrPath, *, backbone: Backbone | None = None) -> Model:
+def load_model(source: StrPath, *, backbone: Backbone | None = None) -> Model | Forest:
     """Read a model. Nothing in a file is ever run.
 
     Args:
@@ -41,7 +42,7 @@ def load_model(source: StrPath, *, backbone: Backbone | None = None) -> Model:
             `Dinov2` with options of your own.
 
     Returns:
-        The model, checked.
+        The model, checked. A Hough forest's file gives a `Forest`.
 
     Raises:
         InputError: if the file is missing, damaged, too large or not a model.

@@ -16,6 +16,7 @@ from dpm.errors import InputError
 from dpm.features import CHANNELS
 from dpm.features.learned import Backbone
 from dpm.features.stored import features_arrays, features_from_arrays
+from dpm.hough.forest import Forest, forest_arrays, forest_from_arrays
 from dpm.io.files import StrPath, atomic_write
 from dpm.model.structure import (
     BoxPredictor,
@@ -47,7 +48,7 @@ _CALIBRATION = "calibration/"
 Json = dict[str, Any]
 
 
-def save_model(model: Model, path: StrPath) -> None:
+def save_model(model: Model | Forest, path: StrPath) -> None:
     """Write a model atomically. Read back, it gives the same scores.
 
     Args:
@@ -83,8 +84,10 @@ def unpack_npz(content: bytes) -> dict[str, Any]:
     return arrays
 
 
-def model_arrays(model: Model) -> dict[str, Any]:
+def model_arrays(model: Model | Forest) -> dict[str, Any]:
     """The named arrays that a model's file holds."""
+    if isinstance(model, Forest):
+        return forest_arrays(model) | {"format_version": np.array(FORMAT_VERSION)}
     choices = {choice: index for index, choice in enumerate(model.choices())}
     structure = {name: getattr(model, name) for name in _SETTINGS} | {
         "filters": [weights.shape[:2] for weights in model.filters],
@@ -104,7 +107,7 @@ def model_arrays(model: Model) -> dict[str, Any]:
     )
 
 
-def fingerprint(model: Model) -> str:
+def fingerprint(model: Model | Forest) -> str:
     """A digest of all that a model's file holds, the same for equal models in any release."""
     digest = hashlib.sha256()
     for name, array in sorted(model_arrays(model).items()):
@@ -112,15 +115,19 @@ def fingerprint(model: Model) -> str:
     return digest.hexdigest()
 
 
-def model_from_arrays(arrays: Mapping[str, Any], backbone: Backbone | None = None) -> Model:
+def model_from_arrays(arrays: Mapping[str, Any], backbone: Backbone | None = None) -> Any:
     """The inverse of `model_arrays`."""
-    if not {"format_version", "structure", "weights"} <= arrays.keys():
+    if not ({"format_version", "structure"} <= arrays.keys() and {"weights", "kind"} & set(arrays)):
         raise InputError("the archive is not a submod-dpm model")
     if (version := arrays["format_version"].item()) not in (1, FORMAT_VERSION):
         raise InputError(
             f"the model has format version {version}, and this release reads up to "
             f"{FORMAT_VERSION}; upgrade submod-dpm"
         )
+    if "kind" in arrays:
+        if (kind := arrays["kind"].item()) != "hough":
+            raise InputError(f"a model of the kind {kind!r} needs a newer release of submod-dpm")
+        return forest_from_arrays(arrays, backbone)
     structure = json.loads(arrays["structure"].item())
     sizes = structure["filters"]
     cells = np.split(arrays["weights"], np.cumsum([math.prod(size) for size in sizes])[:-1])

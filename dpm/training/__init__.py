@@ -1,8 +1,17 @@
 """Training a model from boxes alone, with the latent SVM."""
 
+from dpm.training.forest import train_forest
 from dpm.training.learned import fit, shared_detail
 from dpm.training.result import Estimate, Training
 from dpm.training.settings import TrainingSettings
 from dpm.training.trainer import train
 
-__all__ = ["Estimate", "Training", "TrainingSettings", "fit", "shared_detail", "train"]
+__all__ = [
+    "Estimate",
+    "Training",
+    "TrainingSettings",
+    "fit",
+    "shared_detail",
+    "train",
+    "train_forest",
+]

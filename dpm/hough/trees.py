@@ -1,0 +1,78 @@
+"""A forest's trees, as plain arrays."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dpm.errors import InputError
+from dpm.hough import _loops
+from dpm.hough.patches import TESTS
+
+Ints = NDArray[np.int32]
+Singles = NDArray[np.float32]
+MAX_TREES, MAX_OFFSETS = 256, 64
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """The nodes of all trees, in one numbering in which children come after their parent.
+
+    Attributes:
+        roots: each tree's first node.
+        test: which of a patch's numbers a node looks at, or -1 at a leaf.
+        split: a patch goes to the first child if that number is at most this.
+        children: `(nodes, 2)`.
+        share: at a leaf, the share of object patches among those that reached it: `C_L` in 2.8.
+        starts: where each node's offsets start, and where the last one's end.
+        offsets: from those object patches to the four sides of their boxes, in cells: `D_L`.
+    """
+
+    roots: Ints
+    test: Ints
+    split: Singles
+    children: Ints
+    share: Singles
+    starts: Ints
+    offsets: Singles
+
+    def __post_init__(self) -> None:
+        nodes = self.test.size
+        shapes = {"roots": (self.roots.size,), "children": (nodes, 2), "starts": (nodes + 1,)}
+        shapes["offsets"] = self.offsets.size // 4, 4
+        for name in (field.name for field in fields(self)):
+            array = getattr(self, name)
+            kind = np.float32 if name in ("split", "share", "offsets") else np.int32
+            fits = array.dtype == kind and array.shape == shapes.get(name, (nodes,))
+            if not (fits and array.flags.c_contiguous and np.isfinite(array).all()):
+                raise InputError(f"the forest's {name} has the wrong type, shape or values")
+        inner, counts = np.flatnonzero(self.test >= 0), np.diff(self.starts)
+        sound = [
+            0 < len(self.roots) <= MAX_TREES,
+            (self.roots >= 0) & (self.roots < nodes),
+            self.test < TESTS,
+            (self.children[inner] > inner[:, None]) & (self.children[inner] < nodes),
+            (self.share >= 0) & (self.share <= (counts > 0)),
+            (counts >= 0) & (counts <= MAX_OFFSETS),
+            (self.starts >= 0) & (self.starts <= len(self.offsets)),
+            (self.offsets >= 0) & (self.offsets < 1e6),
+        ]
+        if not all(map(np.all, sound)):
+            raise InputError("the forest's trees are damaged")
+
+    def leaves(self, patches: Singles) -> Ints:
+        """`(patches, trees)`: the leaf that each patch reaches in each tree."""
+        return _loops.descend(patches, self.roots, self.test, self.split, self.children)
+
+    def mean_offsets(self, leaves: Ints) -> Singles:
+        """For each patch, the geometric mean of its votes. Some leaf must have a share."""
+        shares = self.share[leaves]
+        total = np.einsum("pt,pts->ps", shares, self._mean_logs[leaves])
+        return np.expm1(total / shares.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def _mean_logs(self) -> Singles:
+        sums = np.vstack([np.zeros(4), np.log1p(self.offsets, dtype=float).cumsum(axis=0)])
+        counts = np.diff(self.starts).clip(1)[:, None]
+        return (np.diff(sums[self.starts], axis=0) / counts).astype(np.float32)
