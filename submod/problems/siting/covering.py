@@ -136,7 +136,7 @@ def set_covering_location(
     if (quotas := options.pop("quotas", None)) is not None:
         options["constraints"] = [*options["constraints"], Quotas(options.pop("groups"), quotas)]
     # A quota of 0 bars sites too.
-    limits = Limits(Function(question.sites.labels), options["constraints"])
+    limits = Limits(question.with_data(Function(question.sites.labels)), options["constraints"])
     question.usable = np.flatnonzero(limits.usable)
     near, where = question.within(radius), f"within {radius:g}"
     lacking = (near.sum(axis=0) < times) & (question.demand > 0)
@@ -160,11 +160,14 @@ def set_covering_location(
 
 def coverage(question: Question, near: Any, demand: np.ndarray, times: int) -> BipartiteFunction:
     """The demand that some sites cover, if `near` says which clients each one reaches."""
+    function: BipartiteFunction
     if question.capacities is not None:
-        return CapacitatedLocation(near, question.capacities, demand, **question.labelled)
-    if times > 1:
-        return SaturatedCover(near, times, weights=demand / times, **question.labelled)
-    return SetCover(near, demand, **question.labelled)
+        function = CapacitatedLocation(near, question.capacities, demand, **question.labelled)
+    elif times > 1:
+        function = SaturatedCover(near, times, weights=demand / times, **question.labelled)
+    else:
+        function = SetCover(near, demand, **question.labelled)
+    return question.with_data(function)
 
 
 def _of_the_most(

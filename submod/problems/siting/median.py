@@ -2,25 +2,29 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from submod.constraints.fixed import Fixed
 from submod.errors import InputError
 from submod.functions.facility import FacilityLocation
-from submod.functions.flow import CapacitatedLocation
+from submod.functions.flow import ROUNDING, CapacitatedLocation
 from submod.maximizers.maximize import maximize
 from submod.problems.siting.distances import Routes
 from submod.problems.siting.plan import Plan
 from submod.problems.siting.question import Question, effort_for
-from submod.problems.siting.service import check_capacity, left_out, serve, unreachable
+from submod.problems.siting.service import Service, check_capacity, left_out, serve, unreachable
 from submod.problems.siting.tables import Listed
+from submod.result import Result
 
 # With more pairs than the first, each client keeps only its nearest sites, to make the second.
 ALL_PAIRS, KEPT_PAIRS = 25_000_000, 6_000_000
 # A client then keeps so many that about this many of them are picks.
 PICKS_IN_REACH = 4
+# The rounding of the savings, as a share of their sum, and the share of the value that it may be.
+NOISE, COARSE = 2e-14, 1e-6
+DWARFED = 1e3
 
 
 def p_median(
@@ -80,33 +84,63 @@ def p_median(
     if shortlist is not None:
         others = question.sites.at(np.setdiff1d(question.usable, shortlist))
         options["constraints"] = [*options["constraints"], Fixed(barred=others)]
-    plans, bound = [], 0.0
-    for function in _relaxations(question, routes, beyond):
-        result = maximize(function, k, time_limit=effort, **options)
-        service = serve(question, result.indices)
-        value = math.fsum(service.amounts * service.routes.lengths)
-        if shortlist is None:
-            # Where the function is exact, its rounding must not open a gap.
-            exact = result.optimal and math.isclose(
-                -result.value, value, rel_tol=1e-9, abs_tol=1e-14 * -function.empty_value
-            )
-            proved = -(result.upper_bound() if result.bound is None else result.bound)
-            bound = max(bound, value if exact and (service.met == demand).all() else proved)
-        if (service.met == demand).all():
-            plans.append((value, result, service))
-            if value <= bound or isinstance(function, CapacitatedLocation):
+
+    def solve(routes: Routes) -> Found:
+        nonlocal effort
+        found, bound = [], 0.0
+        for function in _relaxations(question, routes, beyond):
+            result = maximize(function, k, time_limit=effort, **options)
+            effort = effort_for(None, options) if time_limit is None else effort
+            found.append(last := _measured(question, result))
+            bound = max(bound, last.bound * (shortlist is None))
+            if last.value <= bound or (last.value < np.inf and len(found) > 1):
                 break
-        if time_limit is None:
-            effort = effort_for(None, options)
-    if not plans:
-        raise left_out(question, service, k, proved=result.optimal and shortlist is None)
-    value, result, service = min(plans, key=lambda plan: plan[0])
+        best = min(reversed(found), key=lambda each: each.value)
+        if best.value == np.inf:
+            raise left_out(question, best.service, k, proved=result.optimal and shortlist is None)
+        return best._replace(bound=bound)
+
+    best = solve(routes)
+    # Distances such as 1e18, written for "no route", round all the others away.
+    travel = demand[routes.clients] * routes.lengths
+    if best.value > 0 and travel.max() > DWARFED * best.value:
+        share = 1 if question.capacities is None else ROUNDING
+        best = min(
+            solve(routes.only(share * travel <= best.value)),
+            best._replace(bound=0.0),
+            key=lambda each: each.value,
+        )
+    bound = best.bound
     if not bound:
         bound = float(demand @ np.where(demand > 0, question.nearest(question.usable)[1][0], 0))
-    bound = min(bound, value)
+    picks, bound = best.picks, min(bound, best.value)
+    items = question.sites.at(picks)
     return Plan(
-        result.items, value, bound, bound == value, result.indices, np.inf, question, service
+        items, best.value, bound, bound == best.value, picks, np.inf, question, best.service
     )
+
+
+class Found(NamedTuple):
+    """Sites, their sum of demand times distance (infinite unless they serve all), and a bound."""
+
+    picks: np.ndarray
+    service: Service
+    value: float
+    bound: float
+
+
+def _measured(question: Question, result: Result) -> Found:
+    service, value = serve(question, result.indices), math.inf
+    if (service.met == question.demand).all():
+        value = math.fsum(service.amounts * service.routes.lengths)
+    bound = -(result.upper_bound(0) if result.bound is None else result.bound)
+    # The function's rounding opens no gap, unless it is too coarse to prove anything.
+    noise = NOISE * -result.function.empty_value
+    if noise > value * COARSE:
+        bound -= noise
+    elif result.optimal and math.isclose(-result.value, value, rel_tol=1e-9, abs_tol=noise):
+        bound = value
+    return Found(result.indices, service, value, bound)
 
 
 def _routes(question: Question, k: int | None) -> tuple[Routes, np.ndarray, np.ndarray | None]:
@@ -158,7 +192,7 @@ def _relaxations(
         saved = routes.matrix(question.shape, penalties[routes.clients] - routes.lengths)
         function = kind(saved, weights=demand, **more, **labelled)
         function.empty_value = -float(demand @ penalties)
-        return function
+        return question.with_data(function)
 
     # Twice the whole of any plan's distance, so that to serve one more client outweighs it.
     ruinous = np.ceil(2 * (demand @ farthest or 1) / np.where(demand > 0, demand, np.inf))

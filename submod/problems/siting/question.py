@@ -1,13 +1,14 @@
 """The arguments that the siting problems share, checked and matched by label."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from submod.constraints.base import as_constraints
 from submod.constraints.fixed import Fixed
 from submod.errors import InfeasibleError, InputError
+from submod.functions.base import Function
 from submod.inputs.values import (
     Distinct,
     as_costs,
@@ -25,6 +26,8 @@ from submod.solvers.incumbent import Effort
 
 DEFAULT_WORK = 1.5e9
 MAX_NAMED = 8
+
+AnyFunction = TypeVar("AnyFunction", bound=Function)
 
 
 class Side:
@@ -172,6 +175,12 @@ class Question:
     def labelled(self) -> dict[str, Any]:
         """The arguments that give a function these sites and clients."""
         return {"candidates": _distinct(self.sites), "elements": _distinct(self.clients)}
+
+    def with_data(self, function: AnyFunction) -> AnyFunction:
+        """The function, for which `constraints` may now name the attributes of a graph's nodes."""
+        if self.constrained and (graph := getattr(self.distances, "graph", None)) is not None:
+            function.node_data = [graph.nodes[site] for site in self.sites.labels]
+        return function
 
     def check_count(self, k: Any, *, needed: bool = True) -> None:
         """Without any limit, the nearest site of every client would be picked."""

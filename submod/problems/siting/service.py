@@ -49,6 +49,12 @@ def serve(question: Question, picks: np.ndarray, radius: float = np.inf, times: 
 
 def _flow(question: Question, picks: np.ndarray, radius: float) -> tuple[Routes, np.ndarray]:
     routes = question.routes(picks, question.needy, radius)
+    # A route that is longer than any detour is a last resort, and would round the others away.
+    lengths = np.unique(routes.lengths[routes.lengths > 0])
+    for at in np.flatnonzero(lengths[1:] / (1e3 * (len(picks) + 1)) > lengths[:-1])[-1:]:
+        shorter, amounts = _flow(question, picks, lengths[at])
+        if amounts.sum() >= (1 - ROUNDING) * question.demand.sum():
+            return shorter, amounts
     worth = np.ones(len(routes.sites))
     if radius == np.inf or len(worth) * len(question.needy) <= MAX_SHORTEST_FLOW:
         # Serving one more unit outweighs any detours that it takes.

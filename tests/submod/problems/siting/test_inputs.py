@@ -195,6 +195,22 @@ def test_a_missing_distance_is_no_route_and_zero_is_one(source):
     assert submod.maximal_covering_location(source, 1, radius=np.inf, barred=[1]).uncovered == [1]
 
 
+@pytest.mark.parametrize("far", [1e6, 1e12, 1e18, 1e100])
+@pytest.mark.parametrize("capacities", [None, 8])
+def test_a_huge_distance_for_no_route_changes_nothing(far, capacities):
+    expected = submod.p_median(MATRIX.where(MATRIX < 80), 3, capacities=capacities)
+    plan = submod.p_median(MATRIX.where(MATRIX < 80, far), 3, capacities=capacities)
+    assert plan.bound <= plan.value == pytest.approx(expected.value)
+    assert plan.optimal or capacities
+
+
+@pytest.mark.parametrize("problem", ["median", "center", "maximal"])
+def test_a_constraint_may_name_a_node_attribute(problem):
+    line = nx.path_graph(5)
+    nx.set_node_attributes(line, {node: 9 * (node > 1) for node in line}, "staff")
+    assert set(PROBLEMS[problem](line, constraints=[submod.Budget(1, "staff")]).items) <= {0, 1}
+
+
 def test_a_distance_that_equals_the_radius_is_within_it():
     for source in np.float32([[0.1]]), Points([[0, 0.2]], [[0, 0.1 + 0.2]]):
         assert submod.set_covering_location(source, radius=0.1).assignment == {0: 0}
