@@ -120,10 +120,7 @@ def plot_discounts(image: ImageLike, scene: dpm.Scene, method: Greedy, limit: in
     are those of `plot_votes`.
     """
     backdrop, found, picks = Backdrop(image), placements(scene), method.select(scene, limit)
-    state, sides = (
-        DiscountState(scene, method),
-        kept_responses(scene).pyramid.geometry.pixels_per_cell,
-    )
+    state, geometry = DiscountState(scene, method), kept_responses(scene).pyramid.geometry
     title = "A part's votes before and after its pick is discounted"
     figure, panels = panel_grid(max(len(picks), 1), 5, backdrop.height / backdrop.width, title)
     for turn, (pick, row) in enumerate(zip(picks.index.tolist(), panels, strict=False)):
@@ -147,6 +144,6 @@ def plot_discounts(image: ImageLike, scene: dpm.Scene, method: Greedy, limit: in
                 spread = dpm.distance_transform(scores.values, moves, model.max_displacement)
                 shown[f"Transformed {when}"] = scores._replace(values=spread)
             for panel, (name, each) in zip(pair, shown.items(), strict=False):
-                show_map(panel, each, model.filters[index].shape, sides[level], limits)
+                show_map(panel, each, model.filters[index].shape, geometry, level, limits)
                 backdrop.frame(panel, name)
     return figure

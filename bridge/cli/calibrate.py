@@ -9,7 +9,7 @@ from click.core import ParameterSource
 import bridge
 import dpm
 from bridge.cli import options
-from bridge.cli.terminal import count, one_line, progress
+from bridge.cli.terminal import count, note_reduced, one_line, progress
 from dpm.io.outputs import check_outputs
 from dpm.results.numbering import Numbering
 
@@ -72,6 +72,7 @@ def command(
         bridge.save_calibration(bridge.calibrate_boxes(raw, dataset, label=label), out)
         fitted = f"the boxes of {count(sum(len(each) > 0 for each in raw), 'image')}"
     elif model:
+        note_reduced([model], {each.path.name: each.size for each in dataset}, None)
         calibrated = bridge.calibrate(model, dataset, label=label, progress=progress, **running)
         dpm.save_model(calibrated, out)
         seen = calibrated.provenance["calibration"]

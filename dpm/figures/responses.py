@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from dpm.arguments import check_count
 from dpm.errors import InputError
+from dpm.features import Geometry
 from dpm.figures.drawing import PART_COLOUR, ROOT_COLOUR
 from dpm.figures.panels import Backdrop, outline, panel_grid
 from dpm.io.images import ImageLike
@@ -46,14 +47,14 @@ def plot_responses(image: ImageLike, scene: Scene, candidate: int = 0) -> Figure
     backdrop.show(photo, f"Score {found.score[candidate]:.2f}")
     outline(photo, votes.xyxy[votes.level < level], PART_COLOUR, 1)
     outline(photo, found.xyxy[candidate], ROOT_COLOUR, 2)
-    sides = responses.pyramid.geometry.pixels_per_cell
+    geometry = responses.pyramid.geometry
     size = found.model.components[component].size
-    show_map(total, responses.component(component, level), size, sides[level])
+    show_map(total, responses.component(component, level), size, geometry, level)
     backdrop.frame(total, "Total score")
     outline(total, found.window[candidate], "white", 1)
     for panel, slot in zip(rest, slots, strict=False):
         index, at = int(votes.filter[slot]), int(votes.level[slot])
-        show_map(panel, responses.filter(index, at), found.model.filters[index].shape, sides[at])
+        show_map(panel, responses.filter(index, at), found.model.filters[index].shape, geometry, at)
         kind = "part" if at < level else "root"
         backdrop.frame(panel, f"Filter {index} ({kind}): {votes.response[slot]:.2f}")
         outline(panel, votes.xyxy[slot], "white", 1)
@@ -72,13 +73,15 @@ def show_map(
     panel: Axes,
     scores: ScoreMap | None,
     size: tuple[int, ...],
-    side: float,
+    geometry: Geometry,
+    level: int,
     limits: tuple[float, float] | None = None,
 ) -> None:
-    """Draw each score at the centre of its window of `size` cells, each of `side` pixels."""
+    """Draw each score at the centre of its window of `size` cells of a pyramid's level."""
     if scores is None:
         return
-    top, left = (np.add(scores.origin, np.divide(size[:2], 2)) + 0.5) * side
+    side = geometry.sides[level]
+    top, left = (np.add(scores.origin, np.divide(size[:2], 2)) + geometry.margin - 0.5) * side
     height, width = np.multiply(scores.values.shape, side)
     picture = panel.imshow(
         np.ma.masked_invalid(scores.values), extent=(left, left + width, top + height, top)

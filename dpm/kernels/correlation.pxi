@@ -105,25 +105,31 @@ cdef void fft16(
             target[(i + 4 * j) * target_stride].im = z[4 * i + j].im
 
 
-cdef const float* project(const Tile* level, const float* basis, Scratch scratch) except NULL nogil:
-    """The level's features, with the outside flag lowered by 1, times the basis."""
-    cdef Py_ssize_t count = level.rows * level.columns, first, i
-    cdef float* half = <float*>scratch.take(round_up(count, 8) * HALF * sizeof(float), False)
-    cdef const float* cells
+cdef inline void project_cells(
+    const float* cells, int count, const float* basis, float* half
+) noexcept nogil:
     cdef vec[8] sums
     cdef vec weights
-    cdef int group, channel
-    for first in range(0, count, 8):
-        for group in range(HALF // LANES):
-            for i in range(8):
-                sums[i] = -load(basis + (CHANNELS - 1) * HALF + group * LANES)
-            for channel in range(CHANNELS):
-                weights = load(basis + channel * HALF + group * LANES)
-                for i in range(8):
-                    cells = level.features + min(first + i, count - 1) * CHANNELS
-                    sums[i] = add_product(sums[i], splat(cells[channel]), weights)
-            for i in range(8):
-                store(half + (first + i) * HALF + group * LANES, sums[i])
+    cdef int group, channel, i
+    for group in range(HALF // LANES):
+        for i in range(count):
+            sums[i] = -load(basis + (CHANNELS - 1) * HALF + group * LANES)
+        for channel in range(CHANNELS):
+            weights = load(basis + channel * HALF + group * LANES)
+            for i in range(count):
+                sums[i] = add_product(sums[i], splat(cells[i * CHANNELS + channel]), weights)
+        for i in range(count):
+            store(half + i * HALF + group * LANES, sums[i])
+
+
+cdef const float* project(const Tile* level, const float* basis, Scratch scratch) except NULL nogil:
+    """The level's features, with the outside flag lowered by 1, times the basis."""
+    cdef Py_ssize_t count = level.rows * level.columns, i
+    cdef float* half = <float*>scratch.take(count * HALF * sizeof(float), False)
+    for i in range(count // 8):
+        project_cells(level.features + 8 * i * CHANNELS, 8, basis, half + 8 * i * HALF)
+    for i in range(count - count % 8, count):
+        project_cells(level.features + i * CHANNELS, 1, basis, half + i * HALF)
     return half
 
 

@@ -16,13 +16,28 @@ DIRECTIONS = 15  # with the flag for cells outside the image, half of the 32 cha
 BETWEEN_LEVELS = 2 ** (-0.5 / INTERVAL)
 
 
-def quick(model):
+def mean_cell(images):
+    cells = np.concatenate([dpm.hog(image.path, 4).reshape(-1, 32) for image in images])
+    mean = cells.mean(axis=0, dtype=float)
+    return (mean + dpm.mirror(mean[None, None])[0, 0]) / 2
+
+
+def quick(model, mean):
     """The model on a sparse pyramid, with filters that span only half of the channels."""
     cells = np.concatenate(model.filters, axis=None, dtype=float).reshape(-1, 32)
     kept = np.linalg.svd(cells[:, :31], full_matrices=False).Vh[:DIRECTIONS]
-    onto = np.eye(32)
-    onto[:31, :31] = kept.T @ kept
-    return replace(model, filters=[each @ onto for each in model.filters], interval=INTERVAL)
+    filters, lost = [], []
+    for weights in model.filters:
+        inside = weights[..., :31] @ kept.T @ kept
+        # What a mean cell loses goes into the bias, and the flag takes it back outside the image.
+        lost.append((weights[..., :31] - inside) @ mean[:31])
+        filters.append(np.dstack([inside, weights[..., 31] - lost[-1]]))
+    raised = (sum(lost[part.content].sum() for part in each.parts) for each in model.components)
+    components = [
+        replace(each, bias=tuple(np.add(each.bias, more).tolist()))
+        for each, more in zip(model.components, raised, strict=True)
+    ]
+    return replace(model, filters=filters, components=components, interval=INTERVAL)
 
 
 def shrunk(image, folder):
@@ -35,12 +50,13 @@ def shrunk(image, folder):
 
 
 def bundle(model, folds, dataset):
+    mean = mean_cell(dataset[:60])
     with tempfile.TemporaryDirectory() as folder:
         folds = [
-            (quick(stand_in), [x for each in images for x in (each, shrunk(each, folder))])
+            (quick(stand_in, mean), [x for each in images for x in (each, shrunk(each, folder))])
             for stand_in, images in folds
         ]
-        model = bridge.calibrate(quick(model), dataset, folds=folds)
+        model = bridge.calibrate(quick(model, mean), dataset, folds=folds)
     return replace(
         model, provenance={**model.provenance, "dataset": "VOC2007", "split": "trainval"}
     )

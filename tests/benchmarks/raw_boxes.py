@@ -123,6 +123,10 @@ def accuracy(fitting, test):
     name = f"NMS at {overlap} with the same learned confidence"
     rows[name] = learned_nms(calibration.voting, overlap, fitting, test)
 
+    report(rows, f"NMS, tuned ({overlap})", test)
+
+
+def report(rows, baseline, test):
     count, random = len(test[1]), np.random.default_rng(0)
     weights = [np.ones(count), *random.multinomial(count, np.full(count, 1 / count), DRAWS)]
     draws, errors = {}, {}
@@ -133,7 +137,7 @@ def accuracy(fitting, test):
         errors[name] = [f"{calibration_error(runs[0], least):.3f}" for least in (0, 0.1)]
     lines = []
     for name, figures in draws.items():
-        cells, leads = [], figures - draws[f"NMS, tuned ({overlap})"]
+        cells, leads = [], figures - draws[baseline]
         for column, lead in zip(figures.T, leads.T, strict=True):
             low, high = np.quantile(lead[1:], [0.025, 0.975])
             cells += [f"{column[0]:.4f}", f"{lead[0]:+.3f} ({low:+.3f} to {high:+.3f})"]

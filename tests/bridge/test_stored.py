@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import dpm
-from bridge import Detector
+from bridge import Detector, suppress
 from tests.bridge.cli.rings import lay_out_rings, ring_model, run
 
 STORED = Path(__file__).with_name("stored")
@@ -56,6 +56,13 @@ def test_a_journal_of_version_1_resumes():
     assert [entry["score"] for entry in entries[:4]] == 2 * CONFIDENCES
     assert entries[3]["bbox"][:2] == pytest.approx(BOXES[1][:2], abs=1e-4)
     assert not list(Path().glob(".*"))
+
+
+def test_a_calibration_of_version_2_means_what_it_did():
+    expected = json.loads((STORED / "boxes_v2.json").read_text())
+    kept = suppress(**expected["given"], calibration=STORED / "boxes_v2.npz")
+    np.testing.assert_allclose(kept.xyxy, expected["xyxy"], atol=0.05)
+    np.testing.assert_allclose(kept.confidence, expected["confidence"], atol=2e-3)
 
 
 @pytest.mark.parametrize("drift", [0, 0.4])

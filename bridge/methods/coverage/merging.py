@@ -9,6 +9,7 @@ from dpm import Candidates, Detections
 from dpm.boxes import Floats
 
 _KERNEL = Kernel(inside=0.0, low=0.2, high=0.8, min_iou=0.2, same_iou=0.75)
+_FEW, _FINE_IOU = 300, 0.8  # a class with few boxes can afford more hypotheses
 _POWER = 5
 _OVERLAP = 0.5  # boxes that overlap less are never averaged
 
@@ -31,7 +32,7 @@ def merge(found: Candidates, overlap: float | None, fuse: bool, limit: int | Non
     worst = halves[voters.sizes.cumsum()[kind] - 1]
     span = halves[voters.first] - worst
     # Rank alone would let a crowd of near-zero scores drag a sure box.
-    say = ((halves - worst) / np.where(span > 0, span, 1) + 1e-3) * margin ** np.where(tight, 1, 3)
+    say = ((halves - worst) / np.where(span > 0, span, 1) + 1e-3) * margin ** np.where(tight, 0, 3)
     merged = graph.edges.merge(picks, core, np.where(tight, _TIGHT_REACH, core), say)
     order = merged[0].argsort()
     best, gains, boxes, shared = (each[order] for each in merged)
@@ -65,7 +66,8 @@ def spread(found: Candidates) -> float:
 def rank_graph(voters: Voters, margin: Floats | None = None, overlap: float = 0) -> OverlapGraph:
     """The graph whose weights follow from the ranks. Boxes within `overlap` stay hypotheses."""
     margin = _margins(voters) if margin is None else margin
-    kernel = _KERNEL._replace(same_iou=max(_KERNEL.same_iou, overlap))
+    same_iou = np.where(voters.sizes <= _FEW, _FINE_IOU, _KERNEL.same_iou)
+    kernel = _KERNEL._replace(same_iou=np.maximum(same_iou, overlap))
     return OverlapGraph(voters.xyxy, margin**_POWER, kernel, voters.sizes.cumsum())
 
 

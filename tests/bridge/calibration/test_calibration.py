@@ -49,6 +49,14 @@ def test_the_confidence_is_the_share_that_is_right(rings):
     assert found.confidence[0] == pytest.approx(1 / 3, abs=0.07)
 
 
+def test_calibrating_again_starts_from_what_was_learned(rings, calibrated):
+    """Twelve objects are too few to learn a box from."""
+    truth = (ring_box(3) + TALLER)[None].astype(float)
+    anew, again = (bridge.calibrate(model, rings[:12]) for model in (ring_model(), calibrated))
+    fits = [iou(bridge.Detector(m).detect(ring_photo(3)).xyxy, truth).item() for m in (anew, again)]
+    assert fits[0] < 0.8 < 0.85 < fits[1]
+
+
 def test_folds_are_scored_by_their_stand_ins(rings, calibrated):
     blind = replace(ring_model(), filters=(np.zeros((8, 8, 32)),))
     folds = [(ring_model(), rings[:25]), (ring_model(), rings[25:])]

@@ -1,7 +1,7 @@
 import numpy as np
 
-from bridge.graphs._overlaps import distinct_pairs, precedents
-from dpm.boxes import area, intersection, iou
+from bridge.graphs._overlaps import distinct_pairs
+from dpm.boxes import intersection, iou
 
 
 def random_boxes(count, seed, extent=100):
@@ -28,13 +28,3 @@ def test_distinct_pairs_stay_in_their_run_and_skip_repeats():
     rows, *pairs = distinct_pairs(boxes, ends, 0.13, 0.61)
     assert rows.tolist() == expected
     assert np.array_equal(dense(*pairs, 300), (intersection(boxes, boxes) * (overlap > 0.13))[rows])
-
-
-def test_precedents_match_the_dense_matrices():
-    boxes = random_boxes(400, 4, extent=400) + np.array([0, 0, 1, 1])
-    shared, own = np.tril(intersection(boxes, boxes), -1), area(boxes)[:, None]
-    measures = np.tril(iou(boxes, boxes), -1), shared / own.T, shared / own
-    closeness = measures[0] + np.maximum(*measures[1:])
-    nearest, overlaps = precedents(boxes)
-    assert np.array_equal(nearest, np.where(shared.any(1), closeness.argmax(1), np.arange(400)))
-    assert np.array_equal(overlaps.T, np.max(measures, axis=2))

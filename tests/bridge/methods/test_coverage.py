@@ -9,7 +9,8 @@ from hypothesis import given, settings
 import bridge
 import dpm
 import submod
-from bridge.methods.coverage.evidence import LOOSE, Voting, gather
+from bridge.methods.coverage._features import describe_context
+from bridge.methods.coverage.evidence import CONTEXT, LOOSE, Voting, gather
 from bridge.methods.coverage.voters import Voters
 from dpm.boxes import area, intersection, iou
 from tests.bridge.cli.rings import ring_box, ring_model, ring_photo
@@ -48,6 +49,26 @@ def test_picks_gains_and_boxes_follow_their_definitions(scene):
         np.add.at(parts, found.votes.filter, found.votes.score * core[:, None] / core.sum())
         assert evidence.features[at, -3 * len(parts) :: 3] == pytest.approx(parts, abs=1e-5)
         level += added[row]
+
+
+def test_overlaps_with_earlier_picks_match_the_dense_matrices(scene):
+    evidence = gather(scene.candidates, Voting(scene.threshold))
+    boxes = evidence.xyxy
+    shared, own = np.tril(intersection(boxes, boxes), -1), area(boxes)[:, None]
+    expected = np.max([np.tril(iou(boxes, boxes), -1), shared / own.T, shared / own], axis=2)
+    names = tuple(f"support.earlier_{name}" for name in ("iou", "inside", "around"))
+    np.testing.assert_allclose(evidence.columns(names).T, expected, rtol=1e-6)
+
+
+def test_context_tells_peers_from_repeats_and_rivals():
+    boxes = np.array([[0, 0, 40, 100], [60, 0, 100, 100], [2, 0, 42, 100], [0, 0, 40, 100.0]])
+    table = describe_context(boxes, np.float32([9, 0, -9, -1]), np.array([0, 0, 0, 1]))
+    _, peer, repeat, rival = (dict(zip(CONTEXT, row, strict=True)) for row in table)
+    assert (peer["twin"], peer["better_iou"]) == pytest.approx((1, 0), abs=1e-3)
+    assert repeat["better_iou"] == pytest.approx(38 / 42, abs=1e-3)
+    assert (rival["rival_same"], rival["objects"], rival["twin"]) == pytest.approx(
+        (1, 0, 0), abs=1e-3
+    )
 
 
 def test_the_objective_is_monotone_and_submodular(scene):
