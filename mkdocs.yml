@@ -48,6 +48,7 @@ nav:
       - review.md
       - video.md
       - selection.md
+      - raw-boxes.md
       - pictures.md
       - dpm-command.md
   - The thesis:
