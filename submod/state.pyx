@@ -26,11 +26,11 @@ cdef class State:
         self.size = size
 
     def gain(self, index):
-        """By how much adding this item would raise the value."""
+        """By how much adding the item at `index` would raise the value."""
         raise NotImplementedError(f"{type(self).__name__} has no gain method")
 
     def add(self, index):
-        """Add this item to the set."""
+        """Add the item at `index` to the set."""
         raise NotImplementedError(f"{type(self).__name__} has no add method")
 
     def sweep(self):
@@ -64,12 +64,12 @@ cdef class CompiledState(State):
         self.trusted = True
 
     def gain(self, Py_ssize_t index):
-        """By how much adding this item would raise the value."""
+        """By how much adding the item at `index` would raise the value."""
         self.check(index)
         return self.c_gain(index)
 
     def add(self, Py_ssize_t index):
-        """Add this item to the set."""
+        """Add the item at `index` to the set."""
         self.check(index)
         self.c_add(index)
 

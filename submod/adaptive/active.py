@@ -121,10 +121,16 @@ class ActiveCoverage(AdaptiveFunction):
         cluster: str | None = None,
         **options: Any,
     ) -> Self:
-        """The function of a graph, whose sides are found as in `FacilityLocation.from_networkx`.
+        """The function of a graph's edges.
 
-        `cluster` names an edge attribute that holds any hashable label. Among the constructor's
-        `options`, `sigma`, `probabilities` and `weights` may name node attributes.
+        Args:
+            graph: Any networkx graph.
+            candidates: The nodes to ask about, as for `FacilityLocation.from_networkx`.
+            elements: The nodes that vote, likewise.
+            weight: The edge attribute that holds the votes. An edge without it weighs 1.
+            cluster: An edge attribute that holds any hashable label.
+            **options: For the constructor. `sigma`, `probabilities` and `weights` may name node
+                attributes.
         """
         sides = find_sides(graph, candidates, elements)
         for name in options.keys() & {"sigma", "probabilities", "weights"}:

@@ -7,7 +7,7 @@ import numpy as np
 
 from submod.errors import InputError
 from submod.functions.base import Function
-from submod.inputs.values import as_floats, as_labels, as_vector, frame_labels, in_order
+from submod.inputs.values import as_floats, as_labels, as_vector, frame_labels, in_order, listed
 
 YES_NO = (True, False)
 # Wide enough for rows that were normalized in float32.
@@ -23,19 +23,19 @@ class AdaptiveState:
     _gained = 0.0
 
     def gains(self, index: int) -> Sequence[float]:
-        """By how much this item would raise the value, under each of its outcomes."""
+        """By how much the item at `index` would raise the value, under each of its outcomes."""
         raise NotImplementedError(f"{type(self).__name__} has no gains method")
 
     def add(self, index: int, outcome: int) -> None:
-        """Record the outcome of this item."""
+        """Record that the item at `index` had the `outcome` at that position."""
         raise NotImplementedError(f"{type(self).__name__} has no add method")
 
     def gain_table(self, indices: np.ndarray) -> Any:
-        """`gains` of many items, one row each. Override it if there is a faster way."""
+        """`gains` of many `indices`, one row each. Override it if there is a faster way."""
         return [self.gains(index) for index in indices.tolist()]
 
     def observe(self, index: int, outcome: int) -> None:
-        """`add`, keeping track of what has been gained."""
+        """`add` the `outcome` of `index`, keeping track of what has been gained."""
         gain = float(self.gains(index)[outcome])
         self.add(index, outcome)
         self._gained += gain
@@ -111,16 +111,17 @@ class AdaptiveFunction:
         return dict(zip(self.outcomes, gains.tolist(), strict=True))
 
     def expected_gain(self, item: Hashable, answers: Mapping[Any, Any] | None = None) -> float:
-        """Equation 5.15: the gains of `item`, weighted by the prior."""
+        """Equation 5.15: the gains of `item` after `answers`, weighted by the prior."""
         (index,) = self.labels.positions([item])
         return float(self.probabilities[index] @ list(self.gains(item, answers).values()))
 
     def positions(self, answers: Mapping[Any, Any]) -> list[tuple[int, int]]:
         """The answers as pairs of a position in `ground` and one in `outcomes`."""
-        if not isinstance(answers, Mapping):
+        if not hasattr(answers, "keys"):
             raise InputError(f"expected a mapping from items to outcomes, not {answers!r}")
-        indices = self.labels.positions(answers)
-        return list(zip(indices, map(self.outcome_position, answers.values()), strict=True))
+        items = list(as_labels(answers.keys(), "answers"))
+        outcomes = map(self.outcome_position, listed(in_order(answers, items, "answers")))
+        return list(zip(self.labels.positions(items), outcomes, strict=True))
 
     def outcome_position(self, outcome: Any) -> int:
         """Where this outcome is in `outcomes`."""
@@ -137,13 +138,13 @@ class AdaptiveFunction:
         return state
 
     def checked_gains(self, state: AdaptiveState, indices: np.ndarray) -> np.ndarray:
-        """The state's gains for these positions: finite, one row an item."""
+        """The state's gains for these `indices`: finite, one row an item."""
         if not len(indices):
             return np.zeros((0, len(self.outcomes)))
         return self.as_gains(state.gain_table(indices), indices)
 
     def as_gains(self, gains: Any, indices: np.ndarray | Sequence[int]) -> np.ndarray:
-        """What a state gave for these positions, as a table of finite numbers."""
+        """The `gains` that a state gave for these `indices`, as a table of finite numbers."""
         shape = (len(indices), len(self.outcomes))
         table = as_floats(gains, "the gains").astype(np.float64, copy=False)
         if table.shape != shape:
@@ -154,7 +155,7 @@ class AdaptiveFunction:
         return table
 
     def as_probabilities(self, values: Any, items: Sequence[Hashable]) -> np.ndarray:
-        """A read-only table of one row for each of `items`, from any accepted form."""
+        """A read-only table of one row for each of `items`, from `values` in any form."""
         shape = (len(items), len(self.outcomes))
         if values is None:
             return np.broadcast_to(1 / shape[1], shape)

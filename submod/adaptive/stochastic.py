@@ -50,8 +50,12 @@ class StochasticCoverage(AdaptiveFunction):
         if len({tuple(map(frozenset, frame.axes)) for frame in frames}) > 1:
             raise InputError("the data frames of W must have the same labels")
         if frames:
-            candidates = frames[0].index if candidates is None else candidates
-            elements = frames[0].columns if elements is None else elements
+            first = frames[0]
+            for name, value in given.items():
+                if frame_labels(value)[0] is not None and value is not first:
+                    given[name] = value.loc[first.index, first.columns]
+            candidates = first.index if candidates is None else candidates
+            elements = first.columns if elements is None else elements
         matrices = [Matrix(value, name, candidates, elements) for name, value in given.items()]
         shapes = {matrix.shape for matrix in matrices}
         if len(shapes) != 1:
@@ -76,8 +80,14 @@ class StochasticCoverage(AdaptiveFunction):
     ) -> Self:
         """Nodes that cover their neighbours if they work.
 
-        `probabilities` may name a node attribute. The other arguments are those of
-        `FacilityLocation.from_networkx`.
+        Args:
+            graph: Any networkx graph.
+            candidates: The nodes that can be picked, as for `FacilityLocation.from_networkx`.
+            elements: The nodes to cover, likewise.
+            probabilities: The chance that each candidate works. It may name a node attribute.
+            weight: The edge attribute to read. An edge without it weighs 1.
+            self_weight: The weight with which a candidate that is also an element covers itself.
+            weights: How much each element counts. It may name a node attribute.
         """
         plain = FacilityLocation.from_networkx(
             graph, candidates, elements, weight=weight, self_weight=self_weight, weights=weights

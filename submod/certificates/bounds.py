@@ -1,6 +1,5 @@
 """The upper bound of a maximization and the lower bound of a cover."""
 
-import copy
 import math
 import warnings
 from collections.abc import Iterator, Sequence
@@ -119,18 +118,18 @@ def _descend(
     relaxation: Relaxation, limits: Limits, value: float, steps: int
 ) -> Iterator[Plane | None]:
     """Subgradient steps of Polyak's length, which shrink whenever the bound stalls."""
-    best, pace, stalled, at_best = math.inf, 0.5, 0, relaxation
+    best, pace, stalled, at_best = math.inf, 0.5, 0, None
     for _ in range(steps):
         constant, scores = relaxation.plane()
         total, picks, shares = limits.best_fractional(scores)
         height = constant + total
         yield (constant, scores) if height < best else None
         if height < best:
-            best, stalled, at_best = height, 0, copy.copy(relaxation)
+            best, stalled, at_best = height, 0, relaxation.restarted()
         elif (stalled := stalled + 1) == STALLED_STEPS:
             pace, stalled = pace / 2, 0
-            if (again := at_best.restarted()) is not None:
-                relaxation = again
+            if at_best is not None:
+                relaxation, at_best = at_best, at_best.restarted()
                 continue
         if best - value <= CLOSE_ENOUGH * abs(value):
             return

@@ -1,6 +1,7 @@
 """Whether an item may still be added: the interface between constraints and the algorithms."""
 
 cimport cython
+from libc.float cimport DBL_EPSILON
 
 import numpy as np
 
@@ -14,6 +15,17 @@ ROUNDING = 1e-14
 USE = np.dtype([("row", np.intp), ("amount", np.float64)])
 
 
+def with_slack(limits):
+    """What amounts may add up to: the limits plus rounding, but no cent more if floats can tell."""
+    room = np.minimum(limits, 1e308)
+    cdef double[::1] most = room
+    cdef double share = ROUNDING
+    cdef Py_ssize_t row
+    for row in range(most.shape[0]):
+        most[row] += max(min(share * most[row], 0.004), DBL_EPSILON * most[row])
+    return room
+
+
 cdef class Allowance:
     """What a constraint still allows, as a set grows. Items are positions in `ground`.
 
@@ -22,11 +34,11 @@ cdef class Allowance:
     """
 
     def admits(self, index):
-        """Whether the set is still allowed with this item."""
+        """Whether the set is still allowed with the item at `index`."""
         raise NotImplementedError(f"{type(self).__name__} has no admits method")
 
     def add(self, index):
-        """Add this item to the set."""
+        """Add the item at `index` to the set."""
         raise NotImplementedError(f"{type(self).__name__} has no add method")
 
     cdef bint c_admits(self, Py_ssize_t index) except -1 nogil:
@@ -65,6 +77,13 @@ def by_item(list blocks, Py_ssize_t size):
             use[start[items[at] + 1]] = Use(first + rows[at], amounts[at])
             start[items[at] + 1] += 1
         first += count
+    cdef Py_ssize_t[::1] last_item = np.zeros(len(most), dtype=np.intp)
+    cdef Py_ssize_t item
+    for item in range(size):
+        for at in range(start[item], start[item + 1]):
+            if last_item[use[at].row] == item + 1:
+                raise InputError(f"a constraint has item {item} twice in one row")
+            last_item[use[at].row] = item + 1
     return starts[:size + 1], uses, most
 
 
@@ -77,7 +96,7 @@ cdef class Ledger:
 
     def __cinit__(self, const Py_ssize_t[::1] starts, const Use[::1] uses, most, list others):
         self.size, self.starts, self.uses = starts.shape[0] - 1, starts, uses
-        self.left, self.error = np.minimum(most, 1e308) * (1 + ROUNDING), np.zeros(len(most))
+        self.left, self.error = with_slack(most), np.zeros(len(most))
         self.others, self.need = others, None
 
     def reserve(self, list blocks, depths, Py_ssize_t places):

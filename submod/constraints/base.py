@@ -21,6 +21,9 @@ class Inequalities:
         amounts: The amount of each entry, 0 or more. By default the rows count items.
         least: For rows that count: the fewest items that each must get.
         names: What to call each row, if it cannot be met.
+
+    Raises:
+        InputError: If the items are not positions, or the lengths differ.
     """
 
     def __init__(
@@ -33,9 +36,15 @@ class Inequalities:
         least: Any = None,
         names: Sequence[str] | None = None,
     ) -> None:
+        items = np.asarray(items)
+        if items.ndim != 1 or (items.size and items.dtype.kind not in "iu"):
+            raise InputError("items must be a list of positions, as function.positions gives")
         self.items = np.ascontiguousarray(items, dtype=np.intp)
         self.rows, self.amounts = np.empty_like(self.items), np.empty(self.items.shape)
-        self.rows[:], self.amounts[:] = rows, 1 if amounts is None else amounts
+        try:
+            self.rows[:], self.amounts[:] = rows, 1 if amounts is None else amounts
+        except (TypeError, ValueError) as error:
+            raise InputError(f"rows and amounts need a number for each item: {error}") from None
         self.most = np.array(most, dtype=float, ndmin=1)
         self.counting, self.least, self._names = amounts is None, np.zeros(len(self.most)), names
         self.has_least = least is not None and bool(np.any(least))
@@ -78,11 +87,11 @@ class Constraint:
     matroids: int | None = None
 
     def rows(self, function: Function) -> Inequalities | None:
-        """The rule as linear limits on this function's items, if it has any."""
+        """The rule as linear limits on the items of `function`, or None if it has none."""
         return None
 
     def start(self, function: Function) -> Allowance | None:
-        """A new `Allowance` that holds the empty set, unless `rows` says it all."""
+        """A new `Allowance` for the items of `function`, or None if `rows` says it all."""
         return None
 
 
@@ -93,6 +102,7 @@ def as_constraints(constraints: Any) -> list[Constraint]:
     found = list(constraints) if isinstance(constraints, Iterable) else [constraints]
     for each in found:
         if not isinstance(each, Constraint):
-            hint = "; wrap a test of your own in Independent" if callable(each) else ""
+            is_test = callable(each) and not isinstance(each, type)
+            hint = "; wrap a test of your own in Independent" if is_test else ""
             raise InputError(f"constraints must be Constraint objects, not {each!r}{hint}")
     return found

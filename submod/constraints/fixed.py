@@ -1,18 +1,23 @@
 """Items whose fate is settled beforehand."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
 
 from submod.constraints.base import Constraint, Inequalities
 from submod.functions.base import Function
+from submod.inputs.values import listed
 
 
 class Fixed(Constraint):
     """Some items must be picked, and others must not. It costs greedy none of its guarantee.
 
     Args:
-        chosen: The labels of the items that every answer holds. They count towards other limits.
-        barred: The labels of the items that no answer holds.
+        chosen: The items that every answer holds: labels, or True or False for each item. They
+            count towards other limits.
+        barred: The items that no answer holds, given in the same ways.
 
     Example:
         >>> maximize(Modular([1, 5, 9]), 2, constraints=[Fixed(chosen=[0], barred=[2])]).items
@@ -21,11 +26,13 @@ class Fixed(Constraint):
 
     matroids = 0
 
-    def __init__(self, chosen: Iterable[Hashable] = (), barred: Iterable[Hashable] = ()) -> None:
-        self.chosen, self.barred = list(chosen), list(barred)
+    def __init__(self, chosen: Any = None, barred: Any = None) -> None:
+        self.chosen = list(chosen) if isinstance(chosen, Iterator) else chosen
+        self.barred = list(barred) if isinstance(barred, Iterator) else barred
 
     def rows(self, function: Function) -> Inequalities:
-        chosen, barred = function.positions(self.chosen), function.positions(self.barred)
+        chosen = _positions(function, self.chosen, "chosen")
+        barred = _positions(function, self.barred, "barred")
         return Inequalities(
             [0] * len(chosen) + [1] * len(barred),
             chosen + barred,
@@ -33,3 +40,16 @@ class Fixed(Constraint):
             least=[len(chosen), 0],
             names=["the chosen items", "the barred items"],
         )
+
+
+def _positions(function: Function, items: Any, name: str) -> list[int]:
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        return function.positions([] if items is None else [items])
+    if isinstance(items, Mapping):
+        return function.positions(label for label, mark in items.items() if mark)
+    values = listed(items)
+    flags = any(isinstance(value, bool | np.bool_) for value in values)
+    # Labels do not repeat, so three or more zeros and ones are marks too.
+    if flags or (len(values) == function.size > 2 and all(value in (0, 1) for value in values)):
+        return listed(np.flatnonzero(function.item_numbers(items, name)))
+    return function.positions(values)

@@ -1,7 +1,10 @@
 """A user's own test of which sets are allowed."""
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from typing import Any
+
+import numpy as np
 
 from submod.constraints._allowance import Allowance
 from submod.constraints.base import Constraint
@@ -19,6 +22,9 @@ class Independent(Constraint):
             matroids share, `p`. Greedy then reaches `1 / (p + 1)` of the optimum of a monotone
             submodular function. Otherwise it has no guarantee.
 
+    Raises:
+        InputError: If the test refuses the empty set.
+
     Example:
         >>> apart = Independent(lambda items: not {"a", "b"} <= items)
         >>> maximize(Modular({"a": 3, "b": 2, "c": 1}), constraints=[apart]).items
@@ -30,6 +36,14 @@ class Independent(Constraint):
             raise InputError(f"test must be a function of a set, not {type(test).__name__}")
         if matroids is not None and as_count(matroids, "matroids") == 0:
             raise InputError("matroids must be 1 or more")
+        empty = None
+        with suppress(Exception):  # A test such as max(...) < 5 need not take the empty set.
+            empty = test(frozenset())
+        if isinstance(empty, bool | np.bool_) and not empty:
+            raise InputError(
+                "the test refuses the empty set, but every subset of an allowed set must pass; "
+                "for lower limits, use Exactly, Quotas or Fixed"
+            )
         self.test, self.matroids = test, matroids
 
     def start(self, function: Function) -> Allowance:
@@ -41,8 +55,9 @@ class _Tested(Allowance):
         self.test, self.ground, self.items = test, ground, frozenset[Hashable]()
 
     def admits(self, index: int) -> bool:
-        if (answer := self.test(self.items | {self.ground[index]})) is None:
-            raise InputError("the test gave None; it must return True or False")
+        answer = self.test(self.items | {self.ground[index]})
+        if answer is None or getattr(answer, "ndim", 0):
+            raise InputError(f"the test must return True or False, not {type(answer).__name__}")
         return answer
 
     def add(self, index: int) -> None:

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from submod.constraints._allowance import ROUNDING, Ledger, by_item
+from submod.constraints._allowance import ROUNDING, Allowance, Ledger, by_item, with_slack
 from submod.constraints.base import Constraint, Inequalities
+from submod.errors import InputError
 from submod.functions.base import Function
 
 GREEDY_SHARE = 1 - 1 / math.e
@@ -36,10 +37,12 @@ class Limits:
         for constraint in constraints:
             self.k = int(min(self.k, constraint.most_items))
             self.least = max(self.least, constraint.least_items)
-            if (block := constraint.rows(function)) is not None:
+            block, allowance = constraint.rows(function), constraint.start(function)
+            _check_kind(constraint, block, allowance)
+            if block is not None:
                 self.blocks.append(block)
                 self._matroids.append((constraint.matroids, block))
-            if constraint.start(function) is not None:
+            if allowance is not None:
                 self.others.append(constraint)
                 self._matroids.append((constraint.matroids, None))
         self._lower = [block for block in self.blocks if block.has_least]
@@ -141,7 +144,7 @@ class Limits:
         """Whether each item fits the rows on its own."""
         usable = np.ones(self.size, dtype=bool)
         for block in self.blocks:
-            usable[block.items[block.amounts > block.most[block.rows] * (1 + ROUNDING)]] = False
+            usable[block.items[block.amounts > with_slack(block.most)[block.rows]]] = False
         return usable
 
     @property
@@ -197,6 +200,16 @@ class Limits:
     def _knapsacks(self) -> list[tuple[np.ndarray, float]]:
         together = [self.budgets] if len(self.budgets) > 1 else []
         return list(map(self._one_budget, [[block] for block in self.budgets] + together))
+
+
+def _check_kind(constraint: Constraint, block: Any, allowance: Any) -> None:
+    counts = constraint.least_items or constraint.most_items < math.inf
+    typed = isinstance(block, Inequalities | None) and isinstance(allowance, Allowance | None)
+    if not typed or (block is None and allowance is None and not counts):
+        raise InputError(
+            f"{type(constraint).__name__} must give Inequalities from its method rows, "
+            "or an Allowance from start"
+        )
 
 
 def _within_quotas(

@@ -9,7 +9,7 @@ import numpy as np
 from submod.constraints.base import Constraint, Inequalities
 from submod.errors import InputError
 from submod.functions.base import Function
-from submod.inputs.values import as_count, in_order
+from submod.inputs.values import as_count, as_labels, in_order, listed
 
 
 class Quotas(Constraint):
@@ -21,7 +21,8 @@ class Quotas(Constraint):
 
     Args:
         groups: The group of each item: a sequence, a mapping from labels, a Series or the name of a
-            node attribute. An item in several groups, or in none, has a set or list of them.
+            node attribute. An item in several groups, or in none, has a set or list of them. A
+            tuple or a frozenset is the name of one group.
         most: One number for all groups, or a mapping from every group to a number, to None for no
             limit, or to a pair of the least and the most.
         least: One number for all groups, or a mapping from some of them.
@@ -42,7 +43,13 @@ class Quotas(Constraint):
         most = self.most
         if not hasattr(most, "keys"):
             most = dict.fromkeys(number, most)
-        most = {**most, **dict(zip(number, in_order(most, list(number), "quotas"), strict=True))}
+        try:
+            most = {**most, **{group: most[group] for group in number}}
+        except KeyError as error:
+            raise InputError(
+                f"quotas has no entry for {error.args[0]!r}; map every group to a number, "
+                "to a pair of the least and the most, or to None for no limit"
+            ) from None
         least = self.least if hasattr(self.least, "keys") else dict.fromkeys(number, self.least)
         # A group without items counts too, as nothing can meet its lower quota.
         groups = list(dict.fromkeys([*number, *most, *least]))
@@ -55,7 +62,12 @@ class Quotas(Constraint):
 def _by_group(quotas: Any) -> Any:
     if isinstance(quotas, list | tuple | np.ndarray):
         return dict(enumerate(quotas))
-    return quotas.to_dict() if hasattr(quotas, "iloc") else quotas
+    if not hasattr(quotas, "iloc"):
+        return quotas
+    if quotas.shape[1:] not in ((), (1,)):
+        raise InputError("quotas must be one column; give Quotas one for most and one for least")
+    groups = as_labels(quotas.index, "the index of quotas")
+    return dict(zip(groups, listed(in_order(quotas, groups, "quotas")), strict=True))
 
 
 def _members(groups: Any, size: int) -> tuple[list[int], Any, dict[Hashable, int]]:
@@ -64,16 +76,16 @@ def _members(groups: Any, size: int) -> tuple[list[int], Any, dict[Hashable, int
         raise InputError("groups must be flat; give one Quotas for each column")
     number: dict[Hashable, int] = {}
     try:
-        labels = groups.tolist() if isinstance(groups, np.ndarray) else list(groups)
+        labels = listed(groups)
         if len(labels) != size:
             raise InputError(f"groups must hold {size} labels, not {len(labels)}")
         items: Any = np.arange(size)
-        if not {set, list}.isdisjoint(map(type, labels)):
-            each = [dict.fromkeys(own if type(own) in (set, list) else [own]) for own in labels]
+        if several := {kind for kind in set(map(type, labels)) if kind.__hash__ is None}:
+            each = [dict.fromkeys(listed(own) if type(own) in several else [own]) for own in labels]
             items, labels = items.repeat(list(map(len, each))), [g for own in each for g in own]
         rows = [number.setdefault(label, len(number)) for label in labels]
         if any(label != label for label in number):
-            raise TypeError("one is NaN")
+            raise TypeError("one is NaN; an item without a group has an empty set")
     except TypeError as error:
         raise InputError(f"groups must hold a hashable label for each item: {error}") from None
     return rows, items, number
@@ -87,7 +99,6 @@ def _pair(most: Any, least: Any) -> tuple[float, float]:
 
 
 def _count(quota: Any, default: float) -> float:
-    if quota is None or quota == math.inf:
-        return default
-    whole = isinstance(quota, float) and quota.is_integer()  # as in a column of a data frame
-    return as_count(int(quota) if whole else quota, "a quota")
+    if isinstance(quota, float | np.floating) and (quota == math.inf or quota.is_integer()):
+        quota = None if quota == math.inf else int(quota)  # as in a column of a data frame
+    return default if quota is None else as_count(quota, "a quota")

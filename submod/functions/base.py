@@ -11,7 +11,7 @@ import numpy as np
 from submod.errors import InputError
 from submod.functions._states import CallableState
 from submod.inputs.graphs import attribute_values
-from submod.inputs.values import as_costs, as_labels, as_vector, finite, in_order
+from submod.inputs.values import as_costs, as_labels, as_vector, finite, in_order, listed
 from submod.state import State
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ class Function:
         return None
 
     def planes(self, picks: Sequence[int]) -> Iterable[tuple[float, np.ndarray] | None] | None:
-        """Linear upper bounds, as a constant and scores, if the usual ones are too slow to find.
+        """Linear upper bounds near `picks`, as a constant and scores, if the usual ones are slow.
 
         A None among them gives a time limit the chance to end the search.
         """
@@ -176,9 +176,11 @@ class Function:
         if not isinstance(items, Iterable):
             raise InputError(f"expected a collection of items, not {items!r}")
         numbered = isinstance(self.ground, range)
+        if isinstance(items, str) and not numbered and items in self._position:
+            return [self._position[items]]  # "12" is not the items "1" and "2".
         find = self.ground.index if numbered else self._position.__getitem__
         found: dict[int, None] = {}
-        for item in items.tolist() if isinstance(items, np.ndarray) else items:
+        for item in listed(items) if isinstance(items, np.ndarray) else items:
             try:
                 # A range finds a Python int at once, but searches for a numpy one.
                 found[at := find(int(item) if isinstance(item, np.integer) else item)] = None
@@ -195,7 +197,7 @@ class Function:
         return {label: position for position, label in enumerate(self.ground)}
 
     def per_item(self, values: Any, name: str) -> Any:
-        """Values in the order of `ground`, from a mapping or the name of a node attribute."""
+        """`values` in the order of `ground`, if they are labelled. Errors call them `name`."""
         if not isinstance(values, str):
             return in_order(values, self.ground, name)
         if self.node_data is None:
@@ -203,7 +205,7 @@ class Function:
         return attribute_values(self.node_data, self.ground, values)
 
     def item_numbers(self, values: Any, name: str) -> np.ndarray:
-        """`per_item` for numbers that must be finite and not negative."""
+        """`per_item` for `values`, called `name`, that must be finite and not negative."""
         return as_vector(self.per_item(values, name), self.ground, name)
 
     def item_costs(self, costs: Any) -> np.ndarray:

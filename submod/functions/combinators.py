@@ -3,7 +3,7 @@
 import sys
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import chain, compress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from submod.errors import InputError
 from submod.functions._states import MappedState, ModularState, SumState, TruncatedState
 from submod.functions.base import Function, check_function
 from submod.functions.relaxations import FixedPlane, PartRelaxation, Relaxation, SumRelaxation
-from submod.inputs.values import as_labels, as_number, as_vector
+from submod.inputs.values import FrameLabels, as_labels, as_number, as_vector
 from submod.state import State, all_gains
 
 
@@ -31,19 +31,17 @@ class Sum(Function):
         self.functions: list[Function] = []
         self.factors: list[float] = []
         # Kept flat, so that adding terms one by one does not nest them ever deeper.
-        for term, factor in zip(
-            terms, as_vector(factors, range(len(terms)), "factors").tolist(), strict=True
-        ):
-            self.functions += term.functions if isinstance(term, Sum) else [term]
-            self.factors += (
-                [factor * own for own in term.factors] if isinstance(term, Sum) else [factor]
+        weights = as_vector(factors, range(len(terms)), "factors").tolist()
+        for term, factor in zip(terms, weights, strict=True):
+            parts, own = (
+                (term.functions, term.factors) if isinstance(term, Sum) else ([term], [1.0])
             )
-        self.ground = self.functions[0].ground
-        for at, function in enumerate(self.functions):
-            if function.size != self.size:
-                raise InputError(f"cannot add functions of {self.size} and {function.size} items")
-            if function.ground != self.ground and tuple(function.ground) != tuple(self.ground):
-                self.functions[at] = Restricted(function, self.ground)
+            self.functions += parts
+            self.factors += [factor * each for each in own]
+        grounds = [function.ground for function in self.functions]
+        frames = [ground for ground in grounds if isinstance(ground, FrameLabels)]
+        self.ground = frames[0] if frames and isinstance(grounds[0], range) else grounds[0]
+        self.functions = [_aligned(function, self.ground) for function in self.functions]
         self.node_data = next((f.node_data for f in self.functions if f.node_data), None)
         self.monotone = all(f.monotone for f in self.functions) or None
         self.submodular = all(f.submodular for f in self.functions) or None
@@ -110,12 +108,30 @@ class Sum(Function):
         return hstack(blocks, "csr") if blocks else None
 
     def missed(self, picks: Sequence[int]) -> tuple[int, Iterator[Hashable]]:
-        terms = [f.missed(picks) for f in compress(self.functions, self.factors)]
+        terms = [f.missed(picks) for _, f in self._terms()]
         return sum(count for count, _ in terms), chain(*(labels for _, labels in terms))
 
     def demand_met(self, picks: Sequence[int]) -> tuple[float, float]:
         met, whole = np.dot(self.factors, [f.demand_met(picks) for f in self.functions])
         return met, whole
+
+
+def _aligned(function: Function, ground: Sequence[Hashable]) -> Function:
+    """A term of a sum, with its items in the order of `ground`."""
+    if function.size != len(ground):
+        raise InputError(f"cannot add functions of {len(ground)} and {function.size} items")
+    if function.ground == ground or tuple(function.ground) == tuple(ground):
+        return function
+    if not (isinstance(function.ground, range) and isinstance(ground, FrameLabels)):
+        return Restricted(function, ground)
+    if set(ground) == set(function.ground):
+        raise InputError(
+            "is the term without labels meant in the order of the data frame's rows, or by its "
+            "index? Give it candidates"
+        )
+    renamed = Part(function, range(function.size), [])
+    renamed.ground, renamed.empty_value = ground, function.empty_value
+    return renamed
 
 
 def _tangent(function: Function, picks: Sequence[int]) -> Relaxation:

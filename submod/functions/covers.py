@@ -1,7 +1,7 @@
 """Functions in which each element can be covered up to its weight and no further."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from submod.functions._coverage import ProbabilisticState, SaturatedState, SetCo
 from submod.functions.bipartite import BipartiteFunction
 from submod.functions.relaxations import CoverRelaxation, Relaxation
 from submod.inputs.matrix import CSR
-from submod.inputs.values import as_number
+from submod.inputs.values import as_labels, as_number, frame_labels, in_order
 from submod.state import State
 
 # A sum of shares that is this close to its cap has reached it.
@@ -57,13 +57,17 @@ class SetCover(BipartiteFunction):
         """
         if weights is not None and not hasattr(weights, "keys"):
             raise InputError("weights must be a mapping from elements to numbers")
+        if frame_labels(sets)[0] is not None:
+            raise InputError("sets is a data frame; give one column of sets, or use SetCover(A)")
         names = list(sets.keys()) if hasattr(sets, "keys") else None
-        column = {} if weights is None else {label: at for at, label in enumerate(weights.keys())}
+        known = () if weights is None else as_labels(weights.keys(), "weights")
+        column, rows = {label: at for at, label in enumerate(known)}, []
         try:
-            rows = [
-                sorted({column.setdefault(label, len(column)) for label in members})
-                for members in (sets if names is None else map(sets.__getitem__, names))
-            ]
+            for members in sets if names is None else in_order(sets, names, "sets"):
+                if isinstance(members, set | frozenset) and (new := members.difference(column)):
+                    # A set's order changes from one process to the next, and answers must not.
+                    column.update(zip(as_labels(new, "sets"), count(len(column))))
+                rows.append(sorted({column.setdefault(label, len(column)) for label in members}))
         except TypeError as error:
             raise InputError(f"sets must hold collections of hashable elements: {error}") from None
         indptr = np.cumsum([0, *map(len, rows)])

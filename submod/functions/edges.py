@@ -78,7 +78,12 @@ class EdgeCoverage(BipartiteFunction):
 
     @classmethod
     def counting(cls, W: Any, **options: Any) -> Self:
-        """Equation 4.3: the number of edges whose element some pick has an edge to."""
+        """Equation 4.3: the number of edges whose element some pick has an edge to.
+
+        Args:
+            W: A matrix in which each entry that is not zero is an edge.
+            **options: For the constructor, such as `weights`.
+        """
         matrix = Matrix(W, "W", options.get("candidates"), options.get("elements"))
         options |= {"candidates": matrix.candidates, "elements": matrix.elements}
         ones = matrix.data > 0

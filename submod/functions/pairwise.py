@@ -11,9 +11,10 @@ from submod.errors import InputError
 from submod.functions._pairwise import CutState, LogDeterminantState
 from submod.functions.base import Function
 from submod.functions.relaxations import CoverRelaxation, Relaxation
+from submod.inputs.frames import read_square
 from submod.inputs.graphs import add_edges, copy_node_data, edge_matrix, find_sides
 from submod.inputs.matrix import Matrix
-from submod.inputs.values import as_labels, as_number, frame_labels
+from submod.inputs.values import as_number, frame_labels
 from submod.state import State
 
 # A larger kernel is checked only along the rows that an algorithm visits.
@@ -29,14 +30,10 @@ class PairwiseFunction(Function):
     submodular = True
 
     def __init__(self, source: Any, name: str, candidates: Any, *, signed: bool = False) -> None:
-        index, columns = frame_labels(source)
-        if index is not None and not set(index).isdisjoint(columns):
-            if set(index) != set(columns):
-                odd = next(iter(set(index) ^ set(columns)))
-                raise InputError(f"{name} needs a row and a column for {odd!r}, but has only one")
-            candidates = as_labels(index if candidates is None else candidates, "candidates")
-            columns = candidates if set(candidates) == set(index) else index
-        self.matrix = matrix = Matrix(source, name, candidates, columns, signed=signed)
+        elements = None
+        if frame_labels(source)[0] is not None:
+            source, candidates, elements = read_square(source, name, candidates)
+        self.matrix = matrix = Matrix(source, name, candidates, elements, signed=signed)
         if matrix.shape[0] != matrix.shape[1]:
             raise InputError(f"{name} must be square, not of shape {matrix.shape}")
         self.ground = matrix.candidates
@@ -55,7 +52,13 @@ class PairwiseFunction(Function):
 
     @classmethod
     def from_networkx(cls, graph: Any, *, weight: str | None = "weight", **options: Any) -> Self:
-        """The function of a graph's adjacency matrix. Results carry its node labels."""
+        """The function of a graph's adjacency matrix. Results carry its node labels.
+
+        Args:
+            graph: Any networkx graph.
+            weight: The edge attribute to read. An edge without it weighs 1.
+            **options: For the constructor.
+        """
         sides = find_sides(graph, graph, graph)
         function = cls(edge_matrix(graph, sides, weight), candidates=sides.candidates, **options)
         function.node_data = copy_node_data(graph, sides.candidates)

@@ -238,17 +238,12 @@ class PartRelaxation(Relaxation):
         self.inner, self.size, self.kept, self.shift = inner, size, kept, shift
         self.given = np.array(given, dtype=np.intp)
 
-    def _around(self, inner: Relaxation) -> Self:
-        return type(self)(inner, self.size, self.kept, self.given.tolist(), self.shift).plus(
-            self.linear
-        )
-
-    def __copy__(self) -> Self:
-        return self._around(copy.copy(self.inner))
-
     def restarted(self) -> Self | None:
-        inner = self.inner.restarted()
-        return None if inner is None else self._around(inner)
+        if (inner := self.inner.restarted()) is None:
+            return None
+        again = copy.copy(self)
+        again.inner = inner
+        return again
 
     def plane(self) -> tuple[float, np.ndarray]:
         constant, scores = self.inner.plane()
@@ -275,17 +270,10 @@ class SumRelaxation(Relaxation):
     def __init__(self, terms: list[tuple[float, Relaxation]], size: int) -> None:
         self.terms, self.size = terms, size
 
-    def _around(self, terms: list[tuple[float, Relaxation]]) -> Self:
-        return type(self)(terms, self.size).plus(self.linear)
-
-    def __copy__(self) -> Self:
-        return self._around([(factor, copy.copy(term)) for factor, term in self.terms])
-
     def restarted(self) -> Self | None:
-        again = [(factor, term.restarted(), term) for factor, term in self.terms]
-        if not any(new for _, new, _ in again):
-            return None
-        return self._around([(factor, new or copy.copy(old)) for factor, new, old in again])
+        again = copy.copy(self)
+        again.terms = [(factor, term.restarted() or term) for factor, term in self.terms]
+        return None if again.terms == self.terms else again
 
     def plane(self) -> tuple[float, np.ndarray]:
         constant, scores = 0.0, np.zeros(self.size) + self.linear
@@ -309,10 +297,8 @@ class SumRelaxation(Relaxation):
         for factor, term in self.terms:
             if (program := term.program()) is None:
                 return None
-            offset, linear = (
-                offset + factor * program.offset,
-                linear + factor * program.worth[:size],
-            )
+            offset += factor * program.offset
+            linear += factor * program.worth[:size]
             worths.append(factor * program.worth[size:])
             tables.append(program.table.tocsc())
             uppers.append(program.upper)

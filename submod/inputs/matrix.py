@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from submod.errors import InputError
 from submod.inputs._rows import Rows
-from submod.inputs.values import Distinct, as_count, as_floats, as_labels, as_vector, frame_labels
+from submod.inputs.frames import read_frame
+from submod.inputs.values import as_count, as_floats, as_labels, as_vector, frame_labels
 from submod.sketch.coding import blank_sketch
 
 # Up to this many entries are copied, so that later changes to them do no harm.
@@ -68,9 +69,7 @@ class Matrix:
         )
         self._watched: Any = None
         if frame_labels(source)[0] is not None:
-            source, candidates = _by_label(source, candidates, 0, f"the index of {name}")
-            source, elements = _by_label(source, elements, 1, f"the header of {name}")
-            source = source.to_numpy()
+            source, candidates, elements = read_frame(source, name, candidates, elements)
         if isinstance(source, CSR) or hasattr(source, "tocsr"):
             self._store_sparse(_row_major(source, name), name)
         else:
@@ -235,17 +234,6 @@ class Matrix:
         narrow = self.indices.itemsize == 4 and len(self.data) <= MAX_COLUMNS
         indptr = self.indptr.astype(np.int32) if narrow else self.indptr
         return csr_array((self.data, self.indices, indptr), shape=(self.shape[0], self.width))
-
-
-def _by_label(frame: Any, labels: Any, axis: int, name: str) -> tuple[Any, Sequence[Hashable]]:
-    """A frame and the labels of one axis. Given labels reorder the frame's own, or replace them."""
-    own = frame.axes[axis]
-    if labels is None:
-        return frame, Distinct(as_labels(own, name))
-    labels = as_labels(labels, "elements" if axis else "candidates")
-    if own.is_unique and set(own) == set(labels) and own.tolist() != list(labels):
-        frame = frame.reindex(list(labels), axis=axis)
-    return frame, labels
 
 
 def _axis_labels(labels: Any, size: int, name: str) -> Sequence[Hashable]:

@@ -19,6 +19,10 @@ class Distinct(tuple[Hashable, ...]):
     """Labels that are known to differ, such as the nodes of a graph."""
 
 
+class FrameLabels(Distinct):
+    """The labels of a data frame's axis. A plain array beside the frame follows its order."""
+
+
 def as_count(value: Any, name: str) -> int:
     """A whole number, zero or more."""
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 0:
@@ -49,11 +53,11 @@ def _as_written(values: np.ndarray) -> np.ndarray:
     """In float64, where float32 prices such as 1.10 become the decimals that were meant."""
     if values.dtype != np.float32:
         return values
-    wide = values.astype(np.float64)
-    for decimals in range(MAX_DECIMALS + 1):
-        if ((short := wide.round(decimals)).astype(np.float32) == values).all():
-            return np.asarray(short)
-    return wide
+    meant = wide = values.astype(np.float64)
+    for decimals in range(MAX_DECIMALS, -1, -1):
+        short = wide.round(decimals)
+        meant = np.where(short.astype(np.float32) == values, short, meant)
+    return meant
 
 
 def as_floats(values: Any, name: str) -> np.ndarray:
@@ -76,13 +80,30 @@ def frame_labels(table: Any) -> tuple[Any, Any]:
     return (table.index, table.columns) if is_frame else (None, None)
 
 
+def unlabelled(values: Any) -> np.ndarray:
+    """The array of a Series or a data frame, with NaN for whatever number is missing."""
+    dtypes = set(values.dtypes) if values.ndim == 2 else {values.dtype}
+    mixed = len(dtypes) > 1 or not all(isinstance(dtype, np.dtype) for dtype in dtypes)
+    if values.ndim == 2 and mixed and all(dtype.kind in "biuf" for dtype in dtypes):
+        return np.asarray(values.to_numpy(float, na_value=np.nan))
+    array = np.asarray(values.to_numpy())
+    return np.where(values.isna(), np.nan, array) if mixed and array.dtype == object else array
+
+
+def listed(values: Any) -> list[Any]:
+    """A collection as a list of Python objects. numpy alone turns nanoseconds into integers."""
+    if isinstance(values, np.ndarray) and values.dtype.str.endswith("[ns]"):
+        values = values.astype(values.dtype.str.replace("ns", "us"))
+    return list(values.tolist() if hasattr(values, "tolist") else values)
+
+
 def in_order(values: Any, labels: Sequence[Hashable], name: str) -> Any:
     """The values of a mapping, or the rows of a pandas object, in the order of `labels`.
 
     Anything else is returned as it is.
     """
     if hasattr(values, "iloc"):
-        index, rows = values.index.tolist(), values.to_numpy()
+        index, rows = values.index.tolist(), unlabelled(values)
         rows = rows[:, 0] if rows.shape[1:] == (1,) else rows
         if isinstance(labels, range):
             # Beside rows that have only numbers, an index may or may not mean those.
@@ -130,14 +151,14 @@ def as_costs(values: Any, labels: Sequence[Hashable]) -> np.ndarray:
 
 def as_labels(labels: Any, name: str) -> Sequence[Hashable]:
     """Distinct hashable labels in a fixed order. A number n stands for `range(n)`."""
-    if isinstance(labels, range | Numbered):
+    if isinstance(labels, range | Numbered | FrameLabels):
         return labels
     if isinstance(labels, Distinct):
         return tuple(labels)
     if isinstance(labels, int | np.integer):
         return range(as_count(labels, name))
     try:
-        ordered = tuple(labels.tolist() if hasattr(labels, "tolist") else labels)
+        ordered = tuple(listed(labels))
         distinct = set(ordered)
     except TypeError as error:
         raise InputError(f"{name} must be a collection of hashable labels: {error}") from None

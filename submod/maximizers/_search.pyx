@@ -30,11 +30,13 @@ cdef class Search:
 
     If `lazy`, an old gain is trusted as an upper bound, which is right for a submodular function.
     `open` marks the items that can still be picked; an item once closed must stay closed.
+    `watch`, if set, is called after each pick and often in between. It may raise to end the search.
     """
 
     cdef State state
     cdef bint lazy, watchful, bounded
     cdef readonly object open
+    cdef public object watch
     cdef readonly list picks, gains
     cdef readonly double value
     cdef readonly Py_ssize_t evaluations
@@ -60,6 +62,8 @@ cdef class Search:
         if monotonic() - self.checked_at > SECONDS_BETWEEN_SIGNAL_CHECKS:
             with gil:
                 PyErr_CheckSignals()
+                if self.watch is not None:
+                    self.watch()
             self.checked_at = monotonic()
         return 0
 
@@ -79,7 +83,7 @@ cdef class Search:
                 )
         self.last[index], self.seen_at[index] = gain, self.round
         self.evaluations += 1
-        if self.evaluations % 32 == 0:
+        if self.evaluations % 32 == 0 or not self.state.trusted:
             self.allow_interrupt()
         return gain
 
@@ -176,6 +180,8 @@ cdef class Search:
         self.value += gain
         self.picks.append(index)
         self.gains.append(gain)
+        if self.watch is not None:
+            self.watch()
 
 
 cdef struct Entry:

@@ -13,36 +13,51 @@ from submod.maximizers.swaps import swaps
 from submod.solvers.core import solve_core
 from submod.solvers.facility import solve_facility
 from submod.solvers.goals import OVERHEAD, Goal, LeastCost, MostValue
-from submod.solvers.incumbent import Effort, Incumbent
+from submod.solvers.incumbent import Effort, Finished, Incumbent
 from submod.solvers.rounds import advance, close_gap
 from submod.solvers.set_cover import SetCovering
 
 LAYOUT_WORK = 30
+# With `improve`, a function's shortcut takes up to this many times as long.
+IMPROVING = 8
+# Without its shortcut, a function is searched only if all pairs of items, at this work each, fit
+# in the time.
+PAIR_WORK, MAX_PAIRS = 100, 1e9
 
 
 def best_maximum(
-    greedy: GreedyRuns, picks: list[int], effort: Effort, progress: bool | None, *, search: bool
+    greedy: GreedyRuns,
+    picks: list[int],
+    effort: Effort,
+    progress: bool | None,
+    *,
+    by_shortcut: bool,
 ) -> Incumbent:
-    """Improve allowed picks and their bound. Unless `search`, work on the bound alone."""
+    """Improve allowed picks and their bound. `by_shortcut` says that greedy was too slow."""
     function, limits = greedy.function, greedy.limits
     goal = MostValue(function, limits)
     with _solving(goal, picks, effort, progress, 1) as best:
+        runs = dataclasses.replace(greedy, on_pick=lambda: None, watch=best.spend)
         best.prove(function.ceiling())
-        advance(goal.dual(best), best, 0 if search else math.inf)
-        if search:
-            # Laying a huge matrix out anew would take up all the time.
-            if LAYOUT_WORK * function.entries < effort.left:
-                core = solve_facility(function, limits, best)
-                if core is not None:
-                    best.prove(solve_core(goal, best, *core))
-                best.spend()
-            runs = dataclasses.replace(greedy, on_pick=lambda: None)
+        if effort.interrupted:
+            raise Finished
+        if by_shortcut and IMPROVING * effort.used < effort.seconds:
+            best.offer(runs.shortcut(improve=True) or picks)
+        if by_shortcut and function.size**2 > min(effort.left / PAIR_WORK, MAX_PAIRS):
+            advance(goal.dual(best), best, math.inf)
+            raise Finished
+        advance(goal.dual(best), best, 0)
+        # Laying a huge matrix out anew would take up all the time.
+        if LAYOUT_WORK * function.entries < effort.left:
+            if (core := solve_facility(function, limits, best)) is not None:
+                best.prove(solve_core(goal, best, *core))
+            best.spend()
 
-            def trials(start: list[int]) -> Iterator[list[int] | None]:
-                for trial in swaps(runs, start, itertools.count()):
-                    yield trial.picks if trial.value > best.value else None
+        def trials(start: list[int]) -> Iterator[list[int] | None]:
+            for trial in swaps(runs, start, itertools.count()):
+                yield trial.picks if trial.value > best.value else None
 
-            close_gap(goal, best, _LocalSearch(best, runs, trials))
+        close_gap(goal, best, _LocalSearch(best, runs, trials))
     return best
 
 
@@ -53,15 +68,14 @@ def best_cover(
     with _solving(goal, picks, effort, progress, -1) as best:
         best.whole = bool((goal.costs == goal.costs.round()).all())
         best.prove(0)
+        runs.greedy.watch = best.spend
         general = _LocalSearch(best, runs.greedy, lambda start: runs.cheaper(start or picks, goal))
-        weighting = isinstance(goal, SetCovering)
+        weighting = goal if isinstance(goal, SetCovering) else None
 
         def search_locally(work: float) -> None:
             nonlocal weighting
-            weighting = (
-                weighting and isinstance(goal, SetCovering) and goal.search_locally(best, work)
-            )
-            if not weighting:
+            if weighting is None or not weighting.search_locally(best, work):
+                weighting = None
                 general(work)
 
         close_gap(goal, best, search_locally)

@@ -14,8 +14,6 @@ from submod.solvers.incumbent import Effort, Finished, Incumbent
 
 EXACT_SECONDS = 300
 MAX_SETS = 10**8
-# Greedy may run this many seconds over a time limit, so that a short one still gets all its picks.
-GREEDY_GRACE = 1.0
 
 
 def effort_of(time_limit: Any, method: str | None) -> Effort | None:
@@ -33,14 +31,12 @@ def run_in_time(
     """Greedy's picks, and whether they are whole: Ctrl-C or the deadline may cut them short."""
     if effort is None:
         return run(greedy), True
-    on_pick = greedy.on_pick
 
     def watch() -> None:
-        on_pick()
-        if greedy.first is not None and effort.seconds < -GREEDY_GRACE:
+        if effort.overdue:
             raise Finished
 
-    greedy.on_pick = watch
+    greedy.watch = watch
     try:
         return run(greedy), True
     except (Finished, KeyboardInterrupt):
@@ -49,7 +45,7 @@ def run_in_time(
         effort.interrupted = True
         return greedy.first, False
     finally:
-        greedy.on_pick = on_pick
+        greedy.watch = None
 
 
 def check_searchable(limits: Limits) -> None:

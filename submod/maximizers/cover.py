@@ -13,10 +13,12 @@ from submod.constraints.limits import Limits
 from submod.errors import InputError, ResultWarning
 from submod.functions.base import Function, check_function
 from submod.functions.bipartite import BipartiteFunction
+from submod.functions.combinators import Truncated
 from submod.inputs.values import as_number
 from submod.maximizers._search import Search
 from submod.maximizers.clock import check_proved, effort_of
 from submod.maximizers.covering import CoverRuns
+from submod.maximizers.greedy import cheaply_made_up
 from submod.maximizers.maximize import choose_method, describe
 from submod.maximizers.progress import ProgressBar
 from submod.result import CoverResult
@@ -98,8 +100,9 @@ def cover(
     runs = CoverRuns.of(function, limits, prices, enough, lazy=name != "naive")
     with ProgressBar(progress) as bar:
         search = runs.run(on_pick=bar.advance)
-    _warn_unless_monotone(function, search, maximum)
-    picks, best = runs.made_up(search.picks), None
+    _warn_of_target(function, search, maximum)
+    best = None
+    picks = cheaply_made_up(limits, prices, search.picks) if limits.has_least else search.picks
     failed = bool(constraints) and goal.measure(picks) == -math.inf
     if effort or failed or (improve and is_set_cover):
         from submod.maximizers.anytime import best_cover  # The solvers are slow to import.
@@ -110,7 +113,7 @@ def cover(
         if name == "exact" and time_limit is None:
             check_proved(best)
     elif improve:
-        picks = runs.trimmed(picks)
+        *_, picks = runs.trimmings(picks)
 
     cost = math.fsum(prices[picks])
     found = search if picks == search.picks else picks
@@ -137,7 +140,10 @@ def _found(goal: LeastCost, best: Incumbent) -> list[int]:
     raise InputError("no cover within the constraints was found; give a longer time_limit")
 
 
-def _warn_unless_monotone(function: Function, search: Search, maximum: float) -> None:
+def _warn_of_target(function: Function, search: Search, maximum: float) -> None:
+    if isinstance(function, Truncated) and maximum < function.cap - ROUNDING * abs(function.cap):
+        message = f"all items together reach {maximum:g}, short of the cap of {function.cap:g}"
+        warnings.warn(message, ResultWarning, stacklevel=3)
     if function.monotone is None:
         highest = search.value + search.all_gains().max(initial=0)
         if highest > maximum + 1e-6 * abs(maximum):

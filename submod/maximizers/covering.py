@@ -10,7 +10,6 @@ import numpy as np
 from submod.constraints.budget import Budget
 from submod.constraints.limits import Limits
 from submod.functions.base import Function
-from submod.functions.features import Modular
 from submod.maximizers._search import Queue, Search
 from submod.maximizers.greedy import SMALLEST_GAIN, GreedyRuns
 from submod.maximizers.swaps import swaps
@@ -49,16 +48,13 @@ class CoverRuns:
         self.greedy.evaluations += search.evaluations
         return search
 
-    def made_up(self, picks: list[int]) -> list[int]:
-        """The picks, and the cheapest items that bring them up to the lower limits."""
-        limits = self.greedy.limits
-        if not limits.has_least:
-            return picks
-        return GreedyRuns(Modular(-self.costs), limits, math.inf).make_up(picks).picks
+    def trimmings(self, picks: Sequence[int]) -> Iterator[list[int]]:
+        """Drop, dearest first, each pick that adds nothing or without which there is enough.
 
-    def trimmed(self, picks: Sequence[int]) -> list[int]:
-        """Drop, dearest first, each pick that adds nothing or without which there is enough."""
-        function, limits, kept = self.greedy.function, self.greedy.limits, list(picks)
+        Yields what is left, at the start and after each trial.
+        """
+        function, limits = self.greedy.function, self.greedy.limits
+        yield (kept := list(picks))
         # Each trial replays all picks, so of a long list only the last, which add least, are tried.
         tried = kept[-max(1, REPLAYED_PICKS // max(len(kept), 1)) :]
         for pick in sorted(tried, key=lambda index: -self.costs[index]):
@@ -68,7 +64,7 @@ class CoverRuns:
             spare = own <= 0 or function.empty_value + math.fsum(gains) >= self.enough
             if spare and (not limits.has_least or limits.allows(others)):
                 kept = others
-        return kept
+            yield kept
 
     def cheaper(self, picks: list[int], goal: LeastCost) -> Iterator[list[int] | None]:
         """Yield each trial's picks if they are a cover, and otherwise None.
@@ -76,13 +72,14 @@ class CoverRuns:
         The trials swap for more value among the sets that cost less than the last cover.
         """
         function, constraints, budget = goal.function, goal.limits.constraints, []
-        least = -math.inf
+        least, required = -math.inf, set(goal.limits.required)
         while True:
             if goal.measure(picks) > -math.inf:
-                yield (picks := self.trimmed(picks))
+                for kept in self.trimmings(picks):
+                    yield None if kept is picks else (picks := kept)
                 least = goal.measure(picks)
                 budget = [Budget(-least * (1 - 2 * TOLERANCE), self.costs)]
-                spare = [p for p in picks if self.costs[p] and p not in goal.limits.required]
+                spare = [pick for pick in picks if self.costs[pick] and pick not in required]
                 if not spare:
                     return
                 picks = [pick for pick in picks if pick != spare[-1]]

@@ -10,8 +10,10 @@ from submod.constraints._allowance import Ledger
 from submod.constraints.limits import Limits
 from submod.functions.base import Function
 from submod.functions.combinators import Penalized
+from submod.functions.features import Modular
 from submod.maximizers._search import Queue, Search
 from submod.solvers.feasibility import allowed_set
+from submod.solvers.incumbent import Effort
 from submod.state import all_gains
 
 SMALLEST_GAIN = math.ulp(0.0)
@@ -33,6 +35,11 @@ def in_greedy_order(function: Function, picks: Sequence[int]) -> Search:
     return search
 
 
+def cheaply_made_up(limits: Limits, costs: np.ndarray, picks: Sequence[int]) -> list[int]:
+    """The picks, and the cheapest items that bring them up to the lower limits."""
+    return GreedyRuns(Modular(-costs), limits, math.inf).make_up(picks).picks
+
+
 @dataclass
 class GreedyRuns:
     """Greedy on one problem.
@@ -40,6 +47,7 @@ class GreedyRuns:
     Attributes:
         least_gain: No item is picked that gains less than this.
         on_pick: Called after each pick.
+        watch: Reads the clock for each `Search`.
         evaluations: The gains found so far, in all runs.
         first: The first run, which holds some picks even if it is cut short.
     """
@@ -49,6 +57,7 @@ class GreedyRuns:
     least_gain: float
     lazy: bool = True
     on_pick: Callable[[], None] = field(default=lambda: None)
+    watch: Callable[[], None] | None = None
     evaluations: int = 0
     first: Search | None = None
 
@@ -70,6 +79,7 @@ class GreedyRuns:
             search.open[index] = False
         if bounds is not None:
             search.assume(bounds)
+        search.watch = self.watch
         return search, ledger
 
     def steps(self, search: Search, ledger: Ledger | None, per_cost: bool = True) -> Iterator[int]:
@@ -102,22 +112,22 @@ class GreedyRuns:
         self.evaluations += search.evaluations
         return search
 
-    def repaired(self, picks: list[int]) -> list[int]:
+    def repaired(self, picks: list[int], effort: Effort) -> list[int]:
         """An allowed set, where these picks may fall short of lower limits or waste a budget."""
-        function, limits, found = self.function, self.limits, [picks]
-        if limits.costs is not None:
+        function, limits, costs, found = self.function, self.limits, self.limits.costs, [picks]
+        if costs is not None:
             # A price on the budget leaves some of it for the items that have to come later.
-            rate = abs(function.value(picks) - function.empty_value) / (
-                limits.costs[picks].sum() or 1
-            )
+            rate = abs(function.value(picks) - function.empty_value) / (costs[picks].sum() or 1)
             for price in rate * PRICES:
-                priced = replace(self, function=Penalized(function, price * limits.costs))
-                found.append(self.run(priced.make_up([]).picks).picks)
+                if not effort.overdue:
+                    priced = replace(self, function=Penalized(function, price * costs))
+                    found.append(self.run(priced.make_up([]).picks).picks)
+            found.append(self.run(cheaply_made_up(limits, costs, [])).picks)
         if not (found := list(filter(limits.allows, found))):
             search = in_greedy_order(function, picks)
             scores = all_gains(function.state_of(picks), picks)
             scores[search.picks] = search.gains
-            found = [self.run(allowed_set(limits, scores)).picks]
+            found = [self.run(allowed_set(limits, scores, effort.seconds)).picks]
         return max(found, key=function.value)
 
     def _grow(

@@ -18,12 +18,7 @@ from submod.errors import InputError
 from submod.functions.base import Function, check_function
 from submod.inputs.values import as_number, finite
 from submod.maximizers._search import Search
-from submod.maximizers.clock import (
-    check_proved,
-    check_searchable,
-    effort_of,
-    run_in_time,
-)
+from submod.maximizers.clock import check_proved, check_searchable, effort_of, run_in_time
 from submod.maximizers.greedy import SMALLEST_GAIN, GreedyRuns, in_greedy_order
 from submod.maximizers.progress import ProgressBar
 from submod.maximizers.randomized import double_greedy, random_greedy, stochastic_greedy
@@ -140,7 +135,7 @@ def maximize(
         run = partial(chosen.run, **options)
         found, whole = run_in_time(run, greedy, hurry) if quick is None else (quick, False)
     if limits.has_least and (limits.budgets or not limits.allows(_picks(found))):
-        found = greedy.repaired(_picks(found))
+        found = greedy.repaired(_picks(found), effort or Effort())
     evaluations = greedy.evaluations or getattr(found, "evaluations", 0)
     guarantee = None
     if whole and not min_gain:
@@ -150,8 +145,8 @@ def maximize(
     if effort is not None:
         from submod.maximizers.anytime import best_maximum  # The solvers are slow to import.
 
-        best = best_maximum(greedy, better, effort, progress, search=quick is None)
-        fill = least == 0 and whole and len(best.picks) < limits.k
+        best = best_maximum(greedy, better, effort, progress, by_shortcut=quick is not None)
+        fill = least == 0 and whole and len(best.picks) < limits.k and best.picks != better
         better = greedy.run(best.picks).picks if fill else best.picks
         if time_limit is None:
             check_proved(best)

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from submod.constraints.limits import Limits
+from submod.errors import InputError
 from submod.solvers.goals import OVERHEAD, Goal
 from submod.solvers.incumbent import Incumbent
 
 NODES_BETWEEN_PROOFS = 64
+CHECKED_SUBSETS = 20
 
 
 @dataclass
@@ -30,6 +33,7 @@ def branch(goal: Goal, best: Incumbent) -> Iterator[float]:
     """Search all allowed sets depth first, and yield the work of each step."""
     function, limits = goal.function, goal.limits
     entries = function.entries / max(function.size, 1) + 200
+    _check_subsets(limits, best.picks)
     best.offer(limits.required)
     others = np.setdiff1d(np.flatnonzero(limits.usable), limits.required)
     path, nodes = [_expand(goal, best, limits.required, others, math.inf)], 0
@@ -48,6 +52,16 @@ def branch(goal: Goal, best: Incumbent) -> Iterator[float]:
             yield OVERHEAD + entries * (len(picks) + len(candidates))
     best.prove(best.value)
     yield 0
+
+
+def _check_subsets(limits: Limits, picks: list[int]) -> None:
+    """The search skips all that lies beyond a refused set, so look for a test that forbids that."""
+    for pick in picks[:CHECKED_SUBSETS] if limits.others else ():
+        if not limits.admits([other for other in picks if other != pick]):
+            raise InputError(
+                f"a constraint allows a set, but not without {limits.function.ground[pick]!r}; "
+                "every subset of an allowed set must be allowed too"
+            )
 
 
 def _expand(

@@ -23,7 +23,7 @@ DWARFED = 1e-4
 
 def settle(goal: Goal, best: Incumbent) -> tuple[np.ndarray, np.ndarray, float, np.ndarray]:
     """The items still in doubt, those in every better set, and the `reduced` that shows it."""
-    height, reduced = goal.reduced()
+    height, reduced = goal.reduced(best.effort.seconds)
     best.prove(height)
     best.spend(goal.function.entries)
     doubt = np.abs(reduced) < height - best.cutoff
@@ -37,17 +37,15 @@ def try_core(goal: Goal, best: Incumbent, work: float, part_work: float) -> None
     assert goal.program is not None
     free, ones, height, reduced = settle(goal, best)
     entries = _entries(goal.program.part(goal.limits.size, free, ones))
-    if best.value == -math.inf or max(PROOF_WORK, _answer_work(best)) * entries <= min(
-        best.effort.left, PATIENCE * work
-    ):
+    proof_work = max(PROOF_WORK, _answer_work(best)) * entries
+    if best.value == -math.inf or proof_work <= min(best.effort.left, PATIENCE * work):
         best.prove(solve_core(goal, best, free, ones))
     elif part_work:
         # The items that the bound is least sure of, and those on which the best answer disagrees.
         free = free[np.argsort(np.abs(reduced[free]), kind="stable")]
         kept = np.isin(free, best.picks) != (reduced[free] > 0)
-        kept[
-            : int(len(free) * min(part_work, best.effort.left) / (_answer_work(best) * entries))
-        ] = True
+        share = min(part_work, best.effort.left) / (_answer_work(best) * entries)
+        kept[: max(0, int(share * len(free)))] = True
         rest = free[~kept]
         inside = solve_core(goal, best, free[kept], np.r_[ones, rest[reduced[rest] > 0]], part_work)
         best.prove(max(inside, height - np.abs(reduced[rest]).min(initial=math.inf)))
@@ -61,11 +59,8 @@ def solve_core(
     program, effort = goal.program.part(goal.limits.size, free, ones), best.effort
     before, deadline = best.value, time.monotonic() + work / WORK_A_SECOND
     while True:
-        seconds, nodes, entries = (
-            min(effort.seconds, deadline - time.monotonic()),
-            None,
-            _entries(program),
-        )
+        seconds = min(effort.seconds, deadline - time.monotonic())
+        nodes, entries = None, _entries(program)
         if effort.work < math.inf:
             seconds = effort.seconds
             nodes = int(np.clip((min(effort.work, work) / entries - ROOT_WORK) / NODE_WORK, 1, 1e9))

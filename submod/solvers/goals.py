@@ -72,7 +72,7 @@ class Goal:
         own = None if self.limits.others else self.own_program()
         return None if own is None else own.with_rows(*self.limits.table())
 
-    def reduced(self) -> tuple[float, np.ndarray]:
+    def reduced(self, seconds: float) -> tuple[float, np.ndarray]:
         """A bound, and the reduced score of each item.
 
         The bound falls by a score's size if the item is picked though its score is negative, or
@@ -80,7 +80,7 @@ class Goal:
         """
         limits, usable = self.limits, np.flatnonzero(self.limits.usable)
         line = self.linearized().with_rows(*limits.table()).part(limits.size, usable, [])
-        prices = row_prices(line) if len(line.upper) and len(usable) else 0 * line.upper
+        prices = row_prices(line, seconds) if len(line.upper) and len(usable) else 0 * line.upper
         reduced = np.full(limits.size, -np.inf)
         reduced[usable] = line.worth - prices @ line.table
         terms = np.r_[line.offset, prices * line.upper, reduced.clip(min=0)]

@@ -15,6 +15,8 @@ OBJECTIVE_SCALE = 1e4
 # Some of its stages do not look at the clock. It is left behind if it is this many seconds late.
 GRACE = 0.25
 INFEASIBLE = 2
+# Its presolve takes quadratic time on this many columns for each row.
+WIDE = 1000
 
 
 class Solution(NamedTuple):
@@ -42,13 +44,15 @@ def solve_program(
         feasible = (program.upper >= 0).all()
         return Solution(np.arange(0), program.offset, True) if feasible else _infeasible()
     scale = OBJECTIVE_SCALE / (np.abs(program.worth).max() or 1)
+    presolve = len(program.worth) < WIDE * max(len(program.upper), 3)
+    options = {"mip_rel_gap": gap, "time_limit": max(seconds, 0), "node_limit": nodes}
     answer = _in_background(
         lambda: milp(
             -scale * program.worth,
             constraints=[(table, -np.inf, upper) for table, upper in _scaled_rows(program)],
             integrality=np.arange(len(program.worth)) < size,
             bounds=(0, 1),
-            options={"mip_rel_gap": gap, "time_limit": max(seconds, 0), "node_limit": nodes},
+            options=options | {"presolve": presolve},
         ),
         seconds + GRACE,
         on_wait,
@@ -64,7 +68,7 @@ def solve_program(
     )
 
 
-def row_prices(program: Program) -> np.ndarray:
+def row_prices(program: Program, seconds: float) -> np.ndarray:
     """A price of 0 or more for each row: the duals of the linear relaxation, or else zeros."""
     from scipy.optimize import linprog
 
@@ -72,9 +76,15 @@ def row_prices(program: Program) -> np.ndarray:
     scale = np.median(np.abs(program.worth[program.worth != 0])) if program.worth.any() else 1.0
     units = _row_units(program)
     objective = -(program.worth / scale).clip(-1e6, 1e6)
-    table = program.table.multiply(1 / units[:, None])
-    answer = linprog(objective, table, program.upper / units, bounds=(0, 1))
-    return (-answer.ineqlin.marginals).clip(min=0) * scale / units if answer.success else 0 * units
+    options = {"presolve": False, "time_limit": max(seconds, 0)}
+    (rows,) = _scaled_rows(program)
+    answer = _in_background(
+        lambda: linprog(objective, *rows, bounds=(0, 1), method="highs-ipm", options=options),
+        seconds + GRACE,
+    )
+    if answer is None or not answer.success:
+        return 0 * units
+    return (-answer.ineqlin.marginals).clip(min=0) * scale / units
 
 
 def _infeasible() -> Solution:
@@ -94,7 +104,9 @@ def _scaled_rows(program: Program) -> list[tuple[Any, np.ndarray]]:
     )
 
 
-def _in_background(solve: Callable[[], Any], seconds: float, on_wait: Callable[[], None]) -> Any:
+def _in_background(
+    solve: Callable[[], Any], seconds: float, on_wait: Callable[[], None] = lambda: None
+) -> Any:
     """The solver does not look for Ctrl-C, so this thread waits for it and does."""
     from concurrent.futures import Future, wait
 

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 TOLERANCE = 1e-9
 # Work is counted in matrix entries read, of which about this many take a second.
 WORK_A_SECOND = 1e9
+# The first answer may take this many seconds over a time limit, so that a short one still gets it.
+GRACE = 1.0
 
 
 class Finished(Exception):
@@ -29,7 +31,8 @@ class Effort:
     """
 
     def __init__(self, seconds: float | None = None, work: float | None = None) -> None:
-        self.deadline = math.inf if seconds is None else time.monotonic() + seconds
+        self.started = time.monotonic()
+        self.deadline = math.inf if seconds is None else self.started + seconds
         self.work = math.inf if work is None else work
         self.target: float | None = None
         self.interrupted = False
@@ -38,6 +41,16 @@ class Effort:
     def seconds(self) -> float:
         """The time left."""
         return self.deadline - time.monotonic()
+
+    @property
+    def used(self) -> float:
+        """The time that has passed."""
+        return time.monotonic() - self.started
+
+    @property
+    def overdue(self) -> bool:
+        """Whether it is too late even to finish the first answer."""
+        return self.seconds < -GRACE
 
     @property
     def left(self) -> float:

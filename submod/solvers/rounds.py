@@ -34,8 +34,11 @@ def close_gap(goal: Goal, best: Incumbent, search_locally: Callable[[float], Non
                 try_core(goal, best, work, share * work * stalled)
                 if stalled:
                     share = 1.0 if best.value > before else max(0.8 * share, 0.2)
-            elif limits.size * limits.k <= MAX_PATH:
-                advance(tree, best, 2 * work)
+            else:
+                if goal.plane is not None and limits.blocks:  # Price all the limits together.
+                    best.prove(goal.reduced(best.effort.seconds)[0])
+                if limits.size * limits.k <= MAX_PATH:
+                    advance(tree, best, 2 * work)
         best.spend(FIRST_WORK / 10)
         work = min(2 * work, max(best.effort.left, FIRST_WORK))
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from submod.certificates.prices import price_elements
-from submod.constraints._allowance import ROUNDING
+from submod.constraints._allowance import with_slack
 from submod.constraints.limits import Limits
 from submod.functions.base import Function
 from submod.functions.relaxations import Program
@@ -73,7 +73,7 @@ class SetCovering(LeastCost):
         self.needs = np.r_[self.needs, -room[lower]]
         self.prices = np.zeros(len(self.needs))
         upper = (room >= 0) & (table.sum(axis=1) > room)
-        self.uses, self.room = table[upper].T.tocsr(), room[upper] * (1 + ROUNDING)
+        self.uses, self.room = table[upper].T.tocsr(), with_slack(room[upper])
 
     def dual(self, best: Incumbent) -> Iterator[float]:
         self._prepare(best)

@@ -45,8 +45,17 @@ def test_a_rule_holds_as_rows_or_as_an_allowance(constraint, options):
 
 
 @pytest.mark.parametrize(
-    "arguments", [(1, [0], [1]), (0, [3], [1]), (0, [-1], [1]), (0, [0], [-1])]
+    "arguments",
+    [(1, [0], 1), (0, [0], -1), ([0, 0], [0], 1)]
+    + [(0, items, 1) for items in ([3], [-1], [0, 0], ["a"], [True, False])],
 )
 def test_rows_that_cannot_be_are_refused(arguments):
     with pytest.raises(InputError):
         maximize(f, constraints=[Rows(*arguments)])
+
+
+@pytest.mark.parametrize("method", ["rows", "start", "misspelt"])
+def test_a_rule_that_says_nothing_usable_is_refused(method):
+    rule = type("Rule", (Constraint,), {method: lambda self, function: [1, 1, 0]})
+    with pytest.raises(InputError, match="Rule must give"):
+        maximize(f, constraints=[rule()])

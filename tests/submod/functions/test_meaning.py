@@ -188,3 +188,65 @@ def test_the_share_counts_columns_that_are_not_stored():
     A = sparse.csr_array(([1], ([0], [5])), shape=(1, 10**6))
     for f in (SetCover(A, 2), SetCover(A, np.ones(10**6)), SaturatedCover(A, 1)):
         assert maximize(f).share == 1e-6
+
+
+def test_new_names_in_a_series_are_matched_by_its_index():
+    frame = pd.DataFrame([[1], [2]], ["a", "b"])
+    assert FacilityLocation(frame, candidates=pd.Series({"b": "B", "a": "A"}))(["A"]) == 1
+    assert FacilityLocation(pd.DataFrame([[1], [2]]), candidates=pd.Series([1, 0]))([1]) == 1
+
+
+def test_a_plain_term_follows_the_rows_of_a_frame():
+    labelled, plain = FacilityLocation(pd.DataFrame([[1], [2]], ["b", "a"])), submod.Modular([7, 3])
+    for total in (labelled + plain, plain + labelled):
+        result = maximize(total, 1, time_limit=60)
+        assert (result.items, result.value, result.optimal) == (["b"], 8, True)
+
+
+def test_a_square_frame_may_label_one_axis():
+    assert submod.GraphCut(pd.DataFrame([[0, 5], [1, 0]], index=[1, 2]))([1]) == 5
+
+
+def test_frames_that_can_be_read_in_two_ways_or_none_are_refused():
+    frame = pd.DataFrame([[1, 0], [0, 2]], ["a", "b"], ["x", "y"])
+    for call, message in [
+        (lambda: SetCover(frame.set_axis([1, 0])) + submod.Modular([1, 2]), "by its index"),
+        (lambda: SetCover(frame.reset_index(drop=True), candidates=[1, 0]), "reorder .* rename"),
+        (lambda: SetCover(frame, candidates=["b", "A"]), "share labels"),
+        (lambda: SetCover(frame.reset_index()), "column 'index'.*set_index"),
+        (lambda: SetCover(frame.astype("Int64").mask(frame == 0)), r"A\['a', 'y'\] is nan"),
+        (lambda: SetCover.from_sets(frame), "data frame"),
+        (lambda: SetCover.from_sets([[1]], pd.Series([1, 2], [1, 1])), "1 twice"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            call()
+
+
+def test_a_text_that_is_a_label_is_not_its_letters():
+    assert submod.Modular({"1": 1, "2": 2, "12": 9})("12") == 9
+
+
+def test_answers_may_be_a_series():
+    assert submod.StochasticCoverage([[1, 1], [0, 1]])(pd.Series({1: True, 0: False})) == 1
+
+
+def test_the_order_within_a_set_changes_nothing():
+    assert maximize(SetCover.from_sets([set("hgfedcba")]), 0).uncovered == list("abcdefgh")
+
+
+def test_one_odd_float32_price_leaves_the_others_in_cents():
+    costs = np.float32([1.1, 2.2, 28 / 3])
+    assert maximize(submod.Modular([1, 1, 1]), budget=3.3, costs=costs).items == [0, 1]
+
+
+@pytest.mark.parametrize(("budget", "unit"), [(10**15, 1), (2e12, 0.01)])
+@pytest.mark.parametrize("method", ["lazy", "exact"])
+def test_a_huge_budget_is_not_overspent_by_one_unit(budget, unit, method):
+    costs = [budget + unit, budget / 2, budget / 2 + unit]
+    result = maximize(submod.Modular([9, 2, 1]), budget=budget, costs=costs, method=method)
+    assert result.items == [1]
+
+
+def test_a_cover_says_that_a_cap_is_out_of_reach():
+    with pytest.warns(submod.ResultWarning, match="reach 2, short of the cap of 5"):
+        cover(submod.Truncated(SetCover(np.eye(2)), 5))

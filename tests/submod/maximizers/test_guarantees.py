@@ -103,6 +103,7 @@ def test_the_other_methods_reach_their_ratio_on_average(method, kinds, runs, dat
 @pytest.mark.parametrize("kind", MONOTONE)
 @settings(max_examples=12)
 @given(seeds, st.sampled_from([1, 0.9, 0.5, 0]))
+@pytest.mark.filterwarnings("ignore:all items together reach")
 def test_covers_reach_their_target_above_their_bound(kind, seed, fraction):
     f, definition = case(kind, seed)
     costs = np.random.default_rng(seed).integers(0, 12, f.size) / (1 + seed % 2 * 3)

@@ -94,7 +94,7 @@ def test_what_a_part_of_a_function_cannot_cover_is_reported():
     assert maximize(submod.Conditioned(f, [0]), k=1).uncovered == [2]
 
 
-@pytest.mark.parametrize("combine", [lambda f: 2 * f, lambda f: submod.Truncated(f, 5)])
+@pytest.mark.parametrize("combine", [lambda f: 2 * f, lambda f: submod.Truncated(f, 1)])
 def test_what_a_combined_function_cannot_cover_is_reported(combine):
     f = SetCover([[1, 0]], elements="xy")
     with pytest.warns(submod.ResultWarning, match="not a full cover"):

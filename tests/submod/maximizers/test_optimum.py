@@ -13,7 +13,9 @@ from submod.constraints.limits import Limits
 from submod.solvers.incumbent import Effort
 from tests.submod.definitions import KINDS, MONOTONE, case, seeds, subsets
 
-pytestmark = pytest.mark.filterwarnings("ignore:this is not a full cover")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:this is not a full cover", "ignore:all items together"
+)
 
 
 def budget(random, size):

@@ -1,6 +1,7 @@
 """What a user sees of a time limit, of Ctrl-C, and of limits that cannot be met."""
 
 import itertools
+import time
 import types
 
 import networkx as nx
@@ -141,3 +142,52 @@ def test_quotas_come_from_a_table():
 
 def test_ten_tenths_fill_a_cap():
     assert len(cover(submod.SaturatedCover(np.full((12, 1), 0.1), caps=1)).items) == 10
+
+
+def counted(monkeypatch, function, size):
+    """A monotone function, the calls made of it, and a clock on which each takes a second."""
+    calls = []
+    ticks = types.SimpleNamespace(monotonic=lambda: len(calls))
+    monkeypatch.setattr("submod.solvers.incumbent.time", ticks)
+
+    def value(items):
+        calls.append(items)
+        return function(items)
+
+    return submod.SetFunction(value, size, monotone=True, submodular=True), calls
+
+
+def test_the_limit_ends_a_slow_first_sweep(monkeypatch):
+    f, calls = counted(monkeypatch, lambda items: time.sleep(0.06) or len(items), 3000)
+    assert maximize(f, 5, time_limit=1).items == []
+    assert len(calls) < 10
+
+
+def test_the_limit_ends_the_trimming_of_a_cover(monkeypatch):
+    sets = submod.SetCover(np.random.default_rng(0).random((99, 400)) < 0.02)
+    f, calls = counted(monkeypatch, sets, 99)
+    picks, before = len(cover(f, fraction=0.99).items), len(calls)
+    monkeypatch.setattr("submod.certificates.bounds._online", lambda *_: iter(()))
+    cover(f, fraction=0.99, time_limit=before + 3 * picks)
+    assert len(calls) - 2 * before < 8 * picks < picks**2 / 2
+
+
+def test_a_late_search_still_fits_exactly_k_items_in_a_budget(clock):
+    f, costs = submod.Modular([100, 90, 1, 1, 1]), [3, 3, 1, 1, 1]
+    result = maximize(f, budget=3, costs=costs, constraints=Exactly(3), time_limit=0)
+    assert sorted(result.items) == [2, 3, 4]
+
+
+def test_too_small_a_matroid_is_named_at_any_size():
+    rules = [Exactly(5), submod.Independent(lambda items: len(items) < 5, matroids=1)]
+    with pytest.raises(InfeasibleError, match="Independent"):
+        maximize(submod.Modular(np.ones(2000)), constraints=rules)
+
+
+def test_several_budgets_are_priced_together():
+    random = np.random.default_rng(0)
+    f = submod.ConcaveFeatures(random.random((200, 3)), 0.99)
+    rules = [Budget(10, costs) for costs in random.random((3, 200)) * [[1], [2], [4]]]
+    quick = maximize(f, constraints=rules)
+    best = maximize(f, constraints=rules, time_limit=Effort(work=3e7))
+    assert best.value <= best.bound < 0.97 * quick.upper_bound()
