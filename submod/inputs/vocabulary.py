@@ -16,7 +16,7 @@ NUMBER_WORDS = {
     "weight": "weight similarity score vote strength affinity probability",
 }
 # Words that may stand beside those above: FromNodeId, distance_m, Total_Minutes, cost (EUR).
-ID_MARKS = "id name node vertex label code key no number point geoid osmid u v"
+ID_MARKS = "id name node vertex label code key no number point geoid osmid fid u v"
 NUMBER_MARKS = {
     "distance": "total edge travel network road in m mi ft feet s sec seconds min h hours",
     "demand": f"total {ID_WORDS['target']}",
@@ -58,7 +58,8 @@ def hints_at(name: str, role: str) -> bool:
 
 def names_ids(name: str) -> bool:
     """Whether the name says that its column holds ids, as zone_id and node2 do."""
-    return any(_among(word, ID_MARKS) for word in words(name)[-1:])
+    is_unnamed = re.fullmatch(r"V\d+", name)  # as R has it
+    return not is_unnamed and any(_among(word, ID_MARKS) for word in words(name)[-1:])
 
 
 def names_a_pair(names: Sequence[str]) -> bool:

@@ -18,7 +18,7 @@ from submod.errors import InputError
 from submod.inputs.vocabulary import same_name, words
 
 SAMPLE_ROWS = 200
-MISSING = r"(?i)^(|-|\.|\\N|#?n/?a|<na>|nan|null|none|\+?inf(inity)?|∞)$"
+MISSING = r"(?i)^(|-|\.|\\N|#?n/?a|<na>|<null>|nan|null|none|\+?inf(inity)?|∞)$"
 TRUE, FALSE = "(?i)^(true|t|yes|y)$", "(?i)^(false|f|no|n)$"
 NUMBER = r"^[+-]?(\d+([., ]\d{3})*[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$"
 

@@ -17,6 +17,7 @@ from submod.inputs.vocabulary import (
     names_a_pair,
     names_ids,
     names_row_numbers,
+    words,
 )
 from submod.io.options import Columns
 from submod.io.roles import edge_number, free_columns, named, node_number, read_numbers, unexplained
@@ -101,8 +102,8 @@ class EdgeList:
         top = self.table.comments[:10]
         for kind, pattern in DECLARATIONS.items():
             self.kind = self.kind or next((kind for each in top if re.match(pattern, each)), None)
-        konect = re.match(r"%\s*(?:a?sym|bip)\s+(\w*)weighted", "".join(top[:1]))
-        if konect and konect[1] == "un":
+        konect = re.match(r"%\s*(?:a?sym|bip)\s+(\w*weighted|positive)", "".join(top[:1]))
+        if konect and konect[1] in ("unweighted", "positive"):
             self.columns = replace(self.columns, unweighted=True)
         elif konect and not self.table.names and self.table.width <= 4:
             self.table.names = ["source", "target", "weight", "time"][: self.table.width]
@@ -129,7 +130,13 @@ class EdgeList:
             choices = ({missing[0]: table.name(at)} for at in self.free)
             raise Doubt(f"an edge needs two ids; which column is the {missing[0]}?", *choices)
         first, rest = possible[: len(missing)], possible[len(missing) :]
-        if rest and not self._are_the_only_ids(first, rest, by_name[missing[0]], numbers):
+        # Of origin and facility, either may be the one that serves.
+        alike = any(
+            len({tuple(words(table.name(at))) for at in each}) > 1 for each in by_name.values()
+        )
+        if alike or (
+            rest and not self._are_the_only_ids(first, rest, by_name[missing[0]], numbers)
+        ):
             columns = by_name[missing[0]] or possible
             choices = ({missing[0]: table.name(at)} for at in columns)
             pairs = (

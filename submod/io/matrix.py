@@ -8,7 +8,7 @@ import numpy as np
 from submod.doubt import Doubt
 from submod.errors import InputError
 from submod.inputs.vocabulary import names_a_pair, names_ids, role_of
-from submod.io.cells import is_number
+from submod.io.cells import SAMPLE_ROWS, is_number
 from submod.io.options import Columns
 from submod.io.roles import free_columns
 from submod.io.table import Table
@@ -27,7 +27,8 @@ def is_matrix(table: Table, columns: Columns) -> bool:
     names = [name for name in table.names[1:50] if not re.search(r"\d", name)]
     is_named = any(map(role_of, names)) or sum(map(names_ids, names[:2])) == 2
     # An index from pandas or R leaves the corner empty too, but is followed by ids and few more.
-    ids_follow = table.width < 6 and all(map(str.isdecimal, table.sample(1)))
+    ends = [cell for at in (1, 2) for cell in table.columns[at][:SAMPLE_ROWS].to_pylist()]
+    ids_follow = table.width < 6 and all(map(str.isdecimal, ends))
     has_corner = not table.names[0] and (table.kind(0) == "text" or not ids_follow)
     if has_corner and not is_named:
         return True
@@ -38,6 +39,32 @@ def is_matrix(table: Table, columns: Columns) -> bool:
         return False
     question = "is this a matrix with a row for each candidate, or a list of edges?"
     raise Doubt(question, {"format": "matrix"}, {"format": "edges"})
+
+
+def refuse_bare_matrix(table: Table) -> None:
+    """Numbers without labels, whose first two columns would pass for ids."""
+    if table.width < 3 or any(table.kind(at) != "number" for at in range(min(table.width, 50))):
+        return
+    whole = [all(map(str.isdecimal, table.sample(at))) for at in (0, 1)]
+    is_square = len(table.lines) == table.width
+    diagonal = (cells[at].as_py() for at, cells in enumerate(table.columns))
+    if not any(whole) or (is_square and (not all(whole) or set(diagonal) == {"0"})):
+        question = "a matrix needs a header and a first column of labels; is this an edge list?"
+        raise Doubt(question, {"format": "edges"})
+
+
+def refuse_zero_lengths(network: Network) -> Network:
+    """An adjacency matrix has 0 for no edge, and a distance matrix for no distance."""
+    if network.is_graph and network.distances is not None:
+        for at in np.flatnonzero((network.distances == 0) & (network.sources != network.targets))[
+            :1
+        ]:
+            ends = network.elements[network.sources[at]], network.elements[network.targets[at]]
+            raise InputError(
+                f"is the 0 at {ends} a length, or no edge? Leave the cells without an edge empty, "
+                "or write the graph as a list of edges"
+            )
+    return network
 
 
 def _holds_remarks(table: Table, column: int) -> bool:

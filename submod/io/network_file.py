@@ -14,7 +14,7 @@ from submod.inputs.values import as_vector
 from submod.io.edge_list import EdgeList
 from submod.io.graphml import parse_graphml
 from submod.io.layout import Layout
-from submod.io.matrix import is_matrix, parse_matrix
+from submod.io.matrix import is_matrix, parse_matrix, refuse_bare_matrix, refuse_zero_lengths
 from submod.io.matrix_market import BANNER, parse_matrix_market
 from submod.io.node_table import parse_node_table
 from submod.io.options import FORMATS, KINDS, Columns
@@ -146,7 +146,9 @@ def _parse(
     del content
     if format == "mtx" or (not format and BANNER.match(text)):
         _refuse_unused(layout, "Matrix Market", columns)
-        return parse_matrix_market(text, columns).as_kind(kind), []
+        network = parse_matrix_market(text, columns).as_kind(kind)
+        is_dense = re.search(r"(?i)matrix\s+array", text[:4096])
+        return refuse_zero_lengths(network) if is_dense else network, []
     plain = layout == Layout(encoding=layout.encoding) and not columns.given()
     if format in ("orlib", "scp", "rail") or (not format and plain and resembles_orlib(text)):
         _refuse_unused(layout, "OR-Library", columns)
@@ -162,7 +164,9 @@ def _parse(
     table = Table(text, layout, asked)
     del text
     if format == "matrix" or (not format and table.names and is_matrix(table, columns)):
-        return parse_matrix(table, columns).as_kind(kind), []
+        return refuse_zero_lengths(parse_matrix(table, columns).as_kind(kind)), []
+    if not (format or table.names or columns.given()):
+        refuse_bare_matrix(table)
     edges = EdgeList(table, columns, kind, elsewhere)
     network = edges.network()
     if not table.names and layout.header is None and not layout.skip:

@@ -55,7 +55,9 @@ def find_ids(
     table: Table, role: str, columns: list[int], wanted: Any, known_as: Sequence[str]
 ) -> int:
     """The column named as in the main file, or else the only one that holds the ids."""
-    shares = {at: to_numpy(pc.is_in(wanted, value_set=table.columns[at])).mean() for at in columns}
+    plain = _without_zeros(wanted)
+    held = (pc.is_in(plain, value_set=_without_zeros(table.columns[at])) for at in columns)
+    shares = {at: to_numpy(each).mean() for at, each in zip(columns, held, strict=True)}
     same = [at for at in columns if any(same_name(table.name(at), name) for name in known_as)]
     found = [at for at in same if shares[at] and table.names]
     found = found or [at for at in columns if 2 * shares[at] >= max(shares.values()) > 0]
@@ -66,3 +68,8 @@ def find_ids(
     # Columns with the same cells are one reading.
     found = [at for at in found if at == found[0] or table.columns[at] != table.columns[found[0]]]
     return table.only(f"{role}_id", found) or 0
+
+
+def _without_zeros(ids: Any) -> Any:
+    """03 and 3.0 are not the id 3, but a column of them is more likely meant than row numbers."""
+    return pc.replace_substring_regex(ids, r"^0*(\d+)(\.0*)?$", r"\1")

@@ -43,6 +43,10 @@ class Table(Cells):
             raise InputError("decimal must be . or ,")
         text = text.replace("\u00a0", " ").replace("\u202f", " ")  # spaces that do not break
         text, self.comments = _without_comments(text, layout)
+        # R's write.table gives the column of row names no cell in the header.
+        top = re.match(r'\n*((?:"[^"\n]*" )+"[^"\n]*")\n(".*)', text)
+        if top and len({row.width - row.line for row in rows_of(top[0].strip(), " ")}) == 1:
+            text = text.replace('"', '"" "', 1)
         head = re.match(rf"(\s*.*){{{SAMPLE_ROWS}}}", text)[0]  # type: ignore[index]
         self.separator = layout.separator or find_separator(head)
         if self.separator == " " and re.search(r" \{'.*\}$", head, re.MULTILINE):

@@ -67,6 +67,7 @@ def test_every_spelling_gives_the_clean_edges(read, content):
         ("customer_id,date,store_id\n1,2020-01-01,5\n", [("5", "1")]),
         ('s1 "Paris, TX"\ns2 "Rome, NY"\n', [("s1", "Paris, TX"), ("s2", "Rome, NY")]),
         ("s1\tParis, TX\ns2\tRome, NY\n", [("s1", "Paris, TX"), ("s2", "Rome, NY")]),
+        ('"from" "to"\n"1" "A" "x"\n"2" "A" "y"\n', [("A", "x"), ("A", "y")]),
         ("ID,u,v\n1,5,6\n2,5,7\n", [("5", "6"), ("5", "7")]),
         ("u v\n1 2\n", [("1", "2")]),
         ("My small graph\n1 2\n2 3\n", [("1", "2"), ("2", "3")]),
@@ -117,6 +118,8 @@ def test_a_stray_line_break_in_a_cell_makes_no_new_id(read, again, other):
         ("tag,id\n#go,1\nc,2\n", {"comments": ""}, ("#go", "1")),
         ("site,tract\n# 5,x\nc,y\n", {"comments": ""}, ("# 5", "x")),
         ("ann,bob\nstore,item\ncy,dee\n", {"header": False}, ("ann", "bob")),
+        ("client,destination\nx,A\n", {"source": "destination", "target": "client"}, ("A", "x")),
+        ("origin,facility\nx,A\n", {"source": "facility", "target": "origin"}, ("A", "x")),
         ("p,q,r\nx1,y1,z1\n", {"source": "r", "target": "p"}, ("z1", "x1")),
         ("7\n1 2\n2 3\n", {"skip": 1}, ("1", "2")),
         ("11 10\n" + "".join(f"{n} 11\n" for n in range(1, 11)), {"skip": 1}, ("1", "11")),
@@ -268,9 +271,14 @@ def test_the_ids_of_a_second_table_are_not_its_row_numbers(tmp_path_factory, row
     with pytest.raises(InputError, match="demand_id='OBJECTID'"):
         read_network(**files)
     assert read_network(**files, demand_id="zone").demands.tolist() == [20, 5, 10]
+    (folder / "people.csv").write_text("OBJECTID,GEOID,population\n1,03,9\n2,01,1\n3,2.0,2\n")
+    with pytest.raises(InputError, match="demand_id='GEOID'"):
+        read_network(**files)
 
 
-@pytest.mark.parametrize("gap", ["", "NULL", "inf", "Infinity", "NA", "NaN", "#N/A", "-", "1e999"])
+@pytest.mark.parametrize(
+    "gap", ["", "NULL", "inf", "Infinity", "NA", "NaN", "#N/A", "<Null>", "-", "1e999"]
+)
 def test_a_missing_distance_is_no_route(read, gap):
     network = read(f"from;to;km\nA;x;1,5\nA;z;{gap}\nB;y;{gap}\n")
     assert edges(network) == [("A", "x", 1.5)]

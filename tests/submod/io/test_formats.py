@@ -112,6 +112,28 @@ def test_the_cells_of_a_matrix_need_a_meaning(read):
     assert read(SYMMETRIC.replace("0.5", "inf"), as_distances=True).function(9)(["1"]) == 1
 
 
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("0,1.5,9.5\n1.5,0,1.2\n9.5,1.2,0\n", "needs a header"),
+        ("0 1 2\n1 0 5\n2 5 0\n", "needs a header"),
+        ("0.0e+00 1.5e+00 9.5e+00\n2.0e+00 1.0e+00 3.0e+00\n", "needs a header"),
+        (",a,b,c\na,0,3,0\nb,3,0,9\nc,0,9,0\n", r"0 at \('a', 'c'\) a length, or no edge"),
+        (ARRAY, "a length, or no edge"),
+    ],
+)
+def test_a_matrix_never_passes_for_other_roads(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content, as_distances=True, kind="undirected")
+
+
+@pytest.mark.parametrize(
+    "content", ['"x" "y" "z"\n"A" 1 2 NA\n"B" 9 9 1\n', '"V1","V2","V3"\n"A","x",1\n"A","y",2\n']
+)
+def test_tables_as_r_writes_them(read, content):
+    assert read(content, as_distances=True).function(5)(["A"]) == 2
+
+
 def graphml(keys, body, default="undirected"):
     return f'<graphml>{keys}<graph edgedefault="{default}">{body}</graph></graphml>'
 
