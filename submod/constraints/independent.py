@@ -56,7 +56,7 @@ class _Tested(Allowance):
 
     def admits(self, index: int) -> bool:
         answer = self.test(self.items | {self.ground[index]})
-        if answer is None or getattr(answer, "ndim", 0):
+        if answer is None or getattr(answer, "ndim", 0) > 0:
             raise InputError(f"the test must return True or False, not {type(answer).__name__}")
         return answer
 

@@ -191,3 +191,10 @@ def test_several_budgets_are_priced_together():
     quick = maximize(f, constraints=rules)
     best = maximize(f, constraints=rules, time_limit=Effort(work=3e7))
     assert best.value <= best.bound < 0.97 * quick.upper_bound()
+
+
+def test_time_improves_the_picks_among_many_points():
+    f = submod.FacilityLocation.from_points(np.random.default_rng(0).normal(size=(10_001, 2)))
+    timed = maximize(f, k=20, time_limit=Effort(work=1e6))
+    assert timed.value == pytest.approx(maximize(f, k=20, improve=True).value)
+    assert timed.value > maximize(f, k=20).value
