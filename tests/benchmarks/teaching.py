@@ -31,18 +31,17 @@ FIRST_BOXES, BLOOD_PHOTOS = 3, 40
 
 
 def taught(pool, first, label, network):
-    """The models before and after the answers, and how many of those were a yes."""
+    """The model after the answers, and how many of those were a yes."""
     truth = [image.only(label) for image in (*first, *(i for i in pool if i not in first))]
     oracle = Oracle(truth)
-    with bridge.teach([image.path for image in truth], label, features=network) as review:
+    with bridge.teach([image.path for image in truth], label, features=network, threads=1) as review:
         for index, image in enumerate(truth[: len(first)]):
             for xyxy in image.xyxy[image.required]:
                 review.add(index, xyxy)
             review.finish(index)
-        before = review.model()
         while len(review.answers) < ANSWERS and (proposal := review.ask()):
             review.tell(proposal, oracle.answer(proposal.index, proposal.xyxy))
-    return before, review.model(), sum(yes for _, yes in review.answers)
+    return review.model(), sum(yes for _, yes in review.answers)
 
 
 def models(data, voc, networks):
@@ -54,15 +53,14 @@ def models(data, voc, networks):
     rows = []
     for label in CLASSES:
         drawn = [by_id[id] for id in first[label]]
-        *fitted, yes = taught(pool[:POOL], drawn, label, networks(label))
-        detectors = [bridge.Detector(model, min_confidence=0, threads=1) for model in fitted]
-        found = [[detector.detect(image.path) for detector in detectors] for image in test]
-        aps = [dpm.evaluate(test, each, label).ap for each in zip(*found, strict=True)]
-        rows.append([label, yes, *aps])
+        model, yes = taught(pool[:POOL], drawn, label, networks(label))
+        detector = bridge.Detector(model, min_confidence=0, threads=1)
+        found = (detector.detect(image.path) for image in test)
+        rows.append([label, yes, dpm.evaluate(test, found, label).ap])
         print(*rows[-1], file=sys.stderr)
     rows.append(["Mean", *np.mean([row[1:] for row in rows], axis=0)])
-    cells = ([label, f"{yes:.0f}", *(f"{ap:.3f}" for ap in aps)] for label, yes, *aps in rows)
-    print(table(["Class", "Yes", "AP from 3 boxes", f"After {ANSWERS} answers"], cells))
+    cells = ([label, f"{yes:.0f}", f"{ap:.3f}"] for label, yes, ap in rows)
+    print(table(["Class", "Yes", "AP"], cells))
 
 
 def corrected(xyxy, target):
@@ -86,7 +84,7 @@ def effort(images, labels, network):
     objects = sum(map(len, unmarked))
     spared = int((1 - SHARE) * objects)
     drawn = sides = 0
-    with bridge.teach([image.path for image in images], labels, features=network) as review:
+    with bridge.teach([image.path for image in images], labels, features=network, threads=1) as review:
         wanted = dict.fromkeys(labels, FIRST_BOXES)
         for index in map(review.photos.index, [*review.suggest(), *review.images]):
             for each in list(unmarked[index]):
