@@ -18,6 +18,8 @@ _FIRST_BOXES = 3
 _MEMORY = 1.2  # gigabytes of kept features
 # A refit in the background reads at most this many photos, so that it stays quick.
 _MOST_PHOTOS = 120
+# Most noes are to badly placed boxes on real objects, and a model that learns many gets worse.
+_REFUSED_PHOTOS = 4
 # A refit is due once the changes since the last one are this share of those that it knew.
 _GROWTH = 0.35
 _FEWEST_TO_TEST, _LEFT_OUT = 8, 4
@@ -66,8 +68,9 @@ class Teacher:
                 finished.append(image)
             else:
                 partial.append(image)
-                others = [box for box in said.boxes if box.label != label]
-                rejected[image.path] = np.vstack([corners(said.rejected, label), corners(others)])
+                wrong = corners(box for box in said.boxes if box.label != label)
+                noes = corners(() if objects else said.rejected, label)
+                rejected[image.path] = np.vstack([wrong, noes])
         if not any(len(image.xyxy) for image in (*finished, *partial)):
             raise dpm.InputError(f"there is no box of {label!r} to learn from yet")
         if self.backbone:
@@ -100,12 +103,14 @@ class Teacher:
         return [self.fit(marks, label) for label in taught]
 
     def marked(self, marks: Marks, label: str, most: int | None = None) -> list[int]:
-        """The usable photos that tell of a label, oldest first: all, or the newest `most`."""
-        indices = [
-            index
-            for index, said in marks.photos.items()
-            if said.boxes or label in said.finished or len(corners(said.rejected, label))
-        ]
+        """The usable photos that tell of a label: all, or the newest `most`."""
+        indices, refused = [], []
+        for index, said in marks.photos.items():
+            if said.boxes or label in said.finished:
+                indices.append(index)
+            elif len(corners(said.rejected, label)):
+                refused.append(index)
+        indices += refused[-_REFUSED_PHOTOS:]
         if most and len(indices) > most:
             having = [i for i in indices if len(corners(marks[i].boxes, label))][-most * 3 // 4 :]
             others = [i for i in indices if not len(corners(marks[i].boxes, label))]

@@ -95,7 +95,8 @@ def test_only_finished_photos_are_taught_as_whole(rings, fits):
         draw(review, 2)
         review.finish(0, 5)
         review.add(1, [0, 0, 9, 9], "hoop")
-        review.tell(refused := review.ask(), False)
+        review.wait()
+        review.tell(refused := review.proposals(7)[0], False)
     review.model(refused.label)
     review.model("ring")
     _, finished, partial, rejected = fits[-1]
