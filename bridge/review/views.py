@@ -24,7 +24,9 @@ CONFIDENT = 0.7
 PAYING = 0.25
 """Drawing a box takes about four times as long as an answer, so rarer yeses do not pay."""
 
-_WORTH_SHOWING = 0.15
+WORTH_SHOWING = 0.15
+"""Less likely proposals are not drawn in a photo. With none above it, questions do not pay."""
+
 _PAGE, _BATCH, _SUGGESTED = 48, 24, 6
 _RECENT, _CURVE_POINTS, _FAILURES = 20, 200, 50
 
@@ -51,8 +53,8 @@ class Views:
         wanted = self._wanted()
         review.questions.catch_up(wait=False)
         asked = review.ask(wait=False) if view == "ask" and not wanted else None
-        likely = [] if review.spent else review.questions.likely(_WORTH_SHOWING)
-        state = self._progress() | {
+        likely = [] if review.spent else review.questions.likely(WORTH_SHOWING)
+        state = self._progress(bool(likely)) | {
             "view": view,
             "wanted": wanted,
             "question": asked and self._proposal(asked),
@@ -67,7 +69,7 @@ class Views:
             state["photo"] = self._photo(asked.index)
         elif view == "photo":
             index = review.photos.index(int(which) if which.isdecimal() else -1)
-            proposals = [self._proposal(each) for each in review.proposals(index, _WORTH_SHOWING)]
+            proposals = [self._proposal(each) for each in review.proposals(index, WORTH_SHOWING)]
             onward = self._onward(index, wanted)
             state["photo"] = self._photo(index) | {"proposals": proposals, "onward": onward}
         elif view == "confirm":
@@ -79,7 +81,7 @@ class Views:
             state["listing"] = _listing(self._accepted(which), page, self._boxes)
         return state
 
-    def _progress(self) -> Data:
+    def _progress(self, promising: bool) -> Data:
         review, marks = self._review, self._review.marks
         yes = [answer.kind == "yes" for answer in marks.answers]
         found = np.cumsum([0, *yes])
@@ -92,6 +94,7 @@ class Views:
         ]
         progress = review.progress(wait=False)
         searched = progress.scored == progress.images
+        dry = len(recent) == _RECENT and sum(recent) < PAYING * _RECENT
         return progress._asdict() | {
             "labels": review.labels,
             "budget": review.budget,
@@ -102,7 +105,7 @@ class Views:
             "unfinished": len({i for i, said in marks.photos.items() if said.boxes} - {*done}),
             "curve": np.stack([points, found[points]], axis=1).tolist(),
             "recent": recent,
-            "paying": not searched or len(recent) < _RECENT or sum(recent) >= PAYING * _RECENT,
+            "paying": not (searched and recent) or (promising and not dry),
             "failures": failures[:_FAILURES],
             "failed": len(failures),
             "fitting": bool(self._live and self._live.fitting),

@@ -20,7 +20,7 @@ import bridge
 import dpm
 from bridge.cli.terminal import table
 from bridge.review.simulation import Oracle
-from bridge.review.views import PAYING
+from bridge.review.views import PAYING, WORTH_SHOWING
 from dpm.boxes import iou
 from dpm.features.learned.prior import Prior, shipped_prior
 
@@ -34,7 +34,9 @@ def taught(pool, first, label, network):
     """The model after the answers, and how many of those were a yes."""
     truth = [image.only(label) for image in (*first, *(i for i in pool if i not in first))]
     oracle = Oracle(truth)
-    with bridge.teach([image.path for image in truth], label, features=network, threads=1) as review:
+    with bridge.teach(
+        [image.path for image in truth], label, features=network, threads=1
+    ) as review:
         for index, image in enumerate(truth[: len(first)]):
             for xyxy in image.xyxy[image.required]:
                 review.add(index, xyxy)
@@ -84,7 +86,9 @@ def effort(images, labels, network):
     objects = sum(map(len, unmarked))
     spared = int((1 - SHARE) * objects)
     drawn = sides = 0
-    with bridge.teach([image.path for image in images], labels, features=network, threads=1) as review:
+    with bridge.teach(
+        [image.path for image in images], labels, features=network, threads=1
+    ) as review:
         wanted = dict.fromkeys(labels, FIRST_BOXES)
         for index in map(review.photos.index, [*review.suggest(), *review.images]):
             for each in list(unmarked[index]):
@@ -95,11 +99,12 @@ def effort(images, labels, network):
                     drawn += 1
         recent = []
         while sum(map(len, unmarked)) > spared:
-            if len(recent) % RECENT == 0:
+            if len(recent) % RECENT == 0 or not review.proposals(least=WORTH_SHOWING):
                 review.wait()
             stopped_paying = len(recent) >= RECENT and np.mean(recent[-RECENT:]) < PAYING
-            if stopped_paying or not (proposal := review.ask()):
+            if stopped_paying or not review.proposals(least=WORTH_SHOWING):
                 break
+            proposal = review.ask()
             own = (each for each in unmarked[proposal.index] if each.label == proposal.label)
             target = max(own, key=lambda each: iou_with(each, proposal.xyxy), default=None)
             recent.append(target is not None and iou_with(target, proposal.xyxy) >= 0.3)

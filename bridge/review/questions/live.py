@@ -25,8 +25,8 @@ _WORTH_SHOWING, _FEW = 0.1, 12
 # Images are searched in order of the best chance that they are thought to hold. One that was
 # never searched counts as this; one below `_SOON` can wait until nothing else is to be done.
 _UNSEEN, _SOON = 0.25, 0.1
-# How many images pass through the network while the first boxes are being drawn.
-_WARMED = 200
+# So many images pass through the network while the first boxes are drawn, after so many seconds.
+_WARMED, _HEAD_START = 200, 1.5
 # For how many seconds the marks must rest before a small change is worth a refit.
 _REST = 2.0
 
@@ -59,7 +59,6 @@ class LiveQuestions(Questions):
         self.failures = {}
         self.courses = [Course(teacher, label) for label in labels] if teacher else []
         self.first_boxes = teacher.first_boxes if teacher and not given else 0
-        self.fitting = False
         self.fault: BaseException | None = None
         self._photos, self._labels, self._teacher, self._quota = photos, labels, teacher, quota
         self._given, self._names = given, names or {}
@@ -76,6 +75,11 @@ class LiveQuestions(Questions):
         self._running = True
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._work, daemon=True)
+
+    @property
+    def fitting(self) -> bool:
+        """Whether a refit is due or under way."""
+        return self._running and any(course.due() for course in self.courses)
 
     @property
     def scored(self) -> int:
@@ -172,8 +176,7 @@ class LiveQuestions(Questions):
 
     def _pressing(self) -> bool:
         """Whether work is left that may well lead to a better question."""
-        due = any(course.due() for course in self.courses)
-        return self._running and (due or self._priorities().max(initial=0) >= _SOON)
+        return self.fitting or (self._running and self._priorities().max(initial=0) >= _SOON)
 
     def _quota_met(self) -> bool:
         if self._quota is None or self.scored < len(self._photos):
@@ -223,11 +226,10 @@ class LiveQuestions(Questions):
                 job()
         except BaseException as fault:
             with self._changed:
-                self.fault, self._running, self.fitting = fault, False, False
+                self.fault, self._running = fault, False
                 self._changed.notify_all()
 
     def _fit(self, course: Course, marks: Marks) -> None:
-        self.fitting = True
         outcome = course.fit(marks)
         with self._changed:
             course.adopt(outcome)
@@ -239,7 +241,7 @@ class LiveQuestions(Questions):
                     self._pool.put(
                         index, [self._from_given[index]] if index in self._from_given else []
                     )
-            self._searches_at_fit, self.fitting = 0, False
+            self._searches_at_fit = 0
 
     def _search(self, index: int) -> None:
         found = []
@@ -259,7 +261,10 @@ class LiveQuestions(Questions):
     def _warm(self) -> None:
         assert self._teacher
         assert self._teacher.backbone
-        if (pixels := self._load(self._warmed)) is not None:
+        if not self._warmed:  # loading the network would hold up the page's first photo
+            with self._changed:
+                self._changed.wait_for(lambda: self._pressing() or not self._running, _HEAD_START)
+        if self._running and (pixels := self._load(self._warmed)) is not None:
             self._teacher.backbone.describe(pixels)
         self._warmed += 1
 
