@@ -27,7 +27,7 @@ from dpm.features.learned.prior import Prior, shipped_prior
 CLASSES = "car", "cat", "horse", "person", "tvmonitor", "bottle", "dog", "bicycle"
 POOL, ANSWERS = 900, 100
 TIGHT, SHARE, DRAWING, RECENT = 0.7, 0.95, 4, 20
-FIRST_BOXES, BLOOD_PHOTOS = 3, 40
+FIRST_BOXES, BLOOD_PHOTOS = 3, 20
 
 
 def taught(pool, first, label, network):
@@ -129,7 +129,11 @@ def efforts(data, bccd, networks):
     jobs = {label: (test.containing(label), [label]) for label in ("horse", "bus", "tvmonitor")}
     jobs["BCCD"] = blood[:BLOOD_PHOTOS], list(blood.labels)
     header = ["Objects", "Photos", "Boxes", "Answers", "Moved sides", "Drawn", "Share of drawing"]
-    print(table(header, [[name, *effort(*job, networks(name))] for name, job in jobs.items()]))
+    rows = []
+    for name, job in jobs.items():
+        rows.append([name, *effort(*job, networks(name))])
+        print(*rows[-1], file=sys.stderr)
+    print(table(header, rows))
 
 
 def main(job, data, other, cache=None, priors=None):
