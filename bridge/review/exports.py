@@ -14,7 +14,7 @@ from dpm.datasets import DATASET_FORMATS
 from dpm.errors import some, warn
 from dpm.io.folders import SKIP_MARKER
 
-_VALIDATION = 0.2
+_VALIDATION, _MOST_VALIDATION = 0.2, 0.25
 _DRAFT = ".incomplete"
 _README = """\
 The train and val splits hold only photos that were marked as finished.
@@ -54,7 +54,8 @@ class Export(NamedTuple):
                 lost.append(str(error))
         # Each split gets a photo with boxes, if there are two.
         boxed = sorted({rank for index, rank in ranks.items() if marks[index].boxes})
-        val = {rank for rank in ranks.values() if rank < _VALIDATION} | {*boxed[:1]}
+        low = sorted({rank for rank in ranks.values() if rank < _VALIDATION})
+        val = {*low[: int(_MOST_VALIDATION * len(ranks))], *boxed[:1]}
         val = val - {boxed[-1]} if len(boxed) > 1 else set()
         numbers = {index: n for n, index in enumerate([*ranks, *unfinished], 1)}
 

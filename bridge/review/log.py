@@ -185,6 +185,14 @@ class Log:
             yield {"photo": number, "image": name, "size": photo.size, **content}
 
 
+def logged_images(path: Path) -> list[Path]:
+    """The files that a log names and that exist. Its faults are reported when it is opened."""
+    records = (r for r in map(_parse, read_text(path).split("\n")) if isinstance(r, dict))
+    names = {r["image"] for r in records if isinstance(r.get("image"), str)}
+    files = (Path(os.path.normpath(path.parent.resolve() / name)) for name in sorted(names))
+    return [file for file in files if file.is_file()]
+
+
 def _upgraded(records: list[tuple[int, Record]], path: Path) -> Iterator[tuple[int, Record]]:
     """Version 1 has one label, and a line for each answer or undo that names its image and box."""
     (_, header), *answers = records

@@ -27,6 +27,7 @@ PAYING = 0.25
 WORTH_SHOWING = 0.15
 """Less likely proposals are not drawn in a photo. With none above it, questions do not pay."""
 
+_LIKELY = 0.5
 _PAGE, _BATCH, _SUGGESTED = 48, 24, 6
 _RECENT, _CURVE_POINTS, _FAILURES = 20, 200, 50
 
@@ -185,7 +186,11 @@ class Views:
         return self._file(index) | {"boxes": boxes, "finished": self._review.is_finished(index)}
 
     def _photos(self, indices: Sequence[int]) -> list[Data]:
-        return [self._photo(index) for index in indices if self._readable(index)]
+        return [
+            self._photo(index) | {"doubts": len(self._review.proposals(index, _LIKELY))}
+            for index in indices
+            if self._readable(index)
+        ]
 
     def _boxes(self, boxes: Sequence[tuple[int, Any]]) -> list[Data]:
         return [box._asdict() | {"photo": self._file(index)} for index, box in boxes]

@@ -1,6 +1,6 @@
 """Questions needed to confirm a share of the test split's objects, for each review policy.
 
-python -m tests.benchmarks.review VOC2007 MODEL [PLOT]
+python -m tests.benchmarks.review VOC2007 MODEL [POLICY...]
 """
 
 import sys
@@ -9,7 +9,7 @@ import dpm
 from bridge import Detector
 from bridge.cli.terminal import table
 from bridge.review import POLICIES, VoteCoverage
-from bridge.review.simulation import plot_runs, simulate
+from bridge.review.simulation import simulate
 
 SHARES = 0.25, 0.5, 0.6, 0.65, 0.7
 QUESTIONS = 1000, 2000, 4000
@@ -20,9 +20,10 @@ ROWS = {
 }
 
 
-def main(path, model, plot=None):
+def main(path, model, *names):
     dataset = dpm.load_dataset(path, "test")
-    runs = simulate(Detector(model), dataset, ROWS, nms_row="nms list", budget=QUESTIONS[-1])
+    policies = {name: ROWS[name] for name in ("list", *names)} if names else ROWS
+    runs = simulate(Detector(model), dataset, policies, nms_row="nms list", budget=QUESTIONS[-1])
     rows = [
         [
             name,
@@ -37,8 +38,6 @@ def main(path, model, plot=None):
             ["Policy", *(f"{s:.0%}" for s in SHARES), *(f"Found by {q}" for q in QUESTIONS)], rows
         )
     )
-    if plot:
-        plot_runs(runs, plot)
 
 
 if __name__ == "__main__":

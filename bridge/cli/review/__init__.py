@@ -16,11 +16,13 @@ from bridge.cli.review.serve import say, serve
 from bridge.cli.terminal import note_reduced, one_line
 from bridge.review import DEFAULT_POLICY, POLICIES, Policy, Review, teach
 from bridge.review.exports import Export, file_name, free_folder, remove_drafts, save_models
+from bridge.review.log import logged_images
 from bridge.review.photos import list_images
 from bridge.review.policies.coverage import Granularity
 from bridge.review.start import FEATURES
 from bridge.review.teacher import Teacher
 from dpm.datasets import DATASET_FORMATS
+from dpm.features import Hog
 from dpm.io.video import Video, extract_frames, is_video
 from dpm.parallel import available_cores
 
@@ -176,8 +178,7 @@ def command(
     images: Any = _frames(path, out, every, extract=not export) if is_video(path) else path
     log = out / _LOG
     if export:
-        images = [images, *(image.path for image in known or ())]
-        with teach(images, features=None, log=log) as review:
+        with teach([images, *logged_images(log)], features=None, log=log) as review:
             _export(review, export, out, features)
         return
 
@@ -225,13 +226,20 @@ def _some_sizes(review: Review) -> dict[str, tuple[int, int]]:
 def _export(review: Review, format: str, out: Path, features: str | None) -> None:
     remove_drafts(out)
     if format == "model":
-        teacher = Teacher(review.photos, features or FEATURES[0])
+        teacher = Teacher(review.photos, features or _features_so_far(out, review.labels))
         message = save_models(teacher.fit_all(review.marks, review.labels), out)
     else:
         export = Export.of(review.photos, review.marks, review.labels)
         export.write(folder := free_folder(out, format), format)
         message = export.summary(folder)
     say(message)
+
+
+def _features_so_far(out: Path, labels: Sequence[str]) -> str:
+    """Those of the model that the review last saved."""
+    saved = (path for label in labels if (path := out / f"{file_name(label)}.npz").exists())
+    is_hog = any(isinstance(dpm.load_model(path).features, Hog) for path in saved)
+    return "hog" if is_hog else FEATURES[0]
 
 
 def _policies(names: tuple[str, ...], **settings: Any) -> dict[str, Policy]:

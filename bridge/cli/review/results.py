@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +9,13 @@ import numpy as np
 import bridge
 import dpm
 from bridge.review.photos import located
+from dpm.errors import warn
 from dpm.io.images import read_header
 from dpm.io.naming import distinct_stems, relative_names
 
 # A folder of photos has no list of classes, so a class's number stands for its name.
 _NUMBERS = {f"class {number}": number for number in range(10_000)}
+_MOST_LOG_ODDS = 20
 
 
 def read_source(
@@ -37,9 +38,23 @@ def read_source(
         raise dpm.InputError(f"{path}: holds no detections")
     if classes == {""} and len(wanted) != 1:
         raise dpm.InputError(f"{path}: does not name its class; give one --label")
+    numbered = len(classes) > 1 and classes <= _NUMBERS.keys()
+    if numbered and not names and (calibration or {*wanted} - classes):
+        raise dpm.InputError(
+            f"{path}: only numbers its classes; name them with --label NUMBER=NAME, such as "
+            f"--label {min(map(_NUMBERS.__getitem__, classes))}=cat"
+        )
+    scores = np.concatenate([each.confidence for each in found.detections])
+    percent = not calibration and scores.min() >= 0 and _MOST_LOG_ODDS < scores.max() <= 100
+    if percent:
+        warn(f"{path}: its scores, which reach {scores.max():g}, are taken as percentages")
     names[""] = wanted[0] if wanted else ""
     boxes = {
-        image.path: replace(each, label=np.array([names.get(n, n) for n in each.label.tolist()]))
+        image.path: dpm.Detections(
+            each.xyxy,
+            each.confidence / (100 if percent else 1),
+            [names.get(name, name) for name in each.label.tolist()],
+        )
         for image, each in zip(readable, found.detections, strict=True)
         if len(each)
     }

@@ -268,7 +268,7 @@ function drawGallery() {
   const { items, total } = listing;
   if (present(`${view} ${chosen} ${listing.page} ${view === "photos" ? items.map((each) => each.index) : ""}`)) $("tiles").scrollTop = 0;
   refill($("tiles"), [view, items], () => items.map((item) => (view === "photos" ? photoTile : boxTile)(item, labels, edit)));
-  const open = view === "photos" && chosen !== "all" ? items.filter((photo) => !photo.finished) : [];
+  const open = view === "photos" && chosen !== "all" ? items.filter((photo) => !photo.finished && !photo.doubts) : [];
   const claim = chosen === "untouched" ? "None in any" : "All marked";
   offer(open.length, `${claim}: finish these ${open.length}`, { do: "finish", photos: open.map((photo) => photo.index) });
   if (view === "photos") heading(count(total, "photo"), "Finish a photo once every object in it is marked. One without boxes then counts as background.");
@@ -418,6 +418,7 @@ addEventListener("hashchange", () => {
   editor.commit();
   turn += 1;
   travelling = true;
+  if (!unsaved) notify("");
   markBusy();
   edits.then(refresh);
 });

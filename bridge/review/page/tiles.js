@@ -27,13 +27,16 @@ export function photoLink(photo, labels) {
 }
 
 export function photoTile(photo, labels, edit) {
-  const { finished, index, boxes } = photo;
+  const { finished, index, boxes, doubts } = photo;
+  const marked = html("span", {}, count(boxes.length, "box", "boxes"));
+  // A photo with likely proposals still open is finished in full view, never from its thumbnail.
+  if (doubts) return tile(photoLink(photo, labels), marked, html("a", { class: "doubts", href: `#photo/${index}` }, `${doubts} to answer`));
   const toggle = html("button", {
     class: finished ? "yes" : "", "aria-pressed": finished,
     title: boxes.length ? "Every object in this photo is marked" : "This photo holds no object",
     onclick: (event) => event.detail < 2 && edit({ do: finished ? "reopen" : "finish", photos: [index] }),
   }, finished ? "✓ Finished" : "Finish");
-  return tile(photoLink(photo, labels), html("span", {}, count(boxes.length, "box", "boxes")), toggle);
+  return tile(photoLink(photo, labels), marked, toggle);
 }
 
 export function boxTile(box, labels, edit) {

@@ -87,6 +87,25 @@ def test_asks_once_about_each_pile_of_another_detectors_boxes(page, naming, opti
     assert [found[stem] for stem in ("10", "11", "12")] == [[x] if x else [] for x in labels]
 
 
+def test_scores_in_percent_are_not_all_certain_and_numbers_need_names(page):
+    entries = [
+        {"image_id": n, "bbox": [5, 5, 64, 64], "category_id": n, "score": score}
+        for n, score in [(10, 90), (11, 20)]
+    ]
+    Path("raw.json").write_text(json.dumps(entries))
+    assert "1 found" in page(accept_likely, "photos", "--results", "raw.json").output
+    named = page(accept_likely, "photos", "--results", "raw.json", "--label", "cat")
+    assert "--label 10=cat" in named.output
+
+
+def test_an_export_holds_the_logs_photos_from_outside_the_folder(page):
+    options = "--label", "ring", "--features", "hog"
+    Path("new").mkdir()
+    ring_photo(1).save("new/1.png")
+    assert page(lambda review: None, "new", "--dataset", "voc", *options).exit_code == 0
+    assert "boxes: 3" in run("review", "new", "--label", "ring", "--export", "coco").output
+
+
 def test_reviews_the_frames_of_a_video(page):
     av = pytest.importorskip("av")
     with av.open("clip.mp4", "w") as video:

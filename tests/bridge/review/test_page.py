@@ -211,8 +211,8 @@ def test_an_edit_in_a_stale_tab_is_refused_aloud(page, detector):
 def test_every_control_is_in_reach_at_any_width(page, detector, place):
     with shown(page, detector.review("photos"), place):
         page.script("notice.hidden = false; message.textContent = 'Something to say. '.repeat(4)")
-        for width in (320, 641, 850, 961, 1400):
-            page.resize(width, 700)
+        for size in (320, 700), (641, 700), (740, 360), (850, 700), (961, 700), (1400, 700):
+            page.resize(*size)
             page.browser.execute_async_script(
                 "requestAnimationFrame(() => setTimeout(arguments[0]))"
             )
@@ -224,7 +224,7 @@ def test_every_control_is_in_reach_at_any_width(page, detector, place):
                     const at = (x) => each.contains(document.elementFromPoint(x, y));
                     return width && !(at(left + 3) && at(right - 3));
                   }).map((each) => each.id)""")
-            assert covered == [], width
+            assert covered == [], size
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="needs POSIX signals")

@@ -97,6 +97,13 @@ def test_a_photo_that_goes_missing_stops_no_view(served):
         assert client.get(f"{url}state?view={view}").json["found"] == 1
 
 
+def test_the_list_of_photos_tells_of_likely_boxes_without_an_answer(served):
+    review, client, url = served
+    review.finish(0)
+    first, second, *_ = client.get(url + "state?view=photos").json["listing"]["items"]
+    assert first["doubts"] == 0 < second["doubts"]
+
+
 def test_a_busy_port(served):
     review, _, url = served
     with pytest.raises(dpm.InputError, match="cannot listen"):

@@ -106,13 +106,16 @@ def _fit(examples: Sequence[_Examples]) -> Perceptron:
 @click.argument("split")
 @click.argument("models", nargs=-1, required=True)
 @click.option("--out", help="The file to write.  [default: the bundled one for the first model]")
-def main(path: str, split: str, models: tuple[str, ...], out: str | None) -> None:
+@click.option("--images", type=click.IntRange(min=1), help="Use only the first so many.")
+def main(
+    path: str, split: str, models: tuple[str, ...], out: str | None, images: int | None
+) -> None:
     """Fit the default review policy's networks.
 
     The first model reviews the whole split. Each of the others, which keep the networks general,
     reviews as many images with its class as without.
     """
-    dataset = dpm.load_dataset(path, split)
+    dataset = dpm.load_dataset(path, split)[:images]
     first, *others = map(Pipeline, models)
     cases = score_cases(first, dataset)
     for detector in others:
