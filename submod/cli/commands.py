@@ -41,6 +41,7 @@ def main() -> None:
       submod site p-median -k 5 --clients towns.csv
     """
     atexit.register(gc.freeze)  # Python's last collections would take a tenth of a short run.
+    outputs.reserve_stdout()
 
 
 main.add_command(site)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import accumulate
@@ -10,6 +11,17 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from submod.errors import InputError
+
+
+def reserve_stdout() -> None:
+    """Let only Python write to the standard output. HiGHS now and then prints, even amid JSON."""
+    old = sys.stdout
+    if old is None or old is not sys.__stdout__:
+        return
+    old.flush()
+    sys.stdout = os.fdopen(os.dup(1), "w", encoding=old.encoding, errors=old.errors)
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
 
 
 def check(path: Path | None, suffixes: Sequence[str], inputs: Sequence[Path | None]) -> None:

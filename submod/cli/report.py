@@ -76,12 +76,22 @@ def describe(
         report["notes"] += ["the bound holds with 99.9% confidence"] * bound
     if not np.isfinite([demand, *(each for each in report.values() if type(each) is float)]).all():
         raise InputError("the numbers add up to more than a float64 holds; use larger units")
+    report["notes"] += id_notes(network, kind_given=kind_given)
+    return report
+
+
+def id_notes(network: Network, *, kind_given: bool) -> list[str]:
+    """What to say of ids that may have been meant as the same node."""
     if not kind_given and _may_be_graph(network):
-        report["notes"].append(
+        return [
             "each first id was read as covering the second; some ids are in both columns, "
             "so if this is one graph give --directed or --undirected"
-        )
-    return report
+        ]
+    if network.is_graph and not isinstance(network.elements, Numbered):
+        whole = {node[:-2] for node in map(str, network.elements) if node.endswith(".0")}
+        for node in sorted(whole and whole.intersection(network.elements))[:1]:
+            return [f"ids stay text, so {node} and {node}.0 are two nodes"]
+    return []
 
 
 def _kind(network: Network) -> str:

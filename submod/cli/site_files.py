@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from submod.cli.report import id_notes
 from submod.errors import InputError
 from submod.io.layout import Layout
 from submod.io.network_file import read_network
@@ -36,6 +37,10 @@ class SitingFiles:
         self.tables = self._tables(layout)
         ignore = [n for n in given["ignore"] if not any(t.has(n) for t in self.tables.values())]
         self.network = self._network(layout, ignore)
+        network = self.network
+        # A table of all pairs is no list of streets.
+        if network and len(network.sources) < len(network.candidates) * (len(network.elements) - 1):
+            self.notes += id_notes(network, kind_given=bool(given["kind"]))
         self.located: dict[str, tuple[dict[str, Any], str | None] | None] = {}
         for side, table in self.tables.items():
             self._identify(side, table)
@@ -112,6 +117,10 @@ class SitingFiles:
         arguments: dict[str, Any] = {name: list(given[name]) for name in ("existing", "barred")}
         if sites is not None:
             arguments["candidates"] = sites.ids
+            for option in ("capacity", "existing_column", "barred_column"):
+                name, flag = option.removesuffix("_column"), option.replace("_", "-")
+                if not given[option] and sites.has(name) and sites.table.column(name) in sites.free:
+                    self.notes.append(f"the column {name!r} counts only with --{flag} {name}")
             if given["capacity"]:
                 arguments["capacities"] = sites.numbers("capacity", given["capacity"], math.inf)
             if given["district"]:

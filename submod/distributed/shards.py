@@ -16,7 +16,7 @@ from submod.inputs.values import as_count, as_labels
 class Shard(NamedTuple):
     """Some of the candidates, with labels.
 
-    Args:
+    Attributes:
         rows: A dense or sparse matrix with a row for each, or the path of a .npy or .npz file.
         labels: The label of each row.
     """

@@ -23,6 +23,9 @@ NUMBER_MARKS = {
     "cost": f"in usd eur gbp dollars euros {ID_WORDS['source']}",
     "weight": "edge",
 }
+# Names for an edge's ends that mean so only together.
+ENDS = (("start", "end"), ("u", "v"), ("in", "near"))
+NO_LENGTHS = "pop rank year count people households"
 ROW_NUMBERS = ("", "id", "index", "row", "objectid", "fid", "oid", "unnamed")
 
 
@@ -66,6 +69,19 @@ def names_a_pair(names: Sequence[str]) -> bool:
     """Whether these are the names of an edge's two ends, as node1 and node2 are, or u and v."""
     own = list(map(words, names))
     return own == [["u"], ["v"]] or (len(own) == 2 and own[0] == own[1] and names_ids(names[0]))
+
+
+def ends_among(names: Sequence[str]) -> list[int]:
+    """The places of the only pair of names such as start_node and end_node, or none."""
+    own = [words(name) for name in names]
+    stems = [each[0] if each and all(_among(w, ID_MARKS) for w in each[1:]) else "" for each in own]
+    pairs = [pair for pair in ENDS if all(stems.count(end) == 1 for end in pair)]
+    return [stems.index(end) for end in pairs[0]] if len(pairs) == 1 else []
+
+
+def denies_length(name: str) -> bool:
+    """Whether some word of the name says that its numbers are no distances."""
+    return hints_at(name, "demand") or any(_among(word, NO_LENGTHS) for word in words(name))
 
 
 def names_row_numbers(name: str) -> bool:

@@ -14,6 +14,7 @@ from submod.errors import InputError
 from submod.inputs.vocabulary import (
     ID_WORDS,
     NUMBER_WORDS,
+    ends_among,
     names_a_pair,
     names_ids,
     names_row_numbers,
@@ -129,6 +130,10 @@ class EdgeList:
         if len(possible) < len(missing):
             choices = ({missing[0]: table.name(at)} for at in self.free)
             raise Doubt(f"an edge needs two ids; which column is the {missing[0]}?", *choices)
+        ends = [possible[at] for at in ends_among([table.name(at) for at in possible])]
+        # Beside further ids, a start and an end may be times.
+        if ends and len(missing) == 2 and len(possible) <= 3 and not any(by_name.values()):
+            possible = ends
         first, rest = possible[: len(missing)], possible[len(missing) :]
         # Of origin and facility, either may be the one that serves.
         alike = any(

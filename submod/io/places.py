@@ -7,7 +7,7 @@ import numpy as np
 
 from submod.doubt import Doubt
 from submod.errors import InputError
-from submod.inputs.vocabulary import names_ids, role_of, same_name
+from submod.inputs.vocabulary import names_ids, names_row_numbers, role_of, same_name
 from submod.io.cells import to_arrow
 from submod.io.layout import Layout
 from submod.io.node_table import find_ids
@@ -54,10 +54,13 @@ class Places:
             if column is not None:
                 found: int | None = table.column(column)
             elif known:
-                found = find_ids(table, self.side, self.free, to_arrow(list(map(str, known))), ())
+                usual = [name for name in table.names if role_of(name) == role]
+                wanted = to_arrow(list(map(str, known)))
+                found = find_ids(table, self.side, self.free, wanted, usual)
             else:
                 names = {at: table.name(at) for at in self.free}
                 named = [at for at in names if role_of(names[at]) == role or names_ids(names[at])]
+                named = [at for at in named if not names_row_numbers(names[at])] or named
                 texts = [at for at in names if table.kind(at) == "text"]
                 found = table.only(f"{self.side}_id", named or texts)
             if found is None:

@@ -6,7 +6,14 @@ import numpy as np
 
 from submod.doubt import Doubt
 from submod.errors import InputError
-from submod.inputs.vocabulary import hints_at, names_ids, names_row_numbers, role_of, words
+from submod.inputs.vocabulary import (
+    denies_length,
+    hints_at,
+    names_ids,
+    names_row_numbers,
+    role_of,
+    words,
+)
 from submod.io.cells import Cells
 from submod.io.options import Columns
 
@@ -56,6 +63,7 @@ def edge_number(
         found = distances or lengths + others
         # Without a distance, a graph has another reading: hops.
         only = len(found) == 1 and (found != others or not (in_graph and cells.names))
+        only = only and not (found == others and denies_length(cells.name(found[0])))
         found = found or weights  # similarities, which a radius cannot use
     else:
         roles = ["weight"] if columns.as_weights else ["weight", "distance"]

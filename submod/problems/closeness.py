@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from submod.constraints.fixed import Fixed
 from submod.errors import InputError
 from submod.functions.base import Function
 from submod.inputs.values import as_count
@@ -57,6 +58,9 @@ def group_closeness(
     network = network_of(graph, chosen, distance=lengths, two_sided=False)
     function = _Closeness(network, min(as_count(k, "k"), len(network.candidates)))
     result = maximize(function, k, improve=improve)
+    if len(result.items) < min(k, len(network.candidates)):  # Swaps drop picks that gain nothing.
+        whole = maximize(function, k, constraints=[Fixed(result.items)])
+        result = replace(whole, limits=result.limits, guarantee=result.guarantee)
     return replace(result, gains=result.gains - function.own)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,7 @@ def length_attribute(graph: Any, distance: str | None, usual: str = "weight") ->
     if all(usual in each for each in data):
         return distance
     names = [name for name in set().union(*data) if isinstance(name, str) and not names_ids(name)]
-    names = sorted(name for name in names if any(_is_number(each.get(name)) for each in data))
+    names = sorted(name for name in names if any(_measures(name, each.get(name)) for each in data))
     lengths = [name for name in names if role_of(name) == "distance"]
     if names == [usual] or (len(lengths) == 1 and (usual not in names or lengths == [usual])):
         return (lengths or names)[0]
@@ -77,7 +78,10 @@ def _edge_data(graph: Any, nodes: Sequence[Hashable]) -> list[Any]:
     return all_values(data) if graph.is_multigraph() else data
 
 
-def _is_number(value: Any) -> bool:
+def _measures(name: str, value: Any) -> bool:
+    """Whether the value is a number, or a length in another form, such as "9 km"."""
+    if isinstance(value, timedelta) or (value is not None and role_of(name) == "distance"):
+        return True
     try:
         return not isinstance(value, bool | np.bool_) and float(value) is not None
     except (TypeError, ValueError):

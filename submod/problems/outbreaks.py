@@ -166,6 +166,11 @@ def read_scenarios(
     """The name of each scenario, and the time at which it reaches each node."""
     if hasattr(scenarios, "columns"):
         nodes = as_labels(scenarios.columns, "the columns of scenarios")
+        for name in (name for name in nodes if str(name).lower() in ("scenario", "outbreak")):
+            raise InputError(
+                f"scenarios needs a column for each node, but has {name!r}; give "
+                f".set_index({name!r}), or for a long table .pivot(index={name!r}, ...)"
+            )
         rows = as_floats(scenarios.astype(object).where(scenarios.notna()), "scenarios")
         if np.isin(rows, [0, 1]).all():
             raise InputError(

@@ -1,6 +1,8 @@
 import csv
 import json
 import shlex
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -101,3 +103,29 @@ def test_refusals(command, message):
     result = run(command)
     assert result.exit_code != 0
     assert message in result.stderr
+
+
+def test_notes_on_what_may_have_been_meant(tmp_path):
+    (tmp_path / "gis.csv").write_text("fid,name,POINT_X,POINT_Y,capacity\n1,a,0,0,5\n")
+    (tmp_path / "floats.csv").write_text("from,to,length\n1,2.0,5\n2,3.0,5\n")
+    assert "--capacity capacity" in run("p-center -k 1 --sites gis.csv").output
+    assert "--undirected" in run("set-covering --radius 20 --distances roads.csv").output
+    assert "2 and 2.0" in run("p-center -k 2 --distances floats.csv --undirected").output
+
+
+def test_clients_are_not_matched_by_row_number(tmp_path):
+    (tmp_path / "e.csv").write_text("site,client,km\na,1,1\nb,2,1\n")
+    (tmp_path / "c.csv").write_text("OBJECTID,client,population\n1,2,500\n2,1,10\n")
+    result = run("maximal-covering -k 1 --radius 1 --distances e.csv --clients c.csv --json")
+    assert json.loads(result.stdout)["items"] == ["b"]
+
+
+def test_a_solver_that_prints_leaves_the_json_whole():
+    program = """
+import os, submod, submod.cli
+solve = submod.p_median
+submod.p_median = lambda *args, **options: os.write(1, b"HiGHS") and solve(*args, **options)
+submod.cli.main("site p-median -k 1 --distances km.csv --json".split())
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
+    assert json.loads(done.stdout)["items"] == ["a"]

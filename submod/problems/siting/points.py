@@ -15,8 +15,8 @@ ORDERS = ("xy", "latlon", "lonlat")
 NAMES = {
     "lon": ("lon", "long", "lng", "longitude"),
     "lat": ("lat", "latitude"),
-    "x": ("x", "easting"),
-    "y": ("y", "northing"),
+    "x": ("x", "easting", "point_x", "xcoord", "x_coord"),
+    "y": ("y", "northing", "point_y", "ycoord", "y_coord"),
 }
 # A region in degrees is at most this wide, and lies at least as many times its width from (0, 0).
 REGION = 5
@@ -217,7 +217,11 @@ def _refuse_degrees(xy: np.ndarray) -> None:
     if len(xy) < 2 or xy.shape[1] != 2 or (xy == xy.round()).all():
         return
     size, width = np.abs(xy).max(axis=0), np.ptp(xy, axis=0).max()
-    if size.max() <= 180 and size.min() <= 90 and size.max() / REGION > width < REGION:
+    # A country is wider, but still far from (0, 0); and few planes lie wholly below 0.
+    east, west = xy.min(axis=0).max(), -xy.max(axis=0).min()
+    is_country = east > max(2 * width, 30) or west > max(width, 30)
+    is_region = size.max() / REGION > width < REGION
+    if size.max() <= 180 and size.min() <= 90 and (is_region or is_country):
         # A column that goes past 90 holds no latitudes.
         orders = [order for order, most in zip(ORDERS, [0, *size], strict=True) if most <= 90]
         raise Doubt("are the coordinates degrees?", *({"coordinates": each} for each in orders))

@@ -1,5 +1,6 @@
 """The arguments that the siting problems share, checked and matched by label."""
 
+import re
 from collections.abc import Hashable, Sequence
 from typing import Any, TypeVar
 
@@ -22,6 +23,7 @@ from submod.maximizers.clock import effort_of
 from submod.problems.network import Network
 from submod.problems.siting.distances import Distances, Routes
 from submod.problems.siting.reading import as_distances
+from submod.problems.siting.tables import Pairs
 from submod.solvers.incumbent import Effort
 
 DEFAULT_WORK = 1.5e9
@@ -70,6 +72,13 @@ class Side:
     def values(self, given: Any, argument: str) -> Any:
         """An argument in the order of the labels. A string names a column or a node attribute."""
         if not isinstance(given, str):
+            unordered = isinstance(self.distances, Pairs) and not self.listed
+            by_place = isinstance(given, list | tuple | np.ndarray) and np.ndim(given) > 0
+            if unordered and by_place and not _is_sorted(self.labels):
+                raise InputError(
+                    f"in which order is {argument}? The pairs name the {self.name} as "
+                    f"{named(self.labels)}; give a mapping or a Series by label"
+                )
             return in_order(given, self.labels, argument)
         if self.table is not None and given in self.table:
             return self.table[given].to_numpy()
@@ -79,6 +88,8 @@ class Side:
 
     def places(self, given: Any, argument: str) -> np.ndarray:
         """Where some labels are among these. A string names a column that is true for them."""
+        if hasattr(given, "items") and all(type(on) in (bool, np.bool_) for _, on in given.items()):
+            given = [label for label, marked in given.items() if marked]
         if isinstance(given, str):
             marks = as_vector(self.values(given, argument), self.labels, argument)
             return np.flatnonzero(marks)
@@ -109,7 +120,7 @@ class Question:
         costs: Any,
         capacities: Any,
         *,
-        distance: str | None = "weight",
+        distance: Any = ...,
         candidates: Any = None,
         clients: Any = None,
         existing: Any = None,
@@ -255,6 +266,14 @@ def _as_labels(given: Any, argument: str) -> Sequence[Hashable]:
     if any(isinstance(label, bool) for label in labels):
         raise InputError(f"{argument} must hold labels, not a mask")
     return labels
+
+
+def _is_sorted(labels: Sequence[Hashable]) -> bool:
+    """Whether they are in order, as text or by the numbers in them."""
+    texts = list(map(str, labels))
+    padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), text) for text in texts]
+    is_text = all(isinstance(label, str) for label in labels)
+    return padded == sorted(padded) or (is_text and texts == sorted(texts))
 
 
 def _or_own(given: Any, own: np.ndarray | None, labels: Sequence[Hashable]) -> Any:

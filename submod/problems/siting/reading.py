@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from submod.doubt import Doubt
 from submod.errors import InputError
 from submod.inputs.values import frame_labels
+from submod.inputs.vocabulary import names_ids, names_row_numbers
 from submod.problems.conversion import length_attribute, network_of
 from submod.problems.network import Network
 from submod.problems.siting.distances import Distances, Routes
@@ -17,12 +19,14 @@ from submod.problems.siting.tables import DistanceMatrix, Listed, Pairs, as_leng
 MANY_ROWS, FEW_COLUMNS = 30, 3
 
 
-def as_distances(source: Any, distance: str | None, candidates: Any) -> Distances:
-    """The input as `Distances`. Only a graph makes use of `distance` and `candidates`."""
+def as_distances(source: Any, distance: Any, candidates: Any) -> Distances:
+    """The input as `Distances`. A `distance` of `...` was not given. `candidates` are nodes."""
     if hasattr(source, "adjacency"):
-        network = network_of(source, candidates, distance=length_attribute(source, distance))
+        network = network_of(source, candidates, distance=_lengths_of(source, distance))
         return (Streets if network.is_graph else TwoSided)(network, source)
-    named = None if distance == "weight" else distance
+    named = None if distance in (..., "weight") else distance
+    if hasattr(source, "iloc") and source.index.nlevels == 2 and source.shape[1:] in [(), (1,)]:
+        return _of_stacked(source)
     if frame_labels(source)[0] is not None and not is_geometry(source):
         return _of_frame(source, named)
     if named is not None:
@@ -42,6 +46,25 @@ def as_distances(source: Any, distance: str | None, candidates: Any) -> Distance
     matrix = DistanceMatrix(source)
     _refuse_tall(matrix.matrix.shape)
     return matrix
+
+
+def _lengths_of(graph: Any, distance: Any) -> str | None:
+    found = length_attribute(graph, "weight" if distance is ... else distance)
+    if distance is ... and found == "weight":
+        for *_, data in graph.edges(data=True):
+            if "length" not in data:
+                break
+            if data["length"] != data.get("weight"):
+                choices = {"distance": "length"}, {"distance": "weight"}
+                raise Doubt("the edges have a length and a weight; which counts?", *choices)
+    return found
+
+
+def _of_stacked(values: Any) -> Pairs:
+    """One distance for each pair in the index, as `stack` and `groupby` give them."""
+    table = values.reset_index()
+    ends = [None, None] if any(values.index.names) else table.columns[:2]
+    return Pairs(table, ends[0], ends[1], table.columns[2])
 
 
 def _holds_points(side: Any) -> bool:
@@ -65,12 +88,27 @@ def _of_frame(frame: Any, distance: str | None) -> Distances:
                     "client, distance), and for coordinates Points(table)"
                 ) from None
         raise
-    plain_rows = type(frame.index).__name__ == "RangeIndex"
-    if found["x"] and found["y"] and len(frame) > frame.shape[1] and plain_rows:
-        raise InputError("are x and y coordinates? Give Points(table), or label the matrix's rows")
-    if plain_rows or (found["x"] and found["y"]):
+    plain_rows = frame.index.dtype.kind in "iu" and frame.index.name is None
+    may_be_points = found["x"] and found["y"] and len(frame) > frame.shape[1]
+    if may_be_points and (plain_rows or "z" not in frame):
+        raise InputError("are x and y coordinates? Give Points(table), or a matrix's .stack()")
+    if plain_rows:
+        _refuse_ids(frame)
+    if type(frame.index).__name__ == "RangeIndex" or (found["x"] and found["y"]):
         _refuse_tall(frame.shape)
     return matrix
+
+
+def _refuse_ids(frame: Any) -> None:
+    """Ids that are numbers would pass for distances."""
+    names = [name for name in frame.columns if isinstance(name, str)]
+    ids = [name for name in names[:1] if names_row_numbers(name) or names_ids(name)]
+    ids = [name for name in ids if name.startswith("Unnamed") or not name[-1:].isdigit()]
+    if ids or roles_in(names) or [kind.kind for kind in frame.dtypes] == ["i", "i", "f"]:
+        raise InputError(
+            f"does the column {frame.columns[0]!r} of distances hold ids? For a long table give "
+            "Pairs(table, site, client, distance), and for a matrix make its sites the index"
+        )
 
 
 def _refuse_tall(shape: tuple[int, ...]) -> None:

@@ -313,3 +313,16 @@ def test_costs_that_cannot_be_read_stop_only_a_job_that_needs_them(read, costs):
     assert "unused: 'cost'" in read(f"site,tract,{costs}\n", needs_costs=False).reading
     with pytest.raises(InputError, match="cost"):
         read(f"site,tract,{costs}\n")
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["end,start,length\nx,a,1\ny,a,2\n", "edge_id,end_node,length,start_node\n1,x,1,a\n2,y,2,a\n"],
+)
+def test_an_edge_leads_from_its_start_to_its_end(read, content):
+    assert edges(read(content)) == [("a", "x", 1), ("a", "y", 2)]
+
+
+def test_people_are_no_distance(read):
+    with pytest.raises(InputError, match="distance='pop'"):
+        read("site,client,pop\na,x,1\nb,y,900\n", as_distances=True)

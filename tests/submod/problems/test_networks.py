@@ -209,3 +209,17 @@ def test_lengths_are_taken_by_name_and_never_guessed(solve):
 def test_no_nodes_one_node_and_no_picks(solve):
     assert solve(nx.Graph(), 2).items == solve(nx.path_graph(3), 0).items == []
     assert solve(nx.empty_graph(["only"]), 2).items == ["only"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_an_improved_group_keeps_its_size(seed):
+    graph = nx.gnp_random_graph(6, 0.4, seed=seed)
+    result = group_closeness(graph, 5, improve=True)
+    (other,) = set(graph) - set(result.items)
+    assert result.value == pytest.approx(min(graph.degree(other), 1))
+
+
+def test_a_long_table_of_scenarios_is_not_read_as_nodes():
+    table = pd.DataFrame({"scenario": [0, 0, 1], "node": [1, 2, 2], "time": [0, 1, 0]})
+    with pytest.raises(InputError, match="pivot"):
+        outbreak_sensors(None, 1, scenarios=table)

@@ -139,7 +139,7 @@ def test_doubtful_distances(make, message):
         ({"weights": "people"}, "'people', that the clients lack"),
         ({"existing": ["s9"]}, "existing holds 's9'"),
         ({"existing": ["s1"], "barred": ["s1"]}, "both hold 's1'"),
-        ({"barred": RENT > 0.5}, "not a mask"),
+        ({"barred": RENT.to_numpy() > 0.5}, "not a mask"),
         ({"clients": ["C1"]}, "'C1'.*not called so.*'c0'"),
         ({"costs": RENT}, "need a budget"),
         ({"capacities": -1}, "not negative"),
@@ -252,3 +252,41 @@ def test_a_median_of_too_many_pairs_keeps_a_true_value_and_bound(k, kept, monkey
 def test_a_plan_pickles():
     plan = submod.p_median(Points(SITES, CLIENTS), 2)
     assert pickle.loads(pickle.dumps(plan)).assignment == plan.assignment
+
+
+TRIPS = pd.DataFrame({"i": [0, 0, 1, 1], "j": [0, 1, 0, 1], "d": [5.0, 6, 1, 2]})
+STREET = nx.Graph([(0, 1, {"weight": 1, "length": 100})])
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "message"),
+    [
+        (TRIPS, {}, "'i' of distances hold ids"),
+        (TRIPS.astype(int).rename(columns={"d": "km"}).iloc[[3, 0, 1]], {}, "hold ids"),
+        (pd.DataFrame({"site": [101, 102], "a": [5, 1]}), {}, "'site' of distances hold ids"),
+        (pd.DataFrame({"Unnamed: 0": [101, 102], "a": [5, 1]}), {}, "hold ids"),
+        (SITES, {}, "are x and y coordinates"),
+        (Pairs(TRIPS[::-1], "i", "j", "d"), {"weights": [1, 9]}, "in which order is weights"),
+        (STREET, {}, "distance='length' or distance='weight'"),
+        (nx.Graph([(0, 1, {"time": pd.Timedelta("1h")})]), {}, "distance='time'"),
+        (nx.Graph([(0, 1, {"length": "9 km"})]), {}, "must be one number"),
+    ],
+)
+def test_other_numbers_never_pass_for_distances(source, options, message):
+    with pytest.raises(InputError, match=message):
+        submod.p_median(source, 1, **options)
+
+
+@pytest.mark.parametrize("xy", [[(-74.0, 40.7), (-118.2, 34.1)], [(-0.1, 51.5), (-6.2, 57.9)]])
+def test_a_country_in_degrees_is_no_plane(xy):
+    with pytest.raises(InputError, match="degrees"):
+        Points(xy)
+
+
+def test_stacked_distances_and_marks_go_by_label():
+    turned = MATRIX.T.stack().rename_axis(["client", "site"]).to_frame("d")
+    marks = pd.Series(SITES.index == "s3", SITES.index)[::-1]
+    expected = submod.p_median(MATRIX, 2, existing=["s3"]).assignment
+    for source, existing in (MATRIX.stack(), marks), (turned, marks.to_dict()):
+        assert submod.p_median(source, 2, existing=existing).assignment == expected
+    assert submod.p_median(STREET, 1, distance="weight").value == 1
