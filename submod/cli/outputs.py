@@ -16,7 +16,7 @@ from submod.errors import InputError
 def reserve_stdout() -> None:
     """Let only Python write to the standard output. HiGHS now and then prints, even amid JSON."""
     old = sys.stdout
-    if old is None or old is not sys.__stdout__:
+    if old is not sys.__stdout__ or old is None:
         return
     old.flush()
     sys.stdout = os.fdopen(os.dup(1), "w", encoding=old.encoding, errors=old.errors)
