@@ -125,6 +125,8 @@ class Export(NamedTuple):
             f"Finished photos: {len(self.train):,} for training and {len(self.val):,} for "
             f"validation (boxes: {_boxes(finished):,}, background photos: {background:,})",
         ]
+        if not self.train:
+            lines[1] = "Nothing to train on yet: no photo is finished."
         if self.unfinished:
             lines.append(
                 f"Unfinished photos: {len(self.unfinished):,} (boxes: {_boxes(self.unfinished):,})"

@@ -11,6 +11,7 @@ from bridge.review.exports import Export, free_folder, save_models
 from bridge.review.marks import VERDICTS, Box, Marks
 from bridge.review.session import Review
 from bridge.review.views import Views
+from dpm.errors import warn
 from dpm.io.documents import reading
 from dpm.io.images import thumbnail
 
@@ -45,7 +46,7 @@ class ReviewServer:
     def __init__(self, review: Review, out: Path, port: int = 0) -> None:
         self._review, self._out, self._views = review, out, Views(review)
         self._token = secrets.token_urlsafe(24)
-        self._revision = 0
+        self._revision, self._warned = 0, False
         self._lock, self._exporting = threading.Lock(), threading.Lock()
         self._decoding = threading.Semaphore(_DECODERS)
         self._exported: dict[str, tuple[Marks, Path, str]] = {}
@@ -98,7 +99,11 @@ class ReviewServer:
     def _describe(self) -> dict[str, Any]:
         view, which = (flask.request.args.get(name, "") for name in ("view", "which"))
         page = flask.request.args.get("page", 0, int)
-        return self._views.state(view or "ask", which, page) | {"revision": self._revision}
+        state = self._views.state(view or "ask", which, page)
+        if state["fault"] and not self._warned:
+            self._warned = True
+            warn(f"the questions have stopped: {state['fault']}")
+        return state | {"revision": self._revision}
 
     def _edit(self) -> dict[str, Any]:
         body, history = flask.request.get_json(), self._review.history

@@ -109,12 +109,13 @@ class Views:
             "paying": not (searched and recent) or (promising and not dry),
             "failures": failures[:_FAILURES],
             "failed": len(failures),
+            "fault": str(fault) if (fault := self._live and self._live.fault) else None,
             "fitting": bool(self._live and self._live.fitting),
             "models": [
                 {
                     "label": course.label,
                     "boxes": course.boxes,
-                    "problem": str(self._live.fault) if self._live.fault else course.problem,
+                    "problem": course.problem,
                     "quality": course.quality and course.quality._asdict(),
                 }
                 for course in self._live.courses

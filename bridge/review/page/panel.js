@@ -15,6 +15,8 @@ function describe({ label, boxes, problem, quality }, several) {
 
 export function drawPanel(state) {
   const { found, left, asked, budget, scored, images, curve, recent, failures, models, labels, done, unfinished } = state;
+  $("fault").hidden = !state.fault;
+  say("fault", `The questions have stopped: ${state.fault}. You can still draw and export.`);
   say("found", number(found));
   say("left", scored && !state.wanted ? `≈ ${number(Math.round(left))}` : "…");
   say("left-caption", state.finished && Math.round(left) ? "beyond the limit" : "left to ask about");

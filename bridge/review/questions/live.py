@@ -209,7 +209,7 @@ class LiveQuestions(Questions):
                 if course.untested:
                     return course.test
         if stale:
-            return partial(self._search, int(priorities.argmax()))
+            return partial(self._try_search, int(priorities.argmax()))
         warming = self._teacher and self._teacher.backbone and not (self._own or thorough)
         return self._warm if warming and self._warmed < min(_WARMED, len(self._photos)) else None
 
@@ -242,6 +242,14 @@ class LiveQuestions(Questions):
                         index, [self._from_given[index]] if index in self._from_given else []
                     )
             self._searches_at_fit = 0
+
+    def _try_search(self, index: int) -> None:
+        try:
+            self._search(index)
+        except dpm.InputError as error:
+            if not self._searches:  # then the detector is at fault, rather than this image
+                raise
+            self.drop(index, f"{self._photos.file(index)}: {error}")
 
     def _search(self, index: int) -> None:
         found = []

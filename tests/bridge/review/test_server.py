@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import bridge
 import dpm
 from bridge.review.server import ReviewServer
+from bridge.review.views import Views
 from tests.bridge.cli.rings import ring_photo
 
 
@@ -102,6 +104,24 @@ def test_the_list_of_photos_tells_of_likely_boxes_without_an_answer(served):
     review.finish(0)
     first, second, *_ = client.get(url + "state?view=photos").json["listing"]["items"]
     assert first["doubts"] == 0 < second["doubts"]
+
+
+def test_a_detector_that_fails_is_reported_and_one_bad_photo_is_only_left_out(rings):
+    def opened(bad):
+        def boxes_of(path):
+            if path.stem in bad:
+                raise dpm.InputError("no boxes here")
+            return dpm.Detections([[0, 0, 9, 9]], [0.9], "ring")
+
+        return bridge.teach("photos", model=dpm.RawBoxes(boxes_of, ["ring"]), features=None)
+
+    with opened(["11"]) as review:
+        review.wait()
+        assert ([p.index for p in review.proposals()], [*review.failures]) == ([0, 2], [1])
+    with opened(["10", "11", "12"]) as review:
+        with pytest.raises(dpm.InputError, match="no boxes here"):
+            review.ask()
+        assert Views(review).state("ask", "", 0)["fault"] == "no boxes here"
 
 
 def test_a_busy_port(served):
