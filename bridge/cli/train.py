@@ -151,7 +151,8 @@ def _classes(datasets: dict[Path, dpm.Dataset], labels: Sequence[str]) -> dict[s
         images = []
         for path, dataset in datasets.items():
             if (theirs := dataset.matching_label(label)) is None and dataset.labels:
-                note(f"{path} has no {label!r}, so its photos count as being without any")
+                note(f"{path} has no {label!r}, so its photos are left out for that class")
+                continue
             for own in (image.only(theirs or label) for image in dataset):
                 names = np.where(own.labels == theirs, label, own.labels)
                 images.append(replace(own, labels=names))

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dpm.errors import InputError
 from dpm.features.learned.backbone import PATCH, Backbone
 from dpm.features.learned.patches import Grid
 from dpm.io.files import StrPath
@@ -35,6 +34,9 @@ class Dinov2(Backbone):
             hub. By default, the environment variable `DPM_DINOV2` if that is set.
         memory: gigabytes in which to keep the latest photos' patches, at about 1.3 MB a photo.
         folder: where to keep them on disk as well, at about 0.6 MB a photo.
+
+    Raises:
+        OSError: at its first use, if the extra or the weights are missing.
     """
 
     def __init__(
@@ -76,13 +78,14 @@ def _statistics() -> tuple[NDArray[np.float32], ...]:
 
 @cache
 def _load(weights: Path | None) -> Any:
+    """It raises `OSError`: an `InputError` would be blamed on each photo of a batch in turn."""
     if not all(map(find_spec, ("torch", "transformers"))):
-        raise InputError(
-            "DINOv2 features need torch and transformers: pip install 'submod-dpm[neural]'"
+        raise OSError(
+            "DINOv2 features need torch and transformers: pip install '.[neural]' in the source"
         )
     folder = weights or _download()
     if missing := [name for name in _FILES if not Path(folder, name).is_file()]:
-        raise InputError(f"{folder} lacks {' and '.join(missing)} of {HUB_NAME}")
+        raise OSError(f"{folder} lacks {' and '.join(missing)} of {HUB_NAME}")
     import torch
     from safetensors import SafetensorError
     from transformers import AttentionInterface, Dinov2Model
@@ -102,13 +105,13 @@ def _load(weights: Path | None) -> Any:
             output_loading_info=True,
         )
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise InputError(f"{folder} does not hold the weights of {HUB_NAME}") from error
+        raise OSError(f"{folder} does not hold the weights of {HUB_NAME}") from error
     finally:
         if bars:
             logging.enable_progress_bar()
     config = network.config
     if report["missing_keys"] or (config.hidden_size, config.patch_size) != (WIDTH, PATCH):
-        raise InputError(f"{folder} does not hold the weights of {HUB_NAME}")
+        raise OSError(f"{folder} does not hold the weights of {HUB_NAME}")
     return network.eval()
 
 
@@ -122,7 +125,7 @@ def _download() -> Path:
     try:
         fetched = [hf_hub_download(HUB_NAME, name) for name in _FILES]
     except Exception as error:  # the hub's client passes on its HTTP library's own
-        raise InputError(
+        raise OSError(
             f"cannot download {HUB_NAME} ({type(error).__name__}); go online once, or put "
             f"{' and '.join(_FILES)} from https://huggingface.co/{HUB_NAME} in a folder "
             "and set the environment variable DPM_DINOV2 to it"

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 import bridge
 import dpm
 from bridge.cli import main
+from bridge.cli.train import _classes
 from dpm.model.npz import model_arrays
 from tests.dpm.training.shapes import shapes
 from tests.dpm.training.spots import spots
@@ -97,3 +98,10 @@ def test_offline_without_the_weights_it_says_what_to_do(neural, folder, tmp_path
     )
     assert result.returncode == 1
     assert "set the environment variable DPM_DINOV2" in result.stderr.splitlines()[-1]
+
+
+def test_a_dataset_that_never_names_a_class_is_no_background_for_it(tmp_path):
+    both = spots(tmp_path, 3, seed=0)
+    kept = {"reds": "red", "blues": "blue", "empty": "nothing"}
+    datasets = {n: dpm.Dataset([i.only(c)]) for (n, c), i in zip(kept.items(), both, strict=True)}
+    assert [i.path for i in _classes(datasets, ["red"])["red"]] == [both[0].path, both[2].path]

@@ -194,5 +194,5 @@ def test_the_head_in_numpy_is_the_one_that_was_trained(neural):
 
 
 def test_a_folder_without_the_weights_says_what_it_lacks(neural, tmp_path):
-    with pytest.raises(dpm.InputError, match=r"lacks config\.json and model\.safetensors"):
+    with pytest.raises(OSError, match=r"lacks config\.json and model\.safetensors"):
         dpm.Dinov2(tmp_path).describe(np.zeros((8, 8, 3), np.uint8))

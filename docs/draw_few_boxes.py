@@ -1,0 +1,31 @@
+"""Draw the README's picture: the boxes that a detector learns from, and what it then finds.
+
+Run it from the repository's root: python -m docs.draw_few_boxes
+"""
+
+import tempfile
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+from matplotlib.patches import Rectangle
+
+import bridge
+import dpm
+from tests.benchmarks.few_boxes.drawn import world
+
+SEED, LABEL = 109, "109/1"  # a drawn world that nothing was fitted on
+
+with tempfile.TemporaryDirectory() as folder:
+    taught, *new = world(Path(folder), SEED, photos=3)
+    detector = bridge.Detector(dpm.fit([taught], LABEL, dpm.Dinov2()))
+    marked = taught.only(LABEL).xyxy
+    panels = [(f"Mark {len(marked)} objects in one picture", taught, marked, "gold")]
+    panels += [("It finds them in new ones", i, detector.detect(i.path).xyxy, "lime") for i in new]
+    figure, axes = plt.subplots(1, 3, figsize=(9, 2.6), layout="constrained")
+    for axis, (title, image, boxes, colour) in zip(axes, panels, strict=True):
+        axis.imshow(dpm.load_image(image.path))
+        axis.set_title(title)
+        axis.set_axis_off()
+        for x1, y1, x2, y2 in boxes:
+            axis.add_patch(Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, ec=colour, lw=2))
+figure.savefig(Path(__file__).with_name("few_boxes.jpg"), dpi=110)
