@@ -4,7 +4,7 @@
     python -m tests.benchmarks.hough TRAINVAL TEST dinov2 FOLDER
 
 TRAINVAL and TEST are VOC2007 folders. FOLDER is the one that `few_boxes.fit_prior` filled: each
-class gets the prior that has seen none of its labels, and the network's results are in `kept`.
+class gets the prior that has seen none of its labels.
 """
 
 import hashlib
@@ -48,7 +48,7 @@ def overlapping_only(image, label):
 def grow(trainval, label, folder):
     features = "hog"
     if folder:
-        features = dpm.Dinov2(folder=folder / "kept", memory=0)
+        features = dpm.Dinov2(folder=folder, memory=0)
         features.prior = Prior.read(
             folder / f"prior_{sorted(trainval.labels).index(label) % 4}.npz"
         )
