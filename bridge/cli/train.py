@@ -129,7 +129,10 @@ def command(
                 kept.add(state.folder)
             dpm.save_model(replace(model, provenance={**model.provenance, **source}), file)
             _say(f"wrote {file}")
-            if training:
+            if training is None:
+                boxes = model.provenance["objects"]
+                _say(f"{label}: from {boxes} boxes, untested; run dpm evaluate on other photos")
+            else:
                 _say(f"{label}: {training.estimate(_detector, workers)}")
     except KeyboardInterrupt:
         _say("interrupted; run the same command to resume")

@@ -36,7 +36,7 @@ def by_label(values: Any, table: Any, name: str, *, strict: bool = True) -> Any:
     """
     index = frame_labels(table)[0]
     if index is None or not hasattr(values, "iloc"):
-        return values.to_numpy() if strict and hasattr(values, "iloc") else values
+        return values
     if not strict:
         same = index.is_unique and values.index.is_unique and index.isin(values.index).all()
         return values.loc[index] if same else values
@@ -50,8 +50,10 @@ def as_chosen(chosen: Any, table: Any, points: Points) -> tuple[np.ndarray, Any]
         return np.arange(0), None
     if np.ndim(chosen) == 2:
         return np.arange(0), as_targets(chosen, points, "chosen", columns)
-    if index is not None and hasattr(chosen, "get_indexer"):
-        if len(unknown := chosen.difference(index)):
+    if index is not None and (
+        hasattr(chosen, "get_indexer") or np.asarray(chosen).dtype.kind == "U"
+    ):
+        if unknown := [label for label in chosen if label not in index]:
             raise InputError(f"chosen holds {unknown[0]!r}, which is not in the index of X")
         chosen = index.isin(chosen)
     rows = np.array(sorted(chosen)) if isinstance(chosen, set | frozenset) else np.asarray(chosen)

@@ -29,8 +29,8 @@ def rerank(relevance: Any, embeddings: Any, k: int, *, diversity: float = 0.5) -
     Args:
         relevance: A score for each result, in any units. Higher is better. A series or a mapping
             labels the results.
-        embeddings: A vector for each result. Only directions matter. A data frame is matched to
-            `relevance` by its index.
+        embeddings: A vector for each result. Only directions matter. A data frame, or a series
+            or mapping of vectors, is matched to `relevance` by label.
         k: How many results to keep.
         diversity: From 0, for the order of `relevance`, to 1, for nothing but variety.
 
@@ -45,9 +45,12 @@ def rerank(relevance: Any, embeddings: Any, k: int, *, diversity: float = 0.5) -
         [0, 2]
     """
     diversity = as_number(diversity, "diversity", high=1)
-    vectors, lengths = _directions(embeddings)
-    labels = row_labels(embeddings, len(lengths), "embeddings")
-    if frame_labels(embeddings)[0] is None and hasattr(relevance, "keys"):
+    named = hasattr(embeddings, "keys") and not hasattr(embeddings, "tocsr")
+    keys = list(embeddings.keys()) if named and frame_labels(embeddings)[0] is None else None
+    table = embeddings if keys is None else [vector for _, vector in embeddings.items()]
+    vectors, lengths = _directions(table)
+    labels = keys or row_labels(embeddings, len(lengths), "embeddings")
+    if not named and hasattr(relevance, "keys"):
         labels = list(relevance.keys())
         if len(labels) != len(lengths):
             raise InputError(f"relevance has {len(labels)} scores for {len(lengths)} embeddings")

@@ -157,6 +157,7 @@ def test_a_mapped_file_is_read_in_place(tmp_path, metric):
         ({"balance": "equal"}, {"y": np.where(Y == 3, np.nan, Y)}, "needs a class"),
         ({"balance": "equal"}, {"y": Y, "chosen": X[:2]}, "row numbers"),
         ({}, {"sample_weight": -Y}, "sample_weight"),
+        ({}, {"sample_weight": pd.Series(Y).sort_values()}, "by position or by its index"),
         ({}, {"chosen": [300]}, "300 rows"),
         ({}, {"chosen": [0.5, 1.5]}, "row numbers"),
         ({}, {"chosen": [[1, 2, 3]]}, "2 columns"),

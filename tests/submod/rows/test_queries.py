@@ -83,6 +83,8 @@ def test_reranking_by_label():
     assert rerank(scores, vectors[::-1], 2).items == ["a", "b"]
     assert rerank(scores, vectors.to_numpy(), 2).items == ["a", "b"]
     assert rerank(scores.to_dict(), vectors.to_numpy(), 2, diversity=0).items == ["a", "a again"]
+    column = pd.Series(list(vectors.to_numpy()), scores.index)[::-1]
+    assert rerank(scores, column, 2).items == rerank(scores, dict(column), 2).items == ["a", "b"]
     assert rerank([], [], 3).items == []
     with pytest.raises(InputError, match=r"embeddings\[1, 0\] is nan"):
         rerank([1, 2], [[1, 0], [np.nan, 0]], 1)
@@ -113,5 +115,6 @@ def test_the_radius_is_within_twice_the_best():
 def test_farthest_points_from_chosen_rows():
     frame = pd.DataFrame({"x": [0, 4, 10]}, index=list("abc"))
     assert farthest_points(frame, 9, chosen=[2]).items == ["a", "b"]
+    assert farthest_points(frame, 9, chosen=["c"]).items == ["a", "b"]
     assert farthest_points(frame, 1, chosen=[[-1]]).items == ["c"]
     assert farthest_points(frame, 0).radius == np.inf
