@@ -58,7 +58,7 @@ def plot_votes(
         backdrop.show(above, f"{turn + 1}: {measure} {picks.confidence[turn]:.2f}")
         outline(above, picks.parts[turn, 1:], PART_COLOUR, 1)
         outline(above, picks.xyxy[turn], ROOT_COLOUR, 2)
-        count = np.count_nonzero(weights)
+        count = int(np.count_nonzero(weights))
         drawn = np.argsort(weights)[len(weights) - min(count, _MOST_WINDOWS) :]
         note = f"\n(the {len(drawn)} strongest are drawn)" if count > len(drawn) else ""
         backdrop.show(below, f"explains {count:,} of {len(voters):,} votes{note}", dim=True)

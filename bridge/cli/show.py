@@ -1,9 +1,12 @@
 """`dpm show`: pictures of a model, and of how it picks its detections in an image."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import click
 import numpy as np
+from matplotlib.figure import Figure
 
 import dpm
 from bridge.cli import options
@@ -64,7 +67,9 @@ def command(
     model = dpm.load_model(model_name)
     has_filters = isinstance(model, dpm.Model)
     options.need("a part model or an IMAGE", has_filters or image, model=True)
-    drawings = {"model": lambda: plot_model(model)} if has_filters else {}
+    drawings: dict[str, Callable[[], Figure]] = {}
+    if isinstance(model, dpm.Model):
+        drawings["model"] = partial(plot_model, model)
     if image is not None:
         pixels, chooser = dpm.load_image(image), _METHODS[method or DEFAULT_METHOD]
         note_reduced([model], {image: (pixels.shape[1], pixels.shape[0])}, min_size)

@@ -29,6 +29,8 @@ class RawBoxes(Source):
         boxes_of: given an image as the user gave it, the boxes of all classes before suppression.
         labels: the classes to find. Each gets a scene.
         calibration: what `bridge.calibrate_boxes` fitted for this detector, or its file.
+        scale: what the scores are, as in `Candidates`. By default those of an image count as
+            probabilities if they all lie from 0 to 1.
 
     Example:
         >>> raw = dpm.Detections([[0, 0, 9, 9], [1, 0, 9, 9]], [0.8, 0.9], "cat")
@@ -44,10 +46,11 @@ class RawBoxes(Source):
         boxes_of: Callable[[Any], Detections],
         labels: Sequence[str],
         calibration: Any = None,
+        scale: Scale | None = None,
     ) -> None:
         self.boxes_of = boxes_of
         self.labels = (labels,) if isinstance(labels, str) else tuple(dict.fromkeys(labels))
-        self.calibration = calibration
+        self.calibration, self.scale = calibration, scale
 
     def scan(self, image: Any, *, keep_responses: bool = False) -> list[Scene]:
         """A scene for each of `labels`."""
@@ -57,10 +60,12 @@ class RawBoxes(Source):
             image_size=_size(image),
             xyxy=raw.xyxy,
             score=raw.confidence,
-            scale=scale_of(raw.confidence),
+            scale=self.scale or scale_of(raw.confidence),
             calibration=self.calibration,
         )
-        least = 0 if found.scale == "probability" else np.nextafter(found.score[-1], -np.inf)
+        least = (
+            0 if found.scale == "probability" else np.nextafter(found.score.min(initial=0), -np.inf)
+        )
         rows = {label: found.label == label for label in self.labels}
         return [
             Scene(replace(found[own], label=label, others=found[~own]), float(least))

@@ -13,6 +13,8 @@ import dpm
 
 INTERVAL = 3
 DIRECTIONS = 15  # with the flag for cells outside the image, half of the 32 channels
+LONGER = 0.06
+MIN_CONFIDENCE = 0.28  # the best F1 in cross-validation
 BETWEEN_LEVELS = 2 ** (-0.5 / INTERVAL)
 
 
@@ -37,7 +39,9 @@ def quick(model, mean):
         replace(each, bias=tuple(np.add(each.bias, more).tolist()))
         for each, more in zip(model.components, raised, strict=True)
     ]
-    return replace(model, filters=filters, components=components, interval=INTERVAL)
+    # The parts reach no further outside the image than this lets a root, so the rest was idle.
+    margins = {"padding": (5, 4), "part_padding": model.padding}
+    return replace(model, filters=filters, components=components, interval=INTERVAL, **margins)
 
 
 def shrunk(image, folder):
@@ -49,16 +53,27 @@ def shrunk(image, folder):
     return replace(image, path=path, size=size, xyxy=image.xyxy * scale)
 
 
+def down_to_the_feet(image):
+    """A copy whose upright objects are a little longer. Many people in VOC are hidden from the
+    knees down, so a box that is right on average stops short of a pedestrian's feet."""
+    width, height = (image.xyxy[:, 2:] - image.xyxy[:, :2]).T
+    longer = image.xyxy + np.outer(LONGER * height * (height > 2 * width), [0, 0, 0, 1])
+    return replace(image, xyxy=dpm.boxes.clip(longer, image.size))
+
+
 def bundle(model, folds, dataset):
     mean = mean_cell(dataset[:60])
     with tempfile.TemporaryDirectory() as folder:
-        folds = [
-            (quick(stand_in, mean), [x for each in images for x in (each, shrunk(each, folder))])
-            for stand_in, images in folds
-        ]
+
+        def views(images):
+            return [down_to_the_feet(x) for each in images for x in (each, shrunk(each, folder))]
+
+        folds = [(quick(stand_in, mean), views(images)) for stand_in, images in folds]
         model = bridge.calibrate(quick(model, mean), dataset, folds=folds)
     return replace(
-        model, provenance={**model.provenance, "dataset": "VOC2007", "split": "trainval"}
+        model,
+        calibration={**model.calibration, "min_confidence": np.array(MIN_CONFIDENCE)},
+        provenance={**model.provenance, "dataset": "VOC2007", "split": "trainval"},
     )
 
 

@@ -44,8 +44,8 @@ def short_of_the_feet(images, found):
 
 def accuracy(folder, model):
     images = [image.only("person") for image in dpm.load_dataset(folder, "test")]
-    detector = bridge.Detector(model, min_confidence=0)
-    found = list(detector.detect_each([image.path for image in images]))
+    detector = bridge.Detector(model, min_confidence=0, threads=1)
+    found = list(dpm.parallel_map(detector.detect, [image.path for image in images]))
     least = detector.method.min_confidence(detector.score(images[0].path)[0])
     people, lines = np.array([image.required.sum() for image in images]), []
     for name, (fewest, most) in GROUPS.items():

@@ -12,6 +12,8 @@ from bridge.network import Matrix, Perceptron, sigmoid
 from dpm import InputError
 from dpm.boxes import Floats, clip
 
+LIKELY = 0.35
+
 _MAX_SHIFT = 0.45  # of a box's side, so that its corners stay in order
 
 # The log-odds for an SVM without a calibration, by `support` feature. They are printed by
@@ -58,6 +60,7 @@ class Calibration:
         log_odds: that the detection is right.
         context: revises those by the rest of the image.
         classes: the labels that it tells apart, if it was fitted on several.
+        min_confidence: by default, less probable detections are dropped.
     """
 
     voting: Voting
@@ -67,6 +70,7 @@ class Calibration:
     log_odds: Perceptron
     context: Context | None = None
     classes: tuple[str, ...] = ()
+    min_confidence: float = LIKELY
 
     def predict(self, evidence: Evidence, image_size: tuple[int, int]) -> tuple[Floats, Floats]:
         """Each pick's box, and the probability that it is the first on an object."""
@@ -99,6 +103,7 @@ def default_calibration(floor: float) -> Calibration:
         Scaling(*(np.full(width, each, np.float32) for each in (-1e6, 1e6, 0, 1))),
         Perceptron.linear(np.zeros((width, 4)), np.zeros(4)),
         Perceptron.linear([[weight] for weight in DEFAULT_WEIGHTS.values()], [DEFAULT_BIAS]),
+        min_confidence=0.2,  # it was fitted on release 3, and underrates better models
     )
 
 

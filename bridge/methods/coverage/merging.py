@@ -33,9 +33,10 @@ def merge(found: Candidates, overlap: float | None, fuse: bool, limit: int | Non
     span = halves[voters.first] - worst
     # Rank alone would let a crowd of near-zero scores drag a sure box.
     say = ((halves - worst) / np.where(span > 0, span, 1) + 1e-3) * margin ** np.where(tight, 0, 3)
-    merged = graph.edges.merge(picks, core, np.where(tight, _TIGHT_REACH, core), say)
-    order = merged[0].argsort()
-    best, gains, boxes, shared = (each[order] for each in merged)
+    reach = np.where(tight, _TIGHT_REACH, core)
+    best, gains, boxes, shared = graph.edges.merge(picks, core, reach, say)
+    order = best.argsort()
+    best, gains, boxes, shared = best[order], gains[order], boxes[order], shared[order]
     boxes = boxes if fuse else voters.xyxy[best]
     # The more of a pick an earlier one shares, the nearer its score falls to its class's worst.
     doubt = 1 - np.minimum((1 - shared) / (1 - core), 1) ** 3

@@ -9,14 +9,12 @@ import numpy as np
 import dpm
 import submod
 from bridge.methods.base import Method
-from bridge.methods.coverage.calibration import Calibration
+from bridge.methods.coverage.calibration import LIKELY, Calibration
 from bridge.methods.coverage.evidence import gather
 from bridge.methods.coverage.merging import merge, rank_graph
 from bridge.methods.coverage.storage import calibration_of
 from bridge.methods.coverage.voters import Voters, classes_of, distinct
 from dpm.boxes import Floats, Ints, iou
-
-_LIKELY = 0.35
 
 
 @dataclass(frozen=True)
@@ -64,10 +62,10 @@ class Coverage(Method):
 
     def min_confidence(self, scene: dpm.Scene) -> float:
         found = scene.candidates
-        if found.calibration or found.scale == "probability":
-            return _LIKELY
-        if found.scale == "margin":
-            return 0.2  # the default calibration was fitted on release 3, and underrates others
+        if calibration := calibration_of(found):
+            return calibration.min_confidence
+        if found.scale == "probability":
+            return LIKELY
         votes = found.vote_matrix()
         return votes.cost if votes else -math.inf
 
@@ -91,7 +89,9 @@ def _calibrated(
         evidence = gather(everything, voting, least, crowding)
         boxes, probability = calibration.predict(evidence, found.image_size)
         # If most picks are objects, there may be more objects than picks.
-        if 2 * np.count_nonzero(probability >= _LIKELY) <= crowding * voting.usual_picks(found):
+        if 2 * np.count_nonzero(
+            probability >= calibration.min_confidence
+        ) <= crowding * voting.usual_picks(found):
             break
         crowding *= 2
     best = (-probability).argsort(kind="stable")

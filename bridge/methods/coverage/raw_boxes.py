@@ -78,6 +78,13 @@ def suppress(
         check_count(max_detections, "max_detections", 0)
     xyxy, values = as_boxes(_plain(boxes)), as_floats(_plain(scores), "scores")
     scale, count = scale_of(values), len(xyxy)
+    if labels is not None and values.shape == (count, 1):
+        values = values[:, 0]
+    if isinstance(names, str):
+        raise dpm.InputError(f"`names` must be a list of names, not {names!r}")
+    # One name too many is usually a background class, which would shift all the others.
+    if values.ndim == 2 and names is not None and len(names) != values.shape[1]:
+        raise dpm.InputError(f"scores has {values.shape[1]} columns, but `names` has {len(names)}")
     if min_score is None and values.ndim == 2:
         min_score = _UNLIKELY[scale]
     rows, values, label = _scored_rows(xyxy, values, _plain(labels), min_score)
@@ -117,7 +124,7 @@ def _scored_rows(
     """The rows of the boxes that count, unless all do, with a score and a label for each."""
     if least is not None:
         check_number(least, "min_score", -math.inf, math.inf)
-    if scores.ndim == 2 and len(scores) == len(xyxy):
+    if least is not None and scores.ndim == 2 and len(scores) == len(xyxy):
         if labels is not None:
             raise dpm.InputError("scores has a column for each class: pass `names`, not `labels`")
         rows, columns = np.nonzero(scores >= least)

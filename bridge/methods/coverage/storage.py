@@ -9,7 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bridge.methods.coverage.calibration import Calibration, Context, Scaling, default_calibration
+from bridge.methods.coverage.calibration import (
+    LIKELY,
+    Calibration,
+    Context,
+    Scaling,
+    default_calibration,
+)
 from bridge.methods.coverage.evidence import CONTEXT, Voting
 from bridge.network import Perceptron
 from dpm import Candidates, InputError
@@ -97,6 +103,7 @@ def as_arrays(calibration: Calibration) -> dict[str, NDArray[Any]]:
         "floor": np.array(floor),
         "from_probabilities": np.array(int(from_probabilities)),
         "tight": np.array(int(tight)),
+        "min_confidence": np.array(calibration.min_confidence),
         "names": np.array(calibration.names, str),
         "classes": np.array(calibration.classes, str),
     }
@@ -152,4 +159,6 @@ def from_arrays(stored: Arrays) -> Calibration:
         )
     inputs = width + len(classes)
     shift, log_odds = perceptron("shift", inputs, 4), perceptron("log_odds", inputs, 1)
-    return Calibration(voting, names, scaling("scaling", width), shift, log_odds, context, classes)
+    least = float(read("min_confidence", ())) if "min_confidence" in stored else LIKELY
+    scaled = scaling("scaling", width)
+    return Calibration(voting, names, scaled, shift, log_odds, context, classes, least)

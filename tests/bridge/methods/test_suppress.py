@@ -176,8 +176,10 @@ def test_a_score_for_each_class():
     kept = bridge.suppress(boxes, scores, names={0: "cat", 1: "dog"}, min_score=0.2)
     assert (kept.index.tolist(), kept.label.tolist()) == ([1, 2], ["cat", "dog"])
     assert len(bridge.suppress(np.empty((0, 4)), np.empty((0, 80)), names=range(80))) == 0
+    with pytest.raises(dpm.InputError, match="2 columns, but `names` has 3"):
+        bridge.suppress(boxes, scores, names=["background", "cat", "dog"])
     with pytest.raises(dpm.InputError, match="no name for the labels 1"):
-        bridge.suppress(boxes, scores, names=["cat"])
+        bridge.suppress(boxes, [[0.8], [0.9], [0.3]], [0, 0, 1], names=["cat"])
 
 
 def test_tensors_with_gradients_or_half_precision(neural):
