@@ -12,36 +12,14 @@ import bridge
 import dpm
 
 INTERVAL = 3
-DIRECTIONS = 15  # with the flag for cells outside the image, half of the 32 channels
 LONGER = 0.06
 MIN_CONFIDENCE = 0.28  # the best F1 in cross-validation
 BETWEEN_LEVELS = 2 ** (-0.5 / INTERVAL)
 
 
-def mean_cell(images):
-    cells = np.concatenate([dpm.hog(image.path, 4).reshape(-1, 32) for image in images])
-    mean = cells.mean(axis=0, dtype=float)
-    return (mean + dpm.mirror(mean[None, None])[0, 0]) / 2
-
-
-def quick(model, mean):
-    """The model on a sparse pyramid, with filters that span only half of the channels."""
-    cells = np.concatenate(model.filters, axis=None, dtype=float).reshape(-1, 32)
-    kept = np.linalg.svd(cells[:, :31], full_matrices=False).Vh[:DIRECTIONS]
-    filters, lost = [], []
-    for weights in model.filters:
-        inside = weights[..., :31] @ kept.T @ kept
-        # What a mean cell loses goes into the bias, and the flag takes it back outside the image.
-        lost.append((weights[..., :31] - inside) @ mean[:31])
-        filters.append(np.dstack([inside, weights[..., 31] - lost[-1]]))
-    raised = (sum(lost[part.content].sum() for part in each.parts) for each in model.components)
-    components = [
-        replace(each, bias=tuple(np.add(each.bias, more).tolist()))
-        for each, more in zip(model.components, raised, strict=True)
-    ]
-    # The parts reach no further outside the image than this lets a root, so the rest was idle.
-    margins = {"padding": (5, 4), "part_padding": model.padding}
-    return replace(model, filters=filters, components=components, interval=INTERVAL, **margins)
+def quick(model):
+    """The model on a sparse pyramid, without the root's padding that its parts cannot reach."""
+    return replace(model, interval=INTERVAL, padding=(5, 4), part_padding=model.padding)
 
 
 def shrunk(image, folder):
@@ -62,14 +40,13 @@ def down_to_the_feet(image):
 
 
 def bundle(model, folds, dataset):
-    mean = mean_cell(dataset[:60])
     with tempfile.TemporaryDirectory() as folder:
 
         def views(images):
             return [down_to_the_feet(x) for each in images for x in (each, shrunk(each, folder))]
 
-        folds = [(quick(stand_in, mean), views(images)) for stand_in, images in folds]
-        model = bridge.calibrate(quick(model, mean), dataset, folds=folds)
+        folds = [(quick(stand_in), views(images)) for stand_in, images in folds]
+        model = bridge.calibrate(quick(model), dataset, folds=folds)
     return replace(
         model,
         calibration={**model.calibration, "min_confidence": np.array(MIN_CONFIDENCE)},
