@@ -2,8 +2,7 @@
 #
 # Lanes are channels in the forward transform, and filter blocks in the product and the inverse,
 # so no transform shuffles. Filters are real, so two tiles ride in one complex transform, and
-# opposite frequencies share their weights. Filters that span only half of the channels read
-# features that are first projected onto that half, which halves the products.
+# opposite frequencies share their weights.
 
 cdef enum:
     TILE = 16
@@ -14,7 +13,6 @@ cdef enum:
     GROUPS = CHANNELS // LANES
     BIN = PAIRS * GROUPS
     SPECTRUM = TILE * PITCH
-    HALF = CHANNELS // 2
 
 
 cdef struct Complex:
@@ -34,8 +32,6 @@ cdef struct Block:
 
 cdef struct Filters:
     const Complex* weights
-    const float* basis               # [CHANNELS][HALF], if `channels` is HALF
-    int channels
     const Block* blocks
     Py_ssize_t count, height, width  # of the blocks
     int[FREQUENCIES][2] bins         # of each frequency and its opposite
@@ -46,14 +42,12 @@ cdef class Bank:
 
     cdef Buffer weights
     cdef const Block[::1] blocks
-    cdef const float[:, ::1] basis
     cdef Filters filters
 
-    def __cinit__(self, weights, blocks, frequencies, size, basis):
+    def __cinit__(self, weights, blocks, frequencies, size):
         self.weights = Buffer(weights.nbytes)
         self.weights.floats(self.weights.data, weights.shape)[:] = weights
-        self.blocks, self.basis = blocks, basis
-        self.filters.basis, self.filters.channels = &self.basis[0, 0], basis.shape[1]
+        self.blocks = blocks
         self.filters.weights = <Complex*>self.weights.data
         self.filters.blocks, self.filters.count = &self.blocks[0], len(blocks)
         self.filters.height, self.filters.width = size
@@ -105,70 +99,39 @@ cdef void fft16(
             target[(i + 4 * j) * target_stride].im = z[4 * i + j].im
 
 
-cdef inline void project_cells(
-    const float* cells, int count, const float* basis, float* half
-) noexcept nogil:
-    cdef vec[8] sums
-    cdef vec weights
-    cdef int group, channel, i
-    for group in range(HALF // LANES):
-        for i in range(count):
-            sums[i] = -load(basis + (CHANNELS - 1) * HALF + group * LANES)
-        for channel in range(CHANNELS):
-            weights = load(basis + channel * HALF + group * LANES)
-            for i in range(count):
-                sums[i] = add_product(sums[i], splat(cells[i * CHANNELS + channel]), weights)
-        for i in range(count):
-            store(half + i * HALF + group * LANES, sums[i])
-
-
-cdef const float* project(const Tile* level, const float* basis, Scratch scratch) except NULL nogil:
-    """The level's features, with the outside flag lowered by 1, times the basis."""
-    cdef Py_ssize_t count = level.rows * level.columns, i
-    cdef float* half = <float*>scratch.take(count * HALF * sizeof(float), False)
-    for i in range(count // 8):
-        project_cells(level.features + 8 * i * CHANNELS, 8, basis, half + 8 * i * HALF)
-    for i in range(count - count % 8, count):
-        project_cells(level.features + i * CHANNELS, 1, basis, half + i * HALF)
-    return half
-
-
-cdef inline void read_row(
-    const Tile* tile, Py_ssize_t row, int channels, int group, vec* cells
-) noexcept nogil:
+cdef inline void read_row(const Tile* tile, Py_ssize_t row, int group, vec* cells) noexcept nogil:
     """Into every second vector of `cells`.
 
     Each table starts at its filter's response to padding. Lowering the outside flag by 1 then
     makes padding all zeros, and tiles that lie wholly in it need no work.
     """
     cdef Py_ssize_t y = tile.top + row, start = max(-tile.left, 0), stop = 0, x
-    cdef const float* first = tile.features + (y * tile.columns + tile.left) * channels
+    cdef const float* first = tile.features + (y * tile.columns + tile.left) * CHANNELS
     cdef vec flag = between(CHANNELS - 1 - group * LANES, LANES, splat(1), splat(0))
     if 0 <= y < tile.rows:
         stop = tile.columns - tile.left
     for x in range(TILE):
         if start <= x < stop:
-            cells[2 * x] = load(first + x * channels + group * LANES) - flag
+            cells[2 * x] = load(first + x * CHANNELS + group * LANES) - flag
         else:
             cells[2 * x] = splat(0)
 
 
-cdef void transform_pair(const Tile* pair, int channels, Complex* spectrum) noexcept nogil:
+cdef void transform_pair(const Tile* pair, Complex* spectrum) noexcept nogil:
     cdef Complex[TILE] cells
     cdef Complex[SPECTRUM] rows
     cdef int group, i
-    for group in range(channels // LANES):
+    for group in range(GROUPS):
         for i in range(TILE):
-            read_row(&pair[0], i, channels, group, &cells[0].re)
-            read_row(&pair[1], i, channels, group, &cells[0].im)
+            read_row(&pair[0], i, group, &cells[0].re)
+            read_row(&pair[1], i, group, &cells[0].im)
             fft16(cells, 1, rows + i * PITCH, 1)
         for i in range(TILE):
             fft16(rows + i, PITCH, spectrum + i * BIN + group, PITCH * BIN)
 
 
 cdef void multiply(
-    const Complex* weights, const Complex* spectra, Complex* products, int channels,
-    int bin, int opposite,
+    const Complex* weights, const Complex* spectra, Complex* products, int bin, int opposite
 ) noexcept nogil:
     """Each sum lands in the opposite bin, which turns the forward transform into the inverse."""
     cdef vec[PAIRS] re, im, opposite_re, opposite_im
@@ -178,15 +141,15 @@ cdef void multiply(
     cdef int pair, group, lane
     for pair in range(PAIRS):
         re[pair] = im[pair] = opposite_re[pair] = opposite_im[pair] = splat(0)
-    for group in range(channels // LANES):
+    for group in range(GROUPS):
         here = <const float*>(spectra + bin * BIN + group)
         there = <const float*>(spectra + opposite * BIN + group)
         for lane in range(LANES):
             weight_re = weights[group * LANES + lane].re
             weight_im = weights[group * LANES + lane].im
             # Many classes' weights do not fit in the cache, so ask for the next frequency's.
-            prefetch(&weights[channels + group * LANES + lane].re)
-            prefetch(&weights[channels + group * LANES + lane].im)
+            prefetch(&weights[CHANNELS + group * LANES + lane].re)
+            prefetch(&weights[CHANNELS + group * LANES + lane].im)
             for pair in range(PAIRS):
                 x = splat(here[2 * CHANNELS * pair + lane])
                 re[pair] = add_product(re[pair], x, weight_re)
@@ -263,17 +226,16 @@ cdef void correlate_pairs(
     cdef const Complex* weights = bank.weights
     for pair in range(pairs):
         transform_pair(
-            tiles + 2 * pair, bank.channels,
-            spectra + pair // PAIRS * SPECTRUM * BIN + pair % PAIRS * GROUPS,
+            tiles + 2 * pair, spectra + pair // PAIRS * SPECTRUM * BIN + pair % PAIRS * GROUPS
         )
     for group in range(round_up(bank.count, LANES) // LANES):
         for frequency in range(FREQUENCIES):
             for batch in range(round_up(pairs, PAIRS) // PAIRS):
                 multiply(
                     weights, spectra + batch * SPECTRUM * BIN, products + batch * PAIRS * SPECTRUM,
-                    bank.channels, bank.bins[frequency][0], bank.bins[frequency][1],
+                    bank.bins[frequency][0], bank.bins[frequency][1],
                 )
-            weights += bank.channels
+            weights += CHANNELS
         for pair in range(pairs):
             add_pair(bank, group, tiles + 2 * pair, products + pair * SPECTRUM)
 
@@ -298,7 +260,6 @@ cdef int correlate(
 ) except -1 nogil:
     """Add each block's responses to its table, for each of the whole `levels`."""
     cdef Py_ssize_t i, count = 0, done = 0, step = BATCHES * PAIRS
-    cdef Tile level
     for i in range(level_count):
         count += cut_tiles(bank, levels[i], NULL)
     # An odd tile out is paired with a zeroed one, which has no cells and no tables.
@@ -308,10 +269,7 @@ cdef int correlate(
     )
     cdef Complex* products = <Complex*>scratch.take(step * SPECTRUM * sizeof(Complex), False)
     for i in range(level_count):
-        level = levels[i]
-        if bank.channels == HALF:
-            level.features = project(&level, bank.basis, scratch)
-        done += cut_tiles(bank, level, tiles + done)
+        done += cut_tiles(bank, levels[i], tiles + done)
     for i in range(round_up(count, 2 * step) // (2 * step)):
         correlate_pairs(
             bank, tiles + 2 * step * i, min(step, (count + 1) // 2 - step * i), spectra, products
