@@ -9,9 +9,10 @@ import numpy as np
 import bridge
 import dpm
 from bridge.review.photos import located
-from dpm.errors import warn
+from dpm.errors import some, warn
 from dpm.io.images import read_header
 from dpm.io.naming import distinct_stems, relative_names
+from dpm.sources.raw_boxes import scale_of
 
 # A folder of photos has no list of classes, so a class's number stands for its name.
 _NUMBERS = {f"class {number}": number for number in range(10_000)}
@@ -61,5 +62,11 @@ def read_source(
     ordered = sorted(classes, key=lambda name: (_NUMBERS.get(name, -1), name))
     known = list(dict.fromkeys(names.get(name, name) for name in ordered))
     fitted = bridge.load_calibration(calibration) if calibration else None
-    source = dpm.RawBoxes(lambda image: boxes.get(located(image), dpm.Detections()), known, fitted)
-    return source, wanted
+    if fitted and fitted.classes and not {*known} & {*fitted.classes}:
+        raise dpm.InputError(f"{calibration}: is for {some(fitted.classes)}, not {some(known)}")
+
+    def boxes_of(image: Path) -> dpm.Detections:
+        return boxes.get(located(image), dpm.Detections())
+
+    scale = scale_of(scores / (100 if percent else 1))
+    return dpm.RawBoxes(boxes_of, known, fitted, scale=scale), wanted

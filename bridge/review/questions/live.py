@@ -21,7 +21,7 @@ from dpm.boxes import Floats
 # falls to half after so many more images, so that a rare object does not hold everything up.
 _PROMISING, _HALVING = 0.6, 60
 # Someone who does not wait gets any question this likely, once a few images have been searched.
-_WORTH_SHOWING, _FEW = 0.1, 12
+_WORTH_SHOWING, _FEW = 0.05, 12
 # Images are searched in order of the best chance that they are thought to hold. One that was
 # never searched counts as this; one below `_SOON` can wait until nothing else is to be done.
 _UNSEEN, _SOON = 0.25, 0.1
@@ -118,7 +118,8 @@ class LiveQuestions(Questions):
                 self._check_models()
             else:
                 self.catch_up(wait=False)
-                ripe = self._searches >= _FEW and self._pool.best() >= _WORTH_SHOWING
+                begun = self._marks.answers or self._searches >= _FEW
+                ripe = begun and self._pool.best() >= _WORTH_SHOWING
                 if self._pressing() and not (ripe or self._promising(0)):
                     return None
             return None if self._quota_met() else self._pool.choose()

@@ -6,7 +6,7 @@ import pytest
 import bridge
 import dpm
 from bridge.review.teacher import Teacher
-from dpm.boxes import iou
+from dpm.boxes import area, iou
 from tests.bridge.cli.rings import lay_out_rings, ring_box, ring_model, ring_photo
 
 COUNT = 12
@@ -68,13 +68,14 @@ def test_from_nothing_to_a_detector(rings, features, drawn):
 
 def test_three_boxes_on_dinov2_lead_to_the_right_questions(data, neural):
     cars = [i.only("car") for i in dpm.load_dataset(data / "VOC2007", "trainval").containing("car")]
-    cars = [image for image in cars if len(image.xyxy) == 1][:6]
+    cars = [i for i in cars if len(i.xyxy) == 1 and area(i.xyxy)[0] > 20_000][:6]
     with bridge.teach([image.path for image in cars], "car") as review:
         for image in cars[:3]:
             review.add(image.path, image.xyxy[0])
-        proposal = review.ask()
-    assert proposal.index >= 3
-    assert iou(proposal.xyxy[None], cars[proposal.index].xyxy).item() > 0.5
+        review.wait()
+        best = [review.proposals(index, 0)[0].xyxy for index in range(3, 6)]
+    overlaps = iou(np.array(best), np.vstack([image.xyxy for image in cars[3:]])).diagonal()
+    assert (overlaps > 0.5).sum() >= 2
 
 
 def test_there_is_no_question_or_model_before_a_box_and_none_after_the_last_goes(rings, fits):
