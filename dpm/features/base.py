@@ -72,7 +72,10 @@ class Geometry:
         cells, sizes = np.asarray(cells), np.asarray(sizes)
         boxes = np.empty((*cells.shape[:-1], 4))
         for axis in (0, 1):
-            start, side = cells[..., axis] + float(self.margin), self.sides[:, axis].take(level)
+            start, side = (
+                cells[..., axis] + float(self.margin),
+                self.sides[:, axis].take(np.asarray(level)),
+            )
             boxes[..., 1 - axis] = start * side
             boxes[..., 3 - axis] = (start + sizes[..., axis]) * side
         return boxes

@@ -1,7 +1,7 @@
 """From an image to the candidates of one or more models."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from numbers import Real
 from typing import Any, NamedTuple
@@ -99,7 +99,7 @@ class Scanner(Source):
     @cached_property
     def _plans(self) -> list[list[Plan]]:
         """The plans of each group of models that can share a pyramid."""
-        groups: dict[Hashable, list[Model]] = {}
+        groups: dict[object, list[Model]] = {}
         for model in dict.fromkeys(self.models):
             kind = model.features, model.spacing, self._zoom(model, (1, 1))
             groups.setdefault(kind, []).append(model)

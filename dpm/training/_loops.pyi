@@ -1,5 +1,6 @@
 from numpy.typing import NDArray
 
+from dpm.features import Geometry
 from dpm.scoring.responses import ScoreMap
 
 def dot_rows(
@@ -19,8 +20,7 @@ class MapSearch:
         component: int,
         level: int,
         size: tuple[int, int],
-        side: float,
-        image_size: tuple[int, int],
+        geometry: Geometry,
     ) -> None: ...
     def objects(
         self, boxes: NDArray, least: float, least_visible: float, best: NDArray

@@ -75,7 +75,8 @@ class Training(NamedTuple):
         if not self.folds:
             advice = f"Mark at least {FEWEST_OBJECTS} objects, in {FEWEST_PHOTOS} photos or more."
             return Estimate(None, (0.0, 1.0), 0, advice)
-        label, found, images = self.model.label, [], []
+        label, images = self.model.label, []
+        found: list[Detections] = []
         for stand_in, unseen in self.folds:
             most = _MOST_PHOTOS // len(self.folds)
             some = [unseen[i] for i in np.random.default_rng(0).permutation(len(unseen))[:most]]

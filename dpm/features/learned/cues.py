@@ -151,7 +151,12 @@ class Cues(NamedTuple):
         lead = measures[:, [PLAIN, REGION]]
         lead -= lead.mean(axis=0)
         (side, aspect), (spread, _) = self.size
-        known = [math.log(min(self.photos, 30)) / 2 - 0.7, side / 2 - 1, aspect / 2, spread - 0.5]
+        known = [
+            math.log(min(float(self.photos), 30)) / 2 - 0.7,
+            side / 2 - 1,
+            aspect / 2,
+            spread - 0.5,
+        ]
         constants = np.broadcast_to(np.array(known, np.float32), (len(lead), len(known)))
         table = np.hstack([measures, lead / lead.max(axis=0).clip(0.2), constants])
         return table.reshape(rows, columns, -1)

@@ -97,7 +97,7 @@ def _load(weights: Path | None) -> Any:
     bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
     try:
-        network, report = Dinov2Model.from_pretrained(
+        loaded: Any = Dinov2Model.from_pretrained(
             folder,
             use_safetensors=True,
             dtype=torch.bfloat16 if halved else torch.float32,
@@ -109,6 +109,7 @@ def _load(weights: Path | None) -> Any:
     finally:
         if bars:
             logging.enable_progress_bar()
+    network, report = loaded
     config = network.config
     if report["missing_keys"] or (config.hidden_size, config.patch_size) != (WIDTH, PATCH):
         raise OSError(f"{folder} does not hold the weights of {HUB_NAME}")

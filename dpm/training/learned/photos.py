@@ -100,6 +100,8 @@ def strangers(features: Learned, marked: Sequence[Marked]) -> list[Learned]:
     fold = np.arange(len(marked)) % count
     fold[holding] = np.arange(len(holding)) % count
     variances = features.backbone.variances(len(features.directions))
-    others = [[marked[index] for index in np.flatnonzero(fold != each)] for each in range(count)]
+    others = [
+        [marked[index] for index in np.flatnonzero(fold != each).tolist()] for each in range(count)
+    ]
     cues = [Cues.fit(some, variances)._replace(size=features.cues.size) for some in others]
     return [replace(features, cues=cues[each]) for each in fold]

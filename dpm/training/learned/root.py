@@ -52,7 +52,7 @@ def positives(index: int, lesson: Lesson, pyramid: Pyramid, shape: Shape) -> Exa
     """The windows that fit each object best."""
     places = [_around(box, pyramid.geometry) for box in lesson.objects]
     found = np.vstack([np.empty((0, 3), np.intp), *places])
-    return Examples(index, -1 - np.arange(len(found)), _rows(found, pyramid, shape))
+    return Examples(index, -1 - np.arange(len(found), dtype=np.int64), _rows(found, pyramid, shape))
 
 
 def negatives(

@@ -171,10 +171,12 @@ def test_too_few_examples_are_said_plainly(drawn):
         dpm.train(drawn, "figure", dpm.TrainingSettings(pairs=2))
 
 
-def test_objects_that_no_window_fits_are_said_plainly(drawn):
-    specks = dpm.Dataset(replace(image, xyxy=np.array([[20.0, 20, 26, 26]])) for image in drawn)
+def test_objects_that_no_window_fits_are_said_plainly(drawn, tmp_path):
+    speck = np.array([[20.0, 20, 22, 22]])  # too small even at the greatest enlargement
+    specks = dpm.Dataset(replace(image, xyxy=speck) for image in drawn[:10])
     with pytest.raises(dpm.InputError, match="windows fit only 0 of the objects"):
-        dpm.train(specks, "figure", QUICK)
+        dpm.train(specks, "figure", QUICK, checkpoint=tmp_path / "state")
+    assert not (tmp_path / "state").exists()
 
 
 @pytest.mark.parametrize(
