@@ -76,7 +76,8 @@ def negatives(
     ranks = np.linspace(0, 1, min(limit, len(rows)), endpoint=False) ** 2 * len(rows)
     rows = rows[np.unique(ranks.astype(int))]
     places = np.column_stack([found.level[rows], found.cell[rows]]).astype(np.intp)
-    return Examples(index, places @ [2**40, 2**20, 1], _rows(places, pyramid, shape))
+    sites = (places @ [2**40, 2**20, 1]).astype(np.int64)
+    return Examples(index, sites, _rows(places, pyramid, shape))
 
 
 def _around(box: Floats, geometry: Geometry) -> Places:
