@@ -50,7 +50,7 @@ def in_cells(xyxy: Floats, cells: Floats) -> Floats:
     )
 
 
-def in_pixels(offsets: Floats, cells: Floats) -> Floats:
+def in_pixels(offsets: NDArray[np.floating], cells: Floats) -> Floats:
     """The inverse of `in_cells`."""
     centres, sides = (cells[:, :2] + cells[:, 2:]) / 2, cells[:, 2:] - cells[:, :2]
     return np.hstack([centres - offsets[:, :2] * sides, centres + offsets[:, 2:] * sides])

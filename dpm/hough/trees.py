@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +49,7 @@ class Trees:
             if not (fits and array.flags.c_contiguous and np.isfinite(array).all()):
                 raise InputError(f"the forest's {name} has the wrong type, shape or values")
         inner, counts = np.flatnonzero(self.test >= 0), np.diff(self.starts)
-        sound = [
+        sound: list[Any] = [
             0 < len(self.roots) <= MAX_TREES,
             (self.roots >= 0) & (self.roots < nodes),
             self.test < TESTS,
