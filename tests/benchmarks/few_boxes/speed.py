@@ -3,7 +3,6 @@
 python -m tests.benchmarks.few_boxes.speed DATA
 """
 
-import csv
 import subprocess
 import sys
 import tempfile
@@ -29,11 +28,11 @@ def main(data, folder):
     from transformers import Dinov2Model
 
     trainval, test = (dpm.load_dataset(data / "VOC2007", split) for split in ("trainval", "test"))
-    images = {image.id: image for image in trainval}
-    rows = csv.DictReader((data / "few_boxes.csv").read_text().splitlines())
-    taught = {
-        r["label"]: [*map(images.get, r["images"].split())] for r in rows if r["boxes"] == "10"
-    }
+    taught = {}
+    for label in trainval.labels:
+        holding = trainval.containing(label)
+        boxes = np.cumsum([image.only(label).required.sum() for image in holding])
+        taught[label] = holding[: np.searchsorted(boxes, 10) + 1]
     dpm.write_dataset(dpm.Dataset(taught["cat"]), folder / "cats")
     command = [sys.executable, "-m", "bridge", "train", folder / "cats", "--label", "cat"]
     command += ["--features", "dinov2", "--out", folder / "cat.npz"]
@@ -55,7 +54,7 @@ def main(data, folder):
         times.append([theirs, ours, seconds(detector.detect, image.path)])
     theirs, ours, twenty = np.mean(times[1:], axis=0)
     results = [
-        ["`dpm train` on 10 photos, whole process", f"{whole:.1f} s"],
+        [f"`dpm train` on {len(taught['cat'])} photos, whole process", f"{whole:.1f} s"],
         ["A refit", f"{refit:.2f} s"],
         ["The model file", f"{(folder / 'cat.npz').stat().st_size / 1e3:.0f} kB"],
         ["The network alone, as transformers runs it in bfloat16", f"{1e3 * theirs:.0f} ms"],
