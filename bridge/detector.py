@@ -16,7 +16,7 @@ class Detector(Pipeline):
 
     Args:
         model: a model, a bundled model's name, a model file or any `dpm.Source`; or several.
-            Part models share the image's pyramid.
+            Part models with the same features and levels share the image's pyramid.
         method: a name in `bridge.METHODS`, or a `Method` with options of your own.
         max_detections: the most of each class in one image. None leaves it to the method.
         min_confidence: drop what is less confident; -inf keeps all. None leaves it to the method.

@@ -38,7 +38,7 @@ class _Chain(NamedTuple):
 
 
 class Scanner(Source):
-    """Scores models at every position and scale of an image, on one shared pyramid.
+    """Scores models at every position and scale of an image, sharing pyramids where they can.
 
     Args:
         models: one or more.
