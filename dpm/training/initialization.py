@@ -144,7 +144,7 @@ def _warp(picture: Image.Image, box: Floats, size: tuple[int, int], cell_size: i
     wanted = np.r_[np.floor(box[:2] - cell), np.ceil(box[2:] + cell)].astype(int)
     inside = np.clip(wanted, 0, picture.size * 2)
     left, top, right, bottom = np.abs(wanted - inside)
-    crop = np.asarray(picture.crop(tuple(inside)))
+    crop = np.asarray(picture.crop(tuple(inside.tolist())))
     crop = np.pad(crop, ((top, bottom), (left, right), (0, 0)), "edge")
     wide = (size[1] + 2) * cell_size, (size[0] + 2) * cell_size
     return hog(Image.fromarray(crop).resize(wide, Image.Resampling.BILINEAR), cell_size)
