@@ -29,7 +29,7 @@ _HOLDING, _EMPTY, _FITTED = 400, 200, 100
 _SIDE = 8
 
 
-class Patches(NamedTuple):
+class TrainingPatches(NamedTuple):
     """Training patches, `P_i = (I_i, c_i, d_i)`, with what each stands for and its photo."""
 
     tests: np.ndarray
@@ -86,7 +86,7 @@ def train_forest(
     draw = partial(_draw, wanted / objects, 3 * wanted / len(lessons), seed)
     drawn = parallel_map(draw, enumerate(zip(lessons, views, strict=True)), workers=workers)
     parts = [part for some in progress(drawn, len(lessons), label) for part in some]
-    patches = Patches(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
+    patches = TrainingPatches(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
     if patches is None or patches.positive.sum() < 20:
         raise InputError(f"the boxes of {label!r} cover too few patches; add more or larger ones")
     if (~patches.positive).sum() < patches.positive.sum() / 4:
@@ -123,7 +123,7 @@ def _features(
 
 def _draw(
     per_object: float, per_photo: float, seed: int, task: tuple[int, tuple[Lesson, Features]]
-) -> list[Patches]:
+) -> list[TrainingPatches]:
     """Random patches of a photo and of its mirror image."""
     number, (lesson, features) = task
     image, random, parts = lesson.image, np.random.default_rng([seed, number]), []
@@ -143,7 +143,9 @@ def _draw(
             drawn = random.random(len(owner)) < weight[order.ravel()]
             if len(at := order.ravel()[drawn]):
                 known = owner[at] >= 0, offsets[at][:, sides], weight[at].clip(1)
-                parts.append(Patches(describe(view)[drawn], *known, np.full(len(at), number)))
+                parts.append(
+                    TrainingPatches(describe(view)[drawn], *known, np.full(len(at), number))
+                )
     return parts
 
 
@@ -158,7 +160,7 @@ def _owners(image: AnnotatedImage, cells: Floats) -> tuple[np.ndarray, Floats]:
 
 
 def _grow(
-    patches: Patches, fold: np.ndarray, seed: int, workers: int | None
+    patches: TrainingPatches, fold: np.ndarray, seed: int, workers: int | None
 ) -> tuple[Trees, float]:
     """Each tree leaves one fold out, which shows how sure it is of objects that it has not seen."""
     from sklearn.tree import ExtraTreeRegressor

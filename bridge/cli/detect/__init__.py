@@ -11,9 +11,9 @@ import numpy as np
 
 import dpm
 from bridge.cli import options
-from bridge.cli.detect.photos import Photos
-from bridge.cli.detect.run import Run
-from bridge.cli.detect.videos import Videos
+from bridge.cli.detect.photos import PhotoJobs
+from bridge.cli.detect.run import DetectionRun
+from bridge.cli.detect.videos import VideoJobs
 from bridge.cli.terminal import echo, note, note_reduced
 from bridge.methods import DEFAULT_METHOD, METHODS, without_clutter
 from bridge.pipeline import Pipeline, check_region
@@ -111,9 +111,11 @@ def command(
     method = without_clutter(method) if settings["min_confidence"] is None else method
     others = {name: value for name, value in settings.items() if name != "method"}
     detector = Pipeline(model_names, method, threads=threads, **others)
-    run = Run(detector, parts, {"region": region, "workers": workers, "scheduler": scheduler})
-    photos = Photos(run, images, [names[image] for image in images], draw)
-    videos = Videos(run, clips, [names[clip] for clip in clips], draw, every or 1)
+    run = DetectionRun(
+        detector, parts, {"region": region, "workers": workers, "scheduler": scheduler}
+    )
+    photos = PhotoJobs(run, images, [names[image] for image in images], draw)
+    videos = VideoJobs(run, clips, [names[clip] for clip in clips], draw, every or 1)
     label_ids = number_labels(detector.labels)
     pictures = [job.picture for job in (*photos.jobs, *videos.jobs) if job.picture]
     outputs = result_files(out, format, label_ids, list(names.values())) if out else []
@@ -143,7 +145,7 @@ def command(
         raise click.exceptions.Exit(1)
 
 
-def _journal(out: Path, run: Run, settings: dict[str, Any], draw: Path | None) -> Journal:
+def _journal(out: Path, run: DetectionRun, settings: dict[str, Any], draw: Path | None) -> Journal:
     """That of these models and options. Unset ones are left out, so that new ones can be added."""
     given = {name: value for name, value in settings.items() if value is not None}
     recipe = list(map(fingerprint, run.detector.models)), given, str(draw), run.parts

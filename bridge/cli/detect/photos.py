@@ -4,17 +4,19 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from bridge.batch import Finding, Job, detect_files
-from bridge.cli.detect.run import Run
+from bridge.cli.detect.run import DetectionRun
 from bridge.cli.terminal import count, describe, echo, progress
 from dpm.io.images import FORMAT_OF_SUFFIX
 from dpm.io.naming import distinct_numbers, distinct_stems
 from dpm.results import ImageResult, Journal
 
 
-class Photos:
+class PhotoJobs:
     """The photos of a run, with the `names` that the outputs give them."""
 
-    def __init__(self, run: Run, paths: list[Path], names: list[str], draw: Path | None) -> None:
+    def __init__(
+        self, run: DetectionRun, paths: list[Path], names: list[str], draw: Path | None
+    ) -> None:
         self._run, self._names = run, names
         self.jobs = [Job(p, draw and _picture(draw, n)) for p, n in zip(paths, names, strict=True)]
         self.ids = distinct_numbers([PurePosixPath(name).stem for name in names])

@@ -11,7 +11,7 @@ from bridge.pipeline import Pipeline
 
 
 @dataclass
-class Run:
+class DetectionRun:
     """`spread` holds the `region`, `workers` and `scheduler` of every detection."""
 
     detector: Pipeline

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import dpm
 from bridge.batch import Job
-from bridge.cli.detect.run import Run
+from bridge.cli.detect.run import DetectionRun
 from bridge.cli.terminal import describe, echo, one_line, progress
 from dpm.io.naming import distinct_stems
 from dpm.results import ImageResult, Journal
@@ -16,11 +16,11 @@ from dpm.results import ImageResult, Journal
 _FINISHED = b"-end"
 
 
-class Videos:
+class VideoJobs:
     """The videos of a run, with the `names` that the outputs give them."""
 
     def __init__(
-        self, run: Run, paths: list[Path], names: list[str], draw: Path | None, every: int
+        self, run: DetectionRun, paths: list[Path], names: list[str], draw: Path | None, every: int
     ) -> None:
         self._run, self._names, self._every = run, names, every
         pictures = [draw and draw / f"{stem}.mp4" for stem in distinct_stems(names)]
