@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import dpm
 from bridge.methods import Method
 from bridge.pipeline import ModelLike, Pipeline, Region
-from dpm.figures.drawing import draw_detections, encode_picture
-from dpm.io.files import atomic_write
-from dpm.io.images import ImageLike
+from dpm import draw_detections
+from dpm.figures import encode_picture
+from dpm.io import ImageLike, atomic_write
 
 
 class Job(NamedTuple):

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from bridge.pipeline import Pipeline
-from dpm.io.files import StrPath
-from dpm.io.images import ImageLike
+from dpm.io import ImageLike, StrPath
 
 if TYPE_CHECKING:
     from bridge.review import Policy, Review

@@ -12,11 +12,17 @@ from bridge.methods.greedy import DiscountState, Greedy
 from bridge.methods.passive import Passive
 from dpm.arguments import check_type
 from dpm.boxes import Floats, Ints
-from dpm.figures.drawing import PART_COLOUR, ROOT_COLOUR
-from dpm.figures.panels import Backdrop, outline, panel_grid
-from dpm.figures.responses import kept_responses, show_map
-from dpm.io.images import ImageLike
-from dpm.scoring.candidates import placements
+from dpm.figures import (
+    PART_COLOUR,
+    ROOT_COLOUR,
+    Backdrop,
+    kept_responses,
+    outline,
+    panel_grid,
+    show_map,
+)
+from dpm.io import ImageLike
+from dpm.scoring import placements
 
 _COLUMNS = 4
 _MOST_WINDOWS = 80

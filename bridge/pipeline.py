@@ -15,12 +15,11 @@ from numpy.typing import ArrayLike
 import dpm
 from bridge.competition import compete, competes
 from bridge.methods import DEFAULT_METHOD, Method, as_method
+from dpm import Frame, Video
 from dpm.arguments import check_count, check_number
 from dpm.boxes import Floats, as_floats, clip
-from dpm.io.files import StrPath
-from dpm.io.images import ImageLike, is_one_image
-from dpm.io.video import Frame, Video
-from dpm.model.loading import model_files
+from dpm.io import ImageLike, StrPath, is_one_image
+from dpm.model import model_files
 from dpm.parallel import threads_per_image
 
 ModelLike = dpm.Model | dpm.Source | StrPath

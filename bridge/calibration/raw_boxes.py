@@ -11,8 +11,8 @@ from bridge.methods.coverage import Calibration, merging
 from bridge.methods.coverage.evidence import Voting
 from dpm.arguments import check_type
 from dpm.errors import some, warn
-from dpm.io.files import StrPath
-from dpm.sources.raw_boxes import scale_of
+from dpm.io import StrPath
+from dpm.sources import scale_of
 
 _SAMPLE = 200  # of the images, to see how their boxes pile up
 

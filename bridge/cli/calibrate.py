@@ -10,8 +10,8 @@ import bridge
 import dpm
 from bridge.cli import options
 from bridge.cli.terminal import count, note_reduced, one_line, progress
-from dpm.io.outputs import check_outputs
-from dpm.results.numbering import Numbering
+from dpm.io import check_outputs
+from dpm.results import Numbering
 
 
 @click.command("calibrate")

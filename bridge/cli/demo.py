@@ -7,9 +7,9 @@ import click
 from bridge.cli import options
 from bridge.cli.terminal import describe, one_line
 from bridge.detector import Detector
-from dpm.figures.drawing import draw_detections, encode_picture
-from dpm.io.files import atomic_write
-from dpm.io.outputs import check_outputs
+from dpm import draw_detections
+from dpm.figures import encode_picture
+from dpm.io import atomic_write, check_outputs
 
 
 def sample_photo() -> Path:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from dpm.model.loading import model_files
+from dpm.model import model_files
 from dpm.results import RESULT_FORMATS
 
 PATH = click.Path(path_type=Path)

@@ -17,10 +17,8 @@ from bridge.methods import DEFAULT_METHOD, METHODS, without_clutter
 from bridge.methods.coverage import Coverage
 from bridge.methods.greedy import Greedy
 from bridge.methods.passive import Passive
-from dpm.figures import plot_model, plot_responses
-from dpm.figures.drawing import SIGNATURE, check_drawn
-from dpm.io.files import atomic_write
-from dpm.io.outputs import check_outputs
+from dpm.figures import SIGNATURE, check_drawn, plot_model, plot_responses
+from dpm.io import atomic_write, check_outputs
 
 _DRAWN = Coverage | Passive | Greedy
 _METHODS = {name: method for name, method in METHODS.items() if isinstance(method, _DRAWN)}

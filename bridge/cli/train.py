@@ -14,10 +14,9 @@ import bridge
 import dpm
 from bridge.cli import options
 from bridge.cli.terminal import echo, note, one_line, progress
-from dpm.features.learned import Dinov2
-from dpm.io.outputs import check_outputs
-from dpm.training import shared_detail
-from dpm.training.checkpoint import Checkpoint
+from dpm import Dinov2
+from dpm.io import check_outputs
+from dpm.training import Checkpoint, shared_detail
 
 _DEFAULTS = dpm.TrainingSettings()
 

@@ -10,7 +10,7 @@ from bridge.graphs.separate import SeparateGraphs, deformation_coefficients
 from bridge.graphs.voting import VotingWindows
 from bridge.graphs.window import WindowGraph
 from dpm import Scene
-from dpm.scoring.candidates import placements
+from dpm.scoring import placements
 
 _AGGREGATED, _PLAIN = Aggregated(), Weighting()
 

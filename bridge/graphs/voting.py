@@ -18,7 +18,7 @@ from bridge.graphs.sigma import candidate_sigma
 from dpm import InputError, Placements, Scene
 from dpm.arguments import check_count, check_type
 from dpm.boxes import Floats, Ints, as_boxes, as_floats, as_scored_boxes
-from dpm.scoring.candidates import placements
+from dpm.scoring import placements
 
 MAX_COORDINATE = 1e9
 MAX_WEIGHT = 1e100

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import dpm
 from bridge.methods.base import Method
-from dpm.boxes.nms import Measure
+from dpm.boxes import Measure
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from bridge.review.photos import Photos
 from dpm.arguments import look_up
 from dpm.datasets import DATASET_FORMATS
 from dpm.errors import some, warn
-from dpm.io.folders import SKIP_MARKER
+from dpm.io import SKIP_MARKER
 
 _VALIDATION, _MOST_VALIDATION = 0.2, 0.25
 _DRAFT = ".incomplete"

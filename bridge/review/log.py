@@ -13,9 +13,7 @@ from filelock import FileLock, Timeout
 from bridge.review.marks import KINDS, VERDICTS, Box, Change, Step
 from bridge.review.photos import Fingerprint, Photos
 from dpm.errors import InputError
-from dpm.io.documents import read_text, reading
-from dpm.io.fields import corners, finite_number
-from dpm.io.files import StrPath, atomic_write
+from dpm.io import StrPath, atomic_write, corners, finite_number, read_text, reading
 
 FORMAT = "dpm-review"
 VERSION = 2

@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 
 from dpm import Scene
 from dpm.boxes import Ints
-from dpm.features import CHANNELS
-from dpm.features.hog import UNSIGNED_ORIENTATIONS, Hog
-from dpm.scoring.candidates import placements
+from dpm.features import CHANNELS, UNSIGNED_ORIENTATIONS, Hog
+from dpm.scoring import placements
 
 GRID = 3
 _SIDES = 4

@@ -15,9 +15,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 import dpm
-from dpm.io.documents import reading
-from dpm.io.files import StrPath
-from dpm.io.images import read_header
+from dpm.io import StrPath, read_header, reading
 
 MAX_IMAGES = 50_000
 

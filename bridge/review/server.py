@@ -12,8 +12,7 @@ from bridge.review.marks import VERDICTS, Box, Marks
 from bridge.review.session import Review
 from bridge.review.views import Views
 from dpm.errors import warn
-from dpm.io.documents import reading
-from dpm.io.images import thumbnail
+from dpm.io import reading, thumbnail
 
 try:
     import flask

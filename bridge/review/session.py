@@ -20,7 +20,7 @@ from bridge.review.variety import varied
 from dpm.arguments import check_count
 from dpm.boxes import Floats, area, as_boxes, clip
 from dpm.errors import some, warn
-from dpm.io.files import StrPath
+from dpm.io import StrPath
 
 _KINDS = {verdict: kind for kind, verdict in VERDICTS.items()}
 

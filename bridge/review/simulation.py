@@ -16,8 +16,8 @@ from bridge.review.questions.scoring import ImageScorer
 from bridge.review.session import Review
 from bridge.review.start import review_shortlists
 from dpm.boxes import Floats, iou
-from dpm.evaluation.plot import plot_curves
-from dpm.io.files import StrPath
+from dpm.evaluation import plot_curves
+from dpm.io import StrPath
 from dpm.parallel import Progress
 
 

@@ -20,7 +20,7 @@ from dpm.arguments import check_count
 from dpm.boxes import area, clip
 from dpm.datasets import ANY_LABEL
 from dpm.errors import some
-from dpm.io.files import StrPath
+from dpm.io import StrPath
 
 FEATURES = ("dinov2", "hog")
 

@@ -12,7 +12,7 @@ from bridge.pipeline import Pipeline
 from bridge.review.marks import SAME_OBJECT, Marks, corners
 from bridge.review.photos import Photos
 from dpm.boxes import iou
-from dpm.training.settings import FEWEST_OBJECTS
+from dpm.training import FEWEST_OBJECTS
 
 _FIRST_BOXES = 3
 _MEMORY = 1.2  # gigabytes of kept features

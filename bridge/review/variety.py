@@ -9,7 +9,7 @@ import dpm
 import submod
 from bridge.review.photos import Photos
 from bridge.review.policies.learning.looks import describe_boxes
-from dpm.io.images import thumbnail
+from dpm.io import thumbnail
 
 _SAMPLE, _SIDE = 200, 96
 

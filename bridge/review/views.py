@@ -14,7 +14,7 @@ from bridge.review.marks import Proposal
 from bridge.review.questions.live import LiveQuestions
 from bridge.review.session import Review
 from bridge.review.variety import varied
-from dpm.io.naming import relative_names
+from dpm.io import relative_names
 
 Data = dict[str, Any]
 

@@ -11,10 +11,14 @@ from dpm.boxes.arithmetic import (
     intersection,
     iou,
 )
+from dpm.boxes.index import BoxIndex
+from dpm.boxes.nms import Measure
 
 __all__ = [
+    "BoxIndex",
     "Floats",
     "Ints",
+    "Measure",
     "area",
     "as_boxes",
     "as_floats",

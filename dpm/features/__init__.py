@@ -1,12 +1,13 @@
 """From an image to maps of cells at every scale: all that scoring and training see of it."""
 
 from dpm.features.base import CHANNELS, Cells, Features, Geometry, Photo, Spacing
-from dpm.features.hog import HOG, Hog, mirror
+from dpm.features.hog import HOG, UNSIGNED_ORIENTATIONS, Hog, mirror
 from dpm.features.pyramid import Pyramid
 
 __all__ = [
     "CHANNELS",
     "HOG",
+    "UNSIGNED_ORIENTATIONS",
     "Cells",
     "Features",
     "Geometry",

@@ -56,7 +56,7 @@ def draw_detections(image: ImageLike, found: Detections, *, parts: bool = False)
 
 
 def encode_picture(picture: Image.Image, name: StrPath) -> bytes:
-    """The content of an image file in the format that the extension of `name` stands for."""
+    """The picture as the content of a file, in the format that the extension of `name` says."""
     format = FORMAT_OF_SUFFIX.get(PurePath(name).suffix.lower())
     if format is None:
         raise InputError(f"{name}: end the picture's name in .jpg or .png")
@@ -66,7 +66,7 @@ def encode_picture(picture: Image.Image, name: StrPath) -> bytes:
 
 
 def check_drawn(paths: Iterable[Path]) -> None:
-    """Refuse to draw over any file that does not end in the `SIGNATURE`."""
+    """Raise `InputError` if one of the paths holds a file that does not end in the `SIGNATURE`."""
     for path in filter(Path.is_file, paths):
         with path.open("rb") as file:
             file.seek(max(path.stat().st_size - len(SIGNATURE), 0))

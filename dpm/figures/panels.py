@@ -16,7 +16,10 @@ _MOST_PIXELS_A_SIDE = 800
 def panel_grid(
     rows: int, columns: int, tallness: float, title: str, width: float = 3.0
 ) -> tuple[Figure, NDArray]:
-    """A titled figure of picture panels, each `width` inches wide and `tallness` times as tall."""
+    """A figure with a `title`, and its `rows` by `columns` of picture panels.
+
+    Each panel is `width` inches wide and `tallness` times as tall.
+    """
     height = width * float(np.clip(tallness, 0.3, 3)) + 0.45
     size = max(width * columns, 6), height * rows + 0.4
     figure = Figure(figsize=size, dpi=110, layout="constrained")
@@ -48,7 +51,8 @@ class Backdrop:
 
 
 def outline(panel: Axes, xyxy: ArrayLike, colour: ColorType | NDArray, width: float = 1.5) -> None:
-    """Draw boxes, in one colour or one each. Those of NaN are left out."""
+    """Draw the boxes `xyxy` on a panel, in one colour or one each, with lines of this width."""
+    # matplotlib leaves out those of NaN.
     corners = np.reshape(xyxy, (-1, 4))[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
     shapes = PolyCollection(list(corners), facecolors="none", edgecolors=colour, linewidths=width)
     panel.add_collection(shapes, autolim=False)

@@ -77,7 +77,10 @@ def show_map(
     level: int,
     limits: tuple[float, float] | None = None,
 ) -> None:
-    """Draw each score at the centre of its window of `size` cells of a pyramid's level."""
+    """Draw the scores on a panel, each at the centre of its window of `size` cells.
+
+    `geometry` and `level` say where the cells lie, and `limits` are the ends of the colour scale.
+    """
     if scores is None:
         return
     side = geometry.sides[level]

@@ -17,14 +17,12 @@ from bridge.cli.detect.videos import VideoJobs
 from bridge.cli.terminal import echo, note, note_reduced
 from bridge.methods import DEFAULT_METHOD, METHODS, without_clutter
 from bridge.pipeline import Pipeline, check_region
+from dpm import is_video
 from dpm.datasets import number_labels
 from dpm.errors import some
-from dpm.figures.drawing import check_drawn
-from dpm.io.folders import SKIP_MARKER
-from dpm.io.naming import relative_names
-from dpm.io.outputs import check_outputs
-from dpm.io.video import is_video, is_video_name
-from dpm.model.npz import fingerprint
+from dpm.figures import check_drawn
+from dpm.io import SKIP_MARKER, check_outputs, is_video_name, relative_names
+from dpm.model import fingerprint
 from dpm.parallel import available_cores, threads_per_image
 from dpm.results import Journal, result_files
 

@@ -6,8 +6,7 @@ from pathlib import Path, PurePosixPath
 from bridge.batch import Finding, Job, detect_files
 from bridge.cli.detect.run import DetectionRun
 from bridge.cli.terminal import count, describe, echo, progress
-from dpm.io.images import FORMAT_OF_SUFFIX
-from dpm.io.naming import distinct_numbers, distinct_stems
+from dpm.io import FORMAT_OF_SUFFIX, distinct_numbers, distinct_stems
 from dpm.results import ImageResult, Journal
 
 

@@ -10,7 +10,7 @@ import dpm
 from bridge.batch import Job
 from bridge.cli.detect.run import DetectionRun
 from bridge.cli.terminal import describe, echo, one_line, progress
-from dpm.io.naming import distinct_stems
+from dpm.io import distinct_stems
 from dpm.results import ImageResult, Journal
 
 _FINISHED = b"-end"

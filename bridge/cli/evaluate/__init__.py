@@ -15,7 +15,7 @@ from bridge.cli.evaluate.table import score_table
 from bridge.methods import DEFAULT_METHOD, METHODS
 from dpm.arguments import check_number
 from dpm.evaluation import plot_format, plot_precision_recall
-from dpm.io.outputs import check_outputs
+from dpm.io import check_outputs
 from dpm.results import Numbering
 
 _DETECTOR_OPTIONS = {

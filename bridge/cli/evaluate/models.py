@@ -14,9 +14,7 @@ from bridge.cli.terminal import note, note_reduced, progress
 from bridge.pipeline import Pipeline, as_model
 from dpm.errors import some
 from dpm.evaluation import Evaluator
-from dpm.io.naming import distinct_stems, relative_names
-from dpm.io.outputs import check_outputs
-from dpm.io.video import with_frames_decoded
+from dpm.io import check_outputs, distinct_stems, relative_names, with_frames_decoded
 from dpm.parallel import threads_per_image
 from dpm.results import result_files
 

@@ -10,9 +10,8 @@ import bridge
 import dpm
 from bridge.review.photos import located
 from dpm.errors import some, warn
-from dpm.io.images import read_header
-from dpm.io.naming import distinct_stems, relative_names
-from dpm.sources.raw_boxes import scale_of
+from dpm.io import distinct_stems, read_header, relative_names
+from dpm.sources import scale_of
 
 # A folder of photos has no list of classes, so a class's number stands for its name.
 _NUMBERS = {f"class {number}": number for number in range(10_000)}

@@ -14,7 +14,7 @@ import dpm
 from bridge.cli.terminal import count, note, one_line
 from bridge.review import Review
 from bridge.review.exports import save_models
-from dpm.io.images import read_header
+from dpm.io import read_header
 
 
 def serve(review: Review, log: Path, port: int, *, browse: bool, teaching: bool) -> None:

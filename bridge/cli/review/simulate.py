@@ -10,8 +10,8 @@ from bridge import Detector
 from bridge.cli.terminal import one_line, progress, table
 from bridge.review import Policy
 from bridge.review.simulation import plot_runs, simulate
-from dpm.evaluation.plot import plot_format
-from dpm.io.outputs import check_outputs
+from dpm.evaluation import plot_format
+from dpm.io import check_outputs
 
 _SHARES = (0.25, 0.5, 0.6, 0.7)
 _QUESTIONS_PER_IMAGE = 4

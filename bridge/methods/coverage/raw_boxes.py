@@ -15,9 +15,8 @@ from bridge.methods.coverage.voters import classes_of
 from dpm.arguments import check_count, check_number
 from dpm.boxes import Floats, Ints, as_boxes, as_floats
 from dpm.errors import some
-from dpm.io.files import StrPath
-from dpm.sources.raw_boxes import scale_of
-from dpm.sources.tiles import complete_cut_boxes
+from dpm.io import StrPath
+from dpm.sources import complete_cut_boxes, scale_of
 
 _UNLIKELY = {"probability": 0.001, "order": math.log(0.001)}
 

@@ -20,9 +20,8 @@ from bridge.methods.coverage.evidence import CONTEXT, Voting
 from bridge.network import Perceptron
 from dpm import Candidates, InputError
 from dpm.arguments import check_type
-from dpm.io.documents import reading
-from dpm.io.files import StrPath, atomic_write
-from dpm.model.npz import unpack_npz
+from dpm.io import StrPath, atomic_write, reading
+from dpm.model import unpack_npz
 
 VERSION = 2
 

@@ -11,9 +11,8 @@ from bridge.methods.greedy.clustering import WindowClusters
 from bridge.methods.greedy.options import Expansion, Influence
 from dpm import InputError, Model, Scene, ScoreMap
 from dpm.arguments import check_type
-from dpm.boxes import Floats, Ints, area, as_scored_boxes, intersection
-from dpm.boxes.index import BoxIndex
-from dpm.scoring.candidates import placements
+from dpm.boxes import BoxIndex, Floats, Ints, area, as_scored_boxes, intersection
+from dpm.scoring import placements
 
 if TYPE_CHECKING:
     from bridge.methods.greedy.method import Greedy

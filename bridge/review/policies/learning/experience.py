@@ -11,7 +11,7 @@ from bridge.network import Perceptron
 from dpm import Candidates, Placements
 from dpm.boxes import Floats
 from dpm.features import Hog
-from dpm.io.files import StrPath, atomic_write
+from dpm.io import StrPath, atomic_write
 
 BUNDLED = Path(__file__).with_name("experience.npz")
 OF_PERSON = BUNDLED.with_name("experience_of_person.npz")

@@ -6,7 +6,7 @@ from PIL import Image
 
 import dpm
 from dpm.boxes import Floats, clip
-from dpm.features.hog import UNSIGNED_ORIENTATIONS
+from dpm.features import UNSIGNED_ORIENTATIONS
 
 _SIDE, _CELL = 30, 6
 _CELLS = _SIDE // _CELL

@@ -1,0 +1,3 @@
+from .candidates import placements
+
+__all__ = ["placements"]
