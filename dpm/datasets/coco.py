@@ -1,6 +1,7 @@
 """COCO: one JSON file a split, with images, categories and boxes as `x y width height`."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from urllib.parse import unquote
 from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset
 from dpm.datasets.reading import ImageFinder, annotate, files_in, find_split, joined, starts_like
 from dpm.datasets.shapes import rotated
-from dpm.errors import InputError
+from dpm.errors import InputError, some, warn
 from dpm.io.documents import parse_each, read_json, reading
 from dpm.io.fields import finite_number, from_xywh, whole_number
 from dpm.io.naming import distinct_numbers
@@ -49,7 +50,12 @@ def _read_split(file: Path, name: str) -> Dataset:
             raise InputError("not COCO annotations; is it a results file?")
         labels = _categories(content)
         images = _read_images(content, labels, _image_folders(file, name))
-        return Dataset(images, {label: id for id, label in labels.items()}, [file])
+        dataset = Dataset(images, {label: id for id, label in labels.items()}, [file])
+    # Label Studio lists an image once for each person who annotated it.
+    uses = Counter(image.path for image in dataset)
+    if repeated := [path.name for path, count in uses.items() if count > 1]:
+        warn(f"{file}: these images are listed more than once, and count so: {some(repeated)}")
+    return dataset
 
 
 def documents(splits: Mapping[str, Dataset]) -> Iterator[tuple[str, str]]:

@@ -51,7 +51,9 @@ def starts_like(file: Path, pattern: bytes) -> bool:
     if not file.is_file():
         return False
     with file.open("rb") as opened:
-        return re.search(pattern, opened.read(2**16).replace(b"\0", b"")) is not None
+        # Without byte-order marks and NULs, UTF-16 looks like UTF-8.
+        start = opened.read(2**16).lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"")
+    return re.search(pattern, start) is not None
 
 
 def images_by_stem(folder: Path) -> dict[str, list[str]]:

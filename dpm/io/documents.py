@@ -5,6 +5,7 @@ import gc
 import json
 import os
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -56,9 +57,11 @@ def collector_paused() -> Iterator[None]:
 
 
 def read_text(path: StrPath, limit: int = MAX_DOCUMENT_BYTES) -> str:
-    """The text of a UTF-8 file of at most `limit` bytes."""
+    """The text of a file of at most `limit` bytes: UTF-8, or UTF-16 if its first two say so."""
     with reading(path):
-        return _read_bytes(path, limit).decode("utf-8-sig")
+        content = _read_bytes(path, limit)
+        is_wide = content.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+        return content.decode("utf-16" if is_wide else "utf-8-sig")
 
 
 def parse_each(

@@ -106,11 +106,7 @@ def in_order(values: Any, labels: Sequence[Hashable], name: str) -> Any:
         index, rows = values.index.tolist(), unlabelled(values)
         rows = rows[:, 0] if rows.shape[1:] == (1,) else rows
         if isinstance(labels, range):
-            # Beside rows that have only numbers, an index may or may not mean those.
-            if index != list(labels) and set(index).issuperset(labels):
-                raise InputError(
-                    f"is {name} meant by position or by its index? Give .to_numpy() or .to_dict()"
-                )
+            require_row_order(index, len(labels), name)
             return rows
         places = {label: at for at, label in enumerate(as_labels(index, f"the index of {name}"))}
         return rows[in_order(places, labels, name)]
@@ -120,6 +116,20 @@ def in_order(values: Any, labels: Sequence[Hashable], name: str) -> Any:
         return [values[label] for label in labels]
     except KeyError as error:
         raise InputError(f"{name} has no entry for {error.args[0]!r}") from None
+
+
+def require_row_order(index: list[Any], count: int, name: str) -> None:
+    """Beside rows that have no labels, only an index that counts up is sure to follow them."""
+    if not index or (type(index[0]) is int and index == [*range(index[0], index[0] + len(index))]):
+        return
+    if set(index).issuperset(range(count)):
+        raise InputError(
+            f"is {name} meant by position or by its index? Give .to_numpy() or .sort_index()"
+        )
+    raise InputError(
+        f"{name} has labels, such as {index[0]!r}, but what it describes has none. Give that "
+        f"labels too, as a data frame does; or if both are in one order, give {name}.to_numpy()"
+    )
 
 
 def as_vector(

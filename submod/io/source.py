@@ -5,6 +5,7 @@ import io
 import os
 import sys
 import zlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -44,11 +45,12 @@ def _open(path: StrPath) -> AbstractContextManager[Any]:
 
 def decode(content: bytes, encoding: str) -> str:
     """The text, with every line ending as a line feed."""
-    others = {"encoding": "cp1252"}, {"encoding": "utf-16"}
+    if encoding == "utf-8" and content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        encoding = "utf-16"  # Excel's "Unicode text"
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
     except (UnicodeError, LookupError) as error:
-        raise Doubt(f"is not {encoding} text; what is it?", *others) from error
+        raise Doubt(f"is not {encoding} text; what is it?", {"encoding": "cp1252"}) from error
     if "\0" in text:
         raise Doubt("holds a NUL character; is it UTF-16 text?", {"encoding": "utf-16-le"})
     return text.removeprefix("\ufeff")

@@ -35,8 +35,10 @@ def by_label(values: Any, table: Any, name: str, *, strict: bool = True) -> Any:
     Unless `strict`, one with other labels goes by position, as scikit-learn's targets do.
     """
     index = frame_labels(table)[0]
-    if index is None or not hasattr(values, "iloc"):
+    if not hasattr(values, "iloc"):
         return values
+    if index is None:
+        return in_order(values, range(len(values)), name) if strict else values
     if not strict:
         same = index.is_unique and values.index.is_unique and index.isin(values.index).all()
         return values.loc[index] if same else values

@@ -9,7 +9,7 @@ from submod.errors import InputError
 from submod.functions.base import Function
 from submod.inputs.metrics import dense
 from submod.inputs.points import as_points
-from submod.inputs.values import as_floats, as_number, as_vector, frame_labels
+from submod.inputs.values import as_floats, as_number, as_vector, frame_labels, require_row_order
 from submod.maximizers.maximize import maximize
 from submod.result import Result
 from submod.rows.arguments import row_labels
@@ -54,6 +54,8 @@ def rerank(relevance: Any, embeddings: Any, k: int, *, diversity: float = 0.5) -
         labels = list(relevance.keys())
         if len(labels) != len(lengths):
             raise InputError(f"relevance has {len(labels)} scores for {len(lengths)} embeddings")
+        if set(labels) == set(range(len(labels))):  # They may be the numbers of the embeddings.
+            require_row_order(labels, len(labels), "relevance")
     scores = as_vector(relevance, labels, "relevance", signed=True)
     if len(scores):
         scores = (scores - scores.min()) / (np.ptp(scores) or 1)

@@ -122,7 +122,8 @@ def set_covering_location(
         InfeasibleError: If there is no such plan. It names the clients or the quotas at fault.
 
     Example:
-        >>> set_covering_location([[1, 1], [1, 9], [9, 1]], radius=2, costs=[5, 1, 2]).items
+        >>> km = [[1, 1, 1], [1, 9, 9], [9, 1, 1]]
+        >>> set_covering_location(km, radius=2, costs=[5, 1, 2]).items
         [1, 2]
     """
     effort = effort_for(time_limit, options)

@@ -18,8 +18,9 @@ NAMES = {
     "x": ("x", "easting", "point_x", "xcoord", "x_coord"),
     "y": ("y", "northing", "point_y", "ycoord", "y_coord"),
 }
-# A region in degrees is at most this wide, and lies at least as many times its width from (0, 0).
-REGION = 5
+MOST_DEGREES = 360, 90  # of longitude and of latitude
+# There is no land within this many degrees of (0, 0), so points that all lie there are on a plane.
+OPEN_SEA = 4.5
 
 
 class Located(NamedTuple):
@@ -43,7 +44,8 @@ class Points(Distances):
             `capacities` and `groups` may name its other columns.
         clients: The same for the clients. By default they are the sites.
         coordinates: What two unnamed numbers mean: `"xy"` for a plane, `"latlon"` or `"lonlat"`
-            for degrees. By default a plane, but points that look like degrees are refused.
+            for degrees. It is needed if they could be either: if they fit the range of degrees,
+            unless all are whole numbers or lie within 4.5 of (0, 0), where there is no land.
 
     Raises:
         InputError: If a coordinate is missing or out of range, if the two sides are in different
@@ -179,7 +181,7 @@ def locate(points: Any, side: str, coordinates: str | None = None) -> Located:
     xy = xy[:, ::-1] if turned else xy
     for at in np.flatnonzero(~np.isfinite(xy).all(axis=1))[:1]:
         raise InputError(f"{side}: {labels[at]!r} has a missing or infinite coordinate")
-    for at in np.flatnonzero((np.abs(xy[:, :2]) > (360, 90)).any(axis=1) & degrees)[:1]:
+    for at in np.flatnonzero((np.abs(xy[:, :2]) > MOST_DEGREES).any(axis=1) & degrees)[:1]:
         place = f"latitude {xy[at, 1]:g} and longitude {xy[at, 0]:g}"
         raise InputError(f"{side}: {labels[at]!r} is at {place}, which is not on the Earth")
     return Located(labels, xy, degrees)
@@ -214,14 +216,10 @@ def coordinate_names(
 
 def _refuse_degrees(xy: np.ndarray) -> None:
     """Degrees taken for a plane would stretch one direction, and give a radius no sense."""
-    if len(xy) < 2 or xy.shape[1] != 2 or (xy == xy.round()).all():
+    if xy.shape[1] != 2 or (xy == xy.round()).all():
         return
-    size, width = np.abs(xy).max(axis=0), np.ptp(xy, axis=0).max()
-    # A country is wider, but still far from (0, 0); and few planes lie wholly below 0.
-    east, west = xy.min(axis=0).max(), -xy.max(axis=0).min()
-    is_country = east > max(2 * width, 30) or west > max(width, 30)
-    is_region = size.max() / REGION > width < REGION
-    if size.max() <= 180 and size.min() <= 90 and (is_region or is_country):
+    size = np.abs(xy).max(axis=0)
+    if OPEN_SEA < size.max() <= MOST_DEGREES[0] and size.min() <= MOST_DEGREES[1]:
         # A column that goes past 90 holds no latitudes.
         orders = [order for order, most in zip(ORDERS, [0, *size], strict=True) if most <= 90]
         raise Doubt("are the coordinates degrees?", *({"coordinates": each} for each in orders))

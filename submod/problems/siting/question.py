@@ -1,7 +1,7 @@
 """The arguments that the siting problems share, checked and matched by label."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Sized
 from typing import Any, TypeVar
 
 import numpy as np
@@ -129,14 +129,14 @@ class Question:
         constraints: Any = None,
         **options: Any,
     ) -> None:
+        nodes = None
         if hasattr(source, "adjacency") and candidates is not None:
             # Read once: a generator of nodes would be empty the second time.
             is_table = frame_labels(candidates)[0] is not None
             nodes = _as_labels(candidates.index if is_table else candidates, "candidates")
-            self.distances = as_distances(source, distance, nodes)
             candidates = candidates if is_table else nodes
-        else:
-            self.distances = as_distances(source, distance, None)
+        counts = (len(each) for each in (clients, weights) if _is_collection(each))
+        self.distances = as_distances(source, distance, nodes, next(counts, None))
         self.sites = sites = Side(self.distances, "sites", "candidates", candidates)
         self.clients = Side(self.distances, "clients", "clients", clients)
         if isinstance(source, Network):
@@ -266,6 +266,10 @@ def _as_labels(given: Any, argument: str) -> Sequence[Hashable]:
     if any(isinstance(label, bool) for label in labels):
         raise InputError(f"{argument} must hold labels, not a mask")
     return labels
+
+
+def _is_collection(given: Any) -> bool:
+    return isinstance(given, Sized) and not isinstance(given, str) and getattr(given, "ndim", 1) > 0
 
 
 def _is_sorted(labels: Sequence[Hashable]) -> bool:

@@ -15,12 +15,15 @@ from submod.problems.siting.points import Points, coordinate_columns, is_geometr
 from submod.problems.siting.streets import Streets, TwoSided
 from submod.problems.siting.tables import DistanceMatrix, Listed, Pairs, as_lengths, roles_in
 
-# A table with this many unlabelled rows and so few columns is as likely to be points or pairs.
-MANY_ROWS, FEW_COLUMNS = 30, 3
+# Three columns are as likely to be points or pairs, if they have this many unlabelled rows.
+MANY_ROWS = 30
 
 
-def as_distances(source: Any, distance: Any, candidates: Any) -> Distances:
-    """The input as `Distances`. A `distance` of `...` was not given. `candidates` are nodes."""
+def as_distances(source: Any, distance: Any, candidates: Any, clients: int | None) -> Distances:
+    """The input as `Distances`. A `distance` of `...` was not given. `candidates` are nodes.
+
+    `clients` is their number, if another argument shows it.
+    """
     if hasattr(source, "adjacency"):
         network = network_of(source, candidates, distance=_lengths_of(source, distance))
         return (Streets if network.is_graph else TwoSided)(network, source)
@@ -28,7 +31,7 @@ def as_distances(source: Any, distance: Any, candidates: Any) -> Distances:
     if hasattr(source, "iloc") and source.index.nlevels == 2 and source.shape[1:] in [(), (1,)]:
         return _of_stacked(source)
     if frame_labels(source)[0] is not None and not is_geometry(source):
-        return _of_frame(source, named)
+        return _of_frame(source, named, clients)
     if named is not None:
         raise InputError("distance names an edge attribute or a column of pairs, but there is none")
     if isinstance(source, Distances):
@@ -44,7 +47,7 @@ def as_distances(source: Any, distance: Any, candidates: Any) -> Distances:
         routes = Routes(pairs.row, pairs.col, as_lengths(pairs.data))
         return Listed(range(pairs.shape[0]), range(pairs.shape[1]), routes)
     matrix = DistanceMatrix(source)
-    _refuse_tall(matrix.matrix.shape)
+    _refuse_tall(matrix.matrix, clients)
     return matrix
 
 
@@ -71,7 +74,7 @@ def _holds_points(side: Any) -> bool:
     return hasattr(side, "keys") or np.ndim(side) == 2
 
 
-def _of_frame(frame: Any, distance: str | None) -> Distances:
+def _of_frame(frame: Any, distance: str | None, clients: int | None) -> Distances:
     found = coordinate_columns(frame.columns)
     if distance is not None or len(roles_in(frame.columns)) > 1:
         return Pairs(frame, distance=distance)
@@ -94,8 +97,9 @@ def _of_frame(frame: Any, distance: str | None) -> Distances:
         raise InputError("are x and y coordinates? Give Points(table), or a matrix's .stack()")
     if plain_rows:
         _refuse_ids(frame)
-    if type(frame.index).__name__ == "RangeIndex" or (found["x"] and found["y"]):
-        _refuse_tall(frame.shape)
+    plain_columns = frame.columns.tolist() == list(range(frame.shape[1]))
+    if plain_rows or plain_columns or (found["x"] and found["y"]):
+        _refuse_tall(matrix.matrix, clients)
     return matrix
 
 
@@ -111,12 +115,19 @@ def _refuse_ids(frame: Any) -> None:
         )
 
 
-def _refuse_tall(shape: tuple[int, ...]) -> None:
-    if shape[0] >= MANY_ROWS and 2 <= shape[1] <= FEW_COLUMNS:
+def _refuse_tall(table: np.ndarray, clients: int | None) -> None:
+    """Two columns may be coordinates. So may three, or they may be a long table of pairs."""
+    rows, columns = table.shape
+    if columns not in (2, 3) or rows <= columns or clients == columns:
+        return
+    ends = table[:, :2].T
+    are_ids = (ends == ends.round()).all() and all(2 * len(set(end)) <= rows for end in ends)
+    are_pairs = are_ids and len(np.unique(ends, axis=1).T) == rows
+    if np.isfinite(ends).all() and (columns == 2 or are_pairs or rows >= MANY_ROWS):
         raise InputError(
-            f"are these the distances from {shape[0]} sites to only {shape[1]} clients? If so, "
-            "give a data frame with labelled rows. For coordinates give Points(table), and for a "
-            "long table Pairs(table, site, client, distance)"
+            f"are these the distances from {rows} sites to only {columns} clients? If so, list "
+            "them in clients=, or give their weights. For coordinates give Points(table), and for "
+            "a long table Pairs(table, site, client, distance)"
         )
 
 

@@ -60,6 +60,25 @@ EXPORTS = {
         "classes.txt": "car\nperson\n",
         "notes.json": '{"categories": [{"id": 0, "name": "car"}], "info": {}}',
     },
+    "Label Studio YOLO with its own numbers": {
+        "images/a.jpg": SIZE,
+        "labels/a.txt": YOLO_LINE,
+        "classes.txt": "person\ncar\n",
+        "notes.json": '{"categories": [{"id": 1, "name": "person"}, {"id": 0, "name": "car"}]}',
+    },
+    **{
+        f"Label Studio YOLO with the key points {points}": {
+            "images/a.jpg": SIZE,
+            "labels/a.txt": f"{YOLO_LINE.strip()} {points}",
+            "classes.txt": "car\nperson\n",
+        }
+        for points in ("0.2 0.3 2", "0.2 0.3 2 0.0 0.0 0", "0.0 0.0 0 0.0 0.0 0")
+    },
+    "Roboflow YOLOv6, as its package rewrites the paths": {
+        "images/train/a.jpg": SIZE,
+        "labels/train/a.txt": YOLO_LINE,
+        "data.yaml": "train: /content/set-1/images/train\nnc: 2\nnames: [car, person]",
+    },
     "Label Studio VOC": {
         "images/a.jpg": SIZE,
         "Annotations/a.xml": voc_xml(f"<owner><name>Label Studio</name></owner>{FROM_ZERO}"),
@@ -155,6 +174,29 @@ def test_label_studio_states_the_stored_size_for_boxes_on_the_turned_image(tmp_p
     content = json.loads(coco(size=SIZE[::-1])) | {"info": {"contributor": "Label Studio"}}
     [image] = dpm.load_dataset(lay_out(tmp_path, {"result.json": json.dumps(content)}))
     assert image.xyxy.tolist() == [BOX]
+
+
+def test_an_image_that_two_people_annotated_in_label_studio_is_reported(tmp_path):
+    content = json.loads(coco())
+    content["images"].append(content["images"][0] | {"id": 99})
+    with pytest.warns(dpm.InputWarning, match=r"more than once.*a\.jpg"):
+        dpm.load_dataset(lay_out(tmp_path, {"a.jpg": SIZE, "result.json": json.dumps(content)}))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_text_with_a_byte_order_mark_reads_as_the_clean_file(tmp_path, encoding):
+    lay_out(tmp_path, {"set/a.jpg": SIZE})
+    for name, text in {
+        "set/a.txt": YOLO_LINE,
+        "set/classes.txt": "car\r\npiéton",
+        "a.txt": f"{YOLO_LINE.strip()} 0.9",
+        "r.tsv": "file\tlabel\tscore\tx1\ty1\tx2\ty2\r\na.jpg\tpiéton\t0.9\t20\t10\t60\t90",
+    }.items():
+        (tmp_path / name).write_bytes(f"\ufeff{text}".encode(encoding))
+    dataset = dpm.load_dataset(tmp_path / "set")
+    for name in "a.txt", "r.tsv":
+        found = dpm.read_results(tmp_path / name, dataset).detections
+        assert dpm.evaluate(dataset, found, "piéton").ap == 1
 
 
 def test_each_folder_of_labelimg_has_its_own_class_list(tmp_path):

@@ -250,3 +250,25 @@ def test_a_huge_budget_is_not_overspent_by_one_unit(budget, unit, method):
 def test_a_cover_says_that_a_cap_is_out_of_reach():
     with pytest.warns(submod.ResultWarning, match="reach 2, short of the cap of 5"):
         cover(submod.Truncated(SetCover(np.eye(2)), 5))
+
+
+@pytest.mark.parametrize("index", [["b", "a", "c"], ["a", "b", "c"], [10, 20, 30], [7, 5, 6]])
+def test_a_labelled_series_is_not_matched_to_a_plain_array_by_position(index):
+    A, values = np.eye(3), pd.Series([1.0, 2, 3], index)
+    for call in [
+        lambda v: maximize(SetCover(A, v), 1),
+        lambda v: maximize(SetCover(A), budget=1, costs=v),
+        lambda v: maximize(SetCover(A), groups=v, quotas=1),
+        lambda v: submod.p_median(A, 1, weights=v),
+        lambda v: submod.SubsetSelector(1).fit(A, sample_weight=v),
+        lambda v: submod.SubsetSelector(1).fit(A, chosen=v > 2),
+    ]:
+        with pytest.raises(InputError, match=r"has labels, such as .*to_numpy"):
+            call(values)
+        call(values.to_numpy())
+    assert maximize(SetCover(A, values.set_axis([1, 2, 3])), 1).items == [2]
+
+
+def test_scores_whose_labels_may_number_the_embeddings_are_refused():
+    with pytest.raises(InputError, match="by position or by its index"):
+        submod.rerank(pd.Series([0.1, 0.9, 0.5]).sort_values(), np.eye(3), 2)

@@ -124,7 +124,7 @@ def test_a_stray_line_break_in_a_cell_makes_no_new_id(read, again, other):
         ("7\n1 2\n2 3\n", {"skip": 1}, ("1", "2")),
         ("11 10\n" + "".join(f"{n} 11\n" for n in range(1, 11)), {"skip": 1}, ("1", "11")),
         (b"set,item\n\xe9,1\n", {"encoding": "cp1252"}, ("\u00e9", "1")),
-        ("1,2\n".encode("utf-16"), {"encoding": "utf-16"}, ("1", "2")),
+        ("1,2\n".encode("utf-16-le"), {"encoding": "utf-16-le"}, ("1", "2")),
     ],
 )
 def test_doubt_names_the_option_that_settles_it(read, content, options, first):
@@ -326,3 +326,9 @@ def test_an_edge_leads_from_its_start_to_its_end(read, content):
 def test_people_are_no_distance(read):
     with pytest.raises(InputError, match="distance='pop'"):
         read("site,client,pop\na,x,1\nb,y,900\n", as_distances=True)
+
+
+@pytest.mark.parametrize("order", ["le", "be"])
+def test_excels_unicode_text_reads_as_the_clean_file(read, order):
+    text = "site\ttract\tweight\r\ncaf\u00e9\ta\t2\r\n"
+    assert edges(read(f"\ufeff{text}".encode(f"utf-16-{order}"))) == [("caf\u00e9", "a", 2)]

@@ -226,7 +226,7 @@ def test_no_clients_and_fewer_sites_than_k(problem):
 
 def test_k_sites_are_chosen_even_if_fewer_would_do():
     for solve in PROBLEMS["median"], PROBLEMS["center"]:
-        assert len(solve([[1, 1], [2, 2], [5, 5], [6, 6]]).items) == 3
+        assert len(solve([[1, 1], [2, 2], [5, 5], [6, 6]], clients=[0, 1]).items) == 3
 
 
 def test_too_many_pairs_are_refused(monkeypatch):
@@ -277,10 +277,40 @@ def test_other_numbers_never_pass_for_distances(source, options, message):
         submod.p_median(source, 1, **options)
 
 
-@pytest.mark.parametrize("xy", [[(-74.0, 40.7), (-118.2, 34.1)], [(-0.1, 51.5), (-6.2, 57.9)]])
-def test_a_country_in_degrees_is_no_plane(xy):
-    with pytest.raises(InputError, match="degrees"):
-        Points(xy)
+@pytest.mark.parametrize(
+    "xy",
+    [
+        [(-74.0, 40.7), (-118.2, 34.1)],
+        [(-0.1, 51.5), (-6.2, 57.9)],
+        [(-0.2, 5.6), (3.4, 6.5)],
+        [(-9.1, 38.7), (37.6, 55.8)],
+        [(151.2, -33.9), (-122.4, 37.8), (0, 0)],
+        [(202.1, 21.3), (174.8, -36.8)],
+    ],
+)
+def test_whatever_could_be_degrees_is_no_plane_unless_said(xy):
+    for points in xy, np.fliplr(xy), pd.DataFrame(xy, columns=["x", "y"]):
+        with pytest.raises(InputError, match="degrees"):
+            Points(points)
+        plan = submod.p_center(Points(points, coordinates="xy"), 1)
+        assert plan.value == pytest.approx(cdist(xy, xy).max(axis=1).min())
+
+
+@pytest.mark.parametrize("rows", [3, 4, 29])
+@pytest.mark.parametrize("kind", [np.array, np.ndarray.tolist, pd.DataFrame])
+def test_rows_of_two_numbers_are_distances_only_if_two_clients_are_named(rows, kind):
+    table = np.random.default_rng(rows).random((rows, 2))
+    for options in {}, {"weights": np.ones(rows)}, {"weights": 2}:
+        with pytest.raises(InputError, match=r"only 2 clients.*Points"):
+            submod.p_median(kind(table), 1, **options)
+    for options in {"clients": [0, 1]}, {"weights": [1, 1]}:
+        assert submod.p_median(kind(table), 1, **options).items == [table.sum(axis=1).argmin()]
+
+
+def test_labelled_points_and_a_bare_long_table_are_no_matrix():
+    for source in pd.DataFrame(SITES.to_numpy(), SITES.index), TRIPS.to_numpy():
+        with pytest.raises(InputError, match=r"Points.*Pairs"):
+            submod.p_median(source, 1)
 
 
 def test_stacked_distances_and_marks_go_by_label():
