@@ -1,5 +1,6 @@
 """Labelling by yes/no questions (chapter 5 of the thesis), and models that learn from it."""
 
+from bridge.review.labelling import Labelling
 from bridge.review.marks import Box, Proposal
 from bridge.review.policies import (
     DEFAULT_POLICY,
@@ -19,6 +20,7 @@ __all__ = [
     "POLICIES",
     "Answer",
     "Box",
+    "Labelling",
     "Learning",
     "Policy",
     "Progress",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import dpm
 from bridge.review.marks import Marks
-from bridge.review.photos import Photos
+from bridge.review.photos import PhotoList
 from dpm.arguments import look_up
 from dpm.datasets import DATASET_FORMATS
 from dpm.errors import some, warn
@@ -40,7 +40,7 @@ class Export(NamedTuple):
     lost: list[str]
 
     @classmethod
-    def of(cls, photos: Photos, marks: Marks, labels: Sequence[str]) -> "Export":
+    def of(cls, photos: PhotoList, marks: Marks, labels: Sequence[str]) -> "Export":
         paths, ranks, unfinished, lost = photos.paths, {}, [], []
         for index in sorted(marks.photos, key=paths.__getitem__):
             finished = marks[index].finished.issuperset(labels)

@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from bridge.review.marks import KINDS, VERDICTS, Box, Change, Step
-from bridge.review.photos import Fingerprint, Photos
+from bridge.review.photos import Fingerprint, PhotoList
 from dpm.errors import InputError
 from dpm.io import StrPath, atomic_write, corners, finite_number, read_text, reading
 
@@ -55,7 +55,7 @@ class Log:
         absent: The photos that have marks, but are gone or changed.
     """
 
-    def __init__(self, path: StrPath, photos: Photos, labels: Sequence[str]) -> None:
+    def __init__(self, path: StrPath, photos: PhotoList, labels: Sequence[str]) -> None:
         self.path, self._file, self._photos = Path(path), Path(path).absolute(), photos
         self._folder = self.path.parent.resolve()
         self._folders = {image.parent for image in photos.paths}

@@ -37,7 +37,7 @@ class Fingerprint(NamedTuple):
     pixels: str | None = None
 
 
-class Photos:
+class PhotoList:
     """A list of images that remembers what each file held when it was first looked at."""
 
     def __init__(self, given: Sequence[Any]) -> None:

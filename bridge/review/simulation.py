@@ -22,7 +22,7 @@ from dpm.parallel import Progress
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class SimulatedReview:
     """`found[i]` of the dataset's `objects` were confirmed by the first `i` questions."""
 
     found: NDArray[np.intp]
@@ -61,13 +61,13 @@ class Oracle:
     def _overlaps(self, index: int, boxes: Floats) -> Floats:
         return iou(boxes, self._images[index].xyxy) * self._open[index]
 
-    def run(self, review: Review) -> Run:
+    def run(self, review: Review) -> SimulatedReview:
         """Answer until the review ends, or nothing is left to find."""
         found = [0]
         while self.found < self.objects and (proposal := review.ask()) is not None:
             review.tell(proposal, self.answer(proposal.index, proposal.xyxy))
             found.append(self.found)
-        return Run(np.array(found), self.objects)
+        return SimulatedReview(np.array(found), self.objects)
 
 
 def simulate(
@@ -78,7 +78,7 @@ def simulate(
     nms_row: str | None = None,
     progress: Progress = lambda items, *_: items,
     **limits: Any,
-) -> dict[str, Run]:
+) -> dict[str, SimulatedReview]:
     """Review the dataset once with each policy. Its images are scored only once.
 
     Args:
@@ -107,7 +107,7 @@ def simulate(
     return runs
 
 
-def plot_runs(runs: Mapping[str, Run], path: StrPath) -> None:
+def plot_runs(runs: Mapping[str, SimulatedReview], path: StrPath) -> None:
     """Write a PNG, SVG or PDF file of objects found against questions asked."""
     objects = max(run.objects for run in runs.values())
     curves = {name: (np.arange(len(run.found)), run.found) for name, run in runs.items()}

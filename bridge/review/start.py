@@ -8,7 +8,7 @@ from typing import Any
 import dpm
 from bridge.pipeline import Pipeline
 from bridge.review.marks import Box, Change
-from bridge.review.photos import Photos, list_images
+from bridge.review.photos import PhotoList, list_images
 from bridge.review.policies import DEFAULT_POLICY, as_policy
 from bridge.review.policies.base import Policy, Shortlist
 from bridge.review.questions.fixed import FixedQuestions
@@ -84,7 +84,9 @@ def teach(
     if not labels and log is None:
         raise dpm.InputError("label must name the class to mark")
     names = _matching_labels(given.labels, labels) if given else {}
-    photos = Photos(list_images([*list_images(images), *(image.path for image in dataset or ())]))
+    photos = PhotoList(
+        list_images([*list_images(images), *(image.path for image in dataset or ())])
+    )
     teacher = None if features is None else Teacher(photos, features, threads)
 
     def questions(labels: Sequence[str]) -> LiveQuestions:
@@ -106,7 +108,7 @@ def start_review(
     if policy is None and len(detector.labels) > 1:
         del options["lazy"]
         return teach(images, features=None, model=detector, **options)
-    photos = Photos(list_images(images))
+    photos = PhotoList(list_images(images))
     chosen = as_policy(DEFAULT_POLICY if policy is None else policy)
     scorer, plans = ImageScorer(detector, len(photos)), [(detector.method, chosen)]
 
@@ -120,11 +122,11 @@ def review_shortlists(
     images: Sequence[Any], shortlist_of: Callable[[Any], Shortlist], *rest: Any, **options: Any
 ) -> Review:
     """A review of anything that `shortlist_of` scores. The policy and the label come next."""
-    return _fixed(Photos(images), lambda index: shortlist_of(images[index]), *rest, **options)
+    return _fixed(PhotoList(images), lambda index: shortlist_of(images[index]), *rest, **options)
 
 
 def _fixed(
-    photos: Photos,
+    photos: PhotoList,
     shortlist_of: Callable[[int], Shortlist],
     policy: Policy,
     label: str,

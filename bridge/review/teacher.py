@@ -10,7 +10,7 @@ import numpy as np
 import dpm
 from bridge.pipeline import Pipeline
 from bridge.review.marks import SAME_OBJECT, Marks, corners
-from bridge.review.photos import Photos
+from bridge.review.photos import PhotoList
 from dpm.boxes import iou
 from dpm.training import FEWEST_OBJECTS
 
@@ -45,7 +45,7 @@ class Teacher:
         first_boxes: How many boxes to ask for before the questions begin.
     """
 
-    def __init__(self, photos: Photos, features: Any, threads: int | None = None) -> None:
+    def __init__(self, photos: PhotoList, features: Any, threads: int | None = None) -> None:
         self._photos, self._features, self.threads = photos, features, threads
         self.first_boxes = FEWEST_OBJECTS if features == "hog" else _FIRST_BOXES
 
@@ -147,7 +147,7 @@ def _crowd(label: str, size: tuple[int, int]) -> dpm.Annotation:
     return dpm.Annotation(label, (0, 0, *size), crowd=True)
 
 
-class _Outcome(NamedTuple):
+class _Refit(NamedTuple):
     marks: Marks
     model: dpm.Model | None = None
     problem: str | None = None
@@ -165,7 +165,7 @@ class Course:
         self.quality: Quality | None = None
         self.untested = False
         self.boxes = 0  # that the model knows
-        self._latest = _Outcome(Marks())
+        self._latest = _Refit(Marks())
         self._marks = Marks()
         self._news = self._boxes_now = 0
 
@@ -193,9 +193,9 @@ class Course:
         enough = max(_FIRST_BOXES, _GROWTH * len(self._latest.marks.changes))
         return self.behind() and (self._news >= enough or self.problem is not None)
 
-    def fit(self, marks: Marks) -> _Outcome:
+    def fit(self, marks: Marks) -> _Refit:
         """The slow half of a refit, which changes nothing."""
-        outcome = _Outcome(marks)
+        outcome = _Refit(marks)
         if not marks.count(self.label):
             return outcome
         try:
@@ -204,7 +204,7 @@ class Course:
         except dpm.InputError as error:
             return outcome._replace(problem=str(error))
 
-    def adopt(self, outcome: _Outcome) -> None:
+    def adopt(self, outcome: _Refit) -> None:
         self._latest, self.untested = outcome, outcome.model is not None
         self.boxes = outcome.marks.count(self.label)
         self._compare()

@@ -7,14 +7,14 @@ from PIL import Image
 
 import dpm
 import submod
-from bridge.review.photos import Photos
+from bridge.review.photos import PhotoList
 from bridge.review.policies.learning.looks import describe_boxes
 from dpm.io import thumbnail
 
 _SAMPLE, _SIDE = 200, 96
 
 
-def varied(photos: Photos, count: int) -> list[int]:
+def varied(photos: PhotoList, count: int) -> list[int]:
     """The indices that facility location picks on colour and shape, from an even sample."""
     looks = {}
     for index in np.linspace(0, len(photos) - 1, min(max(_SAMPLE, count), len(photos)), dtype=int):
@@ -29,7 +29,7 @@ def varied(photos: Photos, count: int) -> list[int]:
     return np.array(list(looks))[picks].tolist()
 
 
-def _small(photos: Photos, index: int) -> Image.Image:
+def _small(photos: PhotoList, index: int) -> Image.Image:
     if photos.is_file(index):
         return thumbnail(photos.source(index), _SIDE)
     return Image.fromarray(photos.load(index))

@@ -49,7 +49,7 @@ class BoxAnswer(NamedTuple):
         return cls(image, np.array(xyxy, np.float64), accepted)
 
 
-class Question(NamedTuple):
+class BoxQuestion(NamedTuple):
     image: int
     xyxy: Floats
     chance: float
@@ -140,7 +140,7 @@ class PolicyState(Generic[S]):
             self._greedy = None
         self._skip(rows.start + np.flatnonzero(barred & ~before))
 
-    def choose(self) -> Question | None:
+    def choose(self) -> BoxQuestion | None:
         """The best question, or None if none is left or the quota is met."""
         if not len(self.image_of) or self.quota_met():
             return None
@@ -154,7 +154,7 @@ class PolicyState(Generic[S]):
             return None
         return self._question(item, self.chances())
 
-    def likely(self, least: float, image: int | None = None) -> list[Question]:
+    def likely(self, least: float, image: int | None = None) -> list[BoxQuestion]:
         """The likeliest open question on each spot that has this chance, best first."""
         chances = self.open_chances()
         items = np.flatnonzero((chances >= least) & (image is None or self.image_of == image))
@@ -202,10 +202,10 @@ class PolicyState(Generic[S]):
         found = sum(answer.accepted is True for answer in self.answers)
         return bool(found >= self.quota * (found + self.left().sum()))
 
-    def _question(self, item: int, chances: Floats) -> Question:
+    def _question(self, item: int, chances: Floats) -> BoxQuestion:
         image = int(self.image_of[item])
         xyxy = self.shortlists[image].xyxy[item - self.rows[image].start]
-        return Question(image, xyxy, float(chances[item]))
+        return BoxQuestion(image, xyxy, float(chances[item]))
 
     def _skip(self, items: NDArray[np.intp]) -> None:
         if self._greedy:

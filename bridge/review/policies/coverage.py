@@ -16,7 +16,7 @@ from bridge.review.policies.base import Policy, PolicyState, ScoredImage, Shortl
 from dpm.arguments import check_choice, check_number
 from dpm.boxes import Floats, Ints, intersection
 
-Objective = Literal["5.10", "5.12R", "5.12", "5.13"]
+Equation = Literal["5.10", "5.12R", "5.12", "5.13"]
 Granularity = Literal["window", "pixel"]
 
 # Pixels vote in blocks, this many along the longer side, so that a folder's graph stays small.
@@ -52,7 +52,7 @@ class VoteCoverage(Policy):
         max_distance: the greatest cosine distance within a cluster.
     """
 
-    objective: Objective = "5.12R"
+    objective: Equation = "5.12R"
     granularity: Granularity = "window"
     zeta: float = 0.9
     max_distance: float = 0.05
@@ -61,7 +61,7 @@ class VoteCoverage(Policy):
     grows_cheaply = False
 
     def __post_init__(self) -> None:
-        check_choice(self.objective, "objective", Objective)
+        check_choice(self.objective, "objective", Equation)
         check_choice(self.granularity, "granularity", Granularity)
         check_number(self.zeta, "zeta", 0, 1)
         check_number(self.max_distance, "max_distance", 0, 1)
@@ -70,8 +70,8 @@ class VoteCoverage(Policy):
         picks, chance = scored.picks, scored.chance
         return self._shortlist(scored.scene, picks.index, picks.xyxy, chance, chance)
 
-    def start(self, quota: float | None, lazy: bool) -> "VoteState":
-        return VoteState(self, quota, lazy)
+    def start(self, quota: float | None, lazy: bool) -> "VoteCoverageState":
+        return VoteCoverageState(self, quota, lazy)
 
     def clusters(self, shortlists: list[VoteShortlist]) -> Ints:
         """The cluster of every window of every shortlist."""
@@ -117,7 +117,7 @@ class ThesisDetector(VoteCoverage):
     share no clusters, and compete by gain relative to their own total.
     """
 
-    objective: Objective = "5.13"
+    objective: Equation = "5.13"
     zeta: float = 0.5
 
     def shortlist(self, scored: ScoredImage) -> VoteShortlist:
@@ -134,7 +134,7 @@ class ThesisDetector(VoteCoverage):
         return _end_to_end(apart)
 
 
-class VoteState(PolicyState[VoteShortlist]):
+class VoteCoverageState(PolicyState[VoteShortlist]):
     """The quota is a share of the graph's weight."""
 
     def __init__(self, policy: VoteCoverage, quota: float | None, lazy: bool) -> None:

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 
 from bridge.review.marks import Marks, Proposal
-from bridge.review.photos import Photos
-from bridge.review.policies.base import BoxAnswer, Policy, Question, Shortlist
+from bridge.review.photos import PhotoList
+from bridge.review.policies.base import BoxAnswer, BoxQuestion, Policy, Shortlist
 from bridge.review.questions.base import Questions
 from bridge.review.questions.feed import Feed
 from dpm.boxes import Floats
@@ -29,7 +29,7 @@ class FixedQuestions(Questions):
 
     def __init__(
         self,
-        photos: Photos,
+        photos: PhotoList,
         label: str,
         shortlist_of: Callable[[int], Shortlist],
         policy: Policy,
@@ -137,12 +137,12 @@ class FixedQuestions(Questions):
             settled = self._marks[index].settled_by_hand(self._label, shortlist.xyxy)
             self._state.bar(index, settled | (index in self.failures))
 
-    def _promising(self, question: Question | None) -> bool:
+    def _promising(self, question: BoxQuestion | None) -> bool:
         if self._admitted == self._total:
             return True
         return question is not None and question.chance >= _WORTH_ASKING_EARLY
 
-    def _proposal(self, question: Question) -> Proposal:
+    def _proposal(self, question: BoxQuestion) -> Proposal:
         index, xyxy, chance = question
         size = self._state.shortlists[index].size
         return Proposal(self._photos.given[index], xyxy, chance, index, size, self._label)

@@ -11,9 +11,9 @@ import numpy as np
 import dpm
 from bridge.pipeline import Pipeline
 from bridge.review.marks import Marks, Proposal
-from bridge.review.photos import Photos
+from bridge.review.photos import PhotoList
 from bridge.review.questions.base import Questions
-from bridge.review.questions.pool import Pool, Rows, search
+from bridge.review.questions.pool import Pool, ProposalRows, search
 from bridge.review.teacher import Course, Teacher
 from dpm.boxes import Floats
 
@@ -30,7 +30,7 @@ _WARMED, _HEAD_START = 200, 1.5
 # For how many seconds the marks must rest before a small change is worth a refit.
 _REST = 2.0
 
-Job = Callable[[], None]
+_Task = Callable[[], None]
 
 
 class LiveQuestions(Questions):
@@ -49,7 +49,7 @@ class LiveQuestions(Questions):
 
     def __init__(
         self,
-        photos: Photos,
+        photos: PhotoList,
         labels: Sequence[str],
         given: Pipeline | None = None,
         names: Mapping[str, str] | None = None,
@@ -62,7 +62,7 @@ class LiveQuestions(Questions):
         self.fault: BaseException | None = None
         self._photos, self._labels, self._teacher, self._quota = photos, labels, teacher, quota
         self._given, self._names = given, names or {}
-        self._from_given: dict[int, Rows] = {}
+        self._from_given: dict[int, ProposalRows] = {}
         self._own: Pipeline | None = None
         self._pool = Pool(photos, labels)
         self._marks, self._heard_at = Marks(), 0.0
@@ -197,7 +197,7 @@ class LiveQuestions(Questions):
         priorities[[*self.failures]] = 0
         return priorities * ~self._finished
 
-    def _job(self, *, thorough: bool) -> Job | None:
+    def _job(self, *, thorough: bool) -> _Task | None:
         """What should be done next. `thorough` spares no effort to be up to date."""
         priorities = self._priorities()
         stale = priorities.any()

@@ -12,7 +12,7 @@ import submod
 from bridge.network import sigmoid
 from bridge.pipeline import Pipeline
 from bridge.review.marks import SAME_OBJECT, Marks, Proposal
-from bridge.review.photos import Photos
+from bridge.review.photos import PhotoList
 from bridge.review.policies.base import MOST_LISTED
 from bridge.review.policies.learning.cues import logit
 from bridge.review.questions.scoring import best_picks
@@ -25,11 +25,11 @@ LEAST_CHANCE = 0.02
 _SHIFT, _FADING, _REMEMBERED = 0.25, 0.95, 100
 
 _ROW = np.dtype([("xyxy", float, 4), ("odds", float), ("label", np.intp), ("image", np.intp)])
-Rows = NDArray[np.void]
+ProposalRows = NDArray[np.void]
 """Proposals, each with its log-odds, its label's number and its image's index."""
 
 
-def search(detector: Pipeline, image: Any, pixels: Any, numbers: Mapping[str, int]) -> Rows:
+def search(detector: Pipeline, image: Any, pixels: Any, numbers: Mapping[str, int]) -> ProposalRows:
     """A detector's proposals in one image, for the labels that have numbers."""
     found = [np.empty(0, _ROW)]
     for scene in detector.score(image, pixels=pixels):
@@ -49,15 +49,15 @@ class Pool:
         best_by_image: The chance of each image's best open proposal, by the models alone.
     """
 
-    def __init__(self, photos: Photos, labels: Sequence[str]) -> None:
+    def __init__(self, photos: PhotoList, labels: Sequence[str]) -> None:
         self.best_by_image = np.zeros(len(photos))
         self._photos, self._labels = photos, labels
-        self._found: dict[int, Rows] = {}
+        self._found: dict[int, ProposalRows] = {}
         self._open: dict[int, bytes] = {}  # joining bytes is far quicker than joining arrays
         self._marks = Marks()
         self._shifts = np.zeros(len(labels))
 
-    def put(self, index: int, found: Sequence[Rows]) -> None:
+    def put(self, index: int, found: Sequence[ProposalRows]) -> None:
         """Replace an image's proposals by those of these detectors."""
         rows = np.concatenate([np.empty(0, _ROW), *found])
         if len(found) > 1:
@@ -106,7 +106,7 @@ class Pool:
         return np.bincount(table["image"], chances, len(self._photos)).astype(np.float64)
 
     @cached_property
-    def _table(self) -> tuple[Rows, Floats]:
+    def _table(self) -> tuple[ProposalRows, Floats]:
         table = np.frombuffer(b"".join(self._open[i] for i in sorted(self._open)), _ROW)
         chances = sigmoid(table["odds"] + self._shifts[table["label"]])
         return table, chances * (chances >= LEAST_CHANCE)

@@ -17,7 +17,7 @@ from bridge.review.policies.learning.fitting import fit_experience, main
 from bridge.review.policies.learning.policy import LearningState
 from bridge.review.policies.learning.regression import OnlineLogistic
 from bridge.review.questions.scoring import ImageScorer
-from bridge.review.simulation import Oracle, Run, simulate
+from bridge.review.simulation import Oracle, SimulatedReview, simulate
 from bridge.review.start import review_shortlists
 from dpm.boxes import iou
 from tests.bridge.cli.rings import ring_model
@@ -214,7 +214,7 @@ def test_the_oracle_confirms_each_object_once_and_does_not_count_difficult_ones(
     boxes = np.array([[0, 0, 4, 1.9], [0, 0, 4, 2], [0, 0, 4, 4], [9, 9, 12, 12]])
     assert [oracle.answer(0, box) for box in boxes] == [False, True, False, True]
     assert (oracle.found, oracle.objects) == (1, 1)
-    run = Run(np.array([0, 1, 1, 2, 3]), 5)
+    run = SimulatedReview(np.array([0, 1, 1, 2, 3]), 5)
     assert [run.questions_for(share) for share in (0.2, 0.21, 0.6, 0.61)] == [1, 3, 4, None]
 
 

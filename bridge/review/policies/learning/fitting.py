@@ -29,7 +29,7 @@ _MOST_QUESTIONS = 100
 Case = tuple[CueShortlist, dpm.AnnotatedImage]
 
 
-class _Examples(NamedTuple):
+class _LabelledCues(NamedTuple):
     cues: NDArray[np.float32]
     labels: NDArray[np.bool_]
     weights: Floats
@@ -66,7 +66,7 @@ def _episode(
     shortlist: CueShortlist,
     truth: dpm.AnnotatedImage,
     random: np.random.Generator,
-) -> tuple[list[_Examples], list[_Examples]]:
+) -> tuple[list[_LabelledCues], list[_LabelledCues]]:
     """Review one image. The examples for both networks are the open rows before each question."""
     oracle, picks = Oracle([truth]), len(shortlist.looks)
     answers: list[BoxAnswer] = []
@@ -79,7 +79,7 @@ def _episode(
         rate = np.clip(8 * chances, 0.03, 1) * available / (1 + len(answers) / 4)
         rows = random.random(len(rate)) < rate
         weights = 1 / (rate[rows] * (1 + len(answers) / 4))
-        now.append(_Examples(cues[rows], oracle.would_accept(0, shortlist.xyxy[rows]), weights))
+        now.append(_LabelledCues(cues[rows], oracle.would_accept(0, shortlist.xyxy[rows]), weights))
         if chances.max() < LEAST_CHANCE or len(answers) == _MOST_QUESTIONS:
             break
         alive = np.unique(shortlist.pick[chances >= LEAST_CHANCE])
@@ -87,10 +87,10 @@ def _episode(
         row = (chances * random.lognormal(0, _NOISE, len(chances))).argmax()
         confirmed[shortlist.pick[row]] = oracle.answer(0, shortlist.xyxy[row])
         answers.append(BoxAnswer(0, shortlist.xyxy[row], bool(confirmed[shortlist.pick[row]])))
-    return now, [_Examples(cues, confirmed[alive], np.ones(len(alive))) for cues, alive in ever]
+    return now, [_LabelledCues(cues, confirmed[alive], np.ones(len(alive))) for cues, alive in ever]
 
 
-def _fit(examples: Sequence[_Examples]) -> Perceptron:
+def _fit(examples: Sequence[_LabelledCues]) -> Perceptron:
     from sklearn.neural_network import MLPClassifier
 
     cues, labels, weights = map(np.concatenate, zip(*examples, strict=True))

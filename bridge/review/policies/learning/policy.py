@@ -61,7 +61,7 @@ class Learning(Policy):
         return LearningState(None, quota, lazy)
 
 
-class _Lesson(NamedTuple):
+class _Surprise(NamedTuple):
     item: int
     surprise: float
     weight: float
@@ -76,7 +76,7 @@ class LearningState(PolicyState[CueShortlist]):
         self._experience = experience
         self._regression = OnlineLogistic(_DEVIATIONS)
         self._heard: dict[int, list[BoxAnswer]] = defaultdict(list)
-        self._lessons: dict[int, _Lesson] = {}
+        self._lessons: dict[int, _Surprise] = {}
         self._looks = np.empty((0, looks.LENGTH), np.float32)
         self._norms = np.empty(0, np.float32)
         self._pick = self._placement = np.empty(0, np.intp)
@@ -152,14 +152,14 @@ class LearningState(PolicyState[CueShortlist]):
         offset = shift + by_placement[self._placement[items]] + seen + alike
         return local * max(1 + slope, 0.1) + offset
 
-    def _hear(self, step: int) -> _Lesson | None:
+    def _hear(self, step: int) -> _Surprise | None:
         answer, item = self.answers[step], self.items[step]
         if item is not None and answer.accepted is not None and np.isfinite(self._local[item]):
             local, placement = self._local[item], np.eye(len(PLACEMENTS))[self._placement[item]]
             features = np.r_[1, local, placement, self._looks[self._pick[item]]]
             likelihood = self._regression.learn(features, local, answer.accepted)
             chance = float(sigmoid(local))
-            self._lessons[step] = _Lesson(
+            self._lessons[step] = _Surprise(
                 item, answer.accepted - chance, chance * (1 - chance), likelihood
             )
         self._heard[answer.image].append(answer)
@@ -175,7 +175,7 @@ class LearningState(PolicyState[CueShortlist]):
         self._ever[self._pick[rows][:picks]] = log_odds(self._known(shortlist).ever, cues[:picks])
         self._chances = None
 
-    def _spread(self, lessons: Sequence[_Lesson], first: int = 0) -> None:
+    def _spread(self, lessons: Sequence[_Surprise], first: int = 0) -> None:
         """Pass surprises to look-alikes placed the same way in other images, from item `first`."""
         if first == len(self._pick):
             return
