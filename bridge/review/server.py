@@ -133,9 +133,10 @@ class ReviewServer:
             review.add(int(body["photo"]), *corrected)
         elif action in ("change", "remove"):
             photo, old = int(body["photo"]), Box(body["old"]["label"], tuple(body["old"]["xyxy"]))
-            review.remove(photo, old) if action == "remove" else review.change(
-                photo, old, *corrected
-            )
+            if action == "remove":
+                review.remove(photo, old)
+            else:
+                review.change(photo, old, *corrected)
         elif action in ("finish", "reopen"):
             getattr(review, action)(*map(int, body["photos"]))
         elif action in ("undo", "redo"):

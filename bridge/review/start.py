@@ -36,6 +36,7 @@ def teach(
     budget: int | None = None,
     quota: float | None = None,
     threads: int | None = None,
+    background: bool = True,
 ) -> Review:
     """Label images from nothing, with a detector that learns while you work.
 
@@ -54,6 +55,8 @@ def teach(
         budget: The most questions over all images, those in the log included.
         quota: Stop asking once this share, up to 1, of the expected objects is marked.
         threads: The cores to use in the background. By default all.
+        background: With False, models are fitted and images searched only inside `ask` and `wait`.
+            They then take longer, but the same edits always lead to the same questions.
 
     Returns:
         A `Review`. Close it, or use it in a `with` block.
@@ -90,7 +93,7 @@ def teach(
     teacher = None if features is None else Teacher(photos, features, threads)
 
     def questions(labels: Sequence[str]) -> LiveQuestions:
-        return LiveQuestions(photos, labels, given, names, teacher, quota)
+        return LiveQuestions(photos, labels, given, names, teacher, quota, background=background)
 
     review = Review(photos, labels, questions, teacher, budget=budget, log=log)
     try:

@@ -11,7 +11,6 @@ import numpy as np
 
 import dpm
 from bridge.review.marks import Proposal
-from bridge.review.questions.live import LiveQuestions
 from bridge.review.session import Review
 from bridge.review.variety import varied
 from dpm.io import relative_names
@@ -42,7 +41,6 @@ class Views:
     def __init__(self, review: Review) -> None:
         self.shown: dict[str, Proposal] = {}
         self._review, self._names = review, relative_names(review.photos.paths)
-        self._live = review.questions if isinstance(review.questions, LiveQuestions) else None
         self._unreadable: dict[int, str] = {}
         self._varied: Future[list[int]] = Future()
         if self._wanted():
@@ -83,7 +81,7 @@ class Views:
         return state
 
     def _progress(self, promising: bool) -> Data:
-        review, marks = self._review, self._review.marks
+        review, marks, questions = self._review, self._review.marks, self._review.questions
         yes = [answer.kind == "yes" for answer in marks.answers]
         found = np.cumsum([0, *yes])
         points = np.unique(np.linspace(0, len(yes), _CURVE_POINTS).astype(int))
@@ -109,8 +107,8 @@ class Views:
             "paying": not (searched and recent) or (promising and not dry),
             "failures": failures[:_FAILURES],
             "failed": len(failures),
-            "fault": str(fault) if (fault := self._live and self._live.fault) else None,
-            "fitting": bool(self._live and self._live.fitting),
+            "fault": questions.fault and str(questions.fault),
+            "fitting": questions.fitting,
             "models": [
                 {
                     "label": course.label,
@@ -118,20 +116,18 @@ class Views:
                     "problem": course.problem,
                     "quality": course.quality and course.quality._asdict(),
                 }
-                for course in self._live.courses
-            ]
-            if self._live
-            else [],
+                for course in questions.courses
+            ],
         }
 
     def _wanted(self) -> int:
         """How many more boxes must be drawn before there are questions."""
-        marks = self._review.marks
-        if not self._live or marks.answers:
+        marks, first_boxes = self._review.marks, self._review.questions.first_boxes
+        if not first_boxes or marks.answers:
             return 0
         if all(map(self._review.is_finished, range(len(self._names)))):
             return 0
-        return max(self._live.first_boxes - max(map(marks.count, self._review.labels)), 0)
+        return max(first_boxes - max(map(marks.count, self._review.labels)), 0)
 
     def _suggest(self) -> None:
         self._varied.set_result(varied(self._review.photos, _SUGGESTED))
@@ -200,8 +196,12 @@ class Views:
         id = f"{proposal.index} {proposal.label} {proposal.xyxy.tolist()}"
         self.shown[id] = proposal
         chance = None if math.isnan(proposal.probability) else proposal.probability
-        photo = self._file(proposal.index)
-        return proposal.box._asdict() | {"id": id, "probability": chance, "photo": photo}
+        return proposal.box._asdict() | {
+            "id": id,
+            "probability": chance,
+            "likely": proposal.probability >= _LIKELY,
+            "photo": self._file(proposal.index),
+        }
 
 
 def _listing(items: Sequence[Any], page: int, describe: Callable[[Any], list[Data]]) -> Data:

@@ -5,7 +5,7 @@ python -m tests.benchmarks.teaching effort DATA BCCD [CACHE [PRIORS]]
 
 CACHE is a folder in which the network's outputs are kept from one run to the next. PRIORS is the
 folder that `few_boxes.fit_prior` wrote; with it, each VOC class gets a prior that never saw its
-labels. Questions depend a little on timing, and so do the figures.
+labels. Nothing depends on timing, so a second run gives the same figures.
 """
 
 import csv
@@ -35,7 +35,7 @@ def taught(pool, first, label, network):
     truth = [image.only(label) for image in (*first, *(i for i in pool if i not in first))]
     oracle = Oracle(truth)
     with bridge.teach(
-        [image.path for image in truth], label, features=network, threads=1
+        [image.path for image in truth], label, features=network, threads=1, background=False
     ) as review:
         for index, image in enumerate(truth[: len(first)]):
             for xyxy in image.xyxy[image.required]:
@@ -87,7 +87,7 @@ def effort(images, labels, network):
     spared = int((1 - SHARE) * objects)
     drawn = sides = 0
     with bridge.teach(
-        [image.path for image in images], labels, features=network, threads=1
+        [image.path for image in images], labels, features=network, threads=1, background=False
     ) as review:
         wanted = dict.fromkeys(labels, FIRST_BOXES)
         for index in map(review.photos.index, [*review.suggest(), *review.images]):

@@ -33,6 +33,16 @@ export function say(id, text) {
   if ($(id).textContent !== text) $(id).textContent = text;
 }
 
+export function heading(title, hint = "") {
+  say("title", title);
+  say("hint", hint);
+}
+
+export function notify(text) {
+  say("message", text);
+  $("notice").hidden = !text;
+}
+
 // Rebuild an element only if what it shows has changed, and keep the keyboard's place in it.
 export function refill(element, content, build) {
   const signature = JSON.stringify(content);

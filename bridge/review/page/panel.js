@@ -41,7 +41,4 @@ export function drawPanel(state) {
   $("failures").hidden = !failures.length;
   $("failures").firstChild.textContent = `${count(state.failed, "photo")} left out`;
   refill($("failures").lastChild, failures, () => failures.map((text) => html("li", {}, text)));
-  say("contents",
-    `${count(done, "finished photo")} will be split into training and validation.` +
-    (unfinished ? `\n${count(unfinished, "photo")} with boxes, but not finished, will be kept apart: a trainer would take unmarked objects for background.` : ""));
 }

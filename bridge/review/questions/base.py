@@ -1,9 +1,10 @@
 """What a review needs of its questions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from bridge.review.marks import Marks, Proposal
+from bridge.review.teacher import Course
 from dpm.boxes import Floats
 
 
@@ -12,9 +13,20 @@ class Questions(ABC):
 
     Attributes:
         failures: Why an image could not be read, by its index.
+        courses: What has been learned of each label, if models are being taught.
+        first_boxes: How many boxes should be drawn before the questions begin.
+        fault: What ended the work in the background, if anything did.
     """
 
     failures: dict[int, str]
+    courses: Sequence[Course] = ()
+    first_boxes = 0
+    fault: BaseException | None = None
+
+    @property
+    def fitting(self) -> bool:
+        """Whether a refit is due or under way."""
+        return False
 
     @property
     @abstractmethod

@@ -21,7 +21,7 @@ from dpm.boxes import Floats
 # falls to half after so many more images, so that a rare object does not hold everything up.
 _PROMISING, _HALVING = 0.6, 60
 # Someone who does not wait gets any question this likely, once a few images have been searched.
-_WORTH_SHOWING, _FEW = 0.05, 12
+_WORTH_ASKING, _FEW = 0.05, 12
 # Images are searched in order of the best chance that they are thought to hold. One that was
 # never searched counts as this; one below `_SOON` can wait until nothing else is to be done.
 _UNSEEN, _SOON = 0.25, 0.1
@@ -40,11 +40,7 @@ class LiveQuestions(Questions):
         given: A detector whose proposals join those of the fitted models.
         names: The review's label for each of that detector's that is of interest.
         teacher: Fits the models. With None there are only the given proposals.
-
-    Attributes:
-        courses: What has been learned of each label.
-        first_boxes: How many boxes should be drawn before the questions begin.
-        fault: What ended the work in the background, if anything did.
+        background: With False there is no thread, and whoever waits does the work.
     """
 
     def __init__(
@@ -55,11 +51,12 @@ class LiveQuestions(Questions):
         names: Mapping[str, str] | None = None,
         teacher: Teacher | None = None,
         quota: float | None = None,
+        *,
+        background: bool = True,
     ) -> None:
         self.failures = {}
         self.courses = [Course(teacher, label) for label in labels] if teacher else []
         self.first_boxes = teacher.first_boxes if teacher and not given else 0
-        self.fault: BaseException | None = None
         self._photos, self._labels, self._teacher, self._quota = photos, labels, teacher, quota
         self._given, self._names = given, names or {}
         self._from_given: dict[int, ProposalRows] = {}
@@ -72,13 +69,12 @@ class LiveQuestions(Questions):
         self._warmed = self._searches = self._thorough = 0
         self._searches_at_fit = 0
         self._watched = False
-        self._running = True
+        self._running, self._background = True, background
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._work, daemon=True)
 
     @property
     def fitting(self) -> bool:
-        """Whether a refit is due or under way."""
         return self._running and any(course.due() for course in self.courses)
 
     @property
@@ -100,7 +96,7 @@ class LiveQuestions(Questions):
             for course in self.courses:
                 course.hear(marks)
             self._changed.notify_all()
-        if self._thread.ident is None and (self._given or self._teacher):
+        if self._background and self._thread.ident is None and (self._given or self._teacher):
             self._thread.start()
 
     def drop(self, index: int, reason: str) -> None:
@@ -112,14 +108,14 @@ class LiveQuestions(Questions):
         with self._changed:
             if wait:
                 start = self._searches
-                self._wait(lambda: self._promising(self._searches - start) or not self._pressing())
+                self._wait(lambda: self._ready(self._searches - start) or not self._pressing())
                 if not self._pool.best():  # before the end, use all that is known
                     self._finish_work(lambda: self._pool.best() > 0)
                 self._check_models()
             else:
                 self.catch_up(wait=False)
                 begun = self._marks.answers or self._searches >= _FEW
-                ripe = begun and self._pool.best() >= _WORTH_SHOWING
+                ripe = begun and self._pool.best() >= _WORTH_ASKING
                 if self._pressing() and not (ripe or self._promising(0)):
                     return None
             return None if self._quota_met() else self._pool.choose()
@@ -153,8 +149,10 @@ class LiveQuestions(Questions):
             self._thread.join()
 
     def _wait(self, until: Callable[[], object]) -> None:
+        while not (self._background or until()) and (job := self._job(thorough=self._thorough > 0)):
+            job()
         self._changed.notify_all()
-        self._changed.wait_for(lambda: not self._running or until())
+        self._changed.wait_for(lambda: not (self._running and self._background) or until())
         if self.fault:
             raise self.fault
 
@@ -171,6 +169,13 @@ class LiveQuestions(Questions):
         problems = [course.problem for course in self.courses if course.problem]
         if problems and not (self._own or self._given):
             raise dpm.InputError(problems[0])
+
+    def _ready(self, searches: int) -> bool:
+        """Whether to stop waiting. Without a thread, this is also the only time to catch up."""
+        if not self._promising(searches):
+            return False
+        newest = self._searched_by[self._pool.best_by_image.argmax()] == self._generation
+        return self._background or (newest and not self.fitting)
 
     def _promising(self, searches: int) -> bool:
         return self._pool.best() >= _PROMISING / (1 + searches / _HALVING)
@@ -201,7 +206,7 @@ class LiveQuestions(Questions):
         """What should be done next. `thorough` spares no effort to be up to date."""
         priorities = self._priorities()
         stale = priorities.any()
-        rested = not stale and time.monotonic() - self._heard_at >= _REST
+        rested = self._background and not stale and time.monotonic() - self._heard_at >= _REST
         for course in self.courses:
             if course.due() or (course.behind() and (thorough or rested)):
                 return partial(self._fit, course, self._marks)

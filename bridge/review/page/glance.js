@@ -1,0 +1,26 @@
+// Keeps a key or click from acting on something that the user has not seen yet.
+
+// Nobody can judge a picture in less time, so an earlier key or click was meant for the one before.
+const GLANCE = 180, DOUBLE_CLICK = 500;
+
+// The edits that are not saved yet, and whether another view is about to be drawn.
+export const awaited = { edits: 0, view: false };
+export let shownAt = 0;
+let subject = null;
+
+// Notes that there is something new to look at.
+export function present(what) {
+  if (what === subject) return false;
+  [subject, shownAt] = [what, performance.now()];
+  markBusy();
+  setTimeout(markBusy, GLANCE + 10);
+  return true;
+}
+
+export function seen(event) {
+  return !awaited.edits && !awaited.view && performance.now() - shownAt > (event.detail > 1 ? DOUBLE_CLICK : GLANCE);
+}
+
+export function markBusy() {
+  document.body.ariaBusy = !seen({});
+}
