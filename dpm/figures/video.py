@@ -44,7 +44,7 @@ def draw_video(
         if height % 2 or width % 2:  # H.264 has even sides
             pixels = np.pad(pixels, [(0, height % 2), (0, width % 2), (0, 0)], "edge")
         if last < 0:
-            stream.height, stream.width, _ = pixels.shape
+            stream.codec_context.height, stream.codec_context.width, _ = pixels.shape
         picture = av.VideoFrame.from_numpy_buffer(pixels, "rgb24")
         last = max(round(frame.time * _TICKS), last + 1)
         picture.pts, picture.time_base = last, stream.time_base

@@ -134,11 +134,11 @@ class Video:
         try:
             open_file(self.path).close()
             name = f"file:{self.path.absolute()}"
-            with av.open(name, container_options=options, metadata_errors="replace") as container:
+            with av.open(name, container_options=options) as container:
                 stream = container.streams.best("video")
                 if stream is None or stream.codec_context is None:
                     raise InputError("holds no video that can be decoded")
-                check_size(stream.width, stream.height)
+                check_size(stream.codec_context.width, stream.codec_context.height)
                 yield container, stream
         except av.FFmpegError as error:
             raise InputError(

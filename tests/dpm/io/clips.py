@@ -6,17 +6,19 @@ import av
 import numpy as np
 
 
-def write_clip(path, pictures, codec="libx264", fps=10, ticks=None, turn=None, **options):
+def write_clip(path, pictures, codec="libx264", fps=10, ticks=None, turn=None, title="", **options):
     """Encode the pictures, at even times or at the given hundredths of a second."""
     index_first = {"movflags": "faststart"} if str(path).endswith("mp4") else {}
     with av.open(str(path), "w", options=index_first) as container:
+        container.metadata["title"] = title
         stream = container.add_stream(
             codec, fps, options | ({"qmax": "3"} if codec == "mpeg4" else {})
         )
-        stream.height, stream.width, _ = np.shape(pictures[0])
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        coder = stream.codec_context
+        coder.height, coder.width, _ = np.shape(pictures[0])
+        coder.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if ticks:
-            stream.codec_context.time_base = Fraction(1, 100)
+            coder.time_base = Fraction(1, 100)
         if turn:
             stream.set_display_rotation(**turn)
         for number, picture in enumerate(pictures):

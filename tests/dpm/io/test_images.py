@@ -16,6 +16,8 @@ from tests.dpm.damage import damaged
 RGB = np.random.default_rng(0).integers(0, 256, (12, 20, 3), np.uint8)
 GREY = np.repeat(RGB[:, :, :1], 3, axis=2)
 OPAQUE = np.dstack([RGB, np.full(RGB.shape[:2], 255, np.uint8)])
+PALETTED = Image.fromarray(np.arange(240, dtype=np.uint8).reshape(12, 20))
+PALETTED.putpalette(RGB.tobytes())
 
 
 def save_turned(picture, path, orientation):
@@ -60,7 +62,7 @@ def test_arrays_of_every_kind_give_the_same_pixels(given, expected):
         (Image.fromarray(RGB[:, :, 0].astype(np.uint16) * 257), "sixteen.png", GREY),
         (Image.fromarray(RGB[:, :, 0] / np.float32(255)), "float.tif", GREY),
         (Image.fromarray(RGB[:, :, 0] > 99), "bits.png", (GREY > 99) * 255),
-        (Image.fromarray(RGB).quantize(256), "palette.gif", RGB),
+        (PALETTED, "palette.gif", RGB),
         (Image.fromarray(RGB).convert("CMYK"), "ink.tif", RGB),
         (Image.fromarray(OPAQUE), "größe 写真.PNG", RGB),
     ],

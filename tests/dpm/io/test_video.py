@@ -27,6 +27,13 @@ def test_frames_have_their_numbers_and_times(tmp_path, suffix, codec):
     assert (video.fps, video.count()) == (10, 20)
 
 
+def test_a_title_that_is_not_utf_8_does_no_harm(tmp_path):
+    path = write_clip(tmp_path / "a.avi", numbered(3), "mpeg4", title="a cafe")
+    assert b"a cafe" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"a cafe", "a café".encode("latin-1")))
+    assert [number_in(frame.pixels) for frame in Video(path).frames()] == [1, 2, 3]
+
+
 @pytest.mark.parametrize("share", [0.3, 0.6, 0.8])
 @pytest.mark.parametrize(("suffix", "codec"), [*KINDS, ("ts", "libx264")])
 def test_a_cut_file_gives_its_whole_frames_and_then_an_error(tmp_path, suffix, codec, share):
