@@ -44,12 +44,12 @@ from .problems.classic import dominating_set, maximum_coverage
 from .problems.closeness import group_closeness
 from .problems.influence import influence_seeds
 from .problems.outbreaks import Sensors
-from .problems.sampling import Estimate
+from .problems.sampling import SampledResult
 from .problems.sensors import outbreak_sensors
 from .problems.siting.center import p_center
 from .problems.siting.covering import maximal_covering_location, set_covering_location
 from .problems.siting.median import p_median
-from .problems.siting.plan import CoveringPlan, Plan
+from .problems.siting.plan import CoveringPlan, SitingPlan
 from .problems.siting.points import Points
 from .problems.siting.tables import Pairs
 from .result import CoverResult, Pick, Result
@@ -76,7 +76,6 @@ __all__ = [
     "CoverResult",
     "CoveringPlan",
     "EdgeCoverage",
-    "Estimate",
     "Exactly",
     "FacilityLocation",
     "FarthestPoints",
@@ -93,18 +92,19 @@ __all__ = [
     "Pairs",
     "Penalized",
     "Pick",
-    "Plan",
     "Points",
     "ProbabilisticCover",
     "Quotas",
     "Restricted",
     "Result",
     "ResultWarning",
+    "SampledResult",
     "SaturatedCover",
     "Sensors",
     "SetCover",
     "SetFunction",
     "Shard",
+    "SitingPlan",
     "State",
     "StochasticCoverage",
     "SubsetSelector",

@@ -10,7 +10,7 @@ import numpy as np
 from submod.errors import InputError
 from submod.inputs.numbered import Numbered
 from submod.problems.network import Network
-from submod.problems.sampling import Estimate
+from submod.problems.sampling import SampledResult
 from submod.result import CoverResult, Result
 
 Report = dict[str, Any]
@@ -71,7 +71,7 @@ def describe(
     if result.bound is not None:
         report["optimal"] = result.optimal
         report["notes"] += ["this answer is proved optimal"] * result.optimal
-    if isinstance(result, Estimate):
+    if isinstance(result, SampledResult):
         report["error"] = result.error
         report["notes"] += ["the bound holds with 99.9% confidence"] * bound
     if not np.isfinite([demand, *(each for each in report.values() if type(each) is float)]).all():

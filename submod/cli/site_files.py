@@ -151,7 +151,7 @@ class SitingFiles:
         return arguments
 
     def layouts(self) -> dict[str, Any]:
-        """The arguments of `Plan.plot`."""
+        """The arguments of `SitingPlan.plot`."""
         if self.network is None:
             return {}
         found = {f"{side}s": each for side, each in self.located.items() if each}

@@ -7,7 +7,7 @@ import math
 from typing import Any
 
 from submod.cli.report import Report, aligned, number, percent, shown
-from submod.problems.siting.plan import Plan
+from submod.problems.siting.plan import SitingPlan
 from submod.problems.siting.question import named
 
 OBJECTIVES = {
@@ -20,7 +20,7 @@ OBJECTIVES = {
 FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def describe(model: str, plan: Plan, reading: list[str], notes: list[str]) -> Report:
+def describe(model: str, plan: SitingPlan, reading: list[str], notes: list[str]) -> Report:
     pairs = plan.columns("pair")
     served = math.fsum(pairs["served"])
     travel = math.fsum(a * b for a, b in zip(pairs["served"], pairs["distance"], strict=True))
@@ -42,7 +42,7 @@ def describe(model: str, plan: Plan, reading: list[str], notes: list[str]) -> Re
     }
 
 
-def _rows(plan: Plan, by: str) -> list[dict[str, Any]]:
+def _rows(plan: SitingPlan, by: str) -> list[dict[str, Any]]:
     """With None for a number that JSON and spreadsheets do not have."""
     columns = {
         name: [None if isinstance(v, float) and not math.isfinite(v) else v for v in values]
@@ -51,14 +51,14 @@ def _rows(plan: Plan, by: str) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def as_json(report: Report, plan: Plan) -> str:
+def as_json(report: Report, plan: SitingPlan) -> str:
     tables = {"clients": _rows(plan, "client")}
     if plan.question.capacities is not None:
         tables["pairs"] = _rows(plan, "pair")
     return json.dumps(report | tables, indent=2) + "\n"
 
 
-def as_csv(plan: Plan) -> str:
+def as_csv(plan: SitingPlan) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(plan.columns())
@@ -100,7 +100,7 @@ def _verdict(report: Report) -> str:
     return f"within {gap:.2%} of the bound {number(report['bound'])}; --time-limit may narrow that"
 
 
-def as_map(report: Report, plan: Plan, layouts: dict[str, Any], suffix: str) -> bytes:
+def as_map(report: Report, plan: SitingPlan, layouts: dict[str, Any], suffix: str) -> bytes:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(8, 8), dpi=120, layout="constrained")

@@ -129,7 +129,7 @@ def _aligned(function: Function, ground: Sequence[Hashable]) -> Function:
             "is the term without labels meant in the order of the data frame's rows, or by its "
             "index? Give it candidates"
         )
-    renamed = Part(function, range(function.size), [])
+    renamed = Subfunction(function, range(function.size), [])
     renamed.ground, renamed.empty_value = ground, function.empty_value
     return renamed
 
@@ -219,7 +219,7 @@ class Penalized(Derived):
         return self.function.ceiling()
 
 
-class Part(Derived):
+class Subfunction(Derived):
     """A function of the `kept` items, to which the `given` ones are added beforehand."""
 
     def __init__(self, function: Function, kept: Sequence[int], given: Sequence[int]) -> None:
@@ -252,7 +252,7 @@ class Part(Derived):
         return offers
 
 
-class Restricted(Part):
+class Restricted(Subfunction):
     """The same function, of only these items.
 
     Args:
@@ -266,7 +266,7 @@ class Restricted(Part):
         self.empty_value = function.empty_value
 
 
-class Conditioned(Part):
+class Conditioned(Subfunction):
     """`f(A | given) - f(given)`, of the other items: what they add to those already chosen.
 
     Args:

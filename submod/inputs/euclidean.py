@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from submod.inputs import _distances
-from submod.inputs.metrics import Nearest, Points
+from submod.inputs.metrics import MetricPoints, Nearest
 
 PANEL_ROWS = 128
 # Measuring to this many targets costs less than a bound on each would.
@@ -16,7 +16,7 @@ FEW_TARGETS = 12
 CANCELLED = 1e-7
 
 
-class Euclidean(Points):
+class Euclidean(MetricPoints):
     """Dense points whose distance is the Euclidean one or its square.
 
     The cosine distance is such a square, between points that are scaled to one length.

@@ -26,7 +26,7 @@ def dense(block: Any) -> np.ndarray:
     return block.toarray() if hasattr(block, "tocsr") else block
 
 
-class Points:
+class MetricPoints:
     """Points under any metric of scikit-learn.
 
     `rows` are numbers of these points. `targets` are what `take` gives, of these or of others.
@@ -129,7 +129,7 @@ class Points:
         return sparse.vstack(parts).T.tocsr()
 
 
-class Precomputed(Points):
+class Precomputed(MetricPoints):
     """A square matrix of distances, in which a row serves the columns."""
 
     def take(self, rows: Any) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 
 from submod.errors import InputError
 from submod.inputs.euclidean import Euclidean
-from submod.inputs.metrics import Points, Precomputed, dense
+from submod.inputs.metrics import MetricPoints, Precomputed, dense
 from submod.inputs.values import as_floats
 
 EUCLIDEAN = ("euclidean", "l2", "sqeuclidean", "cosine")
@@ -16,7 +16,7 @@ CHECKED_ROWS = 128
 
 def as_points(
     source: Any, metric: Any, name: str, parameters: Any = None, columns: Any = None
-) -> Points:
+) -> MetricPoints:
     """Check points, one a row, which are then read in place.
 
     `parameters` are those that the metric learned from other points, if it must stay the same.
@@ -40,10 +40,10 @@ def as_points(
         _require_radians(dense(table), columns[0], name)
     if metric in EUCLIDEAN and not sparse:
         return Euclidean(np.asarray(table), metric, np.result_type(table.dtype, np.float32))
-    return Points(table, metric, parameters)
+    return MetricPoints(table, metric, parameters)
 
 
-def as_targets(source: Any, points: Points, name: str, columns: Any = None) -> Any:
+def as_targets(source: Any, points: MetricPoints, name: str, columns: Any = None) -> Any:
     """Other points, or one, in the form in which `points` measures its distances to them.
 
     If `points` came from a data frame with these `columns`, another frame is matched to them.
@@ -67,7 +67,7 @@ def as_targets(source: Any, points: Points, name: str, columns: Any = None) -> A
     return others.table.astype(np.float64)
 
 
-def require_square(points: Points) -> None:
+def require_square(points: MetricPoints) -> None:
     """Refuse precomputed distances that are not those among the points themselves."""
     if points.metric == "precomputed" and len(points) not in (0, points.width):
         raise InputError(f"precomputed distances must be square, not of shape {points.table.shape}")

@@ -33,7 +33,7 @@ class Layout:
     encoding: str = "utf-8"
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     """The cells that start on a line, less the empty ones at the end, which `width` counts."""
 
     line: int
@@ -41,7 +41,7 @@ class Row(NamedTuple):
     width: int
 
 
-def rows_of(text: str, separator: str, *, strict: bool = False) -> Iterator[Row]:
+def rows_of(text: str, separator: str, *, strict: bool = False) -> Iterator[TextRow]:
     """Every row, blank ones included. This is for a first look; pyarrow reads the data."""
     lines = (match[0] for match in re.finditer(r".*\n|.+", text))
     if separator == " ":
@@ -53,7 +53,9 @@ def rows_of(text: str, separator: str, *, strict: bool = False) -> Iterator[Row]
             width = len(cells)
             while cells and not cells[-1].strip():
                 cells.pop()
-            yield Row(line, list(map(str.strip, cells)), len(cells) if separator == " " else width)
+            yield TextRow(
+                line, list(map(str.strip, cells)), len(cells) if separator == " " else width
+            )
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"line {line}: a quote is not closed at the end of its cell") from error
@@ -89,7 +91,7 @@ def find_separator(head: str) -> str:
     return found[0] if found else ","
 
 
-def names_columns(cells: Sequence[str], below: Sequence[Row], asked: Collection[str]) -> bool:
+def names_columns(cells: Sequence[str], below: Sequence[TextRow], asked: Collection[str]) -> bool:
     """Whether the cells hold a name that the user asked for, or several of the usual names."""
     if any(same_name(cell, name) for cell in cells for name in asked):
         return True
@@ -99,7 +101,10 @@ def names_columns(cells: Sequence[str], below: Sequence[Row], asked: Collection[
 
 
 def find_start(
-    rows: Sequence[Row], header: bool | None, asked: Collection[str], everything: Iterator[Row]
+    rows: Sequence[TextRow],
+    header: bool | None,
+    asked: Collection[str],
+    everything: Iterator[TextRow],
 ) -> tuple[int, bool]:
     """Which of the first rows starts the table, and whether it is a header."""
     width = mode(len(row.cells) for row in reversed(rows))
@@ -130,7 +135,7 @@ def find_start(
     return start if titled else 0, header
 
 
-def _is_header(first: Row, below: Sequence[Row], everything: Iterator[Row]) -> bool:
+def _is_header(first: TextRow, below: Sequence[TextRow], everything: Iterator[TextRow]) -> bool:
     """Whether a row without the usual names is a header all the same."""
     cells = first.cells[:50]
     columns = [[row.cells[at] for row in below if row.cells[at:]] for at in range(len(cells))]
@@ -166,14 +171,14 @@ def _is_one_series(cells: list[str]) -> bool:
     return all(map(is_number, cells)) or (len(shapes) == 1 and len(cells) > 1)
 
 
-def _is_like(row: Row, below: Sequence[Row]) -> bool:
+def _is_like(row: TextRow, below: Sequence[TextRow]) -> bool:
     """Whether some text of the row comes again below, but for its digits."""
     shapes = {_DIGITS.sub("0", cell) for other in below for cell in other.cells[:50]}
     texts = [cell for cell in row.cells[:50] if not is_number(cell) and not is_missing(cell)]
     return any(_DIGITS.sub("0", cell) in shapes for cell in texts)
 
 
-def _is_title(row: Row, below: Sequence[Row]) -> bool:
+def _is_title(row: TextRow, below: Sequence[TextRow]) -> bool:
     """Whether a row of the wrong width is surely no damaged edge, even with no header below."""
     if len(row.cells) == 1 and re.search(r"\S \S+ \S|^sep=", row.cells[0]):
         return True

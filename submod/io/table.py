@@ -18,7 +18,7 @@ from submod.io.cells import SAMPLE_ROWS, Cells, is_number, to_arrow, to_numpy
 from submod.io.layout import (
     SEPARATORS,
     Layout,
-    Row,
+    TextRow,
     find_separator,
     find_start,
     names_columns,
@@ -90,7 +90,7 @@ class Table(Cells):
     def _split(self, line: str) -> list[str]:
         return next(rows_of(line + "\n", self.separator)).cells
 
-    def _names_in_comment(self, below: list[Row], asked: Collection[str]) -> list[str]:
+    def _names_in_comment(self, below: list[TextRow], asked: Collection[str]) -> list[str]:
         """SNAP and numpy.savetxt put the header in a comment above the data."""
         width = max(len(row.cells) for row in below)
         for comment in reversed(self.comments[: below[0].line - 1]):

@@ -16,8 +16,8 @@ from submod.inputs.graphs import node_values
 from submod.problems.diffusion import Diffusion
 from submod.problems.sampling import (
     MAX_ENTRIES,
-    Estimate,
     Measurement,
+    SampledResult,
     Samples,
     maximize_expectation,
     spaced_draws,
@@ -40,7 +40,7 @@ def influence_seeds(
     precision: float = 0.02,
     seed: int | None = 0,
     **options: Any,
-) -> Estimate:
+) -> SampledResult:
     """The `k` nodes from which a cascade is expected to spread furthest.
 
     On the sampled cascades, greedy reaches at least 1 - 1/e of the optimum. Samples are added
@@ -93,7 +93,7 @@ class _Reached(SetCover):
 class Backwards(Samples):
     """Backward cascades, from nodes chosen in proportion to their demand."""
 
-    result_type = Estimate
+    result_type = SampledResult
 
     def __init__(self, diffusion: Diffusion, random: "np.random.Generator") -> None:
         network = self.network = diffusion.network

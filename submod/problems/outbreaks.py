@@ -22,8 +22,8 @@ from submod.inputs.values import as_floats, as_labels
 from submod.problems.diffusion import Diffusion
 from submod.problems.network import Network
 from submod.problems.sampling import (
-    Estimate,
     Measurement,
+    SampledResult,
     Samples,
     spaced_draws,
 )
@@ -31,11 +31,11 @@ from submod.result import Result
 
 
 @dataclass(frozen=True, eq=False)
-class Sensors(Estimate):
+class Sensors(SampledResult):
     """The result of `outbreak_sensors`: its `items`, and how they do by each objective.
 
     It also has the `gains`, `value`, `error`, `cost`, `guarantee`, `bound`, `indices`,
-    `evaluations`, `function`, `limits`, `samples` and `redraw` of an `Estimate`.
+    `evaluations`, `function`, `limits`, `samples` and `redraw` of a `SampledResult`.
 
     Attributes:
         detected: The chance that some sensor notices an outbreak.

@@ -38,7 +38,7 @@ class Samples:
     """
 
     most: float
-    result_type: "type[Estimate]"
+    result_type: "type[SampledResult]"
     count = 0
     entries = 0
 
@@ -68,7 +68,7 @@ MakeSamples = Callable[["np.random.Generator"], Samples]
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate(Result):
+class SampledResult(Result):
     """A result whose `value` and `gains` were measured on samples that had no say in the picks.
 
     Its `items`, `cost`, `indices`, `evaluations` and `limits` are as in any `Result`. Its
@@ -113,7 +113,7 @@ class Estimate(Result):
 
 def maximize_expectation(
     make: MakeSamples, k: int | None, precision: float = 0.02, seed: int | None = 0, **options: Any
-) -> Estimate:
+) -> SampledResult:
     """Draw ever more samples, until the picks are as good on fresh ones to within `precision`."""
     precision = as_number(precision, "precision", low=1e-4, high=1)
     streams = np.random.SeedSequence(None if seed is None else as_count(seed, "seed")).spawn(2)
@@ -150,7 +150,7 @@ def maximize_expectation(
 
 def estimate(
     result: Result, samples: Samples, measured: Measurement, again: Callable[[], Samples] | None
-) -> Estimate:
+) -> SampledResult:
     """The result with its measured value. `again` starts new samples, if there can be any."""
     found = {each.name: getattr(result, each.name) for each in fields(Result)}
     if again:

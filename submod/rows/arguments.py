@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from submod.errors import InputError
-from submod.inputs.metrics import Points
+from submod.inputs.metrics import MetricPoints
 from submod.inputs.points import as_targets
 from submod.inputs.values import as_count, as_labels, frame_labels, in_order
 
@@ -45,7 +45,7 @@ def by_label(values: Any, table: Any, name: str, *, strict: bool = True) -> Any:
     return values.to_numpy() if index.equals(values.index) else in_order(values, index, name)
 
 
-def as_chosen(chosen: Any, table: Any, points: Points) -> tuple[np.ndarray, Any]:
+def as_chosen(chosen: Any, table: Any, points: MetricPoints) -> tuple[np.ndarray, Any]:
     """Rows that are already chosen: their numbers, or else the rows themselves as targets."""
     index, columns = frame_labels(table)
     if chosen is None or np.shape(chosen)[:1] == (0,):

@@ -11,7 +11,7 @@ from submod.functions.base import Function
 from submod.functions.combinators import Conditioned
 from submod.functions.medoids.clients import Clients
 from submod.functions.medoids.search import find_medoids
-from submod.inputs.metrics import Points
+from submod.inputs.metrics import MetricPoints
 from submod.maximizers.maximize import maximize
 
 BALANCES = ("equal", "proportional")
@@ -43,7 +43,7 @@ class Request:
         outside: Chosen rows from elsewhere, as targets.
     """
 
-    points: Points
+    points: MetricPoints
     count: int
     weights: np.ndarray
     classes: np.ndarray

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from submod.functions.medoids.clients import central_row
-from submod.inputs.metrics import Points
+from submod.inputs.metrics import MetricPoints
 from submod.inputs.points import as_points, require_square
 from submod.inputs.values import as_count
 from submod.rows.arguments import as_chosen, row_labels
@@ -83,7 +83,7 @@ def farthest_points(
     )
 
 
-def _next(points: Points, level: np.ndarray, most: int) -> dict[int, float]:
+def _next(points: MetricPoints, level: np.ndarray, most: int) -> dict[int, float]:
     """The next picks and their distances, for as long as no row off the shortlist can be one."""
     bar = np.partition(level, -SHORTLIST)[-SHORTLIST] if len(level) > SHORTLIST else -1
     rows = np.union1d(np.flatnonzero(level > bar), [level.argmax()])

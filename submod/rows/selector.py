@@ -13,7 +13,7 @@ from submod.errors import InputError
 from submod.functions.base import Function, check_function
 from submod.functions.medoids.function import facility_location
 from submod.functions.medoids.search import ALL_PAIRS_UP_TO
-from submod.inputs.metrics import Points
+from submod.inputs.metrics import MetricPoints
 from submod.inputs.points import as_points, as_targets, require_square
 from submod.inputs.values import as_vector
 from submod.rows.arguments import as_chosen, as_size, by_label
@@ -215,7 +215,7 @@ class SubsetSelector(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def _n_features_out(self) -> int:
         return len(self.indices_)
 
-    def _points(self, X: Any, reset: bool, parameters: Any = None) -> Points:
+    def _points(self, X: Any, reset: bool, parameters: Any = None) -> MetricPoints:
         precomputed = self.metric == "precomputed"
         table = validate_data(
             self,
@@ -255,7 +255,7 @@ class SubsetSelector(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             numbers.setdefault(label, len(numbers))
         return weights, np.fromiter(map(numbers.__getitem__, labels), np.intp, count)
 
-    def _own_function(self, points: Points, sample_weight: Any) -> Function:
+    def _own_function(self, points: MetricPoints, sample_weight: Any) -> Function:
         if not callable(self.function) or self.neighbors is not None or sample_weight is not None:
             raise InputError("function must be callable, and takes no neighbors or sample_weight")
         function = check_function(self.function(points.table))

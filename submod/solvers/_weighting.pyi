@@ -2,7 +2,7 @@ from typing import Any
 
 import numpy as np
 
-class Weighting:
+class RowWeighting:
     work: int
     def __init__(
         self,

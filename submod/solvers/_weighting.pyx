@@ -34,7 +34,7 @@ cdef class Bag:
 
 
 @cython.final
-cdef class Weighting:
+cdef class RowWeighting:
     """`score` is the weight that a set would cover if added, or leave short if dropped."""
 
     cdef const int[::1] set_start, elements, element_start, sets

@@ -16,7 +16,7 @@ CHECKED_SUBSETS = 20
 
 
 @dataclass
-class Node:
+class Prefix:
     """Some picks. Child `i` adds `items[i]`, and may go on with the items after that."""
 
     picks: list[int]
@@ -66,11 +66,11 @@ def _check_subsets(limits: Limits, picks: list[int]) -> None:
 
 def _expand(
     goal: Goal, best: Incumbent, picks: list[int], candidates: np.ndarray, bound: float
-) -> Node:
+) -> Prefix:
     """Find the candidates' gains after the picks, and offer the best set that one of them makes."""
     function, limits = goal.function, goal.limits
     if len(picks) >= limits.k or not len(candidates):
-        return Node(picks, candidates[:0], np.zeros(0))
+        return Prefix(picks, candidates[:0], np.zeros(0))
     state, ledger, value = function.fresh_state(), limits.start(), function.empty_value
     for index in picks:
         value += state.gain(index)
@@ -87,4 +87,4 @@ def _expand(
             if values[at] <= best.value or best.offer([*picks, items[at]]):
                 break
     last = len(picks) + 1 == limits.k
-    return Node(picks, items, bounds[:0] if last else np.minimum(bounds, bound))
+    return Prefix(picks, items, bounds[:0] if last else np.minimum(bounds, bound))

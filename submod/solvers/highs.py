@@ -19,7 +19,7 @@ INFEASIBLE = 2
 WIDE = 1000
 
 
-class Solution(NamedTuple):
+class ProgramResult(NamedTuple):
     """The best picks found, if any, a bound on the program, and whether the search is complete."""
 
     picks: np.ndarray | None
@@ -36,13 +36,13 @@ def solve_program(
     nodes: int | None = None,
     gap: float = 0.0,
     on_wait: Callable[[], None] = lambda: None,
-) -> Solution:
+) -> ProgramResult:
     """Maximize a program whose first `size` variables are 0 or 1."""
     from scipy.optimize import milp
 
     if not len(program.worth):
         feasible = (program.upper >= 0).all()
-        return Solution(np.arange(0), program.offset, True) if feasible else _infeasible()
+        return ProgramResult(np.arange(0), program.offset, True) if feasible else _infeasible()
     scale = OBJECTIVE_SCALE / (np.abs(program.worth).max() or 1)
     presolve = len(program.worth) < WIDE * max(len(program.upper), 3)
     options = {"mip_rel_gap": gap, "time_limit": max(seconds, 0), "node_limit": nodes}
@@ -60,10 +60,10 @@ def solve_program(
     if answer is not None and answer.status == INFEASIBLE:
         return _infeasible()
     if answer is None or answer.x is None:
-        return Solution(None, math.inf, False)
+        return ProgramResult(None, math.inf, False)
     lowest = answer.fun if size == 0 else answer.mip_dual_bound
     picks = np.flatnonzero(answer.x[:size] > 0.5)
-    return Solution(
+    return ProgramResult(
         picks, program.offset - lowest / scale, answer.success, answer.mip_node_count or 0
     )
 
@@ -87,8 +87,8 @@ def row_prices(program: Program, seconds: float) -> np.ndarray:
     return (-answer.ineqlin.marginals).clip(min=0) * scale / units
 
 
-def _infeasible() -> Solution:
-    return Solution(None, -math.inf, True)
+def _infeasible() -> ProgramResult:
+    return ProgramResult(None, -math.inf, True)
 
 
 def _row_units(program: Program) -> np.ndarray:

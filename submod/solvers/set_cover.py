@@ -12,7 +12,7 @@ from submod.constraints.limits import Limits
 from submod.functions.base import Function
 from submod.functions.relaxations import Program
 from submod.solvers._subsets import nested
-from submod.solvers._weighting import Weighting
+from submod.solvers._weighting import RowWeighting
 from submod.solvers.core import settle
 from submod.solvers.goals import OVERHEAD, LeastCost
 from submod.solvers.incumbent import TOLERANCE, Incumbent
@@ -110,7 +110,9 @@ class SetCovering(LeastCost):
             best.spend(self.sets.nnz + 20 * (np.diff(self.sets.indptr)[free].sum() + OVERHEAD))
             start = np.flatnonzero(np.isin(core, best.picks))
             seed = int(self.random.integers(2**62))
-            search = Weighting(table, needs, self.costs[core], self.uses[core], room, start, seed)
+            search = RowWeighting(
+                table, needs, self.costs[core], self.uses[core], room, start, seed
+            )
             paid, before = math.fsum(self.costs[ones]), best.value
             margin = 0.5 if best.whole else 2 * TOLERANCE * min(-best.value, self.costs.sum())
             longest = max(SEARCH_WORK, best.spent / 20, 1000 * table.nnz)

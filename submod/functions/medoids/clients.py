@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from submod.inputs.metrics import Nearest, Points
+from submod.inputs.metrics import MetricPoints, Nearest
 
 # A distance this many times the usual one would cost the others a third of their digits.
 FAR = 1e6
@@ -18,7 +18,7 @@ def usual(distances: np.ndarray, share: float) -> float:
     return float(apart[int(share * len(apart))]) if len(apart) else 0.0
 
 
-def central_row(points: Points) -> int:
+def central_row(points: MetricPoints) -> int:
     """A point in the thick of the others, judged from a few."""
     few = np.arange(0, len(points), len(points) // 32 + 1)
     return int(few[np.sort(points.all_pairs(few))[:, len(few) // 2].argmin()])
@@ -35,14 +35,14 @@ class Clients:
         radius: The distance of each from a point in the thick of them.
     """
 
-    points: Points
+    points: MetricPoints
     rows: np.ndarray
     weights: np.ndarray
     level: np.ndarray
     radius: np.ndarray
 
     @classmethod
-    def of(cls, points: Points, weights: np.ndarray) -> Self:
+    def of(cls, points: MetricPoints, weights: np.ndarray) -> Self:
         """All of the points, before anything serves them."""
         radius = points.nearest(None, points.take([central_row(points)])).distance
         return cls(points, np.arange(len(points)), weights, np.full(len(points), np.inf), radius)

@@ -18,7 +18,7 @@ from submod.functions.medoids.search import (
     find_medoids,
 )
 from submod.inputs.euclidean import Euclidean
-from submod.inputs.metrics import Points
+from submod.inputs.metrics import MetricPoints
 from submod.inputs.points import as_points, require_square
 from submod.inputs.values import as_count, as_labels, as_vector, frame_labels
 from submod.state import State
@@ -46,7 +46,7 @@ def from_points(
 
 
 def facility_location(
-    points: Points,
+    points: MetricPoints,
     neighbors: int | None = None,
     kind: type[FacilityLocation] = FacilityLocation,
     **options: Any,
@@ -75,7 +75,7 @@ def facility_location(
     return kind(table, **options)
 
 
-def _neighbor_graph(points: Points, neighbors: int) -> Any:
+def _neighbor_graph(points: MetricPoints, neighbors: int) -> Any:
     from sklearn.neighbors import kneighbors_graph
 
     table = points.table
@@ -107,7 +107,7 @@ class Medoids(Function):
 
     def __init__(
         self,
-        points: Points,
+        points: MetricPoints,
         *,
         weights: Any = None,
         background: Any = None,

@@ -12,8 +12,8 @@ from submod.maximizers.maximize import maximize
 from submod.maximizers.progress import ProgressBar
 from submod.problems.siting.covering import coverage
 from submod.problems.siting.distances import Routes
-from submod.problems.siting.plan import Plan
-from submod.problems.siting.question import Question, effort_for
+from submod.problems.siting.plan import SitingPlan
+from submod.problems.siting.question import SitingQuestion, effort_for
 from submod.problems.siting.service import (
     check_capacity,
     checked_times,
@@ -41,7 +41,7 @@ def p_center(
     times: int = 1,
     time_limit: float | None = None,
     **options: Any,
-) -> Plan:
+) -> SitingPlan:
     """The `k` sites that make the longest distance to a client the least (Hakimi, 1964).
 
     Without capacities it works out the distances of only the few clients that decide the radius.
@@ -76,7 +76,7 @@ def p_center(
         raise InputError(f"p_center does not take {name}; give a time_limit")
     effort, progress = effort_for(time_limit, options), options.pop("progress", None)
     assert effort is not None
-    question = Question(distances, weights, costs, capacities, **options)
+    question = SitingQuestion(distances, weights, costs, capacities, **options)
     question.check_count(k)
     search = RadiusSearch(question, k, checked_times(question, times))
     with ProgressBar(progress, unit=None) as bar:
@@ -103,7 +103,7 @@ class RadiusSearch:
         moving: Sites that are being moved to the middles of their clients.
     """
 
-    def __init__(self, question: Question, k: int | None, times: int) -> None:
+    def __init__(self, question: SitingQuestion, k: int | None, times: int) -> None:
         self.question, self.k, self.times = question, k, times
         self.options: dict[str, Any] = {**question.spending(), "progress": False}
         limited = question.constrained or {"budget", "groups"} & self.options.keys()
@@ -293,7 +293,7 @@ class RadiusSearch:
     def _serve(self, picks: np.ndarray) -> Any:
         return serve(self.question, picks, self.radius, self.times)
 
-    def plan(self) -> Plan:
+    def plan(self) -> SitingPlan:
         """The best plan so far."""
         question, picks = self.question, self.picks
         if picks is None:
@@ -305,4 +305,4 @@ class RadiusSearch:
         value = float((used if self.times == 1 else self._lengths(picks)).max(initial=0))
         optimal = self.lower >= value * (1 - TOLERANCE)
         bound, items = value if optimal else self.lower, question.sites.at(picks)
-        return Plan(items, value, bound, optimal, picks, self.radius, question, service)
+        return SitingPlan(items, value, bound, optimal, picks, self.radius, question, service)

@@ -15,8 +15,8 @@ from submod.functions.flow import ROUNDING, CapacitatedLocation
 from submod.inputs.values import as_number
 from submod.maximizers.cover import cover
 from submod.maximizers.maximize import maximize
-from submod.problems.siting.plan import CoveringPlan, Plan
-from submod.problems.siting.question import Question, effort_for, named
+from submod.problems.siting.plan import CoveringPlan, SitingPlan
+from submod.problems.siting.question import SitingQuestion, effort_for, named
 from submod.problems.siting.service import check_capacity, checked_times, serve, unreachable
 
 
@@ -65,7 +65,7 @@ def maximal_covering_location(
         [2]
     """
     effort = effort_for(time_limit, options)
-    question = Question(distances, weights, costs, capacities, **options)
+    question = SitingQuestion(distances, weights, costs, capacities, **options)
     question.check_count(k, needed=False)
     radius, times = as_number(radius, "radius"), checked_times(question, times)
     function = coverage(question, question.within(radius), question.demand, times)
@@ -95,7 +95,7 @@ def set_covering_location(
     fraction: float = 1.0,
     time_limit: float | None = None,
     **options: Any,
-) -> Plan:
+) -> SitingPlan:
     """The cheapest sites that have every client within `radius` (Toregas and others, 1971).
 
     The time and memory follow the number of pairs within the radius.
@@ -127,7 +127,7 @@ def set_covering_location(
         [1, 2]
     """
     effort = effort_for(time_limit, options)
-    question = Question(distances, weights, costs, capacities, **options)
+    question = SitingQuestion(distances, weights, costs, capacities, **options)
     radius, times = as_number(radius, "radius"), checked_times(question, times)
     fraction, options = as_number(fraction, "fraction", high=1), dict(question.options)
     if fraction < 1 and times > 1:
@@ -154,12 +154,14 @@ def set_covering_location(
     bound = result.lower_bound() if result.bound is None else result.bound
     service = serve(question, result.indices, radius, times)
     optimal = bound == result.cost
-    return Plan(
+    return SitingPlan(
         result.items, result.cost, bound, optimal, result.indices, radius, question, service
     )
 
 
-def coverage(question: Question, near: Any, demand: np.ndarray, times: int) -> BipartiteFunction:
+def coverage(
+    question: SitingQuestion, near: Any, demand: np.ndarray, times: int
+) -> BipartiteFunction:
     """The demand that some sites cover, if `near` says which clients each one reaches."""
     function: BipartiteFunction
     if question.capacities is not None:
@@ -172,7 +174,7 @@ def coverage(question: Question, near: Any, demand: np.ndarray, times: int) -> B
 
 
 def _of_the_most(
-    question: Question, function: BipartiteFunction, fraction: float, where: str
+    question: SitingQuestion, function: BipartiteFunction, fraction: float, where: str
 ) -> float:
     """A fraction of all demand, as a fraction of what all the sites together cover."""
     usable, whole = question.usable, question.demand.sum()

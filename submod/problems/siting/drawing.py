@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from submod.errors import InputError
 from submod.inputs.values import in_order
 from submod.problems.siting.points import coordinate_columns, is_geometry, locate
-from submod.problems.siting.question import Question, Side
+from submod.problems.siting.question import Side, SitingQuestion
 from submod.problems.siting.service import Service
 
 MAX_LABELS, MAX_SPOKES = 25, 3000
@@ -19,7 +19,7 @@ COLOURS = np.delete(colormaps["tab10"](np.arange(10)), [3, 7], axis=0)
 
 
 def draw(
-    question: Question,
+    question: SitingQuestion,
     service: Service,
     picks: np.ndarray,
     sites: Any,
@@ -91,7 +91,7 @@ def _draw_clients(
 
 
 def _draw_sites(
-    ax: Axes, question: Question, picks: np.ndarray, xy: np.ndarray, colours: np.ndarray
+    ax: Axes, question: SitingQuestion, picks: np.ndarray, xy: np.ndarray, colours: np.ndarray
 ) -> None:
     others = np.setdiff1d(question.usable, picks)
     # Where nearly every client is a site too, the sites would hide the clients.

@@ -12,8 +12,8 @@ from submod.functions.facility import FacilityLocation
 from submod.functions.flow import ROUNDING, CapacitatedLocation
 from submod.maximizers.maximize import maximize
 from submod.problems.siting.distances import Routes
-from submod.problems.siting.plan import Plan
-from submod.problems.siting.question import Question, effort_for
+from submod.problems.siting.plan import SitingPlan
+from submod.problems.siting.question import SitingQuestion, effort_for
 from submod.problems.siting.service import Service, check_capacity, left_out, serve, unreachable
 from submod.problems.siting.tables import Listed
 from submod.result import Result
@@ -36,7 +36,7 @@ def p_median(
     capacities: Any = None,
     time_limit: float | None = None,
     **options: Any,
-) -> Plan:
+) -> SitingPlan:
     """The `k` sites with the least sum of demand times distance to the nearest (Hakimi, 1964).
 
     `weights`, `costs`, `capacities` and `groups` are each a sequence, a mapping or Series by label,
@@ -72,7 +72,7 @@ def p_median(
         ([2], 14.0, True)
     """
     effort = effort_for(time_limit, options)
-    question = Question(distances, weights, costs, capacities, **options)
+    question = SitingQuestion(distances, weights, costs, capacities, **options)
     question.check_count(k)
     options, demand = question.spending(), question.demand
     routes, beyond, shortlist = _routes(question, k)
@@ -115,7 +115,7 @@ def p_median(
         bound = float(demand @ np.where(demand > 0, question.nearest(question.usable)[1][0], 0))
     picks, bound = best.picks, min(bound, best.value)
     items = question.sites.at(picks)
-    return Plan(
+    return SitingPlan(
         items, best.value, bound, bound == best.value, picks, np.inf, question, best.service
     )
 
@@ -129,7 +129,7 @@ class Found(NamedTuple):
     bound: float
 
 
-def _measured(question: Question, result: Result) -> Found:
+def _measured(question: SitingQuestion, result: Result) -> Found:
     service, value = serve(question, result.indices), math.inf
     if (service.met == question.demand).all():
         value = math.fsum(service.amounts * service.routes.lengths)
@@ -143,7 +143,9 @@ def _measured(question: Question, result: Result) -> Found:
     return Found(result.indices, service, value, bound)
 
 
-def _routes(question: Question, k: int | None) -> tuple[Routes, np.ndarray, np.ndarray | None]:
+def _routes(
+    question: SitingQuestion, k: int | None
+) -> tuple[Routes, np.ndarray, np.ndarray | None]:
     """The routes to choose from, a length that each client's others exceed, and any shortlist."""
     sites, needy = question.usable, question.needy
     beyond = np.full(len(question.clients), np.inf)
@@ -169,7 +171,7 @@ def _routes(question: Question, k: int | None) -> tuple[Routes, np.ndarray, np.n
     )
 
 
-def _spread_like_demand(question: Question, count: int) -> np.ndarray:
+def _spread_like_demand(question: SitingQuestion, count: int) -> np.ndarray:
     """A sample of the sites, in which those that are the nearest to much demand are likelier."""
     usable, nearest = question.usable, question.nearest(question.usable)[0][0]
     pull = np.bincount(nearest + 1, question.demand, len(question.sites) + 1)[1:][usable]
@@ -178,7 +180,7 @@ def _spread_like_demand(question: Question, count: int) -> np.ndarray:
 
 
 def _relaxations(
-    question: Question, routes: Routes, beyond: np.ndarray
+    question: SitingQuestion, routes: Routes, beyond: np.ndarray
 ) -> Iterator[FacilityLocation | CapacitatedLocation]:
     """Functions whose value is the sum of demand times distance, negated, or more than that.
 

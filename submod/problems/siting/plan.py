@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from submod.errors import InputError
-from submod.problems.siting.question import Question
+from submod.problems.siting.question import SitingQuestion
 from submod.problems.siting.service import Service
 from submod.result import BOUND_STEPS, Result, relative_gap
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class SitingPlan:
     """The chosen sites and whom they serve, in your labels and units.
 
     Attributes:
@@ -40,7 +40,7 @@ class Plan:
     optimal: bool
     indices: np.ndarray = field(repr=False)
     radius: float = field(repr=False)
-    question: Question = field(repr=False)
+    question: SitingQuestion = field(repr=False)
     service: Service = field(repr=False)
 
     @property
@@ -202,8 +202,8 @@ class Plan:
 
 
 @dataclass(frozen=True, eq=False)
-class CoveringPlan(Plan):
-    """The `Plan` of a maximal covering, which also offers what a `Result` does.
+class CoveringPlan(SitingPlan):
+    """The `SitingPlan` of a maximal covering, which also offers what a `Result` does.
 
     Its `items`, `value`, `bound`, `optimal`, `indices`, `radius`, `question` and `service`
     are those of any plan.

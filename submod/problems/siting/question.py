@@ -104,7 +104,7 @@ class Side:
         return [None if at < 0 else self.labels[at] for at in places.tolist()]
 
 
-class Question:
+class SitingQuestion:
     """Sites, clients and limits. Methods take and give places in `sites` and `clients`.
 
     Attributes:

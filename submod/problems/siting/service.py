@@ -8,7 +8,7 @@ from submod.errors import InfeasibleError, InputError
 from submod.functions.flow import ROUNDING, CapacitatedLocation
 from submod.inputs.values import as_count
 from submod.problems.siting.distances import Routes
-from submod.problems.siting.question import Question, named
+from submod.problems.siting.question import SitingQuestion, named
 
 # Past this many routes times clients, the shortest of the largest flows takes too long to find.
 MAX_SHORTEST_FLOW = 2e9
@@ -30,7 +30,9 @@ class Service(NamedTuple):
     lengths: np.ndarray
 
 
-def serve(question: Question, picks: np.ndarray, radius: float = np.inf, times: int = 1) -> Service:
+def serve(
+    question: SitingQuestion, picks: np.ndarray, radius: float = np.inf, times: int = 1
+) -> Service:
     """Send each client to its nearest site within the radius, or as near as capacities allow."""
     demand, (nearest, lengths) = question.demand, question.nearest(picks, times)
     reached = (lengths <= radius * (1 + question.distances.rounding)) & (nearest >= 0)
@@ -47,7 +49,7 @@ def serve(question: Question, picks: np.ndarray, radius: float = np.inf, times: 
     return Service(Routes.joined([routes, idle]), amounts, met, nearest, lengths)
 
 
-def _flow(question: Question, picks: np.ndarray, radius: float) -> tuple[Routes, np.ndarray]:
+def _flow(question: SitingQuestion, picks: np.ndarray, radius: float) -> tuple[Routes, np.ndarray]:
     routes = question.routes(picks, question.needy, radius)
     # A route that is longer than any detour is a last resort, and would round the others away.
     lengths = np.unique(routes.lengths[routes.lengths > 0])
@@ -67,7 +69,7 @@ def _flow(question: Question, picks: np.ndarray, radius: float) -> tuple[Routes,
     return routes.only(amounts > 0), amounts[amounts > 0]
 
 
-def checked_times(question: Question, times: Any) -> int:
+def checked_times(question: SitingQuestion, times: Any) -> int:
     """How many sites each client needs."""
     if as_count(times, "times") < 1:
         raise InputError("times must be 1 or more")
@@ -76,7 +78,9 @@ def checked_times(question: Question, times: Any) -> int:
     return int(times)
 
 
-def unreachable(question: Question, clients: np.ndarray, where: str, times: int = 1) -> Exception:
+def unreachable(
+    question: SitingQuestion, clients: np.ndarray, where: str, times: int = 1
+) -> Exception:
     """The error for clients that too few sites reach. `where` is "within 5" or "with a route"."""
     sites = "no site" if times == 1 else f"fewer than {times} sites"
     labels = named(question.clients.at(clients))
@@ -87,7 +91,7 @@ def unreachable(question: Question, clients: np.ndarray, where: str, times: int 
     return InfeasibleError(f"the {who} {sites} {where}")
 
 
-def check_capacity(question: Question, near: Any, where: str) -> None:
+def check_capacity(question: SitingQuestion, near: Any, where: str) -> None:
     """Name the clients, if any, who need more than the sites in their reach can give (Hall)."""
     assert question.capacities is not None
     demand = question.demand
@@ -109,7 +113,7 @@ def check_capacity(question: Question, near: Any, where: str) -> None:
     )
 
 
-def left_out(question: Question, service: Service, k: int | None, proved: bool) -> Exception:
+def left_out(question: SitingQuestion, service: Service, k: int | None, proved: bool) -> Exception:
     """The error for limits under which the best plan leaves some clients without service."""
     limits = [f"k={k}"] * (k is not None)
     limits += [f"the {name}" for name in ("budget", "quotas") if name in question.options]

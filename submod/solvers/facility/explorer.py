@@ -7,7 +7,7 @@ import numpy as np
 
 from submod.solvers.facility._dual import Dual
 from submod.solvers.facility.local import anneal, climb
-from submod.solvers.facility.part import BARRED, FREE, GIVEN, Part
+from submod.solvers.facility.part import BARRED, FREE, GIVEN, Subproblem
 from submod.solvers.facility.tree import Tree
 from submod.solvers.incumbent import Incumbent
 
@@ -33,14 +33,14 @@ class Explorer:
         self.long_tries, self.long_won, self.long_lead = LONG, False, 0.0
         self.elite: dict[float, np.ndarray] = {}
 
-    def aim(self, part: Part, dual: Dual) -> None:
+    def aim(self, part: Subproblem, dual: Dual) -> None:
         """From now on search this part, led by this bound of it."""
         shares, scores = np.asarray(dual.shares), np.asarray(dual.scores)
         self.part, self.multipliers, self.bound = part, np.asarray(dual.best), dual.bound
         self.order = np.lexsort((-scores, -np.where(shares > IN_USE, shares, 0)))
         self.start = part.items[part.rounded(dual)]
         self.count = max(len(self.start), 1)
-        self.cores: dict[int, Part] = {}
+        self.cores: dict[int, Subproblem] = {}
 
     def explore(self) -> None:
         """Make one run, short or long."""
@@ -56,7 +56,7 @@ class Explorer:
         share = (best.spent - before) / (FAVOUR if long == self.long_won else 1)
         self.long_lead += share if long else -share
 
-    def _run(self, core: Part, tries: int) -> None:
+    def _run(self, core: Subproblem, tries: int) -> None:
         """Anneal, and take from the outcome what improves the best set."""
         part, best = self.part, self.best
         before, known = best.spent, part.places(best.picks)
@@ -78,7 +78,7 @@ class Explorer:
         Tree(crossed, multipliers, self.bound, best).grow(allowed)
         best.spend(2 * part.offers.entries)
 
-    def _core(self, width: int | None) -> Part:
+    def _core(self, width: int | None) -> Subproblem:
         if width in self.cores:
             return self.cores[width]
         part, known = self.part, self.part.places(self.best.picks)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from submod.solvers.facility._swaps import Swaps
-from submod.solvers.facility.part import Part
+from submod.solvers.facility.part import Subproblem
 from submod.solvers.incumbent import Incumbent
 
 # Temperatures, as shares of what the leaving pick is worth.
@@ -14,7 +14,7 @@ STAGES = 30
 BATCH_WORK = 1e7
 
 
-def climb(part: Part, start: np.ndarray, best: Incumbent) -> Swaps:
+def climb(part: Subproblem, start: np.ndarray, best: Incumbent) -> Swaps:
     """Swap until no swap helps."""
     swaps = part.swaps(start)
     count = len(part.items)
@@ -26,7 +26,7 @@ def climb(part: Part, start: np.ndarray, best: Incumbent) -> Swaps:
 
 
 def anneal(
-    part: Part,
+    part: Subproblem,
     start: np.ndarray,
     prices: np.ndarray,
     tries: float,
@@ -46,7 +46,7 @@ def anneal(
 
 
 def _sweep(
-    part: Part,
+    part: Subproblem,
     swaps: Swaps,
     items: np.ndarray,
     slack: np.ndarray,

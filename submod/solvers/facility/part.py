@@ -16,7 +16,7 @@ ROUNDING = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class Subproblem:
     """The sets that hold `given` and at most `k` of `items`, with `table @ set <= room`.
 
     Attributes:

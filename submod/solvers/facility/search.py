@@ -10,7 +10,7 @@ from submod.solvers.facility._dual import Dual
 from submod.solvers.facility._offers import offers_of
 from submod.solvers.facility.explorer import Explorer
 from submod.solvers.facility.local import climb
-from submod.solvers.facility.part import BARRED, FREE, GIVEN, Part, settled
+from submod.solvers.facility.part import BARRED, FREE, GIVEN, Subproblem, settled
 from submod.solvers.facility.tree import Tree
 from submod.solvers.incumbent import Incumbent
 
@@ -52,7 +52,7 @@ def solve_facility(
         status[lesser & (status == FREE)] = BARRED
         best.spend(work)
     del worth
-    part = Part.whole(offers, limits.k, *rows, len(best.picks))
+    part = Subproblem.whole(offers, limits.k, *rows, len(best.picks))
     best.whole = offers.whole and part.noise < 1e-7
     best.spend(10 * offers.entries)
     if status.any():
@@ -82,7 +82,7 @@ def _binding_rows(limits: Limits, status: np.ndarray) -> tuple[np.ndarray, np.nd
     return table / unit[:, None], room / unit
 
 
-def search(part: Part, best: Incumbent) -> Part | None:
+def search(part: Subproblem, best: Incumbent) -> Subproblem | None:
     """Bound, explore and branch in turn. Returns what is left, if it is time for HiGHS."""
     first, second = climb(part, part.places(best.picks), best).levels()
     multipliers = np.concatenate([(first + second) / 2, np.zeros(len(part.room))])
@@ -112,7 +112,7 @@ def search(part: Part, best: Incumbent) -> Part | None:
     return None
 
 
-def _lower_further(part: Part, dual: Dual, work: float, best: Incumbent) -> int:
+def _lower_further(part: Subproblem, dual: Dual, work: float, best: Incumbent) -> int:
     """Spend this work on a bound that has settled, and return the number of steps."""
     until, steps = best.spent + work, 0
     while best.spent < until:
@@ -124,12 +124,12 @@ def _lower_further(part: Part, dual: Dual, work: float, best: Incumbent) -> int:
     return steps
 
 
-def _settles_more(part: Part, dual: Dual, best: Incumbent) -> bool:
+def _settles_more(part: Subproblem, dual: Dual, best: Incumbent) -> bool:
     status = settled(dual, part.cutoff(best))
     return status is None or int(np.count_nonzero(status)) > WORTH_CUTTING * len(status)
 
 
-def _time_for_highs(part: Part, best: Incumbent) -> bool:
+def _time_for_highs(part: Subproblem, best: Incumbent) -> bool:
     entries = part.offers.entries
     waited = best.spent > PATIENCE + PATIENCE_AN_ENTRY * entries
     timed = best.effort.work == np.inf
@@ -137,8 +137,8 @@ def _time_for_highs(part: Part, best: Incumbent) -> bool:
 
 
 def _tighten(
-    part: Part, multipliers: np.ndarray, pace: float, best: Incumbent
-) -> tuple[Part, Dual] | None:
+    part: Subproblem, multipliers: np.ndarray, pace: float, best: Incumbent
+) -> tuple[Subproblem, Dual] | None:
     """Lower the bound, and cut away what it settles. None if no better set is left."""
     dual, steps = part.dual(multipliers, pace), 0
     while True:

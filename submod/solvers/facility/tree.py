@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from submod.solvers.facility.local import climb
-from submod.solvers.facility.part import BARRED, FREE, GIVEN, Part, settled
+from submod.solvers.facility.part import BARRED, FREE, GIVEN, Subproblem, settled
 from submod.solvers.incumbent import Incumbent
 
 STEPS = 30
@@ -36,7 +36,9 @@ class Tree:
         work: How much it has done.
     """
 
-    def __init__(self, root: Part, multipliers: np.ndarray, bound: float, best: Incumbent) -> None:
+    def __init__(
+        self, root: Subproblem, multipliers: np.ndarray, bound: float, best: Incumbent
+    ) -> None:
         self.root, self.best, self.work = root, best, 0.0
         self.serial = count(0, -1)
         status = np.zeros(len(root.items), dtype=np.int8)
