@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from submod.certificates.bounds import lower_bound, upper_bound
+from submod.constraints.budget import Budget
 from submod.constraints.limits import Limits
 from submod.errors import InputError
 from submod.functions.base import Function
@@ -84,10 +85,8 @@ class Result:
         steps = as_count(steps, "steps")
         if self.bound is not None and (self.optimal or not self.function.submodular):
             return self.bound
-        return min(self._upper_bound(steps), math.inf if self.bound is None else self.bound)
-
-    def _upper_bound(self, steps: int) -> float:
-        return upper_bound(self.function, self.limits, self.indices.tolist(), self.value, steps)
+        bound = upper_bound(self.function, self.limits, self.indices.tolist(), self.value, steps)
+        return min(bound, math.inf if self.bound is None else self.bound)
 
     @property
     def uncovered(self) -> list[Hashable]:
@@ -115,28 +114,30 @@ class CoverResult(Result):
         target: The value that had to be reached.
         fraction: The share of the maximum that this is.
         bound: If a solver ran, a cost below which there is no cover. Otherwise None.
-        usable: Whether the constraints let each item be picked at all.
+        costs: The cost of every item.
         uncoverable: How many elements no set of items gives the coverage that they need.
     """
 
     target: float
     fraction: float = field(repr=False)
     uncoverable: int
-    usable: np.ndarray = field(repr=False)
+    costs: np.ndarray = field(repr=False)
 
     @property
     def gap(self) -> float | None:
         return None if self.bound is None else relative_gap(self.cost, self.bound)
 
     def upper_bound(self, steps: int = BOUND_STEPS) -> float:
-        return self._upper_bound(as_count(steps, "steps"))
+        steps = as_count(steps, "steps")
+        spent = Limits(self.function, [Budget(self.cost, self.costs)])
+        return upper_bound(self.function, spent, self.indices.tolist(), self.value, steps)
 
     def lower_bound(self, steps: int = BOUND_STEPS) -> float:
         """A cost below which no set reaches the target. `steps` is as for `upper_bound`."""
-        costs, picks = np.asarray(self.limits.costs), self.indices.tolist()
+        usable, picks = self.limits.usable, self.indices.tolist()
         steps = as_count(steps, "steps")
         if self.bound is not None and (self.optimal or not self.function.submodular):
             return self.bound
         full = self.fraction == 1
-        bound = lower_bound(self.function, costs, self.usable, picks, self.target, full, steps)
+        bound = lower_bound(self.function, self.costs, usable, picks, self.target, full, steps)
         return max(bound, self.bound or 0)

@@ -85,6 +85,19 @@ cdef class CompiledState(State):
         raise NotImplementedError("a CompiledState needs a c_add method")
 
 
+def gains_along(State state not None, positions):
+    """Add the items at these distinct positions in turn, and list what each one gains."""
+    cdef Py_ssize_t index
+    gains = []
+    for index in positions:
+        if not 0 <= index < state.size:
+            raise InputError(f"there is no item {index} among {state.size}")
+        gains.append(state.c_gain(index))
+        state.c_add(index)
+        PyErr_CheckSignals()
+    return gains
+
+
 def all_gains(State state not None, added=()):
     """A new array of each item's gain, with 0 for those that have been `added`."""
     skipped = np.zeros(state.size, dtype=bool)

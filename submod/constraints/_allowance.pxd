@@ -13,10 +13,22 @@ cdef struct Use:
 
 
 @cython.final
+cdef class Uses:
+    cdef list blocks
+    cdef Py_ssize_t size
+    cdef const Py_ssize_t[::1] starts
+    cdef Use* entries
+    cdef double[::1] memory, room
+
+    cdef refuse_repeats(self)
+
+
+@cython.final
 cdef class Ledger:
+    cdef Uses table
     cdef readonly Py_ssize_t size
     cdef const Py_ssize_t[::1] starts
-    cdef const Use[::1] uses
+    cdef const Use* uses
     # What is left of a row is `left + error`, so that rounding does not pile up.
     cdef double[::1] left, error
     cdef list others

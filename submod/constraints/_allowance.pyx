@@ -12,18 +12,16 @@ cdef extern from * nogil:
 
 # Decimal amounts that add up to a limit can exceed it, as floats, by up to this share.
 ROUNDING = 1e-14
-USE = np.dtype([("row", np.intp), ("amount", np.float64)])
+
+
+cdef inline double room_of(double limit, double share) noexcept nogil:
+    limit = min(limit, 1e308)
+    return limit + max(min(share * limit, 0.004), DBL_EPSILON * limit)
 
 
 def with_slack(limits):
     """What amounts may add up to: the limits plus rounding, but no cent more if floats can tell."""
-    room = np.minimum(limits, 1e308)
-    cdef double[::1] most = room
-    cdef double share = ROUNDING
-    cdef Py_ssize_t row
-    for row in range(most.shape[0]):
-        most[row] += max(min(share * most[row], 0.004), DBL_EPSILON * most[row])
-    return room
+    return np.array([room_of(limit, ROUNDING) for limit in limits], dtype=float)
 
 
 cdef class Allowance:
@@ -51,53 +49,67 @@ cdef class Allowance:
         return 0
 
 
-def by_item(list blocks, Py_ssize_t size):
-    """Check some `Inequalities`, and give the `starts`, `uses` and `most` of a ledger for all."""
-    most = np.concatenate([block.most for block in blocks] or [np.zeros(0)])
-    starts = np.zeros(size + 2, dtype=np.intp)
-    cdef Py_ssize_t[::1] start = starts
-    cdef const Py_ssize_t[::1] items, rows
-    cdef const double[::1] amounts, limit = most
-    cdef Py_ssize_t at, count, first = 0
-    for block in blocks:
-        items = block.items
-        for at in range(items.shape[0]):
-            if not 0 <= items[at] < size:
-                raise InputError(f"a constraint has an item outside 0 to {size - 1}")
-            start[items[at] + 2] += 1
-    for at in range(size + 1):
-        start[at + 1] += start[at]
-    uses = np.empty(start[size + 1], USE)
-    cdef Use[::1] use = uses
-    for block in blocks:
-        items, rows, amounts, count = block.items, block.rows, block.amounts, len(block.most)
-        for at in range(items.shape[0]):
-            if not (0 <= rows[at] < count and amounts[at] >= 0 and limit[first + rows[at]] >= 0):
-                raise InputError("each row needs a limit, and no limit or amount may be negative")
-            use[start[items[at] + 1]] = Use(first + rows[at], amounts[at])
-            start[items[at] + 1] += 1
-        first += count
-    cdef Py_ssize_t[::1] last_item = np.zeros(len(most), dtype=np.intp)
-    cdef Py_ssize_t item
-    for item in range(size):
-        for at in range(start[item], start[item + 1]):
-            if last_item[use[at].row] == item + 1:
-                raise InputError(f"a constraint has item {item} twice in one row")
-            last_item[use[at].row] = item + 1
-    return starts[:size + 1], uses, most
+@cython.final
+cdef class Uses:
+    """The entries of some `Inequalities`, checked and sorted by item. Their rows are numbered on.
+
+    Item `i` has the entries `starts[i]` up to `starts[i + 1]`.
+    """
+
+    def __cinit__(self, list blocks, Py_ssize_t size):
+        cdef const Py_ssize_t[::1] items, rows
+        cdef const double[::1] amounts, most
+        cdef Py_ssize_t at, first = 0, count = 0
+        self.blocks, self.size = blocks, size
+        cdef Py_ssize_t[::1] start = np.zeros(size + 2, np.intp)
+        for block in blocks:
+            items, count = block.items, count + len(block.most)
+            for at in range(items.shape[0]):
+                if not 0 <= items[at] < size:
+                    raise InputError(f"a constraint has an item outside 0 to {size - 1}")
+                start[items[at] + 2] += 1
+        for at in range(size + 1):
+            start[at + 1] += start[at]
+        # A buffer of plain numbers is several times as quick to open as one of structs.
+        self.memory = np.empty(2 * start[size + 1] + 1)
+        self.starts, self.entries, self.room = start, <Use*>&self.memory[0], np.empty(count)
+        for block in blocks:
+            items, rows, amounts, most = block.items, block.rows, block.amounts, block.most
+            for at in range(items.shape[0]):
+                if not (0 <= rows[at] < most.shape[0] and amounts[at] >= 0 and most[rows[at]] >= 0):
+                    raise InputError(
+                        "each row needs a limit, and no limit or amount may be negative"
+                    )
+                self.entries[start[items[at] + 1]] = Use(first + rows[at], amounts[at])
+                start[items[at] + 1] += 1
+            for at in range(most.shape[0]):
+                self.room[first + at] = room_of(most[at], ROUNDING)
+            first += most.shape[0]
+        self.refuse_repeats()
+
+    cdef refuse_repeats(self):
+        cdef Py_ssize_t at, item
+        cdef Py_ssize_t[::1] last_item = np.zeros(self.room.shape[0], np.intp)
+        for item in range(self.size):
+            for at in range(self.starts[item], self.starts[item + 1]):
+                if last_item[self.entries[at].row] == item + 1:
+                    raise InputError(f"a constraint has item {item} twice in one row")
+                last_item[self.entries[at].row] = item + 1
+
+    def __reduce__(self):
+        return Uses, (self.blocks, self.size)
 
 
 @cython.final
 cdef class Ledger:
-    """What is left of all linear rows, and the allowances of the constraints that have their own.
+    """What is left of all linear rows, and the allowances of constraints that have their own."""
 
-    Item `i` has the entries `uses[starts[i]:starts[i + 1]]`.
-    """
-
-    def __cinit__(self, const Py_ssize_t[::1] starts, const Use[::1] uses, most, list others):
-        self.size, self.starts, self.uses = starts.shape[0] - 1, starts, uses
-        self.left, self.error = with_slack(most), np.zeros(len(most))
-        self.others, self.need = others, None
+    def __cinit__(self, Uses table not None, list others):
+        self.table, self.others, self.need = table, others, None
+        self.size, self.starts, self.uses = table.size, table.starts, table.entries
+        cdef double[:, ::1] sums = np.zeros((2, table.room.shape[0]))
+        self.left, self.error = sums[0], sums[1]
+        self.left[:] = table.room
 
     def reserve(self, list blocks, depths, Py_ssize_t places):
         """From now on, keep enough of the `places` free to meet the lower limits of the blocks."""
@@ -123,7 +135,7 @@ cdef class Ledger:
 
     cdef void expect(self, Py_ssize_t index) noexcept nogil:
         __builtin_prefetch(&self.starts[index])
-        if self.uses.shape[0] == self.size:  # most likely one entry an item
+        if self.starts[self.size] == self.size:  # most likely one entry an item
             __builtin_prefetch(&self.uses[index])
 
     cdef bint fits(self, Py_ssize_t index) noexcept nogil:

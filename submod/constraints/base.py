@@ -40,14 +40,14 @@ class Inequalities:
         if items.ndim != 1 or (items.size and items.dtype.kind not in "iu"):
             raise InputError("items must be a list of positions, as function.positions gives")
         self.items = np.ascontiguousarray(items, dtype=np.intp)
-        self.rows, self.amounts = np.empty_like(self.items), np.empty(self.items.shape)
+        self.rows, self.amounts = np.empty(len(items), np.intp), np.empty(len(items))
         try:
             self.rows[:], self.amounts[:] = rows, 1 if amounts is None else amounts
         except (TypeError, ValueError) as error:
             raise InputError(f"rows and amounts need a number for each item: {error}") from None
         self.most = np.array(most, dtype=float, ndmin=1)
         self.counting, self.least, self._names = amounts is None, np.zeros(len(self.most)), names
-        self.has_least = least is not None and bool(np.any(least))
+        self.has_least = least is not None and np.count_nonzero(least) > 0
         if self.has_least:
             if not self.counting:
                 raise InputError("least is only for rows that count items, without amounts")
@@ -59,7 +59,8 @@ class Inequalities:
 
     def depth(self) -> int:
         """The most rows that one item is in."""
-        return int(np.bincount(self.items).max(initial=1))
+        counts = np.bincount(self.items)
+        return int(counts[counts.argmax()]) if len(counts) else 1
 
 
 class Constraint:

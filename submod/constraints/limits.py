@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from submod.constraints._allowance import ROUNDING, Allowance, Ledger, by_item, with_slack
+from submod.constraints._allowance import ROUNDING, Allowance, Ledger, Uses, with_slack
 from submod.constraints.base import Constraint, Inequalities
 from submod.errors import InputError
 from submod.functions.base import Function
@@ -49,7 +49,7 @@ class Limits:
         self.has_lower_rows, self.has_least = bool(self._lower), bool(self.least or self._lower)
         self.budgets = [block for block in self.blocks if not block.counting]
         self.only_count = not self.blocks and not self.others
-        self._by_item = by_item(self.blocks, self.size) if self.blocks or self.others else None
+        self._uses = None if self.only_count else Uses(self.blocks, self.size)
         self.costs: np.ndarray | None = None
         if self.budgets:
             self.costs = self._one_budget(self.budgets)[0]
@@ -66,10 +66,10 @@ class Limits:
 
     def start(self) -> Ledger | None:
         """A new ledger that holds the empty set. None if `k` is the only limit."""
-        if self._by_item is None:
+        if self._uses is None:
             return None
         others: list[Any] = [constraint.start(self.function) for constraint in self.others]
-        ledger = Ledger(*self._by_item, others)
+        ledger = Ledger(self._uses, others)
         if self._lower:
             ledger.reserve(self.blocks, self._depths, self.k)
         return ledger
@@ -99,8 +99,9 @@ class Limits:
         """What the picks spend of the first budget, or without one their number."""
         if not self.budgets:
             return float(len(picks))
-        first = self.budgets[0]
-        costs = np.bincount(first.items, first.amounts * (first.rows == 0), self.size)
+        first, costs = self.budgets[0], self.costs
+        if costs is None or len(self.budgets) > 1 or len(first.most) > 1:
+            costs = np.bincount(first.items, first.amounts * (first.rows == 0), self.size)
         cost, budget = math.fsum(costs[list(picks)].tolist()), float(first.most[0])
         return budget if budget < cost <= budget * (1 + 2 * ROUNDING) else cost
 
@@ -109,12 +110,13 @@ class Limits:
 
         Lower limits are negated, and the last row is the limit `k`.
         """
-        from scipy.sparse import csc_array, csr_array, vstack
+        from scipy.sparse import csr_array, vstack
 
-        starts, uses, most = self._by_item or by_item([], self.size)
-        entries = np.array(uses["amount"]), np.array(uses["row"]), starts
-        rows = csc_array(entries, shape=(len(most), self.size))
-        rows = vstack([rows, csr_array(np.ones((1, self.size)))], "csr")
+        parts = [
+            csr_array((block.amounts, (block.rows, block.items)), (len(block.most), self.size))
+            for block in self.blocks
+        ]
+        rows = vstack([*parts, csr_array(np.ones((1, self.size)))], "csr")
         least, most = self._sides()
         table = vstack([-rows[least > 0], rows[most < np.inf]], "csr")
         return table, np.r_[-least[least > 0], most[most < np.inf]]

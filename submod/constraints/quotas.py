@@ -1,7 +1,7 @@
 """Limits on the number of items from each group."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ from submod.constraints.base import Constraint, Inequalities
 from submod.errors import InputError
 from submod.functions.base import Function
 from submod.inputs.values import as_count, as_labels, in_order, listed
+
+SEQUENCE, FLOAT = (list, tuple, np.ndarray), (float, np.floating)
 
 
 class Quotas(Constraint):
@@ -40,27 +42,33 @@ class Quotas(Constraint):
 
     def rows(self, function: Function) -> Inequalities:
         rows, items, number = _members(function.per_item(self.groups, "groups"), function.size)
-        most = self.most
-        if not hasattr(most, "keys"):
-            most = dict.fromkeys(number, most)
+        most, least = self.most, self.least
+        if hasattr(most, "keys") or hasattr(least, "keys"):
+            groups, pairs = self._each(number)
+        else:
+            groups, pairs = list(number), [_pair(most, least)] * len(number)
+        low, high = zip(*pairs, strict=True) if pairs else ((), ())
+        names = [f"group {group!r}" for group in groups]
+        return Inequalities(rows, items, high, least=low if any(low) else None, names=names)
+
+    def _each(self, present: Collection[Hashable]) -> tuple[list[Any], list[tuple[float, float]]]:
+        """All the groups, the present ones first, and the least and the most for each."""
+        most = self.most if hasattr(self.most, "keys") else dict.fromkeys(present, self.most)
+        least = self.least if hasattr(self.least, "keys") else dict.fromkeys(present, self.least)
         try:
-            most = {**most, **{group: most[group] for group in number}}
+            most = {group: most[group] for group in present} | dict(most)
         except KeyError as error:
             raise InputError(
                 f"quotas has no entry for {error.args[0]!r}; map every group to a number, "
                 "to a pair of the least and the most, or to None for no limit"
             ) from None
-        least = self.least if hasattr(self.least, "keys") else dict.fromkeys(number, self.least)
         # A group without items counts too, as nothing can meet its lower quota.
-        groups = list(dict.fromkeys([*number, *most, *least]))
-        pairs = [_pair(most.get(group), least.get(group)) for group in groups]
-        low, high = np.array(pairs, dtype=float).reshape(-1, 2).T
-        names = [f"group {group!r}" for group in groups]
-        return Inequalities(rows, items, high, least=low, names=names)
+        groups = list({**most, **least})
+        return groups, [_pair(most.get(group), least.get(group)) for group in groups]
 
 
 def _by_group(quotas: Any) -> Any:
-    if isinstance(quotas, list | tuple | np.ndarray):
+    if isinstance(quotas, SEQUENCE):
         return dict(enumerate(quotas))
     if not hasattr(quotas, "iloc"):
         return quotas
@@ -92,13 +100,15 @@ def _members(groups: Any, size: int) -> tuple[list[int], Any, dict[Hashable, int
 
 
 def _pair(most: Any, least: Any) -> tuple[float, float]:
-    also = None
-    if isinstance(most, tuple | list | np.ndarray) and len(most) == 2:
-        also, most = most
-    return max(_count(least, 0), _count(also, 0)), _count(most, math.inf)
+    if isinstance(most, SEQUENCE) and len(most) == 2:
+        return max(_count(least, 0), _count(most[0], 0)), _count(most[1], math.inf)
+    return _count(least, 0), _count(most, math.inf)
 
 
 def _count(quota: Any, default: float) -> float:
-    if isinstance(quota, float | np.floating) and (quota == math.inf or quota.is_integer()):
-        quota = None if quota == math.inf else int(quota)  # as in a column of a data frame
-    return default if quota is None else as_count(quota, "a quota")
+    if quota is None:
+        return default
+    if isinstance(quota, FLOAT) and (quota == math.inf or quota.is_integer()):
+        # as in a column of a data frame
+        return default if quota == math.inf else as_count(int(quota), "a quota")
+    return as_count(quota, "a quota")

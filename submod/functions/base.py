@@ -12,7 +12,7 @@ from submod.errors import InputError
 from submod.functions._states import CallableState
 from submod.inputs.graphs import attribute_values
 from submod.inputs.values import as_costs, as_labels, as_vector, finite, in_order, listed
-from submod.state import State
+from submod.state import State, gains_along
 
 if TYPE_CHECKING:
     from submod.functions.relaxations import Relaxation
@@ -158,11 +158,7 @@ class Function:
 
     def gains_along(self, positions: Iterable[int]) -> list[float]:
         """The gain of each of these distinct positions, given those before it."""
-        state, gains = self.fresh_state(), []
-        for position in positions:
-            gains.append(float(state.gain(position)))
-            state.add(position)
-        return gains
+        return gains_along(self.fresh_state(), positions)
 
     def state_of(self, positions: Iterable[int]) -> State:
         """A new state that holds the items at these distinct positions."""
@@ -210,7 +206,9 @@ class Function:
 
     def item_costs(self, costs: Any) -> np.ndarray:
         """`item_numbers` for costs, which are 1 unless given."""
-        return as_costs(self.per_item(1 if costs is None else costs, "costs"), self.ground)
+        if costs is None:
+            return np.ones(self.size)
+        return as_costs(self.per_item(costs, "costs"), self.ground)
 
     def __add__(self, other: "Function") -> "Function":
         from submod.functions.combinators import Sum

@@ -71,8 +71,11 @@ class BipartiteFunction(Function):
 
     def missed(self, picks: Sequence[int]) -> tuple[int, Iterator[Hashable]]:
         matrix = self.matrix
-        settled = self.satisfied(picks) | (self.element_weights() == 0)
-        count = matrix.shape[1] - int(settled.sum())
+        settled = self.satisfied(picks)
+        if self.weights is not None:
+            settled |= self.weights == 0
+        if not (count := matrix.shape[1] - int(np.count_nonzero(settled))):
+            return 0, iter(())
         if matrix.kept is None:
             return count, map(matrix.element, np.flatnonzero(~settled).tolist())
         skipped = set(matrix.kept[settled].tolist())

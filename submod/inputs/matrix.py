@@ -226,7 +226,12 @@ class Matrix:
 
         if self.indptr is None or self.indices is None:
             self._refuse_changes()
-            return csr_array(self.data)
+            # scipy goes by way of coordinates, which takes five times as long.
+            places = np.flatnonzero(self.data != 0)
+            index = np.int32 if self.data.size <= MAX_COLUMNS else np.int64
+            indptr = places.searchsorted(np.arange(len(self.data) + 1) * self.width).astype(index)
+            arrays = self.data.ravel()[places], places.astype(index) % (self.width or 1), indptr
+            return csr_array(arrays, shape=self.data.shape)
         # scipy crashes on a column that is out of range, and a negative one is huge if unsigned.
         columns = self.indices.view(f"u{self.indices.itemsize}")
         self._refuse_changes(seen=len(columns) > 0 and columns.max() >= self.width)

@@ -25,7 +25,7 @@ class FrameLabels(Distinct):
 
 def as_count(value: Any, name: str) -> int:
     """A whole number, zero or more."""
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 0:
+    if isinstance(value, bool) or not isinstance(value, (int, np.integer)) or value < 0:
         raise InputError(f"{name} must be a whole number, 0 or more, not {value!r}")
     return int(value)
 
@@ -68,7 +68,8 @@ def as_floats(values: Any, name: str) -> np.ndarray:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO":
             raise TypeError(f"found {array.dtype.name}")
-        exact = np.float32 if np.can_cast(array.dtype, np.float32) else np.float64
+        narrow = array.itemsize <= 4 and np.can_cast(array.dtype, np.float32)
+        exact = np.float32 if narrow else np.float64
         return array.astype(exact, copy=not array.flags.aligned)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be an array of real numbers: {error}") from None
@@ -136,12 +137,17 @@ def as_vector(
     values: Any, labels: Sequence[Hashable], name: str, *, signed: bool = False
 ) -> np.ndarray:
     """A new array of one finite number a label, from a number, a sequence or a mapping."""
-    vector = as_floats(in_order(values, labels, name), name).astype(np.float64)
+    return _checked(as_floats(in_order(values, labels, name), name), labels, name, signed)
+
+
+def _checked(given: np.ndarray, labels: Sequence[Hashable], name: str, signed: bool) -> np.ndarray:
+    vector = given.astype(np.float64)
     if vector.ndim == 0:
         vector = np.full(len(labels), vector)
     if vector.shape != (len(labels),):
         raise InputError(f"{name} must hold {len(labels)} numbers, but has shape {vector.shape}")
-    low, high = vector.min(initial=0), vector.max(initial=0)
+    # Both find a NaN first, and on a short vector far sooner than min and max do.
+    low, high = (vector[vector.argmin()], vector[vector.argmax()]) if len(vector) else (0, 0)
     if low >= (-SAFE if signed else 0) and high <= SAFE:
         return vector
     good = np.isfinite(vector) if signed else np.isfinite(vector) & (vector >= 0)
@@ -156,7 +162,7 @@ def as_vector(
 def as_costs(values: Any, labels: Sequence[Hashable]) -> np.ndarray:
     """`as_vector` for costs, which must add up as they do on paper."""
     costs = as_floats(in_order(values, labels, "costs"), "costs")
-    return as_vector(_as_written(costs), labels, "costs")
+    return _checked(_as_written(costs), labels, "costs", signed=False)
 
 
 def as_labels(labels: Any, name: str) -> Sequence[Hashable]:

@@ -51,10 +51,11 @@ cdef class Search:
         self.state, self.value, self.lazy = state, empty_value, lazy
         self.watchful = lazy and not state.trusted
         self.picks, self.gains = [], []
-        self.open = np.ones(state.size, dtype=bool)
-        self.is_open = self.open.view(np.uint8)
-        self.last = self.last_gains = np.full(state.size, INFINITY)
-        self.seen_at, self.bounded_at = np.zeros((2, state.size), dtype=np.intc)
+        self.is_open = self.open = np.empty(state.size, bool)
+        self.last = self.last_gains = np.empty(state.size)
+        self.is_open[:], self.last[:] = True, INFINITY
+        cdef int[:, ::1] rounds = np.zeros((2, state.size), np.intc)
+        self.seen_at, self.bounded_at = rounds[0], rounds[1]
         self.round = 1
         self.checked_at = monotonic()
 

@@ -13,11 +13,10 @@ from submod.maximizers.swaps import swaps
 from submod.solvers.core import solve_core
 from submod.solvers.facility import solve_facility
 from submod.solvers.goals import OVERHEAD, Goal, LeastCost, MostValue
-from submod.solvers.incumbent import Effort, Finished, Incumbent
+from submod.solvers.incumbent import LAYOUT_WORK, Effort, Finished, Incumbent
 from submod.solvers.rounds import advance, close_gap
 from submod.solvers.set_cover import SetCovering
 
-LAYOUT_WORK = 30
 # With `improve`, a function's shortcut takes up to this many times as long.
 IMPROVING = 8
 # Without its shortcut, a function is searched only if all pairs of items, at this work each, fit
@@ -68,6 +67,8 @@ def best_cover(
     with _solving(goal, picks, effort, progress, -1) as best:
         best.whole = bool((goal.costs == goal.costs.round()).all())
         best.prove(0)
+        if best.picks and not effort.has_time_for(LAYOUT_WORK * goal.function.entries):
+            raise Finished
         runs.greedy.watch = best.spend
         general = _LocalSearch(best, runs.greedy, lambda start: runs.cheaper(start or picks, goal))
         weighting = goal if isinstance(goal, SetCovering) else None

@@ -5,10 +5,7 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from submod.constraints.base import Constraint, as_constraints
-from submod.constraints.budget import Budget
 from submod.constraints.limits import Limits
 from submod.errors import InputError, ResultWarning
 from submod.functions.base import Function, check_function
@@ -24,7 +21,7 @@ from submod.maximizers.progress import ProgressBar
 from submod.result import CoverResult
 from submod.solvers.feasibility import infeasible
 from submod.solvers.goals import LeastCost
-from submod.solvers.incumbent import Effort, Incumbent
+from submod.solvers.incumbent import LAYOUT_WORK, Effort, Incumbent
 from submod.solvers.set_cover import SetCovering
 
 # The work of `improve=True` on a set cover: this much, and this much more for each entry.
@@ -84,12 +81,13 @@ def cover(
     fraction = as_number(fraction, "fraction", high=1)
     name = choose_method(function, method, ("lazy", "naive", "exact"))
     limits = Limits(function, as_constraints(constraints))
-    usable = np.flatnonzero(limits.usable).tolist()
-    maximum = function.value(usable)
+    usable = limits.usable.nonzero()[0].tolist()
+    maximum, (uncoverable, labels) = function.value(usable), function.missed(usable)
     target = maximum - (1 - fraction) * (maximum - function.empty_value)
     reached = target - ROUNDING * max(abs(maximum), abs(function.empty_value))
     goal = LeastCost(function, limits, prices, reached)
-    if fraction == 1 and (effort or improve or constraints):
+    searching = effort.has_time_for(LAYOUT_WORK * function.entries) if effort else improve
+    if fraction == 1 and (searching or constraints):
         needed = function.requirements(limits.usable)
         goal = goal if needed is None else SetCovering(function, limits, prices, reached, *needed)
     is_set_cover = isinstance(goal, SetCovering)
@@ -115,17 +113,19 @@ def cover(
     elif improve:
         *_, picks = runs.trimmings(picks)
 
+    if uncoverable:
+        _warn_of_uncoverable(function, uncoverable, next(labels), picks)
     cost = math.fsum(prices[picks])
     found = search if picks == search.picks else picks
     return CoverResult(
-        **describe(function, Limits(function, [Budget(cost, prices)]), found),
+        **describe(function, limits, found) | {"cost": cost},
         guarantee=1.0 if best and best.optimal else None,
         evaluations=runs.greedy.evaluations,
         bound=None if best is None else cost if best.optimal else max(0.0, -best.bound),
         target=target,
         fraction=fraction,
-        uncoverable=_count_uncoverable(function, usable, picks),
-        usable=limits.usable,
+        uncoverable=uncoverable,
+        costs=prices,
     )
 
 
@@ -151,15 +151,12 @@ def _warn_of_target(function: Function, search: Search, maximum: float) -> None:
             warnings.warn(message, ResultWarning, stacklevel=3)
 
 
-def _count_uncoverable(function: Function, usable: list[int], picks: list[int]) -> int:
-    count, labels = function.missed(usable)
-    if count:
-        met, whole = function.demand_met(picks)
-        warnings.warn(
-            f"this is not a full cover: all candidates together leave {count} of the elements, "
-            f"such as {next(labels)!r}, short of the coverage that they need; "
-            f"the picks meet {math.floor(1000 * met / (whole or 1)) / 10:g}% of the whole demand",
-            ResultWarning,
-            stacklevel=3,
-        )
-    return count
+def _warn_of_uncoverable(function: Function, count: int, label: Any, picks: list[int]) -> None:
+    met, whole = function.demand_met(picks)
+    warnings.warn(
+        f"this is not a full cover: all candidates together leave {count} of the elements, "
+        f"such as {label!r}, short of the coverage that they need; "
+        f"the picks meet {math.floor(1000 * met / (whole or 1)) / 10:g}% of the whole demand",
+        ResultWarning,
+        stacklevel=3,
+    )

@@ -142,8 +142,8 @@ class GreedyRuns:
         best_value, best_picks = -math.inf, list(start)
         for _ in self.steps(search, ledger):
             index = by_gain.next(self.least_gain)
-            if search.value + search.gain(index) > best_value:
-                best_value, best_picks = search.value + search.gain(index), [*search.picks, index]
+            if (value := search.value + search.gain(index)) > best_value:
+                best_value, best_picks = value, [*search.picks, index]
         self.evaluations += search.evaluations
         runs = [search]
         if best_value > search.value:

@@ -131,7 +131,7 @@ def maximize(
         greedy = GreedyRuns(function, limits, least, name != "naive", bar.advance)
         quick = None if method or min_gain is not None else greedy.shortcut(improve)
         # An answer that is cut short is still an answer, unless it must reach a lower limit.
-        hurry = effort if isinstance(time_limit, Real) and not limits.has_least else None
+        hurry = effort if effort and isinstance(time_limit, Real) and not limits.has_least else None
         run = partial(chosen.run, **options)
         found, whole = run_in_time(run, greedy, hurry) if quick is None else (quick, False)
     if limits.has_least and (limits.budgets or not limits.allows(_picks(found))):
@@ -209,11 +209,12 @@ def _constraints(k: Any, budget: Any, costs: Any, groups: Any, quotas: Any) -> l
         raise InputError("costs need a budget; to subtract them from the value, use Penalized")
     if (groups is None) != (quotas is None):
         raise InputError("groups and quotas go together")
-    return [
-        *([] if k is None else [Count(k)]),
-        *([] if budget is None else [Budget(budget, costs)]),
-        *([] if groups is None else [Quotas(groups, quotas)]),
-    ]
+    named: list[Constraint] = [] if k is None else [Count(k)]
+    if budget is not None:
+        named.append(Budget(budget, costs))
+    if groups is not None:
+        named.append(Quotas(groups, quotas))
+    return named
 
 
 def choose_method(function: Function, method: str | None, known: tuple[str, ...]) -> str:

@@ -11,6 +11,10 @@ TOLERANCE = 1e-9
 WORK_A_SECOND = 1e9
 # The first answer may take this many seconds over a time limit, so that a short one still gets it.
 GRACE = 1.0
+# Any other step may take this many.
+OVERRUN = 0.1
+# Laying a function out anew for a solver takes this much work for each of its entries.
+LAYOUT_WORK = 30
 
 
 class Finished(Exception):
@@ -56,6 +60,10 @@ class Effort:
     def left(self) -> float:
         """The work that there is still room for."""
         return min(self.work, self.seconds * WORK_A_SECOND)
+
+    def has_time_for(self, work: float) -> bool:
+        """Whether a step that cannot be interrupted would end about by the deadline."""
+        return work / WORK_A_SECOND < max(self.seconds, 0) + OVERRUN
 
     @property
     def spent(self) -> bool:

@@ -56,6 +56,8 @@ class SetCovering(LeastCost):
 
         allowed, required = best.effort.left / 20, self.limits.required
         while (self.needs == 1).all() and allowed > 0:
+            if not best.effort.has_time_for(NESTING_WORK * self.sets.nnz):
+                break
             before, some = self.sets.nnz, min(allowed, NESTING_WORK * self.sets.nnz)
             _, implied, work = nested(self.sets.T.tocsr(), self.needs, some)
             self.sets, self.needs = self.sets[:, ~implied], self.needs[~implied]
@@ -69,8 +71,9 @@ class SetCovering(LeastCost):
         # A group that needs some picks is one more element.
         table, room = self.limits.table()
         lower = (room < 0) & (table.sum(axis=1) <= room)
-        self.sets = hstack([self.sets, -table[lower].T], "csr")
-        self.needs = np.r_[self.needs, -room[lower]]
+        if lower.any():
+            self.sets = hstack([self.sets, -table[lower].T.tocsr()], "csr")
+            self.needs = np.r_[self.needs, -room[lower]]
         self.prices = np.zeros(len(self.needs))
         upper = (room >= 0) & (table.sum(axis=1) > room)
         self.uses, self.room = table[upper].T.tocsr(), with_slack(room[upper])

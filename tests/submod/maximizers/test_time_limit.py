@@ -198,3 +198,12 @@ def test_time_improves_the_picks_among_many_points():
     timed = maximize(f, k=20, time_limit=Effort(work=1e6))
     assert timed.value == pytest.approx(maximize(f, k=20, improve=True).value)
     assert timed.value > maximize(f, k=20).value
+
+
+def test_a_cover_without_the_time_to_lay_out_its_matrix_keeps_greedys_answer(monkeypatch):
+    f = submod.SetCover(np.random.default_rng(0).random((40, 30)) < 0.2)
+    assert submod.cover(f, time_limit=60).optimal
+    monkeypatch.setattr("submod.solvers.incumbent.WORK_A_SECOND", 100)
+    monkeypatch.setattr(f.matrix, "edges", None)
+    result = submod.cover(f, time_limit=60)
+    assert (result.items, result.bound) == (submod.cover(f).items, 0)
