@@ -13,7 +13,7 @@ import click
 import submod
 from submod.cli import outputs
 from submod.cli.options import Command, shared_options
-from submod.cli.report import as_json, as_table, describe
+from submod.cli.report import as_json, as_table, describe, noted_warnings
 from submod.cli.site import site
 from submod.doubt import Doubt
 from submod.errors import InputError, ResultWarning
@@ -164,11 +164,11 @@ def _run(
     network = submod.read_network(edges, kind=kind, **reading)
     if radius is not None and network.distances is None and not network.is_graph:
         raise InputError("--radius needs a --distance column, or --directed or --undirected")
-    with warnings.catch_warnings(record=True, action="always", category=ResultWarning) as caught:
+    with noted_warnings(notes := list[str]()):
         result = solve(network, radius, improve=improve, time_limit=time_limit)
     bound |= time_limit is not None
     report = describe(task, network, result, radius=radius, bound=bound, kind_given=bool(kind))
-    report["notes"] += list(dict.fromkeys(str(each.message) for each in caught))
+    report["notes"] += notes
     if out:
         outputs.write(out, as_json(report).encode())
     if plot:

@@ -2,12 +2,15 @@
 
 import json
 import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
 
-from submod.errors import InputError
+from submod.errors import InputError, ResultWarning
 from submod.inputs.numbered import Numbered
 from submod.problems.network import Network
 from submod.problems.sampling import SampledResult
@@ -78,6 +81,14 @@ def describe(
         raise InputError("the numbers add up to more than a float64 holds; use larger units")
     report["notes"] += id_notes(network, kind_given=kind_given)
     return report
+
+
+@contextmanager
+def noted_warnings(notes: list[str]) -> Iterator[None]:
+    """Add each warning that is given meanwhile to the notes, once."""
+    with warnings.catch_warnings(record=True, action="always", category=ResultWarning) as caught:
+        yield
+    notes += dict.fromkeys(str(each.message) for each in caught)
 
 
 def id_notes(network: Network, *, kind_given: bool) -> list[str]:

@@ -10,7 +10,7 @@ import submod
 from submod.cli import outputs
 from submod.cli.options import INPUT, OUTPUT, Command, column_option, layout_options
 from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import InfeasibleError, InputError
 from submod.io.options import FORMATS
 
 # Each model's function, and which of the options that only some models have it takes.
@@ -99,6 +99,7 @@ def site(
       submod site maximal-covering -k 4 --radius 5000 --sites lots.csv --clients tracts.csv
     """
     from submod.cli import site_report
+    from submod.cli.report import noted_warnings
     from submod.cli.site_files import SitingFiles
 
     function, takes = MODELS[model]
@@ -115,13 +116,16 @@ def site(
     files = SitingFiles(given, drawn=bool(picture), priced=priced)
     arguments |= files.arguments(weighted=bool(weighted))
     try:
-        plan = getattr(submod, function)(
-            files.source(), time_limit=given["time_limit"], **arguments
-        )
+        with noted_warnings(files.notes):
+            solve = getattr(submod, function)
+            plan = solve(files.source(), time_limit=given["time_limit"], **arguments)
     except Doubt:
         raise
     except InputError as error:
-        raise InputError(re.sub("|".join(FLAGS), lambda at: FLAGS[at[0]], str(error))) from error
+        message = re.sub("|".join(FLAGS), lambda at: FLAGS[at[0]], str(error))
+        # How the files were joined may be why there is no plan.
+        notes = files.notes if isinstance(error, InfeasibleError) else []
+        raise InputError(". Note: ".join([message, *notes])) from error
     report = site_report.describe(model, plan, files.reading, files.notes)
     if out:
         is_csv = out.suffix.lower() == ".csv"

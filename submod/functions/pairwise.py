@@ -141,7 +141,8 @@ class LogDeterminant(PairwiseFunction):
 
     Args:
         K: The kernel, which may be singular.
-        ridge: Above 0. The function is monotone for a ridge of 1 or more.
+        ridge: Above 0. The function is monotone for a ridge of 1 or more. Below that a pick can
+            lower the value, so `maximize` may pick nothing: ask for `Exactly(k)`, or use `rerank`.
         candidates: The labels of the rows. By default a data frame's index, or 0, 1, ...
 
     Raises:

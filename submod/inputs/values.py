@@ -38,7 +38,8 @@ def as_number(value: Any, name: str, low: float = 0.0, high: float = math.inf) -
     elif isinstance(value, numbers.Number) and not isinstance(value, complex):
         number = float(_as_written(as_floats(value, name)))
     if not low <= number <= high:
-        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+        shown = repr(value) if np.isscalar(value) or value is None else f"a {type(value).__name__}"
+        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {shown}")
     return number
 
 
@@ -128,8 +129,8 @@ def require_row_order(index: list[Any], count: int, name: str) -> None:
             f"is {name} meant by position or by its index? Give .to_numpy() or .sort_index()"
         )
     raise InputError(
-        f"{name} has labels, such as {index[0]!r}, but what it describes has none. Give that "
-        f"labels too, as a data frame does; or if both are in one order, give {name}.to_numpy()"
+        f"{name} has labels, such as {index[0]!r}, but the matrix has none to match them to. Give "
+        f"the matrix as a data frame; or if both are in one order, give {name}.to_numpy()"
     )
 
 

@@ -174,7 +174,7 @@ def _read(
                 ignore_empty_lines=False,
                 invalid_row_handler=put_aside,
             ),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
     except pa.ArrowInvalid as error:
         raise InputError("has a row of over 8 MB, or a quote that is not closed") from error

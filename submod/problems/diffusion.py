@@ -1,6 +1,8 @@
 """How something spreads along a graph's edges: by independent cascades or linear thresholds."""
 
 from dataclasses import dataclass
+from itertools import islice
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +18,8 @@ from submod.problems.network import Network
 WEIGHTED_CASCADE = "weighted_cascade"
 USUAL_PROBABILITY = {"independent_cascade": 0.1, "linear_threshold": WEIGHTED_CASCADE}
 MODELS = tuple(USUAL_PROBABILITY)
+# What edges call their probabilities. The last two are cynetdiff's names.
+CHANCES = ("p", "prob", "probability", "activation_prob", "influence")
 ROUNDING = 1e-6  # of weights that were normalized in float32
 
 
@@ -34,7 +38,9 @@ class Diffusion:
         """The diffusion that the arguments of `influence_seeds` describe."""
         if model not in MODELS:
             raise InputError(f"model must be one of {', '.join(MODELS)}, not {model!r}")
-        probability = USUAL_PROBABILITY[model] if probability is None else probability
+        if probability is None:
+            probability = USUAL_PROBABILITY[model]
+            _refuse_own_chances(graph, model, probability)
         is_attribute = isinstance(probability, str) and probability != WEIGHTED_CASCADE
         network = network_of(
             graph,
@@ -65,6 +71,17 @@ class Diffusion:
         network, seed = self.network, int(random.integers(2**63))
         edges = network.sources, network.targets, self.chances, self.lows
         return Cascades(len(network.elements), *edges, backwards, seed)
+
+
+def _refuse_own_chances(graph: Any, model: str, usual: Any) -> None:
+    """A default must not silently stand in for the probabilities that the edges hold."""
+    edges = graph.edges(data=True) if hasattr(graph, "adjacency") else ()
+    for *_, data in islice(edges, 1):
+        for name, value in data.items():
+            is_named = name in CHANCES or (name == "weight" and model == MODELS[1])
+            if is_named and isinstance(value, Real) and 0 <= float(value) <= 1:
+                question = f"do the edges hold their probabilities, as {name!r}?"
+                raise Doubt(question, {"probability": name}, {"probability": usual})
 
 
 def _lows(network: Network, chances: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ only the first to notice counts: facility location.
 
 import copy
 import math
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -28,6 +29,8 @@ from submod.problems.sampling import (
     spaced_draws,
 )
 from submod.result import Result
+
+NO_NODE = re.compile(r"(?i)(scenario|outbreak|run|node|time)([ _]?id)?|unnamed: 0")
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,10 +169,10 @@ def read_scenarios(
     """The name of each scenario, and the time at which it reaches each node."""
     if hasattr(scenarios, "columns"):
         nodes = as_labels(scenarios.columns, "the columns of scenarios")
-        for name in (name for name in nodes if str(name).lower() in ("scenario", "outbreak")):
+        for name in (name for name in nodes if NO_NODE.fullmatch(str(name))):
             raise InputError(
                 f"scenarios needs a column for each node, but has {name!r}; give "
-                f".set_index({name!r}), or for a long table .pivot(index={name!r}, ...)"
+                f".set_index({name!r}), or for a long table .pivot(index=..., columns=...)"
             )
         rows = as_floats(scenarios.astype(object).where(scenarios.notna()), "scenarios")
         if np.isin(rows, [0, 1]).all():
@@ -190,6 +193,9 @@ def read_scenarios(
         raise InputError(f"scenarios must hold mappings from nodes to times: {error}") from None
     if not named or any(isinstance(each, str | np.ndarray) for each in named.values()):
         raise InputError("scenarios must hold one or more mappings from nodes to times")
+    sets = (each for each, has_times in zip(timelines, timed, strict=True) if not has_times)
+    if any(isinstance(node, float) for each in sets for node in each):
+        raise InputError("scenarios holds rows of times; give a data frame with a column a node")
     if needs_times and not all(timed):
         raise InputError("scenarios need a time for each node, unless only detection counts")
     return list(named) if hasattr(scenarios, "keys") else range(len(named)), timelines

@@ -1,6 +1,6 @@
 """Checks of the arguments that the ways of choosing rows share."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -52,12 +52,10 @@ def as_chosen(chosen: Any, table: Any, points: MetricPoints) -> tuple[np.ndarray
         return np.arange(0), None
     if np.ndim(chosen) == 2:
         return np.arange(0), as_targets(chosen, points, "chosen", columns)
-    if index is not None and (
-        hasattr(chosen, "get_indexer") or np.asarray(chosen).dtype.kind == "U"
-    ):
+    if index is not None and _are_labels(chosen, index):
         if unknown := [label for label in chosen if label not in index]:
             raise InputError(f"chosen holds {unknown[0]!r}, which is not in the index of X")
-        chosen = index.isin(chosen)
+        chosen = index.isin(list(chosen))
     rows = np.array(sorted(chosen)) if isinstance(chosen, set | frozenset) else np.asarray(chosen)
     if rows.dtype == bool and rows.shape == (len(points),):
         return np.flatnonzero(by_label(chosen, table, "chosen")), None
@@ -66,3 +64,21 @@ def as_chosen(chosen: Any, table: Any, points: MetricPoints) -> tuple[np.ndarray
     if len(beyond := rows[(rows < 0) | (rows >= len(points))]):
         raise InputError(f"chosen holds {beyond[0]}, but X has {len(points)} rows")
     return np.unique(rows).astype(np.intp), None
+
+
+def _are_labels(chosen: Any, index: Any) -> bool:
+    """An index holds labels, and an array of numbers holds row numbers. A list may hold either."""
+    values = np.asarray(list(chosen) if isinstance(chosen, Iterable) else chosen)
+    if hasattr(chosen, "get_indexer") or values.dtype.kind == "U":
+        return True
+    if isinstance(chosen, np.ndarray) or values.dtype.kind not in "iu" or not values.ndim:
+        return False
+    if not np.isin(values, index).all():
+        return False
+    are_rows = ((values >= 0) & (values < len(index))).all()
+    if are_rows and set(index[values]) != set(values):
+        raise InputError(
+            "does chosen hold labels of X, or row numbers? Give pandas.Index(chosen) for labels, "
+            "or numpy.array(chosen) for row numbers"
+        )
+    return not are_rows

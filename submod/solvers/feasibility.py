@@ -74,7 +74,7 @@ def infeasible(limits: Limits, goal: Program | None = None, aim: str = "") -> In
     alone = np.flatnonzero(table.minimum(0).sum(axis=1) > room)
     names = limits.row_names()
     if len(alone):
-        short = [f"{names[row]} (there are {-table[[row]].sum():g})" for row in alone[:NAMED_ROWS]]
+        short = [f"{names[row]} (there are {table[[row]].nnz})" for row in alone[:NAMED_ROWS]]
         return InfeasibleError(f"there are too few items for: {'; '.join(short)}")
     if not limits.others or clash(rows):
         names = [names[row] for row in _least_conflict(rows, clash)]

@@ -110,6 +110,8 @@ def test_notes_on_what_may_have_been_meant(tmp_path):
     (tmp_path / "floats.csv").write_text("from,to,length\n1,2.0,5\n2,3.0,5\n")
     assert "--capacity capacity" in run("p-center -k 1 --sites gis.csv").output
     assert "--undirected" in run("set-covering --radius 20 --distances roads.csv").output
+    assert "--undirected" in run("p-median -k 1 --distances roads.csv").output
+    assert "note: between degrees" in run("set-covering --radius 5 --clients globe.csv").output
     assert "2 and 2.0" in run("p-center -k 2 --distances floats.csv --undirected").output
 
 

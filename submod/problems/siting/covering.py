@@ -7,7 +7,7 @@ import numpy as np
 
 from submod.constraints.limits import Limits
 from submod.constraints.quotas import Quotas
-from submod.errors import InfeasibleError, InputError
+from submod.errors import InfeasibleError, InputError, ResultWarning
 from submod.functions.base import Function
 from submod.functions.bipartite import BipartiteFunction
 from submod.functions.covers import SaturatedCover, SetCover
@@ -17,7 +17,15 @@ from submod.maximizers.cover import cover
 from submod.maximizers.maximize import maximize
 from submod.problems.siting.plan import CoveringPlan, SitingPlan
 from submod.problems.siting.question import SitingQuestion, effort_for, named
-from submod.problems.siting.service import check_capacity, checked_times, serve, unreachable
+from submod.problems.siting.service import (
+    Service,
+    check_capacity,
+    checked_times,
+    serve,
+    unreachable,
+)
+
+SHORT_RADIUS = 1000  # metres
 
 
 def maximal_covering_location(
@@ -71,6 +79,8 @@ def maximal_covering_location(
     function = coverage(question, question.within(radius), question.demand, times)
     result = maximize(function, k, time_limit=effort, **question.spending())
     bound = result.upper_bound(0) if result.bound is None else result.bound
+    service = serve(question, result.indices, radius, times)
+    _warn_of_units(question, service, radius)
     return CoveringPlan(
         result.items,
         result.value,
@@ -79,7 +89,7 @@ def maximal_covering_location(
         result.indices,
         radius,
         question,
-        serve(question, result.indices, radius, times),
+        service,
         result,
     )
 
@@ -139,7 +149,8 @@ def set_covering_location(
     # A quota of 0 bars sites too.
     limits = Limits(question.with_data(Function(question.sites.labels)), options["constraints"])
     question.usable = np.flatnonzero(limits.usable)
-    near, where = question.within(radius), f"within {radius:g}"
+    unit = " metres" * getattr(question.distances, "degrees", False)
+    near, where = question.within(radius), f"within {radius:g}{unit}"
     lacking = (near.sum(axis=0) < times) & (question.demand > 0)
     function = coverage(question, near, np.where(lacking, 0, question.demand), times)
     if fraction < 1:
@@ -153,10 +164,19 @@ def set_covering_location(
         result = cover(function, question.costs, fraction=fraction, time_limit=effort, **options)
     bound = result.lower_bound() if result.bound is None else result.bound
     service = serve(question, result.indices, radius, times)
+    _warn_of_units(question, service, radius)
     optimal = bound == result.cost
     return SitingPlan(
         result.items, result.cost, bound, optimal, result.indices, radius, question, service
     )
+
+
+def _warn_of_units(question: SitingQuestion, service: Service, radius: float) -> None:
+    """Kilometres that are read as metres reach nobody who is not at a site."""
+    in_metres = getattr(question.distances, "degrees", False)
+    if in_metres and 0 < radius < SHORT_RADIUS and not service.routes.lengths.any():
+        message = f"between degrees the radius is in metres, and {radius:g} reach no other place"
+        warnings.warn(message, ResultWarning, stacklevel=3)
 
 
 def coverage(

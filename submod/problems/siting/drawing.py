@@ -140,9 +140,9 @@ def _coordinates(side: Side, given: Any, coordinates: str | None) -> tuple[np.nd
     if given is None:
         raise InputError(f"a map needs coordinates of the {side.name}; give plot({side.name}=...)")
     named = coordinate_columns(getattr(given, "columns", ()))
-    labels, xy, degrees = locate(
-        given, side.name, coordinates or ("lonlat" if named["lat"] else None)
-    )
+    # Any projection will do for a map.
+    usual = "xy" if is_geometry(given) and given.crs else "lonlat" if named["lat"] else None
+    labels, xy, degrees = locate(given, side.name, coordinates or usual)
     if not hasattr(given, "keys") and len(labels) == len(side):
         return xy[:, :2], degrees
     places = {label: at for at, label in enumerate(labels)}

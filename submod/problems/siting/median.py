@@ -57,6 +57,7 @@ def p_median(
             `quotas` the most sites for each, or pairs of the least and the most. `candidates` and
             `clients` list those that count, or are data frames that are indexed by them.
             `distance` names the edge attribute that holds lengths, or is None to count hops.
+            `coordinates` says that `distances` holds points, and is as for `Points`.
             Any others, such as `constraints` and `progress`, are for `maximize`.
 
     Returns:

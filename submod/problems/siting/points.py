@@ -1,5 +1,6 @@
 """Straight-line distances between points, on a plane or on the Earth."""
 
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -18,6 +19,11 @@ NAMES = {
     "x": ("x", "easting", "point_x", "xcoord", "x_coord"),
     "y": ("y", "northing", "point_y", "ycoord", "y_coord"),
 }
+PAIRS = ("lon", "lat"), ("x", "y")
+# As in store_lat, Latitude (deg) and the US Census's INTPTLAT. They count only as a pair.
+LONGER_NAME = r"(?:.*[ _.]|intpt)?({})(?:[\W_]+(?:deg|degrees|dd)\W*)?"
+# A projection that stretches distances by more than this share may not be meant to measure them.
+STRETCH = 0.05
 MOST_DEGREES = 360, 90  # of longitude and of latitude
 # There is no land within this many degrees of (0, 0), so points that all lie there are on a plane.
 OPEN_SEA = 4.5
@@ -61,6 +67,7 @@ class Points(Distances):
     def __init__(self, sites: Any, clients: Any = None, *, coordinates: str | None = None) -> None:
         if coordinates not in (None, *ORDERS):
             raise InputError(f"coordinates must be one of {ORDERS}, not {coordinates!r}")
+        self.coordinates = coordinates
         self.tables = {"sites": sites, "clients": sites if clients is None else clients}
         self.located = {side: locate(each, side, coordinates) for side, each in self.tables.items()}
         first, second = self.located.values()
@@ -74,6 +81,14 @@ class Points(Distances):
             _refuse_degrees(both)
         both = _on_the_earth(both) if self.degrees else both
         self.site_points, self.client_points = np.split(both, [len(self.sites)])
+
+    def with_sides(self, sites: Any, clients: Any) -> "Points":
+        """If one table serves as both sides, frames that have coordinates take its place."""
+        table = self.tables["sites"]
+        sides = [each if has_coordinates(each) else table for each in (sites, clients)]
+        if table is not self.tables["clients"] or all(each is table for each in sides):
+            return self
+        return Points(*sides, coordinates=self.coordinates)
 
     def between(self, sites: np.ndarray, clients: np.ndarray) -> np.ndarray:
         from scipy.spatial.distance import cdist
@@ -150,7 +165,14 @@ class Points(Distances):
 def coordinate_columns(names: Any) -> dict[str, list[Any]]:
     """For each of "lon", "lat", "x" and "y", the columns that are named so."""
     plain = {name: name.strip().lower() for name in names if isinstance(name, str)}
-    return {role: [name for name in plain if plain[name] in NAMES[role]] for role in NAMES}
+    found = {role: [name for name in plain if plain[name] in NAMES[role]] for role in NAMES}
+    patterns = {role: LONGER_NAME.format("|".join(NAMES[role])) for role in ("lon", "lat")}
+    longer = {
+        role: [name for name in plain if re.fullmatch(pattern, plain[name])]
+        for role, pattern in patterns.items()
+    }
+    is_plain = any(found[x] and found[y] for x, y in PAIRS)
+    return found | longer if all(longer.values()) and not is_plain else found
 
 
 def is_geometry(table: Any) -> bool:
@@ -158,11 +180,17 @@ def is_geometry(table: Any) -> bool:
     return hasattr(type(table), "geom_type") and hasattr(table, "iloc")
 
 
+def has_coordinates(table: Any) -> bool:
+    """Whether this is a GeoPandas object, or a data frame with a pair of such columns."""
+    found = coordinate_columns(() if frame_labels(table)[1] is None else table.columns)
+    return is_geometry(table) or any(found[x] and found[y] for x, y in PAIRS)
+
+
 def locate(points: Any, side: str, coordinates: str | None = None) -> Located:
     """The labels and the coordinates of the points, in any form that `Points` takes."""
     labels, degrees, turned = None, coordinates in ORDERS[1:], coordinates == "latlon"
     if is_geometry(points):
-        labels, (points, known) = points.index, _geometry(points, side)
+        labels, (points, known) = points.index, _geometry(points, side, coordinates)
         degrees, turned = degrees if known is None else known, False
     elif frame_labels(points)[0] is not None:
         labels = points.index
@@ -187,12 +215,32 @@ def locate(points: Any, side: str, coordinates: str | None = None) -> Located:
     return Located(labels, xy, degrees)
 
 
-def _geometry(points: Any, side: str) -> tuple[np.ndarray, bool | None]:
+def _geometry(points: Any, side: str, coordinates: str | None) -> tuple[np.ndarray, bool | None]:
     for at in np.flatnonzero((points.geom_type != "Point") | points.is_empty)[:1]:
         raise InputError(f"{side}: {points.index[at]!r} is not a point; for areas give .centroid")
-    degrees = None if points.crs is None else points.crs.is_geographic
-    shapes = points.geometry.to_crs(4326) if degrees else points.geometry
+    crs, shapes = points.crs, points.geometry
+    degrees = None if crs is None else crs.is_geographic or coordinates in ORDERS[1:]
+    if degrees:
+        shapes = shapes.to_crs(4326)
+    elif crs is not None and crs.is_projected and coordinates is None and len(shapes):
+        _refuse_stretched(shapes, side)
     return np.stack([shapes.x, shapes.y], axis=1), degrees
+
+
+def _refuse_stretched(shapes: Any, side: str) -> None:
+    """In Berlin, a kilometre of Web Mercator is 610 metres on the ground."""
+    from pyproj import Proj
+
+    some = shapes.iloc[:: len(shapes) // 100 + 1].to_crs(4326)
+    factors = Proj(shapes.crs).get_factors(some.x.to_numpy(), some.y.to_numpy())
+    scales = np.r_[factors.meridional_scale, factors.parallel_scale]
+    if (stretch := np.abs(scales[np.isfinite(scales)] - 1).max(initial=0)) > STRETCH:
+        raise Doubt(
+            f"the projection of the {side} changes distances by {stretch:.0%}; "
+            "are they to be measured on the Earth, or on that map?",
+            {"coordinates": "lonlat"},
+            {"coordinates": "xy"},
+        )
 
 
 def coordinate_names(
@@ -200,7 +248,7 @@ def coordinate_names(
 ) -> tuple[list[Any], bool] | None:
     """The columns of x and y, if any are named so, and whether they are named as degrees."""
     found = coordinate_columns(names)
-    pairs = [(x, y) for x, y in [("lon", "lat"), ("x", "y")] if found[x] and found[y]]
+    pairs = [(x, y) for x, y in PAIRS if found[x] and found[y]]
     if not pairs:
         return None
     if len(pairs) == 2 and coordinates is None:
@@ -216,7 +264,10 @@ def coordinate_names(
 
 def _refuse_degrees(xy: np.ndarray) -> None:
     """Degrees taken for a plane would stretch one direction, and give a radius no sense."""
-    if xy.shape[1] != 2 or (xy == xy.round()).all():
+    if xy.shape[1] > 2:
+        question = f"are all {xy.shape[1]} columns coordinates, and none a demand or an id?"
+        raise Doubt(question, {"coordinates": "xy"})
+    if (xy == xy.round()).all():
         return
     size = np.abs(xy).max(axis=0)
     if OPEN_SEA < size.max() <= MOST_DEGREES[0] and size.min() <= MOST_DEGREES[1]:

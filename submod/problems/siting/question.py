@@ -22,12 +22,16 @@ from submod.inputs.values import (
 from submod.maximizers.clock import effort_of
 from submod.problems.network import Network
 from submod.problems.siting.distances import Distances, Routes
-from submod.problems.siting.reading import as_distances
-from submod.problems.siting.tables import Pairs
+from submod.problems.siting.points import Points
+from submod.problems.siting.reading import as_distances, as_points
+from submod.problems.siting.tables import DistanceMatrix, Pairs
 from submod.solvers.incumbent import Effort
 
 DEFAULT_WORK = 1.5e9
 MAX_NAMED = 8
+# What goes on to `maximize` or `cover`, and our names for what other libraries take.
+OPTIONS = {"budget", "quotas", "method", "improve", "min_gain", "epsilon", "seed", "progress"}
+MEANT = {"p": "k", "demand": "weights", "weight": "weights or distance", "capacity": "capacities"}
 
 AnyFunction = TypeVar("AnyFunction", bound=Function)
 
@@ -83,7 +87,10 @@ class Side:
         if self.table is not None and given in self.table:
             return self.table[given].to_numpy()
         if (found := self.distances.column(self.name, given, self.positions)) is None:
-            raise InputError(f"{argument} names a column, {given!r}, that the {self.name} lack")
+            hint = f"; for the one that is so called, give [{given!r}]" * (given in self.labels)
+            raise InputError(
+                f"{argument} names a column, {given!r}, that the {self.name} lack{hint}"
+            )
         return found
 
     def places(self, given: Any, argument: str) -> np.ndarray:
@@ -121,6 +128,7 @@ class SitingQuestion:
         capacities: Any,
         *,
         distance: Any = ...,
+        coordinates: str | None = None,
         candidates: Any = None,
         clients: Any = None,
         existing: Any = None,
@@ -129,7 +137,10 @@ class SitingQuestion:
         constraints: Any = None,
         **options: Any,
     ) -> None:
-        nodes = None
+        for name in options.keys() - OPTIONS:
+            meant = f"; is {MEANT[name]} meant?" if name in MEANT else ""
+            raise InputError(f"this problem does not take {name}{meant}")
+        source, nodes = source if coordinates is None else as_points(source, coordinates), None
         if hasattr(source, "adjacency") and candidates is not None:
             # Read once: a generator of nodes would be empty the second time.
             is_table = frame_labels(candidates)[0] is not None
@@ -137,6 +148,8 @@ class SitingQuestion:
             candidates = candidates if is_table else nodes
         counts = (len(each) for each in (clients, weights) if _is_collection(each))
         self.distances = as_distances(source, distance, nodes, next(counts, None))
+        if isinstance(self.distances, Points):
+            self.distances = self.distances.with_sides(candidates, clients)
         self.sites = sites = Side(self.distances, "sites", "candidates", candidates)
         self.clients = Side(self.distances, "clients", "clients", clients)
         if isinstance(source, Network):
@@ -161,6 +174,12 @@ class SitingQuestion:
 
     def _demand(self, weights: Any) -> np.ndarray:
         clients = self.clients
+        is_matrix = isinstance(self.distances, DistanceMatrix) and not clients.listed
+        if is_matrix and _describes(weights, self.sites) and not _describes(weights, clients):
+            raise InputError(
+                "weights has a number for each row of distances, but the rows are the sites "
+                "and the columns the clients; if yours are the other way round, give .T"
+            )
         demand = as_vector(clients.values(weights, "weights"), clients.labels, "weights")
         if self.distances.open_ended and not clients.listed and hasattr(weights, "keys"):
             known = set(clients.labels)
@@ -270,6 +289,13 @@ def _as_labels(given: Any, argument: str) -> Sequence[Hashable]:
 
 def _is_collection(given: Any) -> bool:
     return isinstance(given, Sized) and not isinstance(given, str) and getattr(given, "ndim", 1) > 0
+
+
+def _describes(values: Any, side: Side) -> bool:
+    """Whether there is one of the values for each of these sites or clients."""
+    if hasattr(values, "keys") and not isinstance(side.labels, range):
+        return set(getattr(values, "index", values)).issuperset(side.labels)
+    return _is_collection(values) and len(values) == len(side)
 
 
 def _is_sorted(labels: Sequence[Hashable]) -> bool:

@@ -1,5 +1,6 @@
 """What kind of input the `distances` of a siting problem is."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,13 @@ from submod.problems.siting.tables import DistanceMatrix, Listed, Pairs, as_leng
 
 # Three columns are as likely to be points or pairs, if they have this many unlabelled rows.
 MANY_ROWS = 30
+
+
+def as_points(source: Any, coordinates: str) -> Points:
+    """One table of points, or a pair of the sites' and the clients'."""
+    if isinstance(source, Distances | Network) or hasattr(source, "adjacency"):
+        raise InputError("coordinates says what bare points are, and these distances are none")
+    return Points(*source if _is_two_tables(source) else [source], coordinates=coordinates)
 
 
 def as_distances(source: Any, distance: Any, candidates: Any, clients: int | None) -> Distances:
@@ -40,8 +48,13 @@ def as_distances(source: Any, distance: Any, candidates: Any, clients: int | Non
         return _of_network(source)
     if is_geometry(source):
         return Points(source)
-    if isinstance(source, tuple) and len(source) == 2 and all(map(_holds_points, source)):
+    if _is_two_tables(source):
         return Points(*source)
+    if isinstance(source, Mapping) and not hasattr(source, "tocoo"):
+        raise InputError(
+            "distances is a mapping. For coordinates give Points(mapping); for a number for each "
+            "pair, a pandas Series; and for nested ones, DataFrame.from_dict(mapping, 'index')"
+        )
     if hasattr(source, "tocoo"):
         pairs = source.tocoo()
         routes = Routes(pairs.row, pairs.col, as_lengths(pairs.data))
@@ -70,8 +83,15 @@ def _of_stacked(values: Any) -> Pairs:
     return Pairs(table, ends[0], ends[1], table.columns[2])
 
 
+def _is_two_tables(source: Any) -> bool:
+    is_pair = isinstance(source, tuple | list) and len(source) == 2
+    return is_pair and all(_holds_points(side) for side in source)
+
+
 def _holds_points(side: Any) -> bool:
-    return hasattr(side, "keys") or np.ndim(side) == 2
+    if not hasattr(side, "iloc"):
+        return hasattr(side, "keys") or np.ndim(side) == 2
+    return side.ndim == 2 or side.dtype.kind not in "biuf"  # A Series of numbers is a row.
 
 
 def _of_frame(frame: Any, distance: str | None, clients: int | None) -> Distances:
@@ -98,7 +118,8 @@ def _of_frame(frame: Any, distance: str | None, clients: int | None) -> Distance
     if plain_rows:
         _refuse_ids(frame)
     plain_columns = frame.columns.tolist() == list(range(frame.shape[1]))
-    if plain_rows or plain_columns or (found["x"] and found["y"]):
+    hinted = (found["x"] and found["y"]) or {"east", "north"} == set(frame.columns)
+    if plain_rows or plain_columns or hinted or (frame.shape[1] == 2 and len(frame) >= MANY_ROWS):
         _refuse_tall(matrix.matrix, clients)
     return matrix
 

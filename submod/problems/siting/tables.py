@@ -8,7 +8,7 @@ import numpy as np
 from submod.doubt import Doubt
 from submod.errors import InputError
 from submod.inputs.values import as_floats, as_labels, frame_labels
-from submod.inputs.vocabulary import role_of
+from submod.inputs.vocabulary import denies_length, names_ids, role_of
 from submod.problems.siting.distances import Distances, Routes, no_routes
 
 ROLES = {"site": "source", "client": "target", "distance": "distance"}
@@ -110,7 +110,9 @@ class Pairs(Listed):
         if frame_labels(table)[0] is None:
             raise InputError(f"Pairs needs a data frame, not {type(table).__name__}")
         given = {"site": site, "client": client, "distance": distance}
-        site, client, distance = (_find(table, role, given) for role in ROLES)
+        for role in ROLES:
+            given[role] = _find(table, role, given)
+        site, client, distance = given.values()
         self.table, self.codes = table, {}
         labels = []
         for side, name in ("sites", site), ("clients", client):
@@ -149,6 +151,12 @@ def _find(table: Any, role: str, given: dict[str, Any]) -> Hashable:
         return given[role]
     free = [name for name in names if name not in given.values()]
     named = [name for name in free if isinstance(name, str) and role_of(name) == ROLES[role]]
+    if role == "distance" and not named:
+        free = [name for name in free if table[name].dtype.kind in "iuf"] or free
+        # The only number of a pair is its distance, unless its name says otherwise.
+        text = "" if len(free) != 1 else str(free[0])
+        is_other = role_of(text) == "weight" or denies_length(text) or names_ids(text)
+        named = free if text and not is_other else []
     if len(named) != 1:
         choices = ({role: name} for name in named or free)
         raise Doubt(f"which column of the table of Pairs holds the {role}?", *choices)

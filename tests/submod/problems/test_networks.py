@@ -147,7 +147,7 @@ def test_scenarios_as_a_frame_or_as_sets():
         ({"scenarios": {"a": 1}}, "must hold mappings"),
         ({"scenarios": []}, "one or more"),
         ({"scenarios": pd.DataFrame({"a": [True, False]})}, "only 0 and 1"),
-        ({"likelihoods": 0}, "must not all be 0"),
+        ({"likelihoods": 0, "probability": "p"}, "must not all be 0"),
     ],
 )
 def test_bad_outbreaks(options, message):
@@ -223,3 +223,24 @@ def test_a_long_table_of_scenarios_is_not_read_as_nodes():
     table = pd.DataFrame({"scenario": [0, 0, 1], "node": [1, 2, 2], "time": [0, 1, 0]})
     with pytest.raises(InputError, match="pivot"):
         outbreak_sensors(None, 1, scenarios=table)
+
+
+@pytest.mark.parametrize(
+    ("name", "model"), [("p", "independent_cascade"), ("weight", "linear_threshold")]
+)
+@pytest.mark.parametrize("call", [influence_seeds, outbreak_sensors])
+def test_a_default_does_not_stand_in_for_the_probabilities_on_the_edges(call, name, model):
+    with pytest.raises(InputError, match=f"probability='{name}' or probability="):
+        call(nx.DiGraph([(0, 1, {name: 0.9})]), 1, model=model)
+
+
+@pytest.mark.parametrize(
+    ("scenarios", "message"),
+    [
+        (pd.DataFrame({"id": [1, 1, 2], "node": [5, 6, 6], "t": [0, 1, 0]}), "long table"),
+        ([[0, 3.5], [1, 2.0]], "rows of times"),
+    ],
+)
+def test_other_tables_do_not_pass_for_scenarios(scenarios, message):
+    with pytest.raises(InputError, match=message):
+        outbreak_sensors(None, 1, scenarios=scenarios)

@@ -118,3 +118,12 @@ def test_farthest_points_from_chosen_rows():
     assert farthest_points(frame, 9, chosen=["c"]).items == ["a", "b"]
     assert farthest_points(frame, 1, chosen=[[-1]]).items == ["c"]
     assert farthest_points(frame, 0).radius == np.inf
+
+
+def test_chosen_numbers_are_rows_or_labels_but_never_a_guess():
+    frame = pd.DataFrame({"x": [0, 1, 9]}, index=[2, 1, 0])
+    with pytest.raises(submod.InputError, match="labels of X, or row numbers"):
+        submod.farthest_points(frame, 1, chosen=[0])
+    assert submod.farthest_points(frame, 1, chosen=np.array([0])).items == [0]
+    assert submod.farthest_points(frame, 1, chosen=pd.Index([0])).items == [2]
+    assert submod.farthest_points(frame.set_axis([7, 8, 9]), 1, chosen=[9]).items == [7]

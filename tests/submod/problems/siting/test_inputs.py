@@ -320,3 +320,67 @@ def test_stacked_distances_and_marks_go_by_label():
     for source, existing in (MATRIX.stack(), marks), (turned, marks.to_dict()):
         assert submod.p_median(source, 2, existing=existing).assignment == expected
     assert submod.p_median(STREET, 1, distance="weight").value == 1
+
+
+BERLIN = pd.DataFrame({"x": [13.3, 13.4, 13.6, 13.35], "y": [52.5, 52.6, 52.45, 52.4]})
+ON_EARTH = submod.p_median(Points(BERLIN[:2], BERLIN[2:], coordinates="lonlat"), 1).value
+
+
+def test_a_projection_that_stretches_distances_is_a_doubt():
+    sides = [geo(side, 4326) for side in (BERLIN[:2], BERLIN[2:])]
+    mercator, utm = ([side.to_crs(crs) for side in sides] for crs in (3857, 32633))
+    with pytest.raises(InputError, match=r"changes distances by 6\d%.*'lonlat'.*'xy'"):
+        submod.p_median(mercator, 1)
+    assert submod.p_median(mercator, 1, coordinates="lonlat").value == pytest.approx(ON_EARTH)
+    assert submod.p_median(mercator, 1, coordinates="xy").value > 1.6 * ON_EARTH
+    assert submod.p_median(utm, 1).plot(*mercator).dataLim.x0 > 1e6
+    assert submod.p_median(utm, 1).value == pytest.approx(ON_EARTH, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("lon", "lat"),
+        ("shop_lng", "shop_lat"),
+        ("INTPTLON", "INTPTLAT"),
+        ("Lon deg", "Lat (deg)"),
+    ],
+)
+def test_clients_with_coordinates_of_their_own_are_not_the_sites_of_the_same_numbers(names):
+    table = BERLIN.set_axis(names, axis=1).iloc[:, ::-1]
+    sites, clients = table[:2], table[2:].reset_index(drop=True)
+    assert submod.p_median(sites, 1, clients=clients).value == pytest.approx(ON_EARTH)
+    assert submod.p_median(clients, 1, candidates=sites).value == pytest.approx(ON_EARTH)
+
+
+def test_a_radius_in_kilometres_between_degrees_is_noticed():
+    with pytest.warns(submod.ResultWarning, match="in metres"):
+        submod.maximal_covering_location(BERLIN, 1, radius=20, coordinates="lonlat")
+    with pytest.warns(submod.ResultWarning, match="in metres"):
+        submod.set_covering_location(BERLIN, radius=20, coordinates="lonlat")
+
+
+def test_the_only_number_of_a_pair_is_its_distance_unless_named_otherwise():
+    expected = submod.p_median(MATRIX, 2).value
+    assert submod.p_median(LONG.rename(columns={"km": "time"}), 2).value == pytest.approx(expected)
+    for name in "population", "score":
+        with pytest.raises(InputError, match=f"Give distance='{name}'$"):
+            submod.p_median(LONG.rename(columns={"km": name}), 2)
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "message"),
+    [
+        (MATRIX.T, {"weights": PEOPLE}, "other way round"),
+        (MATRIX.to_numpy().T, {"weights": PEOPLE.to_numpy()}, "other way round"),
+        (MATRIX, {"demand": PEOPLE}, "does not take demand; is weights meant"),
+        (MATRIX, {"existing": "s1"}, r"give \['s1'\]"),
+        (MATRIX.to_dict(), {}, "is a mapping"),
+        (nx.path_graph(3), {"coordinates": "xy"}, "bare points"),
+        ((np.ones((4, 3)), np.ones((5, 3))), {}, "all 3 columns coordinates"),
+        (SITES.set_axis(["east", "north"], axis=1), {}, "only 2 clients"),
+    ],
+)
+def test_a_likely_slip_is_named(source, options, message):
+    with pytest.raises(InputError, match=message):
+        submod.p_median(source, 1, **options)
