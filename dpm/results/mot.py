@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from pathlib import Path, PurePosixPath
 
-from dpm.datasets import Dataset
 from dpm.datasets.coco import to_xywh
 from dpm.datasets.mot import DETECTIONS, class_in, from_mot, parse_rows
 from dpm.datasets.reading import starts_like
@@ -46,7 +45,7 @@ def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, in
                     file.write(f"{line},-1,-1,-1\n".encode())
 
 
-def read(path: Path, dataset: Dataset) -> Iterator[Entry]:
+def read(path: Path) -> Iterator[Entry]:
     """Read a detector's or a tracker's file, whose name or folder is that of its sequence."""
     sequence = path.absolute().parents[1].name if path.parent.name == "det" else path.stem
 

@@ -127,7 +127,7 @@ def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[Entry], bool]:
         if path.suffix.lower() not in _READERS:
             raise InputError(f"{path}: results are a folder or end in {', '.join(_READERS)}")
         if _is_mot(path, dataset):
-            return mot.read(path, dataset), False
+            return mot.read(path), False
         if path.suffix.lower() == ".txt" and yolo.is_yolo_file(path):
             return yolo.read(path.parent, [path]), True
         return _READERS[path.suffix.lower()](path, dataset), False
@@ -141,7 +141,7 @@ def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[Entry], bool]:
         return chain.from_iterable(map(kitti.read, files)), False
     if any(_is_mot(file, dataset) for file in filled):
         files = [file for file in files if file.name not in ("gt.txt", "labels.txt")]
-        return chain.from_iterable(mot.read(file, dataset) for file in files), False
+        return chain.from_iterable(map(mot.read, files)), False
     stems = [file.stem for file in files if not voc.is_named(file)]
     is_yolo = (path / CLASS_LIST).exists() or any(map(yolo.is_yolo_file, filled))
     if is_yolo or (stems and any(map(Lookup(dataset).knows, stems))):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from submod.distributed.shards import Shard, as_sources, stack
+from submod.distributed.shards import Shard, as_sources, stack, take
 from submod.distributed.workers import map_shards
 from submod.errors import InputError
 from submod.functions.base import Function, check_function
@@ -58,6 +58,7 @@ def distributed_maximize(
     Args:
         shards: Matrices with the same columns. Each is dense or sparse, a `Shard`, the path of a
             .npy or scipy .npz file, or a function without arguments that returns one of those.
+            A data frame's index labels its rows, and its columns are matched by label.
             Without labels, an item is a row's number in the shards laid one below the other.
             A relative path starts from this process's working folder, on every worker.
         k: The most rows to pick.
@@ -86,7 +87,7 @@ def distributed_maximize(
     merged = function(pool)
     picks = _best_picks(merged, k, winners)
     gains = merged.gains_along(picks)
-    rows = pool[picks]
+    rows = take(pool, picks)
     return DistributedResult(
         [labels[at] for at in picks],
         np.array(gains),
@@ -113,7 +114,7 @@ def _pick(function: MakeFunction, k: int, shard: Shard) -> _Winners:
     result = maximize(local, k)
     indices = result.indices.tolist()
     labels = None if shard.labels is None else [shard.labels[at] for at in indices]
-    return _Winners(shard.rows[indices], indices, labels, result.value, local.size)
+    return _Winners(take(shard.rows, indices), indices, labels, result.value, local.size)
 
 
 def _labels(winners: list[_Winners]) -> Sequence[Hashable]:

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from submod.errors import InputError
+from submod.inputs.frames import is_default
 from submod.inputs.matrix import CSR
-from submod.inputs.values import as_count, as_labels
+from submod.inputs.values import as_count, as_labels, frame_labels
 
 
 class Shard(NamedTuple):
@@ -26,7 +27,7 @@ class Shard(NamedTuple):
 
 
 def random_shards(matrix: Any, count: int, seed: int = 0) -> list[Any]:
-    """Deal the rows of a matrix into `count` shards at random, labelled by row number.
+    """Deal the rows of a matrix into `count` shards at random, labelled by row number or index.
 
     Given the path of a .npy file, nothing is read here: each worker reads only its own rows.
 
@@ -50,9 +51,14 @@ def random_shards(matrix: Any, count: int, seed: int = 0) -> list[Any]:
 
 
 def _deal(source: Any, count: int, seed: int, number: int) -> Shard:
-    rows = load(source).rows
+    rows, labels = load(source)
     own = np.flatnonzero(np.random.default_rng(seed).integers(count, size=rows.shape[0]) == number)
-    return Shard(rows[own], own.tolist())
+    return Shard(take(rows, own), [at if labels is None else labels[at] for at in own.tolist()])
+
+
+def take(rows: Any, places: Any) -> Any:
+    """Some rows of a loaded shard."""
+    return rows.iloc[places] if hasattr(rows, "iloc") else rows[places]
 
 
 def as_sources(shards: Any) -> list[Any]:
@@ -79,7 +85,7 @@ def _call_anchored(source: Callable[[], Any], folder: str) -> Any:
 
 
 def load(source: Any) -> Shard:
-    """Any form of a shard as an array or a CSR matrix, with checked labels."""
+    """Any form of a shard as an array, a CSR matrix or a data frame, with checked labels."""
     source = source() if callable(source) else source
     rows, labels = source if isinstance(source, Shard) else (source, None)
     if isinstance(rows, str | os.PathLike):
@@ -88,7 +94,11 @@ def load(source: Any) -> Shard:
         from scipy.sparse import csr_array
 
         rows = csr_array((rows.data, rows.indices, rows.indptr), shape=rows.shape)
-    rows = rows.tocsr() if hasattr(rows, "tocsr") else np.asarray(rows)
+    if (index := frame_labels(rows)[0]) is not None:
+        labels = index if labels is None and not is_default(index) else labels
+        rows = rows.reset_index(drop=True)
+    else:
+        rows = rows.tocsr() if hasattr(rows, "tocsr") else np.asarray(rows)
     if rows.ndim != 2:
         raise InputError(f"a shard must have a row for each candidate, not shape {rows.shape}")
     if labels is not None and len(labels := as_labels(labels, "labels")) != rows.shape[0]:
@@ -110,9 +120,15 @@ def _read(path: Path) -> Any:
 
 
 def stack(blocks: Sequence[Any]) -> Any:
-    """The blocks one below the other, sparse if any of them is."""
+    """The blocks one below the other, sparse if any of them is. Frames are joined by label."""
     if len(widths := {block.shape[1] for block in blocks}) > 1:
         raise InputError(f"all shards need the same columns, but have {sorted(widths)} of them")
+    if frames := [block for block in blocks if hasattr(block, "iloc")]:
+        if len(frames) < len(blocks) or len({frozenset(each.columns) for each in frames}) > 1:
+            raise InputError("if one shard is a data frame, all must be, with the same columns")
+        import pandas as pd
+
+        return pd.concat(frames, ignore_index=True)
     if all(isinstance(block, np.ndarray) for block in blocks):
         return np.concatenate(blocks)
     from scipy.sparse import csr_array, vstack

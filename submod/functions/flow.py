@@ -49,7 +49,6 @@ class CapacitatedLocation(BipartiteFunction):
     ) -> None:
         super().__init__(W, "W", weights, candidates, elements)
         self.edges, demands = self.matrix.edges(), self.element_weights()
-        self.edges.eliminate_zeros()
         # Capacity that is out of reach would only weaken the bounds.
         reachable = self.edges.sign() @ demands
         self.capacities = np.minimum(self.item_numbers(capacities, "capacities"), reachable)

@@ -28,7 +28,7 @@ def read_square(
 ) -> tuple[np.ndarray, Sequence[Hashable], Sequence[Hashable]]:
     """`read_frame` where rows and columns are the same items, so the columns follow the rows."""
     rows, columns = set(frame.index), set(frame.columns)
-    if rows != columns and rows & columns and not any(map(_is_default, frame.axes)):
+    if rows != columns and rows & columns and not any(map(is_default, frame.axes)):
         odd = next(iter(rows ^ columns))
         raise InputError(f"{name} needs a row and a column for {odd!r}, but has only one")
     if rows == columns:
@@ -38,7 +38,7 @@ def read_square(
     return read_frame(frame.set_axis(frame.index, axis=1), name, candidates, candidates)
 
 
-def _is_default(axis: Any) -> bool:
+def is_default(axis: Any) -> bool:
     """Whether an axis has only the numbers that pandas gives one without labels."""
     return getattr(axis, "step", None) == 1 and axis.start == 0
 
@@ -57,11 +57,11 @@ def _by_label(frame: Any, axis: int, given: Any, name: str) -> tuple[Any, Sequen
     if (
         hasattr(given, "iloc")
         and set(given.index).issuperset(own)
-        and (_is_default(own) or not same)
+        and (is_default(own) or not same)
     ):
         return frame, as_labels(in_order(given, own.tolist(), argument), argument)
     # Another frame's axis is an order to follow, but a user's list may be meant as new names.
-    if same and _is_default(own) and not isinstance(labels, FrameLabels):
+    if same and is_default(own) and not isinstance(labels, FrameLabels):
         raise InputError(
             f"do these {argument} reorder {name} or rename it? Give .reindex() or .to_numpy()"
         )

@@ -117,8 +117,10 @@ def cover(
         _warn_of_uncoverable(function, uncoverable, next(labels), picks)
     cost = math.fsum(prices[picks])
     found = search if picks == search.picks else picks
+    fields = describe(function, limits, found)
+    fields["cost"] = cost
     return CoverResult(
-        **describe(function, limits, found) | {"cost": cost},
+        **fields,
         guarantee=1.0 if best and best.optimal else None,
         evaluations=runs.greedy.evaluations,
         bound=None if best is None else cost if best.optimal else max(0.0, -best.bound),

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -111,3 +112,13 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_answer(tmp_path, monkeypa
 def test_a_function_that_depends_on_the_other_rows_is_refused(function):
     with pytest.raises(InputError, match="only on the picked rows"):
         distributed_maximize([block(0), block(1)], 3, function=function)
+
+
+def test_data_frames_keep_their_labels_in_any_order():
+    frame = pd.DataFrame([[3, 0, 0], [0, 1, 0], [4, 0, 0], [0, 0, 2]], list("abcd"), list("xyz"))
+    function = partial(submod.FacilityLocation, weights=pd.Series({"z": 1, "y": 9, "x": 1}))
+    for shards in [frame[:2], frame.iloc[2:, ::-1]], random_shards(frame, 3):
+        result = distributed_maximize(shards, 2, function=function)
+        assert (result.items, result.value, result.upper_bound()) == (["b", "c"], 13, 15)
+    with pytest.raises(InputError, match="same columns"):
+        distributed_maximize([frame[:2], frame[2:].rename(columns={"x": "w"})], 2)

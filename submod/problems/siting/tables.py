@@ -150,7 +150,9 @@ def _find(table: Any, role: str, given: dict[str, Any]) -> Hashable:
             raise InputError(f"the table has no column {given[role]!r}; it has {list(names)}")
         return given[role]
     free = [name for name in names if name not in given.values()]
-    named = [name for name in free if isinstance(name, str) and role_of(name) == ROLES[role]]
+    named: list[Hashable] = [
+        name for name in free if isinstance(name, str) and role_of(name) == ROLES[role]
+    ]
     if role == "distance" and not named:
         free = [name for name in free if table[name].dtype.kind in "iuf"] or free
         # The only number of a pair is its distance, unless its name says otherwise.
