@@ -13,6 +13,7 @@ from submod.errors import InputError
 from submod.functions.base import Function
 
 GREEDY_SHARE = 1 - 1 / math.e
+MAYBE_ROWS, MAYBE_ALLOWANCE = Inequalities | None, Allowance | None
 
 
 class Limits:
@@ -33,6 +34,8 @@ class Limits:
         self.k, self.least = self.size, 0
         self._matroids: list[tuple[int | None, Inequalities | None]] = []
         self.blocks: list[Inequalities] = []
+        self.budgets: list[Inequalities] = []
+        self._lower: list[Inequalities] = []
         self.others: list[Constraint] = []
         for constraint in constraints:
             self.k = int(min(self.k, constraint.most_items))
@@ -42,12 +45,14 @@ class Limits:
             if block is not None:
                 self.blocks.append(block)
                 self._matroids.append((constraint.matroids, block))
+                if block.has_least:
+                    self._lower.append(block)
+                if not block.counting:
+                    self.budgets.append(block)
             if allowance is not None:
                 self.others.append(constraint)
                 self._matroids.append((constraint.matroids, None))
-        self._lower = [block for block in self.blocks if block.has_least]
         self.has_lower_rows, self.has_least = bool(self._lower), bool(self.least or self._lower)
-        self.budgets = [block for block in self.blocks if not block.counting]
         self.only_count = not self.blocks and not self.others
         self._uses = None if self.only_count else Uses(self.blocks, self.size)
         self.costs: np.ndarray | None = None
@@ -102,7 +107,7 @@ class Limits:
         first, costs = self.budgets[0], self.costs
         if costs is None or len(self.budgets) > 1 or len(first.most) > 1:
             costs = np.bincount(first.items, first.amounts * (first.rows == 0), self.size)
-        cost, budget = math.fsum(costs[list(picks)].tolist()), float(first.most[0])
+        cost, budget = math.fsum(map(costs.item, picks)), first.most.item(0)
         return budget if budget < cost <= budget * (1 + 2 * ROUNDING) else cost
 
     def table(self) -> tuple[Any, np.ndarray]:
@@ -206,7 +211,7 @@ class Limits:
 
 def _check_kind(constraint: Constraint, block: Any, allowance: Any) -> None:
     counts = constraint.least_items or constraint.most_items < math.inf
-    typed = isinstance(block, Inequalities | None) and isinstance(allowance, Allowance | None)
+    typed = isinstance(block, MAYBE_ROWS) and isinstance(allowance, MAYBE_ALLOWANCE)
     if not typed or (block is None and allowance is None and not counts):
         raise InputError(
             f"{type(constraint).__name__} must give Inequalities from its method rows, "

@@ -151,6 +151,8 @@ class GreedyRuns:
         if self.limits.greedy_share() is None:
             # If another limit is what binds, cheap items waste it.
             runs.append(self._finish(*self.begin(start, barred, bounds), per_cost=False))
+        if len(runs) == 1:
+            return search
         return max(runs, key=lambda run: (self.meets_least(run), run.value))
 
     def shortcut(self, improve: bool) -> list[int] | None:

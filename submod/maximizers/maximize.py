@@ -113,11 +113,12 @@ def maximize(
     limits = Limits(check_function(function), [*named, *constraints])
     name = choose_method(function, method, tuple(METHODS))
     chosen = METHODS[name]
-    given = {"k": k, "budget": budget, "groups": groups, "constraints": constraints or None}
-    given |= {"min_gain": min_gain, "epsilon": epsilon, "seed": seed}
-    for argument, value in given.items():
-        if value is not None and argument not in chosen.takes:
-            raise InputError(f"method={name!r} does not take {argument}")
+    if method or epsilon is not None or seed is not None:  # Greedy takes all the others.
+        given = {"k": k, "budget": budget, "groups": groups, "constraints": constraints or None}
+        given |= {"min_gain": min_gain, "epsilon": epsilon, "seed": seed}
+        for argument, value in given.items():
+            if value is not None and argument not in chosen.takes:
+                raise InputError(f"method={name!r} does not take {argument}")
     if min_gain is not None and (effort or limits.has_least):
         raise InputError("min_gain does not go with a time_limit or with lower limits")
     if name == "exact" and time_limit is None:
@@ -157,7 +158,7 @@ def maximize(
 
     if name == "exact":
         found = _without_idle(function, limits, better)
-    elif set(better) != set(_picks(found)):
+    elif (effort or improve) and set(better) != set(_picks(found)):
         found = in_greedy_order(function, better)
     fields = describe(function, limits, found)
     if best is not None:
