@@ -87,7 +87,8 @@ class Views:
         points = np.unique(np.linspace(0, len(yes), _CURVE_POINTS).astype(int))
         recent = yes[-_RECENT:]
         done = [i for i, said in marks.photos.items() if said.finished.issuperset(review.labels)]
-        failures = [*(self._unreadable | review.failures).values()]
+        unreadable = self._unreadable | review.failures
+        failures = [*unreadable.values()]
         failures += [
             f"{path}: gone or changed; its marks stay in the log" for path in review.absent
         ]
@@ -101,6 +102,7 @@ class Views:
             "can_undo": bool(review.history.steps),
             "can_redo": bool(review.history.undone),
             "done": len(done),
+            "finishable": progress.images - len(unreadable.keys() - done),
             "unfinished": len({i for i, said in marks.photos.items() if said.boxes} - {*done}),
             "curve": np.stack([points, found[points]], axis=1).tolist(),
             "recent": recent,

@@ -3,13 +3,16 @@
 
 import { address, clamp, place, set, svg } from "./dom.js";
 
-const CLICK = 4; // screen pixels that a click may stray
+// In screen pixels: how far a click may stray, and from how far a side can be taken hold of.
+const MOUSE = { stray: 4, reach: 8 }, FINGER = { stray: 10, reach: 20 };
 const CAPTIONED = 8; // with more boxes, colours alone tell the labels
 const LEAST = 2; // the shortest side of a box, in the photo's pixels
 const CURSORS = { 0: "ew", 2: "ew", 1: "ns", 3: "ns", "0,1": "nwse", "2,3": "nwse", "2,1": "nesw", "0,3": "nesw" };
 
+const leeway = (event) => (event.pointerType === "touch" ? FINGER : MOUSE);
+
 export class Editor {
-  // `hooks`: drawn(xyxy), moved(item) and selected() tell what the user did.
+  // `hooks`: drawn(xyxy), which returns the new item, moved(item) and selected() tell what the user did.
   constructor(canvas, hooks) {
     Object.assign(this, { canvas, hooks, photo: null, items: [], selected: null, pointers: new Map() });
     this.picture = svg("image", { preserveAspectRatio: "none" });
@@ -83,9 +86,10 @@ export class Editor {
     this.draw();
   }
 
-  middle() {
+  // A box in the middle of the view, selected so that it can be put in its place.
+  insert() {
     const half = Math.min(...this.photo.size) / this.view.zoom / 8;
-    return this.tidy([this.view.x - half, this.view.y - half, this.view.x + half, this.view.y + half]);
+    this.select(this.hooks.drawn(this.tidy([this.view.x - half, this.view.y - half, this.view.x + half, this.view.y + half])));
   }
 
   // Keys move a box in small steps. It is saved once they rest.
@@ -129,8 +133,9 @@ export class Editor {
     if (!gesture) return this.hover(event, to);
     if (!this.pointers.has(event.pointerId)) return;
     if (gesture.kind === "pan") return this.follow(event);
+    this.pointers.set(event.pointerId, event); // in case a second finger makes this a pinch
     const { start, from, item, sides, before } = gesture;
-    gesture.moved ||= Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > CLICK;
+    gesture.moved ||= Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > leeway(event).stray;
     if (!gesture.moved) return;
     const [dx, dy] = [to[0] - from[0], to[1] - from[1]];
     if (gesture.kind === "draw") gesture.xyxy = this.tidy([...from, ...to]);
@@ -157,7 +162,7 @@ export class Editor {
     if (kind === "pan") return;
     if (!moved) return this.select(this.under(from, event));
     if (kind === "edit") this.hooks.moved(item);
-    else if (Math.min(xyxy[2] - xyxy[0], xyxy[3] - xyxy[1]) >= Math.max(LEAST, CLICK * this.unit)) this.hooks.drawn(xyxy);
+    else if (Math.min(xyxy[2] - xyxy[0], xyxy[3] - xyxy[1]) >= Math.max(LEAST, MOUSE.stray * this.unit)) this.hooks.drawn(xyxy);
     this.draw();
   }
 
@@ -183,7 +188,7 @@ export class Editor {
 
   // The sides of a box that a point takes hold of: none for its inside, and null for a miss.
   grip(xyxy, point, event) {
-    const reach = this.unit * (event.pointerType === "touch" ? 20 : 8);
+    const reach = this.unit * leeway(event).reach;
     const sides = [];
     for (const axis of [0, 1]) {
       const [low, high, at] = [xyxy[axis], xyxy[axis + 2], point[axis]];
@@ -195,11 +200,11 @@ export class Editor {
     return sides;
   }
 
-  // The smallest box at a point. Another click goes on to the next larger.
+  // The smallest box at a point. Another click goes on to the next larger, and then lets go.
   under(point, event) {
     const area = ({ xyxy: [x1, y1, x2, y2] }) => (x2 - x1) * (y2 - y1);
     const hits = this.items.filter((item) => this.grip(item.xyxy, point, event)).sort((a, b) => area(a) - area(b));
-    return hits[(hits.indexOf(this.selected) + 1) % hits.length];
+    return hits[hits.indexOf(this.selected) + 1];
   }
 
   at(event) {

@@ -6,7 +6,7 @@ import { photoLink } from "./tiles.js";
 function describe({ label, boxes, problem, quality }, several) {
   const name = several ? `${label}: ` : "";
   if (problem) return name + problem;
-  if (!boxes) return `${name}Not fitted yet.`;
+  if (!boxes) return `${name}Not fitted yet. Draw a few boxes to teach it.`;
   const fitted = `${name}Fitted on ${count(boxes, "box", "boxes")}.`;
   if (!quality) return `${fitted} Too few photos yet to tell how good it is.`;
   const { found, objects, false_alarms } = quality;
@@ -14,19 +14,17 @@ function describe({ label, boxes, problem, quality }, several) {
 }
 
 export function drawPanel(state) {
-  const { found, left, asked, budget, scored, images, curve, recent, failures, models, labels, done, unfinished } = state;
+  const { found, left, asked, budget, scored, images, curve, recent, failures, models, labels, done, finishable, unfinished } = state;
   $("fault").hidden = !state.fault;
   say("fault", `The questions have stopped: ${state.fault}. You can still draw and export.`);
   say("found", number(found));
   say("left", scored && !state.wanted ? `≈ ${number(Math.round(left))}` : "…");
   say("left-caption", state.finished && Math.round(left) ? "beyond the limit" : "left to ask about");
-  say("done", `${number(done)} of ${number(images)}`);
-  $("share").value = done / images;
+  say("done", `${number(done)} of ${number(finishable)}`);
+  $("share").value = done / (finishable || 1);
   say("unfinished", unfinished ? `${count(unfinished, "photo")} with boxes to check and finish` : "");
   say("asked", budget === null ? number(asked) : `${number(asked)} of ${number(budget)}`);
   say("pace", recent.length ? `Yes to ${recent.filter(Boolean).length} of the last ${recent.length}` : "No answers yet");
-  $("advice").hidden = state.paying || state.finished;
-  say("advice", "Questions have stopped paying: drawing the rest is now quicker. Go through the photos and finish them.");
   const top = curve.at(-1)[1] || 1;
   const points = curve.map(([x, y]) => `${(100 * x) / (asked || 1)},${100 - (100 * y) / top}`).join(" ");
   set($("line"), { points });

@@ -21,6 +21,8 @@ function draw() {
   $("confident").hidden = !state.confident;
   say("confident", state.confident > 99 ? "99+" : number(state.confident));
   $("begin").hidden = !(view === "photo" && state.ready && !state.asked && !state.wanted);
+  $("enough").hidden = !state.question || state.paying;
+  for (const id of ["enough", "onward"]) $(id).href = state.unfinished ? "#photos/unfinished" : "#photos/untouched";
   $("workbench").hidden = !photo;
   $("gallery").hidden = view === "ask" || view === "photo";
   $("pause").hidden = view !== "ask" || Boolean(photo);
@@ -33,15 +35,14 @@ function draw() {
 }
 
 function drawPause() {
-  const { finished, spent, unfinished, done, images } = state;
+  const { finished, spent, unfinished, done, finishable } = state;
   present("pause");
   $("spinner").hidden = finished;
-  $("onward").hidden = !finished || done === images;
+  $("onward").hidden = !finished || done === finishable;
   say("onward", unfinished ? `Check the ${count(unfinished, "photo")} with boxes` : "Look through the other photos");
-  $("onward").href = unfinished ? "#photos/unfinished" : "#photos/untouched";
   const problem = state.models.find((model) => model.problem)?.problem;
   if (!finished) heading(state.fitting ? "Learning from your boxes…" : "Looking for the next question…", "You can go on drawing in Photos meanwhile.");
-  else if (done === images) heading("Every photo is finished", "Export the dataset and the model.");
+  else if (done === finishable) heading("Every photo is finished", "Export the dataset and the model.");
   else heading(spent || Math.round(state.left) ? "The limit on questions is reached" : "No more questions", problem ?? "Only finished photos are used for training. Check each one, and draw what the model missed.");
 }
 

@@ -25,12 +25,13 @@ export function drawWorkbench() {
     const { label, xyxy } = editor.question?.id === question.id ? editor.question : question;
     items.push(itemOf({ ...question, label, xyxy }, "question"));
     const odds = question.probability === null ? "" : `${percent(question.probability)} likely. `;
-    heading(`Is this ${/^[aeiou]/i.test(label) ? "an" : "a"} ${label}?`, `${odds}If the box fits badly, drag its sides before you say yes.`);
+    const advice = state.paying ? "If the box fits badly, drag its sides before you say yes." : "Questions have stopped paying: drawing the rest is now quicker.";
+    heading(`Is this ${/^[aeiou]/i.test(label) ? "an" : "a"} ${label}?`, odds + advice);
   } else {
     items.push(...photo.proposals.map((proposal) => itemOf(proposal, "proposal")));
     const things = labels.length > 3 ? "object" : labels.join(" and ");
     if (photo.finished) heading("This photo is finished", photo.boxes.length ? "You can still fix its boxes." : "It counts as background.");
-    else if (wanted) heading(`Draw a box around each ${things}`, `Questions begin after ${count(wanted, "more box", "more boxes")}. If there is none here, finish the photo.`);
+    else if (wanted) heading(`Draw a box around each ${things}`, `Questions begin after ${count(wanted, "more box", "more boxes")}${labels.length > 1 ? " of one label" : ""}. If there is none here, finish the photo.`);
     else heading(`Is every ${things} marked?`, `${photo.proposals.length ? "Dashed boxes are proposals: click one to answer it. " : ""}Draw what is missing, then finish the photo.`);
   }
   editor.show(photo, items);
@@ -49,12 +50,13 @@ function drawActions() {
   if (!photo) return;
   for (const id of ["skip", "open"]) $(id).hidden = view !== "ask";
   for (const id of ["previous", "next"]) $(id).hidden = view === "ask";
+  for (const id of ["no", "yes"]) $(id).hidden = Boolean(state.wanted) && !dashed().length;
   const together = editor.active ? 0 : dashed().length;
   $("no").disabled = !asked();
   $("yes").disabled = !asked() && !together;
   $("yes").lastChild.textContent = together > 1 ? `Yes to all ${together}` : "Yes";
   $("remove").disabled = !editor.selected;
-  $("finish").className = view === "ask" || photo.finished ? "quiet" : doubts().length ? "" : "yes";
+  $("finish").className = view === "ask" || photo.finished ? "quiet" : doubts().length || !photo.boxes.length ? "" : "yes";
   $("finish").lastChild.textContent = photo.finished ? "Reopen" : photo.boxes.length ? "All marked: finish" : "None here: finish";
   const current = editor.active?.label ?? label;
   $("labels").hidden = labels.length < 2;
@@ -71,11 +73,13 @@ function itemOf({ label, xyxy, id, probability, likely }, kind) {
   return { ...saved, saved, kind, id, likely, caption, key: id ?? keyOf(saved), colour: colour(state.labels, label) };
 }
 
+// It is not selected: the next drag or choice of label is meant for the next object.
 function drawn(xyxy) {
   const item = itemOf({ label, xyxy }, "box");
   editor.items.push(item);
-  editor.select(item);
+  editor.select(null);
   edit({ do: "add", photo: editor.photo.index, label, xyxy });
+  return item;
 }
 
 // A question's box is only saved by a yes. Any other is saved, or accepted, by being moved.
@@ -106,6 +110,12 @@ export function relabel(to) {
   drawActions();
 }
 
+function warningBeforeFinish() {
+  const open = doubts().length;
+  if (open) return `This photo has ${count(open, "likely box", "likely boxes")} without an answer. Finish again to leave ${open > 1 ? "them" : "it"} out.`;
+  return state.view === "ask" && editor.view.zoom > 1 ? "Here is the whole photo. Finish again if everything in it is marked." : "";
+}
+
 connect({
   yes: (event) => seen(event) && answer("yes"),
   no: (event) => seen(event) && answer("no"),
@@ -113,9 +123,11 @@ connect({
   finish(event) {
     const { photo, view } = state;
     if (!seen(event)) return;
-    if (doubts().length && (warned !== shownAt || event.detail > 1)) {
+    const warning = warningBeforeFinish();
+    if (warning && (warned !== shownAt || event.detail > 1)) {
       if (event.detail < 2) warned = shownAt;
-      return notify(`This photo has ${count(doubts().length, "likely box", "likely boxes")} without an answer. Finish again to leave ${doubts().length > 1 ? "them" : "it"} out.`);
+      editor.frame();
+      return notify(warning);
     }
     edit({ do: photo.finished ? "reopen" : "finish", photos: [photo.index] }, (next) => {
       if (view !== "photo" || photo.finished) return;
@@ -131,7 +143,7 @@ connect({
     editor.select(null);
     edit({ do: "remove", photo: editor.photo.index, old: item.saved });
   },
-  draw: (event) => event.detail < 2 && drawn(editor.middle()),
+  draw: (event) => event.detail < 2 && editor.insert(),
   closer: () => editor.zoom(1.5),
   farther: () => editor.zoom(1 / 1.5),
   zoom() {

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -25,6 +26,8 @@ _WORTH_ASKING, _FEW = 0.05, 12
 # Images are searched in order of the best chance that they are thought to hold. One that was
 # never searched counts as this; one below `_SOON` can wait until nothing else is to be done.
 _UNSEEN, _SOON = 0.25, 0.1
+# So many of the images that were last looked at come first, until the next question is wanted.
+_IN_VIEW = 64
 # So many images pass through the network while the first boxes are drawn, after so many seconds.
 _WARMED, _HEAD_START = 200, 1.5
 # For how many seconds the marks must rest before a small change is worth a refit.
@@ -69,6 +72,7 @@ class LiveQuestions(Questions):
         self._warmed = self._searches = self._thorough = 0
         self._searches_at_fit = 0
         self._watched = False
+        self._in_view: deque[int] = deque(maxlen=_IN_VIEW)
         self._running, self._background = True, background
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._work, daemon=True)
@@ -106,6 +110,7 @@ class LiveQuestions(Questions):
 
     def next(self, *, wait: bool) -> Proposal | None:
         with self._changed:
+            self._in_view.clear()
             if wait:
                 start = self._searches
                 self._wait(lambda: self._ready(self._searches - start) or not self._pressing())
@@ -122,6 +127,8 @@ class LiveQuestions(Questions):
 
     def likely(self, least: float, index: int | None = None) -> list[Proposal]:
         with self._changed:
+            if index is not None:
+                self._in_view.append(index)
             return self._pool.likely(least, index)
 
     def left(self) -> Floats:
@@ -197,10 +204,10 @@ class LiveQuestions(Questions):
             return np.zeros(len(unseen))
         # An early model misses much, so what it passed over comes up again as the models grow.
         age = self._generation - self._searched_by
-        priorities = np.where(unseen, _UNSEEN, self._pool.best_by_image + 0.025 * age) * (age > 0)
-        priorities[[i for i in self._marks.photos if unseen[i]]] = 1
+        priorities = np.where(unseen, _UNSEEN, self._pool.best_by_image + 0.025 * age)
+        priorities[[*self._in_view]] += 1
         priorities[[*self.failures]] = 0
-        return priorities * ~self._finished
+        return priorities * (age > 0) * ~self._finished
 
     def _job(self, *, thorough: bool) -> _Task | None:
         """What should be done next. `thorough` spares no effort to be up to date."""
