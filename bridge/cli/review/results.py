@@ -9,6 +9,7 @@ import numpy as np
 import bridge
 import dpm
 from bridge.review.photos import located
+from dpm.boxes import Floats
 from dpm.errors import some, warn
 from dpm.io import distinct_stems, read_header, relative_names
 from dpm.sources import scale_of
@@ -45,14 +46,14 @@ def read_source(
             f"--label {min(map(_NUMBERS.__getitem__, classes))}=cat"
         )
     scores = np.concatenate([each.confidence for each in found.detections])
-    percent = not calibration and scores.min() >= 0 and _MOST_LOG_ODDS < scores.max() <= 100
-    if percent:
-        warn(f"{path}: its scores, which reach {scores.max():g}, are taken as percentages")
+    zero, unit = (0.0, 1.0) if calibration else _range_of(scores)
+    if (zero, unit) != (0, 1):
+        warn(f"{path}: scores from {zero:g} to {zero + unit:g} are taken as chances of 0% to 100%")
     names[""] = wanted[0] if wanted else ""
     boxes = {
         image.path: dpm.Detections(
             each.xyxy,
-            each.confidence / (100 if percent else 1),
+            (each.confidence - zero) / unit,
             [names.get(name, name) for name in each.label.tolist()],
         )
         for image, each in zip(readable, found.detections, strict=True)
@@ -67,5 +68,17 @@ def read_source(
     def boxes_of(image: Path) -> dpm.Detections:
         return boxes.get(located(image), dpm.Detections())
 
-    scale = scale_of(scores / (100 if percent else 1))
-    return dpm.RawBoxes(boxes_of, known, fitted, scale=scale), wanted
+    return dpm.RawBoxes(boxes_of, known, fitted, scale=scale_of((scores - zero) / unit)), wanted
+
+
+def _range_of(scores: Floats) -> tuple[float, float]:
+    """What to subtract from the scores, and to divide them by, so that they can serve as chances.
+
+    Probabilities stay as they are, and so do margins or log-odds, which lie closely around 0.
+    """
+    low, high = float(scores.min()), float(scores.max())
+    if 0 <= low <= high <= 1 or low < 0 <= high <= _MOST_LOG_ODDS:
+        return 0, 1
+    if low >= 0:
+        return 0, 100 if _MOST_LOG_ODDS < high <= 100 else high
+    return (low, high - low) if low < high else (low - 1, 1)

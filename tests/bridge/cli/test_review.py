@@ -98,6 +98,28 @@ def test_scores_in_percent_are_not_all_certain_and_numbers_need_names(page):
     assert "--label 10=cat" in named.output
 
 
+@pytest.mark.parametrize(
+    "scores",
+    [(0.2, 0.9, 0.5), (20, 90, 50), (5, 9, 7), (300, 900, 500), (-0.5, 3, 0.5), (-9, -3, -5)],
+    ids=str,
+)
+def test_scores_on_any_scale_are_asked_about_from_the_highest_down(page, scores):
+    entries = [
+        {"image_id": 10 + n, "bbox": [5, 5, 64, 64], "label": "ring", "score": score}
+        for n, score in enumerate(scores)
+    ]
+    Path("raw.json").write_text(json.dumps(entries))
+    offered = []
+
+    def look(review):
+        review.wait()
+        offered.extend(review.proposals())
+
+    assert page(look, "photos", "--results", "raw.json").exit_code == 0
+    assert [proposal.index for proposal in offered[:2]] == [1, 2]
+    assert offered[1].probability < 0.8 < offered[0].probability
+
+
 def test_an_export_holds_the_logs_photos_from_outside_the_folder(page):
     options = "--label", "ring", "--features", "hog"
     Path("new").mkdir()
