@@ -115,7 +115,7 @@ def learning(shortlists):
     layer[0], layer[shortlists[0].cues.shape[1] - len(PLACEMENTS)], layer[-1] = 3, 0.7, -0.7
     typical = np.mean([shortlist.looks[0] for shortlist in shortlists], axis=0)
     network = Perceptron([(layer[:-1], layer[-1])])
-    state = LearningState(Experience(network, network, typical), None, True)
+    state = LearningState(Experience(network, network, typical, 0 * typical), None, True)
     state.add(dict(enumerate(shortlists)))
     return state
 
@@ -186,6 +186,21 @@ def test_fitting_learns_where_objects_lie_around_a_pick():
     network = fit_experience([(shortlist, small)] * 200, rounds=2).now
     best = shortlist.xyxy[log_odds(network, answer_cues(shortlist, [])).argmax()]
     assert iou(best[None], small.xyxy).item() >= 0.5
+
+
+def test_fitting_for_one_class_learns_its_colours_and_a_review_starts_from_them():
+    def case(seed):
+        tint = [1, 0.6, 0.4] if seed % 2 else [0.4, 0.6, 1]
+        shortlist = cue_shortlist((blocks(seed)[..., :1] * tint).astype(np.uint8), 0.5)
+        objects = [dpm.Annotation("a", BOX[0])] * (seed % 2)
+        return shortlist, dpm.AnnotatedImage.of("a", 1, (176, 128), objects)
+
+    cases = [case(seed) for seed in range(40)]
+    state = LearningState(fit_experience(cases, rounds=1, one_class=True), None, True)
+    state.add({0: case(50)[0], 1: case(51)[0]})
+    blue, red = (state.chances()[state.rows[image].start] for image in (0, 1))
+    assert red > 2 * blue
+    assert not fit_experience(cases, rounds=1).looks_weights.any()
 
 
 def test_the_fitting_command_writes_what_a_review_reads(rings):

@@ -1,4 +1,4 @@
-"""What is known before a review starts: two small networks, and the typical look of a pick."""
+"""What is known before a review starts: two small networks, and what picks look like."""
 
 from functools import cache
 from pathlib import Path
@@ -24,25 +24,27 @@ class Experience(NamedTuple):
         now: whether a box would get a "yes" if it were asked about next.
         ever: whether any placement of a pick will get one before the review ends.
         typical_looks: the mean of `describe_boxes`.
+        looks_weights: what each of its numbers adds to the log-odds. They are 0 in an experience
+            that is to serve any class.
     """
 
     now: Perceptron
     ever: Perceptron
     typical_looks: NDArray[np.float32]
+    looks_weights: NDArray[np.float32]
 
     def save(self, path: StrPath) -> None:
         """Write the looks, then each layer's weights with its bias as a last row."""
+        layers = map(np.vstack, [*self.now.layers, *self.ever.layers])
         with atomic_write(path) as file:
-            np.savez(
-                file, self.typical_looks, *map(np.vstack, [*self.now.layers, *self.ever.layers])
-            )
+            np.savez(file, self.typical_looks, self.looks_weights, *layers)
 
     @classmethod
     def load(cls, path: StrPath) -> "Experience":
         with np.load(path) as arrays:
-            typical_looks, *stacked = arrays.values()
+            typical, weights, *stacked = arrays.values()
         layers, depth = [(each[:-1], each[-1]) for each in stacked], len(stacked) // 2
-        return cls(Perceptron(layers[:depth]), Perceptron(layers[depth:]), typical_looks)
+        return cls(Perceptron(layers[:depth]), Perceptron(layers[depth:]), typical, weights)
 
 
 def log_odds(network: Perceptron, cues: NDArray[np.float32]) -> Floats:

@@ -17,12 +17,14 @@ from bridge.review.policies.base import BoxAnswer
 from bridge.review.policies.learning.cues import CueShortlist, answer_cues, logit, open_rows
 from bridge.review.policies.learning.experience import Experience, log_odds
 from bridge.review.policies.learning.policy import LEAST_CHANCE, Learning
+from bridge.review.policies.learning.regression import OnlineLogistic
 from bridge.review.questions.scoring import ImageScorer
 from bridge.review.simulation import Oracle
 from dpm.boxes import Floats
 
 _SAMPLE = 400
 _NOISE = 0.4
+_LOOKS_DEVIATION = 0.4
 # For one image. A network that has seen few examples rules nothing out, and would ask on and on.
 _MOST_QUESTIONS = 100
 
@@ -33,6 +35,20 @@ class _LabelledCues(NamedTuple):
     cues: NDArray[np.float32]
     labels: NDArray[np.bool_]
     weights: Floats
+
+
+class _Episode(NamedTuple):
+    """One image's review.
+
+    Attributes:
+        now: the open rows before each question, with the answers that they would get.
+        ever: the open picks at those times, and whether they were confirmed in the end.
+        asked: each question's cues, looks and answer.
+    """
+
+    now: list[_LabelledCues]
+    ever: list[_LabelledCues]
+    asked: list[tuple[NDArray[np.float32], NDArray[np.float32], bool]]
 
 
 def score_cases(detector: Pipeline, images: dpm.Dataset) -> list[Case]:
@@ -48,17 +64,27 @@ def score_cases(detector: Pipeline, images: dpm.Dataset) -> list[Case]:
     return list(dpm.parallel_map(shortlist_of, images, workers=scorer.workers))
 
 
-def fit_experience(cases: Sequence[Case], rounds: int = 2) -> Experience:
-    """Each round asks by the last one's network, so that it learns the states it will meet."""
+def fit_experience(
+    cases: Sequence[Case], rounds: int = 2, *, one_class: bool = False
+) -> Experience:
+    """Each round asks by the last one's network, so that it learns the states it will meet.
+
+    For `one_class` alone, it also learns what the right picks look like.
+    """
     random, examples = np.random.default_rng(0), []
     network: Perceptron | None = None
     for _ in range(rounds):
         episodes = [_episode(network, *case, random) for case in cases if len(case[0].xyxy)]
-        examples += [step for now, _ in episodes for step in now]
+        examples += [step for episode in episodes for step in episode.now]
         network = _fit(examples)
     assert network
-    ever = _fit([step for _, ever in episodes for step in ever])
-    return Experience(network, ever, np.concatenate([s.looks for s, _ in cases]).mean(axis=0))
+    ever = _fit([step for episode in episodes for step in episode.ever])
+    typical = np.concatenate([shortlist.looks for shortlist, _ in cases]).mean(axis=0)
+    regression = OnlineLogistic(np.r_[1, 1, np.full(len(typical), _LOOKS_DEVIATION)])
+    for cues, looks, accepted in (q for episode in episodes for q in episode.asked if one_class):
+        (odds,) = log_odds(network, cues[None])
+        regression.learn(np.r_[1, odds, looks - typical], odds, accepted)
+    return Experience(network, ever, typical, regression.weights[2:].astype(np.float32))
 
 
 def _episode(
@@ -66,11 +92,10 @@ def _episode(
     shortlist: CueShortlist,
     truth: dpm.AnnotatedImage,
     random: np.random.Generator,
-) -> tuple[list[_LabelledCues], list[_LabelledCues]]:
-    """Review one image. The examples for both networks are the open rows before each question."""
+) -> _Episode:
     oracle, picks = Oracle([truth]), len(shortlist.looks)
     answers: list[BoxAnswer] = []
-    now, ever, confirmed = [], [], np.zeros(picks, bool)
+    now, ever, asked, confirmed = [], [], [], np.zeros(picks, bool)
     unschooled = logit(shortlist.chance * np.where(shortlist.placement == 0, 1, 0.08))
     while True:
         cues, available = answer_cues(shortlist, answers), open_rows(shortlist, answers)
@@ -85,9 +110,11 @@ def _episode(
         alive = np.unique(shortlist.pick[chances >= LEAST_CHANCE])
         ever.append((cues[alive], alive))
         row = (chances * random.lognormal(0, _NOISE, len(chances))).argmax()
-        confirmed[shortlist.pick[row]] = oracle.answer(0, shortlist.xyxy[row])
-        answers.append(BoxAnswer(0, shortlist.xyxy[row], bool(confirmed[shortlist.pick[row]])))
-    return now, [_LabelledCues(cues, confirmed[alive], np.ones(len(alive))) for cues, alive in ever]
+        confirmed[shortlist.pick[row]] = accepted = oracle.answer(0, shortlist.xyxy[row])
+        answers.append(BoxAnswer(0, shortlist.xyxy[row], accepted))
+        asked.append((cues[row].copy(), shortlist.looks[shortlist.pick[row]], accepted))
+    in_the_end = [_LabelledCues(cues, confirmed[rows], np.ones(len(rows))) for cues, rows in ever]
+    return _Episode(now, in_the_end, asked)
 
 
 def _fit(examples: Sequence[_LabelledCues]) -> Perceptron:
@@ -95,7 +122,7 @@ def _fit(examples: Sequence[_LabelledCues]) -> Perceptron:
 
     cues, labels, weights = map(np.concatenate, zip(*examples, strict=True))
     learner = MLPClassifier((64, 32), alpha=0.1, batch_size=min(512, len(cues)), random_state=0)
-    for epochs, rate in ((4, 2e-3), (1, 2e-4)):
+    for epochs, rate in ((10, 2e-3), (1, 2e-4)):
         learner.set_params(max_iter=epochs, learning_rate_init=rate, warm_start=True)
         network = fit_network(learner, cues, labels, weights / weights.mean())
     return network
@@ -113,7 +140,7 @@ def main(
     """Fit the default review policy's networks.
 
     The first model reviews the whole split. Each of the others, which keep the networks general,
-    reviews as many images with its class as without.
+    reviews as many images with its class as without. With no others, the class's looks are fitted.
     """
     dataset = dpm.load_dataset(path, split)[:images]
     first, *others = map(Pipeline, models)
@@ -123,7 +150,7 @@ def main(
         lacking = sorted(set(dataset) - set(having), key=lambda image: image.path)
         count = min(_SAMPLE, len(having))
         cases += score_cases(detector, dpm.Dataset([*having[:count], *lacking[:count]]))
-    fit_experience(cases).save(out or cases[0][0].experience)
+    fit_experience(cases, one_class=not others).save(out or cases[0][0].experience)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 import submod
 from bridge.network import sigmoid
@@ -32,8 +33,10 @@ from dpm.boxes import Floats, Ints
 LEAST_CHANCE = 0.01
 """The review ends when no question is this likely to get a "yes"."""
 
-# How far the folder may differ from the network: overall, in slope, by placement and by looks.
-_DEVIATIONS = np.repeat([0.5, 0.15, 0.3, 0.6], [1, 1, len(PLACEMENTS), looks.LENGTH])
+# How far the folder may differ from the networks: overall, in slope and by placement; and by
+# looks, if nothing is known of the class's, or if they have been fitted.
+_DEVIATIONS = np.repeat([0.5, 0.15, 0.3], [1, 1, len(PLACEMENTS)])
+_UNKNOWN_LOOKS, _FITTED_LOOKS = 0.6, 0.25
 # The squared distance at which looks stop being alike, and the variance that look-alikes share.
 _ALIKE, _SHARED_VARIANCE = 0.5, 6.0
 _LESSONS_AT_ONCE = 64
@@ -61,11 +64,18 @@ class Learning(Policy):
         return LearningState(None, quota, lazy)
 
 
-class _Surprise(NamedTuple):
+class _HeardAnswer(NamedTuple):
     item: int
     surprise: float
     weight: float
     likelihood: Likelihood
+
+
+def _before_any_answer(looks_weights: NDArray[np.floating]) -> OnlineLogistic:
+    deviation = _FITTED_LOOKS if looks_weights.any() else _UNKNOWN_LOOKS
+    regression = OnlineLogistic(np.r_[_DEVIATIONS, np.full(looks.LENGTH, deviation)])
+    regression.weights[len(_DEVIATIONS) :] = looks_weights
+    return regression
 
 
 class LearningState(PolicyState[CueShortlist]):
@@ -74,9 +84,9 @@ class LearningState(PolicyState[CueShortlist]):
     def __init__(self, experience: Experience | None, quota: float | None, lazy: bool) -> None:
         super().__init__(quota, lazy)
         self._experience = experience
-        self._regression = OnlineLogistic(_DEVIATIONS)
+        self._regression = _before_any_answer(np.zeros(looks.LENGTH))
         self._heard: dict[int, list[BoxAnswer]] = defaultdict(list)
-        self._lessons: dict[int, _Surprise] = {}
+        self._lessons: dict[int, _HeardAnswer] = {}
         self._looks = np.empty((0, looks.LENGTH), np.float32)
         self._norms = np.empty(0, np.float32)
         self._pick = self._placement = np.empty(0, np.intp)
@@ -85,6 +95,8 @@ class LearningState(PolicyState[CueShortlist]):
 
     def add(self, shortlists: Mapping[int, CueShortlist]) -> None:
         first, new = len(self._pick), list(shortlists.values())
+        if new and not self.shortlists:
+            self._regression = _before_any_answer(self._known(new[0]).looks_weights)
         super().add(shortlists)
         offsets = np.cumsum([len(self._looks), *(len(shortlist.looks) for shortlist in new)])
         picks = (each.pick + offset for each, offset in zip(new, offsets, strict=False))
@@ -152,14 +164,14 @@ class LearningState(PolicyState[CueShortlist]):
         offset = shift + by_placement[self._placement[items]] + seen + alike
         return local * max(1 + slope, 0.1) + offset
 
-    def _hear(self, step: int) -> _Surprise | None:
+    def _hear(self, step: int) -> _HeardAnswer | None:
         answer, item = self.answers[step], self.items[step]
         if item is not None and answer.accepted is not None and np.isfinite(self._local[item]):
             local, placement = self._local[item], np.eye(len(PLACEMENTS))[self._placement[item]]
             features = np.r_[1, local, placement, self._looks[self._pick[item]]]
             likelihood = self._regression.learn(features, local, answer.accepted)
             chance = float(sigmoid(local))
-            self._lessons[step] = _Surprise(
+            self._lessons[step] = _HeardAnswer(
                 item, answer.accepted - chance, chance * (1 - chance), likelihood
             )
         self._heard[answer.image].append(answer)
@@ -175,7 +187,7 @@ class LearningState(PolicyState[CueShortlist]):
         self._ever[self._pick[rows][:picks]] = log_odds(self._known(shortlist).ever, cues[:picks])
         self._chances = None
 
-    def _spread(self, lessons: Sequence[_Surprise], first: int = 0) -> None:
+    def _spread(self, lessons: Sequence[_HeardAnswer], first: int = 0) -> None:
         """Pass surprises to look-alikes placed the same way in other images, from item `first`."""
         if first == len(self._pick):
             return
