@@ -24,7 +24,7 @@ PAYING = 0.25
 """Drawing a box takes about four times as long as an answer, so rarer yeses do not pay."""
 
 WORTH_SHOWING = 0.15
-"""Less likely proposals are not drawn in a photo. With none above it, questions do not pay."""
+"""Less likely proposals are not drawn in a photo."""
 
 _LIKELY = 0.5
 _PAGE, _BATCH, _SUGGESTED = 48, 24, 6
@@ -53,7 +53,7 @@ class Views:
         review.questions.catch_up(wait=False)
         asked = review.ask(wait=False) if view == "ask" and not wanted else None
         likely = [] if review.spent else review.questions.likely(WORTH_SHOWING)
-        state = self._progress(bool(likely)) | {
+        state = self._progress(bool(likely) and likely[0].probability >= PAYING) | {
             "view": view,
             "wanted": wanted,
             "question": asked and self._proposal(asked),

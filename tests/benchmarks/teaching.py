@@ -20,7 +20,7 @@ import bridge
 import dpm
 from bridge.cli.terminal import table
 from bridge.review.simulation import Oracle
-from bridge.review.views import PAYING, WORTH_SHOWING
+from bridge.review.views import PAYING
 from dpm.boxes import iou
 from dpm.features.learned.prior import Prior, shipped_prior
 
@@ -99,10 +99,10 @@ def effort(images, labels, network):
                     drawn += 1
         recent = []
         while sum(map(len, unmarked)) > spared:
-            if len(recent) % RECENT == 0 or not review.proposals(least=WORTH_SHOWING):
+            if not review.questions.likely(PAYING):
                 review.wait()
-            stopped_paying = len(recent) >= RECENT and np.mean(recent[-RECENT:]) < PAYING
-            if stopped_paying or not review.proposals(least=WORTH_SHOWING):
+            dry = len(recent) >= RECENT and np.mean(recent[-RECENT:]) < PAYING
+            if dry or not review.questions.likely(PAYING):  # the page's two reasons to stop
                 break
             proposal = review.ask()
             own = (each for each in unmarked[proposal.index] if each.label == proposal.label)

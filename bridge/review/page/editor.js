@@ -150,8 +150,11 @@ export class Editor {
     const other = [...this.pointers.values()].find((each) => each !== last);
     const apart = (one) => Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY) || 1;
     this.pointers.set(event.pointerId, event);
+    if (other) {
+      const between = { clientX: (last.clientX + other.clientX) / 2, clientY: (last.clientY + other.clientY) / 2 };
+      this.zoom(apart(event) / apart(last), this.at(between));
+    }
     this.pan((last.clientX - event.clientX) / this.pointers.size, (last.clientY - event.clientY) / this.pointers.size);
-    if (other) this.zoom(apart(event) / apart(last), this.at(other));
   }
 
   release(event) {

@@ -64,7 +64,7 @@ class LiveQuestions(Questions):
         self._given, self._names = given, names or {}
         self._from_given: dict[int, ProposalRows] = {}
         self._own: Pipeline | None = None
-        self._pool = Pool(photos, labels)
+        self._pool = Pool(photos, labels, taught=teacher is not None and not given)
         self._marks, self._heard_at = Marks(), 0.0
         self._finished = np.zeros(len(photos), bool)
         self._generation = 0  # of the models
@@ -179,10 +179,8 @@ class LiveQuestions(Questions):
 
     def _ready(self, searches: int) -> bool:
         """Whether to stop waiting. Without a thread, this is also the only time to catch up."""
-        if not self._promising(searches):
-            return False
-        newest = self._searched_by[self._pool.best_by_image.argmax()] == self._generation
-        return self._background or (newest and not self.fitting)
+        caught_up = self._background or (searches >= _FEW and not self.fitting)
+        return caught_up and self._promising(searches)
 
     def _promising(self, searches: int) -> bool:
         return self._pool.best() >= _PROMISING / (1 + searches / _HALVING)

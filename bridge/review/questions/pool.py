@@ -11,18 +11,20 @@ import dpm
 import submod
 from bridge.network import sigmoid
 from bridge.pipeline import Pipeline
-from bridge.review.marks import SAME_OBJECT, Marks, Proposal
+from bridge.review.marks import SAME_OBJECT, Marks, Proposal, corners
 from bridge.review.photos import PhotoList
 from bridge.review.policies.base import MOST_LISTED
 from bridge.review.policies.learning.cues import logit
+from bridge.review.questions.corrections import Correction
 from bridge.review.questions.scoring import best_picks
-from dpm.boxes import Floats, Ints, area, clip
+from dpm.boxes import Floats, Ints, area, clip, intersection
 
 LEAST_CHANCE = 0.02
 """The questions end when none is this likely to get a "yes"."""
 
-# Each surprising answer shifts its label's log-odds, and old shifts fade as the models change.
-_SHIFT, _FADING, _REMEMBERED = 0.25, 0.95, 100
+# A taught model's box inside an accepted one is mostly a part of that object. It loses up to so
+# many log-odds. A neural detector's is about as often right as any other.
+_NESTED = 2.0
 
 _ROW = np.dtype([("xyxy", float, 4), ("odds", float), ("label", np.intp), ("image", np.intp)])
 ProposalRows = NDArray[np.void]
@@ -45,17 +47,21 @@ def search(detector: Pipeline, image: Any, pixels: Any, numbers: Mapping[str, in
 class Pool:
     """Holds what was last found in each image, less what the marks have settled.
 
+    Args:
+        taught: Whether models that are being taught make the proposals.
+
     Attributes:
         best_by_image: The chance of each image's best open proposal, by the models alone.
     """
 
-    def __init__(self, photos: PhotoList, labels: Sequence[str]) -> None:
+    def __init__(self, photos: PhotoList, labels: Sequence[str], *, taught: bool) -> None:
         self.best_by_image = np.zeros(len(photos))
         self._photos, self._labels = photos, labels
         self._found: dict[int, ProposalRows] = {}
         self._open: dict[int, bytes] = {}  # joining bytes is far quicker than joining arrays
         self._marks = Marks()
-        self._shifts = np.zeros(len(labels))
+        self._corrections = [Correction.of((), label) for label in labels]
+        self._nested = _NESTED * taught
 
     def put(self, index: int, found: Sequence[ProposalRows]) -> None:
         """Replace an image's proposals by those of these detectors."""
@@ -72,14 +78,7 @@ class Pool:
         changed, self._marks = marks.differences(self._marks), marks
         for index in self._found.keys() & changed:
             self._reopen(index)
-        self._shifts[:] = 0
-        for answer in marks.answers[-_REMEMBERED * len(self._labels) :]:
-            label = (answer.old or answer.box).label
-            if answer.kind != "skip" and answer.probability is not None and label in self._labels:
-                right = answer.kind == "yes" and answer.box.label == label
-                number = self._labels.index(label)
-                self._shifts[number] *= _FADING
-                self._shifts[number] += _SHIFT * (right - answer.probability)
+        self._corrections = [Correction.of(marks.answers, label) for label in self._labels]
         self.__dict__.pop("_table", None)
 
     def best(self) -> float:
@@ -108,7 +107,8 @@ class Pool:
     @cached_property
     def _table(self) -> tuple[ProposalRows, Floats]:
         table = np.frombuffer(b"".join(self._open[i] for i in sorted(self._open)), _ROW)
-        chances = sigmoid(table["odds"] + self._shifts[table["label"]])
+        shifts = np.array([correction.odds for correction in self._corrections])
+        chances = sigmoid(table["odds"] + shifts[table["label"]])
         return table, chances * (chances >= LEAST_CHANCE)
 
     def _ranked(self, wanted: NDArray[np.bool_]) -> Ints:
@@ -118,10 +118,12 @@ class Pool:
     def _reopen(self, index: int) -> None:
         rows = self._found[index]
         if index in self._marks.photos:
-            settled = np.zeros(len(rows), bool)
+            rows, said, settled = rows.copy(), self._marks[index], np.zeros(len(rows), bool)
             for number in np.unique(rows["label"]):
-                own = rows["label"] == number
-                settled[own] = self._marks[index].settled(self._labels[number], rows["xyxy"][own])
+                own, label = rows["label"] == number, self._labels[number]
+                settled[own] = said.settled(label, xyxy := rows["xyxy"][own])
+                inside = intersection(xyxy, corners(said.boxes, label)).max(axis=1, initial=0)
+                rows["odds"][own] -= self._nested * inside / area(xyxy)
             rows = rows[~settled]
         self._open[index] = rows.tobytes()
         self.best_by_image[index] = sigmoid(rows["odds"].max(initial=-np.inf))
@@ -130,4 +132,5 @@ class Pool:
     def _proposal(self, row: int) -> Proposal:
         (xyxy, _, label, index), chance = self._table[0][row].item(), float(self._table[1][row])
         image, size = self._photos.given[index], self._photos.size(index)
+        xyxy = clip(self._corrections[label].moved(xyxy), size)
         return Proposal(image, xyxy, chance, index, size, self._labels[label])

@@ -55,14 +55,27 @@ class Page:
         actions = ActionChains(self.browser, duration=0)
         mouse = actions.w3c_actions.pointer_action
         for point, then in ((start, mouse.pointer_down), (end, mouse.pointer_up)):
-            x, y = self.script(
-                "const p = new DOMPoint(...arguments).matrixTransform(canvas.getScreenCTM());"
-                "return [p.x, p.y]",
-                *point,
-            )
-            mouse.move_to_location(round(x), round(y))
+            mouse.move_to_location(*map(round, self.on_screen(point)))
             then()
         actions.perform()
+
+    def on_screen(self, point):
+        return self.script(
+            "const p = new DOMPoint(...arguments).matrixTransform(canvas.getScreenCTM());"
+            "return [p.x, p.y]",
+            *point,
+        )
+
+    def touch(self, *moments):
+        """Each moment lists the points of the photo, as it lies now, that fingers are on."""
+        self.ready()
+        before = []
+        for points in [[self.on_screen(point) for point in each] for each in (*moments, [])]:
+            kind = "Start" if len(points) > len(before) else "Move" if points else "End"
+            fingers = [{"x": x, "y": y, "id": id} for id, (x, y) in enumerate(points)]
+            event = {"type": f"touch{kind}", "touchPoints": fingers}
+            self.browser.execute_cdp_cmd("Input.dispatchTouchEvent", event)
+            before = points
 
     def resize(self, width, height):
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
@@ -120,6 +133,7 @@ def test_draw_move_resize_relabel_and_delete_by_mouse(page):
     with shown(page, by_hand(), "#photo/0") as review:
         page.drag((90, 100), (20, 30))
         boxes_become(page, review, ("ring", [20, 30, 90, 100]))
+        page.drag((50, 60), (50, 60))
         page.drag((50, 60), (60, 55))
         boxes_become(page, review, ("ring", [30, 25, 100, 95]))
         page.drag((100, 95), (200, 110))
@@ -136,6 +150,52 @@ def test_draw_move_resize_relabel_and_delete_by_mouse(page):
         page["to-boxes"].click()
         page.until(lambda: page.all(".tile button"))[0].click()
         boxes_become(page, review)
+
+
+def test_the_next_label_and_the_next_drag_leave_a_new_box_alone(page):
+    with shown(page, by_hand(), "#photo/0") as review:
+        page.drag((20, 30), (90, 100))
+        page.press("2")
+        page.drag((50, 60), (120, 10))
+        boxes_become(page, review, ("ring", [20, 30, 90, 100]), ("hoop", [50, 10, 120, 60]))
+
+
+def test_draw_resize_and_pinch_by_touch_on_a_phone(page):
+    page.resize(375, 667)
+    with shown(page, by_hand(), "#photo/0") as review:
+        page.touch([(20, 30)], [(90, 100)])
+        boxes_become(page, review, ("ring", [20, 30, 90, 100]))
+        unsteady_tap = [(50, 60)], [(53, 63)]
+        page.touch(*unsteady_tap)
+        page.touch([(96, 65)], [(116, 65)])
+        boxes_become(page, review, ("ring", [20, 30, 110, 100]))
+        page.touch(*unsteady_tap)
+        page.until(lambda: not page.all(".selected"))
+        middle, left = page.on_screen((88, 64)), page.on_screen((48, 64))
+        page.touch([(80, 64)], [(68, 64)], [(68, 64), (108, 64)], [(48, 64), (128, 64)])
+        page.until(lambda: page.on_screen((68, 64)) == pytest.approx(left, abs=3))
+        assert page.on_screen((88, 64)) == pytest.approx(middle, abs=3)
+        assert len(review.marks.changes) == 2
+
+
+def test_an_unreadable_photo_does_not_keep_the_work_from_ending(page, detector):
+    Path("photos/11.png").write_text("not a photo")
+    with shown(page, bridge.teach("photos", model=detector, features=None)) as review:
+        review.finish(0, 2)
+        page.says("title", "Every photo is finished")
+        page.says("done", "2 of 2")
+
+
+def test_a_close_view_widens_before_its_photo_is_finished(page):
+    source = dpm.RawBoxes(lambda image: dpm.Detections([[9, 9, 19, 19]], [0.3], "ring"), ["ring"])
+    with shown(page, bridge.teach("photos", model=source, features=None)) as review:
+        page.says("title", "Is this a ring?")
+        page.press("f")
+        page.says("message", "the whole photo")
+        assert page.on_screen((176, 128))[0] < 1200
+        assert review.marks.changes == ()
+        page.press("f")
+        page.says("done", "1 of 3")
 
 
 def test_the_same_by_keyboard_on_any_layout(page):

@@ -1,4 +1,5 @@
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -144,6 +145,59 @@ def test_a_restart_comes_to_the_same_state(rings, fits):
             states.append((review.progress(), open_boxes))
     assert states[0] == states[1]
     assert len(states[0][1]) == COUNT - 6
+
+
+def test_without_a_thread_the_same_edits_lead_to_the_same_questions(rings):
+    def questions(pause):
+        threads = threading.active_count()
+        with teach(background=False) as review:
+            draw(review)
+            for step in range(5):
+                time.sleep(pause)
+                review.tell(review.ask(), step != 2)
+            assert threading.active_count() <= threads
+        return [(asked.index, asked.box, asked.probability) for asked, _ in review.answers]
+
+    assert questions(0) == questions(0.05)
+
+
+def test_the_photo_in_view_is_searched_first(rings):
+    searched, looked = [], threading.Event()
+
+    def boxes_of(image):
+        assert looked.wait(30)
+        searched.append(image.name)
+        return dpm.Detections()
+
+    with teach(model=dpm.RawBoxes(boxes_of, ["ring"]), features=None) as review:
+        review.proposals(9)
+        looked.set()
+        review.wait()
+    assert "19.png" in searched[:2]
+
+
+@pytest.mark.parametrize(("pulls", "moved"), [([8] * 6, 4.2), ([8, -8] * 3, 0), ([30], 0)])
+def test_proposals_follow_a_side_that_is_always_corrected_the_same_way(rings, pulls, moved):
+    box = np.array([20, 20, 80, 80.0])
+    source = dpm.RawBoxes(lambda image: dpm.Detections([box], [0.9], "ring"), ["ring"])
+    with teach(model=source, features=None) as review:
+        for pull in pulls:
+            review.tell(review.ask(), True, box + np.array([0, 0, 0, pull]))
+        asked = review.ask()
+        assert asked.xyxy == pytest.approx([20, 20, 80, 80 + moved], abs=0.7)
+        review.tell(asked, False)
+        assert review.proposals(asked.index) == []
+
+
+def test_a_taught_box_inside_an_accepted_one_is_less_likely(rings, fits):
+    with teach(background=False) as review:
+        draw(review, 1)
+        review.wait()
+        before = review.proposals(5)[0]
+        review.add(5, [0, 0, 176, 128])
+        after = review.proposals(5, least=0)[0]
+    assert after.box == before.box
+    assert after.probability < before.probability
 
 
 def test_a_failure_to_fit_is_reported_and_loses_no_box(rings, monkeypatch):
