@@ -2,8 +2,8 @@
 
 python -m tests.benchmarks.review_feedback TRAINVAL_VOC TEST_VOC MODEL
 
-The rival is a list fixed in advance that has the same boxes, cues and network. It is fitted on
-trainval knowing which boxes came earlier, but not how they were answered.
+The rival is a list fixed in advance that has the same boxes, cues, network and looks. It is
+fitted on trainval knowing which boxes came earlier, but not how they were answered.
 """
 
 import sys
@@ -19,7 +19,7 @@ from bridge.review import Learning, Ranked
 from bridge.review.policies.base import BoxAnswer, Shortlist
 from bridge.review.policies.learning import fitting
 from bridge.review.policies.learning.cues import answer_cues, open_rows
-from bridge.review.policies.learning.experience import log_odds
+from bridge.review.policies.learning.experience import bundled_experience, log_odds
 from bridge.review.policies.learning.policy import LEAST_CHANCE
 from bridge.review.simulation import Oracle
 from bridge.review.start import review_shortlists
@@ -36,15 +36,18 @@ def deaf(function):
 
 def fit_deaf(cases):
     with patch.multiple(fitting, answer_cues=deaf(answer_cues), open_rows=deaf(open_rows)):
-        return fitting.fit_experience(cases).now
+        one_class = bundled_experience(cases[0][0].experience).looks_weights.any()
+        return fitting.fit_experience(cases, one_class=one_class)
 
 
-def fixed_list(network, shortlist):
+def fixed_list(experience, shortlist):
     asked, chances = [], []
+    looks = ((shortlist.looks - experience.typical_looks) @ experience.looks_weights)[
+        shortlist.pick
+    ]
     while len(shortlist.xyxy):
-        now = sigmoid(log_odds(network, answer_cues(shortlist, asked))) * open_rows(
-            shortlist, asked
-        )
+        odds = log_odds(experience.now, answer_cues(shortlist, asked)) + looks
+        now = sigmoid(odds) * open_rows(shortlist, asked)
         if now.max() < LEAST_CHANCE:
             break
         asked.append(BoxAnswer(0, shortlist.xyxy[now.argmax()], False))
@@ -53,11 +56,14 @@ def fixed_list(network, shortlist):
     return Shortlist(shortlist.size, boxes, np.minimum.accumulate(chances))
 
 
-def compare(network, cases):
+def compare(experience, cases):
     shortlists, truth = zip(*cases, strict=True)
     plans = {
         "learning": (Learning(), shortlists),
-        "the same, without the answers": (Ranked(), [fixed_list(network, s) for s in shortlists]),
+        "the same, without the answers": (
+            Ranked(),
+            [fixed_list(experience, s) for s in shortlists],
+        ),
     }
     rows = []
     for name, (policy, own) in plans.items():

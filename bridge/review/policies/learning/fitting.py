@@ -122,7 +122,7 @@ def _fit(examples: Sequence[_LabelledCues]) -> Perceptron:
 
     cues, labels, weights = map(np.concatenate, zip(*examples, strict=True))
     learner = MLPClassifier((64, 32), alpha=0.1, batch_size=min(512, len(cues)), random_state=0)
-    for epochs, rate in ((10, 2e-3), (1, 2e-4)):
+    for epochs, rate in ((4, 2e-3), (1, 2e-4)):
         learner.set_params(max_iter=epochs, learning_rate_init=rate, warm_start=True)
         network = fit_network(learner, cues, labels, weights / weights.mean())
     return network
