@@ -17,6 +17,7 @@ class Bank:
         blocks: NDArray[np.void],
         frequencies: NDArray[np.intp],
         size: tuple[int, int],
+        basis: NDArray[np.float32],
     ) -> None: ...
 
 class Tables:

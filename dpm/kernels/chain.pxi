@@ -28,7 +28,10 @@ cdef int run_stages(
         height, width = stages[i].image.height, stages[i].image.width
         start_hog(&stages[i].hog, scratch, width)
     while stages.image.ready < stages.image.height:
-        add_strip(&stages.image, <unsigned char*>source.buffer.data, source.stride, columns)
+        if stages.image.height == source.height and stages.image.width == source.width:
+            copy_strip(&stages.image, <unsigned char*>source.buffer.data)
+        else:
+            add_strip(&stages.image, <unsigned char*>source.buffer.data, source.stride, columns)
         use_strip(stages, stages + count - 1, columns)
     scratch.release()
     return 0

@@ -2,7 +2,8 @@
 #
 # Lanes are channels in the forward transform, and filter blocks in the product and the inverse,
 # so no transform shuffles. Filters are real, so two tiles ride in one complex transform, and
-# opposite frequencies share their weights.
+# opposite frequencies share their weights. Filters that span only half of the channels read
+# features that are first projected onto that half, which halves the products.
 
 cdef enum:
     TILE = 16
@@ -11,8 +12,9 @@ cdef enum:
     PAIRS = 3         # of tiles in one product, whose sums then fill the registers
     BATCHES = 3       # of products that share one pass over the weights
     GROUPS = CHANNELS // LANES
-    BIN = PAIRS * GROUPS
     SPECTRUM = TILE * PITCH
+    PLANE = SPECTRUM * PAIRS  # a batch's spectra are [group of channels][bin][pair]
+    HALF = CHANNELS // 2
 
 
 cdef struct Complex:
@@ -32,6 +34,8 @@ cdef struct Block:
 
 cdef struct Filters:
     const Complex* weights
+    const float* basis               # [CHANNELS][HALF], if `channels` is HALF
+    int channels
     const Block* blocks
     Py_ssize_t count, height, width  # of the blocks
     int[FREQUENCIES][2] bins         # of each frequency and its opposite
@@ -42,12 +46,14 @@ cdef class Bank:
 
     cdef Buffer weights
     cdef const Block[::1] blocks
+    cdef const float[:, ::1] basis
     cdef Filters filters
 
-    def __cinit__(self, weights, blocks, frequencies, size):
+    def __cinit__(self, weights, blocks, frequencies, size, basis):
         self.weights = Buffer(weights.nbytes)
         self.weights.floats(self.weights.data, weights.shape)[:] = weights
-        self.blocks = blocks
+        self.blocks, self.basis = blocks, basis
+        self.filters.basis, self.filters.channels = &self.basis[0, 0], basis.shape[1]
         self.filters.weights = <Complex*>self.weights.data
         self.filters.blocks, self.filters.count = &self.blocks[0], len(blocks)
         self.filters.height, self.filters.width = size
@@ -99,69 +105,100 @@ cdef void fft16(
             target[(i + 4 * j) * target_stride].im = z[4 * i + j].im
 
 
-cdef inline void read_row(const Tile* tile, Py_ssize_t row, int group, vec* cells) noexcept nogil:
+cdef inline void project_cells(
+    const float* cells, int count, const float* basis, float* half
+) noexcept nogil:
+    cdef vec[8] sums
+    cdef vec weights
+    cdef int group, channel, i
+    for group in range(HALF // LANES):
+        for i in range(count):
+            sums[i] = -load(basis + (CHANNELS - 1) * HALF + group * LANES)
+        for channel in range(CHANNELS):
+            weights = load(basis + channel * HALF + group * LANES)
+            for i in range(count):
+                sums[i] = add_product(sums[i], splat(cells[i * CHANNELS + channel]), weights)
+        for i in range(count):
+            store(half + i * HALF + group * LANES, sums[i])
+
+
+cdef const float* project(const Tile* level, const float* basis, Scratch scratch) except NULL nogil:
+    """The level's features, with the outside flag lowered by 1, times the basis."""
+    cdef Py_ssize_t count = level.rows * level.columns, i
+    cdef float* half = <float*>scratch.take(count * HALF * sizeof(float), False)
+    for i in range(count // 8):
+        project_cells(level.features + 8 * i * CHANNELS, 8, basis, half + 8 * i * HALF)
+    for i in range(count - count % 8, count):
+        project_cells(level.features + i * CHANNELS, 1, basis, half + i * HALF)
+    return half
+
+
+cdef inline void read_row(
+    const Tile* tile, Py_ssize_t row, int channels, int group, vec* cells
+) noexcept nogil:
     """Into every second vector of `cells`.
 
     Each table starts at its filter's response to padding. Lowering the outside flag by 1 then
     makes padding all zeros, and tiles that lie wholly in it need no work.
     """
     cdef Py_ssize_t y = tile.top + row, start = max(-tile.left, 0), stop = 0, x
-    cdef const float* first = tile.features + (y * tile.columns + tile.left) * CHANNELS
+    cdef const float* first = tile.features + (y * tile.columns + tile.left) * channels
     cdef vec flag = between(CHANNELS - 1 - group * LANES, LANES, splat(1), splat(0))
     if 0 <= y < tile.rows:
         stop = tile.columns - tile.left
     for x in range(TILE):
         if start <= x < stop:
-            cells[2 * x] = load(first + x * CHANNELS + group * LANES) - flag
+            cells[2 * x] = load(first + x * channels + group * LANES) - flag
         else:
             cells[2 * x] = splat(0)
 
 
-cdef void transform_pair(const Tile* pair, Complex* spectrum) noexcept nogil:
+cdef void transform_pair(const Tile* pair, int channels, Complex* spectrum) noexcept nogil:
     cdef Complex[TILE] cells
     cdef Complex[SPECTRUM] rows
     cdef int group, i
-    for group in range(GROUPS):
+    for group in range(channels // LANES):
         for i in range(TILE):
-            read_row(&pair[0], i, group, &cells[0].re)
-            read_row(&pair[1], i, group, &cells[0].im)
+            read_row(&pair[0], i, channels, group, &cells[0].re)
+            read_row(&pair[1], i, channels, group, &cells[0].im)
             fft16(cells, 1, rows + i * PITCH, 1)
         for i in range(TILE):
-            fft16(rows + i, PITCH, spectrum + i * BIN + group, PITCH * BIN)
+            fft16(rows + i, PITCH, spectrum + group * PLANE + i * PAIRS, PITCH * PAIRS)
 
 
 cdef void multiply(
-    const Complex* weights, const Complex* spectra, Complex* products, int bin, int opposite
+    const Complex* weights, const Complex* spectra, Complex* products, Py_ssize_t channels,
+    Py_ssize_t bin, Py_ssize_t opposite,
 ) noexcept nogil:
     """Each sum lands in the opposite bin, which turns the forward transform into the inverse."""
     cdef vec[PAIRS] re, im, opposite_re, opposite_im
     cdef vec weight_re, weight_im, x
     cdef const float* here
     cdef const float* there
-    cdef int pair, group, lane
+    cdef Py_ssize_t pair, group, lane
     for pair in range(PAIRS):
         re[pair] = im[pair] = opposite_re[pair] = opposite_im[pair] = splat(0)
-    for group in range(GROUPS):
-        here = <const float*>(spectra + bin * BIN + group)
-        there = <const float*>(spectra + opposite * BIN + group)
+    for group in range(channels // LANES):
+        here = <const float*>(spectra + group * PLANE + bin * PAIRS)
+        there = <const float*>(spectra + group * PLANE + opposite * PAIRS)
         for lane in range(LANES):
             weight_re = weights[group * LANES + lane].re
             weight_im = weights[group * LANES + lane].im
             # Many classes' weights do not fit in the cache, so ask for the next frequency's.
-            prefetch(&weights[CHANNELS + group * LANES + lane].re)
-            prefetch(&weights[CHANNELS + group * LANES + lane].im)
+            prefetch(&weights[channels + group * LANES + lane].re)
+            prefetch(&weights[channels + group * LANES + lane].im)
             for pair in range(PAIRS):
-                x = splat(here[2 * CHANNELS * pair + lane])
+                x = splat(here[2 * LANES * pair + lane])
                 re[pair] = add_product(re[pair], x, weight_re)
                 im[pair] = add_product(im[pair], x, weight_im)
-                x = splat(there[2 * CHANNELS * pair + lane])
+                x = splat(there[2 * LANES * pair + lane])
                 opposite_re[pair] = add_product(opposite_re[pair], x, weight_re)
                 opposite_im[pair] = subtract_product(opposite_im[pair], x, weight_im)
             for pair in range(PAIRS):
-                x = splat(here[2 * CHANNELS * pair + LANES + lane])
+                x = splat(here[2 * LANES * pair + LANES + lane])
                 re[pair] = subtract_product(re[pair], x, weight_im)
                 im[pair] = add_product(im[pair], x, weight_re)
-                x = splat(there[2 * CHANNELS * pair + LANES + lane])
+                x = splat(there[2 * LANES * pair + LANES + lane])
                 opposite_re[pair] = add_product(opposite_re[pair], x, weight_im)
                 opposite_im[pair] = add_product(opposite_im[pair], x, weight_re)
     for pair in range(PAIRS):
@@ -203,6 +240,7 @@ cdef void add_tile(
             output = table.data + (top + max(-top, 0)) * stride + left
             for y in range(max(-top, 0), min(rows, table.finite_rows - top)):
                 store(output, add_product(load(output), lines[y * LANES + lane], wanted))
+                prefetch(output + 2 * LANES)
                 output += stride
 
 
@@ -226,16 +264,17 @@ cdef void correlate_pairs(
     cdef const Complex* weights = bank.weights
     for pair in range(pairs):
         transform_pair(
-            tiles + 2 * pair, spectra + pair // PAIRS * SPECTRUM * BIN + pair % PAIRS * GROUPS
+            tiles + 2 * pair, bank.channels,
+            spectra + pair // PAIRS * GROUPS * PLANE + pair % PAIRS,
         )
     for group in range(round_up(bank.count, LANES) // LANES):
         for frequency in range(FREQUENCIES):
             for batch in range(round_up(pairs, PAIRS) // PAIRS):
                 multiply(
-                    weights, spectra + batch * SPECTRUM * BIN, products + batch * PAIRS * SPECTRUM,
-                    bank.bins[frequency][0], bank.bins[frequency][1],
+                    weights, spectra + batch * GROUPS * PLANE, products + batch * PLANE,
+                    bank.channels, bank.bins[frequency][0], bank.bins[frequency][1],
                 )
-            weights += CHANNELS
+            weights += bank.channels
         for pair in range(pairs):
             add_pair(bank, group, tiles + 2 * pair, products + pair * SPECTRUM)
 
@@ -259,17 +298,23 @@ cdef int correlate(
     const Filters* bank, const Tile* levels, Py_ssize_t level_count, Scratch scratch
 ) except -1 nogil:
     """Add each block's responses to its table, for each of the whole `levels`."""
-    cdef Py_ssize_t i, count = 0, done = 0, step = BATCHES * PAIRS
+    cdef Py_ssize_t i, count = 0, done = 0
+    # Half of the weights stay in the cache, if the tiles leave them room.
+    cdef Py_ssize_t batches = 1 if bank.channels == HALF else BATCHES, step = batches * PAIRS
+    cdef Tile level
     for i in range(level_count):
         count += cut_tiles(bank, levels[i], NULL)
     # An odd tile out is paired with a zeroed one, which has no cells and no tables.
     cdef Tile* tiles = <Tile*>scratch.take((count + 1) * sizeof(Tile), True)
     cdef Complex* spectra = <Complex*>scratch.take(
-        BATCHES * SPECTRUM * BIN * sizeof(Complex), count < 2 * step
+        batches * GROUPS * PLANE * sizeof(Complex), count < 2 * step
     )
     cdef Complex* products = <Complex*>scratch.take(step * SPECTRUM * sizeof(Complex), False)
     for i in range(level_count):
-        done += cut_tiles(bank, levels[i], tiles + done)
+        level = levels[i]
+        if bank.channels == HALF:
+            level.features = project(&level, bank.basis, scratch)
+        done += cut_tiles(bank, level, tiles + done)
     for i in range(round_up(count, 2 * step) // (2 * step)):
         correlate_pairs(
             bank, tiles + 2 * step * i, min(step, (count + 1) // 2 - step * i), spectra, products

@@ -98,42 +98,68 @@ cdef inline vec best_shift(
     return maximum(even, odd)
 
 
+cdef inline vec best_of_alternate(
+    const float* even, const float* odd, const float* cost, Py_ssize_t reach
+) noexcept nogil:
+    """The best shift along a row that is split in two. `even` starts at the leftmost shift."""
+    cdef vec best = load(even + reach) - splat(cost[reach]), other = best
+    cdef Py_ssize_t i
+    for i in range(reach):
+        best = maximum(best, load(even + i) - splat(cost[2 * i - reach]))
+        other = maximum(other, load(odd + i) - splat(cost[2 * i + 1 - reach]))
+    return maximum(best, other)
+
+
+cdef inline vec best_down(
+    const Table* part, const Move* move, Py_ssize_t down, Py_ssize_t row, Py_ssize_t x
+) noexcept nogil:
+    if x >= part.stride or not 0 <= row < part.rows:
+        return splat(-INFINITY)
+    return best_shift(
+        part.data + row * part.stride + x, part.stride, move.down.cost,
+        max(-down, -row), min(down, part.rows - 1 - row),
+    )
+
+
 cdef int add_part(
     Table* total, const Table* part, const Move* move, Py_ssize_t step, Py_ssize_t top,
     Py_ssize_t left,
 ) except -1 nogil:
-    """To `total[y, x]`, add the transform of `part` at `(top + step*y, left + step*x)`."""
+    """To `total[y, x]`, add the transform of `part` at `(top + step*y, left + step*x)`.
+
+    With a step of 2, each row's even and odd columns are kept apart between the two passes, so
+    that every lane of the second lies on an anchor.
+    """
     cdef Py_ssize_t down = reach_down(move, part), across = reach_across(move, part)
-    cdef Py_ssize_t margin = round_up(across, LANES), stride = part.stride + margin
-    cdef Py_ssize_t ends = margin + 2 * LANES
+    cdef Py_ssize_t stride = round_up((part.columns + across) // step + 1, LANES)
+    cdef Py_ssize_t ends = round_up(across, LANES) + 2 * LANES, size = step * total.rows * stride
     cdef Py_ssize_t start = (max(-left, 0) + step - 1) // step
     cdef Py_ssize_t stop = (max(part.columns - left, 0) + step - 1) // step
-    cdef Py_ssize_t y, x, chunk, row
+    cdef Py_ssize_t y, x, chunk, row, leftmost = left - across
+    cdef Py_ssize_t even = (leftmost & 1) * stride + (leftmost >> 1)
+    cdef Py_ssize_t odd = (leftmost + 1 & 1) * stride + (leftmost + 1 >> 1)
     cdef const float* cost = move.across.cost
     cdef float* line
     cdef float* output
-    cdef vec best, nothing = splat(-INFINITY)
-    cdef char* memory = <char*>malloc((total.rows * stride + 2 * ends + LANES) * sizeof(float))
+    cdef vec best, beside, nothing = splat(-INFINITY)
+    cdef char* memory = <char*>malloc((size + 2 * ends + LANES) * sizeof(float))
     if memory == NULL:
         raise MemoryError()
     cdef float* vertical = <float*>round_up(<Py_ssize_t>memory, sizeof(vec)) + ends
 
     for chunk in range(ends // LANES):
         store(vertical - (chunk + 1) * LANES, nothing)
-        store(vertical + total.rows * stride + chunk * LANES, nothing)
+        store(vertical + size + chunk * LANES, nothing)
     for y in range(total.rows):
-        row = top + step * y
-        line = vertical + y * stride
-        x = 0
-        while x < part.stride and 0 <= row < part.rows:
-            store(line + x, best_shift(
-                part.data + row * part.stride + x, part.stride, move.down.cost,
-                max(-down, -row), min(down, part.rows - 1 - row),
-            ))
-            x += LANES
-        while x < stride:
-            store(line + x, nothing)
-            x += LANES
+        row, line = top + step * y, vertical + step * y * stride
+        for chunk in range(stride // LANES):
+            x = chunk * LANES
+            best = best_down(part, move, down, row, step * x)
+            if step == 2:
+                beside = best_down(part, move, down, row, 2 * x + LANES)
+                store(line + stride + x, odds(best, beside))
+                best = evens(best, beside)
+            store(line + x, best)
 
     for y in range(total.rows):
         for chunk in range(total.stride // LANES):
@@ -142,12 +168,11 @@ cdef int add_part(
             if x >= stop or x + LANES <= start or not 0 <= top + step * y < part.rows:
                 store(output, nothing)
                 continue
-            line = vertical + y * stride + left + step * x
-            best = best_shift(line, 1, cost, -across, across)
-            if step == 2 and x + LANES // 2 < min(stop, total.columns):
-                best = evens(best, best_shift(line + LANES, 1, cost, -across, across))
-            elif step == 2:
-                best = evens(best, best)
+            line = vertical + step * y * stride + x
+            if step == 2:
+                best = best_of_alternate(line + even, line + odd, cost, across)
+            else:
+                best = best_shift(line + left, 1, cost, -across, across)
             if x < start or x + LANES > stop:
                 best = between(start - x, stop - x, best, nothing)
             store(output, load(output) + best)

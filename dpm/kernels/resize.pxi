@@ -138,3 +138,13 @@ cdef void add_strip(
         source += source_stride
         output += stride
     image.ready = min(image.ready + STRIP, image.height)
+
+
+cdef void copy_strip(Scaled* image, const unsigned char* source) noexcept nogil:
+    """`add_strip` for a source of the image's own size."""
+    cdef Py_ssize_t i, rows = min(<Py_ssize_t>STRIP, image.height - image.ready)
+    cdef double* output = row_of(image, image.ready)
+    source += 3 * image.ready * image.stride
+    for i in range(3 * rows * image.stride // WIDE_LANES):
+        wide_store(output + i * WIDE_LANES, wide_load_bytes(source + i * WIDE_LANES))
+    image.ready += rows

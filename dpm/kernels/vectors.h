@@ -8,6 +8,7 @@
 #define LOW_HALVES 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
 #define HIGH_HALVES 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
 #define EVENS 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30
+#define ODDS 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31
 #define WIDE_LOW_HALVES 0, 8, 1, 9, 2, 10, 3, 11
 #define WIDE_HIGH_HALVES 4, 12, 5, 13, 6, 14, 7, 15
 #elif defined(__AVX2__)
@@ -17,6 +18,7 @@
 #define LOW_HALVES 0, 8, 1, 9, 2, 10, 3, 11
 #define HIGH_HALVES 4, 12, 5, 13, 6, 14, 7, 15
 #define EVENS 0, 2, 4, 6, 8, 10, 12, 14
+#define ODDS 1, 3, 5, 7, 9, 11, 13, 15
 #define WIDE_LOW_HALVES 0, 4, 1, 5
 #define WIDE_HIGH_HALVES 2, 6, 3, 7
 #else
@@ -28,6 +30,7 @@
 #define LOW_HALVES 0, 4, 1, 5
 #define HIGH_HALVES 2, 6, 3, 7
 #define EVENS 0, 2, 4, 6
+#define ODDS 1, 3, 5, 7
 #define WIDE_LOW_HALVES 0, 2
 #define WIDE_HIGH_HALVES 1, 3
 #endif
@@ -76,6 +79,7 @@ typedef float narrow_floats VECTOR(2 * LANES) UNALIGNED;
 typedef int narrow_ints VECTOR(2 * LANES) UNALIGNED;
 
 INLINE vec vec_evens(vec a, vec b) { return SHUFFLE(vec_mask, a, b, EVENS); }
+INLINE vec vec_odds(vec a, vec b) { return SHUFFLE(vec_mask, a, b, ODDS); }
 
 INLINE void wide_store_floats(float *to, wide v) {
     *(narrow_floats *)to = __builtin_convertvector(v, narrow_floats);

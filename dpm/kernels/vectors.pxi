@@ -22,6 +22,7 @@ cdef extern from "vectors.h" nogil:
     vec maximum "vec_max"(vec, vec)
     vec minimum "vec_min"(vec, vec)
     vec evens "vec_evens"(vec, vec)
+    vec odds "vec_odds"(vec, vec)
     vec add_product "vec_add_product"(vec, vec, vec)
     vec subtract_product "vec_subtract_product"(vec, vec, vec)
     void transpose "vec_transpose"(vec*)

@@ -50,16 +50,28 @@ def _make_bank(filters: Mapping[int, Cells], height: int, width: int) -> kernels
     ]
     lanes = kernels.VECTOR_LANES
     groups = -(-len(blocks) // lanes)
-    cells = np.zeros((groups, height, width, CHANNELS, lanes))
+    basis = _basis(np.concatenate([each.reshape(-1, CHANNELS) for each in filters.values()]))
+    cells = np.zeros((groups, height, width, basis.shape[1], lanes))
     for index, (node, top, left) in enumerate(blocks):
-        block = filters[node][top : top + height, left : left + width]
+        block = filters[node][top : top + height, left : left + width] @ basis
         cells[index // lanes, : block.shape[0], : block.shape[1], :, index % lanes] = block
     angles = 2 * np.pi / TILE * _FREQUENCIES @ np.indices((height, width)).reshape(2, -1)
     waves = np.stack([np.cos(angles), np.sin(angles)], axis=1)
     # A product for each frequency is too small to wake BLAS's threads, which would then spin.
     spectra = waves / TILE**2 @ cells.reshape(groups, 1, height * width, -1)
-    weights = spectra.reshape(groups, -1, 2, CHANNELS, lanes).swapaxes(2, 3).astype(np.float32)
-    return kernels.Bank(weights, np.array(blocks, BLOCK), _FREQUENCIES, (height, width))
+    weights = (
+        spectra.reshape(groups, -1, 2, basis.shape[1], lanes).swapaxes(2, 3).astype(np.float32)
+    )
+    basis = np.ascontiguousarray(basis, np.float32)
+    return kernels.Bank(weights, np.array(blocks, BLOCK), _FREQUENCIES, (height, width), basis)
+
+
+def _basis(cells: Cells) -> np.ndarray:
+    """Orthonormal columns that span the cells: half as many as the channels, if those will do."""
+    energy, axes = np.linalg.eigh(np.einsum("ij,ik", cells, cells, dtype=np.float64))
+    # What is left out is no more than the rounding of the weights.
+    enough = energy[CHANNELS // 2 - 1] <= 1e-14 * energy[-1]
+    return axes[:, CHANNELS // 2 :] if enough else np.eye(CHANNELS)
 
 
 def _cheapest_runs(shapes: np.ndarray) -> list[Run]:

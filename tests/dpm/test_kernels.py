@@ -1,5 +1,6 @@
 """Every build of the kernels that this CPU runs, against the plain definitions."""
 
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -12,7 +13,7 @@ from dpm.features import hog
 from dpm.kernels import USABLE
 from dpm.scoring import plan, responses, scanner, spectra
 from tests.dpm import definitions
-from tests.dpm.random_models import deformations, models, noise, pairs
+from tests.dpm.random_models import deformations, models, noise, pairs, star_model
 
 seeds = st.integers(0, 999)
 
@@ -95,3 +96,17 @@ def test_votes_explain_the_scores(model, shape):
         weights = model.filters[votes.filter[row, slot]]
         patch = features.patch(votes.level[row, slot], votes.cell[row, slot], weights.shape[:2])
         assert np.vdot(patch, weights) == pytest.approx(votes.response[row, slot], abs=1e-4)
+
+
+def test_filters_that_span_half_of_the_channels_give_the_same_responses():
+    model, axes = star_model(), np.linalg.qr(np.random.default_rng(0).normal(size=(32, 16))).Q
+    model = replace(model, filters=[each @ axes @ axes.T for each in model.filters])
+    assert spectra._basis(np.concatenate(model.filters, axis=None).reshape(-1, 32)).shape[1] == 16
+    pyramid = dpm.build_pyramid(noise(70, 90), model)
+    found = dpm.compute_responses(model, pyramid).candidates(-np.inf)[::97]
+    for votes in (found.votes[row] for row in range(len(found))):
+        for index, level, cell, response in zip(
+            votes.filter, votes.level, votes.cell, votes.response, strict=True
+        ):
+            patch = pyramid.patch(level, cell, model.filters[index].shape[:2])
+            assert response == pytest.approx(np.vdot(patch, model.filters[index]), abs=1e-4)
