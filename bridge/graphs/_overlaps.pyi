@@ -7,5 +7,5 @@ MAX_BOXES: int
 MAX_PAIRS: int
 
 def distinct_pairs(
-    boxes: Floats, ends: Ints, min_iou: float, same_iou: float | Floats
+    boxes: Floats, ends: Ints, min_iou: float, same_iou: float
 ) -> tuple[Ints, Ints, NDArray[np.intc], Floats]: ...

@@ -20,14 +20,14 @@ cdef void* resized(bytearray memory, Py_ssize_t size) except NULL:
 
 
 def distinct_pairs(
-    const double[:, ::1] boxes, const Py_ssize_t[::1] ends, double min_iou, same_iou
+    const double[:, ::1] boxes, const Py_ssize_t[::1] ends, double min_iou, double same_iou
 ):
     """`(rows, indptr, columns, shared)`: the areas that boxes share, as compressed sparse rows.
 
     A pair is listed if its IoU is above `min_iou` and it lies within one of the groups that `ends`
     marks off. The columns of a row ascend. A box whose IoU with an earlier row is above `same_iou`
     gets no row of its own, so a pile of boxes on one object takes memory in proportion to its
-    height and not to the square of it. Each group may have its own `same_iou`.
+    height and not to the square of it.
     """
     cdef Py_ssize_t count = boxes.shape[0], kept = 0, size = 0, room = 0, group, near, i, j, at
     if count > MAX_BOXES:
@@ -40,7 +40,6 @@ def distinct_pairs(
     cdef double* shared = NULL
     cdef const double* box
     cdef double area, common, union
-    cdef double[::1] same = np.full(ends.shape[0], same_iou, np.float64)
     cdef bint listed
     index.stop = 0
     with nogil:
@@ -67,7 +66,7 @@ def distinct_pairs(
                     listed = common > min_iou * union
                     columns[size], shared[size] = <int>j, common
                     size += listed
-                    repeated[j] |= listed & (common > same[group] * union)
+                    repeated[j] |= listed & (common > same_iou * union)
                 rows[kept] = i
                 kept += 1
                 indptr[kept] = size

@@ -1,5 +1,7 @@
 """The loops over a vote graph's edges. Callers pass the arrays of one `OverlapGraph`."""
 
+from libc.math cimport log
+
 from dpm.boxes.index cimport area_of
 
 import numpy as np
@@ -7,6 +9,9 @@ import numpy as np
 # The circles of voters around a pick; `OverlapVotes.explain` says who is in each.
 cdef enum:
     ALL, NEW, CORE, OWN, SAME, AROUND, WITHIN, BESIDE, CIRCLES
+
+cdef enum:  # the rows of `rank`
+    MARGIN, STANDING, LEAD
 
 cdef double CORE_IOU = 0.4, SAME_IOU = 0.6, MOSTLY = 0.7, TIGHT_REPEAT = 0.85
 
@@ -44,7 +49,7 @@ cdef class OverlapVotes:
                 h = self.rows[row]
                 for at in range(self.indptr[row], self.indptr[row + 1]):
                     v = self.columns[at]
-                    share = self.iou[at] / area[v]
+                    share = self.iou[at] / area[v] if inside else 0
                     self.iou[at] /= area[h] + area[v] - self.iou[at]
                     share = (inside * share + (1 - inside) * self.iou[at] - low) * slope
                     self.vote[at] = min(self.weights[h], self.weights[v]) * min(max(share, 0), 1)
@@ -53,29 +58,33 @@ cdef class OverlapVotes:
         """For each group of boxes, how far a vote's IoU falls short of 1, among those above 1/2."""
         cdef double[:, ::1] sums = np.zeros((2, count))
         cdef Py_ssize_t row, at, h
+        cdef double vote, short, total
         with nogil:
             for row in range(self.rows.shape[0]):
-                h = self.rows[row]
+                h, short, total = self.rows[row], 0, 0
                 for at in range(self.indptr[row], self.indptr[row + 1]):
-                    if self.iou[at] > 0.5 and self.columns[at] != h:
-                        sums[0, groups[h]] += self.vote[at] * (1 - self.iou[at])
-                        sums[1, groups[h]] += self.vote[at]
+                    vote = self.vote[at] * ((self.iou[at] > 0.5) & (self.columns[at] != h))
+                    short += vote * (1 - self.iou[at])
+                    total += vote
+                sums[0, groups[h]] += short
+                sums[1, groups[h]] += total
         return sums.base[0] / (sums.base[1] + 1e-300)
 
     def merge(
-        self, const Py_ssize_t[::1] picks, double overlap, const double[::1] reach,
-        const double[::1] say,
+        self, const Py_ssize_t[::1] picks, double overlap, const Py_ssize_t[::1] groups,
+        const double[::1] reach, const double[:, ::1] ranking,
     ):
         """`(best, gains, boxes, shared)` for the picks that are not repeats of earlier ones.
 
-        A pick's core is the voters whose IoU with it is above its `reach`. It claims those that
-        are still free, and `best` is the first of them. It is a repeat if earlier picks have
+        A pick's core is the voters whose IoU with it is above its group's `reach`. It claims those
+        that are still free, and `best` is the first of them. It is a repeat if earlier picks have
         claimed a voter better than itself, and its core lies nearly as close to them as to it.
 
         Of two picks whose IoU is above `overlap`, the one with the worse `best` gets that IoU as
         `shared`, or 1 if it has claimed nothing but itself.
 
-        The box is the mean of the voters within `overlap`, by their `say` and their closeness.
+        The box is the mean of the voters within `overlap`, weighted by what `rank` gave. In a group
+        with a greater `reach`, their closeness counts in place of their margin.
         """
         cdef Py_ssize_t count = picks.shape[0], voters = self.boxes.shape[0], kept = 0
         cdef Py_ssize_t[:, ::1] places = np.empty((3, voters), np.intp)
@@ -83,13 +92,15 @@ cdef class OverlapVotes:
         cdef double[:, ::1] memory = np.zeros((4, voters)), fused = np.zeros((count, 4))
         cdef double[::1] gains = memory[0], shared = memory[1], level = memory[2], near = memory[3]
         cdef Py_ssize_t place, row, at, h, v, side, free, worse
-        cdef double own, earlier, total, weight, core, iou
+        cdef double own, earlier, total, weight, core, iou, margin
         cdef bint outranked
         with nogil:
             for place in range(count):
                 row = picks[place]
                 h, outranked, free = self.rows[row], False, 0
-                core, own, earlier, total = reach[h], 0, 0, 0
+                core, own, earlier, total = reach[groups[h]], 0, 0, 0
+                if near[h] > core:
+                    continue
                 for at in range(self.indptr[row], self.indptr[row + 1]):
                     v = self.columns[at]
                     outranked |= (v < h) & (near[v] > core)
@@ -100,7 +111,7 @@ cdef class OverlapVotes:
                             best[kept] = best[kept] if free else v
                             free += 1
                 earlier /= TIGHT_REPEAT if core > overlap else core
-                if near[h] > core or (outranked and earlier > own):
+                if outranked and earlier > own:
                     continue
                 claims[kept] = free
                 if near[h] > overlap:
@@ -109,7 +120,10 @@ cdef class OverlapVotes:
                 for at in range(self.indptr[row], self.indptr[row + 1]):
                     v, iou = self.columns[at], self.iou[at]
                     if iou > overlap and near[v] <= core and v >= best[kept]:
-                        weight = say[v] * (iou * iou * iou * iou if core > overlap else 1)
+                        margin = ranking[MARGIN, v]
+                        weight = (iou * iou) ** 2 if core > overlap else margin * margin * margin
+                        # Rank alone would let a crowd of near-zero scores drag a sure box.
+                        weight *= ranking[STANDING, v] + 1e-3
                         total += weight
                         # Offsets from one box keep a pile of equal boxes exactly in place.
                         for side in range(4):
@@ -177,6 +191,26 @@ cdef class OverlapVotes:
             for at in range(size):
                 shares[at] /= sums[pairs[0, at], CORE, 4]
         return sums.base, peaks.base, (*pairs.base[:, :size], shares.base[:size])
+
+
+def rank(const double[::1] score, const Py_ssize_t[::1] sizes):
+    """Three rows that say how good each score is in its group, whose best come first.
+
+    They are what its margin would be if the scores had an exponential tail; where it stands from
+    the worst, at 0, to the best, at 1; and half of its lead over the worst, which cannot overflow.
+    """
+    cdef double[:, ::1] ranking = np.empty((3, score.shape[0]))
+    cdef Py_ssize_t group, at, start = 0
+    cdef double margin = 0, lead
+    for group in range(sizes.shape[0]):
+        for at in range(start, start + sizes[group]):
+            if at == start or score[at] != score[at - 1]:
+                margin = log((sizes[group] + 1.0) / (at - start + 1))
+            lead = score[at] / 2 - score[start + sizes[group] - 1] / 2
+            ranking[MARGIN, at], ranking[LEAD, at] = margin, lead
+            ranking[STANDING, at] = lead / ranking[LEAD, start] if lead > 0 else 0
+        start += sizes[group]
+    return ranking.base
 
 
 def pool(tuple shares, const int[:, :] keys, const double[:, :, ::1] values, double[:, :, ::1] out):

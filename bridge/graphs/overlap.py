@@ -18,15 +18,14 @@ class Kernel(NamedTuple):
         low: the overlap up to which there is no vote.
         high: the overlap from which the vote is full.
         min_iou: a pair with no more IoU than this has no edge.
-        same_iou: a box with more IoU than this with a better hypothesis only votes. Each group
-            of boxes may have its own.
+        same_iou: a box with more IoU than this with a better hypothesis only votes.
     """
 
     inside: float
     low: float
     high: float
     min_iou: float
-    same_iou: float | Floats
+    same_iou: float
 
 
 class OverlapGraph:

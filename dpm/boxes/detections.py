@@ -1,8 +1,7 @@
 """The result of every detector."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from copy import copy
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     import supervision
 
 _CORNERS = ("x1", "y1", "x2", "y2")
+_COLUMNS = ("xyxy", "confidence", "label", "score", "gain", "index", "parts")
 _DIMENSIONS = {"xyxy": 2, "parts": 3}
 
 
@@ -82,13 +82,16 @@ class Detections:
 
     def __getitem__(self, rows: Any) -> "Detections":
         chosen = np.atleast_1d(np.arange(len(self))[rows])
-        columns = (getattr(self, field.name)[chosen] for field in fields(self))
-        return Detections(*columns, classes=self._classes)
+        if chosen.ndim > 1:
+            raise InputError("index detections with a slice, or a flat mask or list")
+        some = self.among(self._classes)  # these rows have been checked already
+        vars(some).update({name: getattr(self, name).take(chosen, 0) for name in _COLUMNS})
+        return some
 
     def among(self, classes: Iterable[Any]) -> "Detections":
         """The same rows, as the result of a search for `classes`."""
-        twin = copy(self)
-        object.__setattr__(twin, "_classes", tuple(classes))
+        twin = object.__new__(Detections)
+        vars(twin).update(vars(self), _classes=tuple(classes))
         return twin
 
     def moved(self, x: float, y: float) -> "Detections":
@@ -105,7 +108,7 @@ class Detections:
         """All rows of several results, most confident first."""
         if len(groups) < 2:
             return groups[0].ranked() if groups else Detections()
-        names = [field.name for field in fields(Detections) if field.name != "parts"]
+        names = [name for name in _COLUMNS if name != "parts"]
         columns = {name: np.concatenate([getattr(g, name) for g in groups]) for name in names}
         most = max(group.parts.shape[1] for group in groups)
         parts = [

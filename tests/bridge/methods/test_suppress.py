@@ -169,6 +169,12 @@ def test_two_tight_piles_are_two_objects_even_at_an_iou_of_0_6():
     assert len(bridge.suppress(boxes[:6], scores[:6])) == 1
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_best_box_at_the_edge_of_its_pile_gives_no_second_copy_of_the_object(seed):
+    kept = bridge.suppress(*piles(each=300, seed=seed)[1:])
+    assert np.triu(iou(kept.xyxy, kept.xyxy), 1).max() <= 0.8
+
+
 def test_a_score_for_each_class():
     boxes, scores = [[0, 0, 9, 9], [1, 0, 9, 9], [50, 0, 60, 9]], [[0.8, 0.1], [0.9, 0], [0, 0.3]]
     kept = bridge.suppress(boxes, scores)
