@@ -28,7 +28,7 @@ class RunState:
 
     Attributes:
         done: how many steps have run.
-        results: the arrays that the last steps add, by name.
+        results: the arrays that later steps add, by name.
     """
 
     cache: Cache
@@ -90,7 +90,7 @@ def _read_state(archive: Any, run: dict[str, Any], cache_bytes: int) -> RunState
         raise InputError("not a training checkpoint")
     if header["version"] > VERSION:
         raise InputError(f"it has version {header['version']}, which needs a newer submod-dpm")
-    if changed := [name for name in run if header["run"][name] != run[name]]:
+    if changed := [name for name in run if header["run"].get(name, False) != run[name]]:
         # The label and the settings decide which images are used, and in what order.
         causes = [name for name in changed if name != "images"] or changed
         raise InputError(f"it is from a run that differs in its {' and '.join(causes)}")

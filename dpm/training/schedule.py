@@ -35,10 +35,11 @@ class Round(NamedTuple):
 
 
 class Schedule(NamedTuple):
-    """Rounds before the parts are added, and after."""
+    """Rounds before the parts are added, after that, and then over all the images."""
 
     roots: list[Round]
     parts: list[Round]
+    sweeps: list[Round]
 
 
 def plan_rounds(samples: Sequence[Sample], rounds: int) -> Schedule:
@@ -62,8 +63,8 @@ def plan_rounds(samples: Sequence[Sample], rounds: int) -> Schedule:
     part_sizes = [(_OBJECT_BATCH, 40), *ramp] + [(_OBJECT_BATCH, PART_POOL // 3)] * (rounds - 1)
     return Schedule(
         turns("roots", samples[:ROOT_POOL], root_sizes),
-        turns("parts", samples[:PART_POOL], part_sizes)
-        + sweep("sweep", samples, MINING_INTERVAL)
+        turns("parts", samples[:PART_POOL], part_sizes),
+        sweep("sweep", samples, MINING_INTERVAL)
         + sweep("fine sweep", with_objects, DETECTION_INTERVAL),
     )
 

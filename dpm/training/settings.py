@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from numbers import Real
 
-from dpm.arguments import check_count, check_number
+from dpm.arguments import check_count, check_number, check_type
 from dpm.errors import InputError
 
 FEWEST_OBJECTS = 10
@@ -25,6 +25,8 @@ class TrainingSettings:
         parts: parts in each component; 0 trains roots alone.
         rounds: rounds of searching and solving with the parts, before the sweeps of all images.
         cost: the SVM's C. None chooses by the number of objects.
+        quick: hold the filters to combinations of half of HOG's channels. Detection then takes
+            about a seventh less time, and is slightly less accurate.
         detail: how finely a backbone looks: at 2, twice as many patches lie along each side of a
             photo, in about five times the time. None chooses by the sizes of the boxes.
         seed: decides the order of the images and the first negatives.
@@ -35,6 +37,7 @@ class TrainingSettings:
     parts: int = 8
     rounds: int = 8
     cost: float | None = None
+    quick: bool = False
     detail: float | None = None
     seed: int = 0
     memory: float = 4.0
@@ -45,6 +48,7 @@ class TrainingSettings:
         check_count(self.parts, "parts", 0, 32)
         check_count(self.rounds, "rounds", 1, 1000)
         check_count(self.seed, "seed", 0)
+        check_type(self.quick, "quick", bool)
         if self.detail is not None:
             check_number(self.detail, "detail", 0.25, 16)
         if self.cost is not None and not (isinstance(self.cost, Real) and 0 < self.cost <= 1e3):

@@ -80,6 +80,16 @@ class Shape:
         root = row[:end].reshape(*self.sizes[pair], CHANNELS)
         return [root, *parts.reshape(self.parts, PART_SIDE, PART_SIDE, CHANNELS)]
 
+    def main_channels(self, weights: Floats) -> Floats:
+        """The projection of a cell onto the half of the directions that these filters and their
+        mirror images use most. The flag for cells outside the image is one of them."""
+        cells = weights[:, : self.width].reshape(-1, 1, CHANNELS)
+        both = np.concatenate([cells, self.features.mirror(cells)])[:, 0, :-1]
+        axes = np.linalg.eigh(both.T @ both).eigenvectors[:, CHANNELS // 2 :]
+        projection = np.eye(CHANNELS)
+        projection[:-1, :-1] = axes @ axes.T
+        return projection
+
     def deformations(self, weights: NDArray) -> NDArray:
         """A `(pairs, parts, 4)` view of the costs."""
         return weights[:, self.width : -2].reshape(len(weights), self.parts, 4)

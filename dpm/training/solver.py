@@ -97,11 +97,12 @@ def solve(
     tolerance: float,
     threads: int,
     usual: Floats | None = None,
+    projection: Floats | None = None,
 ) -> Solution:
     """Minimize the objective on `rows` by L-BFGS-B, keeping every deformation cost convex.
 
     Given `usual` weights, the regularizer draws all, the bias too, towards those instead of 0,
-    and the smoothing is wide.
+    and the smoothing is wide. Given a `projection` of the channels, the filters stay in its range.
     """
     from scipy.optimize import Bounds, OptimizeResult, minimize
     from threadpoolctl import threadpool_limits
@@ -125,11 +126,17 @@ def solve(
             weights[:, -1] -= (weights * mean).sum(axis=1)
             return weights
 
+        def projected(rows: Floats) -> Floats:
+            if projection is not None:
+                cells = rows[:, : shape.width].reshape(-1, CHANNELS)
+                rows[:, : shape.width] = (cells @ projection).reshape(len(rows), -1)
+            return rows
+
         def evaluate(point: Floats) -> tuple[float, Floats]:
             value, gradient = objective(as_weights(point))
             if not objectives:
                 objectives.append(value)
-            return value, ((gradient - gradient[:, -1:] * mean) * unit).ravel()
+            return value, (projected(gradient - gradient[:, -1:] * mean) * unit).ravel()
 
         def record(intermediate_result: OptimizeResult) -> None:
             objectives.append(float(intermediate_result.fun))
@@ -141,7 +148,7 @@ def solve(
         first[:, -1] += (first * mean).sum(axis=1)
         result = minimize(
             evaluate,
-            (first / unit).ravel(),
+            (projected(first) / unit).ravel(),
             jac=True,
             method="L-BFGS-B",
             bounds=Bounds((least / unit).ravel(), np.inf),

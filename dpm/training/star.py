@@ -22,8 +22,8 @@ from dpm.training.result import Training
 from dpm.training.schedule import DETECTION_INTERVAL, Round, plan_rounds
 from dpm.training.settings import FEWEST_OBJECTS
 from dpm.training.shape import PART_SIDE
-from dpm.training.solver import solve
-from dpm.training.workload import FOLDS, Workload
+from dpm.training.solver import Solution, solve
+from dpm.training.workload import Workload
 
 Result = TypeVar("Result")
 
@@ -32,6 +32,10 @@ _RANDOM_WINDOWS = 4000
 _SIGHTED_OBJECTS = 2000
 _NEGATIVES_IN_A_ROUND = 12_000
 _ROUGH, _FINE = 2e-3, 2e-4
+
+# A calibration fitted with stand-ins holds for the model only if they score as it does. Fitted
+# roughly on four fifths of the images, they raise twice as many false alarms.
+FOLDS = 20
 
 
 def train_star(
@@ -81,10 +85,13 @@ class _Trainer:
 
     def steps(self) -> list[tuple[str, Callable[[], str]]]:
         schedule = plan_rounds(self.workload.samples, self.workload.settings.rounds)
-        roots, parts = ([(r.name, partial(self.run_round, r)) for r in stage] for stage in schedule)
+        roots, parts, sweeps = (
+            [(r.name, partial(self.run_round, r)) for r in stage] for stage in schedule
+        )
+        halve = [("halving channels", self.halve_channels)] if self.workload.settings.quick else []
         grow = [("placing parts", self.add_parts)] if self.workload.settings.parts else []
         ending = [("folds", self.fit_folds), ("boxes", self.fit_boxes)]
-        return [("warped roots", self.fit_warped), *roots, *grow, *parts, *ending]
+        return [("warped roots", self.fit_warped), *roots, *grow, *parts, *halve, *sweeps, *ending]
 
     def fit_warped(self) -> str:
         cache, samples = self.state.cache, self.workload.holding(_WARPED_OBJECTS)
@@ -113,19 +120,23 @@ class _Trainer:
         state.cache = Cache(shape, self.workload.cache_bytes)
         return f"{parts} of {PART_SIDE}x{PART_SIDE} cells on each root"
 
+    def halve_channels(self) -> str:
+        self.state.results["projection"] = self.state.cache.shape.main_channels(self.state.weights)
+        return self._improve(_ROUGH)
+
     def fit_folds(self) -> str:
         """Settle the weights; then fit them again from nothing, without each fold in turn."""
         outcome, cache = self._improve(_FINE), self.state.cache
-        fold_of_row = self.workload.folds()[cache.image[: len(cache)]]
+        fold_of_row = self.workload.folds(FOLDS)[cache.image[: len(cache)]]
         cost, start = self.workload.cost * FOLDS / (FOLDS - 1), cache.shape.zeros()
-        fit = partial(solve, cache, start=start, cost=cost, tolerance=_ROUGH, threads=self.threads)
-        stand_ins = [fit(np.flatnonzero(fold_of_row != fold)).weights for fold in range(FOLDS)]
+        others = (np.flatnonzero(fold_of_row != fold) for fold in range(FOLDS))
+        stand_ins = [self._solve(rows, start, cost, _FINE).weights for rows in others]
         self.state.results["folds"] = np.array(stand_ins)
         return outcome
 
     def fit_boxes(self) -> str:
         stand_ins = [Searcher(self._model(weights)) for weights in self.state.results["folds"]]
-        work = partial(finishing.sight, stand_ins, self.workload.folds())
+        work = partial(finishing.sight, stand_ins, self.workload.folds(len(stand_ins)))
         sightings = self._map(work, self.workload.holding(_SIGHTED_OBJECTS), "boxes")
         predictors, threshold = finishing.fit_boxes_and_threshold(sightings, self.workload.pairs)
         self.state.results |= {"predictors": predictors, "threshold": np.array(threshold)}
@@ -133,7 +144,7 @@ class _Trainer:
 
     def result(self) -> Training:
         workload, results = self.workload, self.state.results
-        dataset, folds = workload.dataset, workload.folds()
+        dataset, folds = workload.dataset, workload.folds(len(results["folds"]))
         provenance = {
             "method": "latent SVM",
             "settings": workload.identity() | {"pairs": workload.pairs, "cost": workload.cost},
@@ -164,20 +175,18 @@ class _Trainer:
                 f"too few examples: the detector's windows fit only {positives} of the objects; "
                 f"the others are much smaller than {width} x {height} pixels, or of other shapes"
             )
-        rows: Ints = np.arange(len(cache))
-        state.weights, objectives = solve(
-            cache,
-            rows,
-            state.weights,
-            self.workload.cost,
-            tolerance=tolerance,
-            threads=self.threads,
-        )
+        rows = np.arange(len(cache))
+        state.weights, objectives = self._solve(rows, state.weights, self.workload.cost, tolerance)
         cache.drop_easy(state.weights)
         return (
             f"{positives} positives, {len(cache) - positives} hard negatives, objective "
             f"{objectives[0]:.3f} -> {objectives[-1]:.3f} in {len(objectives) - 1} iterations"
         )
+
+    def _solve(self, rows: Ints, start: Floats, cost: float, tolerance: float) -> Solution:
+        cache, projection = self.state.cache, self.state.results.get("projection")
+        fit = partial(solve, tolerance=tolerance, threads=self.threads, projection=projection)
+        return fit(cache, rows, start, cost)
 
     def _model(self, weights: Floats) -> Model:
         return self.state.cache.shape.model(weights, self.workload.label, DETECTION_INTERVAL)

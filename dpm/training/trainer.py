@@ -66,7 +66,7 @@ def train(
     )
     if not isinstance(backbone, Backbone):
         raise InputError(f"features must be 'hog', 'dinov2' or a dpm.Backbone, not {features!r}")
-    for name in ("pairs", "parts", "rounds"):
+    for name in ("pairs", "parts", "rounds", "quick"):
         if getattr(settings, name) != getattr(TrainingSettings(), name):
             raise InputError(f"`{name}` is for HOG features only")
     if scheduler:

@@ -17,8 +17,6 @@ from dpm.training import initialization
 from dpm.training.mining import Sample
 from dpm.training.settings import FEWEST_OBJECTS, TrainingSettings
 
-FOLDS = 5
-
 # A window needs a cell of the image all around it. Objects that fill more of theirs lack that, and
 # if most do, the model learns that objects lie at the image's edge.
 _CROP_SHARE = 0.75
@@ -91,12 +89,12 @@ class Workload:
         counts = np.cumsum([len(sample.objects) for sample in samples])
         return samples[: np.searchsorted(counts, objects) + 1]
 
-    def folds(self) -> Ints:
+    def folds(self, count: int) -> Ints:
         """Each sample's fold. Those with objects are dealt first, so that every fold has some."""
         dealt = sorted(self.samples, key=lambda sample: not len(sample.objects))
         folds = np.full(len(self.dataset), -1)
         images = list(dict.fromkeys(sample.index % len(folds) for sample in dealt))
-        folds[images] = np.arange(len(images)) % FOLDS
+        folds[images] = np.arange(len(images)) % count
         return np.resize(folds, max(len(folds), *(sample.index + 1 for sample in dealt)))
 
     def _check_examples(self) -> None:

@@ -64,6 +64,15 @@ def test_the_model_is_a_mirrored_star_that_says_how_it_was_made(trained):
     assert "/" not in json.dumps(model.provenance)
 
 
+def test_quick_filters_span_half_of_the_channels_and_still_find_the_class(drawn, trained):
+    def rank(model):
+        return np.linalg.matrix_rank(np.concatenate(model.filters, axis=None).reshape(-1, 32))
+
+    model, folds = dpm.train(drawn, "figure", replace(QUICK, quick=True), workers=1)
+    assert rank(model) == rank(folds[0][0]) == 16 < rank(trained.model)
+    assert average_precision(model, drawn) > average_precision(trained.model, drawn) - 0.1
+
+
 def test_each_fold_has_a_stand_in_that_is_less_sure_of_its_images(drawn, trained):
     assert sorted(i.id for _, images in trained.folds for i in images) == [i.id for i in drawn]
 
@@ -108,7 +117,7 @@ def test_a_run_interrupted_after_every_step_gives_the_same_model(drawn, trained,
 
 def test_a_checkpoint_of_another_run_is_refused_and_kept(drawn, interrupted):
     before = interrupted.path.read_bytes()
-    for name, value in ("parts", 3), ("seed", 1):
+    for name, value in ("parts", 3), ("seed", 1), ("quick", True):
         other = replace(QUICK, **{name: value})
         with pytest.raises(dpm.InputError, match=f"differs in its {name}; delete"):
             dpm.train(drawn, "figure", other, checkpoint=interrupted.folder)
