@@ -24,7 +24,8 @@ _PLAIN_ROWS = 20_000
 
 _PERCEPTRON = {"hidden_layer_sizes": 24, "learning_rate_init": 2e-3}
 _CLASSIFIER = _PERCEPTRON | {"alpha": 0.1, "max_iter": 12, "batch_size": 256}
-_REGRESSOR = _PERCEPTRON | {"alpha": 2.0, "max_iter": 30, "batch_size": 128}
+_REGRESSOR = _PERCEPTRON | {"max_iter": 30, "batch_size": 128}
+_SHIFT_PENALTY, _AMPLE_SHIFTS = 2.0, 7000  # with more examples than that, the penalty falls
 
 Mask = NDArray[np.bool_]
 Learner = Callable[[Mask, int], Perceptron]
@@ -60,7 +61,9 @@ def fit_shift(
 
     learners = [learner(lambda seed: Ridge(500))]
     if used.sum() >= _LEAST_FOR_HIDDEN_UNITS:
-        learners.append(learner(lambda seed: MLPRegressor(random_state=seed, **_REGRESSOR)))
+        examples = weight.sum() ** 2 / (weight**2).sum()  # as many as they are worth
+        options = _REGRESSOR | {"alpha": _SHIFT_PENALTY * min(_AMPLE_SHIFTS / examples, 1)}
+        learners.append(learner(lambda seed: MLPRegressor(random_state=seed, **options)))
     networks, answers = _cross_fit(learners, x, fold)
     mixer = LinearRegression(fit_intercept=False, positive=True)
     mixer.fit(

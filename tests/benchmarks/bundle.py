@@ -1,34 +1,52 @@
-"""Make the bundled `person`: train it, make it quick to score, and calibrate it for that."""
+"""Make the bundled `person`: train it, make it quick to score, and calibrate it for that.
+
+The copies of the images that it is calibrated on take 7 GB of temporary files.
+"""
 
 import argparse
+import math
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 import bridge
 import dpm
 
 INTERVAL = 3
+THRESHOLD = -1.1  # weaker votes take time, and add nothing
 LONGER = 0.06
-MIN_CONFIDENCE = 0.28  # the best F1 in cross-validation
-BETWEEN_LEVELS = 2 ** (-0.5 / INTERVAL)
+MIN_CONFIDENCE = 0.3  # the best F1 in cross-validation
+VIEWS = 4
+ONLY_LARGE = 0, 2  # one twin of each of the two wider pairs of components
 
 
 def quick(model):
-    """The model on a sparse pyramid, without the root's padding that its parts cannot reach."""
-    return replace(model, interval=INTERVAL, padding=(5, 4), part_padding=model.padding)
+    """The model on a sparse pyramid, with four of its six components in the finest octave, where
+    most of the work is, and without the root's padding that its parts cannot reach."""
+    components = [
+        replace(each, bias=(-math.inf, -math.inf, each.bias[2])) if index in ONLY_LARGE else each
+        for index, each in enumerate(model.components)
+    ]
+    margins = {"padding": (5, 4), "part_padding": model.padding}
+    return replace(model, components=components, interval=INTERVAL, threshold=THRESHOLD, **margins)
 
 
-def shrunk(image, folder):
-    """A copy whose objects lie between the levels that the image's own do."""
-    size = tuple(round(side * BETWEEN_LEVELS) for side in image.size)
-    path = Path(folder, image.path.stem + ".ppm")
-    Image.fromarray(dpm.load_image(image.path)).resize(size, Image.Resampling.BOX).save(path)
-    scale = np.tile(np.divide(size, image.size), 2)
-    return replace(image, path=path, size=size, xyxy=image.xyxy * scale)
+def views(image, folder):
+    """The image, and smaller copies that lie between its levels. Every second one is mirrored."""
+    yield image
+    picture = Image.fromarray(dpm.load_image(image.path))
+    for view in range(1, VIEWS):
+        size = tuple(round(side * 2 ** (-view / VIEWS / INTERVAL)) for side in image.size)
+        copy = picture.resize(size, Image.Resampling.BOX)
+        xyxy = image.xyxy * np.tile(np.divide(size, image.size), 2)
+        if view % 2:
+            copy = ImageOps.mirror(copy)
+            xyxy[:, [0, 2]] = size[0] - xyxy[:, [2, 0]]
+        copy.save(path := Path(folder, f"{image.path.stem}_{view}.ppm"))
+        yield replace(image, path=path, size=size, xyxy=xyxy)
 
 
 def down_to_the_feet(image):
@@ -41,11 +59,10 @@ def down_to_the_feet(image):
 
 def bundle(model, folds, dataset):
     with tempfile.TemporaryDirectory() as folder:
-
-        def views(images):
-            return [down_to_the_feet(x) for each in images for x in (each, shrunk(each, folder))]
-
-        folds = [(quick(stand_in), views(images)) for stand_in, images in folds]
+        folds = [
+            (quick(stand_in), [down_to_the_feet(v) for each in images for v in views(each, folder)])
+            for stand_in, images in folds
+        ]
         model = bridge.calibrate(quick(model), dataset, folds=folds)
     return replace(
         model,
@@ -58,9 +75,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path, help="a VOC2007 folder with all of trainval")
     parser.add_argument("out", type=Path)
+    parser.add_argument("--checkpoint", type=Path, help="a folder in which to keep the training")
     arguments = parser.parse_args()
     dataset = dpm.load_dataset(arguments.dataset, "trainval")
-    dpm.save_model(bundle(*dpm.train(dataset, "person", report=print), dataset), arguments.out)
+    settings = dpm.TrainingSettings(quick=True)
+    trained = dpm.train(dataset, "person", settings, checkpoint=arguments.checkpoint, report=print)
+    dpm.save_model(bundle(*trained, dataset), arguments.out)
 
 
 if __name__ == "__main__":

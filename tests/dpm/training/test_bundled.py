@@ -9,7 +9,7 @@ NAMES = ["bicycle", "car", "person"]
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_bundled_model_is_small_calibrated_and_trained_with_the_defaults(name):
+def test_a_bundled_model_is_small_calibrated_and_trained_with_the_usual_settings(name):
     assert (Path(dpm.__file__).parent / f"model/bundled/{name}.npz").stat().st_size < 10**6
     model = dpm.load_model(name)
     assert model.label == name
