@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image
 
 from dpm.arguments import check_count, check_number
+from dpm.boxes import Floats
 from dpm.features.base import MAX_PIXELS, Cells, Features, Geometry, Photo, Spacing
 from dpm.io.images import ImageLike, load_image
 from dpm.kernels import kernels
@@ -46,9 +48,8 @@ class Hog(Features):
         ratio = 2 ** (1 / interval)
         steps = math.log(max(min(image_size) * zoom, 1.0) / (5 * cell_size)) / math.log(ratio)
         levels = interval * (1 + extra_octave) + max(1 + math.floor(steps), interval)
-        octave, step = np.divmod(np.arange(levels), interval)
-        sides = cell_size / (2.0 ** (1 + extra_octave - octave) / ratio**step * zoom)
-        return Geometry(image_size, spacing, zoom, np.column_stack([sides, sides]), interval, 1)
+        sides = _cell_sides(spacing, zoom, levels).copy()
+        return Geometry(image_size, spacing, zoom, sides, interval, 1)
 
     def chains(self, photo: Photo, geometry: Geometry) -> Callable[[int], list[Cells]]:
         pixels, zoom = photo.pixels, geometry.zoom
@@ -69,6 +70,14 @@ class Hog(Features):
 
 
 HOG = Hog()
+
+
+@lru_cache
+def _cell_sides(spacing: Spacing, zoom: float, levels: int) -> Floats:
+    cell_size, interval, extra_octave = spacing
+    octave, step = np.divmod(np.arange(levels), interval)
+    sides = cell_size / (2.0 ** (1 + extra_octave - octave) / (2 ** (1 / interval)) ** step * zoom)
+    return np.column_stack([sides, sides])
 
 
 def hog(image: ImageLike, cell_size: int = 8) -> Cells:

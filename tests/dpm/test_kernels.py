@@ -110,3 +110,19 @@ def test_filters_that_span_half_of_the_channels_give_the_same_responses():
         ):
             patch = pyramid.patch(level, cell, model.filters[index].shape[:2])
             assert response == pytest.approx(np.vdot(patch, model.filters[index]), abs=1e-4)
+
+
+def test_a_filter_that_is_idle_in_one_octave_leaves_the_others_scores_alone():
+    filters = np.random.default_rng(0).normal(0, 0.1, (25, 2, 2, 32))
+    many = dpm.Component(tuple(map(dpm.Part, range(24))), size=(2, 2))
+    late = dpm.Component((dpm.Part(24),), (-np.inf, 0, 0), size=(2, 2))
+    model = dpm.Model(
+        label="", filters=filters, components=(many, late), threshold=0, padding=(1, 1), interval=1
+    )
+    features = dpm.build_pyramid(noise(70, 90), model)
+    maps = dpm.compute_responses(model, features)
+    assert maps.filter(24, 0) is None
+    for level in (0, 1):
+        for index, component in enumerate(model.components):
+            expected = definitions.component_scores(model, features, component, level)
+            assert_same_table(maps.component(index, level), expected)

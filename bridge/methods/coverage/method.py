@@ -89,9 +89,8 @@ def _calibrated(
         evidence = gather(everything, voting, least, crowding)
         boxes, probability = calibration.predict(evidence, found.image_size)
         # If most picks are objects, there may be more objects than picks.
-        if 2 * np.count_nonzero(
-            probability >= calibration.min_confidence
-        ) <= crowding * voting.usual_picks(found):
+        twice = 2 * np.count_nonzero(probability >= calibration.min_confidence)
+        if twice <= voting.style.picks or twice <= crowding * voting.usual_picks(found):
             break
         crowding *= 2
     best = (-probability).argsort(kind="stable")
