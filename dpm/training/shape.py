@@ -83,8 +83,8 @@ class Shape:
     def main_channels(self, weights: Floats) -> Floats:
         """The projection of a cell onto the half of the directions that these filters and their
         mirror images use most. The flag for cells outside the image is one of them."""
-        cells = weights[:, : self.width].reshape(-1, 1, CHANNELS)
-        both = np.concatenate([cells, self.features.mirror(cells)])[:, 0, :-1]
+        cells = weights[:, : self.width].reshape(-1, CHANNELS)
+        both = np.concatenate([cells, cells[:, self.features.mirrored_channels]])[:, :-1]
         axes = np.linalg.eigh(both.T @ both).eigenvectors[:, CHANNELS // 2 :]
         projection = np.eye(CHANNELS)
         projection[:-1, :-1] = axes @ axes.T
