@@ -14,6 +14,7 @@ from PIL import Image, ImageOps
 
 import bridge
 import dpm
+from bridge.review.policies.learning.fitting import fit_experience, score_cases
 
 INTERVAL = 3
 THRESHOLD = -1.1  # weaker votes take time, and add nothing
@@ -71,16 +72,28 @@ def bundle(model, folds, dataset):
     )
 
 
+def experience(model, folds):
+    """The review policy's networks, from the picks of stand-ins in images that they never saw."""
+    cases = []
+    for stand_in, images in folds:
+        calibrated = replace(quick(stand_in), calibration=model.calibration)
+        cases += score_cases(bridge.Detector(calibrated), images)
+    return fit_experience(cases, one_class=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path, help="a VOC2007 folder with all of trainval")
     parser.add_argument("out", type=Path)
     parser.add_argument("--checkpoint", type=Path, help="a folder in which to keep the training")
+    parser.add_argument("--experience", type=Path, help="also fit the review policy, into this")
     arguments = parser.parse_args()
     dataset = dpm.load_dataset(arguments.dataset, "trainval")
     settings = dpm.TrainingSettings(quick=True)
     trained = dpm.train(dataset, "person", settings, checkpoint=arguments.checkpoint, report=print)
-    dpm.save_model(bundle(*trained, dataset), arguments.out)
+    dpm.save_model(model := bundle(*trained, dataset), arguments.out)
+    if arguments.experience:
+        experience(model, trained.folds).save(arguments.experience)
 
 
 if __name__ == "__main__":

@@ -220,7 +220,8 @@ def test_only_the_bundled_person_has_networks_of_its_own():
         return ImageScorer(detector, 1).shortlists(noise(90, 120), plans)[0].experience
 
     assert file_for("person") != file_for("car") == file_for(ring_model("person"))
-    assert Experience.load(file_for("person")).now.layers
+    assert Experience.load(file_for("person")).looks_weights.any()
+    assert not Experience.load(file_for("car")).looks_weights.any()
 
 
 def test_the_oracle_confirms_each_object_once_and_does_not_count_difficult_ones():

@@ -15,7 +15,7 @@ from bridge.network import Perceptron, fit_network, sigmoid
 from bridge.pipeline import Pipeline
 from bridge.review.policies.base import BoxAnswer
 from bridge.review.policies.learning.cues import CueShortlist, answer_cues, logit, open_rows
-from bridge.review.policies.learning.experience import Experience, log_odds
+from bridge.review.policies.learning.experience import BUNDLED, Experience, log_odds
 from bridge.review.policies.learning.policy import LEAST_CHANCE, Learning
 from bridge.review.policies.learning.regression import OnlineLogistic
 from bridge.review.questions.scoring import ImageScorer
@@ -132,17 +132,14 @@ def _fit(examples: Sequence[_LabelledCues]) -> Perceptron:
 @click.argument("path", metavar="DATASET")
 @click.argument("split")
 @click.argument("models", nargs=-1, required=True)
-@click.option("--out", help="The file to write.  [default: the bundled one for the first model]")
-@click.option("--images", type=click.IntRange(min=1), help="Use only the first so many.")
-def main(
-    path: str, split: str, models: tuple[str, ...], out: str | None, images: int | None
-) -> None:
+@click.option("--out", default=BUNDLED, help="The file to write.  [default: the bundled one]")
+def main(path: str, split: str, models: tuple[str, ...], out: str) -> None:
     """Fit the default review policy's networks.
 
     The first model reviews the whole split. Each of the others, which keep the networks general,
-    reviews as many images with its class as without. With no others, the class's looks are fitted.
+    reviews as many images with its class as without.
     """
-    dataset = dpm.load_dataset(path, split)[:images]
+    dataset = dpm.load_dataset(path, split)
     first, *others = map(Pipeline, models)
     cases = score_cases(first, dataset)
     for detector in others:
@@ -150,7 +147,7 @@ def main(
         lacking = sorted(set(dataset) - set(having), key=lambda image: image.path)
         count = min(_SAMPLE, len(having))
         cases += score_cases(detector, dpm.Dataset([*having[:count], *lacking[:count]]))
-    fit_experience(cases, one_class=not others).save(out or cases[0][0].experience)
+    fit_experience(cases).save(out)
 
 
 if __name__ == "__main__":
