@@ -89,11 +89,13 @@ class Features(Protocol):
         mirrored_channels: the channel that each channel becomes in a mirror image.
         value_range: the least and the greatest value of a channel. Training stores each as a byte.
         classes_compete: whether one box should go to one class, among models on such features.
+        measure_names: those of the measures that `revise` gives. With none, it is not called.
     """
 
     mirrored_channels: Sequence[int] = range(CHANNELS)
     value_range: tuple[float, float] = (0.0, 1.0)
     classes_compete: bool = False
+    measure_names: Sequence[str] = ()
 
     def zoom(self, image_size: tuple[int, int]) -> float:
         """By how much to scale an image of `(width, height)`, unless the user asks otherwise."""
@@ -104,6 +106,10 @@ class Features(Protocol):
 
     def chains(self, photo: Photo, geometry: Geometry) -> Callable[[int], list[Cells]]:
         """A function from a chain's number to its levels, which several threads may call."""
+
+    def revise(self, photo: Photo, geometry: Geometry, windows: Floats) -> tuple[Floats, Floats]:
+        """For windows found in the `chains`: better boxes, and measures to calibrate on."""
+        return windows, np.zeros((len(windows), 0))
 
     def voters(self, image_size: tuple[int, int], zoom: float) -> Geometry:
         """The levels whose cells vote in a Hough forest. Their cells are about square."""

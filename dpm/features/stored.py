@@ -13,6 +13,7 @@ from dpm.features.base import Features
 from dpm.features.hog import HOG, Hog
 from dpm.features.learned import Backbone, Dinov2, Learned, prior
 from dpm.features.learned.cues import Cues
+from dpm.features.learned.wholes import Wholes
 
 _PREFIX = "features/"
 _MAX_VALUE = 1e6
@@ -24,13 +25,18 @@ def features_arrays(features: Features) -> dict[str, Any]:
     if isinstance(features, Hog):
         arrays = {} if features == HOG else {"kind": "hog", "scale": features.scale}
     elif isinstance(features, Learned):
-        arrays = features.cues._asdict() | {
-            "kind": "learned",
-            "backbone": features.backbone.name,
-            "prior": prior.VERSION,
-            "detail": features.detail,
-            "directions": features.directions,
-        }
+        arrays = (
+            features.cues._asdict()
+            | features.wholes._asdict()
+            | {
+                "kind": "learned",
+                "backbone": features.backbone.name,
+                "prior": prior.VERSION,
+                "detail": features.detail,
+                "directions": features.directions,
+                "habit": features.habit,
+            }
+        )
     else:
         raise InputError("a model file cannot hold features of your own; use a dpm.Backbone")
     return {_PREFIX + name: np.asarray(value) for name, value in arrays.items()}
@@ -52,8 +58,9 @@ def features_from_arrays(arrays: Mapping[str, Any], backbone: Backbone | None = 
             "open it in Python, with dpm.load_model(path, backbone=...)"
         )
     check_number(detail, "detail", 0.25, 16)
-    directions, *cues = (_numbers(own[name], name) for name in ("directions", *Cues._fields))
-    return Learned(backbone, Cues(*cues), directions, detail)
+    cues, wholes = ([_numbers(own[n], n) for n in kind._fields] for kind in (Cues, Wholes))
+    directions, habit = (_numbers(own[name], name) for name in ("directions", "habit"))
+    return Learned(backbone, Cues(*cues), Wholes(*wholes), directions, detail, habit)
 
 
 def _numbers(array: Any, name: str) -> Any:

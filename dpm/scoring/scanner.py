@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from numbers import Real
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dpm.arguments import check_count, check_number
+from dpm.boxes import clip
 from dpm.errors import InputError
 from dpm.features import Cells, Geometry, Photo
 from dpm.features.base import MAX_PIXELS
@@ -140,6 +142,8 @@ class Scanner(Source):
         for plan in plans:
             for model in plan.models:
                 found = best_first(model, geometry, [chain.traces[model] for chain in chains])
+                if model.features.measure_names:
+                    found = _revised(found, photo, geometry)
                 maps = None
                 if pyramid is not None:
                     maps = Responses(model, pyramid, plan, [chain.tables[plan] for chain in chains])
@@ -167,6 +171,11 @@ class Scanner(Source):
         if self.max_size is None:
             return found
         return found[(found.xyxy[:, 2:] - found.xyxy[:, :2]).max(axis=1) <= self.max_size]
+
+
+def _revised(found: Placements, photo: Photo, geometry: Geometry) -> Placements:
+    boxes, measured = found.model.features.revise(photo, geometry, found.predicted)
+    return replace(found, predicted=boxes, xyxy=clip(boxes, found.image_size), measured=measured)
 
 
 def _fits(model: Model, geometry: Geometry) -> bool:

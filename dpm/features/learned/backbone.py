@@ -17,7 +17,7 @@ from dpm.arguments import check_count, check_number, check_type
 from dpm.errors import InputError
 from dpm.features.base import Photo
 from dpm.features.learned.patches import Grid, Patches, unit
-from dpm.features.learned.prior import Prior, shipped_prior
+from dpm.features.learned.prior import LOOKS, Prior, shipped_prior
 from dpm.io.documents import reading
 from dpm.io.files import StrPath, atomic_write
 from dpm.io.images import ImageLike, load_image
@@ -114,6 +114,10 @@ class Backbone:
     def standardized(self, vectors: Grid) -> Grid:
         """The function's `vectors` as they are compared."""
         return vectors
+
+    def looks(self, vectors: Grid) -> Grid:
+        """What the head may know of each patch's appearance. It has learned only DINOv2's."""
+        return np.zeros((*vectors.shape[:2], LOOKS), np.float32)
 
     def variances(self, width: int) -> NDArray[np.float32]:
         """Of each of a unit vector's `width` numbers, over photos in general."""

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dpm.boxes import Floats
-from dpm.features.learned.patches import Grid, Patches, unit
-
-Matrix = NDArray[np.float32]
+from dpm.features.learned.patches import Grid, Matrix, Patches, unit
+from dpm.features.learned.wholes import Pooled
 
 PROTOTYPES = 12
 DISCRIMINANTS = 4
@@ -41,6 +39,7 @@ class Marked(NamedTuple):
     regions: Matrix
     sides: Floats
     finished: bool
+    pooled: Pooled
 
     @staticmethod
     def of(patches: Patches, objects: Floats, ignored: Floats, finished: bool = True) -> "Marked":
@@ -64,7 +63,8 @@ class Marked(NamedTuple):
         rows, counts = np.unique(drawn, return_counts=True)
         weights = (regions[:, rows] * counts / (_DRAWS * chance[rows])).astype(np.float32)
         vectors, smoothed, colour = (a.reshape(len(chance), -1)[rows] for a in patches[:3])
-        return Marked(vectors, smoothed, colour, weights, sides, finished)
+        pooled = Pooled.of(patches.vectors, objects, ignored)
+        return Marked(vectors, smoothed, colour, weights, sides, finished, pooled)
 
 
 class Cues(NamedTuple):

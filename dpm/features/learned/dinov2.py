@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from dpm.features.learned.backbone import PATCH, Backbone
 from dpm.features.learned.patches import Grid
+from dpm.features.learned.prior import LOOKS
 from dpm.io.files import StrPath
 
 NAME = "dinov2"
@@ -49,6 +50,9 @@ class Dinov2(Backbone):
     def standardized(self, vectors: Grid) -> Grid:
         mean, whitening, _ = _statistics()
         return ((vectors - mean).reshape(-1, WIDTH) @ whitening).reshape(vectors.shape)
+
+    def looks(self, vectors: Grid) -> Grid:
+        return vectors[..., -LOOKS:]  # the leading principal axes
 
     def variances(self, width: int) -> NDArray[np.float32]:
         return _statistics()[2]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -11,17 +11,18 @@ from dpm.boxes import Floats
 from dpm.errors import InputError
 from dpm.features.base import CHANNELS, Cells, Features, Geometry, Photo, Spacing
 from dpm.features.learned.backbone import PATCH, Backbone, grid_of, usual_zoom
+from dpm.features.learned.ballots import Ballots, polled
 from dpm.features.learned.cues import (
     COLOUR,
     PLAIN,
     REGION,
     Cues,
-    Matrix,
     log_shapes,
     shared_lengths,
 )
-from dpm.features.learned.patches import Grid, Patches
+from dpm.features.learned.patches import Grid, Matrix, Patches
 from dpm.features.learned.prior import BINS
+from dpm.features.learned.wholes import NAMES, Wholes, pooled, running_sums
 
 WINDOW = 4
 """A window's side in cells, whatever its shape in the photo."""
@@ -55,25 +56,30 @@ class Learned(Features):
     Attributes:
         backbone: describes the patches.
         cues: measure how like the class they are.
+        wholes: measure how like it a whole box is.
         directions: the columns that give the `APPEARANCE` channels.
         detail: how many times the usual number of patches lie along a photo's side.
+        habit: moves each side of the boxes that the head names to where the user draws it.
     """
 
     backbone: Backbone
     cues: Cues
+    wholes: Wholes
     directions: Matrix
     detail: float = 1.0
+    habit: Matrix = field(default_factory=lambda: np.zeros(4, np.float32))
 
     mirrored_channels = np.r_[: ACROSS.start, np.r_[ACROSS][::-1], ACROSS.stop : CHANNELS].tolist()
     classes_compete = True
+    measure_names = NAMES
     value_range = (-128 / 24, 127 / 24)  # so that 0 and 1 are whole bytes
 
     def __post_init__(self) -> None:
         width = len(self.directions)
-        shapes = [array.shape for array in (self.directions, *self.cues)]
-        if shapes != [(width, DIRECTIONS), *Cues.shapes(width)]:
+        shapes = [array.shape for array in (self.directions, self.habit, *self.cues, *self.wholes)]
+        if shapes != [(width, DIRECTIONS), (4,), *Cues.shapes(width), *Wholes.shapes(width)]:
             raise InputError("the features' arrays do not fit together")
-        if self.cues.photos < 1 or (self.cues.size[1] < 1e-3).any():
+        if self.cues.photos < 1 or (self.cues.size[1] < 1e-3).any() or abs(self.habit).max() > 0.4:
             raise InputError("the features' sizes are out of range")
 
     def zoom(self, image_size: tuple[int, int]) -> float:
@@ -104,14 +110,26 @@ class Learned(Features):
             patches = self.backbone.patches(photo, geometry.zoom)
             cues = self._cues(patches)
             if cues[..., REGION].max() > _UNLIKE:
-                channels = self._channels(patches, cues)
+                channels, ballots = self._look(patches, cues)
                 if channels[..., 0].max() > _PRESENCE_GAIN * _ABSENT:
                     levels = self.levels(channels, geometry)
+                    photo.shared[self, geometry.zoom] = ballots
         return lambda chain: levels
 
-    def channels(self, patches: Patches) -> Cells:
-        """The 32 channels of each patch."""
-        return self._channels(patches, self._cues(patches))
+    def revise(self, photo: Photo, geometry: Geometry, windows: Floats) -> tuple[Floats, Floats]:
+        """Each window moves to where its patches say, and is then compared whole with the class."""
+        if not len(windows):
+            return windows, np.zeros((0, len(NAMES)))
+        vectors = self.backbone.patches(photo, geometry.zoom).vectors
+        if (sums := (self.backbone.function, geometry.zoom, running_sums)) not in photo.shared:
+            photo.shared[sums] = running_sums(vectors)
+        scale = np.tile(np.divide(vectors.shape[1::-1], geometry.image_size), 2)
+        boxes = polled(windows * scale, photo.shared[self, geometry.zoom])
+        return boxes / scale, self.wholes(pooled(photo.shared[sums], boxes))
+
+    def look(self, patches: Patches) -> tuple[Cells, Ballots]:
+        """The 32 channels of each patch, and the box that it names."""
+        return self._look(patches, self._cues(patches))
 
     def _cues(self, patches: Patches) -> Grid:
         if (width := patches.vectors.shape[2]) != len(self.directions):
@@ -121,8 +139,10 @@ class Learned(Features):
             )
         return self.cues(patches)
 
-    def _channels(self, patches: Patches, cues: Grid) -> Cells:
-        odds = np.exp(self.backbone.prior.locate(patches.likeness, cues).clip(-30, 30))
+    def _look(self, patches: Patches, cues: Grid) -> tuple[Cells, Ballots]:
+        looks = self.backbone.looks(patches.vectors)
+        odds, boxes = self.backbone.prior.locate(patches.likeness, looks, cues)
+        odds = np.exp(odds.clip(-30, 30))
         channels = np.zeros((*cues.shape[:2], CHANNELS), np.float32)
         present = odds[..., PRESENCE] / (1 + odds[..., PRESENCE])
         channels[..., PRESENCE] = _PRESENCE_GAIN * present
@@ -132,7 +152,8 @@ class Learned(Features):
         channels[..., MEASURED] = cues[..., [PLAIN, REGION, COLOUR]]
         along = patches.vectors.reshape(-1, len(self.directions)) @ self.directions
         channels[..., APPEARANCE] = _APPEARANCE_GAIN * along.reshape(*cues.shape[:2], -1)
-        return channels.clip(*self.value_range)
+        boxes += self.habit * np.tile(boxes[..., 2:] - boxes[..., :2], 2)
+        return channels.clip(*self.value_range), Ballots(present[..., 1], boxes)
 
     def levels(self, channels: Cells, geometry: Geometry) -> list[Cells]:
         """Each cell is the mean of the patches under it."""

@@ -9,6 +9,8 @@ from PIL import Image
 Grid = NDArray[np.float32]
 """`(rows, columns, n)`: some numbers for each patch. The patches cover the photo evenly."""
 
+Matrix = NDArray[np.float32]
+
 _REACH = 8
 _HALF = [(y * d, x * d) for d in (1, 2, 3, 5, _REACH) for y, x in ((0, 1), (1, -1), (1, 0), (1, 1))]
 NEIGHBOURS = [(y * sign, x * sign) for y, x in _HALF for sign in (1, -1)]

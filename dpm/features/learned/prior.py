@@ -23,6 +23,10 @@ GLOBAL_LAYER = 1
 """After this layer, each patch also hears of the strongest in the whole photo."""
 
 BINS = 4
+LOOKS = 64
+
+_OUTWARDS = np.array([-1, -1, 1, 1], np.float32)
+_FARTHEST = 4.0  # the logarithm of the most patches from one to its object's side
 
 
 class Prior(NamedTuple):
@@ -49,20 +53,22 @@ class Prior(NamedTuple):
                 {k: v.astype(np.float32) for k, v in head.items()}, file["root"], calibration
             )
 
-    def locate(self, likeness: Grid, cues: Grid) -> Grid:
-        """For each patch, log-odds of where in an object of the class it lies.
+    def locate(self, likeness: Grid, looks: Grid, cues: Grid) -> tuple[Grid, Grid]:
+        """For each patch, log-odds of where in an object of the class it lies, and that one's box.
 
-        They are: that it is in one at all; that its object's extent is clear; `BINS` for its
-        place from left to right; and as many from top to bottom. The head sees no patch's
-        appearance, only what it is like, which is why it serves for classes that it never saw.
+        The log-odds are: that it is in one at all; that the box is right; `BINS` for its place
+        from left to right; and as many from top to bottom. The box is in patches. Only the `cues`
+        speak of the class, which is why the head serves for classes that it never saw.
         """
         head = self.head
-        hidden = np.dstack([likeness, cues]) @ head["first"] + head["first_bias"]
+        hidden = np.dstack([likeness, cues, looks]) @ head["first"] + head["first_bias"]
         for layer, dilation in enumerate(DILATIONS):
             hidden += _convolved(hidden, head["layers"][layer], dilation) + head["biases"][layer]
             if layer == GLOBAL_LAYER:
                 hidden += hidden.max(axis=(0, 1)) @ head["global"]
-        return np.maximum(hidden, 0) @ head["last"] + head["last_bias"]
+        odds, reach = np.dsplit(np.maximum(hidden, 0) @ head["last"] + head["last_bias"], [-4])
+        middles = np.tile(np.dstack(np.indices(odds.shape[:2], np.float32)[::-1]) + 0.5, 2)
+        return odds, middles + np.exp(np.minimum(reach + 1, _FARTHEST)) * _OUTWARDS
 
 
 @cache

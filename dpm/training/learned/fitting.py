@@ -14,6 +14,7 @@ from dpm.datasets import AnnotatedImage, Dataset
 from dpm.errors import InputError
 from dpm.features import Cells
 from dpm.features.learned import Backbone, Learned
+from dpm.features.learned.ballots import habit
 from dpm.io.files import StrPath
 from dpm.model.structure import Model
 from dpm.parallel import Progress, parallel_map
@@ -127,7 +128,8 @@ class Fitter:
         marking = (lesson.marked(self.backbone, detail) for lesson in first)
         marked = list(self.progress(marking, len(first), self.label))
         features = fit_features(self.backbone, marked, detail)
-        channels = list(map(Lesson.channels, first, strangers(features, marked)))
+        channels, missed = zip(*map(Lesson.look, first, strangers(features, marked)), strict=True)
+        features = replace(features, habit=habit(np.vstack(missed)))
         photos: list[tuple[int, Lesson, Cells | None]]
         photos = [(i, *pair) for i, pair in enumerate(zip(first, channels, strict=True))]
         others = [(index, lesson, None) for index, lesson in enumerate(rest, len(first))]
@@ -159,7 +161,7 @@ def _mine(
     features: Learned, model: Model, limit: int, new: bool, photo: tuple[int, Lesson, Cells | None]
 ) -> list[Examples]:
     index, lesson, channels = photo
-    pyramid = lesson.pyramid(features, lesson.channels(features) if channels is None else channels)
+    pyramid = lesson.pyramid(features, lesson.look(features)[0] if channels is None else channels)
     known = index, lesson, pyramid, root_shape(features)
     return [negatives(*known, model, limit)] + ([positives(*known)] if new else [])
 

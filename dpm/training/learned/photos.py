@@ -11,13 +11,16 @@ from dpm.datasets import AnnotatedImage, Dataset
 from dpm.features import Cells, Pyramid, Spacing
 from dpm.features.learned import Backbone, Learned
 from dpm.features.learned.backbone import PATCH, grid_of, usual_zoom
+from dpm.features.learned.ballots import misses
 from dpm.features.learned.cues import Cues, Marked, principal_directions
 from dpm.features.learned.features import DIRECTIONS
+from dpm.features.learned.wholes import Wholes
 
 SPACING = Spacing(cell_size=6, interval=4)
 
 DETAILS = 1, 1.5, 2, 3, 4, 6, 8, 12
-_LEAST_PATCHES = 2.5  # along a typical object's side
+# Along a typical object's side. Any more detail is slow, so the usual one does for a little less.
+_LEAST_PATCHES, _WANTED_PATCHES = 2.5, 3.2
 _MOST_ENLARGED = 4
 _FOLDS = 4
 
@@ -51,15 +54,19 @@ class Lesson:
     def grid(self, detail: float) -> tuple[int, int]:
         return grid_of(self.image.size, detail * usual_zoom(self.image.size))
 
+    def in_patches(self, boxes: Floats, detail: float) -> Floats:
+        return boxes * np.tile(np.divide(self.grid(detail)[::-1], self.image.size), 2)
+
     def marked(self, backbone: Backbone, detail: float) -> Marked:
-        image, grid = self.image, self.grid(detail)
-        boxes = image.xyxy * np.tile(np.divide(grid[::-1], image.size), 2)
-        patches = backbone.file_patches(image.path, grid)
+        image, boxes = self.image, self.in_patches(self.image.xyxy, detail)
+        patches = backbone.file_patches(image.path, self.grid(detail))
         return Marked.of(patches, boxes[image.required], boxes[~image.required], self.finished)
 
-    def channels(self, features: Learned) -> Cells:
-        grid = self.grid(features.detail)
-        return features.channels(features.backbone.file_patches(self.image.path, grid))
+    def look(self, features: Learned) -> tuple[Cells, Floats]:
+        """The photo's channels, and by how much its patches miss each object's sides."""
+        patches = features.backbone.file_patches(self.image.path, self.grid(features.detail))
+        channels, ballots = features.look(patches)
+        return channels, misses(self.in_patches(self.objects, features.detail), ballots)
 
     def pyramid(self, features: Learned, channels: Cells) -> Pyramid:
         geometry = features.geometry(self.image.size, SPACING, features.zoom(self.image.size))
@@ -70,9 +77,11 @@ def choose_detail(lessons: Iterable[Lesson]) -> float:
     """The least detail at which a typical object spans a few patches, or its pixels run out."""
     sizes = [(np.sqrt(area(each.objects)), usual_zoom(each.image.size)) for each in lessons]
     patches = np.median(np.concatenate([sides * zoom / PATCH for sides, zoom in sizes]))
+    if patches >= _LEAST_PATCHES:
+        return 1
     zoom = np.median([zoom for sides, zoom in sizes if len(sides)])
     useful = [detail for detail in DETAILS if detail == 1 or detail * zoom <= _MOST_ENLARGED]
-    return next((detail for detail in useful if detail * patches >= _LEAST_PATCHES), useful[-1])
+    return next((detail for detail in useful if detail * patches >= _WANTED_PATCHES), useful[-1])
 
 
 def shared_detail(classes: Mapping[str, Dataset]) -> float:
@@ -85,7 +94,8 @@ def shared_detail(classes: Mapping[str, Dataset]) -> float:
 def fit_features(backbone: Backbone, marked: Sequence[Marked], detail: float) -> Learned:
     """The features of the class that is marked."""
     cues = Cues.fit(marked, backbone.variances(marked[0].vectors.shape[1]))
-    return Learned(backbone, cues, principal_directions(marked, DIRECTIONS), detail)
+    wholes = Wholes.fit([photo.pooled for photo in marked], [photo.finished for photo in marked])
+    return Learned(backbone, cues, wholes, principal_directions(marked, DIRECTIONS), detail)
 
 
 def strangers(features: Learned, marked: Sequence[Marked]) -> list[Learned]:

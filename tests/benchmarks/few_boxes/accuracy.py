@@ -41,6 +41,11 @@ def suppressed(found):
     return found.detections(dpm.nms(found.xyxy, found.score, 0.3)[:100])
 
 
+def as_windows(found):
+    """The windows, before their patches move them."""
+    return replace(found, xyxy=found.window)
+
+
 def unmoved(found, picks):
     """The default's detections with their fused boxes, before the regression."""
     evidence = gather(found, Voting(THRESHOLD))
@@ -78,6 +83,7 @@ def evaluate(models, images, ablate=False):
         if ablate:
             pairs = zip(own, picks, strict=True)
             found["no box regression"].append([unmoved(a, b) if len(b) else b for a, b in pairs])
+            found["NMS, windows"].append([suppressed(as_windows(each)) for each in own])
             found["NMS, parts"].append([suppressed(s.candidates) for s in scenes[len(models) :]])
     for model, picks in zip(models, zip(*found["default"], strict=True), strict=True):
         found[model.label] = picks
@@ -137,7 +143,7 @@ def cells(bccd, folder):
         holding = train.containing(label)
         counts = np.cumsum([len(image.only(label).xyxy) for image in holding])
         taught[label] = holding[: np.searchsorted(counts, 10) + 1]
-    for detail in (None, 1, 1.5):
+    for detail in (None, 1):
         settings = dpm.TrainingSettings(detail=detail)
         models = [dpm.train(taught[c], c, settings, features=network).model for c in labels]
         show(f"detail {[m.features.detail for m in models]}", labels, evaluate(models, test))

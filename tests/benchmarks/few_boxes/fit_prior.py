@@ -5,6 +5,7 @@
 FOLDER keeps the network's results, and gets `dinov2.npz`, `prior.npz` and, for each group of five
 classes, a `prior_N.npz` that is fitted without their labels. The priors rest on the `dinov2.npz`
 that is installed. No labels are used of the first 900 images, on which settings are chosen.
+It takes about an hour, mostly for the heads. Those that FOLDER holds already are not fitted again.
 """
 
 import hashlib
@@ -19,7 +20,6 @@ import dpm
 from bridge.calibration.fitting import Example, fit, training_evidence
 from bridge.methods.coverage.evidence import Voting
 from bridge.methods.coverage.storage import as_arrays
-from dpm.features import Photo
 from dpm.features.learned.backbone import grid_of, usual_zoom
 from dpm.features.learned.cues import Cues, Marked
 from dpm.features.learned.patches import unit
@@ -33,6 +33,8 @@ from tests.benchmarks.few_boxes.drawn import world
 from tests.benchmarks.few_boxes.head import targets, train_head
 
 GROUPS = 4
+STEPS = 12_000
+WORLDS, UNSEEN_WORLDS = 160, 24  # the head does not see the first
 WHITENING = 0.15
 UNTRANSFERABLE = "neighbours.height", "neighbours.aspect", "layout.place", "layout.off_centre"
 
@@ -49,7 +51,7 @@ def statistics(vectors):
 
 
 def patches_of(backbone, image):
-    return backbone.patches(Photo(dpm.load_image(image.path), {}), usual_zoom(image.size))
+    return backbone.file_patches(image.path, grid_of(image.size, usual_zoom(image.size)))
 
 
 def few(images, label, boxes, random):
@@ -60,7 +62,7 @@ def few(images, label, boxes, random):
 
 
 def lessons(backbone, images, labels, tries, repeats, random):
-    """For each label, `(likeness, cues, targets)` of photos that its cues were not fitted to."""
+    """For each label, `(likeness, cues, looks, targets)` of photos that are new to its cues."""
     cues, counts = {}, {}
     for label in labels:
         holding = [image for image in images if image.only(label).required.any()]
@@ -77,20 +79,20 @@ def lessons(backbone, images, labels, tries, repeats, random):
     found = {label: [] for label in cues}
     for image in images if cues else ():
         patches = patches_of(backbone, image)
-        likeness = patches.likeness.astype(np.float16)
+        likeness, looks = (a.astype(np.float16) for a in (patches[3], backbone.looks(patches[0])))
         present = sorted(set(image.labels.tolist()) & set(cues))
-        # Rare classes repeat more, and a third of the lessons are of a class that is absent.
+        # Rare classes repeat more, and a fifth of the lessons are of a class that is absent.
         asked = [c for c in present for _ in range(random.poisson(repeats / counts[c] ** 0.5))]
-        for label in [*asked, *random.choice(sorted(cues), (len(asked) + 1) // 2)]:
+        for label in [*asked, *random.choice(sorted(cues), (len(asked) + 2) // 4)]:
             some, fitted = cues[label][random.integers(len(cues[label]))]
             if image not in some:
                 table = targets(image.only(label), likeness.shape[:2])
-                found[label].append((likeness, fitted(patches).astype(np.float16), table))
+                found[label].append((likeness, fitted(patches).astype(np.float16), looks, table))
     return found
 
 
 def trials(images, label, boxes, queries, random):
-    """Lessons to learn a class from, and others to try it on, a third of them without it."""
+    """Lessons to learn a class from, and others to try it on, with it and without."""
     lessons = [Lesson.of(image, label) for image in images]
     holding = [lesson.image for lesson in lessons if len(lesson.objects)]
     some = few(holding, label, boxes, random) if len(holding) > 1 else []
@@ -106,7 +108,7 @@ def fit_root(backbone, tasks, cost=0.01):
     for taught, tried in tasks:
         features = fit_features(backbone, [lesson.marked(backbone, 1) for lesson in taught], 1)
         features.directions[:] = 0  # appearance differs from class to class
-        photos += [(features, lesson, lesson.channels(features)) for lesson in tried]
+        photos += [(features, lesson, lesson.look(features)[0]) for lesson in tried]
     shape = root_shape(features)
     cache, weights = Cache(shape, 200_000_000), shape.zeros()
     shape.filters(weights[0], 0)[0][1:-1, 1:-1, 0], weights[0, -1] = 0.05, -1.05
@@ -150,47 +152,61 @@ def save(prior, path):
     np.savez_compressed(path, root=prior.root.astype(np.float32), **head, **calibration)
 
 
-def main(voc, folder):
-    images, network = in_order(voc), dpm.Dinov2(folder=folder, memory=2.5)
+def fit_statistics(network, images):
     vectors = []
-    for index, image in enumerate(images[:900]):
+    for index, image in enumerate(images):
         pixels, grid = dpm.load_image(image.path), grid_of(image.size, usual_zoom(image.size))
         own = network._stored_vectors(Image.fromarray(pixels), grid, network.key(pixels, grid))
         vectors.append(own.reshape(-1, 384)[index % 7 :: 7].astype(np.float32))
-    np.savez(folder / "dinov2.npz", **statistics(np.concatenate(vectors)))
+    return statistics(np.concatenate(vectors))
 
-    labels, random = sorted(dpm.Dataset(images).labels), np.random.default_rng(0)
+
+def kinds(photos):
+    return sorted({label for photo in photos for label in photo.labels.tolist()})
+
+
+def fit_heads(network, images, worlds, groups, folder):
+    """A head for each group of labels, in a file."""
+    random = np.random.default_rng(0)
+    real = lessons(network, images, sorted(dpm.Dataset(images).labels), 20, 70, random)
+    found = (lessons(network, photos, kinds(photos), 3, 8, random) for photos in worlds)
+    drawn = [lesson for each in found for kind in each.values() for lesson in kind]
+    for name, seen in groups.items():
+        own = [lesson for label in seen for lesson in real[label]]
+        np.savez(folder / f"{name}_head.npz", **train_head(drawn + own, STEPS))
+
+
+def main(voc, folder):
+    images, network = in_order(voc), dpm.Dinov2(folder=folder, memory=4)
+    np.savez(folder / "dinov2.npz", **fit_statistics(network, images[:900]))
+    labels, images = sorted(dpm.Dataset(images).labels), images[900:2500]
     groups = {
-        g: [c for i, c in enumerate(labels) if i % GROUPS != g] for g in (*range(GROUPS), None)
-    }
-    worlds = [world(folder, seed) for seed in range(60)]
-    real, drawn = lessons(network, images[900:2500], labels, 20, 55, random), []
-    for seed, photos in enumerate(worlds):
-        found = lessons(network, photos, [f"{seed}/{kind}" for kind in range(3)], 3, 10, random)
-        drawn += [lesson for kind in found.values() for lesson in kind]
-    priors = {}
-    for group, seen in groups.items():
-        head = train_head([*drawn, *(lesson for label in seen for lesson in real[label])], 3000)
-        network.prior, random = Prior(head, None, {}), np.random.default_rng(0)
-        tasks = [
-            trials(images[900:1500], label, random.choice([3, 10, 10]), (8, 6), random)
-            for label in seen
-        ] + [trials(worlds[seed], f"{seed}/0", 5, (1, 1), random) for seed in range(20)]
-        priors[group] = network.prior._replace(root=fit_root(network, [t for t in tasks if t[0]]))
+        f"prior_{g}": [c for i, c in enumerate(labels) if i % GROUPS != g] for g in range(GROUPS)
+    } | {"prior": labels}
+    worlds = [world(folder, seed, images) for seed in range(WORLDS)]
+    if unfitted := {n: c for n, c in groups.items() if not (folder / f"{n}_head.npz").exists()}:
+        fit_heads(network, images, worlds[UNSEEN_WORLDS:], unfitted, folder)
+    worlds, priors = worlds[:UNSEEN_WORLDS], {}
+    for name, seen in groups.items():
+        network.prior = Prior(dict(np.load(folder / f"{name}_head.npz")), None, {})
+        random = np.random.default_rng(0)
+        tasks = [trials(images, c, random.choice([3, 10, 10]), (8, 6), random) for c in seen]
+        tasks += [trials(photos, kinds(photos)[0], 5, (1, 1), random) for photos in worlds]
+        priors[name] = network.prior._replace(root=fit_root(network, [t for t in tasks if t[0]]))
 
     # Users' classes are new to the head, so the calibration learns from classes that were too.
+    # Most of its photos lack the class, or it would seldom meet a look-alike.
     picks, random = {}, np.random.default_rng(1)
     for index, label in enumerate(labels):
-        network.prior, pool = priors[index % GROUPS], images[900:1700]
-        tasks = (trials(pool, label, n, (12, 16), random) for n in (3, 10, 10, 25))
+        network.prior = priors[f"prior_{index % GROUPS}"]
+        tasks = (trials(images, label, n, (20, 160), random) for n in (2, 5, 10, 25))
         picks[label] = [each for task in tasks for each in examples(network, *task)]
-    network.prior = priors[None]
-    tasks = (trials(worlds[seed], f"{seed}/1", 8, (2, 1), random) for seed in range(30))
+    network.prior = priors["prior"]
+    tasks = (trials(photos, c, 8, (3, 1), random) for photos in worlds for c in kinds(photos))
     drawn = [each for task in tasks if task[0] for each in examples(network, *task)]
-    for group, seen in groups.items():
+    for name, seen in groups.items():
         calibration = fit_calibration([*drawn, *(each for label in seen for each in picks[label])])
-        name = "prior.npz" if group is None else f"prior_{group}.npz"
-        save(priors[group]._replace(calibration=calibration), folder / name)
+        save(priors[name]._replace(calibration=calibration), folder / f"{name}.npz")
 
 
 if __name__ == "__main__":

@@ -5,27 +5,30 @@ import torch
 from torch import nn
 
 from dpm.features.learned.patches import NEAR, NEIGHBOURS
-from dpm.features.learned.prior import BINS, DILATIONS, GLOBAL_LAYER
+from dpm.features.learned.prior import BINS, DILATIONS, GLOBAL_LAYER, LOOKS
 
-WIDTH, CUES, BATCH = 32, 15, 8
+WIDTH, CUES, BATCH = 48, 15, 8
 _FLIP = [NEIGHBOURS.index((y, -x)) for y, x in NEIGHBOURS]
 _FLIP += [len(NEIGHBOURS) + slot for slot in _FLIP[:NEAR]]
-_SCALES = torch.tensor([2.0] * len(_FLIP) + [3.0] * CUES)
-_KEPT = 2 + 2 * BINS  # the distances to the box's sides only help it to learn
+_SCALES = torch.tensor([2.0] * len(_FLIP) + [3.0] * CUES + [6.0] * LOOKS)
+_ODDS = 2 + 2 * BINS  # the distances to the box's sides follow
+_BLIND = 0.4  # the share of lessons without looks, which other backbones lack
 
 
 class Head(nn.Module):
     def __init__(self):
         super().__init__()
-        self.first, self.last = nn.Linear(len(_SCALES), WIDTH), nn.Linear(WIDTH, _KEPT + 4)
+        self.first, self.last = nn.Linear(len(_SCALES), WIDTH), nn.Linear(WIDTH, _ODDS + 4)
         self.whole = nn.Linear(WIDTH, WIDTH, bias=False)
-        self.layers = nn.ModuleList(nn.Conv2d(WIDTH, WIDTH, 3, 1, d, d) for d in DILATIONS)
+        # Muon takes matrices, so each convolution's weights lie flat.
+        self.layers = nn.ModuleList(nn.Linear(9 * WIDTH, WIDTH) for _ in DILATIONS)
         self.last.bias.data[:2] = -3
 
     def forward(self, inputs):
         hidden = self.first(inputs * _SCALES.to(inputs.dtype)).permute(0, 3, 1, 2)
-        for number, layer in enumerate(self.layers):
-            hidden = hidden + layer(hidden.relu())
+        for number, (layer, step) in enumerate(zip(self.layers, DILATIONS, strict=True)):
+            kernel = layer.weight.view(WIDTH, 3, 3, WIDTH).permute(0, 3, 1, 2)
+            hidden = hidden + torch.conv2d(hidden.relu(), kernel, layer.bias, 1, step, step)
             if number == GLOBAL_LAYER:
                 hidden = hidden + 0.3 * self.whole(hidden.amax((2, 3)))[..., None, None]
         return self.last(hidden.permute(0, 2, 3, 1).relu()).float()
@@ -34,11 +37,11 @@ class Head(nn.Module):
         tensors = {
             "first": (self.first.weight * _SCALES).T,
             "first_bias": self.first.bias,
-            "layers": torch.stack([layer.weight.permute(2, 3, 1, 0) for layer in self.layers]),
+            "layers": torch.stack([each.weight.T.view(3, 3, WIDTH, WIDTH) for each in self.layers]),
             "biases": torch.stack([layer.bias for layer in self.layers]),
             "global": 0.3 * self.whole.weight.T,
-            "last": self.last.weight[:_KEPT].T,
-            "last_bias": self.last.bias[:_KEPT],
+            "last": self.last.weight.T,
+            "last_bias": self.last.bias,
         }
         return {name: each.detach().contiguous().numpy() for name, each in tensors.items()}
 
@@ -65,9 +68,9 @@ def loss(outputs, table):
     inside, sides = outputs[rows], table[rows, :4]
     place = sides[:, :2] / (sides[:, :2] + sides[:, 2:])
     bins = (place * BINS - 0.5).clamp(0, BINS - 1)[..., None] - torch.arange(BINS)
-    chances = inside[:, 2:_KEPT].unflatten(1, (2, BINS)).log_softmax(2)
+    chances = inside[:, 2:_ODDS].unflatten(1, (2, BINS)).log_softmax(2)
     misplaced = -(chances * (1 - bins.abs()).clamp(0)).sum((1, 2))
-    guess = (inside[:, _KEPT:] + 1).clamp(max=4).exp()
+    guess = (inside[:, _ODDS:] + 1).clamp(max=4).exp()
     own, true, both = ((s[:, :2] + s[:, 2:]).prod(1) for s in (guess, sides, guess.minimum(sides)))
     overlap = both / (own + true - both)
     clear = torch.zeros(len(table)).index_put((rows,), ((overlap.detach() - 0.3) / 0.4).clamp(0, 1))
@@ -79,32 +82,38 @@ def loss(outputs, table):
 
 
 def train_head(lessons, steps):
-    """`lessons` are `(likeness, cues, targets)`, a photo and a class each."""
+    """`lessons` are `(likeness, cues, looks, targets)`, a photo and a class each."""
     torch.manual_seed(0)
-    random, head = np.random.default_rng(0), Head().to(memory_format=torch.channels_last)
-    by_shape = {}
+    random, head, by_shape = np.random.default_rng(0), Head(), {}
     for lesson in lessons:
         by_shape.setdefault(lesson[0].shape, []).append(lesson)
-    optimizer = torch.optim.AdamW(
-        head.parameters(), betas=(0.9, 0.98), weight_decay=0.05, fused=True
-    )
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, 4e-3, steps, pct_start=0.1, cycle_momentum=False
-    )
+    kernels = [layer.weight for layer in head.layers]
+    rest = [each for each in head.parameters() if all(each is not k for k in kernels)]
+    optimizers = [
+        torch.optim.Muon(kernels, 0.02, weight_decay=0.03, momentum=0.9),
+        torch.optim.AdamW(rest, 4e-3, (0.9, 0.98), weight_decay=0.05, fused=True),
+    ]
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(each, lambda n: min((n + 1) / 100, 1 - n / steps))
+        for each in optimizers
+    ]
     for step in range(steps):
         alike = by_shape[lessons[random.integers(len(lessons))][0].shape]
         batch = [alike[index] for index in random.integers(len(alike), size=BATCH)]
-        likeness, cues, table = (torch.from_numpy(np.stack(x)) for x in zip(*batch, strict=True))
+        *inputs, table = (torch.from_numpy(np.stack(x)) for x in zip(*batch, strict=True))
+        gains = [
+            1 + 0.15 * torch.randn(BATCH, 1, 1, 1),
+            1 + 0.15 * torch.randn(BATCH, 1, 1, CUES),
+            torch.rand(BATCH, 1, 1, 1) > _BLIND,
+        ]
         if step % 2:
-            likeness, cues = likeness.flip(2)[..., _FLIP], cues.flip(2)
-            table = table.flip(2)[..., [2, 1, 0, 3, 4, 5]]
-        likeness = likeness.bfloat16() * (1 + 0.15 * torch.randn(BATCH, 1, 1, 1)).bfloat16()
-        cues = cues.bfloat16() * (1 + 0.15 * torch.randn(BATCH, 1, 1, CUES)).bfloat16()
+            inputs[0], table = inputs[0][..., _FLIP], table.flip(2)[..., [2, 1, 0, 3, 4, 5]]
+        x = torch.cat([a.bfloat16() * b.bfloat16() for a, b in zip(inputs, gains, strict=True)], 3)
         with torch.autocast("cpu", torch.bfloat16):
-            outputs = head(torch.cat([likeness, cues], 3))
+            outputs = head(x.flip(2) if step % 2 else x)
         loss(outputs, table.float()).backward()
         nn.utils.clip_grad_norm_(head.parameters(), 1)
-        optimizer.step()
-        optimizer.zero_grad()
-        schedule.step()
+        for each in (*optimizers, *schedules):
+            each.step()
+        head.zero_grad()
     return head.arrays()

@@ -7,8 +7,10 @@ import pytest
 
 import bridge
 import dpm
+from dpm.boxes import iou
 from dpm.features import Photo
 from dpm.features.learned.patches import NEIGHBOURS
+from dpm.features.learned.prior import LOOKS
 from dpm.model.npz import fingerprint, model_arrays
 from dpm.training.learned.photos import Lesson
 from dpm.training.learned.root import root_shape
@@ -60,7 +62,7 @@ def test_a_rejected_box_lowers_the_scores_there(photos):
 
 def test_a_window_scores_as_its_features_and_reaches_every_edge(model, photos):
     lesson = Lesson.of(photos[0], "red")
-    pyramid = lesson.pyramid(model.features, lesson.channels(model.features))
+    pyramid = lesson.pyramid(model.features, lesson.look(model.features)[0])
     found = dpm.compute_responses(model, pyramid).candidates(-np.inf)
     assert found.window.min(axis=0)[:2].tolist() == [0, 0]
     assert found.window.max(axis=0)[2:] == pytest.approx(photos[0].size)
@@ -72,6 +74,24 @@ def test_a_window_scores_as_its_features_and_reaches_every_edge(model, photos):
     np.testing.assert_allclose(
         root_shape(model.features).as_bytes(patch) / scale + low, patch, atol=0.03
     )
+
+
+def test_boxes_are_moved_to_fit_better_than_the_windows(model, unseen):
+    gains = []
+    for image in unseen:
+        found, truth = (
+            dpm.Scanner(model).scan(image.path)[0].candidates[:50],
+            image.only("red").xyxy,
+        )
+        moved, still = (iou(boxes, truth).max(axis=1) for boxes in (found.xyxy, found.window))
+        gains.append(np.mean(moved - still))
+    assert min(gains) > 0.02
+
+
+def test_a_threshold_below_every_score_finds_nothing_in_a_photo_without_the_class(model):
+    plain = np.full((120, 160, 3), 120, np.uint8)
+    found = dpm.Scanner(model, threshold=-1e3).scan(plain)[0].candidates
+    assert found.measured.shape == (0, len(model.features.measure_names))
 
 
 def test_classes_and_refits_share_one_pass(photos, unseen):
@@ -159,6 +179,7 @@ def test_a_stored_model_of_version_2_still_detects_the_same(unseen):
         ("prior", 2, "upgrade"),
         ("detail", 1e6, "detail"),
         ("single", np.zeros((4, 3)), "do not fit together"),
+        ("columns", np.zeros((4, 9)), "do not fit together"),
         ("size", np.zeros((2, 2)), "out of range"),
         ("gain", np.full(9, np.nan), "finite"),
     ],
@@ -187,10 +208,13 @@ def test_the_head_in_numpy_is_the_one_that_was_trained(neural):
     from tests.benchmarks.few_boxes.head import CUES, Head
 
     torch.manual_seed(0)
-    head, inputs = Head(), torch.randn(1, 7, 11, 56 + CUES)
+    head, inputs = Head(), torch.randn(1, 7, 11, 56 + CUES + LOOKS)
     prior = backbone().prior._replace(head=head.arrays())
-    ours = prior.locate(*np.dsplit(inputs[0].numpy(), [56]))
-    np.testing.assert_allclose(ours, head(inputs)[0, ..., :10].detach(), atol=1e-4)
+    likeness, cues, looks = np.dsplit(inputs[0].numpy(), [56, 56 + CUES])
+    (odds, boxes), theirs = prior.locate(likeness, looks, cues), head(inputs)[0].detach().numpy()
+    np.testing.assert_allclose(odds, theirs[..., :10], atol=1e-4)
+    reach = np.exp(np.minimum(theirs[2, 6, 10:] + 1, 4)) * [-1, -1, 1, 1]
+    np.testing.assert_allclose(boxes[2, 6], reach + np.tile([6.5, 2.5], 2), atol=1e-2)
 
 
 def test_a_folder_without_the_weights_says_what_it_lacks(neural, tmp_path):

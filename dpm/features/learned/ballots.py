@@ -1,0 +1,47 @@
+"""Each patch names the box of its own object. A window moves to where its patches agree."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dpm.boxes import Floats
+from dpm.features.learned.patches import Grid, Matrix
+
+_PLACES = np.array([(x, y) for x in (0.25, 0.5, 0.75) for y in (0.25, 0.5, 0.75)], np.float32)
+_OWN_WEIGHT = 0.02  # of the window itself, which keeps it in place where no patch is sure
+_NEAR = 0.25  # of a side; a box that is off by more is a mistake, not a habit
+_DOUBT = 4  # objects that are taken to show no habit
+
+
+class Ballots(NamedTuple):
+    """For each patch, the probability that its box is right, and that box. Boxes are in patches."""
+
+    clear: Grid
+    boxes: Grid
+
+
+def polled(windows: Floats, ballots: Ballots) -> Floats:
+    """The windows, each moved by nine patches in it."""
+    clear, boxes = ballots
+    rows, columns = clear.shape
+    own = windows.T.astype(np.float32)[:, None]
+    sides = own[2:] - own[:2]
+    x, y = (own[:2] + sides * _PLACES.T[..., None]).astype(np.intp)
+    patch = y.clip(0, rows - 1) * columns + x.clip(0, columns - 1)
+    sure, named = clear.take(patch), boxes.reshape(-1, 4).T.take(patch, axis=1)
+    both = (np.minimum(named[2:], own[2:]) - np.maximum(named[:2], own[:2])).clip(0).prod(axis=0)
+    overlap = both / ((named[2:] - named[:2]).prod(axis=0) + sides.prod(axis=0) - both)
+    weight = sure * overlap**2
+    return windows + (((named - own) * weight).sum(axis=1) / (weight.sum(axis=0) + _OWN_WEIGHT)).T
+
+
+def misses(objects: Floats, ballots: Ballots) -> Floats:
+    """From the sides that the patches name to those of the `objects`, in units of their size."""
+    named = polled(polled(objects, ballots), ballots)
+    return (objects - named) / np.tile(named[:, 2:] - named[:, :2], 2)
+
+
+def habit(missed: Floats) -> Matrix:
+    """The usual one of these `misses`. Some people draw tight boxes, and some leave a margin."""
+    near = missed[np.abs(missed).max(axis=1) < _NEAR]
+    return (near.sum(axis=0) / (len(near) + _DOUBT)).astype(np.float32)
