@@ -43,11 +43,14 @@ def draw_detections(image: ImageLike, found: Detections, *, parts: bool = False)
         for box in found.parts[:, 1:].reshape(-1, 4):
             if np.isfinite(box).all():
                 canvas.rectangle(_pixels(box, picture), outline=PART_COLOUR, width=stroke // 2)
+    captions = []  # drawn after all the boxes, whose lines would strike them out
     for box, label, confidence in zip(found.xyxy, found.label, found.confidence, strict=True):
         colour = _COLOURS[zlib.crc32(ascii(str(label)).encode()) % len(_COLOURS)]
         left, top, *_ = outline = _pixels(box, picture)
         canvas.rectangle(outline, outline=colour, width=stroke)
         caption = " ".join(f"{label!s:.60} {confidence:.2f}".split())
+        captions.append((caption, colour, left, top))
+    for caption, colour, left, top in captions:
         width, height = font.getlength(caption) + 2 * stroke, 8 * stroke
         left, top = max(min(left, picture.width - width), 0), max(top - height, 0)
         canvas.rectangle((left, top, left + width, top + height), fill=colour)

@@ -71,6 +71,7 @@ class Placements(Candidates):
         cell: `(n, 2)` the window's top-left cell in that level.
         window: `(n, 4)` the component's window, not clipped.
         predicted: `(n, 4)` the box predictor's answer, not clipped; without one, the window.
+            A `Scanner` lets the features revise it.
         xyxy: `(n, 4)` the predicted box clipped to the image: the box to report.
         votes: the root and the parts.
         measured: what the features say of each whole box, if they and a `Scanner` do so.

@@ -73,7 +73,9 @@ class Training(NamedTuple):
             workers: how many threads; None uses every core.
         """
         if not self.folds:
-            advice = f"Mark at least {FEWEST_OBJECTS} objects, in {FEWEST_PHOTOS} photos or more."
+            advice = (
+                f"That takes boxes in at least {FEWEST_PHOTOS} photos, and {FEWEST_OBJECTS} in all."
+            )
             return Estimate(None, (0.0, 1.0), 0, advice)
         label, images = self.model.label, []
         found: list[Detections] = []

@@ -18,3 +18,11 @@ def test_boxes_are_drawn_on_their_own_pixels_and_parts_on_request():
 def test_boxes_far_outside_or_without_area_do_no_harm():
     found = Detections([[-1e300, -1e300, 1e300, 1e300], [5, 5, 5, 5]], [1, 2])
     assert not np.asarray(dpm.draw_detections(BLACK, found))[50:].any()
+
+
+def test_no_box_strikes_out_a_caption():
+    image, boxes = np.zeros((100, 200, 3), np.uint8), [[20, 50, 120, 90], [40, 30, 180, 95]]
+    found = Detections(boxes, [0.5, 0.9], ["platelet", "cell"])
+    alone, both = (np.asarray(dpm.draw_detections(image, each)) for each in (found[:1], found))
+    assert alone[34:50, 20:60].any()
+    np.testing.assert_array_equal(both[34:50, 20:60], alone[34:50, 20:60])
