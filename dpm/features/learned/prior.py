@@ -67,7 +67,7 @@ class Prior(NamedTuple):
             if layer == GLOBAL_LAYER:
                 hidden += hidden.max(axis=(0, 1)) @ head["global"]
         odds, reach = np.dsplit(np.maximum(hidden, 0) @ head["last"] + head["last_bias"], [-4])
-        middles = np.tile(np.dstack(np.indices(odds.shape[:2], np.float32)[::-1]) + 0.5, 2)
+        middles = np.tile(np.indices(odds.shape[1::-1], np.float32).T + 0.5, 2)
         return odds, middles + np.exp(np.minimum(reach + 1, _FARTHEST)) * _OUTWARDS
 
 
