@@ -13,10 +13,10 @@ import bridge
 import dpm
 from tests.benchmarks.few_boxes.drawn import world
 
-SEED, LABEL = 109, "109/1"  # a drawn world that nothing was fitted on
+SEED, LABEL = 204, "204/2"  # a world that nothing was fitted on; even seeds use no photo
 
 with tempfile.TemporaryDirectory() as folder:
-    taught, *new = world(Path(folder), SEED, photos=3)
+    taught, *new = world(Path(folder), SEED, [], photos=3)
     detector = bridge.Detector(dpm.fit([taught], LABEL, dpm.Dinov2()))
     marked = taught.only(LABEL).xyxy
     panels = [(f"Mark {len(marked)} objects in one picture", taught, marked, "gold")]

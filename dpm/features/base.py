@@ -64,7 +64,7 @@ class Geometry:
     def pixels_per_cell(self) -> Floats:
         """For each level, a cell's side, where cells are laid out as HOG's are."""
         if self.margin != 1 or (self.sides[:, 0] != self.sides[:, 1]).any():
-            raise InputError("this needs a model with HOG features")
+            raise InputError("this method or picture needs a model with HOG features")
         return self.sides[:, 0].copy()
 
     def boxes(self, level: ArrayLike, cells: ArrayLike, sizes: ArrayLike) -> Floats:
@@ -100,6 +100,10 @@ class Features(Protocol):
     def zoom(self, image_size: tuple[int, int]) -> float:
         """By how much to scale an image of `(width, height)`, unless the user asks otherwise."""
         return 1.0
+
+    def least_side(self, window: float) -> float:
+        """The longer side that an object needs at zoom 1, if the smallest `window` has this one."""
+        return window
 
     def geometry(self, image_size: tuple[int, int], spacing: Spacing, zoom: float) -> Geometry:
         """The levels for an image of `(width, height)`."""

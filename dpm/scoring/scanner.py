@@ -115,7 +115,8 @@ class Scanner(Source):
         if self.min_size is None:
             return model.features.zoom(size)
         cell = model.cell_size / (2 if model.extra_octave else 1)
-        zoom = max(max(component.size) for component in model.components) * cell / self.min_size
+        window = max(max(component.size) for component in model.components) * cell
+        zoom = model.features.least_side(window) / self.min_size
         if (scaled := max(math.prod(size), 1) * zoom * zoom) > MAX_PIXELS:
             raise InputError(
                 f"min_size {self.min_size:g} would scale the image to {scaled / 1e6:,.0f}"

@@ -46,6 +46,7 @@ _UNLIKE, _ABSENT = 0.22, 0.07
 
 # The finest levels are most of the work, so a class of large objects starts this much coarser.
 _COARSEST_START = 1.7
+_LEAST_SIDES = 2.5, 4, 6.5  # in patches; few, so that classes can share a pass
 _NO_CELLS = np.zeros((0, 0, CHANNELS), np.float32)
 
 
@@ -84,6 +85,12 @@ class Learned(Features):
 
     def zoom(self, image_size: tuple[int, int]) -> float:
         return self.detail * usual_zoom(image_size)
+
+    def least_side(self, window: float) -> float:
+        """That of the class's small objects. Far smaller ones fit a window, but score too low."""
+        (side, aspect), (spread, _) = self.cues.size
+        small = side - 2 * spread + abs(aspect) / 2
+        return PATCH * min(_LEAST_SIDES, key=lambda each: abs(math.log(each) - small))
 
     def geometry(self, image_size: tuple[int, int], spacing: Spacing, zoom: float) -> Geometry:
         """A level for each whole number of rows and of columns that gives a likely window."""

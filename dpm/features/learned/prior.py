@@ -25,6 +25,9 @@ GLOBAL_LAYER = 1
 BINS = 4
 LOOKS = 64
 
+LOOKS_TRUST = 0.4
+"""The head learned which looks are background, and a user's object may be just such a thing."""
+
 _OUTWARDS = np.array([-1, -1, 1, 1], np.float32)
 _FARTHEST = 4.0  # the logarithm of the most patches from one to its object's side
 
@@ -61,7 +64,9 @@ class Prior(NamedTuple):
         speak of the class, which is why the head serves for classes that it never saw.
         """
         head = self.head
-        hidden = np.dstack([likeness, cues, looks]) @ head["first"] + head["first_bias"]
+        hidden = (
+            np.dstack([likeness, cues, LOOKS_TRUST * looks]) @ head["first"] + head["first_bias"]
+        )
         for layer, dilation in enumerate(DILATIONS):
             hidden += _convolved(hidden, head["layers"][layer], dilation) + head["biases"][layer]
             if layer == GLOBAL_LAYER:

@@ -10,7 +10,7 @@ import dpm
 from dpm.boxes import iou
 from dpm.features import Photo
 from dpm.features.learned.patches import NEIGHBOURS
-from dpm.features.learned.prior import LOOKS
+from dpm.features.learned.prior import LOOKS, LOOKS_TRUST
 from dpm.model.npz import fingerprint, model_arrays
 from dpm.training.learned.photos import Lesson
 from dpm.training.learned.root import root_shape
@@ -47,6 +47,15 @@ def test_six_boxes_give_a_detector_whose_default_threshold_is_right(model, unsee
 def test_one_box_in_an_unfinished_photo_is_enough(photos, unseen):
     one = dpm.AnnotatedImage.of(photos[0].path, 0, photos[0].size, photos[0].objects[:1])
     assert finds_exactly_the_objects(dpm.fit([], "red", backbone(), partial=[one]), unseen)
+
+
+def test_min_size_finds_objects_that_are_far_smaller_than_in_training(tmp_path, unseen):
+    model = dpm.fit(spots(tmp_path, 3, seed=0, side=72), "red", backbone())
+    image, (width, height) = unseen[0].only("red"), unseen[0].size
+    far = np.pad(dpm.load_image(image.path), [(0, 3 * height), (0, 3 * width), (0, 0)], "edge")
+    side = (image.xyxy[:, 2:] - image.xyxy[:, :2]).max(axis=1).min()
+    found = bridge.Detector(model, min_size=side).detect(far)
+    assert iou(image.xyxy, found.xyxy).max(axis=1, initial=0).min() > 0.7
 
 
 def test_a_rejected_box_lowers_the_scores_there(photos):
@@ -211,7 +220,10 @@ def test_the_head_in_numpy_is_the_one_that_was_trained(neural):
     head, inputs = Head(), torch.randn(1, 7, 11, 56 + CUES + LOOKS)
     prior = backbone().prior._replace(head=head.arrays())
     likeness, cues, looks = np.dsplit(inputs[0].numpy(), [56, 56 + CUES])
-    (odds, boxes), theirs = prior.locate(likeness, looks, cues), head(inputs)[0].detach().numpy()
+    (odds, boxes), theirs = (
+        prior.locate(likeness, looks / LOOKS_TRUST, cues),
+        head(inputs)[0].detach().numpy(),
+    )
     np.testing.assert_allclose(odds, theirs[..., :10], atol=1e-4)
     reach = np.exp(np.minimum(theirs[2, 6, 10:] + 1, 4)) * [-1, -1, 1, 1]
     np.testing.assert_allclose(boxes[2, 6], reach + np.tile([6.5, 2.5], 2), atol=1e-2)
