@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 import dpm
-from dpm.boxes import iou
+from dpm.boxes import Floats, iou
 
 _SAME_IOU = 0.6
-_POWER = 2
 _NEGLIGIBLE = 0.01
 
 
@@ -36,6 +35,11 @@ def compete(found: Sequence[dpm.Detections], competing: Sequence[bool]) -> list[
         others = rivals.label != own.label[0]
         same = iou(own.xyxy, rivals.xyxy[others]) > _SAME_IOU
         best = np.maximum((same * rivals.confidence[others]).max(axis=1, initial=0), 1e-300)
-        confidence = own.confidence * np.minimum(own.confidence / best, 1) ** _POWER
+        confidence = own.confidence * np.minimum(_odds(own.confidence) / _odds(best), 1)
         result[index] = replace(own, confidence=confidence)[np.argsort(-confidence, kind="stable")]
     return result
+
+
+def _odds(probability: Floats) -> Floats:
+    """Between two sure models, 0.98 is much likelier than 0.9."""
+    return probability / np.maximum(1 - probability, 1e-9)

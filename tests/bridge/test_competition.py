@@ -12,7 +12,7 @@ def test_the_likelier_class_keeps_a_box_and_other_boxes_are_left_alone():
     cow, horse = compete([COW, HORSE], [True, True])
     assert cow.confidence.tolist() == [0.8]
     assert horse.xyxy.tolist() == [THERE, HERE]
-    assert horse.confidence == pytest.approx([0.3, 0.1])
+    assert horse.confidence == pytest.approx([0.3, 0.4 * (0.4 / 0.6) / (0.8 / 0.2)])
 
 
 def test_a_class_does_not_compete_with_itself_or_with_one_that_stays_out():

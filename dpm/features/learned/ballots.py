@@ -20,15 +20,21 @@ class Ballots(NamedTuple):
     boxes: Grid
 
 
+def sampled(boxes: Floats, grid: Grid) -> Grid:
+    """`(n, 9, boxes)`: the `n` numbers of nine patches that are spread over each box's middle."""
+    rows, columns, width = grid.shape
+    own = boxes.T[:, None]
+    x, y = (own[:2] + (own[2:] - own[:2]) * _PLACES.T[..., None]).astype(np.intp)
+    patch = y.clip(0, rows - 1) * columns + x.clip(0, columns - 1)
+    return grid.reshape(-1, width).T.take(patch, axis=1)
+
+
 def polled(windows: Floats, ballots: Ballots) -> Floats:
     """The windows, each moved by nine patches in it."""
     clear, boxes = ballots
-    rows, columns = clear.shape
     own = windows.T.astype(np.float32)[:, None]
     sides = own[2:] - own[:2]
-    x, y = (own[:2] + sides * _PLACES.T[..., None]).astype(np.intp)
-    patch = y.clip(0, rows - 1) * columns + x.clip(0, columns - 1)
-    sure, named = clear.take(patch), boxes.reshape(-1, 4).T.take(patch, axis=1)
+    sure, named = sampled(windows, clear[..., None])[0], sampled(windows, boxes)
     both = (np.minimum(named[2:], own[2:]) - np.maximum(named[:2], own[:2])).clip(0).prod(axis=0)
     overlap = both / ((named[2:] - named[:2]).prod(axis=0) + sides.prod(axis=0) - both)
     weight = sure * overlap**2

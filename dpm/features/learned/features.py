@@ -11,7 +11,7 @@ from dpm.boxes import Floats
 from dpm.errors import InputError
 from dpm.features.base import CHANNELS, Cells, Features, Geometry, Photo, Spacing
 from dpm.features.learned.backbone import PATCH, Backbone, grid_of, usual_zoom
-from dpm.features.learned.ballots import Ballots, polled
+from dpm.features.learned.ballots import Ballots, polled, sampled
 from dpm.features.learned.cues import (
     COLOUR,
     PLAIN,
@@ -72,7 +72,7 @@ class Learned(Features):
 
     mirrored_channels = np.r_[: ACROSS.start, np.r_[ACROSS][::-1], ACROSS.stop : CHANNELS].tolist()
     classes_compete = True
-    measure_names = NAMES
+    measure_names = (*NAMES, "cues.plain", "cues.region", "cues.colour")
     value_range = (-128 / 24, 127 / 24)  # so that 0 and 1 are whole bytes
 
     def __post_init__(self) -> None:
@@ -120,19 +120,21 @@ class Learned(Features):
                 channels, ballots = self._look(patches, cues)
                 if channels[..., 0].max() > _PRESENCE_GAIN * _ABSENT:
                     levels = self.levels(channels, geometry)
-                    photo.shared[self, geometry.zoom] = ballots
+                    photo.shared[self, geometry.zoom] = ballots, channels[..., MEASURED].copy()
         return lambda chain: levels
 
     def revise(self, photo: Photo, geometry: Geometry, windows: Floats) -> tuple[Floats, Floats]:
         """Each window moves to where its patches say, and is then compared whole with the class."""
         if not len(windows):
-            return windows, np.zeros((0, len(NAMES)))
+            return windows, np.zeros((0, len(self.measure_names)))
         vectors = self.backbone.patches(photo, geometry.zoom).vectors
         if (sums := (self.backbone.function, geometry.zoom, running_sums)) not in photo.shared:
             photo.shared[sums] = running_sums(vectors)
         scale = np.tile(np.divide(vectors.shape[1::-1], geometry.image_size), 2)
-        boxes = polled(windows * scale, photo.shared[self, geometry.zoom])
-        return boxes / scale, self.wholes(pooled(photo.shared[sums], boxes))
+        ballots, cues = photo.shared[self, geometry.zoom]
+        boxes = polled(windows * scale, ballots)
+        whole = self.wholes(pooled(photo.shared[sums], boxes))
+        return boxes / scale, np.hstack([whole, sampled(boxes, cues).mean(axis=1).T])
 
     def look(self, patches: Patches) -> tuple[Cells, Ballots]:
         """The 32 channels of each patch, and the box that it names."""

@@ -94,7 +94,7 @@ class Fitter:
         if objects >= FEWEST_OBJECTS:
             refuse_crops([lesson.image for lesson in lessons], _CROP_SHARE)
         detail = self.settings.detail or choose_detail(lessons)
-        report(f"{self.label}: objects {objects}, images {len(lessons)}, detail {detail:g}")
+        report(f"{self.label}: {objects} objects, {len(lessons)} images, detail {detail:g}")
         fitter = replace(self, settings=replace(self.settings, detail=detail))
         model, folds = fitter.fit(lessons), []
         if holding >= FEWEST_PHOTOS and objects >= FEWEST_OBJECTS:

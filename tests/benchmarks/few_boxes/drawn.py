@@ -94,10 +94,10 @@ def draw_thing(picture, random, kind, boxes):
     return box[0]
 
 
-def world(folder, seed, real, photos=6):
+def world(folder, seed, real, photos=6, twins=False):
     """Photos of three kinds of things, whose labels are `SEED/0` to `SEED/2`.
 
-    No labels are read of the `real` photos.
+    No labels are read of the `real` photos. With `twins`, two kinds differ in only one respect.
     """
     random = np.random.default_rng(seed)
     ground = random.uniform(50, 220) + random.normal(0, 15, 3)
@@ -106,6 +106,12 @@ def world(folder, seed, real, photos=6):
         kind["clumps"] = seed % 8 in (2, 3, 6)
         if seed % 2 and random.random() < 0.8:
             kind["skin"] = piece(random, real, 0.1, 0.5).filter(ImageFilter.GaussianBlur(1))
+    if twins:
+        trait = random.choice(["colour", "colour", "marks", "angles"])
+        other = random_kind(random, ground)
+        kinds[0]["variety"], kinds[0]["cover"] = 6, random.choice([0.05, 0.1, 0.2])
+        kinds[0].pop("skin", None)
+        kinds[1] = kinds[0] | {trait: other[trait]}
     grain, rough = int(random.choice([3, 12, 60])), random.choice([3, 8, 20])
     blur, noise = random.choice([0.5, 1, 2]) / (1 + seed % 2), random.choice([1, 3, 7])
     images = []

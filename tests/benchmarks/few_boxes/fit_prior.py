@@ -34,7 +34,7 @@ from tests.benchmarks.few_boxes.head import targets, train_head
 
 GROUPS = 4
 STEPS = 12_000
-WORLDS, UNSEEN_WORLDS = 160, 24  # the head does not see the first
+WORLDS, UNSEEN_WORLDS, TWIN_WORLDS = 160, 24, 48  # the head sees neither the unseen nor twins
 WHITENING = 0.15
 UNTRANSFERABLE = "neighbours.height", "neighbours.aspect", "layout.place", "layout.off_centre"
 
@@ -202,6 +202,7 @@ def main(voc, folder):
         tasks = (trials(images, label, n, (20, 160), random) for n in (2, 5, 10, 25))
         picks[label] = [each for task in tasks for each in examples(network, *task)]
     network.prior = priors["prior"]
+    worlds += [world(folder, WORLDS + n, images, twins=True) for n in range(TWIN_WORLDS)]
     tasks = (trials(photos, c, 8, (3, 1), random) for photos in worlds for c in kinds(photos))
     drawn = [each for task in tasks if task[0] for each in examples(network, *task)]
     for name, seen in groups.items():

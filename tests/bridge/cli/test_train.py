@@ -105,3 +105,10 @@ def test_a_dataset_that_never_names_a_class_is_no_background_for_it(tmp_path):
     kept = {"reds": "red", "blues": "blue", "empty": "nothing"}
     datasets = {n: dpm.Dataset([i.only(c)]) for (n, c), i in zip(kept.items(), both, strict=True)}
     assert [i.path for i in _classes(datasets, ["red"])["red"]] == [both[0].path, both[2].path]
+
+
+def test_dinov2_tells_apart_things_that_differ_only_in_colour(neural, tmp_path):
+    detector = bridge.Detector(dpm.fit(spots(tmp_path, 3, seed=0), "red", dpm.Dinov2()))
+    (photo,) = spots(tmp_path, 1, seed=1)
+    found = detector.detect(photo.path)
+    assert (len(found), dpm.evaluate([photo], [found], "red").ap) == (2, 1)
