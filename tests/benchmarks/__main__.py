@@ -1,4 +1,4 @@
-"""Run every timing benchmark, on an idle machine. It takes about 35 minutes.
+"""Run every timing benchmark, on an idle machine. It takes over half an hour.
 
 python -m tests.benchmarks DATA VOC2007_TRAINVAL FFLD2_BINARY FFLD2_PERSON_MODEL
 """

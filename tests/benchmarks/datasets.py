@@ -14,7 +14,6 @@ import tempfile
 from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 from PIL import Image
@@ -52,9 +51,11 @@ def lay_out(folder, photo, count, layouts):
             score = random.random(DETECTIONS) - abs(shift).sum(axis=1) / 50
             results.append(dpm.Detections(boxes[near] + np.tile(shift, 2), score, labels[near]))
     dataset = dpm.Dataset(images, {label: id for id, label in enumerate(LABELS.tolist(), 1)})
-    with patch("shutil.copyfile", lambda _, link: link.hardlink_to(photo) or link):
-        for layout in layouts:
-            dpm.write_dataset(dataset, folder / layout, layout)
+    folder.mkdir(exist_ok=True)
+    for image in dataset:
+        image.path.hardlink_to(photo)
+    for layout in layouts:
+        dpm.write_dataset(dataset, folder / layout, layout)
     return dpm.load_dataset(folder / "coco"), *detectors
 
 
