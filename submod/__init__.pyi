@@ -3,6 +3,22 @@ from .adaptive.base import AdaptiveFunction, AdaptiveState
 from .adaptive.custom import AdaptiveSetFunction
 from .adaptive.greedy import AdaptiveGreedy
 from .adaptive.stochastic import StochasticCoverage
+from .applications.networks.classic import dominating_set, maximum_coverage
+from .applications.networks.closeness import group_closeness
+from .applications.networks.influence import influence_seeds
+from .applications.networks.outbreaks import Sensors
+from .applications.networks.sampling import SampledResult
+from .applications.networks.sensors import outbreak_sensors
+from .applications.rows.farthest import FarthestPoints, farthest_points
+from .applications.rows.reranking import rerank
+from .applications.rows.selector import SubsetSelector
+from .applications.rows.targeted import similar_rows
+from .applications.siting.center import p_center
+from .applications.siting.covering import maximal_covering_location, set_covering_location
+from .applications.siting.median import p_median
+from .applications.siting.plan import CoveringPlan, SitingPlan
+from .applications.siting.points import Points
+from .applications.siting.tables import Pairs
 from .checks.properties import (
     check_adaptive_monotone,
     check_adaptive_submodular,
@@ -40,23 +56,7 @@ from .inputs.matrix import CSR
 from .io.network_file import read_network
 from .maximizers.cover import cover
 from .maximizers.maximize import maximize, picks
-from .problems.classic import dominating_set, maximum_coverage
-from .problems.closeness import group_closeness
-from .problems.influence import influence_seeds
-from .problems.outbreaks import Sensors
-from .problems.sampling import SampledResult
-from .problems.sensors import outbreak_sensors
-from .problems.siting.center import p_center
-from .problems.siting.covering import maximal_covering_location, set_covering_location
-from .problems.siting.median import p_median
-from .problems.siting.plan import CoveringPlan, SitingPlan
-from .problems.siting.points import Points
-from .problems.siting.tables import Pairs
 from .result import CoverResult, Pick, Result
-from .rows.farthest import FarthestPoints, farthest_points
-from .rows.reranking import rerank
-from .rows.selector import SubsetSelector
-from .rows.targeted import similar_rows
 from .state import State
 
 __all__ = [

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from submod.certificates.bounds import lower_bound, upper_bound
+from submod.bounds.bounds import lower_bound, upper_bound
 from submod.constraints.budget import Budget
 from submod.constraints.limits import Limits
 from submod.errors import InputError

@@ -11,6 +11,10 @@ from typing import Any
 import click
 
 import submod
+from submod.applications.networks.diffusion import MODELS, WEIGHTED_CASCADE, Diffusion
+from submod.applications.networks.influence import Backwards
+from submod.applications.networks.network import Network
+from submod.applications.networks.sampling import maximize_expectation
 from submod.cli import outputs
 from submod.cli.options import Command, shared_options
 from submod.cli.report import as_json, as_table, describe, noted_warnings
@@ -18,10 +22,6 @@ from submod.cli.site import site
 from submod.doubt import Doubt
 from submod.errors import InputError, ResultWarning
 from submod.io.options import KINDS
-from submod.problems.diffusion import MODELS, WEIGHTED_CASCADE, Diffusion
-from submod.problems.influence import Backwards
-from submod.problems.network import Network
-from submod.problems.sampling import maximize_expectation
 from submod.result import Result
 
 MAX_WITHOUT_EDGES = 1_000_000  # elements, each of which a cover's report would have to list

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from submod.applications.networks.network import Network
+from submod.applications.networks.sampling import SampledResult
 from submod.errors import InputError, ResultWarning
 from submod.inputs.numbered import Numbered
-from submod.problems.network import Network
-from submod.problems.sampling import SampledResult
 from submod.result import CoverResult, Result
 
 Report = dict[str, Any]

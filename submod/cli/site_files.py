@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
+from submod.applications.networks.network import Network
+from submod.applications.siting.points import Points
+from submod.applications.siting.question import named
 from submod.cli.report import id_notes
 from submod.errors import InputError
 from submod.io.layout import Layout
 from submod.io.network_file import read_network
 from submod.io.places import Places
-from submod.problems.network import Network
-from submod.problems.siting.points import Points
-from submod.problems.siting.question import named
 
 # The options that name columns of each table. The first may name one of the distances instead.
 COLUMNS = {

@@ -6,9 +6,9 @@ import json
 import math
 from typing import Any
 
+from submod.applications.siting.plan import SitingPlan
+from submod.applications.siting.question import named
 from submod.cli.report import Report, aligned, number, percent, shown
-from submod.problems.siting.plan import SitingPlan
-from submod.problems.siting.question import named
 
 OBJECTIVES = {
     "p-median": "sum of demand times distance",

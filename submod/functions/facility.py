@@ -114,6 +114,6 @@ class FacilityLocation(BipartiteFunction):
         Raises:
             InputError: If a coordinate is not finite, or the metric cannot measure the points.
         """
-        from submod.functions.medoids.function import from_points
+        from submod.applications.rows.medoids.function import from_points
 
         return from_points(cls, points, metric, neighbors, **options)

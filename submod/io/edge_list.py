@@ -9,6 +9,7 @@ from itertools import islice
 
 import numpy as np
 
+from submod.applications.networks.network import Network
 from submod.doubt import Doubt
 from submod.errors import InputError
 from submod.inputs.vocabulary import (
@@ -23,7 +24,6 @@ from submod.inputs.vocabulary import (
 from submod.io.options import Columns
 from submod.io.roles import edge_number, free_columns, named, node_number, read_numbers, unexplained
 from submod.io.table import Table
-from submod.problems.network import Network
 
 # The comments by which SNAP and KONECT say what a file holds.
 DECLARATIONS = {

@@ -12,12 +12,12 @@ from xml.parsers import expat
 
 import numpy as np
 
+from submod.applications.networks.network import Network
 from submod.doubt import Doubt
 from submod.errors import InputError
 from submod.io.cells import Cells, to_arrow
 from submod.io.options import Columns
 from submod.io.roles import edge_number, node_number, read_numbers, unexplained
-from submod.problems.network import Network
 
 MAX_DEPTH = 100
 MAX_VALUES = 50_000_000  # of attributes, counting those that are left out

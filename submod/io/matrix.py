@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 
+from submod.applications.networks.network import Network
 from submod.doubt import Doubt
 from submod.errors import InputError
 from submod.inputs.vocabulary import names_a_pair, names_ids, role_of
@@ -12,7 +13,6 @@ from submod.io.cells import SAMPLE_ROWS, is_number
 from submod.io.options import Columns
 from submod.io.roles import free_columns
 from submod.io.table import Table
-from submod.problems.network import Network
 
 
 def is_matrix(table: Table, columns: Columns) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from submod.applications.networks.network import Network
 from submod.doubt import Doubt
 from submod.errors import InputError
 from submod.inputs.values import as_vector
@@ -21,7 +22,6 @@ from submod.io.options import FORMATS, KINDS, Columns
 from submod.io.orlib import parse_orlib, resembles_orlib
 from submod.io.source import StrPath, decode, naming, read_bytes, read_text
 from submod.io.table import Table
-from submod.problems.network import Network
 
 
 def read_network(

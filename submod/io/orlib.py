@@ -5,11 +5,11 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+from submod.applications.networks.network import Network
 from submod.doubt import Doubt
 from submod.errors import InputError
 from submod.inputs.numbered import Numbered
 from submod.io.source import MAX_NODES
-from submod.problems.network import Network
 
 
 def resembles_orlib(text: str) -> bool:

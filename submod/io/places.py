@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from submod.applications.siting.points import coordinate_columns, coordinate_names
 from submod.doubt import Doubt
 from submod.errors import InputError
 from submod.inputs.vocabulary import names_ids, names_row_numbers, role_of, same_name
@@ -14,7 +15,6 @@ from submod.io.node_table import find_ids
 from submod.io.roles import node_number, unexplained
 from submod.io.source import StrPath, naming, read_text
 from submod.io.table import Table
-from submod.problems.siting.points import coordinate_columns, coordinate_names
 
 
 class Places:

@@ -6,16 +6,16 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from submod.exact.core import solve_core
+from submod.exact.facility import solve_facility
+from submod.exact.goals import OVERHEAD, Goal, LeastCost, MostValue
+from submod.exact.incumbent import LAYOUT_WORK, Effort, Finished, Incumbent
+from submod.exact.rounds import advance, close_gap
+from submod.exact.set_cover import SetCovering
 from submod.maximizers.covering import CoverRuns
 from submod.maximizers.greedy import GreedyRuns
 from submod.maximizers.progress import ProgressBar
 from submod.maximizers.swaps import swaps
-from submod.solvers.core import solve_core
-from submod.solvers.facility import solve_facility
-from submod.solvers.goals import OVERHEAD, Goal, LeastCost, MostValue
-from submod.solvers.incumbent import LAYOUT_WORK, Effort, Finished, Incumbent
-from submod.solvers.rounds import advance, close_gap
-from submod.solvers.set_cover import SetCovering
 
 # With `improve`, a function's shortcut takes up to this many times as long.
 IMPROVING = 8

@@ -7,10 +7,10 @@ from typing import Any
 
 from submod.constraints.limits import Limits
 from submod.errors import InputError, ResultWarning
+from submod.exact.incumbent import Effort, Finished, Incumbent
 from submod.inputs.values import as_number
 from submod.maximizers._search import Search
 from submod.maximizers.greedy import GreedyRuns
-from submod.solvers.incumbent import Effort, Finished, Incumbent
 
 EXACT_SECONDS = 300
 MAX_SETS = 10**8

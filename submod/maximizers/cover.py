@@ -8,6 +8,10 @@ from typing import Any
 from submod.constraints.base import Constraint, as_constraints
 from submod.constraints.limits import Limits
 from submod.errors import InputError, ResultWarning
+from submod.exact.feasibility import infeasible
+from submod.exact.goals import LeastCost
+from submod.exact.incumbent import LAYOUT_WORK, Effort, Incumbent
+from submod.exact.set_cover import SetCovering
 from submod.functions.base import Function, check_function
 from submod.functions.bipartite import BipartiteFunction
 from submod.functions.combinators import Truncated
@@ -19,10 +23,6 @@ from submod.maximizers.greedy import cheaply_made_up
 from submod.maximizers.maximize import choose_method, describe
 from submod.maximizers.progress import ProgressBar
 from submod.result import CoverResult
-from submod.solvers.feasibility import infeasible
-from submod.solvers.goals import LeastCost
-from submod.solvers.incumbent import LAYOUT_WORK, Effort, Incumbent
-from submod.solvers.set_cover import SetCovering
 
 # The work of `improve=True` on a set cover: this much, and this much more for each entry.
 IMPROVE_WORK, IMPROVE_WORK_AN_ENTRY = 5e7, 800

@@ -9,12 +9,12 @@ import numpy as np
 
 from submod.constraints.budget import Budget
 from submod.constraints.limits import Limits
+from submod.exact.goals import LeastCost
+from submod.exact.incumbent import TOLERANCE
 from submod.functions.base import Function
 from submod.maximizers._search import Queue, Search
 from submod.maximizers.greedy import SMALLEST_GAIN, GreedyRuns
 from submod.maximizers.swaps import swaps
-from submod.solvers.goals import LeastCost
-from submod.solvers.incumbent import TOLERANCE
 
 REPLAYED_PICKS = 5_000_000
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from submod.constraints._allowance import Ledger
 from submod.constraints.limits import Limits
+from submod.exact.feasibility import allowed_set
+from submod.exact.incumbent import Effort
 from submod.functions.base import Function
 from submod.functions.combinators import Penalized
 from submod.functions.features import Modular
 from submod.maximizers._search import Queue, Search
-from submod.solvers.feasibility import allowed_set
-from submod.solvers.incumbent import Effort
 from submod.state import all_gains
 
 SMALLEST_GAIN = math.ulp(0.0)

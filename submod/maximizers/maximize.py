@@ -15,6 +15,7 @@ from submod.constraints.count import Count
 from submod.constraints.limits import GREEDY_SHARE, Limits
 from submod.constraints.quotas import Quotas
 from submod.errors import InputError
+from submod.exact.incumbent import Effort
 from submod.functions.base import Function, check_function
 from submod.inputs.values import as_number, finite
 from submod.maximizers._search import Search
@@ -25,7 +26,6 @@ from submod.maximizers.randomized import double_greedy, random_greedy, stochasti
 from submod.maximizers.sieve import sieve_streaming
 from submod.maximizers.swaps import improve_by_swaps
 from submod.result import Pick, Result
-from submod.solvers.incumbent import Effort
 
 ALL_LIMITS = ("k", "budget", "groups", "constraints")
 

@@ -1,6 +1,6 @@
 """What every class starts from: how objects of any kind show in their patches.
 
-`tests/benchmarks/few_boxes/fit_prior.py` fits it. Stored models depend on these very weights, so a
+`benchmarks/few_boxes/fit_prior.py` fits it. Stored models depend on these very weights, so a
 new fit needs a new file and a new `VERSION`.
 """
 

@@ -214,7 +214,7 @@ def test_what_cannot_work_is_refused(photos):
 def test_the_head_in_numpy_is_the_one_that_was_trained(neural):
     import torch
 
-    from tests.benchmarks.few_boxes.head import CUES, Head
+    from benchmarks.few_boxes.head import CUES, Head
 
     torch.manual_seed(0)
     head, inputs = Head(), torch.randn(1, 7, 11, 56 + CUES + LOOKS)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import submod
 from submod import InfeasibleError, cover, maximize
 from submod.constraints.limits import Limits
-from submod.solvers.incumbent import Effort
+from submod.exact.incumbent import Effort
 from tests.submod.definitions import KINDS, MONOTONE, case, seeds, subsets
 
 pytestmark = pytest.mark.filterwarnings(

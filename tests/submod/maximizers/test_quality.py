@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.datasets import load_digits
 
 import submod
-from tests.benchmarks.optimizer_quality import orlib, records, san_francisco
+from benchmarks.optimizer_quality import orlib, records, san_francisco
 
 
 def test_or_library_covers_are_near_optimal_and_above_their_bounds(data):

@@ -11,7 +11,7 @@ import pytest
 
 import submod
 from submod import Budget, Exactly, Fixed, InfeasibleError, InputError, Quotas, cover, maximize
-from submod.solvers.incumbent import Effort
+from submod.exact.incumbent import Effort
 
 W = np.random.default_rng(0).random((60, 80)) ** 8
 PAIRS = list("aabbcc")
@@ -21,7 +21,7 @@ PAIRS = list("aabbcc")
 def clock(monkeypatch):
     """A clock that goes a second forward each time that it is read."""
     ticks = types.SimpleNamespace(monotonic=itertools.count().__next__)
-    monkeypatch.setattr("submod.solvers.incumbent.time", ticks)
+    monkeypatch.setattr("submod.exact.incumbent.time", ticks)
 
 
 def interrupted_after(calls):
@@ -148,7 +148,7 @@ def counted(monkeypatch, function, size):
     """A monotone function, the calls made of it, and a clock on which each takes a second."""
     calls = []
     ticks = types.SimpleNamespace(monotonic=lambda: len(calls))
-    monkeypatch.setattr("submod.solvers.incumbent.time", ticks)
+    monkeypatch.setattr("submod.exact.incumbent.time", ticks)
 
     def value(items):
         calls.append(items)
@@ -167,7 +167,7 @@ def test_the_limit_ends_the_trimming_of_a_cover(monkeypatch):
     sets = submod.SetCover(np.random.default_rng(0).random((99, 400)) < 0.02)
     f, calls = counted(monkeypatch, sets, 99)
     picks, before = len(cover(f, fraction=0.99).items), len(calls)
-    monkeypatch.setattr("submod.certificates.bounds._online", lambda *_: iter(()))
+    monkeypatch.setattr("submod.bounds.bounds._online", lambda *_: iter(()))
     cover(f, fraction=0.99, time_limit=before + 3 * picks)
     assert len(calls) - 2 * before < 8 * picks < picks**2 / 2
 
@@ -203,7 +203,7 @@ def test_time_improves_the_picks_among_many_points():
 def test_a_cover_without_the_time_to_lay_out_its_matrix_keeps_greedys_answer(monkeypatch):
     f = submod.SetCover(np.random.default_rng(0).random((40, 30)) < 0.2)
     assert submod.cover(f, time_limit=60).optimal
-    monkeypatch.setattr("submod.solvers.incumbent.WORK_A_SECOND", 100)
+    monkeypatch.setattr("submod.exact.incumbent.WORK_A_SECOND", 100)
     monkeypatch.setattr(f.matrix, "edges", None)
     result = submod.cover(f, time_limit=60)
     assert (result.items, result.bound) == (submod.cover(f).items, 0)

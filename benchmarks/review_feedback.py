@@ -1,0 +1,84 @@
+"""How much of the default review policy's lead comes from hearing the answers.
+
+python -m benchmarks.review_feedback TRAINVAL_VOC TEST_VOC MODEL
+
+The rival is a list fixed in advance that has the same boxes, cues, network and looks. It is
+fitted on trainval knowing which boxes came earlier, but not how they were answered.
+"""
+
+import sys
+from unittest.mock import patch
+
+import numpy as np
+
+import dpm
+from bridge import Detector
+from bridge.cli.terminal import table
+from bridge.network import sigmoid
+from bridge.review import Learning, Ranked
+from bridge.review.policies.base import BoxAnswer, Shortlist
+from bridge.review.policies.learning import fitting
+from bridge.review.policies.learning.cues import answer_cues, open_rows
+from bridge.review.policies.learning.experience import bundled_experience, log_odds
+from bridge.review.policies.learning.policy import LEAST_CHANCE
+from bridge.review.simulation import Oracle
+from bridge.review.start import review_shortlists
+
+SHARES = 0.5, 0.6, 0.65, 0.7
+FITTING_IMAGES = 2500
+
+
+def deaf(function):
+    return lambda shortlist, answers: function(
+        shortlist, [a._replace(accepted=False) for a in answers]
+    )
+
+
+def fit_deaf(cases):
+    with patch.multiple(fitting, answer_cues=deaf(answer_cues), open_rows=deaf(open_rows)):
+        one_class = bundled_experience(cases[0][0].experience).looks_weights.any()
+        return fitting.fit_experience(cases, one_class=one_class)
+
+
+def fixed_list(experience, shortlist):
+    asked, chances = [], []
+    looks = ((shortlist.looks - experience.typical_looks) @ experience.looks_weights)[
+        shortlist.pick
+    ]
+    while len(shortlist.xyxy):
+        odds = log_odds(experience.now, answer_cues(shortlist, asked)) + looks
+        now = sigmoid(odds) * open_rows(shortlist, asked)
+        if now.max() < LEAST_CHANCE:
+            break
+        asked.append(BoxAnswer(0, shortlist.xyxy[now.argmax()], False))
+        chances.append(now.max())
+    boxes = np.reshape([answer.xyxy for answer in asked], (-1, 4))
+    return Shortlist(shortlist.size, boxes, np.minimum.accumulate(chances))
+
+
+def compare(experience, cases):
+    shortlists, truth = zip(*cases, strict=True)
+    plans = {
+        "learning": (Learning(), shortlists),
+        "the same, without the answers": (
+            Ranked(),
+            [fixed_list(experience, s) for s in shortlists],
+        ),
+    }
+    rows = []
+    for name, (policy, own) in plans.items():
+        run = Oracle(truth).run(
+            review_shortlists(own, lambda shortlist: shortlist, policy, "", budget=5 * len(own))
+        )
+        rows.append([name, *(run.questions_for(share) or "-" for share in SHARES)])
+    print(table(["Policy", *(f"{share:.0%}" for share in SHARES)], rows))
+
+
+def main(trainval, test, model):
+    detector = Detector(model)
+    seen = fitting.score_cases(detector, dpm.load_dataset(trainval, "trainval")[:FITTING_IMAGES])
+    compare(fit_deaf(seen), fitting.score_cases(detector, dpm.load_dataset(test, "test")))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,115 @@
+"""Time `dpm review` through its page's requests, answering from a dataset's annotations.
+
+python -m benchmarks.review_speed VOC2007 [SECONDS]
+
+The folder has 5,000 photos: five copies of the test split, which differ in one pixel so that
+nothing computed for one serves another. A question's time runs from sending an answer, which is
+written to disk, to holding the next box and its photo. Each review is answered for SECONDS, by
+default 30. Peak memory is read from Linux's /proc.
+"""
+
+import json
+import re
+import sys
+import tempfile
+import time
+from pathlib import Path
+from urllib.request import ProxyHandler, Request, build_opener
+
+import numpy as np
+from PIL import Image
+
+import dpm
+from bridge.cli.terminal import table
+from bridge.review.simulation import Oracle
+from tests.bridge.review.serving import serving
+
+PHOTOS, THINKING, DRAWING = 5000, 0.3, 3.0
+fetch = build_opener(ProxyHandler({})).open
+
+
+class Page:
+    def __init__(self, url):
+        self.url, self.state = url, None
+
+    def send(self, query="", **edit):
+        request = Request(f"{self.url}state?{query}")
+        if edit:
+            body = json.dumps(edit | {"revision": self.state["revision"]}).encode()
+            request = Request(f"{self.url}edit?{query}", body, {"Content-Type": "application/json"})
+        self.state = json.load(fetch(request))
+        if self.state["photo"]:
+            fetch(f"{self.url}images/{self.state['photo']['index']}/1024").read()
+        return self.state
+
+    def question(self):
+        while not self.state["question"]:
+            time.sleep(0.05)
+            self.send()
+        return self.state["question"]
+
+
+def session(folder, truth, seconds, *options):
+    oracle, times, fitting = Oracle(truth), [], []
+    start = time.perf_counter()
+    with serving(folder, *options, "--out", tempfile.mkdtemp(dir=folder.parent)) as (process, url):
+        page = Page(url)
+        if (first := page.send()["start"]) is not None:
+            page.send(f"view=photo&which={first}")
+        else:
+            page.question()
+        first_photo = time.perf_counter() - start
+        having = (index for index, image in enumerate(truth) if len(image.xyxy) == 1)
+        while page.state["wanted"]:
+            time.sleep(DRAWING)
+            oracle.answer(index := next(having), xyxy := truth[index].xyxy[0])
+            start = time.perf_counter()
+            page.send(do="add", photo=index, xyxy=xyxy.tolist())
+        page.question()
+        first_question, end = time.perf_counter() - start, time.perf_counter() + seconds
+        while time.perf_counter() < end:
+            time.sleep(THINKING)
+            box, start = page.state["question"], time.perf_counter()
+            yes = oracle.answer(box["photo"]["index"], np.array(box["xyxy"]))
+            fitting.append(
+                page.send(do="answer", answers={box["id"]: "yes" if yes else "no"})["fitting"]
+            )
+            page.question()
+            times.append(1000 * (time.perf_counter() - start))
+        peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return [
+        f"{first_photo:.1f} s",
+        f"{first_question:.1f} s",
+        "{:.0f} / {:.0f} / {:.0f} ms".format(*np.percentile(times, [50, 95, 100])),
+        f"{np.compress(fitting, times).max():.0f} ms" if any(fitting) else "",
+        f"{page.state['scored']:,}",
+        f"{int(peak[1]) / 1024:.0f} MB",
+    ]
+
+
+def main(path, seconds=30):
+    truth = [image.only("person") for image in dpm.load_dataset(path, "test")]
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder := Path(scratch, "photos")).mkdir()
+        for number, image in enumerate(truth):
+            with Image.open(image.path) as photo:
+                for copy in range(number, PHOTOS, len(truth)):
+                    photo.putpixel((0, 0), (60 * (copy // len(truth)),) * len(photo.getbands()))
+                    photo.save(folder / f"{copy:04}.jpg", quality=90)
+        truth = [truth[number % len(truth)] for number in range(PHOTOS)]
+        options = ("--label", "person"), ("--model", "person")
+        columns = [session(folder, truth, float(seconds), *each) for each in options]
+    names = [
+        "First photo",
+        "First question, after the third box or the start",
+        "Next question: median / 95% / worst",
+        "The worst during a refit",
+        "Photos searched by the end",
+        "Peak memory",
+    ]
+    header = [f"`dpm review`, {PHOTOS:,} photos", *(f"`{' '.join(each)}`" for each in options)]
+    print(table(header, zip(names, *columns, strict=True)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,1 @@
+"""Named problems. They use the core, and the core never uses them."""

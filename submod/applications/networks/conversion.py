@@ -1,0 +1,111 @@
+"""A networkx graph as a `Network`."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+
+from submod.applications.networks.network import Network
+from submod.doubt import Doubt
+from submod.errors import InputError
+from submod.inputs._labels import all_values, attributes, positions, values_at
+from submod.inputs.graphs import Edges, find_sides, node_values, side_marks
+from submod.inputs.values import as_vector
+from submod.inputs.vocabulary import names_ids, role_of
+
+
+def network_of(
+    graph: Any,
+    candidates: Any = None,
+    *,
+    weight: str | None = None,
+    distance: str | None = None,
+    demands: Any = None,
+    costs: Any = None,
+    two_sided: bool = True,
+) -> Network:
+    """The graph, with its parallel edges kept apart.
+
+    If `two_sided` and every node has the attribute `bipartite`, the result is bipartite.
+    """
+    sides = find_sides(graph, candidates, graph)
+    chosen, nodes = sides.candidates, sides.elements
+    edges = Edges(graph, nodes, nodes)
+    network = Network(
+        nodes if chosen == nodes else chosen,
+        nodes,
+        edges.sources,
+        edges.targets,
+        _on_edges(graph, edges, nodes, weight, lengths=False),
+        _on_edges(graph, edges, nodes, distance, lengths=True),
+        costs=_on_nodes(graph, chosen, costs, "costs"),
+        is_graph=True,
+    )
+    if network.distances is not None and np.isinf(network.distances).any():
+        network = network.with_edges(np.isfinite(network.distances))
+    if two_sided and len(chosen) < len(nodes) and set(side_marks(graph).values()) == {0, 1}:
+        served = find_sides(graph, chosen, None).elements
+        network = network.as_bipartite(positions(served, nodes))
+    return replace(network, demands=_on_nodes(graph, network.elements, demands, "weights"))
+
+
+def length_attribute(graph: Any, distance: str | None, usual: str = "weight") -> str | None:
+    """The edge attribute that holds lengths, or None to count hops.
+
+    Any `distance` but the `usual` one, which is the default, is taken as it is. Hops are never
+    counted unasked on edges that hold numbers.
+    """
+    if distance != usual or not hasattr(graph, "adjacency"):
+        return distance
+    data = _edge_data(graph, tuple(graph))
+    if all(usual in each for each in data):
+        return distance
+    names = [name for name in set().union(*data) if isinstance(name, str) and not names_ids(name)]
+    names = sorted(name for name in names if any(_measures(name, each.get(name)) for each in data))
+    lengths = [name for name in names if role_of(name) == "distance"]
+    if names == [usual] or (len(lengths) == 1 and (usual not in names or lengths == [usual])):
+        return (lengths or names)[0]
+    if names:
+        choices = ({"distance": name} for name in [*names, None] if name != usual)
+        raise Doubt("the edges hold numbers; which are lengths, if hops are not meant?", *choices)
+    return None
+
+
+def _edge_data(graph: Any, nodes: Sequence[Hashable]) -> list[Any]:
+    data = all_values(values_at(graph.adjacency(), nodes))
+    return all_values(data) if graph.is_multigraph() else data
+
+
+def _measures(name: str, value: Any) -> bool:
+    """Whether the value is a number, or a length in another form, such as "9 km"."""
+    if isinstance(value, timedelta) or (value is not None and role_of(name) == "distance"):
+        return True
+    try:
+        return not isinstance(value, bool | np.bool_) and float(value) is not None
+    except (TypeError, ValueError):
+        return False
+
+
+def _on_edges(
+    graph: Any, edges: Edges, nodes: Sequence[Hashable], name: str | None, *, lengths: bool
+) -> np.ndarray | None:
+    """Of `lengths`, one that is None, NaN or infinite is no route."""
+    if not name:
+        return None
+    default = 1 if name == "weight" else -1  # 1 as in networkx
+    try:  # Graphs that were read from files often hold their numbers as text.
+        values = np.fromiter(attributes(_edge_data(graph, nodes), name, default), float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"the edge attribute {name!r} must be one number: {error}") from None
+    for at in np.flatnonzero((values < 0) | ~(lengths | np.isfinite(values)))[:1]:
+        edge = nodes[edges.sources[at]], nodes[edges.targets[at]]
+        raise InputError(
+            f"the edge attribute {name!r} of {edge} is missing, negative or not finite"
+        )
+    return np.where(np.isnan(values), np.inf, values)
+
+
+def _on_nodes(graph: Any, nodes: Sequence[Hashable], values: Any, name: str) -> np.ndarray | None:
+    return None if values is None else as_vector(node_values(graph, nodes, values), nodes, name)

@@ -1,0 +1,149 @@
+"""Influence maximization, as coverage of sampled cascades.
+
+A seed set reaches a node exactly when it meets the set found by running a cascade backwards from
+that node. So the share of such sets that the seeds cover estimates their expected spread.
+"""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from submod.applications.networks.diffusion import Diffusion
+from submod.applications.networks.sampling import (
+    MAX_ENTRIES,
+    Measurement,
+    SampledResult,
+    Samples,
+    maximize_expectation,
+    spaced_draws,
+)
+from submod.functions.base import Function
+from submod.functions.covers import SetCover
+from submod.inputs.graphs import node_values
+from submod.result import Result
+
+FIRST_RUNS = 32
+
+
+def influence_seeds(
+    graph: Any,
+    k: int | None = None,
+    *,
+    model: str = "independent_cascade",
+    probability: float | str | None = None,
+    candidates: Any = None,
+    weights: Any = None,
+    costs: Any = None,
+    groups: Any = None,
+    precision: float = 0.02,
+    seed: int | None = 0,
+    **options: Any,
+) -> SampledResult:
+    """The `k` nodes from which a cascade is expected to spread furthest.
+
+    On the sampled cascades, greedy reaches at least 1 - 1/e of the optimum. Samples are added
+    until the picks spread as far in fresh cascades, to within `precision`.
+
+    Args:
+        graph: Any networkx graph. Each of several parallel edges has its own chance.
+        k: The most seeds to pick.
+        model: `"independent_cascade"`, in which a new active node has one chance to activate each
+            neighbour (if directed, each successor); or `"linear_threshold"`, in which a node
+            turns active once the edges from active nodes outweigh its random threshold.
+        probability: An edge's chance or weight: a number, the name of an edge attribute, or
+            `"weighted_cascade"` for 1 / the number of edges into its head. By default 0.1 for
+            independent cascades and `"weighted_cascade"` for linear thresholds.
+        candidates: The nodes that can be seeds. By default all.
+        weights: How much each activated node counts, as a mapping or a node attribute.
+        costs: The price of each seed, for a `budget`.
+        groups: The group of each seed, for `quotas`.
+        precision: The share by which the samples may overrate the picks.
+        seed: Of the random numbers. None gives new ones each time.
+        **options: For `maximize`, such as `budget` and `improve`.
+
+    Returns:
+        The seeds. Its `value` is their expected spread, seeds included, measured on fresh
+        cascades with the standard error `error`. Its `upper_bound()` holds with 99.9% confidence.
+
+    Raises:
+        InputError: If an edge has no probability from 0 to 1, or under linear thresholds those
+            into a node add up to more than 1.
+
+    Example:
+        >>> import networkx as nx
+        >>> influence_seeds(nx.star_graph(10), 1, probability=0.5).items
+        [0]
+    """
+    diffusion = Diffusion.in_graph(graph, model, probability, candidates, weights, costs)
+    network, make = diffusion.network, partial(Backwards, diffusion)
+    groups = node_values(graph, network.candidates, groups)
+    return maximize_expectation(
+        make, k, precision, seed, costs=network.costs, groups=groups, **options
+    )
+
+
+class _Reached(SetCover):
+    """Its elements are samples, which mean nothing to someone who asks what is uncovered."""
+
+    missed, demand_met = Function.missed, Function.demand_met
+
+
+class Backwards(Samples):
+    """Backward cascades, from nodes chosen in proportion to their demand."""
+
+    result_type = SampledResult
+
+    def __init__(self, diffusion: Diffusion, random: "np.random.Generator") -> None:
+        network = self.network = diffusion.network
+        self.random, size = random, len(network.elements)
+        self.forwards = diffusion.cascades(random)
+        self.backwards = diffusion.cascades(random, backwards=True)
+        self.demands = np.ones(size) if network.demands is None else network.demands
+        self.rows, self.most = network.candidate_nodes(), float(self.demands.sum())
+        # A node that no edge leads to is reached only as a seed, which takes no samples to learn.
+        is_sampled = np.bincount(network.targets, diffusion.chances, size) > 0
+        self.cumulative = np.cumsum(self.demands * is_sampled)
+        self.certain = self.demands * ~is_sampled
+        # Most cascades may die at once. Those are only counted, for the node that they start at.
+        self.alone = np.zeros(size)
+        self.sizes, self.nodes = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
+
+    def _worth(self) -> float:
+        """Of one sample."""
+        return float(self.cumulative[-1]) / self.count if self.count else 0.0
+
+    def draw(self, count: int) -> None:
+        roots = spaced_draws(self.cumulative, count, self.random)
+        sizes, nodes, _ = self.backwards.reach(roots)
+        self.alone += np.bincount(roots[sizes == 1], minlength=len(self.alone))
+        self.sizes.append(sizes[sizes > 1])
+        self.nodes.append(nodes[np.repeat(sizes > 1, sizes)])
+        self.count, self.entries = self.count + count, self.entries + len(nodes)
+
+    def function(self) -> Function:
+        own = self.certain + self.alone * self._worth()
+        lonely = np.flatnonzero(own).astype(np.int32)
+        sizes = np.concatenate([*self.sizes, np.ones_like(lonely)])
+        weights = np.r_[np.full(len(sizes) - len(lonely), self._worth()), own[lonely]]
+        matrix = self.network.by_candidate(sizes, np.concatenate([*self.nodes, lonely]))
+        return _Reached(matrix, weights, candidates=self.network.labels())
+
+    def noise(self, result: Result, fresh: Measurement) -> float:
+        # The seeds themselves get their share of the samples almost exactly.
+        others = max(result.value - self.demands[self.rows[result.indices]].sum(), 0)
+        worth = self._worth()
+        return math.sqrt(others * max(worth - others / self.count, 0) + worth**2)
+
+    def measure(self, picks: np.ndarray, precision: float) -> Measurement:
+        gains, totals, work = np.zeros(len(picks)), np.empty(0), 0
+        while True:
+            runs = max(FIRST_RUNS, len(totals))
+            added, more, done = self.forwards.gains(self.rows[picks], self.demands, runs)
+            gains, totals, work = gains + added, np.r_[totals, more], work + done + runs
+            error = float(totals.std(ddof=1) / math.sqrt(len(totals)))
+            # A few runs may all miss a rare, wide cascade that the samples have seen.
+            enough = error <= precision * totals.mean() and work > self.entries / 8
+            if enough or work > MAX_ENTRIES / 4:
+                return Measurement(gains / len(totals), error)

@@ -1,0 +1,217 @@
+"""A coverage problem as a list of edges, before an objective has been chosen for it."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from submod.applications.networks._traversal import Traversal
+from submod.doubt import Doubt
+from submod.errors import InputError
+from submod.functions.bipartite import BipartiteFunction
+from submod.functions.covers import SetCover
+from submod.functions.facility import FacilityLocation
+from submod.inputs._grouping import to_csr
+from submod.inputs._labels import positions
+from submod.inputs.matrix import CSR
+from submod.inputs.numbered import Numbered
+from submod.inputs.values import Distinct, as_number
+
+MAX_ENTRIES = 200_000_000  # pairs of a candidate and an element that a search may produce
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Edge `i` says that `candidates[sources[i]]` covers `elements[targets[i]]`.
+
+    Attributes:
+        weights: How well each edge covers, or None if all are alike.
+        distances: The length of each edge. At most one of the two is given.
+        demands: How much each element counts, or None for 1.
+        costs: The price of each candidate, or None for 1.
+        is_graph: Whether candidates and elements are nodes of one graph, so that a candidate
+            covers itself and edges join into paths. Then `sources` too are positions in
+            `elements`, which holds all nodes.
+        is_undirected: Whether every edge is also listed the other way round.
+        other_numbers: The names of numbers on the edges that were left unused, and may be lengths.
+        reading: How the network was read from its file.
+    """
+
+    candidates: Sequence[Hashable]
+    elements: Sequence[Hashable]
+    sources: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray | None = None
+    distances: np.ndarray | None = None
+    demands: np.ndarray | None = None
+    costs: np.ndarray | None = None
+    is_graph: bool = False
+    is_undirected: bool = False
+    other_numbers: Sequence[str] = ()
+    reading: str = ""
+
+    def as_kind(self, kind: str | None) -> Self:
+        """The network as "bipartite", "directed" or "undirected". None leaves it as it is."""
+        if kind == "bipartite":
+            return self.as_bipartite()
+        if kind == "directed":
+            return self.as_graph()
+        return self.undirected() if kind == "undirected" else self
+
+    def as_graph(self) -> Self:
+        """The directed graph in which a candidate and an element of one name are one node."""
+        if self.is_graph:
+            return self
+        for name, given in [("costs", self.costs), ("demands", self.demands)]:
+            if given is not None:
+                raise InputError(f"every node of a graph needs its {name}; give them in a file")
+        if isinstance(self.candidates, Numbered):
+            nodes, targets = max(self.candidates, self.elements, key=len), self.targets
+        else:
+            nodes = list(dict.fromkeys([*self.candidates, *self.elements]))
+            targets = positions(self.elements, nodes)[self.targets]
+        return replace(self, candidates=nodes, elements=nodes, targets=targets, is_graph=True)
+
+    def as_bipartite(self, served: np.ndarray | None = None) -> Self:
+        """Only the edges from candidates: to the other nodes, or to all if all are candidates.
+
+        Of the other nodes, only those at the positions `served` stay, if that is given.
+        """
+        if not self.is_graph or self.candidates is self.elements:
+            return replace(self, is_graph=False)
+        rows = self._rows()
+        stays = rows < 0
+        if served is not None:
+            stays &= np.isin(np.arange(len(rows)), served)
+        others = np.flatnonzero(stays)
+        kept = (rows[self.sources] >= 0) & stays[self.targets]
+        if len(kept) and not kept.any():
+            raise InputError("no edge leads from a candidate to an element")
+        return replace(
+            self.with_edges(kept),
+            elements=[self.elements[at] for at in others.tolist()],
+            sources=rows[self.sources[kept]],
+            targets=others.searchsorted(self.targets[kept]),
+            demands=None if self.demands is None else self.demands[others],
+            is_graph=False,
+        )
+
+    def undirected(self, marked: np.ndarray | None = None) -> Self:
+        """The graph in which each edge leads both ways, or each that is `marked`."""
+        graph = self.as_graph()
+        back = graph if marked is None else graph.with_edges(marked)
+        return replace(
+            graph,
+            is_undirected=graph.is_undirected or len(back.sources) == len(graph.sources) > 0,
+            sources=np.r_[graph.sources, back.targets],
+            targets=np.r_[graph.targets, back.sources],
+            weights=None if graph.weights is None else np.r_[graph.weights, back.weights],
+            distances=None if graph.distances is None else np.r_[graph.distances, back.distances],
+        )
+
+    def without_repeats(self) -> Self:
+        """Of the edges from one node to another, only the one of the highest weight."""
+        order = np.argsort(-self.weights) if self.weights is not None else slice(None)
+        keys = (self.sources.astype(np.int64) << 32 | self.targets)[order]
+        kept = np.sort(np.arange(len(keys))[order][np.unique(keys, return_index=True)[1]])
+        return self.with_edges(kept)
+
+    def with_edges(self, kept: np.ndarray) -> Self:
+        """The same nodes, with only some of the edges."""
+        return replace(
+            self,
+            sources=self.sources[kept],
+            targets=self.targets[kept],
+            weights=None if self.weights is None else self.weights[kept],
+            distances=None if self.distances is None else self.distances[kept],
+        )
+
+    def candidate_nodes(self) -> np.ndarray:
+        """Where a graph's candidates are among its nodes."""
+        return positions(self.candidates, self.elements)
+
+    def labels(self) -> Sequence[Hashable]:
+        """The candidates, for a function."""
+        return _distinct(self.candidates)
+
+    def by_candidate(self, sizes: np.ndarray, nodes: np.ndarray, values: Any = None) -> Any:
+        """A matrix with a row for each candidate, from the distinct `nodes` of each column."""
+        from scipy.sparse import csc_array
+
+        indptr = np.r_[0, sizes.cumsum()].astype(np.int32)
+        data = np.ones(len(nodes), np.int8) if values is None else values
+        matrix = csc_array((data, nodes, indptr), (len(self.elements), len(sizes))).tocsr()
+        return matrix if self.candidates is self.elements else matrix[self.candidate_nodes()]
+
+    def function(self, radius: float | None = None) -> BipartiteFunction:
+        """The objective that the edges describe. Of repeated edges the best one counts.
+
+        | Edges have | Objective |
+        |---|---|
+        | no numbers | the demand covered; in a graph, within `radius` hops if that is given |
+        | weights | each element's demand times its best weight |
+        | distances, and `radius` is given | the demand within it, along paths in a graph |
+        | distances | each element's demand times how much nearer it is served than `farthest` |
+        """
+        options = {
+            "weights": self.demands,
+            "candidates": self.labels(),
+            "elements": _distinct(self.elements),
+        }
+        if radius is not None:
+            return SetCover(self._within(as_number(radius, "radius")), **options)
+        if self.distances is not None:
+            if self.is_graph:
+                raise Doubt(
+                    "the graph has lengths; how far does a node cover?",
+                    {"radius": ...},
+                    {"unweighted": True},
+                )
+            return FacilityLocation(self._matrix(self.farthest - self.distances), **options)
+        if self.weights is not None:
+            return FacilityLocation(self._matrix(self.weights), **options)
+        return SetCover(self._matrix(None), **options)
+
+    @property
+    def farthest(self) -> float:
+        """The longest distance, which also stands for that of a pair that has no edge."""
+        return 0.0 if self.distances is None else float(self.distances.max(initial=0))
+
+    def _rows(self) -> np.ndarray:
+        """For each node of a graph, its position among the candidates or else -1."""
+        rows = np.full(len(self.elements), -1)
+        rows[self.candidate_nodes()] = np.arange(len(self.candidates))
+        return rows
+
+    def _within(self, radius: float) -> CSR:
+        if self.weights is not None:
+            raise InputError("a radius needs distances on the edges, not similarities")
+        if self.distances is None and self.other_numbers:
+            choices = ({"distance": name} for name in self.other_numbers)
+            raise Doubt("does the radius count hops, or a length?", {"unweighted": True}, *choices)
+        lengths = np.ones(len(self.sources)) if self.distances is None else self.distances
+        if not self.is_graph:
+            return self.with_edges(lengths <= radius)._matrix(None)
+        graph = Traversal(len(self.elements), self.sources, self.targets, lengths)
+        # Lengths 0.1 and 0.2 add up to a little more than 0.3.
+        indptr, indices = graph.balls(self.candidate_nodes(), radius * (1 + 1e-12), MAX_ENTRIES)
+        if len(indices) > MAX_ENTRIES:
+            raise InputError(f"over {MAX_ENTRIES:,} pairs lie within the radius; make it smaller")
+        ones = np.ones(len(indices), dtype=np.float32)
+        return CSR(indptr, indices, ones, (len(self.candidates), len(self.elements)))
+
+    def _matrix(self, values: np.ndarray | None) -> CSR:
+        rows, columns = self.sources, self.targets
+        height, width = len(self.candidates), len(self.elements)
+        if self.is_graph:  # a node covers itself as well as anything is covered
+            nodes = self.candidate_nodes()
+            rows = self._rows()[np.concatenate([rows, nodes])]
+            columns = np.concatenate([columns, nodes])
+            if values is not None:
+                values = np.concatenate([values, np.full(height, values.max(initial=0) or 1)])
+        return to_csr(rows, columns, values, (height, width), add=False)
+
+
+def _distinct(labels: Sequence[Hashable]) -> Sequence[Hashable]:
+    return labels if isinstance(labels, Numbered) else Distinct(labels)

@@ -1,0 +1,223 @@
+"""Outbreaks, given or simulated, as a function of the sensors.
+
+Each outbreak is an element. A sensor is worth to it what noticing it then and there achieves, and
+only the first to notice counts: facility location.
+"""
+
+import copy
+import math
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from submod.applications.networks.diffusion import Diffusion
+from submod.applications.networks.network import Network
+from submod.applications.networks.sampling import (
+    Measurement,
+    SampledResult,
+    Samples,
+    spaced_draws,
+)
+from submod.errors import InputError
+from submod.functions.base import Function
+from submod.functions.facility import FacilityLocation
+from submod.inputs._grouping import group
+from submod.inputs._labels import all_values, positions
+from submod.inputs.values import as_floats, as_labels
+from submod.result import Result
+
+NO_NODE = re.compile(r"(?i)(scenario|outbreak|run|node|time)([ _]?id)?|unnamed: 0")
+
+
+@dataclass(frozen=True, eq=False)
+class Sensors(SampledResult):
+    """The result of `outbreak_sensors`: its `items`, and how they do by each objective.
+
+    It also has the `gains`, `value`, `error`, `cost`, `guarantee`, `bound`, `indices`,
+    `evaluations`, `function`, `limits`, `samples` and `redraw` of a `SampledResult`.
+
+    Attributes:
+        detected: The chance that some sensor notices an outbreak.
+        time: The mean time until one does, over the outbreaks that are noticed. NaN if none is.
+        spared: The mean weight of the nodes that an outbreak would reach only after that time.
+    """
+
+    detected: float = field(kw_only=True)
+    time: float = field(kw_only=True)
+    spared: float = field(kw_only=True)
+
+
+class Arrivals(NamedTuple):
+    """How many nodes each outbreak reaches; and those nodes with their times, earliest first."""
+
+    sizes: np.ndarray
+    nodes: np.ndarray
+    times: np.ndarray
+
+
+class _Worth(FacilityLocation):
+    """Its elements are samples, which mean nothing to someone who asks what is uncovered."""
+
+    missed, demand_met = Function.missed, Function.demand_met
+
+
+class Outbreaks(Samples):
+    """Outbreaks in a network. `shares` holds the chance of each, unless all are alike."""
+
+    result_type = Sensors
+
+    def __init__(self, network: Network, objective: str, horizon: float) -> None:
+        self.network, self.objective, self.horizon = network, objective, horizon
+        self.demands = (
+            np.ones(len(network.elements)) if network.demands is None else network.demands
+        )
+        self.most = {"detection": 1.0, "time": horizon, "spared": self.demands.sum()}[objective]
+        self.arrivals = Arrivals(*np.empty((3, 0), np.int32))
+        self.count = self.entries = 0
+        self.shares: np.ndarray | None = None
+
+    def add(self, more: Arrivals) -> None:
+        self.arrivals = Arrivals(*map(np.concatenate, zip(self.arrivals, more, strict=True)))
+        self.count = len(self.arrivals.sizes)
+        self.entries = 3 * len(self.arrivals.nodes)  # each has a time and a worth too
+
+    def _chances(self) -> np.ndarray:
+        return np.full(self.count, 1 / max(self.count, 1)) if self.shares is None else self.shares
+
+    def _worth(self, objective: str, entries: Any) -> np.ndarray:
+        """What it achieves to notice an outbreak at these of the arrivals."""
+        sizes, nodes, times = self.arrivals
+        if objective == "detection":
+            return np.ones_like(nodes[entries], np.float32)
+        if objective == "time":
+            return self.horizon - times[entries]
+        # The nodes that an outbreak reaches at one moment are all lost, whichever notices it.
+        last = sizes.cumsum()[sizes > 0] - 1
+        ends_moment = np.diff(times, append=0) != 0
+        ends_moment[last] = True
+        moments, reached = np.flatnonzero(ends_moment), self.demands[nodes].cumsum()
+        spared = reached[last[last.searchsorted(moments)]] - reached[moments]
+        return spared.repeat(np.diff(moments, prepend=-1))[entries]
+
+    def function(self) -> Function:
+        worth = self._worth(self.objective, slice(None))
+        matrix = self.network.by_candidate(self.arrivals.sizes, self.arrivals.nodes, worth)
+        return _Worth(matrix, weights=self._chances(), candidates=self.network.labels())
+
+    def judge(self, picks: np.ndarray) -> Measurement:
+        """How some sensors do on these outbreaks."""
+        sizes, nodes, times = self.arrivals
+        turn = np.full(len(self.demands), -1, np.int32)
+        turn[self.network.candidate_nodes()[picks]] = np.arange(len(picks))
+        hits = np.flatnonzero(turn[nodes] >= 0)
+        outbreaks, chances = sizes.cumsum().searchsorted(hits, "right"), self._chances()
+        worth, best = self._worth(self.objective, hits), np.zeros(self.count)
+        starts, order = group(turn[nodes[hits]], len(picks))
+        gains = np.zeros(len(picks))
+        for pick, own in enumerate(np.split(order, starts[1:-1])[: len(picks)]):
+            rise = np.maximum(worth[own] - best[outbreaks[own]], 0)
+            gains[pick] = rise @ chances[outbreaks[own]]
+            best[outbreaks[own]] += rise
+        noticed, first = np.unique(outbreaks, return_index=True)
+        detected = float(chances[noticed].sum())
+        means = {
+            "detected": min(detected, 1.0),
+            "time": float(chances[noticed] @ times[hits[first]]) / (detected or math.nan),
+            "spared": float(chances[noticed] @ self._worth("spared", hits[first])),
+        }
+        error = float(best.std() / math.sqrt(self.count)) if self.count else 0.0
+        return Measurement(gains, error, means)
+
+
+class Simulated(Outbreaks):
+    """Cascades from nodes that are drawn by their `starts`."""
+
+    def __init__(
+        self,
+        diffusion: Diffusion,
+        starts: np.ndarray,
+        objective: str,
+        horizon: float,
+        random: "np.random.Generator",
+    ) -> None:
+        super().__init__(diffusion.network, objective, horizon)
+        self.cumulative, self.random = starts.cumsum(), random
+        self.cascades = diffusion.cascades(random)
+        self.most = self.most if len(starts) else 0.0
+
+    def draw(self, count: int) -> None:
+        roots = spaced_draws(self.cumulative, count, self.random)
+        self.add(Arrivals(*self.cascades.reach(roots, self.horizon)))
+
+    def measure(self, picks: np.ndarray, precision: float) -> Measurement:
+        fresh = copy.copy(self)
+        Outbreaks.__init__(fresh, self.network, self.objective, self.horizon)
+        fresh.grow_to(self.count)
+        return fresh.judge(picks)
+
+    def noise(self, result: Result, fresh: Measurement) -> float:
+        return fresh.error
+
+
+def read_scenarios(
+    scenarios: Any, needs_times: bool
+) -> tuple[Sequence[Hashable], list[dict[Hashable, Any]]]:
+    """The name of each scenario, and the time at which it reaches each node."""
+    if hasattr(scenarios, "columns"):
+        nodes = as_labels(scenarios.columns, "the columns of scenarios")
+        for name in (name for name in nodes if NO_NODE.fullmatch(str(name))):
+            raise InputError(
+                f"scenarios needs a column for each node, but has {name!r}; give "
+                f".set_index({name!r}), or for a long table .pivot(index=..., columns=...)"
+            )
+        rows = as_floats(scenarios.astype(object).where(scenarios.notna()), "scenarios")
+        if np.isin(rows, [0, 1]).all():
+            raise InputError(
+                "scenarios holds only 0 and 1, which would be read as times; "
+                "give NaN for a node that is never reached"
+            )
+        timelines = [dict(zip(nodes, row, strict=True)) for row in rows.tolist()]
+        return list(scenarios.index), timelines
+    try:
+        named = dict(scenarios if hasattr(scenarios, "keys") else enumerate(scenarios))
+        timed = [hasattr(each, "keys") for each in named.values()]
+        timelines = [
+            dict(each) if has_times else dict.fromkeys(each, 0)
+            for each, has_times in zip(named.values(), timed, strict=True)
+        ]
+    except TypeError as error:
+        raise InputError(f"scenarios must hold mappings from nodes to times: {error}") from None
+    if not named or any(isinstance(each, str | np.ndarray) for each in named.values()):
+        raise InputError("scenarios must hold one or more mappings from nodes to times")
+    sets = (each for each, has_times in zip(timelines, timed, strict=True) if not has_times)
+    if any(isinstance(node, float) for each in sets for node in each):
+        raise InputError("scenarios holds rows of times; give a data frame with a column a node")
+    if needs_times and not all(timed):
+        raise InputError("scenarios need a time for each node, unless only detection counts")
+    return list(named) if hasattr(scenarios, "keys") else range(len(named)), timelines
+
+
+def as_arrivals(
+    names: Sequence[Hashable],
+    timelines: list[dict[Hashable, Any]],
+    among: Sequence[Hashable],
+    horizon: float,
+) -> Arrivals:
+    """A time that is None, NaN or past the horizon means never."""
+    labels = list(chain.from_iterable(timelines))
+    owners = np.repeat(np.arange(len(timelines)), list(map(len, timelines)))
+    nodes, times = (
+        positions(labels, among),
+        as_floats(all_values(timelines), "the scenarios' times"),
+    )
+    for at in np.flatnonzero((nodes < 0) | (times < 0))[:1]:
+        problem = "which is not a node of the graph" if nodes[at] < 0 else f"at time {times[at]:g}"
+        raise InputError(f"scenario {names[owners[at]]!r} reaches {labels[at]!r}, {problem}")
+    order = np.lexsort((times, owners))
+    order = order[(np.isfinite(times) & (times <= horizon))[order]]
+    sizes = np.bincount(owners[order], minlength=len(timelines))
+    return Arrivals(sizes, nodes[order], times[order])

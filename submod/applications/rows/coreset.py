@@ -1,0 +1,146 @@
+"""Picks that stand for a whole data set, and which rows each one stands for."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from submod.applications.rows.medoids.clients import Clients
+from submod.applications.rows.medoids.search import find_medoids
+from submod.errors import InputError
+from submod.functions.base import Function
+from submod.functions.combinators import Conditioned
+from submod.inputs.metrics import MetricPoints
+from submod.maximizers.maximize import maximize
+
+BALANCES = ("equal", "proportional")
+
+
+@dataclass(frozen=True)
+class Coreset:
+    """The fitted attributes of `SubsetSelector`, which describes them."""
+
+    indices: np.ndarray
+    exemplars: Any
+    gains: np.ndarray
+    value: float
+    weights: np.ndarray
+    labels: np.ndarray | None
+    classes: np.ndarray
+    metric_parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    """Rows to choose from, and all that shapes the choice.
+
+    Attributes:
+        count: How many to pick.
+        classes: The class of each row, numbered from 0. A pick stands only for its own class.
+        balance: One of `BALANCES`, or None if there is one class.
+        chosen: The numbers of the rows that are already chosen.
+        outside: Chosen rows from elsewhere, as targets.
+    """
+
+    points: MetricPoints
+    count: int
+    weights: np.ndarray
+    classes: np.ndarray
+    balance: str | None
+    improve: bool
+    chosen: np.ndarray
+    outside: Any = None
+
+    def by_medoids(self) -> Coreset:
+        """Choose the rows of each class that leave the least sum of distances."""
+        everyone = Clients.of(self.points, self.weights)
+        available, groups = self._available(), list(self.groups(everyone))
+        picks = [
+            find_medoids(clients[available[clients.rows]], quota, _greedy, self.improve)
+            for clients, quota in zip(groups, self._quotas().tolist(), strict=True)
+        ]
+        return self._describe(np.concatenate(picks).astype(np.intp), everyone, groups)
+
+    def by_function(self, function: Function) -> Coreset:
+        """Choose the rows that maximize any function of them."""
+        if self.outside is not None:
+            raise InputError("with function or neighbors, chosen must be row numbers of X")
+        rows = np.delete(np.arange(len(self.points)), self.chosen)
+        limits: dict[str, Any] = {}
+        if len(self.chosen):
+            function = Conditioned(function, [function.ground[at] for at in self.chosen])
+        if self.balance:
+            limits = {"groups": self.classes[rows], "quotas": dict(enumerate(self._quotas()))}
+        result = maximize(function, self.count, improve=self.improve, **limits)
+        unserved = np.full(len(self.points), np.inf)
+        everyone = Clients(self.points, np.arange(len(unserved)), self.weights, unserved, unserved)
+        found = self._describe(rows[result.indices], None, list(self.groups(everyone)))
+        return replace(found, gains=result.gains, value=result.value)
+
+    def groups(self, everyone: Clients) -> Iterator[Clients]:
+        """The rows of each class, served by those of it that are already chosen."""
+        if self.outside is not None:
+            yield replace(everyone, level=everyone.nearest(self.outside).distance)
+            return
+        parts: Iterable[Clients] = [everyone]
+        if self.balance:
+            order, ends = self.classes.argsort(kind="stable"), np.bincount(self.classes).cumsum()
+            parts = (everyone[rows] for rows in np.split(order, ends[:-1]))
+        for number, clients in enumerate(parts):
+            chosen = self.chosen[self.classes[self.chosen] == number]
+            yield clients.served_by(chosen) if len(chosen) else clients
+
+    def _available(self) -> np.ndarray:
+        available = self.weights > 0
+        available[self.chosen] = False
+        return available
+
+    def _quotas(self) -> np.ndarray:
+        """Share out the picks by Sainte-Laguë's rule, after one for each class.
+
+        Rows that are already chosen count towards their class's share.
+        """
+        sizes = np.bincount(self.classes, self._available()).astype(np.intp).clip(max=self.count)
+        if not self.balance:
+            return sizes
+        totals = np.bincount(self.classes, self.weights)
+        owner = np.repeat(np.arange(len(sizes)), sizes)
+        held = np.bincount(self.classes[self.chosen], minlength=len(sizes))
+        seat = np.arange(len(owner)) - (sizes.cumsum() - sizes - held)[owner]
+        claim = (totals[owner] if self.balance == "proportional" else 1) / (seat + 0.5)
+        order = np.lexsort((-totals[owner], -claim, seat > 0))
+        return np.bincount(owner[order[: self.count]], minlength=len(sizes))
+
+    def _describe(
+        self, picks: np.ndarray, everyone: Clients | None, groups: list[Clients]
+    ) -> Coreset:
+        """Gains are found only if `everyone` is there to give the largest distance."""
+        labels, gains = np.full(len(self.points), -1), np.zeros(len(picks))
+        largest = 0 if everyone is None else everyone.largest_distance(sweeps=0)
+        for number, clients in enumerate(groups):
+            places = np.flatnonzero(self.classes[picks] == number)
+            if not len(places):
+                continue
+            served = clients.nearest(self.points.take(picks[places]))
+            if clients.level[0] == np.inf:
+                # As in `from_points`, a row that nothing serves is at the largest distance.
+                after = clients.weights @ served.distance + served.gains[1:].sum()
+                served.gains[0] = largest * clients.weights.sum() - after
+            labels[clients.rows], gains[places] = np.r_[places, -1][served.owner], served.gains
+        labels[picks] = np.arange(len(picks))
+        exemplars = self.points.table[picks]
+        return Coreset(
+            indices=picks,
+            exemplars=exemplars.astype(np.result_type(exemplars.dtype, np.float32), copy=False),
+            gains=gains,
+            value=float(gains.sum()),
+            weights=np.bincount(labels + 1, self.weights, len(picks) + 1)[1:],
+            labels=labels,
+            classes=self.classes[picks],
+            metric_parameters=self.points.parameters,
+        )
+
+
+def _greedy(function: Function, count: int | None) -> list[int]:
+    return maximize(function, count, min_gain=0, progress=False).indices.tolist()

@@ -1,0 +1,168 @@
+"""Medoids of many points in near linear time: greedy on samples, then each pick is centred."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import default_rng
+
+from submod.applications.rows.medoids import _loops
+from submod.applications.rows.medoids.clients import Clients, usual
+from submod.functions.base import Function
+from submod.functions.facility import FacilityLocation
+from submod.inputs.euclidean import Euclidean
+from submod.inputs.metrics import Nearest
+
+GreedyPicks = Callable[[Function, int | None], list[int]]
+
+ALL_PAIRS_UP_TO = 10_000
+# The first picks are made on a dense matrix, and improved by swaps.
+FIRST_PICKS = 32
+# Each later stage multiplies the number of picks by this, at most.
+GROWTH = 6
+CLIENTS_A_PICK, CANDIDATES_A_PICK = 10, 3
+# The rounds in which the centres move, by how many points each centre gets in them.
+ROUNDS = (30, 30, 60, 120, 240)
+SHORTLIST = 6
+RESTARTS = range(5)
+# A point this many times further from its pick than most may deserve one of its own.
+REMOTE = 6
+
+
+def find_medoids(clients: Clients, k: int, greedy: GreedyPicks, improve: bool) -> list[int]:
+    """`k` of the clients that leave a low weighted sum of distances. Weights must be above 0."""
+    if not k:
+        return []
+    # Many small parts of a large set would add up to a quadratic time.
+    if len(clients.points) <= ALL_PAIRS_UP_TO or len(clients) <= ALL_PAIRS_UP_TO // 10:
+        votes = clients.votes(clients.points.all_pairs(clients.rows))
+        places = np.array(greedy(FacilityLocation(votes), k), dtype=np.intp)
+        if improve:
+            _loops.swap(votes, places)
+        picks = clients.rows[places]
+    elif improve:
+        found = [_MedoidSearch(clients, greedy, default_rng(seed)).run(k) for seed in RESTARTS]
+        picks = min(found, key=lambda rows: clients.weights @ clients.served_by(rows).level)
+    else:
+        picks = _MedoidSearch(clients, greedy, default_rng(0)).run(k)
+    # Once nothing more can be gained, any rows will do.
+    return [*picks.tolist(), *np.setdiff1d(clients.rows[:k], picks)[: k - len(picks)].tolist()]
+
+
+@dataclass
+class _MedoidSearch:
+    clients: Clients
+    greedy: GreedyPicks
+    random: np.random.Generator
+
+    def run(self, k: int) -> np.ndarray:
+        clients = self.clients
+        pool = clients.sample(max(len(clients) // 10, 8000, 3 * CLIENTS_A_PICK * k), self.random)
+        picks = self.add_picks(pool, self.first_picks(pool, min(k, FIRST_PICKS)), k)
+        if len(picks):
+            picks, distance = self.centre(pool, picks)
+            if k <= FIRST_PICKS and (swapped := self.serve_remote(picks, distance)) is not None:
+                picks = self.centre(pool, swapped)[0]
+        # Picks that met have left room.
+        return self.add_picks(clients, picks[np.sort(np.unique(picks, return_index=True)[1])], k)
+
+    def first_picks(self, pool: Clients, k: int) -> np.ndarray:
+        size = int(np.clip(len(self.clients) / 20 * (1 + pool.points.width / 200), 1000, 2000))
+        clients = pool.sample(size, self.random)
+        candidates = clients.sample(size // 8, self.random).rows
+        votes = clients.votes(pool.points.rough_distances(candidates, clients.rows))
+        picks = np.array(self.greedy(FacilityLocation(votes), k), dtype=np.intp)
+        _loops.swap(votes, picks)
+        return candidates[picks]
+
+    def add_picks(self, pool: Clients, picks: np.ndarray, k: int) -> np.ndarray:
+        """Greedy in stages. Few candidates beat a client's best pick so far: votes are sparse."""
+        points, new = pool.points, picks
+        while len(picks) < k:
+            pool = pool.served_by(new)
+            pool = pool[(pool.level > 0) & ~np.isin(pool.rows, new)]
+            if not len(pool):
+                break
+            goal = k
+            while goal > GROWTH * max(len(picks), 1):
+                goal = -(-goal // GROWTH)
+            clients = pool.sample(max(CLIENTS_A_PICK * goal, 4000), self.random)
+            rows = clients.sample(max(CANDIDATES_A_PICK * goal, 500), self.random).rows
+            saved = points.savings(clients.rows, points.take(rows), clients.level)
+            served = FacilityLocation(saved, weights=clients.weights)
+            new = rows[self.greedy(served, goal - len(picks))]
+            if not len(new):
+                break
+            picks = np.r_[picks, new]
+        return picks
+
+    def serve_remote(self, picks: np.ndarray, distance: np.ndarray) -> np.ndarray | None:
+        """Better picks, if the first sample missed a few points that are far from all of these."""
+        remote = distance > REMOTE * usual(distance, 1 / 2)
+        if not remote.any():
+            return None
+        clients = replace(self.clients, radius=distance)
+        candidates = np.r_[picks, clients[remote].sample(2 * FIRST_PICKS, self.random).rows]
+        clients, places = clients.sample(2000, self.random), np.arange(len(picks))
+        _loops.swap(clients.votes(clients.points.rough_distances(candidates, clients.rows)), places)
+        return candidates[places] if places.max() >= len(picks) else None
+
+    def centre(self, pool: Clients, picks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Picks in the middle of those that they serve, and about how far each client is."""
+        points = pool.points
+        if isinstance(points, Euclidean):
+            served = self.clients.nearest(self.move_centres(pool, picks, points))
+            return self.rows_near(served, picks, points), served.distance
+        for sample in (pool, pool, self.clients):
+            served = sample.nearest(points.take(picks))
+            self.move_to_members(sample, served.owner, picks)
+        return picks, served.distance
+
+    def move_centres(self, pool: Clients, picks: np.ndarray, points: Euclidean) -> np.ndarray:
+        """Centres that start at the picks and move freely, by Lloyd's and Weiszfeld's steps."""
+        centres, sizes = points.take(picks), np.array(ROUNDS) * max(len(picks), 30)
+        # With many columns a round costs more, and the centres settle sooner.
+        affordable = len(self.clients) * (1.25 if points.width < 32 else 0.25)
+        for size in sizes[: max(1, np.searchsorted(sizes.cumsum(), affordable))]:
+            sample = (pool if size <= len(pool) else self.clients).sample(size, self.random)
+            owner, distance, _ = sample.nearest(centres)
+            pull, owner = np.where(owner < 0, 0, sample.weights), np.maximum(owner, 0)
+            if points.root:
+                # Without a floor, a point at the centre would hold it there.
+                floor = np.bincount(owner, distance)[owner] / (2 * np.bincount(owner)[owner])
+                pull /= np.where(floor > 0, np.maximum(distance, floor), 1)
+            sums = np.zeros(centres.shape)
+            for part, block in points.blocks(sample.among, 1):
+                _loops.add_rows(points.take(block), owner[part], pull[part], sums)
+            totals = np.bincount(owner, pull, len(picks))[:, None]
+            np.divide(sums, totals, out=centres, where=totals > 0)
+        return centres
+
+    def rows_near(self, served: Nearest, picks: np.ndarray, points: Euclidean) -> np.ndarray:
+        """For each centre, its pick or one of its nearest rows: the best for those it serves."""
+        clients, (owner, distance, _) = self.clients, served
+        shortlist = np.repeat(picks[:, None], SHORTLIST + 1, axis=1)
+        _loops.list_nearest(clients.rows, owner, distance, shortlist[:, :-1])
+        targets = points.take(shortlist.ravel()).reshape(*shortlist.shape, -1)
+        costs = np.zeros(shortlist.shape)
+        for part, block in points.blocks(clients.among, 1):
+            theirs = owner[part], clients.level[part], clients.weights[part]
+            _loops.add_costs(points.take(block), targets, points.root, *theirs, costs)
+        return shortlist[np.arange(len(picks)), costs.argmin(axis=1)]
+
+    def move_to_members(self, sample: Clients, owner: np.ndarray, picks: np.ndarray) -> None:
+        """Move each pick to the best of those that it serves, which needs only distances."""
+        points, order = sample.points, np.argsort(owner, kind="stable")
+        groups = np.split(order, np.searchsorted(owner[order], np.arange(len(picks))))[1:]
+        for place, at in enumerate(groups):
+            if len(at) < 2:
+                continue
+            members = sample[at]
+            rows = members.rows
+            # Few judges rule out most rows, so that more can judge the rest.
+            for judges in (64, 2000) if len(at) > 64 else (64,):
+                jury, rows = members.sample(judges, self.random), np.r_[picks[place], rows]
+                costs = points.distances(jury.rows, points.take(rows))
+                totals = jury.weights @ np.minimum(costs, jury.level[:, None])
+                rows = rows[np.argsort(totals, kind="stable")[:64]]
+            picks[place] = rows[0]

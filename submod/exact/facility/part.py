@@ -1,0 +1,120 @@
+"""A facility location problem in which some items have been settled."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from submod.exact.facility._dual import Dual
+from submod.exact.facility._offers import Offers
+from submod.exact.facility._swaps import Swaps
+from submod.exact.incumbent import Incumbent
+
+FREE, GIVEN, BARRED = 0, 1, -1
+# Sums of offers are trusted to this share of the most that the elements can get.
+ROUNDING = 1e-14
+
+
+@dataclass(frozen=True, eq=False)
+class Subproblem:
+    """The sets that hold `given` and at most `k` of `items`, with `table @ set <= room`.
+
+    Attributes:
+        offers: The function of `items`, which it numbers from 0.
+        scale: How far each multiplier moves in a step: those of the elements, then of the rows.
+        noise: Differences of value below this are rounding errors.
+        origin: Which multipliers of the part that this was cut from are left, and by how much the
+            given items have lowered each.
+    """
+
+    offers: Offers
+    items: np.ndarray
+    given: np.ndarray
+    k: int
+    table: np.ndarray
+    room: np.ndarray
+    scale: np.ndarray
+    noise: float
+    origin: tuple[np.ndarray, np.ndarray] | None = None
+
+    @classmethod
+    def whole(cls, offers: Offers, k: int, table: np.ndarray, room: np.ndarray, picks: int) -> Self:
+        """The problem in which nothing is settled. A good set has about this many `picks`."""
+        spans = offers.spans()
+        tolls = (spans.sum() or 1) / max(picks, 1) / np.maximum(np.abs(room), 1)
+        items, noise = np.arange(offers.items), ROUNDING * (offers.most + abs(offers.constant))
+        return cls(offers, items, items[:0], k, table, room, np.r_[spans, tolls], noise)
+
+    def restricted(self, status: np.ndarray, multipliers: np.ndarray) -> tuple[Self, np.ndarray]:
+        """The part in which the items are settled as `status` says, and its multipliers."""
+        offers, kept, floors = self.offers.restricted(status)
+        free, given = status == FREE, status == GIVEN
+        kept = np.concatenate([kept, np.arange(self.offers.elements, len(multipliers))])
+        floors = np.concatenate([floors, np.zeros(len(self.room))])
+        part = type(self)(
+            offers,
+            self.items[free],
+            np.concatenate([self.given, self.items[given]]),
+            self.k - int(given.sum()),
+            np.ascontiguousarray(self.table[:, free]),
+            self.room - self.table @ given,
+            self.scale[kept],
+            self.noise,
+            (kept, floors),
+        )
+        return part, multipliers[kept] - floors
+
+    def lifted(self, multipliers: np.ndarray, outer: np.ndarray) -> np.ndarray:
+        """The `outer` multipliers, of the part that this was cut from, updated with its own."""
+        assert self.origin is not None
+        kept, floors = self.origin
+        outer = outer.copy()
+        outer[kept] = floors + multipliers
+        return outer
+
+    def decided(self, best: Incumbent) -> bool:
+        """Whether no choice is left. If there is one set, it is offered."""
+        if self.k < 0 or (self.table.clip(max=0).sum(axis=1) > self.room).any():
+            return True
+        if self.k and len(self.items):
+            return False
+        best.offer(self.given.tolist())
+        return True
+
+    def cutoff(self, best: Incumbent) -> float:
+        """The bound at or below which no set is of interest."""
+        return max(best.cutoff, best.value + self.noise)
+
+    def dual(self, multipliers: np.ndarray, pace: float) -> Dual:
+        """The Lagrangian bound, to be lowered from these multipliers."""
+        return Dual(self.offers, self.k, self.table, self.room, self.scale, multipliers, pace)
+
+    def swaps(self, start: np.ndarray) -> Swaps:
+        """A local search from these places in `items`."""
+        return Swaps(self.offers, self.k, self.table, self.room, start[: self.k], self.noise)
+
+    def rounded(self, dual: Dual) -> np.ndarray:
+        """The places of the items with the largest shares, as many as those add up to."""
+        shares = np.asarray(dual.shares)
+        count = round(shares.sum()) if len(self.room) else self.k
+        return np.argsort(-shares, kind="stable")[:count]
+
+    def prices(self, multipliers: np.ndarray) -> np.ndarray:
+        """The tolls that each item pays."""
+        return multipliers[self.offers.elements :] @ self.table
+
+    def places(self, picks: list[int] | np.ndarray) -> np.ndarray:
+        """Where in `items` those of the picks are that are still free."""
+        return np.flatnonzero(np.isin(self.items, picks))
+
+    def picks(self, places: np.ndarray) -> list[int]:
+        """The whole set that these places in `items` stand for."""
+        return [*self.given.tolist(), *self.items[places].tolist()]
+
+
+def settled(dual: Dual, cutoff: float) -> np.ndarray | None:
+    """The status of each item in all sets worth more than `cutoff`, or None if there are none."""
+    barred, given = np.asarray(dual.if_in) <= cutoff, np.asarray(dual.if_out) <= cutoff
+    if dual.bound <= cutoff or (barred & given).any():
+        return None
+    return given.astype(np.int8) - barred

@@ -1,5 +1,0 @@
-"""Facility location and maximum coverage, solved to a proof by bounds, swaps and branching."""
-
-from submod.solvers.facility.search import solve_facility
-
-__all__ = ["solve_facility"]
