@@ -1,7 +1,7 @@
 """Facility location: each element counts its best vote."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -37,6 +37,12 @@ class FacilityLocation(BipartiteFunction):
     submodular_information = True
     element_options = ("weights", "background")
     reads_sketch = True
+
+    from_points: ClassVar[Callable[..., Function]]
+    """`from_points(points, metric="euclidean", *, neighbors=None, **options)` picks exemplars.
+
+    The rows application supplies it. See the guide to rows, or its own `help`.
+    """
 
     def __init__(
         self,
@@ -89,31 +95,3 @@ class FacilityLocation(BipartiteFunction):
             offers.data *= self.weights[offers.indices]
         offers.eliminate_zeros()
         return offers
-
-    @classmethod
-    def from_points(
-        cls, points: Any, metric: str = "euclidean", *, neighbors: int | None = None, **options: Any
-    ) -> Function:
-        """The function that picks exemplars: `W` is the largest distance less each distance.
-
-        Up to 10,000 points it is a `FacilityLocation`. Above that, or if a point is so far away
-        that `W` would lose its digits, it has no matrix and finds distances when they are needed.
-        `maximize` then searches samples in near linear time, and claims no `guarantee`. Values,
-        gains and bounds always count every point.
-
-        Args:
-            points: One row for each point, dense or sparse. A data frame's index labels them.
-            metric: Any metric of `sklearn.metrics.pairwise_distances`.
-            neighbors: Let each point be served only by this many nearest points, itself included.
-                By default by any point.
-            **options: For the constructor, such as `weights`.
-
-        Returns:
-            A monotone submodular function of the points, which has `assignment`.
-
-        Raises:
-            InputError: If a coordinate is not finite, or the metric cannot measure the points.
-        """
-        from submod.applications.rows.medoids.function import from_points
-
-        return from_points(cls, points, metric, neighbors, **options)

@@ -29,20 +29,49 @@ BOUND_PAIRS, MAX_SWEPT_PAIRS = 2_500_000_000, 50_000_000_000
 
 
 def from_points(
-    kind: type[FacilityLocation], source: Any, metric: Any, neighbors: int | None, **options: Any
+    kind: type[FacilityLocation],
+    points: Any,
+    metric: str = "euclidean",
+    *,
+    neighbors: int | None = None,
+    **options: Any,
 ) -> Function:
-    """The work of `FacilityLocation.from_points`."""
-    index, columns = frame_labels(source)
+    """The function that picks exemplars: `W` is the largest distance less each distance.
+
+    Up to 10,000 points it is a `FacilityLocation`. Above that, or if a point is so far away
+    that `W` would lose its digits, it has no matrix and finds distances when they are needed.
+    `maximize` then searches samples in near linear time, and claims no `guarantee`. Values,
+    gains and bounds always count every point.
+
+    Args:
+        points: One row for each point, dense or sparse. A data frame's index labels them.
+        metric: Any metric of `sklearn.metrics.pairwise_distances`.
+        neighbors: Let each point be served only by this many nearest points, itself included.
+            By default by any point.
+        **options: For the constructor, such as `weights`.
+
+    Returns:
+        A monotone submodular function of the points, which has `assignment`.
+
+    Raises:
+        InputError: If a coordinate is not finite, or the metric cannot measure the points.
+    """
+    index, columns = frame_labels(points)
     if index is not None:
         labels = index if options.get("candidates") is None else options["candidates"]
         labels = options["candidates"] = as_labels(labels, "the labels of the points")
         if index.is_unique and set(index) == set(labels):
-            source = source if list(index) == list(labels) else source.reindex(list(labels))
+            points = points if list(index) == list(labels) else points.reindex(list(labels))
         if metric == "precomputed" and index.is_unique and set(index) == set(columns):
-            source = source[source.index]
+            points = points[points.index]
         if options.get("elements") is None:
             options["elements"] = labels
-    return facility_location(as_points(source, metric, "points"), neighbors, kind, **options)
+    return facility_location(as_points(points, metric, "points"), neighbors, kind, **options)
+
+
+# The core knows nothing of rows, so the constructor is added here, and `submod` exports the class
+# by way of this module.
+FacilityLocation.from_points = classmethod(from_points)  # type: ignore[assignment]
 
 
 def facility_location(
