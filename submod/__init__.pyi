@@ -10,6 +10,7 @@ from .applications.networks.outbreaks import Sensors
 from .applications.networks.sampling import SampledResult
 from .applications.networks.sensors import outbreak_sensors
 from .applications.rows.farthest import FarthestPoints, farthest_points
+from .applications.rows.medoids.function import FacilityLocation
 from .applications.rows.reranking import rerank
 from .applications.rows.selector import SubsetSelector
 from .applications.rows.targeted import similar_rows
@@ -35,7 +36,7 @@ from .constraints.independent import Independent
 from .constraints.quotas import Quotas
 from .distributed.greedy import distributed_maximize
 from .distributed.shards import Shard, random_shards
-from .errors import InfeasibleError, InputError, ResultWarning
+from .errors import AmbiguousInputError, InfeasibleError, InputError, ResultWarning
 from .functions.base import Function
 from .functions.combinators import (
     Conditioned,
@@ -48,7 +49,6 @@ from .functions.combinators import (
 from .functions.covers import ProbabilisticCover, SaturatedCover, SetCover
 from .functions.custom import SetFunction
 from .functions.edges import EdgeCoverage
-from .functions.facility import FacilityLocation
 from .functions.features import ConcaveFeatures, Modular
 from .functions.flow import CapacitatedLocation
 from .functions.pairwise import GraphCut, LogDeterminant
@@ -67,6 +67,7 @@ __all__ = [
     "AdaptiveSetFunction",
     "AdaptiveState",
     "Allowance",
+    "AmbiguousInputError",
     "Budget",
     "CapacitatedLocation",
     "ConcaveFeatures",

@@ -19,8 +19,7 @@ from submod.cli import outputs
 from submod.cli.options import Command, shared_options
 from submod.cli.report import as_json, as_table, describe, noted_warnings
 from submod.cli.site import site
-from submod.doubt import Doubt
-from submod.errors import InputError, ResultWarning
+from submod.errors import AmbiguousInputError, InputError, ResultWarning
 from submod.io.options import KINDS
 from submod.result import Result
 
@@ -95,7 +94,7 @@ def select(
                 choices = (
                     {how: name} for name in network.other_numbers for how in ("cost", "ignore")
                 )
-                raise Doubt("what do the candidates cost?", *choices)
+                raise AmbiguousInputError("what do the candidates cost?", *choices)
             warnings.warn("there are no costs, so each pick costs 1", ResultWarning, stacklevel=1)
         if cascade:
             # Files often list an edge in both directions, which must not give it two chances.
@@ -127,7 +126,7 @@ def cover(fraction: float, **shared: Any) -> None:
     def solve(network: Network, radius: float | None, **options: Any) -> Result:
         if network.distances is not None and radius is None:
             question = "the edges have distances; how far does a candidate cover?"
-            raise Doubt(question, {"radius": ...}, {"unweighted": True})
+            raise AmbiguousInputError(question, {"radius": ...}, {"unweighted": True})
         if len(network.elements) > MAX_WITHOUT_EDGES + 2 * len(network.sources):
             raise InputError(
                 f"of {len(network.elements):,} elements, over {MAX_WITHOUT_EDGES:,} have no edge, "

@@ -9,8 +9,7 @@ from typing import Any
 
 import click
 
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.io.options import FORMATS, KINDS
 
 INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
@@ -41,7 +40,11 @@ class Command(click.Command):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            message = error.worded(_as_flag, " ") if isinstance(error, Doubt) else str(error)
+            message = (
+                error.worded(_as_flag, " ")
+                if isinstance(error, AmbiguousInputError)
+                else str(error)
+            )
             # The library starts a message about an argument with its name.
             flags = {each.name: each.opts[0] for each in self.params}
             start = r"(^|: )(\w+)(?= (must|is for|is one of|names a) )"

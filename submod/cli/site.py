@@ -9,8 +9,7 @@ import click
 import submod
 from submod.cli import outputs
 from submod.cli.options import INPUT, OUTPUT, Command, column_option, layout_options
-from submod.doubt import Doubt
-from submod.errors import InfeasibleError, InputError
+from submod.errors import AmbiguousInputError, InfeasibleError, InputError
 from submod.io.options import FORMATS
 
 # Each model's function, and which of the options that only some models have it takes.
@@ -119,7 +118,7 @@ def site(
         with noted_warnings(files.notes):
             solve = getattr(submod, function)
             plan = solve(files.source(), time_limit=given["time_limit"], **arguments)
-    except Doubt:
+    except AmbiguousInputError:
         raise
     except InputError as error:
         message = re.sub("|".join(FLAGS), lambda at: FLAGS[at[0]], str(error))

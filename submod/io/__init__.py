@@ -1,1 +1,1 @@
-"""Coverage problems from files. A reader takes a file's only reading, or raises a `Doubt`."""
+"""Problems from files. A reader takes a file's only reading, or says which argument to give."""

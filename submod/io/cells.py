@@ -13,8 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.inputs.vocabulary import same_name, words
 
 SAMPLE_ROWS = 200
@@ -88,7 +87,9 @@ class Cells:
         """The one column among these, or None. Of several, `argument` must choose."""
         if len(columns) > 1:
             choices = ({argument: self.name(at)} for at in columns)
-            raise Doubt(f"which {self.noun} is the {argument.replace('_', ' ')}?", *choices)
+            raise AmbiguousInputError(
+                f"which {self.noun} is the {argument.replace('_', ' ')}?", *choices
+            )
         return next(iter(columns), None)
 
     def name(self, column: int) -> str:
@@ -155,7 +156,9 @@ class Cells:
             self.refuse(at, np.isneginf(values), "is not a number")
             for row in np.flatnonzero((values < other) | (values > other))[:1]:
                 question = f"does {self.name(at)!r} hold {values[row]:g} or {other[row]:g}?"
-                raise Doubt(f"{self.place(row)}: {question}", {"decimal": "."}, {"decimal": ","})
+                raise AmbiguousInputError(
+                    f"{self.place(row)}: {question}", {"decimal": "."}, {"decimal": ","}
+                )
             if not signed:
                 self.refuse(at, values < 0, "must not be negative")
             if missing is None:

@@ -10,8 +10,7 @@ from itertools import islice
 import numpy as np
 
 from submod.applications.networks.network import Network
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.inputs.vocabulary import (
     ID_WORDS,
     NUMBER_WORDS,
@@ -129,7 +128,9 @@ class EdgeList:
             possible = [at for at in possible if not self._numbers_rows(at, possible)]
         if len(possible) < len(missing):
             choices = ({missing[0]: table.name(at)} for at in self.free)
-            raise Doubt(f"an edge needs two ids; which column is the {missing[0]}?", *choices)
+            raise AmbiguousInputError(
+                f"an edge needs two ids; which column is the {missing[0]}?", *choices
+            )
         ends = [possible[at] for at in ends_among([table.name(at) for at in possible])]
         # Beside further ids, a start and an end may be times.
         if ends and len(missing) == 2 and len(possible) <= 3 and not any(by_name.values()):
@@ -151,7 +152,9 @@ class EdgeList:
                 if a != b
             )
             question = f"which of {table.listing(possible)} hold the ids?"
-            raise Doubt(question, *(choices if len(missing) == 1 else islice(pairs, 20)))
+            raise AmbiguousInputError(
+                question, *(choices if len(missing) == 1 else islice(pairs, 20))
+            )
         for role, column in zip(missing, first, strict=True):
             self._take(role, column)
 
@@ -234,7 +237,7 @@ class EdgeList:
         numbers, codes = self._per_node(role, values)
         for row in np.flatnonzero(self._differing(role, values))[:1]:
             node = self.ids["source" if role == "cost" else "target"][1][codes[row]]
-            raise Doubt(
+            raise AmbiguousInputError(
                 f"{self.table.place(row)}: the {role} of {node!r} is {values[row]:g} here and "
                 f"{numbers[codes[row]]:g} further down; does the column describe the edges?",
                 *({each: self.table.name(column)} for each in ("distance", "weight", "ignore")),

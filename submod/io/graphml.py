@@ -13,8 +13,7 @@ from xml.parsers import expat
 import numpy as np
 
 from submod.applications.networks.network import Network
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.io.cells import Cells, to_arrow
 from submod.io.options import Columns
 from submod.io.roles import edge_number, node_number, read_numbers, unexplained
@@ -103,7 +102,9 @@ def _choose(graphs: list[Element], name: str | None) -> Element:
     if not graphs:
         raise InputError("cannot be read as GraphML: it holds no graph")
     if name not in names and (name is not None or len(graphs) > 1):
-        raise Doubt("which of its graphs is meant?", *({"graph": each} for each in names))
+        raise AmbiguousInputError(
+            "which of its graphs is meant?", *({"graph": each} for each in names)
+        )
     return graphs[names.index(name) if name else 0]
 
 
@@ -112,7 +113,7 @@ def _edges(graph: Element, kind: str | None, outer: str | None) -> tuple[list[El
     default, edges = graph.get("edgedefault", outer), graph.findall("edge")
     if (default or kind) is None and any(edge.get("directed") is None for edge in edges):
         question = "does not say whether its edges are directed; are they?"
-        raise Doubt(question, {"kind": "directed"}, {"kind": "undirected"})
+        raise AmbiguousInputError(question, {"kind": "directed"}, {"kind": "undirected"})
     usual = str((default or kind or "").lower() != "undirected")
     both_ways = [edge.get("directed", usual).lower() in ("false", "0") for edge in edges]
     for inner in graph.findall("*/graph"):

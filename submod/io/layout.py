@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from statistics import mode
 from typing import NamedTuple
 
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.inputs.vocabulary import is_column_name, same_name
 from submod.io.cells import is_missing, is_number
 
@@ -87,7 +86,9 @@ def find_separator(head: str) -> str:
     if found[1:] and " " not in found and not re.search(r",(?! )(?!\d)|\D,\d", head):
         found = [each for each in found if each != ","]  # They are those of "Paris, Texas".
     if len(found) > 1:
-        raise Doubt("what separates the cells?", *({"separator": each} for each in found))
+        raise AmbiguousInputError(
+            "what separates the cells?", *({"separator": each} for each in found)
+        )
     return found[0] if found else ","
 
 
@@ -121,7 +122,9 @@ def find_start(
         if header is None:
             line = rows[named[0]].line
             choices = {"skip": line - 1}, {"header": True}, {"header": False}
-            raise Doubt(f"is the header on line {line}, at the top, or nowhere?", *choices)
+            raise AmbiguousInputError(
+                f"is the header on line {line}, at the top, or nowhere?", *choices
+            )
     short = rows[start - 1].cells if start and any(map(is_number, rows[start].cells)) else []
     is_named = names_columns(short, rows[start:], asked) if header is None else header
     if len(short) == width - 1 > 1 and is_named:
@@ -131,7 +134,9 @@ def find_start(
     titled = header or all(_is_title(row, rows[start:]) for row in rows[:start])
     if not titled and rows[start - 1].width < width:
         line = rows[start - 1].line
-        raise Doubt(f"line {line} is too short; is it no part of the table?", {"skip": line})
+        raise AmbiguousInputError(
+            f"line {line} is too short; is it no part of the table?", {"skip": line}
+        )
     return start if titled else 0, header
 
 
@@ -162,7 +167,7 @@ def _is_header(first: TextRow, below: Sequence[TextRow], everything: Iterator[Te
         return False
     question = f"is line {first.line} ({', '.join(map(repr, cells[:3]))[:80]}) a header or data?"
     matrix = [{"format": "matrix"}] if len(cells) > 2 and texts == [0] else []
-    raise Doubt(question, {"header": True}, {"header": False}, *matrix)
+    raise AmbiguousInputError(question, {"header": True}, {"header": False}, *matrix)
 
 
 def _is_one_series(cells: list[str]) -> bool:

@@ -6,8 +6,7 @@ from collections import Counter
 import numpy as np
 
 from submod.applications.networks.network import Network
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.inputs.vocabulary import names_a_pair, names_ids, role_of
 from submod.io.cells import SAMPLE_ROWS, is_number
 from submod.io.options import Columns
@@ -38,7 +37,7 @@ def is_matrix(table: Table, columns: Columns) -> bool:
     elif len(table.columns[0].unique()) < len(table.columns[0]):
         return False
     question = "is this a matrix with a row for each candidate, or a list of edges?"
-    raise Doubt(question, {"format": "matrix"}, {"format": "edges"})
+    raise AmbiguousInputError(question, {"format": "matrix"}, {"format": "edges"})
 
 
 def refuse_bare_matrix(table: Table) -> None:
@@ -50,7 +49,7 @@ def refuse_bare_matrix(table: Table) -> None:
     diagonal = (cells[at].as_py() for at, cells in enumerate(table.columns))
     if not any(whole) or (is_square and (not all(whole) or set(diagonal) == {"0"})):
         question = "a matrix needs a header and a first column of labels; is this an edge list?"
-        raise Doubt(question, {"format": "edges"})
+        raise AmbiguousInputError(question, {"format": "edges"})
 
 
 def refuse_zero_lengths(network: Network) -> Network:
@@ -82,7 +81,7 @@ def parse_matrix(table: Table, columns: Columns) -> Network:
     across = role_of(table.names[1])
     if columns.source is None and down != across and (down == "target" or across == "source"):
         question = "by their names, the columns of this matrix are the candidates; are they?"
-        raise Doubt(question, {"source": "columns"}, {"source": "rows"})
+        raise AmbiguousInputError(question, {"source": "columns"}, {"source": "rows"})
     used = free_columns(table, columns, [0])
     used = [at for at in used if not _holds_remarks(table, at)]
     rows, names = table.keys(0), [table.names[at] for at in used]
@@ -97,7 +96,7 @@ def parse_matrix(table: Table, columns: Columns) -> Network:
     plain = columns.unweighted or np.isin(values, [0, 1, np.inf]).all()
     if not (plain or columns.as_distances or columns.as_weights):
         question = "do the cells of this matrix hold distances, or weights (larger is better)?"
-        raise Doubt(question, {"as_distances": True}, {"as_weights": True})
+        raise AmbiguousInputError(question, {"as_distances": True}, {"as_weights": True})
     lengths = columns.as_distances and not columns.unweighted
     sources, targets = np.nonzero(np.isfinite(values) & (lengths | (values > 0)))
     numbers = values[sources, targets]

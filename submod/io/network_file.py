@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from submod.applications.networks.network import Network
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.inputs.values import as_vector
 from submod.io.edge_list import EdgeList
 from submod.io.graphml import parse_graphml
@@ -105,7 +104,7 @@ def _node_table(text: str, layout: Layout, asked: list[str | None], known: Colle
     names = list(filter(None, asked))
     try:
         return Table(text, layout, names)
-    except Doubt as doubt:
+    except AmbiguousInputError as doubt:
         if {"header": True} not in doubt.args:
             raise
     table = Table(text, replace(layout, header=True), names)
@@ -181,7 +180,7 @@ def _refuse_sizes(table: Table, nodes: int) -> None:
     if counts_edges and first[0].isdecimal() and int(first[0]) >= nodes - 1:
         line = int(table.lines[0])
         question = f"does line {line} give the numbers of nodes and edges, or an edge?"
-        raise Doubt(question, {"skip": line}, {"header": False})
+        raise AmbiguousInputError(question, {"skip": line}, {"header": False})
 
 
 def _refuse_unused(layout: Layout, format: str, columns: Columns | None = None) -> None:

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.inputs.vocabulary import names_ids, same_name
 from submod.io.cells import to_arrow, to_numpy
 from submod.io.roles import named, unexplained
@@ -36,7 +35,9 @@ def parse_node_table(
     others = [at for at in everything if at != ids]
     found = [at for at in found if at != ids] or unexplained(table, others)
     if (numbers := table.only(role, found)) is None:
-        raise Doubt(f"which column is the {role}?", *({role: table.name(at)} for at in others))
+        raise AmbiguousInputError(
+            f"which column is the {role}?", *({role: table.name(at)} for at in others)
+        )
     # Further ids are elements if they have a demand. Their costs are never used.
     is_used = to_numpy(pc.is_in(pc.utf8_normalize(table.columns[ids], "NFC"), value_set=wanted))
     if role == "demand":

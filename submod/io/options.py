@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from submod.doubt import Doubt
+from submod.errors import AmbiguousInputError
 
 FORMATS = ("edges", "matrix", "mtx", "graphml", "orlib", "scp", "rail")
 KINDS = ("bipartite", "directed", "undirected")
@@ -44,4 +44,6 @@ class Columns:
         said = [{names[0]: getattr(self, names[0])} for names in meanings if names]
         # A radius in a graph whose numbers are ignored counts hops.
         if len(said) > 1 and said != [{"as_distances": True}, {"unweighted": True}]:
-            raise Doubt("the edges' numbers have one meaning, and a radius needs distances.", *said)
+            raise AmbiguousInputError(
+                "the edges' numbers have one meaning, and a radius needs distances.", *said
+            )

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from submod.applications.networks.network import Network
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.inputs.numbered import Numbered
 from submod.io.source import MAX_NODES
 
@@ -32,14 +31,16 @@ def parse_orlib(text: str, layout: str | None) -> Network:
     scp = None if layout == "rail" else _lists(numbers[2 + columns :], rows, 0, columns)
     rail = None if layout == "scp" else _lists(numbers[2:], columns, 1, rows)
     if scp and rail:
-        raise Doubt("which of OR-Library's layouts is this?", {"format": "scp"}, {"format": "rail"})
+        raise AmbiguousInputError(
+            "which of OR-Library's layouts is this?", {"format": "scp"}, {"format": "rail"}
+        )
     if scp:
         costs, (targets, sources, _) = numbers[2 : 2 + columns], scp
     elif rail:
         sources, targets, costs = rail
     else:
         problem = f"is not a whole OR-Library problem of {rows} rows and {columns} columns"
-        raise Doubt(f"{problem}; is it an edge list?", {"format": "edges"})
+        raise AmbiguousInputError(f"{problem}; is it an edge list?", {"format": "edges"})
     reading = f"OR-Library set cover in the {'scp' if scp else 'rail'} layout"
     return Network(
         Numbered(columns), Numbered(rows), sources, targets, costs=costs, reading=reading

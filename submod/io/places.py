@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from submod.applications.siting.points import coordinate_columns, coordinate_names
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.inputs.vocabulary import names_ids, names_row_numbers, role_of, same_name
 from submod.io.cells import to_arrow
 from submod.io.layout import Layout
@@ -80,7 +79,9 @@ class Places:
         with naming(self.path):
             if x is None or y is None:
                 if (found := coordinate_names(table.names, f"{self.side}s", coordinates)) is None:
-                    raise Doubt("which columns are the coordinates?", {"x": ..., "y": ...})
+                    raise AmbiguousInputError(
+                        "which columns are the coordinates?", {"x": ..., "y": ...}
+                    )
                 (x, y), degrees = found
                 coordinates = "lonlat" if degrees else coordinates
             elif coordinate_columns([y])["lat"] or coordinate_columns([x])["lat"]:
@@ -116,7 +117,9 @@ class Places:
         if names := list(map(self.table.name, unexplained(self.table, self.free))):
             choices = [{role: name} for name in names] + [otherwise or {"ignore": names[0]}]
             with naming(self.path):
-                raise Doubt(f"is one of the columns the {role}?", *choices[-1:], *choices[:-1])
+                raise AmbiguousInputError(
+                    f"is one of the columns the {role}?", *choices[-1:], *choices[:-1]
+                )
 
     @property
     def reading(self) -> str:

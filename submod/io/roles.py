@@ -4,8 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.inputs.vocabulary import (
     denies_length,
     hints_at,
@@ -39,7 +38,9 @@ def node_number(
         return cells.only(role, found)
     for at in unexplained(cells, free):
         if hints_at(name := cells.name(at), role) and fits(at):
-            raise Doubt(f"is {cells.noun} {name!r} the {role}?", {role: name}, {"ignore": name})
+            raise AmbiguousInputError(
+                f"is {cells.noun} {name!r} the {role}?", {role: name}, {"ignore": name}
+            )
     return None
 
 
@@ -86,7 +87,9 @@ def edge_number(
         choices.insert(0, {"format": "matrix"})
     plain = [] if columns.as_distances and not in_graph else [{"unweighted": True}]
     question = "hold the lengths?" if columns.as_distances else "count, and as what?"
-    raise Doubt(f"does {cells.noun} {cells.listing(found)} {question}", *plain, *choices)
+    raise AmbiguousInputError(
+        f"does {cells.noun} {cells.listing(found)} {question}", *plain, *choices
+    )
 
 
 def unexplained(cells: Cells, free: Sequence[int]) -> list[int]:

@@ -11,8 +11,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 
 StrPath = str | os.PathLike[str]
 
@@ -50,9 +49,13 @@ def decode(content: bytes, encoding: str) -> str:
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
     except (UnicodeError, LookupError) as error:
-        raise Doubt(f"is not {encoding} text; what is it?", {"encoding": "cp1252"}) from error
+        raise AmbiguousInputError(
+            f"is not {encoding} text; what is it?", {"encoding": "cp1252"}
+        ) from error
     if "\0" in text:
-        raise Doubt("holds a NUL character; is it UTF-16 text?", {"encoding": "utf-16-le"})
+        raise AmbiguousInputError(
+            "holds a NUL character; is it UTF-16 text?", {"encoding": "utf-16-le"}
+        )
     return text.removeprefix("\ufeff")
 
 

@@ -12,8 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.io.cells import SAMPLE_ROWS, Cells, is_number, to_arrow, to_numpy
 from submod.io.layout import (
     SEPARATORS,
@@ -108,7 +107,7 @@ class Table(Cells):
             like_a_row = len(cells) == width and cells[1:] != names[1:] and cells[0][-1] != ":"
             if like_a_row or (comment.count('"') % 2 and re.search(r'"($|[,;|\t])', comment)):
                 question = f"is {comment[:60]!r} a comment or data?"
-                raise Doubt(question, {"comments": comment[0]}, {"comments": ""})
+                raise AmbiguousInputError(question, {"comments": comment[0]}, {"comments": ""})
 
     def _refuse_totals(self) -> None:
         """A spreadsheet's last row would count as one more id."""

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from submod.applications.networks.network import Network
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.inputs._labels import all_values, attributes, positions, values_at
 from submod.inputs.graphs import Edges, find_sides, node_values, side_marks
 from submod.inputs.values import as_vector
@@ -69,7 +68,9 @@ def length_attribute(graph: Any, distance: str | None, usual: str = "weight") ->
         return (lengths or names)[0]
     if names:
         choices = ({"distance": name} for name in [*names, None] if name != usual)
-        raise Doubt("the edges hold numbers; which are lengths, if hops are not meant?", *choices)
+        raise AmbiguousInputError(
+            "the edges hold numbers; which are lengths, if hops are not meant?", *choices
+        )
     return None
 
 

@@ -10,8 +10,7 @@ import numpy as np
 from submod.applications.networks._cascades import Cascades
 from submod.applications.networks.conversion import network_of
 from submod.applications.networks.network import Network
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.inputs._grouping import group
 from submod.inputs.values import as_number
 
@@ -57,7 +56,9 @@ class Diffusion:
         """A `probability` of None takes the network's weights."""
         if not network.is_graph:
             kinds = {"kind": "directed"}, {"kind": "undirected"}
-            raise Doubt("cascades spread in a graph; which way do its edges lead?", *kinds)
+            raise AmbiguousInputError(
+                "cascades spread in a graph; which way do its edges lead?", *kinds
+            )
         heads, chances = network.targets, network.weights
         if probability == WEIGHTED_CASCADE:
             chances = 1 / np.bincount(heads)[heads]
@@ -81,7 +82,7 @@ def _refuse_own_chances(graph: Any, model: str, usual: Any) -> None:
             is_named = name in CHANCES or (name == "weight" and model == MODELS[1])
             if is_named and isinstance(value, Real) and 0 <= float(value) <= 1:
                 question = f"do the edges hold their probabilities, as {name!r}?"
-                raise Doubt(question, {"probability": name}, {"probability": usual})
+                raise AmbiguousInputError(question, {"probability": name}, {"probability": usual})
 
 
 def _lows(network: Network, chances: np.ndarray) -> np.ndarray:

@@ -7,8 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from submod.applications.networks._traversal import Traversal
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.functions.bipartite import BipartiteFunction
 from submod.functions.covers import SetCover
 from submod.functions.facility import FacilityLocation
@@ -163,7 +162,7 @@ class Network:
             return SetCover(self._within(as_number(radius, "radius")), **options)
         if self.distances is not None:
             if self.is_graph:
-                raise Doubt(
+                raise AmbiguousInputError(
                     "the graph has lengths; how far does a node cover?",
                     {"radius": ...},
                     {"unweighted": True},
@@ -189,7 +188,9 @@ class Network:
             raise InputError("a radius needs distances on the edges, not similarities")
         if self.distances is None and self.other_numbers:
             choices = ({"distance": name} for name in self.other_numbers)
-            raise Doubt("does the radius count hops, or a length?", {"unweighted": True}, *choices)
+            raise AmbiguousInputError(
+                "does the radius count hops, or a length?", {"unweighted": True}, *choices
+            )
         lengths = np.ones(len(self.sources)) if self.distances is None else self.distances
         if not self.is_graph:
             return self.with_edges(lengths <= radius)._matrix(None)

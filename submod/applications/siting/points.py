@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from submod.applications.siting.distances import BLOCK, Distances, Routes, check_pairs, no_routes
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.inputs.values import as_floats, as_labels, frame_labels
 
 EARTH_RADIUS = 6_371_008.8  # the mean, in metres
@@ -235,7 +234,7 @@ def _refuse_stretched(shapes: Any, side: str) -> None:
     factors = Proj(shapes.crs).get_factors(some.x.to_numpy(), some.y.to_numpy())
     scales = np.r_[factors.meridional_scale, factors.parallel_scale]
     if (stretch := np.abs(scales[np.isfinite(scales)] - 1).max(initial=0)) > STRETCH:
-        raise Doubt(
+        raise AmbiguousInputError(
             f"the projection of the {side} changes distances by {stretch:.0%}; "
             "are they to be measured on the Earth, or on that map?",
             {"coordinates": "lonlat"},
@@ -253,7 +252,7 @@ def coordinate_names(
         return None
     if len(pairs) == 2 and coordinates is None:
         question = f"the {side} have x and y as well as degrees; which count?"
-        raise Doubt(question, {"coordinates": "xy"}, {"coordinates": "lonlat"})
+        raise AmbiguousInputError(question, {"coordinates": "xy"}, {"coordinates": "lonlat"})
     x, y = pairs[-1 if coordinates == "xy" else 0]
     if len(found[x] + found[y]) > 2:
         raise InputError(f"the {side} have too many coordinates: {found[x] + found[y]}")
@@ -266,14 +265,16 @@ def _refuse_degrees(xy: np.ndarray) -> None:
     """Degrees taken for a plane would stretch one direction, and give a radius no sense."""
     if xy.shape[1] > 2:
         question = f"are all {xy.shape[1]} columns coordinates, and none a demand or an id?"
-        raise Doubt(question, {"coordinates": "xy"})
+        raise AmbiguousInputError(question, {"coordinates": "xy"})
     if (xy == xy.round()).all():
         return
     size = np.abs(xy).max(axis=0)
     if OPEN_SEA < size.max() <= MOST_DEGREES[0] and size.min() <= MOST_DEGREES[1]:
         # A column that goes past 90 holds no latitudes.
         orders = [order for order, most in zip(ORDERS, [0, *size], strict=True) if most <= 90]
-        raise Doubt("are the coordinates degrees?", *({"coordinates": each} for each in orders))
+        raise AmbiguousInputError(
+            "are the coordinates degrees?", *({"coordinates": each} for each in orders)
+        )
 
 
 def _on_the_earth(degrees: np.ndarray) -> np.ndarray:

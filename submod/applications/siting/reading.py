@@ -11,8 +11,7 @@ from submod.applications.siting.distances import Distances, Routes
 from submod.applications.siting.points import Points, coordinate_columns, is_geometry
 from submod.applications.siting.streets import Streets, TwoSided
 from submod.applications.siting.tables import DistanceMatrix, Listed, Pairs, as_lengths, roles_in
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.inputs.values import frame_labels
 from submod.inputs.vocabulary import names_ids, names_row_numbers
 
@@ -72,7 +71,9 @@ def _lengths_of(graph: Any, distance: Any) -> str | None:
                 break
             if data["length"] != data.get("weight"):
                 choices = {"distance": "length"}, {"distance": "weight"}
-                raise Doubt("the edges have a length and a weight; which counts?", *choices)
+                raise AmbiguousInputError(
+                    "the edges have a length and a weight; which counts?", *choices
+                )
     return found
 
 

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from submod.applications.siting.distances import Distances, Routes, no_routes
-from submod.doubt import Doubt
-from submod.errors import InputError
+from submod.errors import AmbiguousInputError, InputError
 from submod.inputs.values import as_floats, as_labels, frame_labels
 from submod.inputs.vocabulary import denies_length, names_ids, role_of
 
@@ -161,7 +160,7 @@ def _find(table: Any, role: str, given: dict[str, Any]) -> Hashable:
         named = free if text and not is_other else []
     if len(named) != 1:
         choices = ({role: name} for name in named or free)
-        raise Doubt(f"which column of the table of Pairs holds the {role}?", *choices)
+        raise AmbiguousInputError(f"which column of the table of Pairs holds the {role}?", *choices)
     return named[0]
 
 
