@@ -56,7 +56,7 @@ from .inputs.matrix import CSR
 from .io.network_file import read_network
 from .maximizers.cover import cover
 from .maximizers.maximize import maximize, picks
-from .result import CoverResult, Pick, Result
+from .result import CoverResult, Pick, Result, Selection
 from .state import State
 
 __all__ = [
@@ -101,6 +101,7 @@ __all__ = [
     "ResultWarning",
     "SampledResult",
     "SaturatedCover",
+    "Selection",
     "Sensors",
     "SetCover",
     "SetFunction",

@@ -1,9 +1,10 @@
-"""What the maximizers return."""
+"""Answers: what all of them offer, and those of `maximize` and `cover`."""
 
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,12 @@ from submod.errors import InputError
 from submod.functions.base import Function
 from submod.inputs.values import as_count
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+# The passes over the matrix that a bound takes by default. More lower it by under 0.1%.
 BOUND_STEPS = 150
+# A list of more labels than this takes gigabytes.
 MAX_LISTED = 50_000_000
 
 
@@ -35,46 +41,78 @@ class Pick(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """The chosen items, in the order picked.
+    """What every answer offers: the chosen items, their value, and how good that is proved to be.
+
+    A subclass passes `_bound` if it has one, and otherwise writes `_find_bound`. It adds to the
+    table in `_columns`.
 
     Attributes:
-        items: Their labels.
-        gains: What each one adds to those before it.
-        value: The function's value for all of them.
-        cost: Their total cost, or without costs their number.
-        guarantee: The share of the optimum that the method is proved to reach (in expectation, if
-            it is random), counted from the value of the empty set. None if no proof applies.
-        indices: Their positions in the function's `ground`.
-        evaluations: How many gains were found on the way.
-        function: What was maximized.
-        limits: The constraints that it was maximized under.
-        bound: After a `time_limit` or `method="exact"`, a value that no allowed set exceeds. It is
-            infinite if none was found. Otherwise None: `upper_bound` finds one on demand.
+        items: The labels of the chosen items.
+        value: What they are worth, in the problem's own units.
+        indices: Their positions among all the items.
     """
 
     items: list[Hashable]
-    gains: np.ndarray
     value: float
-    cost: float
-    guarantee: float | None
     indices: np.ndarray = field(repr=False)
-    evaluations: int = field(repr=False)
-    function: Function = field(repr=False)
-    limits: Limits = field(repr=False)
-    bound: float | None = field(default=None, kw_only=True)
+    _bound: float | None = field(default=None, kw_only=True, repr=False)
+
+    @cached_property
+    def bound(self) -> float:
+        """What no allowed answer can beat. It is infinite if nothing is proved.
+
+        After a `time_limit`, the search has left one. Otherwise it is found on first use.
+        """
+        return self._find_bound() if self._bound is None else self._bound
 
     @property
-    def gap(self) -> float | None:
-        """How far the answer may be from the optimum, as a share. None without a `bound`."""
-        return None if self.bound is None else relative_gap(self.value, self.bound)
+    def gap(self) -> float:
+        """How far the answer and its `bound` are apart, as a share of the larger."""
+        return relative_gap(self.value, self.bound)
 
     @property
     def optimal(self) -> bool:
         """Whether it is proved that no answer is better, by more than a billionth."""
         return self.gap == 0
 
+    def to_frame(self) -> "pd.DataFrame":
+        """A pandas data frame with a row for each chosen item, indexed by label."""
+        import pandas as pd
+
+        index = pd.Index(self.items, name="item", tupleize_cols=False)
+        return pd.DataFrame(self._columns(), index)
+
+    def _find_bound(self) -> float:
+        return math.inf
+
+    def _columns(self) -> dict[str, Any]:
+        return {"position": self.indices}
+
+
+@dataclass(frozen=True, eq=False)
+class Selection(Result):
+    """The `Result` of `maximize`: its `items` in the order picked, their `value` and `indices`.
+
+    Attributes:
+        gains: What each one adds to those before it.
+        cost: Their total cost, or without costs their number.
+        guarantee: The share of the optimum that the method is proved to reach (in expectation, if
+            it is random), counted from the value of the empty set. None if no proof applies.
+        evaluations: How many gains were found on the way.
+        function: What was maximized.
+    """
+
+    gains: np.ndarray
+    cost: float
+    guarantee: float | None
+    evaluations: int = field(repr=False)
+    function: Function = field(repr=False)
+    _limits: Limits = field(repr=False)
+
     def upper_bound(self, steps: int = BOUND_STEPS) -> float:
-        """A value that no set within the same limits exceeds: `value / upper_bound()` is proved.
+        """A value that no set within the same limits exceeds: `bound`, for the effort you choose.
+
+        Unlike `bound`, it tests a function that does not say whether it is submodular.
 
         Args:
             steps: Each reads the matrix once, and more of them give a tighter bound.
@@ -82,11 +120,11 @@ class Result:
         Raises:
             InputError: If the function is not submodular.
         """
-        steps = as_count(steps, "steps")
-        if self.bound is not None and (self.optimal or not self.function.submodular):
-            return self.bound
-        bound = upper_bound(self.function, self.limits, self.indices.tolist(), self.value, steps)
-        return min(bound, math.inf if self.bound is None else self.bound)
+        steps, known = as_count(steps, "steps"), self._bound
+        if known is not None and (known == self.value or not self.function.submodular):
+            return known
+        bound = upper_bound(self.function, self._limits, self.indices.tolist(), self.value, steps)
+        return bound if known is None else min(bound, known)
 
     @property
     def uncovered(self) -> list[Hashable]:
@@ -102,20 +140,28 @@ class Result:
         met, whole = self.function.demand_met(self.indices.tolist())
         return min(1.0, float(met / whole)) if whole else None
 
+    def _find_bound(self) -> float:
+        if self.function.submodular:
+            return self.upper_bound()
+        return max(self.function.ceiling(), self.value)
+
+    def _columns(self) -> dict[str, Any]:
+        values = self.value - self.gains.sum() + self.gains.cumsum()
+        return super()._columns() | {"gain": self.gains, "value": values}
+
 
 @dataclass(frozen=True, eq=False)
-class CoverResult(Result):
-    """The result of `cover`.
+class CoverResult(Selection):
+    """The result of `cover`. Its `bound`, `gap` and `optimal` are about the `cost`.
 
-    It has the `items`, `gains`, `value`, `cost`, `guarantee`, `indices`, `evaluations`, `function`
-    and `limits` of a `Result`. Its `upper_bound` is about the sets that cost no more.
+    It has the `items`, `value`, `indices`, `gains`, `guarantee`, `evaluations` and `function` of a
+    `Selection`. Its `upper_bound` is about the sets that cost no more.
 
     Attributes:
         target: The value that had to be reached.
         fraction: The share of the maximum that this is.
-        bound: If a solver ran, a cost below which there is no cover. Otherwise None.
-        costs: The cost of every item.
         uncoverable: How many elements no set of items gives the coverage that they need.
+        costs: The cost of every item.
     """
 
     target: float
@@ -124,8 +170,8 @@ class CoverResult(Result):
     costs: np.ndarray = field(repr=False)
 
     @property
-    def gap(self) -> float | None:
-        return None if self.bound is None else relative_gap(self.cost, self.bound)
+    def gap(self) -> float:
+        return relative_gap(self.cost, self.bound)
 
     def upper_bound(self, steps: int = BOUND_STEPS) -> float:
         steps = as_count(steps, "steps")
@@ -134,10 +180,15 @@ class CoverResult(Result):
 
     def lower_bound(self, steps: int = BOUND_STEPS) -> float:
         """A cost below which no set reaches the target. `steps` is as for `upper_bound`."""
-        usable, picks = self.limits.usable, self.indices.tolist()
-        steps = as_count(steps, "steps")
-        if self.bound is not None and (self.optimal or not self.function.submodular):
-            return self.bound
-        full = self.fraction == 1
+        steps, known = as_count(steps, "steps"), self._bound
+        if known is not None and (known == self.cost or not self.function.submodular):
+            return known
+        usable, picks, full = self._limits.usable, self.indices.tolist(), self.fraction == 1
         bound = lower_bound(self.function, self.costs, usable, picks, self.target, full, steps)
-        return max(bound, self.bound or 0)
+        return max(bound, known or 0)
+
+    def _find_bound(self) -> float:
+        return self.lower_bound() if self.function.submodular else 0.0
+
+    def _columns(self) -> dict[str, Any]:
+        return super()._columns() | {"cost": self.costs[self.indices]}

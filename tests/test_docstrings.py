@@ -31,7 +31,8 @@ def parameters(thing):
         found = inspect.signature(thing).parameters.values()
     except ValueError:
         return []
-    return [p.name for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    names = [p.name for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    return [name for name in names if not name.startswith("_")]
 
 
 @pytest.mark.parametrize("name", CALLABLES)

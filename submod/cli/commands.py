@@ -21,7 +21,7 @@ from submod.cli.report import as_json, as_table, describe, noted_warnings
 from submod.cli.site import site
 from submod.errors import AmbiguousInputError, InputError, ResultWarning
 from submod.io.options import KINDS
-from submod.result import Result
+from submod.result import Selection
 
 MAX_WITHOUT_EDGES = 1_000_000  # elements, each of which a cover's report would have to list
 
@@ -87,7 +87,7 @@ def select(
     if cascade:
         shared["as_weights" if probability is None else "unweighted"] = True
 
-    def solve(network: Network, radius: float | None, **options: Any) -> Result:
+    def solve(network: Network, radius: float | None, **options: Any) -> Selection:
         options.update(budget=budget, costs=None if budget is None else network.costs, min_gain=0)
         if budget is not None and network.costs is None:
             if network.other_numbers:
@@ -123,7 +123,7 @@ def cover(fraction: float, **shared: Any) -> None:
       submod cover friends.txt --undirected --out dominating.json
     """
 
-    def solve(network: Network, radius: float | None, **options: Any) -> Result:
+    def solve(network: Network, radius: float | None, **options: Any) -> Selection:
         if network.distances is not None and radius is None:
             question = "the edges have distances; how far does a candidate cover?"
             raise AmbiguousInputError(question, {"radius": ...}, {"unweighted": True})
@@ -140,7 +140,7 @@ def cover(fraction: float, **shared: Any) -> None:
 
 def _run(
     task: str,
-    solve: Callable[..., Result],
+    solve: Callable[..., Selection],
     *,
     edges: Path,
     radius: float | None,

@@ -14,7 +14,7 @@ from submod.applications.networks.network import Network
 from submod.applications.networks.sampling import SampledResult
 from submod.errors import InputError, ResultWarning
 from submod.inputs.numbered import Numbered
-from submod.result import CoverResult, Result
+from submod.result import CoverResult, Selection
 
 Report = dict[str, Any]
 
@@ -31,7 +31,7 @@ SUMMARY = {
 def describe(
     task: str,
     network: Network,
-    result: Result,
+    result: Selection,
     *,
     radius: float | None,
     bound: bool,
@@ -71,7 +71,7 @@ def describe(
             report["lower_bound"] = result.lower_bound()
     elif bound:
         report["upper_bound"] = result.upper_bound()
-    if result.bound is not None:
+    if result._bound is not None:
         report["optimal"] = result.optimal
         report["notes"] += ["this answer is proved optimal"] * result.optimal
     if isinstance(result, SampledResult):

@@ -1,1 +1,6 @@
 """Which sets of items are allowed: one module for each kind, and `Limits` for all together."""
+
+from submod.constraints.fixed import as_constraints
+from submod.constraints.limits import Limits
+
+__all__ = ["Limits", "as_constraints"]

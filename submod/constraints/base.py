@@ -1,7 +1,7 @@
 """What every constraint offers."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -94,16 +94,3 @@ class Constraint:
     def start(self, function: Function) -> Allowance | None:
         """A new `Allowance` for the items of `function`, or None if `rows` says it all."""
         return None
-
-
-def as_constraints(constraints: Any) -> list[Constraint]:
-    """A list of constraints, from none, one or many."""
-    if constraints is None:
-        return []
-    found = list(constraints) if isinstance(constraints, Iterable) else [constraints]
-    for each in found:
-        if not isinstance(each, Constraint):
-            is_test = callable(each) and not isinstance(each, type)
-            hint = "; wrap a test of your own in Independent" if is_test else ""
-            raise InputError(f"constraints must be Constraint objects, not {each!r}{hint}")
-    return found

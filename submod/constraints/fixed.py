@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from submod.constraints.base import Constraint, Inequalities
+from submod.errors import InputError
 from submod.functions.base import Function
 from submod.inputs.values import listed
 
@@ -25,21 +26,43 @@ class Fixed(Constraint):
     """
 
     matroids = 0
+    _argument = "chosen"
 
     def __init__(self, chosen: Any = None, barred: Any = None) -> None:
         self.chosen = list(chosen) if isinstance(chosen, Iterator) else chosen
         self.barred = list(barred) if isinstance(barred, Iterator) else barred
 
     def rows(self, function: Function) -> Inequalities:
-        chosen = _positions(function, self.chosen, "chosen")
+        chosen = _positions(function, self.chosen, self._argument)
         barred = _positions(function, self.barred, "barred")
         return Inequalities(
             [0] * len(chosen) + [1] * len(barred),
             chosen + barred,
             [math.inf, 0],
             least=[len(chosen), 0],
-            names=["the chosen items", "the barred items"],
+            names=[f"the {self._argument} items", "the barred items"],
         )
+
+
+class _Existing(Fixed):
+    """`Fixed`, in the words of the arguments `existing` and `barred`."""
+
+    _argument = "existing"
+
+
+def as_constraints(constraints: Any, existing: Any = None, barred: Any = None) -> list[Constraint]:
+    """The three arguments that every problem takes, as one list of constraints."""
+    if constraints is None:
+        constraints = []
+    found = list(constraints) if isinstance(constraints, Iterable) else [constraints]
+    for each in found:
+        if not isinstance(each, Constraint):
+            is_test = callable(each) and not isinstance(each, type)
+            hint = "; wrap a test of your own in Independent" if is_test else ""
+            raise InputError(f"constraints must be Constraint objects, not {each!r}{hint}")
+    if existing is not None or barred is not None:
+        found.append(_Existing(existing, barred))
+    return found
 
 
 def _positions(function: Function, items: Any, name: str) -> list[int]:

@@ -5,7 +5,8 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
-from submod.constraints.base import Constraint, as_constraints
+from submod.constraints.base import Constraint
+from submod.constraints.fixed import as_constraints
 from submod.constraints.limits import Limits
 from submod.errors import InputError, ResultWarning
 from submod.exact.feasibility import infeasible
@@ -36,6 +37,8 @@ def cover(
     costs: Any = None,
     *,
     fraction: float = 1.0,
+    existing: Any = None,
+    barred: Any = None,
     constraints: Iterable[Constraint] | None = None,
     method: str | None = None,
     improve: bool = False,
@@ -53,6 +56,9 @@ def cover(
         costs: The cost of each item: a sequence, a mapping from labels or the name of a node
             attribute. By default 1.
         fraction: How much of the way from the empty set's value to the maximum to go.
+        existing: Items that you already have: labels, or True or False for each item. Every answer
+            holds them, and their costs count.
+        barred: Items that no answer holds, given in the same ways.
         constraints: Limits that the cover must keep to, as for `maximize`.
         method: `"lazy"`, `"naive"` or `"exact"`, with the same default as `maximize`.
         improve: Spend more time on a cheaper answer. It never costs more.
@@ -80,7 +86,8 @@ def cover(
     prices = function.item_costs(costs)
     fraction = as_number(fraction, "fraction", high=1)
     name = choose_method(function, method, ("lazy", "naive", "exact"))
-    limits = Limits(function, as_constraints(constraints))
+    constraints = as_constraints(constraints, existing, barred)
+    limits = Limits(function, constraints)
     usable = limits.usable.nonzero()[0].tolist()
     maximum, (uncoverable, labels) = function.value(usable), function.missed(usable)
     target = maximum - (1 - fraction) * (maximum - function.empty_value)
@@ -123,7 +130,7 @@ def cover(
         **fields,
         guarantee=1.0 if best and best.optimal else None,
         evaluations=runs.greedy.evaluations,
-        bound=None if best is None else cost if best.optimal else max(0.0, -best.bound),
+        _bound=None if best is None else cost if best.optimal else max(0.0, -best.bound),
         target=target,
         fraction=fraction,
         uncoverable=uncoverable,

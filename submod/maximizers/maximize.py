@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from submod.constraints.base import Constraint, as_constraints
+from submod.constraints.base import Constraint
 from submod.constraints.budget import Budget
 from submod.constraints.count import Count
+from submod.constraints.fixed import as_constraints
 from submod.constraints.limits import GREEDY_SHARE, Limits
 from submod.constraints.quotas import Quotas
 from submod.errors import InputError
@@ -25,9 +26,9 @@ from submod.maximizers.progress import ProgressBar
 from submod.maximizers.randomized import double_greedy, random_greedy, stochastic_greedy
 from submod.maximizers.sieve import sieve_streaming
 from submod.maximizers.swaps import improve_by_swaps
-from submod.result import Pick, Result
+from submod.result import Pick, Selection
 
-ALL_LIMITS = ("k", "budget", "groups", "constraints")
+ALL_LIMITS = ("k", "budget", "groups", "existing", "barred", "constraints")
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ def maximize(
     costs: Any = None,
     groups: Any = None,
     quotas: Any = None,
+    existing: Any = None,
+    barred: Any = None,
     constraints: Iterable[Constraint] | None = None,
     method: str | None = None,
     improve: bool = False,
@@ -71,7 +74,7 @@ def maximize(
     epsilon: float | None = None,
     seed: "int | np.random.Generator | None" = None,
     progress: bool | None = None,
-) -> Result:
+) -> Selection:
     """Choose a set of high value. All the limits that are given hold together.
 
     Args:
@@ -83,8 +86,10 @@ def maximize(
         groups: The group of each item, given in the same ways.
         quotas: The most items from each group: one number, or a mapping from groups to a number or
             to a pair of the least and the most.
-        constraints: Any further limits, such as `Budget`, `Quotas`, `Exactly`, `Fixed` and
-            `Independent`.
+        existing: Items that you already have: labels, or True or False for each item. Every answer
+            holds them, and they count towards the limits.
+        barred: Items that no answer holds, given in the same ways.
+        constraints: Any further limits, such as `Budget`, `Quotas`, `Exactly` and `Independent`.
         method: `"lazy"`, `"naive"`, `"stochastic"`, `"random"`, `"double"`, `"sieve"`
             or `"exact"`. By default lazy if the function is known to be submodular, else naive.
         improve: Spend more time on swaps. The answer is never worse.
@@ -110,16 +115,18 @@ def maximize(
     """
     effort, constraints = effort_of(time_limit, method), as_constraints(constraints)
     named = _constraints(k, budget, costs, groups, quotas)
-    limits = Limits(check_function(function), [*named, *constraints])
+    named += as_constraints(constraints, existing, barred)
+    limits = Limits(check_function(function), named)
     name = choose_method(function, method, tuple(METHODS))
     chosen = METHODS[name]
     if method or epsilon is not None or seed is not None:  # Greedy takes all the others.
         given = {"k": k, "budget": budget, "groups": groups, "constraints": constraints or None}
+        given |= {"existing": existing, "barred": barred}
         given |= {"min_gain": min_gain, "epsilon": epsilon, "seed": seed}
         for argument, value in given.items():
             if value is not None and argument not in chosen.takes:
                 raise InputError(f"method={name!r} does not take {argument}")
-    if min_gain is not None and (effort or limits.has_least):
+    if min_gain is not None and (effort or not limits.allows(limits.required)):
         raise InputError("min_gain does not go with a time_limit or with lower limits")
     if name == "exact" and time_limit is None:
         check_searchable(limits)
@@ -162,9 +169,9 @@ def maximize(
         found = in_greedy_order(function, better)
     fields = describe(function, limits, found)
     if best is not None:
-        fields["bound"] = fields["value"] if best.optimal else max(best.bound, fields["value"])
+        fields["_bound"] = fields["value"] if best.optimal else max(best.bound, fields["value"])
         guarantee = 1.0 if best.optimal else guarantee
-    return Result(**fields, guarantee=guarantee, evaluations=evaluations)
+    return Selection(**fields, guarantee=guarantee, evaluations=evaluations)
 
 
 def _picks(found: Search | list[int]) -> list[int]:
@@ -179,7 +186,15 @@ def _without_idle(function: Function, limits: Limits, picks: list[int]) -> Searc
 
 
 def picks(
-    function: Function, *, groups: Any = None, quotas: Any = None, min_gain: float = 0.0
+    function: Function,
+    *,
+    groups: Any = None,
+    quotas: Any = None,
+    existing: Any = None,
+    barred: Any = None,
+    constraints: Iterable[Constraint] | None = None,
+    time_limit: float | None = None,
+    min_gain: float = 0.0,
 ) -> Iterator[Pick]:
     """Greedy one pick at a time, for as long as you ask and some item gains more than `min_gain`.
 
@@ -187,22 +202,43 @@ def picks(
         function: What to maximize.
         groups: The group of each item, as for `maximize`.
         quotas: The most items from each group.
+        existing: Items that you already have. They come first, whatever they gain.
+        barred: Items that are never picked.
+        constraints: Any further upper limits.
+        time_limit: Stop this many seconds after the call.
         min_gain: Stop once no item gains more than this.
 
     Returns:
         The steps of greedy. Each is found only when it is asked for.
 
+    Raises:
+        InputError: If there is a lower limit, which picks that may stop anywhere cannot promise.
+
     Example:
         >>> next(picks(Modular([1, 3])))
         Pick(item=1, gain=3.0, value=3.0)
     """
-    limits = Limits(check_function(function), _constraints(None, None, None, groups, quotas))
+    effort = effort_of(time_limit, None) or Effort()
+    named = _constraints(None, None, None, groups, quotas)
+    named += as_constraints(constraints, existing, barred)
+    limits = Limits(check_function(function), named)
+    if not limits.allows(limits.required):
+        raise InputError("picks takes no lower limits, and existing items must fit the upper ones")
     greedy = GreedyRuns(function, limits, _least_gain(min_gain, fill=False))
-    search, ledger = greedy.begin()
-    return (
-        Pick(function.ground[index], search.gain(index), search.value + search.gain(index))
-        for index in greedy.steps(search, ledger)
-    )
+
+    def steps() -> Iterator[Pick]:
+        search, ledger = greedy.begin()
+        value = function.empty_value
+        for index, gain in zip(search.picks, search.gains, strict=True):
+            value += gain
+            yield Pick(function.ground[index], gain, value)
+        for index in greedy.steps(search, ledger):
+            gain = search.gain(index)
+            yield Pick(function.ground[index], gain, search.value + gain)
+            if effort.spent:
+                return
+
+    return steps()
 
 
 def _constraints(k: Any, budget: Any, costs: Any, groups: Any, quotas: Any) -> list[Constraint]:
@@ -244,7 +280,7 @@ def describe(function: Function, limits: Limits, found: Search | list[int]) -> d
         "cost": limits.cost(chosen),
         "indices": np.array(chosen, dtype=np.intp),
         "function": function,
-        "limits": limits,
+        "_limits": limits,
     }
 
 

@@ -11,7 +11,7 @@ from submod.errors import InputError
 from submod.functions.covers import SetCover
 from submod.maximizers.cover import cover
 from submod.maximizers.maximize import maximize
-from submod.result import CoverResult, Result
+from submod.result import CoverResult, Selection
 
 
 def maximum_coverage(
@@ -21,7 +21,7 @@ def maximum_coverage(
     candidates: Any = None,
     weights: Any = None,
     **options: Any,
-) -> Result:
+) -> Selection:
     """The `k` nodes that cover the most: their neighbours and, in a plain graph, themselves.
 
     Greedy reaches at least 1 - 1/e of the optimum, in about the time needed to read the edges.

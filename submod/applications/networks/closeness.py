@@ -13,7 +13,7 @@ from submod.errors import InputError
 from submod.functions.base import Function
 from submod.inputs.values import as_count
 from submod.maximizers.maximize import maximize
-from submod.result import Result
+from submod.result import Selection
 from submod.state import State
 
 
@@ -24,7 +24,7 @@ def group_closeness(
     distance: str | None = "length",
     candidates: Any = None,
     improve: bool = False,
-) -> Result:
+) -> Selection:
     """The `k` nodes with the highest harmonic closeness as a group.
 
     That is the sum, over all other nodes, of 1 / the distance from the nearest of the `k`. A node
@@ -60,7 +60,7 @@ def group_closeness(
     result = maximize(function, k, improve=improve)
     if len(result.items) < min(k, len(network.candidates)):  # Swaps drop picks that gain nothing.
         whole = maximize(function, k, constraints=[Fixed(result.items)])
-        result = replace(whole, limits=result.limits, guarantee=result.guarantee)
+        result = replace(whole, _limits=result._limits, guarantee=result.guarantee)
     return replace(result, gains=result.gains - function.own)
 
 

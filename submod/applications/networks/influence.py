@@ -22,7 +22,7 @@ from submod.applications.networks.sampling import (
 from submod.functions.base import Function
 from submod.functions.covers import SetCover
 from submod.inputs.graphs import node_values
-from submod.result import Result
+from submod.result import Selection
 
 FIRST_RUNS = 32
 
@@ -130,7 +130,7 @@ class Backwards(Samples):
         matrix = self.network.by_candidate(sizes, np.concatenate([*self.nodes, lonely]))
         return _Reached(matrix, weights, candidates=self.network.labels())
 
-    def noise(self, result: Result, fresh: Measurement) -> float:
+    def noise(self, result: Selection, fresh: Measurement) -> float:
         # The seeds themselves get their share of the samples almost exactly.
         others = max(result.value - self.demands[self.rows[result.indices]].sum(), 0)
         worth = self._worth()

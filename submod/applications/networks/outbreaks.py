@@ -28,7 +28,7 @@ from submod.functions.facility import FacilityLocation
 from submod.inputs._grouping import group
 from submod.inputs._labels import all_values, positions
 from submod.inputs.values import as_floats, as_labels
-from submod.result import Result
+from submod.result import Selection
 
 NO_NODE = re.compile(r"(?i)(scenario|outbreak|run|node|time)([ _]?id)?|unnamed: 0")
 
@@ -159,7 +159,7 @@ class Simulated(Outbreaks):
         fresh.grow_to(self.count)
         return fresh.judge(picks)
 
-    def noise(self, result: Result, fresh: Measurement) -> float:
+    def noise(self, result: Selection, fresh: Measurement) -> float:
         return fresh.error
 
 

@@ -13,7 +13,7 @@ from submod.errors import ResultWarning
 from submod.functions.base import Function
 from submod.inputs.values import as_count, as_number
 from submod.maximizers.maximize import maximize
-from submod.result import BOUND_STEPS, Result
+from submod.result import BOUND_STEPS, Selection
 
 FIRST_SAMPLES = 32
 CHEAP_ENTRIES = 1 << 18  # so few take no time, however little precision is asked for
@@ -50,7 +50,7 @@ class Samples:
         """The mean worth of the samples."""
         raise NotImplementedError
 
-    def noise(self, result: Result, fresh: Measurement) -> float:
+    def noise(self, result: Selection, fresh: Measurement) -> float:
         """About the standard error of the value of some picks on these samples."""
         raise NotImplementedError
 
@@ -68,10 +68,10 @@ MakeSamples = Callable[["np.random.Generator"], Samples]
 
 
 @dataclass(frozen=True, eq=False)
-class SampledResult(Result):
+class SampledResult(Selection):
     """A result whose `value` and `gains` were measured on samples that had no say in the picks.
 
-    Its `items`, `cost`, `indices`, `evaluations` and `limits` are as in any `Result`. Its
+    Its `items`, `cost`, `indices` and `evaluations` are as in any `Selection`. Its
     `function` and `guarantee` are about the samples on which the picks were made, and its `bound`
     is None unless those are the whole problem.
 
@@ -100,14 +100,14 @@ class SampledResult(Result):
         """
         risk = 1 - as_number(confidence, "confidence", high=1)
         if self.redraw is None:  # The samples are the problem itself.
-            return Result.upper_bound(self, steps)
+            return Selection.upper_bound(self, steps)
         samples = self.redraw().grow_to(self.samples)
         if not risk or not samples.count:
             return samples.most
         function = samples.function()
         on_new = replace(self, function=function, value=function.value(self.indices.tolist()))
         slack = -math.log(risk) / 2 * samples.most / samples.count
-        bound = (math.sqrt(Result.upper_bound(on_new, steps) + slack) + math.sqrt(slack)) ** 2
+        bound = (math.sqrt(Selection.upper_bound(on_new, steps) + slack) + math.sqrt(slack)) ** 2
         return max(min(bound, samples.most), self.value)
 
 
@@ -149,13 +149,13 @@ def maximize_expectation(
 
 
 def estimate(
-    result: Result, samples: Samples, measured: Measurement, again: Callable[[], Samples] | None
+    result: Selection, samples: Samples, measured: Measurement, again: Callable[[], Samples] | None
 ) -> SampledResult:
     """The result with its measured value. `again` starts new samples, if there can be any."""
-    found = {each.name: getattr(result, each.name) for each in fields(Result)}
+    found = {each.name: getattr(result, each.name) for each in fields(Selection)}
     if again:
         # What is optimal on the samples is not proved so in expectation.
-        found.update(gains=measured.gains, value=math.fsum(measured.gains), bound=None)
+        found.update(gains=measured.gains, value=math.fsum(measured.gains), _bound=None)
     return samples.result_type(
         **found, **measured.more, error=measured.error, samples=samples.count, redraw=again
     )

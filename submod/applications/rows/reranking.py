@@ -12,14 +12,14 @@ from submod.inputs.metrics import dense
 from submod.inputs.points import as_points
 from submod.inputs.values import as_floats, as_number, as_vector, frame_labels, require_row_order
 from submod.maximizers.maximize import maximize
-from submod.result import Result
+from submod.result import Selection
 from submod.state import State
 
 # Without it, no gain would be left once the picks span all the directions.
 RIDGE = 0.02
 
 
-def rerank(relevance: Any, embeddings: Any, k: int, *, diversity: float = 0.5) -> Result:
+def rerank(relevance: Any, embeddings: Any, k: int, *, diversity: float = 0.5) -> Selection:
     """Order the best `k` results so that each is relevant and adds something new.
 
     This is greedy on a determinantal point process (Chen, Zhang and Zhou, 2018). The value is the

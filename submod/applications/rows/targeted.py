@@ -13,7 +13,7 @@ from submod.inputs.matrix import CSR
 from submod.inputs.points import as_points, as_targets
 from submod.inputs.values import as_number, frame_labels
 from submod.maximizers.maximize import maximize
-from submod.result import Result
+from submod.result import Selection
 
 
 def similar_rows(
@@ -24,7 +24,7 @@ def similar_rows(
     unlike: Any = None,
     metric: str = "euclidean",
     diversity: float = 0.2,
-) -> Result:
+) -> Selection:
     """Pick rows that are like the query vectors, and spread over them.
 
     A row at distance `d` from its nearest query has the likeness `u / (u + d)`. Here `u` is the

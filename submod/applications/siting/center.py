@@ -120,7 +120,7 @@ class RadiusSearch:
         self.lower = float(lengths.max(initial=0))
         nothing = coverage(question, self.routes.matrix(question.shape), question.demand, times)
         allowed = maximize(nothing, k, **self.options)
-        self.limits: Limits = allowed.limits
+        self.limits: Limits = allowed._limits
         self.last = allowed.indices
         if not len(question.needy):
             self._offer(allowed.indices)

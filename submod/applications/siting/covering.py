@@ -78,7 +78,7 @@ def maximal_covering_location(
     radius, times = as_number(radius, "radius"), checked_times(question, times)
     function = coverage(question, question.within(radius), question.demand, times)
     result = maximize(function, k, time_limit=effort, **question.spending())
-    bound = result.upper_bound(0) if result.bound is None else result.bound
+    bound = result.upper_bound(0) if result._bound is None else result.bound
     service = serve(question, result.indices, radius, times)
     _warn_of_units(question, service, radius)
     return CoveringPlan(
@@ -162,7 +162,7 @@ def set_covering_location(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "this is not a full cover")  # Only a fraction need be.
         result = cover(function, question.costs, fraction=fraction, time_limit=effort, **options)
-    bound = result.lower_bound() if result.bound is None else result.bound
+    bound = result.bound
     service = serve(question, result.indices, radius, times)
     _warn_of_units(question, service, radius)
     optimal = bound == result.cost

@@ -16,7 +16,7 @@ from submod.errors import InputError
 from submod.functions.facility import FacilityLocation
 from submod.functions.flow import ROUNDING, CapacitatedLocation
 from submod.maximizers.maximize import maximize
-from submod.result import Result
+from submod.result import Selection
 
 # With more pairs than the first, each client keeps only its nearest sites, to make the second.
 ALL_PAIRS, KEPT_PAIRS = 25_000_000, 6_000_000
@@ -130,11 +130,11 @@ class Found(NamedTuple):
     bound: float
 
 
-def _measured(question: SitingQuestion, result: Result) -> Found:
+def _measured(question: SitingQuestion, result: Selection) -> Found:
     service, value = serve(question, result.indices), math.inf
     if (service.met == question.demand).all():
         value = math.fsum(service.amounts * service.routes.lengths)
-    bound = -(result.upper_bound(0) if result.bound is None else result.bound)
+    bound = -(result.upper_bound(0) if result._bound is None else result.bound)
     # The function's rounding opens no gap, unless it is too coarse to prove anything.
     noise = NOISE * -result.function.empty_value
     if noise > value * COARSE:

@@ -11,7 +11,7 @@ import numpy as np
 from submod.applications.siting.question import SitingQuestion
 from submod.applications.siting.service import Service
 from submod.errors import InputError
-from submod.result import BOUND_STEPS, Result, relative_gap
+from submod.result import BOUND_STEPS, Selection, relative_gap
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -203,7 +203,7 @@ class SitingPlan:
 
 @dataclass(frozen=True, eq=False)
 class CoveringPlan(SitingPlan):
-    """The `SitingPlan` of a maximal covering, which also offers what a `Result` does.
+    """The `SitingPlan` of a maximal covering, which also offers what a `Selection` does.
 
     Its `items`, `value`, `bound`, `optimal`, `indices`, `radius`, `question` and `service`
     are those of any plan.
@@ -212,7 +212,7 @@ class CoveringPlan(SitingPlan):
         result: What `maximize` returned, with the `function` that it was given.
     """
 
-    result: Result = field(repr=False)
+    result: Selection = field(repr=False)
 
     @property
     def gains(self) -> np.ndarray:

@@ -11,7 +11,7 @@ from submod.applications.siting.distances import Distances, Routes
 from submod.applications.siting.points import Points
 from submod.applications.siting.reading import as_distances, as_points
 from submod.applications.siting.tables import DistanceMatrix, Pairs
-from submod.constraints.base import as_constraints
+from submod.constraints import as_constraints
 from submod.constraints.fixed import Fixed
 from submod.errors import InfeasibleError, InputError
 from submod.exact.incumbent import Effort
