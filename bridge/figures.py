@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 import dpm
-from bridge.methods.coverage.method import Coverage, explained_votes
+from bridge.methods.coverage import Coverage
 from bridge.methods.greedy import DiscountState, Greedy
 from bridge.methods.passive import Passive
 from dpm.arguments import check_type
@@ -50,7 +50,8 @@ def plot_votes(
     check_type(method, "method", Coverage, Passive, Greedy)
     backdrop, picks = Backdrop(image), method.select(scene, limit)
     if isinstance(method, Coverage):
-        voters, explained = explained_votes(scene.candidates, picks.index)
+        voters, votes = method.algorithm(scene.candidates).votes(scene.candidates, picks.index)
+        explained = votes * (votes == votes.max(axis=0, initial=0))
     else:
         voters, explained = scene.candidates.xyxy, _lost_gains(scene, method, picks.index)
     measure = "probability" if method.gives_probabilities(scene) else "confidence"

@@ -7,7 +7,7 @@ import numpy as np
 import submod
 from bridge.graphs._overlaps import distinct_pairs
 from bridge.graphs._votes import OverlapVotes
-from dpm.boxes import Floats, Ints
+from dpm.boxes import Floats, Ints, iou
 
 
 class Kernel(NamedTuple):
@@ -48,8 +48,14 @@ class OverlapGraph:
         ends = np.array([len(boxes)], np.intp) if ends is None else ends
         pairs = distinct_pairs(boxes, ends, kernel.min_iou, kernel.same_iou)
         self.hypotheses, indptr, columns, _ = pairs
+        self._boxes = boxes
         self.edges = OverlapVotes(boxes, weights, pairs, kernel.inside, kernel.low, kernel.high)
         shape = len(self.hypotheses), len(boxes)
         self.function = submod.FacilityLocation(
             submod.CSR(indptr, columns, self.edges.votes, shape)
         )
+
+    def votes_for(self, boxes: Floats) -> Floats:
+        """For each of `boxes`, all votes for the hypothesis that overlaps it most."""
+        rows = iou(boxes, self._boxes[self.hypotheses]).argmax(axis=1)
+        return self.function.matrix.to_scipy()[rows].toarray()

@@ -1,7 +1,6 @@
 """The selection methods, one module each, and their names."""
 
-from bridge.methods.base import Method
-from bridge.methods.counted import Counted
+from bridge.methods.base import Counted, Method
 from bridge.methods.coverage import Coverage
 from bridge.methods.greedy import Greedy
 from bridge.methods.nms import NMS, SoftNMS

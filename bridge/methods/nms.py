@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import dpm
-from bridge.methods.base import Method
+from bridge.methods.base import LEAST_MARGIN, Method, likely_score
 from dpm.boxes import Measure
 
 
@@ -27,6 +27,9 @@ class NMS(Method):
         picks = dpm.nms(boxes, found.score, self.overlap, measure=self.measure, limit=limit)
         return found.detections(picks)
 
+    def cutoff(self, scene: dpm.Scene) -> float:
+        return likely_score(scene.candidates)
+
 
 @dataclass(frozen=True)
 class SoftNMS(Method):
@@ -49,3 +52,6 @@ class SoftNMS(Method):
             found.xyxy, margin, self.sigma, measure=self.measure, limit=limit
         )
         return found.detections(picks, confidence=decayed)
+
+    def cutoff(self, scene: dpm.Scene) -> float:
+        return max(likely_score(scene.candidates) - scene.threshold, LEAST_MARGIN)

@@ -10,12 +10,16 @@ import submod
 from bridge.graphs import Aggregated, Layout, Merged, Separate, Weighting, pixel_graph, window_graph
 from bridge.graphs.pixel import Objective
 from bridge.graphs.separate import SeparateGraphs
-from bridge.methods.base import Method
+from bridge.methods.base import LEAST_MARGIN, Method, likely_score
 from bridge.methods.falling import FallingGains
 from dpm.arguments import check_choice, check_number, check_type
 
 # Without a limit or a cost, the picks would go on until every candidate had been taken.
 _STOPPING_SHARE = 0.002
+
+# How many times its own margin a part model's pick gains from its neighbours, at the gain where F1
+# peaks: from 21 to 58 for five models on VOC2007 trainval.
+_GAIN_PER_MARGIN = 30
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,11 @@ class Passive(Method):
             rows.append(pick.item)
             gains.append(pick.gain)
         return scene.candidates.detections(rows, confidence=gains, gain=gains)
+
+    def cutoff(self, scene: dpm.Scene) -> float:
+        found = scene.candidates
+        margin = max(likely_score(found) - scene.threshold, LEAST_MARGIN)
+        return margin * _GAIN_PER_MARGIN / found.sparseness if found.scale == "margin" else margin
 
 
 @dataclass(frozen=True)

@@ -113,3 +113,10 @@ def test_a_scene_may_be_given_boxes_of_another_type(method, dtype):
 def test_a_scene_that_was_given_unusable_boxes_is_refused(method, change):
     with pytest.raises(dpm.InputError):
         select_with_boxes(method, change)
+
+
+@pytest.mark.parametrize("method", sorted(bridge.METHODS.keys() - {"coverage"}))
+def test_a_threshold_does_not_run_the_default_method(method, monkeypatch):
+    monkeypatch.delattr(bridge.Coverage, "select")
+    photo = dpm.load_image(sample_photo())[::3, ::3]
+    assert len(bridge.Detector("person", without_clutter(method)).detect(photo)) == 1

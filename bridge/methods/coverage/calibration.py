@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bridge.methods.base import LIKELY
 from bridge.methods.coverage._features import describe_context
 from bridge.methods.coverage.evidence import Evidence, Voting
 from bridge.network import Matrix, Perceptron, sigmoid
 from dpm import InputError
 from dpm.boxes import Floats, clip
-
-LIKELY = 0.35
 
 _MAX_SHIFT = 0.45  # of a box's side, so that its corners stay in order
 

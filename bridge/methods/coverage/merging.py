@@ -32,9 +32,9 @@ def merge(found: Candidates, overlap: float | None, fuse: bool, limit: int | Non
     best, gains, boxes, shared = graph.edges.merge(picks, core, kind, reach, ranking)
     boxes = boxes if fuse else voters.xyxy[best]
     # The more of a pick an earlier one shares, the nearer its score falls to its class's worst.
-    doubt = 1 - np.minimum((1 - shared) / (1 - core), 1) ** 3
+    shared_away = 1 - np.minimum((1 - shared) / (1 - core), 1) ** 3
     _, _, half_lead = ranking
-    confidence = voters.score[best] - 2 * (doubt * half_lead[best])
+    confidence = voters.score[best] - 2 * (shared_away * half_lead[best])
 
     # The boxes reported for two picks can lie closer than the picks did.
     order = best.argsort()

@@ -9,13 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bridge.methods.coverage.calibration import (
-    LIKELY,
-    Calibration,
-    Context,
-    Scaling,
-    default_calibration,
-)
+from bridge.methods.base import LIKELY
+from bridge.methods.coverage.calibration import Calibration, Context, Scaling, default_calibration
 from bridge.methods.coverage.evidence import CONTEXT, Voting
 from bridge.network import Perceptron
 from dpm import Candidates, InputError

@@ -1,4 +1,4 @@
-"""The greedy detector as a selection method."""
+"""The greedy discount detector (3.3.3): its options, and its steps. `submod` runs the loop."""
 
 from dataclasses import dataclass, field, replace
 from types import NoneType
@@ -6,13 +6,17 @@ from typing import ClassVar
 
 import numpy as np
 
-import dpm
 import submod
-from bridge.methods.base import Method
+from bridge.graphs.voting import part_votes
+from bridge.methods.base import Method, likely_score
 from bridge.methods.falling import FallingGains
+from bridge.methods.greedy._maps import DiscountedMaps
+from bridge.methods.greedy.clustering import WindowClusters
 from bridge.methods.greedy.options import Clustering, Expansion, Influence, OverlapDiscount
-from bridge.methods.greedy.state import DiscountState
+from dpm import Detections, InputError, Model, Scene, ScoreMap
 from dpm.arguments import check_number, check_type
+from dpm.boxes import BoxIndex, Floats, Ints, area, as_scored_boxes, intersection
+from dpm.scoring import placements
 
 _ROOTS = Influence((2, 1))
 _PARTS = Influence(0, shift=-0.5, octaves=1)
@@ -53,9 +57,9 @@ class Greedy(Method):
         check_type(self.clustering, "clustering", Clustering, NoneType)
         check_number(self.cost, "cost", 0)
         if self.clustering and not (self.roots or self.parts):
-            raise dpm.InputError("clustering spreads the discounts of roots or parts; turn one on")
+            raise InputError("clustering spreads the discounts of roots or parts; turn one on")
 
-    def select(self, scene: dpm.Scene, limit: int | None) -> dpm.Detections:
+    def select(self, scene: Scene, limit: int | None) -> Detections:
         found, state = scene.candidates, DiscountState(scene, self)
         picks = submod.maximize(
             FallingGains(state), len(found) if limit is None else limit, min_gain=self.cost
@@ -67,3 +71,136 @@ class Greedy(Method):
             xyxy=found.xyxy[state.boxes],
         )
         return replace(detections, parts=np.reshape(state.parts, detections.parts.shape))
+
+    def cutoff(self, scene: Scene) -> float:
+        return likely_score(scene.candidates)
+
+
+class DiscountState(submod.State):
+    """A candidate's gain is its discounted score's margin over the threshold.
+
+    Discounts only lower scores. So no other hypothesis can become a candidate, and a score is
+    brought up to date only when it might be the best.
+
+    Attributes:
+        boxes: for each pick so far, the candidate whose box it reports.
+        parts: for each pick so far, `(v, 4)` where its filters lay when it was picked.
+    """
+
+    def __init__(self, scene: Scene, method: Greedy) -> None:
+        check_type(scene, "scene", Scene)
+        found = placements(scene)
+        if scene.responses is None:
+            raise InputError(
+                "the greedy method needs response maps; score with keep_responses=True"
+            )
+        super().__init__(len(found))
+        self.boxes: list[int] = []
+        self.parts: list[Floats] = []
+        self._found, self._responses, self._method = found, scene.responses, method
+        self._influences = method.roots, method.parts
+        self._maps = DiscountedMaps(
+            scene.responses,
+            found,
+            part_votes(found),
+            _deformations(found.model, found.votes.filter.shape[1]),
+            _stencils(self._influences),
+            np.array([i.octaves if i else 0 for i in self._influences], float)
+            * found.model.interval,
+        )
+        self._margin = found.score - scene.threshold
+        self._penalty = np.zeros(len(found))
+        self._xyxy, _ = as_scored_boxes(found.xyxy, found.score)
+        self._index = BoxIndex(self._xyxy)
+        self._area = area(self._xyxy)
+        self._encompasses = method.expansion.encompasses(found.model) if method.expansion else None
+        self._clusters = method.clustering and WindowClusters(found, method.clustering.distance)
+
+    def sweep(self) -> Floats | None:
+        return None if self.boxes else np.maximum(self._margin, 0)
+
+    def gain(self, index: int) -> float:
+        margin = self._margin.item(index) - self._penalty.item(index)
+        if margin <= 0:
+            return 0.0
+        if fall := self._maps.fall(index, margin):
+            self._margin[index] -= fall
+        return margin - fall if fall < margin else 0.0
+
+    def add(self, index: int) -> None:
+        gain, method = self.gain(index), self._method
+        box = self._expanded(index, gain, method.expansion) if method.expansion else index
+        self.boxes.append(box)
+        self.parts.append(self._discount_votes(index))
+        self._margin[index] = 0
+        if method.overlap:
+            near, shared = self._overlaps(box)
+            shares = method.overlap.shares(shared, self._area[near], self._area[box])
+            combine = np.add if method.overlap.combine == "sum" else np.maximum
+            self._penalty[near] = combine(self._penalty[near], gain * shares)
+
+    def filter_map(self, index: int, level: int, *, is_part: bool) -> ScoreMap | None:
+        """`Responses.filter` with the discounts of the picks so far."""
+        first = self._responses.filter(index, level)
+        return first and ScoreMap(self._maps.values(is_part, index, level), first.origin)
+
+    def _overlaps(self, index: int) -> tuple[Ints, Floats]:
+        """The candidates whose boxes overlap this one's, and the areas that they share."""
+        near = self._index.overlapping(self._xyxy[index])
+        return near, intersection(self._xyxy[index : index + 1], self._xyxy.take(near, axis=0))[0]
+
+    def _discount_votes(self, index: int) -> Floats:
+        """Discount around each of a pick's windows, and return them."""
+        filters = self._found.votes.filter[index].tolist()
+        windows = np.full((len(filters), 4), np.nan)
+        for slot in (slot for slot, used in enumerate(filters) if used >= 0):
+            vote = index * len(filters) + slot
+            windows[slot], kind, response = self._maps.placed(vote)
+            influence = self._influences[kind]
+            if influence and (amount := response + influence.shift) > 0:
+                self._maps.discount_around(vote, amount)
+                if self._clusters:
+                    self._maps.discount_cells(self._clusters.members(vote), amount)
+        return windows
+
+    def _expanded(self, index: int, gain: float, expansion: Expansion) -> int:
+        found, own = self._found, self._area[index]
+        assert self._encompasses is not None
+        near, shared = self._overlaps(index)
+        associated = near[
+            (found.level[near] >= found.level[index])
+            & (self._area[near] <= expansion.max_area * own)
+            & (shared >= expansion.least * own)
+            & self._encompasses[found.component[index], found.component[near]]
+        ]
+        octaves = (found.level[associated] - found.level[index]) / found.model.interval
+        factors = 2.0 ** (expansion.power * octaves)
+        bounds = factors * (self._margin[associated] - self._penalty[associated])
+        best, most = index, gain
+        for at in np.argsort(-bounds, kind="stable").tolist():
+            if bounds[at] <= most:
+                break
+            if (corrected := factors[at] * self.gain(associated[at])) > most:
+                best, most = int(associated[at]), corrected
+        return best
+
+
+def _deformations(model: Model, slots: int) -> Floats:
+    """Each component's costs by slot; infinite for a filter that stays where it was placed."""
+    costs = np.full((len(model.components), slots, 4), np.inf)
+    for rows, component in zip(costs, model.components, strict=True):
+        if all(isinstance(part.content, int) for part in component.parts):
+            for row, part in zip(rows, component.parts, strict=False):
+                row[:] = part.deformation or np.inf
+    return costs
+
+
+def _stencils(influences: tuple[Influence | None, ...]) -> np.ndarray:
+    """The stencils of roots and parts, centred in arrays of one size."""
+    stencils = [i.stencil() if i else np.zeros((1, 1)) for i in influences]
+    shape = np.max([stencil.shape for stencil in stencils], axis=0)
+    stacked = np.zeros((len(stencils), *shape), np.float32)
+    for padded, stencil in zip(stacked, stencils, strict=True):
+        top, left = (shape - stencil.shape) // 2
+        padded[top : shape[0] - top, left : shape[1] - left] = stencil
+    return stacked

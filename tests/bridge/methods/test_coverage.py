@@ -9,6 +9,7 @@ from hypothesis import given, settings
 import bridge
 import dpm
 import submod
+from bridge.methods.coverage import CalibratedCoverage, RankCoverage
 from bridge.methods.coverage._features import describe_context
 from bridge.methods.coverage.evidence import CONTEXT, LOOSE, Voting, gather
 from bridge.methods.coverage.voters import Voters
@@ -117,3 +118,13 @@ def test_selection_imports_neither_scipy_nor_sklearn():
         "assert not {'scipy', 'sklearn'} & sys.modules.keys()"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_the_default_names_its_algorithm(scene):
+    found, default = scene.candidates, bridge.Coverage(fuse=False)
+    plain = dpm.Candidates(label="a", image_size=(130, 100), xyxy=found.xyxy, score=found.score)
+    assert default.algorithm(found) == CalibratedCoverage(fuse=False)
+    assert default.algorithm(plain) == RankCoverage(fuse=False)
+    assert RankCoverage().select(scene, 1).confidence == found.score[0]
+    with pytest.raises(dpm.InputError, match="needs a calibration"):
+        CalibratedCoverage().select(dpm.Scene(plain, 0), None)
