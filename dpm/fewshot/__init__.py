@@ -1,0 +1,1 @@
+"""Detectors from a few boxes, on a pretrained network's patches."""
