@@ -20,7 +20,7 @@ from submod.cli.options import Command, shared_options
 from submod.cli.report import as_json, as_table, describe, noted_warnings
 from submod.cli.site import site
 from submod.errors import AmbiguousInputError, InputError, ResultWarning
-from submod.io.options import KINDS
+from submod.io.source import KINDS
 from submod.result import Selection
 
 MAX_WITHOUT_EDGES = 1_000_000  # elements, each of which a cover's report would have to list

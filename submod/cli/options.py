@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from submod.errors import AmbiguousInputError, InputError
-from submod.io.options import FORMATS, KINDS
+from submod.io.source import FORMATS, KINDS
 
 INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)

@@ -10,7 +10,7 @@ import submod
 from submod.cli import outputs
 from submod.cli.options import INPUT, OUTPUT, Command, column_option, layout_options
 from submod.errors import AmbiguousInputError, InfeasibleError, InputError
-from submod.io.options import FORMATS
+from submod.io.source import FORMATS
 
 # Each model's function, and which of the options that only some models have it takes.
 MODELS = {

@@ -15,12 +15,12 @@ NUMBER_WORDS = {
     "cost": "cost price",
     "weight": "weight similarity score vote strength affinity probability",
 }
-# Words that may stand beside those above: FromNodeId, distance_m, Total_Minutes, cost (EUR).
+# Words that may stand beside those above: FromNodeId, distance_m, Total_Minutes, site_cost.
 ID_MARKS = "id name node vertex label code key no number point geoid osmid fid u v"
 NUMBER_MARKS = {
     "distance": "total edge travel network road in m mi ft feet s sec seconds min h hours",
     "demand": f"total {ID_WORDS['target']}",
-    "cost": f"in usd eur gbp dollars euros {ID_WORDS['source']}",
+    "cost": ID_WORDS["source"],
     "weight": "edge",
 }
 # Names for an edge's ends that mean so only together.

@@ -1,8 +1,4 @@
-"""Named columns of text, and their reading as ids or numbers.
-
-pyarrow imports pandas whenever it converts a Python value, which would double the time of a small
-run. So arrays cross over as buffers.
-"""
+"""Named columns of text, and their reading as ids or numbers."""
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -14,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from submod.errors import AmbiguousInputError, InputError
-from submod.inputs.vocabulary import same_name, words
+from submod.inputs.vocabulary import same_name
 
 SAMPLE_ROWS = 200
 MISSING = r"(?i)^(|-|\.|\\N|#?n/?a|<na>|<null>|nan|null|none|\+?inf(inity)?|∞)$"
@@ -32,20 +28,10 @@ def is_missing(cell: str) -> bool:
 
 
 def to_numpy(array: Any) -> np.ndarray:
+    """Arrow's own method imports pandas, which would triple the time of a small run."""
     if array.type == pa.bool_():
         return np.from_dlpack(array.cast(pa.uint8())).view(bool)
     return np.from_dlpack(array)
-
-
-def to_arrow(values: np.ndarray | Sequence[str]) -> Any:
-    """Positions, or strings without a NUL, as an Arrow array."""
-    if isinstance(values, np.ndarray):
-        data = pa.py_buffer(values.astype(np.int64))
-        return pa.Array.from_buffers(pa.int64(), len(values), [None, data])
-    data = pa.py_buffer("\0".join(values).encode())
-    ends = pa.py_buffer(np.array([0, data.size], np.int32))
-    joined = pa.Array.from_buffers(pa.string(), 1, [None, ends, data])
-    return pc.split_pattern(joined, "\0").flatten()[: len(values)]
 
 
 class Cells:
@@ -62,6 +48,14 @@ class Cells:
         self.names, self.columns, self.place, self.decimals = names, columns, place, decimals
         self.width = len(columns)
 
+    @classmethod
+    def of_lists(cls, columns: Mapping[str, list[str]], place: Callable[[int], str]) -> "Cells":
+        """The attributes of some objects: for each name, the text that each object has."""
+        arrays = [pa.array(cells, pa.string()) for cells in columns.values()]
+        cells = Cells(list(columns), arrays, place, ".,")
+        cells.noun = "attribute"
+        return cells
+
     def column(self, name: str) -> int:
         """The index of the column with this name, or with this number counted from 1."""
         found = [at for at, own in enumerate(self.names) if own == name]
@@ -74,22 +68,15 @@ class Cells:
             return int(name) - 1
         raise InputError(f"has no {self.noun} {name!r}; it has {self.listing(range(self.width))}")
 
-    def find(self, argument: str, given: str | None, names: Collection[str]) -> int | None:
-        """The column `given`, or else the only one, if any, that has one of these whole names."""
-        if given is not None:
-            return self.column(given)
-        wanted = list(map(words, names))
-        return self.only(
-            argument, [at for at, own in enumerate(self.names) if words(own) in wanted]
-        )
+    def which(self, argument: str, columns: Sequence[int]) -> AmbiguousInputError:
+        """The error that asks for one of these columns as the `argument`."""
+        question = f"which {self.noun} is the {argument.replace('_', ' ')}?"
+        return AmbiguousInputError(question, *({argument: self.name(at)} for at in columns))
 
     def only(self, argument: str, columns: Sequence[int]) -> int | None:
         """The one column among these, or None. Of several, `argument` must choose."""
         if len(columns) > 1:
-            choices = ({argument: self.name(at)} for at in columns)
-            raise AmbiguousInputError(
-                f"which {self.noun} is the {argument.replace('_', ' ')}?", *choices
-            )
+            raise self.which(argument, columns)
         return next(iter(columns), None)
 
     def name(self, column: int) -> str:
@@ -125,16 +112,16 @@ class Cells:
             return "flag"
         return "number" if 2 * sum(map(is_number, values)) >= len(values) else "text"
 
+    def holds_words(self, column: int) -> bool:
+        """Whether the column is text without digits, unlike numbers with a unit, such as 9 km."""
+        return self.kind(column) == "text" and not re.search(r"\d", "".join(self.sample(column)))
+
     def ids(self, column: int) -> tuple[np.ndarray, list[str]]:
         """A code for each row, and the distinct ids in the order of their first appearance."""
         cells = self.columns[column]
         self.refuse(column, to_numpy(pc.binary_length(cells)) == 0, "")
         encoded = cells.dictionary_encode()
-        codes, ids = to_numpy(encoded.indices), encoded.dictionary
-        if (composed := pc.utf8_normalize(ids, "NFC")) != ids:  # as macOS writes accents
-            encoded = composed.dictionary_encode()
-            codes, ids = to_numpy(encoded.indices)[codes], encoded.dictionary
-        return codes.copy(), ids.to_pylist()
+        return to_numpy(encoded.indices).copy(), encoded.dictionary.to_pylist()
 
     def keys(self, column: int) -> list[str]:
         """The ids of a column that has one row for each."""
@@ -156,14 +143,20 @@ class Cells:
             self.refuse(at, np.isneginf(values), "is not a number")
             for row in np.flatnonzero((values < other) | (values > other))[:1]:
                 question = f"does {self.name(at)!r} hold {values[row]:g} or {other[row]:g}?"
-                raise AmbiguousInputError(
-                    f"{self.place(row)}: {question}", {"decimal": "."}, {"decimal": ","}
-                )
+                marks = {"decimal": "."}, {"decimal": ","}
+                raise AmbiguousInputError(f"{self.place(row)}: {question}", *marks)
             if not signed:
                 self.refuse(at, values < 0, "must not be negative")
             if missing is None:
                 self.refuse(at, ~np.isfinite(values), "is not a finite number")
         return [np.where(np.isfinite(values), values, missing or 0) for values in best[0]]
+
+    def by_role(self, roles: Mapping[str, int]) -> dict[str, np.ndarray]:
+        """The numbers of each role's column. Only a distance may be missing, and is infinite."""
+        values = dict(zip(roles, self.numbers(list(roles.values()), missing=np.inf), strict=True))
+        for role in roles.keys() - {"distance"}:
+            self.refuse(roles[role], np.isinf(values[role]), "is not a finite number")
+        return values
 
     def _marks(self, columns: Sequence[int]) -> str:
         """The decimal marks that are worth a reading."""
@@ -174,7 +167,7 @@ class Cells:
 
         if len(self.decimals) == 1:
             return self.decimals
-        # Where the point is usual, 1.234 is taken at face value and only 1,234 is in doubt.
+        # Where the point is usual, 1.234 is taken at face value and only 1,234 is ambiguous.
         if not holds("," if self.decimals == ".," else "[,.]"):
             return "."
         return "," if holds(r",(\d\d?|\d{4,})$") else self.decimals
@@ -210,8 +203,7 @@ class Cells:
 
     def only_rows(self, rows: np.ndarray) -> "Cells":
         """The same columns, with only the rows at these positions."""
-        taken = to_arrow(rows)
-        columns = [cells.take(taken) for cells in self.columns]
+        columns = [cells.take(rows) for cells in self.columns]
         part = Cells(self.names, columns, lambda row: self.place(rows[row]), self.decimals)
         part.noun = self.noun
         return part

@@ -7,18 +7,15 @@ directions, and stops at a value of the wrong type even if nobody uses it.
 from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
 import numpy as np
 
 from submod.applications.networks.network import Network
 from submod.errors import AmbiguousInputError, InputError
-from submod.io.cells import Cells, to_arrow
-from submod.io.options import Columns
-from submod.io.roles import edge_number, node_number, read_numbers, unexplained
+from submod.io.cells import Cells
+from submod.io.roles import Columns, edge_number, node_number, unexplained
 
-MAX_DEPTH = 100
 MAX_VALUES = 50_000_000  # of attributes, counting those that are left out
 
 
@@ -37,7 +34,7 @@ def parse_graphml(
     if chosen.find(".//hyperedge") is not None:
         raise InputError("holds a hyperedge, which is not supported")
     nodes = list(chosen.iter("node"))
-    edges, both_ways = _edges(chosen, kind, None)
+    edges, both_ways = _edges(chosen, kind)
     ends = [edge.get(end) for edge in edges for end in ("source", "target")]
     ids = [node.get("id") for node in nodes]
     if None in ids or None in ends or len(set(ids)) < len(ids):
@@ -52,7 +49,7 @@ def parse_graphml(
         raise InputError(f"has no attribute {name!r}")
     free = [at for at, name in enumerate(on_edges.names) if name not in columns.ignore]
     roles = edge_number(on_edges, free, columns, in_graph=True, optional=True)
-    values = read_numbers(on_edges, roles)
+    values = on_edges.by_role(roles)
     others = [] if columns.unweighted or roles else unexplained(on_edges, free)
     sources, targets = np.fromiter(map(position.get, ends), np.int32).reshape(-1, 2).T
     network = Network(
@@ -102,24 +99,24 @@ def _choose(graphs: list[Element], name: str | None) -> Element:
     if not graphs:
         raise InputError("cannot be read as GraphML: it holds no graph")
     if name not in names and (name is not None or len(graphs) > 1):
-        raise AmbiguousInputError(
-            "which of its graphs is meant?", *({"graph": each} for each in names)
-        )
+        choices = ({"graph": each} for each in names)
+        raise AmbiguousInputError("which of its graphs is meant?", *choices)
     return graphs[names.index(name) if name else 0]
 
 
-def _edges(graph: Element, kind: str | None, outer: str | None) -> tuple[list[Element], list[bool]]:
+def _edges(outermost: Element, kind: str | None) -> tuple[list[Element], list[bool]]:
     """The edges of a graph and of those nested in it, and whether each leads both ways."""
-    default, edges = graph.get("edgedefault", outer), graph.findall("edge")
-    if (default or kind) is None and any(edge.get("directed") is None for edge in edges):
-        question = "does not say whether its edges are directed; are they?"
-        raise AmbiguousInputError(question, {"kind": "directed"}, {"kind": "undirected"})
-    usual = str((default or kind or "").lower() != "undirected")
-    both_ways = [edge.get("directed", usual).lower() in ("false", "0") for edge in edges]
-    for inner in graph.findall("*/graph"):
-        more, their_ways = _edges(inner, kind, default)
-        edges += more
-        both_ways += their_ways
+    edges, both_ways = [], []
+    for graph in outermost.iter("graph"):
+        default, own = graph.get("edgedefault") or kind or "", graph.findall("edge")
+        if not default and any(edge.get("directed") is None for edge in own):
+            question = "does not say whether its edges are directed; are they?"
+            raise AmbiguousInputError(question, {"kind": "directed"}, {"kind": "undirected"})
+        usual = str(default.lower() != "undirected")
+        edges += own
+        both_ways += [edge.get("directed", usual).lower() in ("false", "0") for edge in own]
+        for inner in graph.findall("*/graph"):
+            inner.attrib.setdefault("edgedefault", default)
     return edges, both_ways
 
 
@@ -143,36 +140,19 @@ def _attributes(
     values = {name: column for name, column in values.items() if any(column)}
     if domain == "edge" and "weight" in values:  # As in networkx, an edge without one weighs 1.
         values["weight"] = [each or "1" for each in values["weight"]]
-    cells = Cells(list(values), list(map(to_arrow, values.values())), place, ".,")
-    cells.noun = "attribute"
-    return cells
+    return Cells.of_lists(values, place)
 
 
 def _parse(content: bytes) -> Element:
-    """The document without namespaces, once it is known to be harmless."""
-    builder, depth = TreeBuilder(), 0
-
-    def enter(name: str, attributes: dict[str, str]) -> None:
-        nonlocal depth
-        depth += 1
-        if depth > MAX_DEPTH:
-            raise ValueError(f"elements may be nested {MAX_DEPTH} deep at most")
-        builder.start(name.rpartition(":")[2], attributes)
-
-    def leave(name: str) -> None:
-        nonlocal depth
-        depth -= 1
-        builder.end(name.rpartition(":")[2])
-
-    def refuse_entity(name: str, *_: object) -> None:
-        raise ValueError(f"it declares the XML entity {name!r}, and entities are not allowed")
-
-    parser = expat.ParserCreate()
-    parser.StartElementHandler, parser.EndElementHandler = enter, leave
-    parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse_entity
-    parser.buffer_text = True
+    """The document without namespaces."""
+    if b"<!ENTITY" in content.replace(b"\0", b""):  # in UTF-16 too
+        raise InputError("cannot be read as GraphML: XML entities are not allowed")
     try:
-        parser.Parse(content, True)
-    except (expat.ExpatError, ValueError, LookupError) as error:
+        root = fromstring(content)
+    except (ParseError, ValueError, LookupError) as error:
         raise InputError(f"cannot be read as GraphML: {error}") from error
-    return builder.close()
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    if root.tag != "graphml":
+        raise InputError(f"is XML of the kind <{root.tag}>, but only GraphML can be read")
+    return root

@@ -41,7 +41,7 @@ class TextRow(NamedTuple):
 
 
 def rows_of(text: str, separator: str, *, strict: bool = False) -> Iterator[TextRow]:
-    """Every row, blank ones included. This is for a first look; pyarrow reads the data."""
+    """Every row, blank ones included. This is slower than pyarrow, but takes uneven rows."""
     lines = (match[0] for match in re.finditer(r".*\n|.+", text))
     if separator == " ":
         lines = (line.replace("\t", " ") for line in lines)
@@ -83,12 +83,9 @@ def find_separator(head: str) -> str:
         present = [each for each in present if each != ","]
     found = [each for each in present if all(row.width > 1 for row in data[each])] or present
     found = [each for each in found if not any(split[each] < split[other] for other in found)]
-    if found[1:] and " " not in found and not re.search(r",(?! )(?!\d)|\D,\d", head):
-        found = [each for each in found if each != ","]  # They are those of "Paris, Texas".
     if len(found) > 1:
-        raise AmbiguousInputError(
-            "what separates the cells?", *({"separator": each} for each in found)
-        )
+        choices = ({"separator": each} for each in found)
+        raise AmbiguousInputError("what separates the cells?", *choices)
     return found[0] if found else ","
 
 

@@ -8,14 +8,13 @@ import numpy as np
 from submod.applications.networks.network import Network
 from submod.errors import AmbiguousInputError, InputError
 from submod.inputs.vocabulary import names_a_pair, names_ids, role_of
-from submod.io.cells import SAMPLE_ROWS, is_number
-from submod.io.options import Columns
-from submod.io.roles import free_columns
+from submod.io.cells import SAMPLE_ROWS
+from submod.io.roles import Columns, free_columns
 from submod.io.table import Table
 
 
 def is_matrix(table: Table, columns: Columns) -> bool:
-    """Whether a table can only be a matrix. One that can also be an edge list is a doubt."""
+    """Whether a table can only be a matrix. One that may be an edge list raises a question."""
     if columns.source in ("rows", "columns") and columns.source not in table.names:
         return True
     if table.width < 3 or columns.given():
@@ -54,23 +53,13 @@ def refuse_bare_matrix(table: Table) -> None:
 
 def refuse_zero_lengths(network: Network) -> Network:
     """An adjacency matrix has 0 for no edge, and a distance matrix for no distance."""
-    if network.is_graph and network.distances is not None:
-        for at in np.flatnonzero((network.distances == 0) & (network.sources != network.targets))[
-            :1
-        ]:
-            ends = network.elements[network.sources[at]], network.elements[network.targets[at]]
-            raise InputError(
-                f"is the 0 at {ends} a length, or no edge? Leave the cells without an edge empty, "
-                "or write the graph as a list of edges"
-            )
+    zeros = (network.distances == 0) & (network.sources != network.targets)
+    if network.is_graph and zeros.any():
+        raise InputError(
+            f"is the 0 at {network.edge(zeros.argmax())} a length, or no edge? Leave the cells "
+            "without an edge empty, or write the graph as a list of edges"
+        )
     return network
-
-
-def _holds_remarks(table: Table, column: int) -> bool:
-    first = table.columns[column][0].as_py()
-    if is_number(first) or table.kind(column) != "text":
-        return False
-    return not any(re.search(r"^\W*\d", cell) for cell in table.sample(column))
 
 
 def parse_matrix(table: Table, columns: Columns) -> Network:
@@ -82,8 +71,7 @@ def parse_matrix(table: Table, columns: Columns) -> Network:
     if columns.source is None and down != across and (down == "target" or across == "source"):
         question = "by their names, the columns of this matrix are the candidates; are they?"
         raise AmbiguousInputError(question, {"source": "columns"}, {"source": "rows"})
-    used = free_columns(table, columns, [0])
-    used = [at for at in used if not _holds_remarks(table, at)]
+    used = [at for at in free_columns(table, columns, [0]) if not table.holds_words(at)]
     rows, names = table.keys(0), [table.names[at] for at in used]
     for name, count in Counter(names).items():
         if count > 1 or not name:

@@ -9,7 +9,7 @@ import numpy as np
 from submod.applications.networks.network import Network
 from submod.errors import InputError
 from submod.inputs.numbered import Numbered
-from submod.io.options import Columns
+from submod.io.roles import Columns
 from submod.io.source import MAX_NODES
 
 BANNER = re.compile(r"(?i)\s*+(?:[%#].*+\s*+){0,20}?%+\s*MatrixMarket(?=\s+matrix\b)")

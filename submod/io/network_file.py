@@ -17,9 +17,9 @@ from submod.io.layout import Layout
 from submod.io.matrix import is_matrix, parse_matrix, refuse_bare_matrix, refuse_zero_lengths
 from submod.io.matrix_market import BANNER, parse_matrix_market
 from submod.io.node_table import parse_node_table
-from submod.io.options import FORMATS, KINDS, Columns
 from submod.io.orlib import parse_orlib, resembles_orlib
-from submod.io.source import StrPath, decode, naming, read_bytes, read_text
+from submod.io.roles import Columns
+from submod.io.source import FORMATS, KINDS, StrPath, decode, naming, read_bytes, read_text
 from submod.io.table import Table
 
 
@@ -72,7 +72,6 @@ def read_network(
     if isinstance(options.get("ignore"), str):
         options["ignore"] = [options["ignore"]]
     columns = Columns(**options)
-    columns.check()
     files = {"demand": (demand_file, demand_id), "cost": (cost_file, cost_id)}
     for role in [role for role, (file, ids) in files.items() if ids and not file]:
         raise InputError(f"{role}_id names a column of the {role} file, but there is none")
@@ -104,8 +103,8 @@ def _node_table(text: str, layout: Layout, asked: list[str | None], known: Colle
     names = list(filter(None, asked))
     try:
         return Table(text, layout, names)
-    except AmbiguousInputError as doubt:
-        if {"header": True} not in doubt.args:
+    except AmbiguousInputError as error:
+        if {"header": True} not in error.args:
             raise
     table = Table(text, replace(layout, header=True), names)
     return (

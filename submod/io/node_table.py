@@ -4,11 +4,12 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from submod.errors import AmbiguousInputError, InputError
+from submod.errors import InputError
 from submod.inputs.vocabulary import names_ids, same_name
-from submod.io.cells import to_arrow, to_numpy
+from submod.io.cells import to_numpy
 from submod.io.roles import named, unexplained
 from submod.io.table import Table
 
@@ -27,19 +28,16 @@ def parse_node_table(
     """
     everything = range(table.width)
     found = [table.column(column)] if column else named(table, everything, role)
-    wanted = to_arrow(list(map(str, known)))
     if id_column:
         ids = table.column(id_column)
     else:
-        ids = find_ids(table, role, [at for at in everything if at not in found], wanted, known_as)
+        ids = find_ids(table, role, [at for at in everything if at not in found], known, known_as)
     others = [at for at in everything if at != ids]
     found = [at for at in found if at != ids] or unexplained(table, others)
     if (numbers := table.only(role, found)) is None:
-        raise AmbiguousInputError(
-            f"which column is the {role}?", *({role: table.name(at)} for at in others)
-        )
+        raise table.which(role, others)
     # Further ids are elements if they have a demand. Their costs are never used.
-    is_used = to_numpy(pc.is_in(pc.utf8_normalize(table.columns[ids], "NFC"), value_set=wanted))
+    is_used = to_numpy(pc.is_in(table.columns[ids], pa.array(list(map(str, known)), pa.string())))
     if role == "demand":
         is_used = is_used | np.isfinite(table.numbers([numbers], missing=np.inf)[0])
     rows = table.only_rows(np.flatnonzero(is_used))
@@ -53,17 +51,17 @@ def parse_node_table(
 
 
 def find_ids(
-    table: Table, role: str, columns: list[int], wanted: Any, known_as: Sequence[str]
+    table: Table, role: str, columns: list[int], known: Sequence[Any], known_as: Sequence[str]
 ) -> int:
     """The column named as in the main file, or else the only one that holds the ids."""
-    plain = _without_zeros(wanted)
+    plain = _without_zeros(pa.array(list(map(str, known)), pa.string()))
     held = (pc.is_in(plain, value_set=_without_zeros(table.columns[at])) for at in columns)
     shares = {at: to_numpy(each).mean() for at, each in zip(columns, held, strict=True)}
     same = [at for at in columns if any(same_name(table.name(at), name) for name in known_as)]
     found = [at for at in same if shares[at] and table.names]
     found = found or [at for at in columns if 2 * shares[at] >= max(shares.values()) > 0]
     if not found:
-        raise InputError(f"no column holds ids such as {wanted[0].as_py()!r}")
+        raise InputError(f"no column holds ids such as {known[0]!r}")
     if found == [0, 1] and table.width == 2:
         found = [0] if not table.names or names_ids(table.name(0)) else found
     # Columns with the same cells are one reading.

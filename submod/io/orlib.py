@@ -22,7 +22,7 @@ def resembles_orlib(text: str) -> bool:
 def parse_orlib(text: str, layout: str | None) -> Network:
     """The file's columns are the candidates and its rows the elements, both named from "1"."""
     try:
-        numbers = np.fromstring(text, sep=" ")
+        numbers = np.loadtxt([text.replace("\n", " ").strip() or "0"], comments=None, ndmin=1)
     except ValueError as error:
         raise InputError("an OR-Library file holds nothing but numbers") from error
     if len(numbers) < 2 or not _are_counts(numbers[:2], 1, MAX_NODES):
@@ -31,9 +31,8 @@ def parse_orlib(text: str, layout: str | None) -> Network:
     scp = None if layout == "rail" else _lists(numbers[2 + columns :], rows, 0, columns)
     rail = None if layout == "scp" else _lists(numbers[2:], columns, 1, rows)
     if scp and rail:
-        raise AmbiguousInputError(
-            "which of OR-Library's layouts is this?", {"format": "scp"}, {"format": "rail"}
-        )
+        question = "which of OR-Library's layouts is this?"
+        raise AmbiguousInputError(question, {"format": "scp"}, {"format": "rail"})
     if scp:
         costs, (targets, sources, _) = numbers[2 : 2 + columns], scp
     elif rail:

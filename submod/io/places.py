@@ -8,7 +8,6 @@ import numpy as np
 from submod.applications.siting.points import coordinate_columns, coordinate_names
 from submod.errors import AmbiguousInputError, InputError
 from submod.inputs.vocabulary import names_ids, names_row_numbers, role_of, same_name
-from submod.io.cells import to_arrow
 from submod.io.layout import Layout
 from submod.io.node_table import find_ids
 from submod.io.roles import node_number, unexplained
@@ -54,8 +53,7 @@ class Places:
                 found: int | None = table.column(column)
             elif known:
                 usual = [name for name in table.names if role_of(name) == role]
-                wanted = to_arrow(list(map(str, known)))
-                found = find_ids(table, self.side, self.free, wanted, usual)
+                found = find_ids(table, self.side, self.free, known, usual)
             else:
                 names = {at: table.name(at) for at in self.free}
                 named = [at for at in names if role_of(names[at]) == role or names_ids(names[at])]

@@ -1,19 +1,20 @@
 """A delimited text table, read by pyarrow."""
 
+import csv
+import io
 import re
-import unicodedata
+from collections import deque
 from collections.abc import Collection, Mapping
-from functools import reduce
 from statistics import mode
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
+from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
 from submod.errors import AmbiguousInputError, InputError
-from submod.io.cells import SAMPLE_ROWS, Cells, is_number, to_arrow, to_numpy
+from submod.io.cells import SAMPLE_ROWS, Cells, is_number, to_numpy
 from submod.io.layout import (
     SEPARATORS,
     Layout,
@@ -66,16 +67,12 @@ class Table(Cells):
         if not 2 <= width <= MAX_CELLS:
             raise InputError(f"needs from 2 to {MAX_CELLS:,} columns, but has {width:,}")
         if layout.comments is None:
-            self._refuse_doubtful_comments(names, width)
+            self._question_comments(names, width)
         columns, lines = _read(text, below[0].line, self.separator, width, max(width, written))
-        self.lines = lines
-        super().__init__(
-            [unicodedata.normalize("NFC", name) for name in names],
-            columns,
-            lambda row: f"line {lines[row]}",
-            layout.decimal or (",." if self.separator == ";" else ".,"),
-        )
+        self.lines, decimals = lines, layout.decimal or (",." if self.separator == ";" else ".,")
+        super().__init__(names, columns, lambda row: f"line {lines[row]}", decimals)
         self._refuse_totals()
+        self._refuse_repeated_header()
 
     def describe(self, roles: Mapping[str, int]) -> str:
         """In one line: how the table is written, each role's column, and the unused columns."""
@@ -99,7 +96,7 @@ class Table(Cells):
                 return cells
         return []
 
-    def _refuse_doubtful_comments(self, names: list[str], width: int) -> None:
+    def _question_comments(self, names: list[str], width: int) -> None:
         for comment in self.comments:
             # Prose has a blank after its mark, and after its commas.
             packed = names and self.separator in ",;|" and f"{self.separator} " not in comment
@@ -118,6 +115,18 @@ class Table(Cells):
                 if len(above) > 1 and np.isclose(sum(above), total, rtol=1e-3):
                     raise InputError(f"{self.place(-1)} holds totals; remove it")
 
+    def _refuse_repeated_header(self) -> None:
+        """Files that were joined end to end repeat their header."""
+        if not self.names or all(map(is_number, filter(None, self.names))):
+            return
+        same = np.ones(len(self.lines), bool)
+        for name, cells in zip(self.names, self.columns, strict=True):
+            same &= to_numpy(pc.starts_with(cells, name))
+            same &= to_numpy(pc.binary_length(cells)) == len(name.encode())
+            if not same.any():
+                return
+        raise InputError(f"{self.place(int(same.argmax()))} repeats the header; remove it")
+
 
 def _without_comments(text: str, layout: Layout) -> tuple[str, list[str]]:
     """The text with skipped lines and comments blanked, so that line numbers hold; the comments."""
@@ -132,20 +141,6 @@ def _without_comments(text: str, layout: Layout) -> tuple[str, list[str]]:
     return "\n".join(parts[::2])[1:] + text[end:], parts[1::2]
 
 
-def _without_padding(body: bytes, separator: str) -> bytes:
-    """pyarrow takes each blank as a separator, and a quote only at the very start of a cell."""
-    if separator != " ":
-        for before in (separator.encode(), b"\n") if b'"' in body else ():
-            body = re.sub(re.escape(before) + rb' +"(?!"[^\n,;|\t])', before + b'"', body)
-        return body
-    parts = body.split(b'"')
-    unquoted = b"\0".join(parts[::2]).replace(b"\t", b" ")
-    while b"  " in unquoted:
-        unquoted = unquoted.replace(b"  ", b" ")
-    parts[::2] = unquoted.replace(b"\n ", b"\n").replace(b" \n", b"\n").split(b"\0")
-    return b'"'.join(parts)
-
-
 def _read(
     text: str, first: int, separator: str, width: int, written: int
 ) -> tuple[list[Any], np.ndarray]:
@@ -153,62 +148,66 @@ def _read(
 
     Most rows are `written` with that many cells, of which any beyond `width` must be empty.
     """
-    # The blank line at each end gives every row a line feed on both sides.
-    body = b"".join([b"\n", text.encode().split(b"\n", first - 1)[-1], b"\n\n"])
-    body = _without_padding(body, separator)
-    names = list(map(str, range(written)))
-    uneven: list[Any] = []
+    # pyarrow needs a whole row in its first block, so the last line is ended too.
+    body = text.encode().split(b"\n", first - 1)[-1] + b"\n\n"
+    lines = np.arange(body.count(b"\n")) + first
+    columns = _plain_columns(body, separator, written)
+    # Fewer rows than lines mean that a cell spans lines, or that a quote is not closed.
+    if not columns or len(columns[0]) < len(lines) or _filled(columns[width:]).any():
+        body, lines = _rewritten(body.decode(), first, separator, width)
+        if not (columns := _columns(body, ",", width)):
+            raise InputError("has a row of over 8 MB")
+    filled = _filled(columns[:width])
+    kept = np.flatnonzero(filled)
+    if kept[-1] < len(kept):  # Blank rows at the end need no copy.
+        return [cells[: len(kept)] for cells in columns[:width]], lines[kept]
+    return [cells.take(kept) for cells in columns[:width]], lines[kept]
 
-    def put_aside(row: Any) -> str:
-        uneven.append(row)
-        return "skip"
 
+def _filled(columns: list[Any]) -> np.ndarray:
+    """Whether each row has anything in these columns."""
+    return np.asarray(sum(to_numpy(pc.binary_length(cells)) for cells in columns)) > 0
+
+
+def _plain_columns(body: bytes, separator: str, width: int) -> list[Any] | None:
+    """pyarrow takes each blank as a separator, and a quote only at the very start of a cell."""
+    tidy = body
+    if separator == " ":
+        tidy = body.replace(b"\t", b" ")
+        while b"  " in tidy:
+            tidy = tidy.replace(b"  ", b" ")
+        tidy = tidy.replace(b"\n ", b"\n").replace(b" \n", b"\n").lstrip(b" ")
+    padded = tidy != body if separator == " " else b' "' in body
+    return None if padded and b'"' in body else _columns(tidy, separator, width)
+
+
+def _columns(body: bytes, separator: str, width: int) -> list[Any] | None:
+    """The trimmed cells of every row, or None unless each has `width` of them."""
+    names = list(map(str, range(width)))
     try:
-        table = csv.read_csv(
+        table = read_csv(
             pa.BufferReader(body),
-            csv.ReadOptions(use_threads=False, block_size=2**23, column_names=names),
-            csv.ParseOptions(
-                delimiter=separator,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=put_aside,
-            ),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            ReadOptions(use_threads=False, block_size=2**23, column_names=names),
+            ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+            ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
-    except pa.ArrowInvalid as error:
-        raise InputError("has a row of over 8 MB, or a quote that is not closed") from error
-    lines = np.arange(len(table) + len(uneven)) + first - 1
-    if len(lines) != body.count(b"\n"):  # A cell spans lines, which an unclosed quote also does.
-        rows = rows_of("\n" * (first - 1) + body[1:].decode(), separator, strict=True)
-        lines = np.array([0, *(row.line for row in rows if row.line >= first)])
-    columns = table.columns
-    del body, table
-    for at, cells in enumerate(columns):
-        columns[at] = pc.utf8_trim_whitespace(cells.combine_chunks())
-    if uneven:
-        columns = _with_uneven(columns, uneven, separator, lines)
-    filled = [to_numpy(pc.binary_length(each)) > 0 for each in columns]
-    for column in range(width, written):
-        for row in np.flatnonzero(filled[column])[:1]:
-            problem = f"the table has {width} columns, but this row has {column + 1}"
-            raise InputError(f"line {lines[row]}: {problem}")
-    kept = np.flatnonzero(reduce(np.logical_or, filled))
-    if len(kept) and kept[-1] - kept[0] < len(kept):  # no blank row among them
-        return [each[kept[0] : kept[-1] + 1] for each in columns[:width]], lines[kept]
-    taken = to_arrow(kept)
-    return [each.take(taken) for each in columns[:width]], lines[kept]
+    except pa.ArrowInvalid:
+        return None
+    return [pc.utf8_trim_whitespace(cells).combine_chunks() for cells in table.columns]
 
 
-def _with_uneven(
-    columns: list[Any], uneven: list[Any], separator: str, lines: np.ndarray
-) -> list[Any]:
-    """Put back the rows that leave out their last cells, or end in more empty ones."""
-    rows = [row.cells for row in rows_of("".join(row.text + "\n" for row in uneven), separator)]
-    places = np.array([row.number - 1 for row in uneven])
-    for place, cells, row in zip(places, rows, uneven, strict=True):
-        if len(cells) > len(columns) or len(cells) == row.actual_columns == 1:
-            problem = f"the table has {len(columns)} columns, but this row has {len(cells)}"
-            raise InputError(f"line {lines[place]}: {problem}")
-    order = to_arrow(np.r_[np.delete(np.arange(len(lines)), places), places].argsort(kind="stable"))
-    more = (to_arrow(["".join(row[at : at + 1]) for row in rows]) for at in range(len(columns)))
-    return [pa.concat_arrays(pair).take(order) for pair in zip(columns, more, strict=True)]
+def _rewritten(body: str, first: int, separator: str, width: int) -> tuple[bytes, np.ndarray]:
+    """Uneven or padded rows as a plain CSV file, and the line on which each started."""
+    plain, lines, text = io.StringIO(), [], "\n" * (first - 1) + body
+    writer, count = csv.writer(plain), 0
+    for row in rows_of(text, separator):
+        if len(row.cells) > width or len(row.cells) == row.width == 1:
+            problem = f"the table has {width} columns, but this row has {len(row.cells)}"
+            raise InputError(f"line {row.line}: {problem}")
+        count += 1
+        if row.cells:
+            writer.writerow(row.cells + [""] * (width - len(row.cells)))
+            lines.append(row.line)
+    if count < text.count("\n"):
+        deque(rows_of(text, separator, strict=True), 0)  # raises if a quote is not closed
+    return plain.getvalue().encode(), np.array(lines)

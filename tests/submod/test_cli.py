@@ -150,7 +150,7 @@ def test_an_output_keeps_its_mode_and_its_link_and_may_be_read_only(folder):
     "content",
     ["ann,bob\ncy,dee\n", "a x 1,5\n", "site,tract,my 'x'\na,x,1\nb,y,2\n", ",x,y\nA,1,2\n"],
 )
-def test_each_option_that_a_doubt_prints_can_be_pasted(folder, content):
+def test_each_option_that_a_question_prints_can_be_pasted(folder, content):
     (folder / "odd").write_text(content)
     options = run("select", "odd", "-k", 1).stderr.partition(" Give ")[2].split(" or ")
     assert len(options) >= 2

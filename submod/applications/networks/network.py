@@ -126,6 +126,10 @@ class Network:
             distances=None if self.distances is None else self.distances[kept],
         )
 
+    def edge(self, at: Any) -> tuple[Hashable, Hashable]:
+        """The two ends of one of a graph's edges."""
+        return self.elements[self.sources[at]], self.elements[self.targets[at]]
+
     def candidate_nodes(self) -> np.ndarray:
         """Where a graph's candidates are among its nodes."""
         return positions(self.candidates, self.elements)

@@ -66,7 +66,10 @@ def test_every_spelling_gives_the_clean_edges(read, content):
         ('"a  b"   x1\n"a  b" x2\n', [("a  b", "x1"), ("a  b", "x2")]),
         ("customer_id,date,store_id\n1,2020-01-01,5\n", [("5", "1")]),
         ('s1 "Paris, TX"\ns2 "Rome, NY"\n', [("s1", "Paris, TX"), ("s2", "Rome, NY")]),
-        ("s1\tParis, TX\ns2\tRome, NY\n", [("s1", "Paris, TX"), ("s2", "Rome, NY")]),
+        ("set\titem\ns1\tParis, TX\ns2\tRome, NY\n", [("s1", "Paris, TX"), ("s2", "Rome, NY")]),
+        ("item1,item2,km\na,b,\nc,d,1\n", [("c", "d", 1)]),
+        ("facility,demand\nf1,d1\n", [("f1", "d1")]),
+        ('set,item\n"a" ,x\nb\t,"y"\nc, "z"\n', [("a", "x"), ("b", "y"), ("c", "z")]),
         ('"from" "to"\n"1" "A" "x"\n"2" "A" "y"\n', [("A", "x"), ("A", "y")]),
         ("ID,u,v\n1,5,6\n2,5,7\n", [("5", "6"), ("5", "7")]),
         ("u v\n1 2\n", [("1", "2")]),
@@ -85,6 +88,7 @@ def test_first_rows_and_odd_ids(read, content, expected):
 
 
 def test_ids_that_look_alike_are_one(read):
+    assert read("set,item\nGen\u00e8ve,x\n").candidates == ["Gen\u00e8ve"]
     assert read("set,item\ncaf\u00e9,x\ncafe\u0301\u00a0,y\n").candidates == ["caf\u00e9"]
 
 
@@ -113,6 +117,8 @@ def test_a_stray_line_break_in_a_cell_makes_no_new_id(read, again, other):
         ("site_id,site_name,tract\n1,m,a\n", {"source": "site_name"}, ("m", "a")),
         ("a;b;weight\n1;2;1.234\n", {"decimal": ","}, ("1", "2", 1234)),
         ('a,b,weight\n1,2,"1,234"\n', {"decimal": ","}, ("1", "2", 1.234)),
+        ("s1\tParis, TX\ns2\tRome, NY\n", {"separator": "\t"}, ("s1", "Paris, TX")),
+        ("site,tract,cost (EUR)\na,x,1\nb,y,2\n", {"cost": "cost (EUR)"}, ("a", "x")),
         ("a x 1,5\n", {"separator": " "}, ("a", "x")),
         ("a,1;x\na,2;y\n", {"separator": ";"}, ("a,1", "x")),
         ("tag,id\n#go,1\nc,2\n", {"comments": ""}, ("#go", "1")),
@@ -127,7 +133,7 @@ def test_a_stray_line_break_in_a_cell_makes_no_new_id(read, again, other):
         ("1,2\n".encode("utf-16-le"), {"encoding": "utf-16-le"}, ("1", "2")),
     ],
 )
-def test_doubt_names_the_option_that_settles_it(read, content, options, first):
+def test_an_ambiguous_file_names_the_option_that_settles_it(read, content, options, first):
     spelled = ", ".join(f"{name}={value!r}" for name, value in options.items())
     with pytest.raises(InputError, match=re.escape(spelled)):
         read(content)
@@ -321,6 +327,14 @@ def test_costs_that_cannot_be_read_stop_only_a_job_that_needs_them(read, costs):
 )
 def test_an_edge_leads_from_its_start_to_its_end(read, content):
     assert edges(read(content)) == [("a", "x", 1), ("a", "y", 2)]
+
+
+@pytest.mark.parametrize("prices", [("1", "2"), ("$1", "$2")])
+def test_a_cost_under_another_name_is_never_passed_over(read, prices):
+    with pytest.raises(InputError, match="cost='cost_usd' or ignore='cost_usd'"):
+        read("site,tract,km,cost_usd\na,x,1,{}\na,y,2,{}\n".format(*prices), as_distances=True)
+    routes = read("start_vid,end_vid,agg_cost\n1,2,0.5\n1,3,7.5\n", as_distances=True)
+    assert edges(routes) == [("1", "2", 0.5), ("1", "3", 7.5)]
 
 
 def test_people_are_no_distance(read):

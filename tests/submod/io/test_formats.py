@@ -1,3 +1,5 @@
+import gzip
+import json
 from contextlib import suppress
 
 import networkx as nx
@@ -61,7 +63,6 @@ def test_graphml_as_networkx_writes_it(read, kind, reached):
     ("content", "message"),
     [
         (GRAPHML.replace("<graphml", '<!DOCTYPE g [<!ENTITY a "b">]><graphml'), "entities"),
-        (GRAPHML.replace('<node id="x"/>', "<a>" * 101 + "</a>" * 101), "nested 100 deep"),
         (GRAPHML[:-20], "cannot be read as GraphML"),
         (PATTERN.replace("3 3 7", "3 99999999999 7"), "limit is 10,000,000"),
         (PATTERN.replace("3 3 7", "3 3 99999999999"), "does not hold"),
@@ -76,6 +77,45 @@ def test_graphml_as_networkx_writes_it(read, kind, reached):
 def test_limits_and_damage(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_graphs_may_be_nested_to_any_depth(read):
+    inner = '<edge source="0" target="1"/>'
+    nested = "".join(f'<node id="{n}"><graph>' for n in range(2000)) + inner
+    assert read(graphml("", nested + "</graph></node>" * 2000)).function()(["1"]) == 2
+
+
+@pytest.mark.parametrize("tail", ["xx 5", "-", "1e"])
+def test_text_after_an_or_library_problem_is_refused(read, tail):
+    with pytest.raises(InputError, match="nothing but numbers"):
+        read(SCP + tail, format="scp")
+
+
+ROAD = nx.Graph([("a", "b")])
+POINT = {"type": "Feature", "geometry": {"type": "Point", "coordinates": [1, 2]}, "properties": {}}
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (json.dumps({"type": "FeatureCollection", "features": [POINT]}, indent=1), "GeoJSON"),
+        (json.dumps([{"source": "a", "target": "b"}]), "is JSON"),
+        (json.dumps([[1, 2], [2, 3]], indent=1), "is JSON"),
+        ("\n".join(nx.generate_gexf(ROAD)), "XML"),
+        ('<?xml version="1.0"?>' + "\n".join(nx.generate_gexf(ROAD)), "<gexf>"),
+        ("\n".join(nx.generate_gml(ROAD)), "GML"),
+        ("\n".join(nx.generate_pajek(ROAD)), "Pajek"),
+        ("graph roads {\n a -- b\n b -- c\n}\n", "DOT"),
+        (b"PK\x03\x04\x14\0", "spreadsheet"),
+        (gzip.compress(EDGES.encode(), mtime=0), "gzip"),
+        (pd.DataFrame({"source": [1]}).to_parquet(), "Parquet"),
+    ],
+    ids=lambda value: value if len(value) < 12 and isinstance(value, str) else "file",
+)
+def test_a_format_that_is_not_read_is_named(read, content, name):
+    with pytest.raises(InputError, match=name) as refusal:
+        read(content)
+    assert "Give" not in str(refusal.value)
 
 
 def test_an_option_that_does_not_apply_is_refused(read):
