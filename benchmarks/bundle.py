@@ -14,7 +14,7 @@ from PIL import Image, ImageOps
 
 import bridge
 import dpm
-from bridge.review.policies.learning.fitting import fit_experience, score_cases
+from recipes.review_policy import fit_weights, score_cases
 
 INTERVAL = 3
 THRESHOLD = -1.1  # weaker votes take time, and add nothing
@@ -72,13 +72,13 @@ def bundle(model, folds, dataset):
     )
 
 
-def experience(model, folds):
+def review_weights(model, folds):
     """The review policy's networks, from the picks of stand-ins in images that they never saw."""
     cases = []
     for stand_in, images in folds:
         calibrated = replace(quick(stand_in), calibration=model.calibration)
         cases += score_cases(bridge.Detector(calibrated), images)
-    return fit_experience(cases, one_class=True)
+    return fit_weights(cases, one_class=True)
 
 
 def main():
@@ -86,14 +86,15 @@ def main():
     parser.add_argument("dataset", type=Path, help="a VOC2007 folder with all of trainval")
     parser.add_argument("out", type=Path)
     parser.add_argument("--checkpoint", type=Path, help="a folder in which to keep the training")
-    parser.add_argument("--experience", type=Path, help="also fit the review policy, into this")
+    parser.add_argument("--review-weights", type=Path, help="also fit the review policy, into this")
     arguments = parser.parse_args()
     dataset = dpm.load_dataset(arguments.dataset, "trainval")
     settings = dpm.TrainingSettings(quick=True)
     trained = dpm.train(dataset, "person", settings, checkpoint=arguments.checkpoint, report=print)
     dpm.save_model(model := bundle(*trained, dataset), arguments.out)
-    if arguments.experience:
-        experience(model, trained.folds).save(arguments.experience)
+    if path := arguments.review_weights:
+        recipe = f"python -m recipes.bundle VOC2007 person.npz --review-weights {path.name}"
+        review_weights(model, trained.folds).save(path, recipe)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 python -m benchmarks.review_feedback TRAINVAL_VOC TEST_VOC MODEL
 
-The rival is a list fixed in advance that has the same boxes, cues, network and looks. It is
+The rival is a list fixed in advance that has the same boxes, features and network. It is
 fitted on trainval knowing which boxes came earlier, but not how they were answered.
 """
 
@@ -17,12 +17,11 @@ from bridge.cli.terminal import table
 from bridge.network import sigmoid
 from bridge.review import Learning, Ranked
 from bridge.review.policies.base import BoxAnswer, Shortlist
-from bridge.review.policies.learning import fitting
-from bridge.review.policies.learning.cues import answer_cues, open_rows
-from bridge.review.policies.learning.experience import bundled_experience, log_odds
-from bridge.review.policies.learning.policy import LEAST_CHANCE
-from bridge.review.simulation import Oracle
-from bridge.review.start import review_shortlists
+from bridge.review.policies.learning.features import answer_features, open_rows
+from bridge.review.policies.learning.policy import LEAST_PROBABILITY
+from bridge.review.policies.learning.weights import bundled_weights, log_odds
+from bridge.review.simulation import Oracle, review_shortlists
+from recipes import review_policy as fitting
 
 SHARES = 0.5, 0.6, 0.65, 0.7
 FITTING_IMAGES = 2500
@@ -35,34 +34,34 @@ def deaf(function):
 
 
 def fit_deaf(cases):
-    with patch.multiple(fitting, answer_cues=deaf(answer_cues), open_rows=deaf(open_rows)):
-        one_class = bundled_experience(cases[0][0].experience).looks_weights.any()
-        return fitting.fit_experience(cases, one_class=one_class)
+    with patch.multiple(fitting, answer_features=deaf(answer_features), open_rows=deaf(open_rows)):
+        one_class = bundled_weights(cases[0][0].pretrained).appearance_weights.any()
+        return fitting.fit_weights(cases, one_class=one_class)
 
 
-def fixed_list(experience, shortlist):
-    asked, chances = [], []
-    looks = ((shortlist.looks - experience.typical_looks) @ experience.looks_weights)[
+def fixed_list(pretrained, shortlist):
+    asked, probabilities = [], []
+    seen = ((shortlist.appearance - pretrained.mean_appearance) @ pretrained.appearance_weights)[
         shortlist.pick
     ]
     while len(shortlist.xyxy):
-        odds = log_odds(experience.now, answer_cues(shortlist, asked)) + looks
+        odds = log_odds(pretrained.now, answer_features(shortlist, asked)) + seen
         now = sigmoid(odds) * open_rows(shortlist, asked)
-        if now.max() < LEAST_CHANCE:
+        if now.max() < LEAST_PROBABILITY:
             break
         asked.append(BoxAnswer(0, shortlist.xyxy[now.argmax()], False))
-        chances.append(now.max())
+        probabilities.append(now.max())
     boxes = np.reshape([answer.xyxy for answer in asked], (-1, 4))
-    return Shortlist(shortlist.size, boxes, np.minimum.accumulate(chances))
+    return Shortlist(shortlist.size, boxes, np.minimum.accumulate(probabilities))
 
 
-def compare(experience, cases):
+def compare(pretrained, cases):
     shortlists, truth = zip(*cases, strict=True)
     plans = {
         "learning": (Learning(), shortlists),
         "the same, without the answers": (
             Ranked(),
-            [fixed_list(experience, s) for s in shortlists],
+            [fixed_list(pretrained, s) for s in shortlists],
         ),
     }
     rows = []

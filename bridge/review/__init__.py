@@ -1,11 +1,12 @@
 """Labelling by yes/no questions (chapter 5 of the thesis), and models that learn from it."""
 
+from bridge.review.annotations import Box, Proposal
 from bridge.review.labelling import Labelling
-from bridge.review.marks import Box, Proposal
 from bridge.review.policies import (
     DEFAULT_POLICY,
     POLICIES,
     Learning,
+    Likeliest,
     Policy,
     Ranked,
     ThesisDetector,
@@ -22,6 +23,7 @@ __all__ = [
     "Box",
     "Labelling",
     "Learning",
+    "Likeliest",
     "Policy",
     "Progress",
     "Proposal",

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import dpm
-from bridge.review.marks import Marks
+from bridge.review.annotations import Annotations
 from bridge.review.photos import PhotoList
 from dpm.arguments import look_up
 from dpm.datasets import DATASET_FORMATS
@@ -40,20 +40,20 @@ class Export(NamedTuple):
     lost: list[str]
 
     @classmethod
-    def of(cls, photos: PhotoList, marks: Marks, labels: Sequence[str]) -> "Export":
+    def of(cls, photos: PhotoList, annotations: Annotations, labels: Sequence[str]) -> "Export":
         paths, ranks, unfinished, lost = photos.paths, {}, [], []
-        for index in sorted(marks.photos, key=paths.__getitem__):
-            finished = marks[index].finished.issuperset(labels)
+        for index in sorted(annotations.photos, key=paths.__getitem__):
+            finished = annotations[index].finished.issuperset(labels)
             try:
                 if finished:
                     ranks[index] = int(str(photos.fingerprint(index).file)[:8], 16) / 16**8
-                elif marks[index].boxes:
+                elif annotations[index].boxes:
                     photos.check(index)
                     unfinished.append(index)
             except dpm.InputError as error:
                 lost.append(str(error))
         # Each split gets a photo with boxes, if there are two.
-        boxed = sorted({rank for index, rank in ranks.items() if marks[index].boxes})
+        boxed = sorted({rank for index, rank in ranks.items() if annotations[index].boxes})
         low = sorted({rank for rank in ranks.values() if rank < _VALIDATION})
         val = {*low[: int(_MOST_VALIDATION * len(ranks))], *boxed[:1]}
         val = val - {boxed[-1]} if len(boxed) > 1 else set()
@@ -65,7 +65,7 @@ class Export(NamedTuple):
                     paths[i],
                     numbers[i],
                     photos.size(i),
-                    [dpm.Annotation(*b) for b in marks[i].boxes],
+                    [dpm.Annotation(*b) for b in annotations[i].boxes],
                 )
                 for i in indices
             )

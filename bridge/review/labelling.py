@@ -7,9 +7,9 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 import dpm
+from bridge.review.annotations import Annotations, Box, Change, Step, corners
 from bridge.review.exports import Export
 from bridge.review.log import History, Log
-from bridge.review.marks import Box, Change, Marks, Step, corners
 from bridge.review.photos import PhotoList
 from dpm.boxes import Floats, area, as_boxes, clip
 from dpm.errors import some, warn
@@ -17,7 +17,7 @@ from dpm.io import StrPath
 
 
 class Labelling:
-    """The marks on some images, with undo, redo and a log. A `Review` adds the questions.
+    """The annotations on some images, with undo, redo and a log. A `Review` adds the questions.
 
     An `image` is named as it was given, by any path to its file, or by its index. A `label` can
     be left out if there is only one. Every edit is in the log before its call returns; an edit
@@ -36,10 +36,10 @@ class Labelling:
         self.labels = tuple(self._log.labels if self._log else labels)
         self.absent = self._log.absent if self._log else []
         self.history = self._log.history if self._log else History()
-        self.marks = Marks().after([c for step in self.history.steps.values() for c in step])
+        self.marks = Annotations().after([c for step in self.history.steps.values() for c in step])
         self._closed = False
         if self.absent:
-            warn(f"{log}: the marks on absent or changed images stay in it: {some(self.absent)}")
+            warn(f"{log}: the boxes of absent or changed images stay in it: {some(self.absent)}")
 
     @property
     def label(self) -> str:
@@ -116,7 +116,7 @@ class Labelling:
         export.warn()
 
     def close(self) -> None:
-        """Let go of the log. The marks can still be read and exported."""
+        """Let go of the log. The annotations can still be read and exported."""
         self._closed = True
         if self._log:
             self._log.close()
@@ -174,5 +174,5 @@ class Labelling:
             self._log.write({action: number})
         return number
 
-    def _move_to(self, marks: Marks) -> None:
-        self.marks = marks
+    def _move_to(self, annotations: Annotations) -> None:
+        self.marks = annotations

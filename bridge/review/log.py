@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from bridge.review.marks import KINDS, VERDICTS, Box, Change, Step
+from bridge.review.annotations import KINDS, VERDICTS, Box, Change, Step
 from bridge.review.photos import Fingerprint, PhotoList
 from dpm.errors import InputError
 from dpm.io import StrPath, atomic_write, corners, finite_number, read_text, reading
@@ -52,7 +52,7 @@ class Log:
     Attributes:
         labels: Those given, and the log's others that have boxes.
         history: The steps about the photos that are here.
-        absent: The photos that have marks, but are gone or changed.
+        absent: The photos that have annotations, but are gone or changed.
     """
 
     def __init__(self, path: StrPath, photos: PhotoList, labels: Sequence[str]) -> None:

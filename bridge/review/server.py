@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import dpm
+from bridge.review.annotations import VERDICTS, Annotations, Box
 from bridge.review.exports import Export, free_folder, save_models
-from bridge.review.marks import VERDICTS, Box, Marks
 from bridge.review.session import Review
 from bridge.review.views import Views
 from dpm.errors import warn
@@ -48,7 +48,7 @@ class ReviewServer:
         self._revision, self._warned = 0, False
         self._lock, self._exporting = threading.Lock(), threading.Lock()
         self._decoding = threading.Semaphore(_DECODERS)
-        self._exported: dict[str, tuple[Marks, Path, str]] = {}
+        self._exported: dict[str, tuple[Annotations, Path, str]] = {}
         self.app = self._build_app()
         try:
             self._server = waitress.create_server(
@@ -148,15 +148,15 @@ class ReviewServer:
         with reading("Not exported"):
             format = str(flask.request.get_json()["format"])
         with self._exporting:
-            marks = self._review.marks
+            annotations = self._review.marks
             if format == "model":
                 return {"message": save_models(self._review.model(), self._out)}
             # Asking again, with nothing changed, makes no second copy.
             earlier, folder, message = self._exported.get(format, (None, self._out, ""))
-            if earlier is not marks or not folder.exists():
-                export = Export.of(self._review.photos, marks, self._review.labels)
+            if earlier is not annotations or not folder.exists():
+                export = Export.of(self._review.photos, annotations, self._review.labels)
                 export.write(folder := free_folder(self._out, format), format)
-                self._exported[format] = marks, folder, (message := export.summary(folder))
+                self._exported[format] = annotations, folder, (message := export.summary(folder))
             return {"message": message}
 
     def _image(self, index: int, side: int) -> flask.Response:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import dpm
+from bridge.review.annotations import VERDICTS, Annotations, Change, Proposal, one_for_each_object
 from bridge.review.labelling import Labelling
-from bridge.review.marks import VERDICTS, Change, Marks, PhotoMarks, Proposal
 from bridge.review.photos import PhotoList
-from bridge.review.questions.base import Questions
+from bridge.review.questions import Questions
 from bridge.review.teacher import Quality, Teacher
 from bridge.review.variety import varied
 from dpm.arguments import check_count
@@ -76,7 +76,7 @@ class Review(Labelling):
         self._answers: dict[Change, Answer] = {}
         self.questions = questions(self.labels)
         self.failures = self.questions.failures
-        self._stop = weakref.finalize(self, self.questions.close)
+        self._stop = weakref.finalize(self, self.questions.searches.close)
         self.questions.hear(self.marks)
 
     @property
@@ -104,23 +104,34 @@ class Review(Labelling):
         return self._pending
 
     def proposals(self, image: Any = None, least: float = 0.05) -> list[Proposal]:
-        """The best open proposals with a chance of at least `least`, in one `image` or in all.
+        """The best open proposals with a probability of at least `least`, in one `image` or in all.
 
         There is one for each object, best first. They can be answered until the next edit.
         """
         index = None if image is None else self.photos.index(image)
-        distinct = []
-        marks: dict[int, PhotoMarks] = {}
-        for proposal in self.questions.likely(least, index):
-            said = marks.get(proposal.index, self.marks[proposal.index])
-            settled = said.settled(proposal.label, proposal.xyxy[None])[0]
-            if not settled and (proposal.index in marks or self._still_there(proposal.index)):
-                marks[proposal.index] = said.after(Change("yes", proposal.index, proposal.box))
-                distinct.append(proposal)
+        likely = self.questions.likely(least, index)
+        gone = {i for i in {proposal.index for proposal in likely} if not self._still_there(i)}
+        distinct = [each for each in one_for_each_object(likely) if each.index not in gone]
         if self.budget is not None:
             del distinct[max(self.budget - len(self.marks.answers), 0) :]
         self._offered.update(distinct)
         return distinct
+
+    def propose(
+        self, image: Any, xyxy: ArrayLike, label: str | None = None, probability: float = math.nan
+    ) -> Proposal:
+        """A proposal for `tell`: the box `xyxy` of `label` in `image`, with its `probability`.
+
+        Use it for a box of your own, or for one that was shown before the last edit or refit.
+        """
+        index = self.photos.index(image)
+        box = self._box(index, xyxy, label)
+        size = self.photos.size(index)
+        proposal = Proposal(
+            self.images[index], np.array(box.xyxy), probability, index, size, box.label
+        )
+        self._offered.add(proposal)
+        return proposal
 
     def tell(
         self,
@@ -131,7 +142,7 @@ class Review(Labelling):
     ) -> None:
         """Answer a `proposal`: `accepted` is True, False, or None to skip its spot.
 
-        With a yes, `xyxy` and `label` correct the box.
+        With a yes, `xyxy` and `label` correct the box. A box that it all but repeats is replaced.
         """
         change = self._change_for(proposal, accepted)
         if xyxy is not None or label is not None:
@@ -148,10 +159,10 @@ class Review(Labelling):
 
     def undo(self) -> Proposal | None:
         """Take back the last edit. If that was one answer, return its proposal, to ask it again."""
-        first, *others = self._take_back()
-        if first.kind not in VERDICTS or others:
+        answers = [change for change in self._take_back() if change.kind in VERDICTS]
+        if len(answers) != 1:
             return None
-        self._pending = self._answer(first).proposal
+        self._pending = self._answer(answers[0]).proposal
         return self._pending
 
     def suggest(self, count: int = 6) -> list[Any]:
@@ -170,11 +181,13 @@ class Review(Labelling):
         If the log has already spent the budget, this `wait`s for the images that were in play.
         """
         if wait and self.spent and not self._closed:
-            self.questions.catch_up(wait=True)
-        total, in_play, found = len(self.images), self.questions.in_play, self.marks.count()
+            self.questions.catch_up()
         left = float(self.questions.left().sum())
-        early = sum(len(said.boxes) for i, said in self.marks.photos.items() if i in in_play)
-        elsewhere = (left + early) * (total - len(in_play)) / max(len(in_play), 1) - (found - early)
+        total, in_play, found = len(self.images), self.questions.in_play, self.marks.count()
+        early = sum(len(said.boxes) for i, said in self.marks.photos.items() if in_play[i])
+        elsewhere = float((left + early) * (~in_play).sum() / max(in_play.sum(), 1)) - (
+            found - early
+        )
         finished = self._pending is None and (self.spent or self.questions.exhausted())
         asked, scored = len(self.marks.answers), self.questions.scored
         return Progress(asked, found, left + max(elsewhere, 0), scored, total, finished)
@@ -184,7 +197,7 @@ class Review(Labelling):
         return float(sum(n for i, n in enumerate(self.questions.left()) if self.marks[i].boxes))
 
     def model(self, label: str | None = None) -> Any:
-        """Fit a `dpm.Model` of `label` to all the marks.
+        """Fit a `dpm.Model` of `label` to all the annotations.
 
         With several labels and no `label`, a list with a model for each that has boxes.
         `bridge.Detector` takes either.
@@ -198,7 +211,7 @@ class Review(Labelling):
         return self._teacher.quality(self.marks, self._label(label))
 
     def close(self) -> None:
-        """Stop the work in the background and let go of the log. The marks can still be used."""
+        """Stop the work in the background and let go of the log. Exports still work."""
         super().close()
         self._stop()
 
@@ -216,16 +229,22 @@ class Review(Labelling):
             raise dpm.InputError(f"the answer must be True, False or None, not {accepted!r}")
         if proposal is None or not (proposal is self._pending or proposal in self._offered):
             raise dpm.InputError("only a proposal from ask() or proposals() can be answered, once")
-        chance = None if math.isnan(proposal.probability) else proposal.probability
+        probability = None if math.isnan(proposal.probability) else proposal.probability
         return Change(
             _KINDS[None if accepted is None else bool(accepted)],
             proposal.index,
             proposal.box,
-            probability=chance,
+            probability=probability,
         )
 
     def _answer_all(self, proposals: dict[Change, Proposal]) -> None:
-        self.apply(proposals)
+        replacements = [
+            Change("change", change.image, change.box, twin)
+            for change in proposals
+            if change.kind == "yes"
+            for twin in self.marks[change.image].twins(change.box)
+        ]
+        self.apply([*proposals, *replacements])
         self._answers |= {
             c: Answer(proposal, VERDICTS[c.kind]) for c, proposal in proposals.items()
         }
@@ -233,19 +252,19 @@ class Review(Labelling):
     def _answer(self, change: Change) -> Answer:
         if change not in self._answers:
             index, (label, xyxy) = change.image, change.old or change.box
-            chance = math.nan if change.probability is None else change.probability
+            probability = math.nan if change.probability is None else change.probability
             size = self.photos.size(index)
-            proposal = Proposal(self.images[index], np.array(xyxy), chance, index, size, label)
+            proposal = Proposal(self.images[index], np.array(xyxy), probability, index, size, label)
             self._answers[change] = Answer(proposal, VERDICTS[change.kind])
         return self._answers[change]
 
-    def _move_to(self, marks: Marks) -> None:
-        before, self.marks = self.marks, marks
+    def _move_to(self, annotations: Annotations) -> None:
+        before, self.marks = self.marks, annotations
         self._offered.clear()
-        self.questions.hear(marks)
+        self.questions.hear(annotations)
         # A box that is drawn beside the question leaves it as it is.
         if (asked := self._pending) and (
-            marks.answers != before.answers
-            or marks[asked.index].settled_by_hand(asked.label, asked.xyxy[None])[0]
+            annotations.answers != before.answers
+            or annotations[asked.index].settled(asked.label, asked.xyxy[None])[0]
         ):
             self._pending = None

@@ -1,24 +1,29 @@
 """Reviews answered from a dataset's annotations, to compare policies."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 import dpm
-from bridge.methods import as_method
+from bridge.methods import Method, as_method
 from bridge.pipeline import Pipeline
+from bridge.review.photos import PhotoList
 from bridge.review.policies import Policy, Ranked
-from bridge.review.policies.base import Shortlist
-from bridge.review.questions.scoring import ImageScorer
+from bridge.review.policies.base import ScoredImage, Shortlist
+from bridge.review.proposer import best_picks
+from bridge.review.questions import Questions
 from bridge.review.session import Review
-from bridge.review.start import review_shortlists
 from dpm.boxes import Floats, iou
 from dpm.evaluation import plot_curves
 from dpm.io import StrPath
 from dpm.parallel import Progress
+
+Plan = tuple[Method, Policy]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +75,34 @@ class Oracle:
         return SimulatedReview(np.array(found), self.objects)
 
 
+def shortlists(detector: Pipeline, image: Any, plans: Sequence[Plan]) -> list[Shortlist]:
+    """A shortlist of one class for each plan, from one scoring pass on one thread."""
+    if len(detector.labels) != 1:
+        raise dpm.InputError("a simulation is about one class; give one model")
+    pixels = dpm.load_image(image)
+    keep = any(part.needs_responses for plan in plans for part in plan)
+    (scene,) = detector.with_threads(1).score(image, keep_responses=keep, pixels=pixels)
+    picks = {method: best_picks(detector, scene, method) for method in dict(plans)}
+    return [policy.shortlist(ScoredImage(pixels, scene, picks[m])) for m, policy in plans]
+
+
+def review_shortlists(
+    images: Sequence[Any],
+    shortlist_of: Callable[[Any], Shortlist],
+    policy: Policy,
+    label: str,
+    **options: Any,
+) -> Review:
+    """A review of anything that `shortlist_of` scores. The `options` are those of `Questions`."""
+    photos = PhotoList(images)
+
+    def search(index: int, taught: None) -> dict[str, Shortlist]:
+        return {label: shortlist_of(images[index])}
+
+    questions = partial(Questions, photos, search=search, policy=policy, **options)
+    return Review(photos, [label], questions, budget=options.get("budget"))
+
+
 def simulate(
     detector: Pipeline,
     dataset: dpm.Dataset,
@@ -85,24 +118,20 @@ def simulate(
         nms_row: under this name, add a run down the list of the model's own NMS.
         limits: `budget`, `quota` and `lazy`, as for `Detector.review`.
     """
-    scorer = ImageScorer(detector, len(dataset))
-    label = dataset.find_label(scorer.label)
+    label = dataset.find_label(detector.labels[0])
     truth = [image.only(label) for image in dataset]
     plans = {name: (detector.method, policy) for name, policy in policies.items()}
     if nms_row:
         plans[nms_row] = as_method("nms"), Ranked()
     listed = dpm.parallel_map(
-        lambda image: scorer.shortlists(image.path, list(plans.values())),
+        lambda image: shortlists(detector, image.path, list(plans.values())),
         truth,
-        workers=scorer.workers,
+        workers=detector.threads,
     )
-    shortlists: list[list[Shortlist]] = list(progress(listed, len(truth), "Scoring"))
+    table: list[list[Shortlist]] = list(progress(listed, len(truth), "Scoring"))
     runs = {}
     for column, (name, (_, policy)) in enumerate(plans.items()):
-        own = [row[column] for row in shortlists]
-        with review_shortlists(
-            own, lambda shortlist: shortlist, policy, scorer.label, workers=1, **limits
-        ) as review:
+        with review_shortlists(table, itemgetter(column), policy, label, **limits) as review:
             runs[name] = Oracle(truth).run(review)
     return runs
 

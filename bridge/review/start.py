@@ -1,19 +1,18 @@
 """The ways to open a review."""
 
 import importlib.util
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import dpm
 from bridge.pipeline import Pipeline
-from bridge.review.marks import Box, Change
+from bridge.review.annotations import Box, Change
 from bridge.review.photos import PhotoList, list_images
-from bridge.review.policies import DEFAULT_POLICY, as_policy
-from bridge.review.policies.base import Policy, Shortlist
-from bridge.review.questions.fixed import FixedQuestions
-from bridge.review.questions.live import LiveQuestions
-from bridge.review.questions.scoring import ImageScorer
+from bridge.review.policies import DEFAULT_POLICY, TEACHING_POLICY, Policy, as_policy
+from bridge.review.proposer import Proposer
+from bridge.review.questions import Questions
 from bridge.review.session import Review
 from bridge.review.teacher import Teacher
 from dpm.arguments import check_count
@@ -21,6 +20,7 @@ from dpm.boxes import area, clip
 from dpm.datasets import ANY_LABEL
 from dpm.errors import some
 from dpm.io import StrPath
+from dpm.parallel import available_cores, threads_per_image
 
 FEATURES = ("dinov2", "hog")
 
@@ -33,10 +33,12 @@ def teach(
     features: Any = "dinov2",
     model: Any = None,
     dataset: dpm.Dataset | None = None,
+    policy: str | Policy | None = None,
     budget: int | None = None,
     quota: float | None = None,
     threads: int | None = None,
     background: bool = True,
+    lazy: bool = True,
 ) -> Review:
     """Label images from nothing, with a detector that learns while you work.
 
@@ -52,11 +54,14 @@ def teach(
         model: A `Detector`, or anything that one takes, whose proposals join the questions.
         dataset: Boxes to start from. Its images join the review. Those that have boxes count as
             finished, unless they hold a crowd region.
+        policy: How to choose the questions: a name in `bridge.review.POLICIES`, or a `Policy`.
+            By default "likeliest".
         budget: The most questions over all images, those in the log included.
         quota: Stop asking once this share, up to 1, of the expected objects is marked.
         threads: The cores to use in the background. By default all.
         background: With False, models are fitted and images searched only inside `ask` and `wait`.
             They then take longer, but the same edits always lead to the same questions.
+        lazy: False computes every gain at every step. The questions are the same.
 
     Returns:
         A `Review`. Close it, or use it in a `with` block.
@@ -77,13 +82,14 @@ def teach(
         images, dataset = [], images
     if not isinstance(dataset, dpm.Dataset | None):
         raise dpm.InputError("dataset must be a dpm.Dataset; see dpm.load_dataset")
-    _check_quota(quota)
+    if quota is not None and not (isinstance(quota, Real) and 0 < float(quota) <= 1):
+        raise dpm.InputError(f"quota must be above 0 and at most 1, not {quota!r}")
     _check_features(features)
     if threads is not None:
         check_count(threads, "threads", 1)
     given = model if isinstance(model, Pipeline | None) else Pipeline(model, threads=threads)
     theirs = given.labels if given else dataset.labels if dataset else ()
-    labels = _labels(theirs if label is None else label)
+    labels = list(dict.fromkeys(theirs)) if label is None else _labels(label)
     if not labels and log is None:
         raise dpm.InputError("label must name the class to mark")
     names = _matching_labels(given.labels, labels) if given else {}
@@ -91,10 +97,27 @@ def teach(
         list_images([*list_images(images), *(image.path for image in dataset or ())])
     )
     teacher = None if features is None else Teacher(photos, features, threads)
-
-    def questions(labels: Sequence[str]) -> LiveQuestions:
-        return LiveQuestions(photos, labels, given, names, teacher, quota, background=background)
-
+    chosen = as_policy(policy or TEACHING_POLICY)
+    if chosen.needs_responses and teacher and (given or features != "hog"):
+        raise dpm.InputError("the thesis's policies need one part model: a given one, or on HOG")
+    # Cores go to whole images. A teacher's network and its fits spread over them by themselves.
+    workers = 1
+    if given and not teacher and background:
+        workers = threads or given.threads or available_cores()
+        given = given.with_threads(threads_per_image(len(photos), workers))
+    search = Proposer(photos, chosen, given, names, teacher)
+    questions = partial(
+        Questions,
+        photos,
+        search=search,
+        policy=chosen,
+        teacher=teacher,
+        given=given is not None,
+        workers=workers if background else 0,
+        budget=budget,
+        quota=quota,
+        lazy=lazy,
+    )
     review = Review(photos, labels, questions, teacher, budget=budget, log=log)
     try:
         review.apply(_imported(review, dataset) if dataset else ())
@@ -108,46 +131,9 @@ def start_review(
     detector: Pipeline, images: Any, policy: str | Policy | None, **options: Any
 ) -> Review:
     """See `Detector.review`."""
-    if policy is None and len(detector.labels) > 1:
-        del options["lazy"]
-        return teach(images, features=None, model=detector, **options)
-    photos = PhotoList(list_images(images))
-    chosen = as_policy(DEFAULT_POLICY if policy is None else policy)
-    scorer, plans = ImageScorer(detector, len(photos)), [(detector.method, chosen)]
-
-    def shortlist_of(index: int) -> Shortlist:
-        return scorer.shortlists(photos.source(index), plans, photos.load(index))[0]
-
-    return _fixed(photos, shortlist_of, chosen, scorer.label, workers=scorer.workers, **options)
-
-
-def review_shortlists(
-    images: Sequence[Any], shortlist_of: Callable[[Any], Shortlist], *rest: Any, **options: Any
-) -> Review:
-    """A review of anything that `shortlist_of` scores. The policy and the label come next."""
-    return _fixed(PhotoList(images), lambda index: shortlist_of(images[index]), *rest, **options)
-
-
-def _fixed(
-    photos: PhotoList,
-    shortlist_of: Callable[[int], Shortlist],
-    policy: Policy,
-    label: str,
-    *,
-    log: StrPath | None = None,
-    **options: Any,
-) -> Review:
-    _check_quota(options.get("quota"))
-
-    def questions(labels: Sequence[str]) -> FixedQuestions:
-        return FixedQuestions(photos, label, shortlist_of, policy, **options)
-
-    return Review(photos, [label], questions, budget=options.get("budget"), log=log)
-
-
-def _check_quota(quota: object) -> None:
-    if quota is not None and not (isinstance(quota, Real) and 0 < float(quota) <= 1):
-        raise dpm.InputError(f"quota must be above 0 and at most 1, not {quota!r}")
+    if policy is None and len(detector.labels) == 1:
+        policy = DEFAULT_POLICY
+    return teach(images, features=None, model=detector, policy=policy, **options)
 
 
 def _check_features(features: Any) -> None:

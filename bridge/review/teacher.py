@@ -1,4 +1,4 @@
-"""Fitting a model to the marks, and telling how good it is."""
+"""Fitting a model to the annotations, and telling how good it is."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,7 +9,7 @@ import numpy as np
 
 import dpm
 from bridge.pipeline import Pipeline
-from bridge.review.marks import SAME_OBJECT, Marks, corners
+from bridge.review.annotations import SAME_OBJECT, Annotations, corners
 from bridge.review.photos import PhotoList
 from dpm.boxes import iou
 from dpm.training import FEWEST_OBJECTS
@@ -55,13 +55,15 @@ class Teacher:
             return dpm.Dinov2(memory=_MEMORY) if self._features == "dinov2" else None
         return self._features
 
-    def fit(self, marks: Marks, label: str, photos: list[int] | None = None) -> dpm.Model:
-        """A model from the marks on these photos, or on all. Only finished ones give background."""
+    def fit(
+        self, annotations: Annotations, label: str, photos: list[int] | None = None
+    ) -> dpm.Model:
+        """A model from these photos, or from all. Only finished ones give background."""
         finished: list[dpm.AnnotatedImage] = []
         partial: list[dpm.AnnotatedImage] = []
         rejected: dict[Any, Any] = {}
-        for index in self.marked(marks, label) if photos is None else photos:
-            said, path = marks[index], self._photos.file(index)
+        for index in self.marked(annotations, label) if photos is None else photos:
+            said, path = annotations[index], self._photos.file(index)
             objects = [dpm.Annotation(*box) for box in said.boxes if box.label == label]
             image = dpm.AnnotatedImage.of(path, index, self._photos.size(index), objects)
             if label in said.finished:
@@ -97,38 +99,48 @@ class Teacher:
         settings = dpm.TrainingSettings(parts=0, rounds=1) if quick else None
         return dpm.train(dataset, label, settings, workers=self.threads).model
 
-    def fit_all(self, marks: Marks, labels: Sequence[str]) -> list[dpm.Model]:
-        """A model for each label that has boxes; an error if none has."""
-        taught = [label for label in labels if marks.count(label)] or labels[:1]
-        return [self.fit(marks, label) for label in taught]
+    def warm(self, index: int) -> None:
+        """Pass a photo through the network, so that its search is quick when a model is there."""
+        if self.backbone:
+            with suppress(dpm.InputError):  # its search will report it
+                self.backbone.describe(self._photos.load(index))
 
-    def marked(self, marks: Marks, label: str, most: int | None = None) -> list[int]:
+    def fit_all(self, annotations: Annotations, labels: Sequence[str]) -> list[dpm.Model]:
+        """A model for each label that has boxes; an error if none has."""
+        taught = [label for label in labels if annotations.count(label)] or labels[:1]
+        return [self.fit(annotations, label) for label in taught]
+
+    def marked(self, annotations: Annotations, label: str, most: int | None = None) -> list[int]:
         """The usable photos that tell of a label: all, or the newest `most`."""
         indices, refused = [], []
-        for index, said in marks.photos.items():
+        for index, said in annotations.photos.items():
             if said.boxes or label in said.finished:
                 indices.append(index)
             elif len(corners(said.rejected, label)):
                 refused.append(index)
         indices += refused[-_REFUSED_PHOTOS:]
         if most and len(indices) > most:
-            having = [i for i in indices if len(corners(marks[i].boxes, label))][-most * 3 // 4 :]
-            others = [i for i in indices if not len(corners(marks[i].boxes, label))]
+            having = [i for i in indices if len(corners(annotations[i].boxes, label))][
+                -most * 3 // 4 :
+            ]
+            others = [i for i in indices if not len(corners(annotations[i].boxes, label))]
             indices = having + others[len(having) - most :]
         return [index for index in indices if self._usable(index)]
 
-    def quality(self, marks: Marks, label: str, most: int | None = None) -> Quality | None:
+    def quality(
+        self, annotations: Annotations, label: str, most: int | None = None
+    ) -> Quality | None:
         """Fit without every fourth photo, and search those. None if there are too few."""
-        indices = self.marked(marks, label, most)
-        having = [index for index in indices if len(corners(marks[index].boxes, label))]
+        indices = self.marked(annotations, label, most)
+        having = [index for index in indices if len(corners(annotations[index].boxes, label))]
         if len(having) < _FEWEST_TO_TEST:
             return None
         others = sorted(set(indices) - set(having))
         left_out = {*having[_LEFT_OUT - 1 :: _LEFT_OUT], *others[_LEFT_OUT - 1 :: _LEFT_OUT]}
-        model = self.fit(marks, label, [index for index in indices if index not in left_out])
+        model = self.fit(annotations, label, [index for index in indices if index not in left_out])
         detector, counts = Pipeline(model, threads=self.threads), np.zeros(3, int)
         for index in left_out:
-            said, found = marks[index], detector.detect(self._photos.load(index)).xyxy
+            said, found = annotations[index], detector.detect(self._photos.load(index)).xyxy
             hits = iou(found, corners(said.boxes, label)) >= SAME_OBJECT
             refused = (iou(found, corners(said.rejected, label)) >= SAME_OBJECT).any(axis=1)
             wrong = ~hits.any(axis=1) & (refused | (label in said.finished))
@@ -148,13 +160,13 @@ def _crowd(label: str, size: tuple[int, int]) -> dpm.Annotation:
 
 
 class _Refit(NamedTuple):
-    marks: Marks
+    annotations: Annotations
     model: dpm.Model | None = None
     problem: str | None = None
 
 
-class Course:
-    """One label's latest model, and whether the marks have moved on since.
+class TaughtModel:
+    """One label's latest model, and whether the annotations have moved on since.
 
     Attributes:
         quality: That of this model or, while `untested`, of an earlier one.
@@ -165,8 +177,8 @@ class Course:
         self.quality: Quality | None = None
         self.untested = False
         self.boxes = 0  # that the model knows
-        self._latest = _Refit(Marks())
-        self._marks = Marks()
+        self._latest = _Refit(Annotations())
+        self._annotations = Annotations()
         self._news = self._boxes_now = 0
 
     @property
@@ -178,8 +190,8 @@ class Course:
         """Why the last fit gave no model."""
         return self._latest.problem
 
-    def hear(self, marks: Marks) -> None:
-        self._marks, self._boxes_now = marks, marks.count(self.label)
+    def hear(self, annotations: Annotations) -> None:
+        self._annotations, self._boxes_now = annotations, annotations.count(self.label)
         self._compare()
 
     def behind(self) -> bool:
@@ -190,29 +202,31 @@ class Course:
         fewer, more = sorted((self.boxes, self._boxes_now))
         if fewer < min(more, self.teacher.first_boxes):
             return True
-        enough = max(_FIRST_BOXES, _GROWTH * len(self._latest.marks.changes))
+        enough = max(_FIRST_BOXES, _GROWTH * len(self._latest.annotations.changes))
         return self.behind() and (self._news >= enough or self.problem is not None)
 
-    def fit(self, marks: Marks) -> _Refit:
+    def fit(self, annotations: Annotations) -> _Refit:
         """The slow half of a refit, which changes nothing."""
-        outcome = _Refit(marks)
-        if not marks.count(self.label):
+        outcome = _Refit(annotations)
+        if not annotations.count(self.label):
             return outcome
         try:
-            photos = self.teacher.marked(marks, self.label, _MOST_PHOTOS)
-            return outcome._replace(model=self.teacher.fit(marks, self.label, photos))
+            photos = self.teacher.marked(annotations, self.label, _MOST_PHOTOS)
+            return outcome._replace(model=self.teacher.fit(annotations, self.label, photos))
         except dpm.InputError as error:
             return outcome._replace(problem=str(error))
 
     def adopt(self, outcome: _Refit) -> None:
         self._latest, self.untested = outcome, outcome.model is not None
-        self.boxes = outcome.marks.count(self.label)
+        self.boxes = outcome.annotations.count(self.label)
         self._compare()
 
     def test(self) -> None:
         with suppress(dpm.InputError):
-            self.quality = self.teacher.quality(self._latest.marks, self.label, _MOST_PHOTOS)
+            self.quality = self.teacher.quality(self._latest.annotations, self.label, _MOST_PHOTOS)
         self.untested = False
 
     def _compare(self) -> None:
-        self._news = sum(c.kind != "skip" for c in self._marks.unshared(self._latest.marks))
+        self._news = sum(
+            c.kind != "skip" for c in self._annotations.unshared(self._latest.annotations)
+        )

@@ -7,8 +7,8 @@ from PIL import Image
 
 import dpm
 import submod
+from bridge.review.appearance import describe_boxes
 from bridge.review.photos import PhotoList
-from bridge.review.policies.learning.looks import describe_boxes
 from dpm.io import thumbnail
 
 _SAMPLE, _SIDE = 200, 96
@@ -16,17 +16,17 @@ _SAMPLE, _SIDE = 200, 96
 
 def varied(photos: PhotoList, count: int) -> list[int]:
     """The indices that facility location picks on colour and shape, from an even sample."""
-    looks = {}
+    described = {}
     for index in np.linspace(0, len(photos) - 1, min(max(_SAMPLE, count), len(photos)), dtype=int):
         with suppress(dpm.InputError):
             picture = _small(photos, index)
             whole = np.array([[0.0, 0, *picture.size]])
-            looks[int(index)] = describe_boxes(np.asarray(picture), whole)[0]
-    if not looks:
+            described[int(index)] = describe_boxes(np.asarray(picture), whole)[0]
+    if not described:
         return []
-    function = submod.FacilityLocation.from_points(np.array(list(looks.values())))
-    picks = submod.maximize(function, min(count, len(looks))).indices
-    return np.array(list(looks))[picks].tolist()
+    function = submod.FacilityLocation.from_points(np.array(list(described.values())))
+    picks = submod.maximize(function, min(count, len(described))).indices
+    return np.array(list(described))[picks].tolist()
 
 
 def _small(photos: PhotoList, index: int) -> Image.Image:

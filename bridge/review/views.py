@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import dpm
-from bridge.review.marks import Proposal
+from bridge.review.annotations import Proposal
 from bridge.review.session import Review
 from bridge.review.variety import varied
 from dpm.io import relative_names
@@ -18,7 +18,7 @@ from dpm.io import relative_names
 Data = dict[str, Any]
 
 CONFIDENT = 0.7
-"""The chance from which proposals are offered to be confirmed many at once."""
+"""The probability from which proposals are offered to be confirmed many at once."""
 
 PAYING = 0.25
 """Drawing a box takes about four times as long as an answer, so rarer yeses do not pay."""
@@ -50,7 +50,8 @@ class Views:
         """What every view shows, and then the photo or the listing of this one."""
         review = self._review
         wanted = self._wanted()
-        review.questions.catch_up(wait=False)
+        review.questions.searches.watched = True
+        review.questions.admit_ready()
         asked = review.ask(wait=False) if view == "ask" and not wanted else None
         likely = [] if review.spent else review.questions.likely(WORTH_SHOWING)
         state = self._progress(bool(likely) and likely[0].probability >= PAYING) | {
@@ -81,16 +82,18 @@ class Views:
         return state
 
     def _progress(self, promising: bool) -> Data:
-        review, marks, questions = self._review, self._review.marks, self._review.questions
-        yes = [answer.kind == "yes" for answer in marks.answers]
+        review, annotations, questions = self._review, self._review.marks, self._review.questions
+        yes = [answer.kind == "yes" for answer in annotations.answers]
         found = np.cumsum([0, *yes])
         points = np.unique(np.linspace(0, len(yes), _CURVE_POINTS).astype(int))
         recent = yes[-_RECENT:]
-        done = [i for i, said in marks.photos.items() if said.finished.issuperset(review.labels)]
+        done = [
+            i for i, said in annotations.photos.items() if said.finished.issuperset(review.labels)
+        ]
         unreadable = self._unreadable | review.failures
         failures = [*unreadable.values()]
         failures += [
-            f"{path}: gone or changed; its marks stay in the log" for path in review.absent
+            f"{path}: gone or changed; its annotations stay in the log" for path in review.absent
         ]
         progress = review.progress(wait=False)
         searched = progress.scored == progress.images
@@ -103,33 +106,35 @@ class Views:
             "can_redo": bool(review.history.undone),
             "done": len(done),
             "finishable": progress.images - len(unreadable.keys() - done),
-            "unfinished": len({i for i, said in marks.photos.items() if said.boxes} - {*done}),
+            "unfinished": len(
+                {i for i, said in annotations.photos.items() if said.boxes} - {*done}
+            ),
             "curve": np.stack([points, found[points]], axis=1).tolist(),
             "recent": recent,
             "paying": not (searched and recent) or (promising and not dry),
             "failures": failures[:_FAILURES],
             "failed": len(failures),
-            "fault": questions.fault and str(questions.fault),
-            "fitting": questions.fitting,
+            "fault": questions.searches.fault and str(questions.searches.fault),
+            "fitting": questions.searches.fitting,
             "models": [
                 {
-                    "label": course.label,
-                    "boxes": course.boxes,
-                    "problem": course.problem,
-                    "quality": course.quality and course.quality._asdict(),
+                    "label": model.label,
+                    "boxes": model.boxes,
+                    "problem": model.problem,
+                    "quality": model.quality and model.quality._asdict(),
                 }
-                for course in questions.courses
+                for model in questions.models
             ],
         }
 
     def _wanted(self) -> int:
         """How many more boxes must be drawn before there are questions."""
-        marks, first_boxes = self._review.marks, self._review.questions.first_boxes
-        if not first_boxes or marks.answers:
+        annotations, first_boxes = self._review.marks, self._review.questions.first_boxes
+        if not first_boxes or annotations.answers:
             return 0
         if all(map(self._review.is_finished, range(len(self._names)))):
             return 0
-        return max(first_boxes - max(map(marks.count, self._review.labels)), 0)
+        return max(first_boxes - max(map(annotations.count, self._review.labels)), 0)
 
     def _suggest(self) -> None:
         self._varied.set_result(varied(self._review.photos, _SUGGESTED))
@@ -144,8 +149,8 @@ class Views:
     def _onward(self, index: int, wanted: int) -> int | None:
         """The photo to turn to when this one is finished."""
         around = [*range(index + 1, len(self._names)), *range(index)]
-        marks = self._review.marks
-        first = self._suggestions() if wanted else [i for i in around if marks[i].boxes]
+        annotations = self._review.marks
+        first = self._suggestions() if wanted else [i for i in around if annotations[i].boxes]
         return self._first_open(i for i in chain(first, around) if i != index)
 
     def _first_open(self, indices: Iterable[int]) -> int | None:
@@ -197,10 +202,10 @@ class Views:
     def _proposal(self, proposal: Proposal) -> Data:
         id = f"{proposal.index} {proposal.label} {proposal.xyxy.tolist()}"
         self.shown[id] = proposal
-        chance = None if math.isnan(proposal.probability) else proposal.probability
+        probability = None if math.isnan(proposal.probability) else proposal.probability
         return proposal.box._asdict() | {
             "id": id,
-            "probability": chance,
+            "probability": probability,
             "likely": proposal.probability >= _LIKELY,
             "photo": self._file(proposal.index),
         }

@@ -18,6 +18,7 @@ from bridge.review import DEFAULT_POLICY, POLICIES, Policy, Review, teach
 from bridge.review.exports import Export, file_name, free_folder, remove_drafts, save_models
 from bridge.review.log import logged_images
 from bridge.review.photos import list_images
+from bridge.review.policies import TEACHING_POLICY
 from bridge.review.policies.coverage import Granularity
 from bridge.review.start import FEATURES
 from bridge.review.teacher import Teacher
@@ -74,7 +75,8 @@ _LABELS_IN_A_NAME = 3
     "policy_names",
     type=click.Choice(list(POLICIES)),
     multiple=True,
-    help=f"How to ask about one fixed model.  [default: {DEFAULT_POLICY}; all with --simulate]",
+    help=f"How to choose the questions.  [default: {DEFAULT_POLICY} for a lone --model, all with "
+    f"--simulate, otherwise {TEACHING_POLICY}]",
 )
 @click.option("--budget", type=click.IntRange(min=0), help="The most questions, over all images.")
 @click.option("--quota", type=float, help="Stop once this share, up to 1, is accounted for.")
@@ -143,8 +145,6 @@ def command(
         raise click.UsageError("--simulate compares the policies on one --model, and no more")
     if len(policy_names) > 1 and not simulate:
         raise click.UsageError("several policies need --simulate")
-    if policy_names and (teaching or labels or dataset):
-        raise click.UsageError("--policy is for a fixed model, without --label or --dataset")
     if results and model_names:
         raise click.UsageError("give --model or --results, not both")
     names = policy_names or (tuple(POLICIES) if simulate else (DEFAULT_POLICY,))
@@ -182,13 +182,13 @@ def command(
             _export(review, export, out, features)
         return
 
-    if detector and (policy_names or not (teaching or results)):
-        policy = policies[names[0]] if policy_names else None
+    policy = policies[names[0]] if policy_names else None
+    if detector and not (teaching or results):
         review = detector.review(images, policy, log=log, **limits)
     else:
         features = (features or FEATURES[0]) if teaching else None
         sources: dict[str, Any] = {"features": features, "model": detector, "dataset": known}
-        review = teach(images, about, log=log, threads=workers, **sources, **limits)
+        review = teach(images, about, policy=policy, log=log, threads=workers, **sources, **limits)
     with review:
         remove_drafts(out)
         if detector:

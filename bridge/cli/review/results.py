@@ -48,7 +48,7 @@ def read_source(
     scores = np.concatenate([each.confidence for each in found.detections])
     zero, unit = (0.0, 1.0) if calibration else _range_of(scores)
     if (zero, unit) != (0, 1):
-        warn(f"{path}: scores from {zero:g} to {zero + unit:g} are taken as chances of 0% to 100%")
+        warn(f"{path}: scores from {zero:g} to {zero + unit:g} are taken as 0% to 100% likely")
     names[""] = wanted[0] if wanted else ""
     boxes = {
         image.path: dpm.Detections(
@@ -72,7 +72,7 @@ def read_source(
 
 
 def _range_of(scores: Floats) -> tuple[float, float]:
-    """What to subtract from the scores, and to divide them by, so that they can serve as chances.
+    """What to subtract from the scores, and to divide them by, to read them as probabilities.
 
     Probabilities stay as they are, and so do margins or log-odds, which lie closely around 0.
     """

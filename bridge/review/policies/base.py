@@ -3,29 +3,37 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-import submod
-from dpm import Detections, Scene
-from dpm.boxes import Floats, iou
+import dpm
+from bridge.review.annotations import Annotations
+from dpm.boxes import Floats, Ints, iou
 
 SAME_BOX = 0.9
 """The IoU above which an answer, perhaps from an earlier run, is about this very box."""
 
 MOST_LISTED = 200
-"""The most proposals that are listed at once."""
+"""The most proposals that are listed at once, unless they are all of one image."""
 
 
 class ScoredImage(NamedTuple):
-    """What the detector saw in one image. `chance` is each pick's probability of being right."""
+    """What was found of one label in one image.
+
+    Attributes:
+        picks: Ranked, with the probability of being right as their confidence.
+        taught: Whether a model that is being taught found them.
+        backbone: That model's, if it has one.
+    """
 
     pixels: NDArray[np.uint8]
-    scene: Scene
-    picks: Detections
-    chance: Floats
+    scene: dpm.Scene
+    picks: dpm.Detections
+    taught: bool = False
+    backbone: "dpm.Backbone | None" = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +42,7 @@ class Shortlist:
 
     size: tuple[int, int]
     xyxy: Floats
-    chance: Floats
+    probability: Floats
 
 
 class BoxAnswer(NamedTuple):
@@ -44,15 +52,14 @@ class BoxAnswer(NamedTuple):
     xyxy: Floats
     accepted: bool | None
 
-    @classmethod
-    def of(cls, image: int, xyxy: Sequence[float], accepted: bool | None) -> "BoxAnswer":
-        return cls(image, np.array(xyxy, np.float64), accepted)
-
 
 class BoxQuestion(NamedTuple):
+    """A box to ask about. Among several labels, the question with the most `gain` is put."""
+
     image: int
     xyxy: Floats
-    chance: float
+    probability: float
+    gain: float
 
 
 class Policy(ABC):
@@ -70,165 +77,131 @@ class Policy(ABC):
 
     @abstractmethod
     def start(self, quota: float | None, lazy: bool) -> "PolicyState[Any]":
-        """The state of a new review."""
+        """The state of a new review, for one label."""
 
 
 S = TypeVar("S", bound=Shortlist)
 
 
 class PolicyState(Generic[S]):
-    """A growing set of shortlists and the answers so far, kept in step with an `AdaptiveGreedy`.
+    """One label's shortlists and answers. As it stands, it asks from the likeliest box down.
 
-    Its items are the rows of all shortlists, end to end. As it stands, the objective is the
-    number of accepted boxes and the chances never change, which goes down the detector's list.
+    Its items are the rows of all shortlists, end to end, and its arrays run over them.
     """
 
-    def __init__(self, quota: float | None, lazy: bool) -> None:
+    def __init__(self, quota: float | None) -> None:
         self.quota = quota
-        self.lazy = None if lazy else False
         self.shortlists: dict[int, S] = {}
         self.rows: dict[int, slice] = {}
-        self.image_of = np.empty(0, np.intp)
         self.answers: list[BoxAnswer] = []
-        self.items: list[int | None] = []
-        self._closed: set[int] = set()
-        self._barred = np.empty(0, bool)
-        self._greedy: submod.AdaptiveGreedy | None = None
+        self.annotations, self.label = Annotations(), ""
+        self.image_of = np.empty(0, np.intp)
+        self.prior, self._needed = np.empty((2, 0))
 
     def add(self, shortlists: Mapping[int, S]) -> None:
-        """Bring more images into play. Answers about them may have come before."""
-        end = len(self.image_of)
-        for image, shortlist in shortlists.items():
-            start, end = end, end + len(shortlist.xyxy)
-            self.shortlists[image], self.rows[image] = shortlist, slice(start, end)
+        """Bring images into play, or replace what an earlier model found in them."""
+        self.remove(list(shortlists.keys() & self.shortlists.keys()))
         lengths = [len(shortlist.xyxy) for shortlist in shortlists.values()]
+        self.shortlists |= shortlists
+        self.rows |= _spans(list(shortlists), lengths, len(self.prior))
         self.image_of = np.r_[self.image_of, np.repeat(list(shortlists), lengths)].astype(np.intp)
-        self._barred = np.pad(self._barred, (0, end - len(self._barred)))
-        for step, answer in enumerate(self.answers):
-            if answer.image in shortlists:
-                self.items[step] = self._close(answer)
-        self._greedy = None
+        self.prior = np.concatenate([self.prior, *(s.probability for s in shortlists.values())])
+        self._needed = np.pad(self._needed, (0, sum(lengths)))
+        for image in shortlists.keys() & self.annotations.photos.keys():
+            self.reconsider(image)
+
+    def remove(self, images: Sequence[int]) -> None:
+        """Take these images out of play. The answers about them stay."""
+        if images:
+            self.keep(~np.isin(self.image_of, images))
+            for image in images:
+                del self.shortlists[image]
+            lengths = [len(shortlist.xyxy) for shortlist in self.shortlists.values()]
+            self.rows = _spans(list(self.shortlists), lengths, 0)
+
+    def keep(self, items: NDArray[np.bool_]) -> None:
+        """Cut every array down to these items."""
+        self.image_of, self.prior = self.image_of[items], self.prior[items]
+        self._needed = self._needed[items]
+
+    def hear(self, annotations: Annotations, label: str) -> None:
+        """Follow the annotations, which only ever grow or shrink at their end."""
+        before, self.annotations, self.label = self.annotations, annotations, label
+        for change in before.changes[len(annotations.changes) :]:
+            for _ in change.verdicts(label):
+                self.withdraw()
+        for change in annotations.changes[len(before.changes) :]:
+            for box, verdict in change.verdicts(label):
+                self.tell(BoxAnswer(change.image, np.array(box.xyxy), verdict))
+        for image in self.shortlists.keys() & annotations.differences(before):
+            self.reconsider(image)
 
     def tell(self, answer: BoxAnswer) -> None:
-        item = self._close(answer)
         self.answers.append(answer)
-        self.items.append(item)
-        if self._greedy:
-            _relay(self._greedy, item, answer.accepted)
 
     def withdraw(self) -> BoxAnswer:
         """Take back the last answer."""
-        if (item := self.items.pop()) is not None:
-            self._closed.remove(item)
-            if self._barred.any():  # then the greedy's last step may not be this answer
-                self._greedy = None
-            if self._greedy:
-                self._greedy.undo()
         return self.answers.pop()
 
-    def hear_again(self) -> None:
-        """Take every answer back and give it anew, in the order in which they were given."""
-        self._greedy = None
-        for answer in reversed([self.withdraw() for _ in range(len(self.answers))]):
-            self.tell(answer)
+    def complete(self) -> None:
+        """Called once, when every image has come into play."""
 
-    def bar(self, image: int, barred: NDArray[np.bool_]) -> None:
-        """Set which rows of an image are not to be asked about, although they have no answer."""
-        rows = self.rows[image]
-        before, self._barred[rows] = self._barred[rows].copy(), barred
-        if (before & ~barred).any():
-            self._greedy = None
-        self._skip(rows.start + np.flatnonzero(barred & ~before))
+    def reconsider(self, image: int) -> None:
+        """Work out which of an image's items its annotations leave open."""
+        needed = self.annotations[image].needed(self.label, self.shortlists[image].xyxy)
+        self._needed[self.rows[image]] = needed
 
     def choose(self) -> BoxQuestion | None:
-        """The best question, or None if none is left or the quota is met."""
-        if not len(self.image_of) or self.quota_met():
+        """The best question, or None if none is left."""
+        probabilities = self.open_probabilities()
+        if not probabilities.any():
             return None
-        if self._greedy is None:
-            self._greedy = self.new_greedy()
-            for item, answer in zip(self.items, self.answers, strict=True):
-                _relay(self._greedy, item, answer.accepted)
-            self._skip(np.flatnonzero(self._barred))
-        self.revise(self._greedy)
-        if (item := self._greedy.ask()) is None:
-            return None
-        return self._question(item, self.chances())
+        best = np.flatnonzero(probabilities == probabilities.max())
+        return self.question(int(best[self.image_of[best].argmin()]), probabilities)
 
     def likely(self, least: float, image: int | None = None) -> list[BoxQuestion]:
-        """The likeliest open question on each spot that has this chance, best first."""
-        chances = self.open_chances()
-        items = np.flatnonzero((chances >= least) & (image is None or self.image_of == image))
-        items = items[np.argsort(-chances[items], kind="stable")]
-        items = items[np.sort(np.unique(self.spots()[items], return_index=True)[1])]
-        return [self._question(item, chances) for item in items[:MOST_LISTED].tolist()]
+        """The likeliest open question on each spot that has this probability, best first."""
+        probabilities = self.open_probabilities()
+        wanted = (probabilities > 0) & (probabilities >= least)
+        items = np.flatnonzero(wanted & (image is None or self.image_of == image))
+        items = items[np.lexsort((self.image_of[items], -probabilities[items]))]
+        items = items[np.sort(np.unique(self.spots(items), return_index=True)[1])]
+        listed = items[:MOST_LISTED] if image is None else items
+        return [self.question(item, probabilities) for item in listed.tolist()]
 
-    def new_greedy(self) -> submod.AdaptiveGreedy:
-        from scipy.sparse import csr_array
+    def spots(self, items: Ints) -> Ints:
+        """For each of these items, the object that it stands for."""
+        return items
 
-        spots = self.spots()
-        covers = csr_array((np.ones(len(spots)), spots, np.arange(len(spots) + 1)))
-        function = submod.StochasticCoverage(covers, self.chances())
-        return submod.AdaptiveGreedy(function, lazy=self.lazy)
+    def probabilities(self) -> Floats:
+        """Each item's probability of a "yes"."""
+        return self.prior
 
-    def spots(self) -> NDArray[np.intp]:
-        """For each item, the object that it stands for. One "yes" is enough for each."""
-        return np.arange(len(self.image_of))
-
-    def revise(self, greedy: submod.AdaptiveGreedy) -> None:
-        """Called before each question, to pass on what the answers have taught."""
-
-    def chances(self) -> Floats:
-        """Each item's chance of a "yes"."""
-        return np.concatenate([np.empty(0), *(each.chance for each in self.shortlists.values())])
-
-    def open_chances(self) -> Floats:
+    def open_probabilities(self) -> Floats:
         """The same, but 0 for the items that will not be asked about."""
-        chances = self.chances() * ~self._barred
-        chances[list(self._closed)] = 0
-        return chances
+        probabilities = self.probabilities()
+        return probabilities * (probabilities >= self._needed)
 
-    def left(self) -> Floats:
-        """For each image index, how many more objects further questions are expected to find."""
-        return self.by_image(self.open_chances(), slice(None))
+    def left(self, images: int) -> Floats:
+        """For each of so many images, how many more objects questions are expected to find."""
+        return np.bincount(self.image_of, self.open_probabilities(), images).astype(np.float64)
 
-    def by_image(self, values: Floats, items: slice | NDArray[np.intp]) -> Floats:
-        """The sum of these items' values for each image index."""
-        images = max(self.shortlists, default=-1) + 1
-        return np.bincount(self.image_of[items], values, images).astype(np.float64)
+    def quota_met(self, found: int, left: float) -> bool:
+        return self.quota is not None and found > 0 and found >= self.quota * (found + left)
 
-    def quota_met(self) -> bool:
-        if self.quota is None:
-            return False
-        found = sum(answer.accepted is True for answer in self.answers)
-        return bool(found >= self.quota * (found + self.left().sum()))
-
-    def _question(self, item: int, chances: Floats) -> BoxQuestion:
-        image = int(self.image_of[item])
+    def question(self, item: int, probabilities: Floats) -> BoxQuestion:
+        image, probability = int(self.image_of[item]), float(probabilities[item])
         xyxy = self.shortlists[image].xyxy[item - self.rows[image].start]
-        return BoxQuestion(image, xyxy, float(chances[item]))
+        return BoxQuestion(image, xyxy, probability, probability)
 
-    def _skip(self, items: NDArray[np.intp]) -> None:
-        if self._greedy:
-            for item in set(items.tolist()) - self._closed:
-                self._greedy.skip(item)
-
-    def _close(self, answer: BoxAnswer) -> int | None:
+    def item_of(self, answer: BoxAnswer, overlap: float = SAME_BOX) -> int | None:
+        """The item that an answer is about, if one has this IoU with its box."""
         if answer.image not in self.shortlists:
             return None
         overlaps = iou(answer.xyxy[None], self.shortlists[answer.image].xyxy)[0]
-        alike = np.flatnonzero(overlaps > SAME_BOX)
-        for row in alike[np.argsort(-overlaps[alike], kind="stable")].tolist():
-            if (item := self.rows[answer.image].start + row) not in self._closed:
-                self._closed.add(item)
-                return item
-        return None
-
-
-def _relay(greedy: submod.AdaptiveGreedy, item: int | None, accepted: bool | None) -> None:
-    if item is not None and accepted is None:
-        greedy.skip(item)
-    elif item is not None:
-        greedy.tell(item, accepted)
+        if overlaps.max(initial=0) <= overlap:
+            return None
+        return self.rows[answer.image].start + int(overlaps.argmax())
 
 
 @dataclass(frozen=True)
@@ -236,7 +209,18 @@ class Ranked(Policy):
     """The passive baseline: down one list of all images' detections, whatever the answers."""
 
     def shortlist(self, scored: ScoredImage) -> Shortlist:
-        return Shortlist(scored.scene.candidates.image_size, scored.picks.xyxy, scored.chance)
+        size = scored.scene.candidates.image_size
+        return Shortlist(size, scored.picks.xyxy, scored.picks.confidence)
 
     def start(self, quota: float | None, lazy: bool) -> PolicyState[Shortlist]:
-        return PolicyState(quota, lazy)
+        return PolicyState(quota)
+
+
+def logit(probability: Any) -> Floats:
+    bounded = np.clip(probability, 1e-4, 1 - 1e-4)
+    return np.log(bounded / (1 - bounded))
+
+
+def _spans(images: list[int], lengths: list[int], start: int) -> dict[int, slice]:
+    ends = pairwise(np.cumsum([start, *lengths]).tolist())
+    return {image: slice(*span) for image, span in zip(images, ends, strict=True)}

@@ -1,6 +1,7 @@
 """Chapter 5: ask whatever is expected to explain the most votes, whichever the answer."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -12,7 +13,14 @@ import submod
 from bridge.graphs import Merged, VotingWindows, Weighting, WindowGraph
 from bridge.review.clusters import cluster_patches
 from bridge.review.patches import vote_patches
-from bridge.review.policies.base import Policy, PolicyState, ScoredImage, Shortlist
+from bridge.review.policies.base import (
+    BoxAnswer,
+    BoxQuestion,
+    Policy,
+    PolicyState,
+    ScoredImage,
+    Shortlist,
+)
 from dpm.arguments import check_choice, check_number
 from dpm.boxes import Floats, Ints, intersection
 
@@ -67,8 +75,8 @@ class VoteCoverage(Policy):
         check_number(self.max_distance, "max_distance", 0, 1)
 
     def shortlist(self, scored: ScoredImage) -> VoteShortlist:
-        picks, chance = scored.picks, scored.chance
-        return self._shortlist(scored.scene, picks.index, picks.xyxy, chance, chance)
+        picks, probability = scored.picks, scored.picks.confidence
+        return self._shortlist(scored.scene, picks.index, picks.xyxy, probability, probability)
 
     def start(self, quota: float | None, lazy: bool) -> "VoteCoverageState":
         return VoteCoverageState(self, quota, lazy)
@@ -80,7 +88,7 @@ class VoteCoverage(Policy):
         return cluster_patches(patches, kinds, self.max_distance)
 
     def _shortlist(
-        self, scene: dpm.Scene, rows: Ints, xyxy: Floats, chance: Floats, mass: Floats
+        self, scene: dpm.Scene, rows: Ints, xyxy: Floats, probability: Floats, mass: Floats
     ) -> VoteShortlist:
         scene = replace(scene, candidates=scene.candidates[rows])
         size = scene.candidates.image_size
@@ -99,7 +107,7 @@ class VoteCoverage(Policy):
         return VoteShortlist(
             size,
             xyxy,
-            chance,
+            probability,
             windows.sigma,
             *vote_patches(scene),
             edges.sum(axis=1),
@@ -138,10 +146,54 @@ class VoteCoverageState(PolicyState[VoteShortlist]):
     """The quota is a share of the graph's weight."""
 
     def __init__(self, policy: VoteCoverage, quota: float | None, lazy: bool) -> None:
-        super().__init__(quota, lazy)
-        self._policy = policy
+        super().__init__(quota)
+        self._policy, self._lazy = policy, None if lazy else False
+        self._function: submod.ActiveCoverage | None = None
+        self._greedy: submod.AdaptiveGreedy | None = None
+        self._relayed = 0  # answers
+        self._skipped: list[int] = []
+
+    def add(self, shortlists: Mapping[int, VoteShortlist]) -> None:
+        super().add(shortlists)
+        self._function = self._greedy = None
+
+    def keep(self, items: NDArray[np.bool_]) -> None:
+        super().keep(items)
+        self._function = self._greedy = None
+
+    def withdraw(self) -> BoxAnswer:
+        self._greedy = None
+        return super().withdraw()
+
+    def choose(self) -> BoxQuestion | None:
+        if not (probabilities := self.open_probabilities()).any():
+            return None
+        if self._greedy is None or probabilities[self._skipped].any():
+            self._greedy, self._relayed, self._skipped = self.new_greedy(), 0, []
+        greedy, told = self._greedy, set(self._greedy.answers)
+        for answer in self.answers[self._relayed :]:
+            item = self.item_of(answer)
+            if answer.accepted is not None and item is not None and item not in told:
+                greedy.tell(item, answer.accepted)
+                told.add(item)
+        self._relayed = len(self.answers)
+        while (item := greedy.ask()) is not None and not probabilities[item]:
+            greedy.skip(item)
+            self._skipped.append(item)
+        if item is None:
+            return None
+        return self.question(item, probabilities)._replace(gain=greedy.expected_gain(item))
+
+    def quota_met(self, found: int, left: float) -> bool:
+        return False  # the AdaptiveGreedy holds the quota
 
     def new_greedy(self) -> submod.AdaptiveGreedy:
+        if self._function is None:
+            self._function = self._objective()
+        quota = None if self.quota is None else self.quota * self._function.total
+        return submod.AdaptiveGreedy(self._function, quota=quota, lazy=self._lazy)
+
+    def _objective(self) -> submod.ActiveCoverage:
         from scipy.sparse import csr_array
 
         policy, shortlists = self._policy, list(self.shortlists.values())
@@ -153,7 +205,7 @@ class VoteCoverageState(PolicyState[VoteShortlist]):
         weights = np.concatenate([each.edge_weight for each in shortlists])
         shape = len(starts) - 1, elements.max(initial=0) + 1
         sigma = np.concatenate([each.sigma for each in shortlists])
-        function = submod.ActiveCoverage(
+        return submod.ActiveCoverage(
             csr_array((weights, elements, starts), shape),
             csr_array((policy.clusters(shortlists)[windows] + 1, elements, starts), shape),
             objective=policy.objective,
@@ -161,13 +213,8 @@ class VoteCoverageState(PolicyState[VoteShortlist]):
             sigma=sigma if policy.objective.startswith("5.12") else None,
             # Only if a "no" explains its own votes in full is every quota within reach.
             own=self.quota is not None and policy.objective in ("5.10", "5.12R"),
-            probabilities=self.chances(),
+            probabilities=self.probabilities(),
         )
-        quota = None if self.quota is None else self.quota * function.total
-        return submod.AdaptiveGreedy(function, quota=quota, lazy=self.lazy)
-
-    def quota_met(self) -> bool:
-        return False  # the AdaptiveGreedy holds the quota
 
 
 def _window_votes(windows: VotingWindows) -> tuple[Floats, Floats]:

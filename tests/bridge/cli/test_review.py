@@ -161,7 +161,7 @@ def test_no_page_is_served_without_a_readable_image(monkeypatch):
         (["photos", "--policy", "5.10", "--zeta", "5"], "zeta must be"),
         (["photos", "--split", "test"], "needs --simulate"),
         (["photos", "--every", "2"], "needs a video"),
-        (["photos", "--label", "ring", "--policy", "list"], "for a fixed model"),
+        (["photos", "--label", "ring", "--policy", "5.10"], "one part model"),
         (["photos", "--label", " ", "--features", "hog"], "--label must be"),
         (["photos", "--label", "a", "--label", "b", "--features", "hog"], "none of a, b"),
         (["photos", "--results", "raw.json"], "not both"),

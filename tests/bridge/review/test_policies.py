@@ -7,19 +7,17 @@ from click.testing import CliRunner
 import dpm
 from bridge import Detector
 from bridge.network import Perceptron, sigmoid
-from bridge.review import POLICIES, Learning, Ranked, VoteCoverage
+from bridge.review import POLICIES, Learning, Ranked, VoteCoverage, appearance
 from bridge.review.patches import vote_patches
 from bridge.review.policies.base import BoxAnswer
-from bridge.review.policies.learning import looks
-from bridge.review.policies.learning.cues import PLACEMENTS, answer_cues, place_boxes
-from bridge.review.policies.learning.experience import Experience, log_odds
-from bridge.review.policies.learning.fitting import fit_experience, main
+from bridge.review.policies.learning.features import PLACEMENTS, answer_features, place_boxes
 from bridge.review.policies.learning.policy import LearningState
 from bridge.review.policies.learning.regression import OnlineLogistic
-from bridge.review.questions.scoring import ImageScorer
-from bridge.review.simulation import Oracle, SimulatedReview, simulate
-from bridge.review.start import review_shortlists
+from bridge.review.policies.learning.weights import PretrainedWeights, log_odds
+from bridge.review.simulation import Oracle, SimulatedReview, review_shortlists, simulate
+from bridge.review.simulation import shortlists as shortlists_for
 from dpm.boxes import iou
+from recipes.review_policy import fit_weights, main
 from tests.bridge.cli.rings import ring_model
 from tests.dpm.random_models import noise, star_model
 
@@ -33,7 +31,7 @@ BOX = np.array([[40.0, 20, 80, 80]])
 
 def shortlists_of(policy, images):
     detector = Detector(star_model(), threads=1, max_detections=6)
-    return [ImageScorer(detector, 1).shortlists(i, [(detector.method, policy)])[0] for i in images]
+    return [shortlists_for(detector, i, [(detector.method, policy)])[0] for i in images]
 
 
 def questions(policy, shortlists, **options):
@@ -103,19 +101,19 @@ def blocks(seed):
     return noise(16, 22, seed).repeat(8, 0).repeat(8, 1)
 
 
-def cue_shortlist(pixels, chance, box=BOX):
-    described = looks.describe_boxes(pixels, box)
-    return place_boxes((176, 128), box, np.array([chance]), box, np.ones(1), described)
+def cue_shortlist(pixels, probability, box=BOX):
+    described = appearance.describe_boxes(pixels, box)
+    return place_boxes((176, 128), box, np.array([probability]), box, np.ones(1), described)
 
 
 def learning(shortlists):
-    """With networks that repeat each pick's own chance, and halve the odds of other placements."""
+    """Its networks repeat each pick's probability, and halve the odds of other placements."""
     shortlists = list(shortlists)
-    layer = np.zeros((answer_cues(shortlists[0], []).shape[1] + 1, 1), np.float32)
-    layer[0], layer[shortlists[0].cues.shape[1] - len(PLACEMENTS)], layer[-1] = 3, 0.7, -0.7
-    typical = np.mean([shortlist.looks[0] for shortlist in shortlists], axis=0)
+    layer = np.zeros((answer_features(shortlists[0], []).shape[1] + 1, 1), np.float32)
+    layer[0], layer[shortlists[0].features.shape[1] - len(PLACEMENTS)], layer[-1] = 3, 0.7, -0.7
+    typical = np.mean([shortlist.appearance[0] for shortlist in shortlists], axis=0)
     network = Perceptron([(layer[:-1], layer[-1])])
-    state = LearningState(Experience(network, network, typical, 0 * typical), None, True)
+    state = LearningState(PretrainedWeights(network, network, typical, 0 * typical), None)
     state.add(dict(enumerate(shortlists)))
     return state
 
@@ -127,9 +125,9 @@ def test_a_rejected_lamp_post_lowers_its_look_alikes_everywhere():
         [cue_shortlist(post, 0.8), cue_shortlist(darker, 0.8), cue_shortlist(other, 0.6)]
     )
     rows = [state.rows[image].start for image in (1, 2)]
-    before = state.chances()[rows]
+    before = state.probabilities()[rows]
     state.tell(BoxAnswer(0, BOX[0], False))
-    after = state.chances()[rows]
+    after = state.probabilities()[rows]
     assert before[0] > before[1]
     assert after[0] < after[1] / 2
 
@@ -142,7 +140,7 @@ def test_answers_teach_colours_across_different_shapes():
     state = learning([tinted(seed) for seed in range(32)])
     for image in range(30):
         state.tell(BoxAnswer(image, BOX[0], bool(image % 2)))
-    blue, red = (state.chances()[state.rows[image].start] for image in (30, 31))
+    blue, red = (state.probabilities()[state.rows[image].start] for image in (30, 31))
     assert red > 0.7 > 0.3 > blue
 
 
@@ -165,7 +163,7 @@ def test_answers_count_the_same_before_and_after_their_image_arrives():
         state.tell(BoxAnswer(2, BOX[0], True))
     for image, shortlist in shortlists.items():
         early.add({image: shortlist})
-    assert early.chances() == pytest.approx(late.chances(), abs=1e-5)
+    assert early.probabilities() == pytest.approx(late.probabilities(), abs=1e-5)
 
 
 def test_online_regression_finds_the_weights_and_forgets_exactly():
@@ -183,8 +181,8 @@ def test_online_regression_finds_the_weights_and_forgets_exactly():
 def test_fitting_learns_where_objects_lie_around_a_pick():
     shortlist = cue_shortlist(noise(128, 176), 0.5)
     small = dpm.AnnotatedImage.of("a", 1, (176, 128), [dpm.Annotation("a", [48, 20, 72, 40])])
-    network = fit_experience([(shortlist, small)] * 200, rounds=2).now
-    best = shortlist.xyxy[log_odds(network, answer_cues(shortlist, [])).argmax()]
+    network = fit_weights([(shortlist, small)] * 200, rounds=2).now
+    best = shortlist.xyxy[log_odds(network, answer_features(shortlist, [])).argmax()]
     assert iou(best[None], small.xyxy).item() >= 0.5
 
 
@@ -196,11 +194,11 @@ def test_fitting_for_one_class_learns_its_colours_and_a_review_starts_from_them(
         return shortlist, dpm.AnnotatedImage.of("a", 1, (176, 128), objects)
 
     cases = [case(seed) for seed in range(40)]
-    state = LearningState(fit_experience(cases, rounds=1, one_class=True), None, True)
+    state = LearningState(fit_weights(cases, rounds=1, one_class=True), None)
     state.add({0: case(50)[0], 1: case(51)[0]})
-    blue, red = (state.chances()[state.rows[image].start] for image in (0, 1))
+    blue, red = (state.probabilities()[state.rows[image].start] for image in (0, 1))
     assert red > 2 * blue
-    assert not fit_experience(cases, rounds=1).looks_weights.any()
+    assert not fit_weights(cases, rounds=1).appearance_weights.any()
 
 
 def test_the_fitting_command_writes_what_a_review_reads(rings):
@@ -208,20 +206,20 @@ def test_the_fitting_command_writes_what_a_review_reads(rings):
     dpm.save_model(ring_model("Ring"), "capital.npz")
     arguments = ["rings", "train", "capital.npz", "ring.npz", "--out", "learned.npz"]
     assert CliRunner().invoke(main, arguments, catch_exceptions=False).exit_code == 0
-    state = LearningState(Experience.load("learned.npz"), None, True)
+    state = LearningState(PretrainedWeights.load("learned.npz"), None)
     state.add({0: cue_shortlist(blocks(0), 0.5)})
-    assert 0 < state.choose().chance < 1
+    assert 0 < state.choose().probability < 1
 
 
 def test_only_the_bundled_person_has_networks_of_its_own():
     def file_for(model):
         detector = Detector(model, threads=1)
         plans = [(detector.method, Learning())]
-        return ImageScorer(detector, 1).shortlists(noise(90, 120), plans)[0].experience
+        return shortlists_for(detector, noise(90, 120), plans)[0].pretrained
 
     assert file_for("person") != file_for("car") == file_for(ring_model("person"))
-    assert Experience.load(file_for("person")).looks_weights.any()
-    assert not Experience.load(file_for("car")).looks_weights.any()
+    assert PretrainedWeights.load(file_for("person")).appearance_weights.any()
+    assert not PretrainedWeights.load(file_for("car")).appearance_weights.any()
 
 
 def test_the_oracle_confirms_each_object_once_and_does_not_count_difficult_ones():

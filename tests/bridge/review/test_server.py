@@ -116,7 +116,8 @@ def test_a_detector_that_fails_is_reported_and_one_bad_photo_is_only_left_out(ri
         return bridge.teach("photos", model=dpm.RawBoxes(boxes_of, ["ring"]), features=None)
 
     with opened(["11"]) as review:
-        review.wait()
+        with pytest.warns(UserWarning, match="11.png: no boxes here"):
+            review.wait()
         assert ([p.index for p in review.proposals()], [*review.failures]) == ([0, 2], [1])
     with opened(["10", "11", "12"]) as review:
         with pytest.raises(dpm.InputError, match="no boxes here"):

@@ -8,8 +8,7 @@ import dpm
 from bridge import Detector
 from bridge.review import POLICIES, Ranked
 from bridge.review.policies.base import Shortlist
-from bridge.review.simulation import Oracle
-from bridge.review.start import review_shortlists
+from bridge.review.simulation import Oracle, review_shortlists
 from dpm.boxes import iou
 from tests.bridge.cli.rings import lay_out_rings, ring_box, ring_model, ring_photo
 
@@ -191,7 +190,7 @@ def test_bad_arguments(rings, detector, images, options, message):
         detector.review(images, **options)
 
 
-def test_several_models_ask_about_each_label_but_a_policy_about_one(rings):
+def test_several_models_ask_about_each_label(rings):
     detector = Detector([ring_model(), ring_model("hoop")])
     with detector.review("photos") as review:
         review.wait()
@@ -199,8 +198,15 @@ def test_several_models_ask_about_each_label_but_a_policy_about_one(rings):
         assert (first.label, review.proposals(first.image)[0].label) == ("ring", "hoop")
         review.tell(asked := review.ask(), True, label="hoop")
         assert review.proposals(asked.image) == []
-    with pytest.raises(dpm.InputError, match="one class"):
-        detector.review("photos", "list")
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_every_policy_asks_about_several_labels(rings, policy):
+    with Detector([ring_model(), ring_model("hoop")]).review("photos", policy, budget=40) as review:
+        while proposal := review.ask():
+            review.tell(proposal, False)
+    asked = {(box.index, box.label) for box, _ in review.answers}
+    assert asked == {(index, label) for index in range(3) for label in ("ring", "hoop")}
 
 
 @pytest.mark.parametrize("policy", ["learning", "list", "5.12R"])
@@ -276,7 +282,7 @@ def test_a_restart_with_the_budget_spent_reports_the_same(rings, detector):
     assert reports[1] == pytest.approx(reports[0])
 
 
-def test_a_resumed_review_ends_up_with_the_same_chances(tmp_path, monkeypatch, detector):
+def test_a_resumed_review_ends_up_with_the_same_probabilities(tmp_path, monkeypatch, detector):
     monkeypatch.chdir(tmp_path)
     rings, left = lay_out_rings(tmp_path, 24), []
     for count in (10, 0):
@@ -290,8 +296,8 @@ def test_a_resumed_review_ends_up_with_the_same_chances(tmp_path, monkeypatch, d
     assert left[1] == pytest.approx(left[0], rel=1e-4)
 
 
-def shortlist(chance):
-    return Shortlist((176, 128), np.array([[0.0, 0, 9, 9]]), np.array([chance]))
+def shortlist(probability):
+    return Shortlist((176, 128), np.array([[0.0, 0, 9, 9]]), np.array([probability]))
 
 
 def test_asks_before_every_image_is_scored_and_waits_for_good_questions():

@@ -6,6 +6,8 @@ import pytest
 
 import bridge
 import dpm
+from bridge.review import POLICIES
+from bridge.review.simulation import Oracle
 from bridge.review.teacher import Teacher
 from dpm.boxes import area, iou
 from tests.bridge.cli.rings import lay_out_rings, ring_box, ring_model, ring_photo
@@ -65,6 +67,18 @@ def test_from_nothing_to_a_detector(rings, features, drawn):
             review.tell(proposal, True)
         found = bridge.Detector(review.model(), min_confidence=0).detect(ring_photo(44))
     assert iou(found.xyxy[:1], np.array([ring_box(44)], float)).item() > 0.6
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_every_policy_follows_the_refits_of_a_taught_model(rings, fits, monkeypatch, policy):
+    monkeypatch.setattr(Teacher, "fit", lambda *given: fits.append(given) or ring_model())
+    with teach(features="hog", policy=policy, background=False) as review:
+        draw(review, 1)
+        oracle = Oracle(rings)
+        oracle.answer(0, np.array(ring_box(10), float))
+        oracle.run(review)
+        assert [len(review.boxes(index)) for index in range(COUNT)] == [1] * COUNT
+    assert len(fits) > 3
 
 
 def test_three_boxes_on_dinov2_lead_to_the_right_questions(data, neural):

@@ -28,10 +28,12 @@ class OnlineLogistic:
         mean, variance = features @ self.weights, features @ self._covariance @ features
         # The likelihood is expanded at the posterior's mode; at the prior's, a surprise overshoots.
         modes = mean + variance * np.linspace(0, 1 if outcome else -1, 129)
-        chances = sigmoid(offset + modes)
-        at = abs(modes - mean - variance * (outcome - chances)).argmin()
-        precision = chances[at] * (1 - chances[at])
-        likelihood = Likelihood(features, precision, outcome - chances[at] + precision * modes[at])
+        probabilities = sigmoid(offset + modes)
+        at = abs(modes - mean - variance * (outcome - probabilities)).argmin()
+        precision = probabilities[at] * (1 - probabilities[at])
+        likelihood = Likelihood(
+            features, precision, outcome - probabilities[at] + precision * modes[at]
+        )
         self._update(*likelihood)
         return likelihood
 

@@ -1,6 +1,6 @@
 """The boxes that are worth a question in one image, and what speaks for or against each.
 
-No cue names a class or depends on the scale of a model's scores.
+No feature names a class or depends on the scale of a model's scores.
 """
 
 from collections.abc import Sequence
@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bridge.review.policies.base import SAME_BOX, BoxAnswer, Shortlist
-from bridge.review.policies.learning.experience import BUNDLED
+from bridge.review.policies.base import SAME_BOX, BoxAnswer, Shortlist, logit
+from bridge.review.policies.learning.weights import BUNDLED
 from dpm.boxes import Floats, Ints, area, clip, intersection, iou
 
 PLACEMENTS = np.array(
@@ -32,36 +32,31 @@ PLACEMENTS = np.array(
 )
 """Where an object tends to be when a pick is on it but fits badly, as shares of the pick's box."""
 
-LEAST_CHANCE_TO_MOVE = 0.03
+LEAST_PROBABILITY_TO_MOVE = 0.03
 SUPPORTERS = 600
 _DISTINCT = 0.8
 
 
 @dataclass(frozen=True, eq=False)
-class CueShortlist(Shortlist):
+class PlacedShortlist(Shortlist):
     """Row `i` is a placement of pick `pick[i]`. The first rows are the picks themselves."""
 
     pick: Ints
     placement: Ints
-    cues: NDArray[np.float32]
-    looks: NDArray[np.float32]
-    experience: Path = BUNDLED
-
-
-def logit(chance: Floats) -> Floats:
-    bounded = np.clip(chance, 1e-4, 1 - 1e-4)
-    return np.log(bounded / (1 - bounded))
+    features: NDArray[np.float32]
+    appearance: NDArray[np.float32]
+    pretrained: Path = BUNDLED
 
 
 def place_boxes(
     size: tuple[int, int],
     picks: Floats,
-    chance: Floats,
+    probability: Floats,
     supporters: Floats,
     margins: Floats,
-    looks: NDArray[np.float32],
-) -> CueShortlist:
-    """Each pick, and other placements of the likely ones, with the cues known before any answer.
+    appearance: NDArray[np.float32],
+) -> PlacedShortlist:
+    """Each pick, and other placements of the likely ones, with their features before any answer.
 
     Args:
         supporters: the boxes of the best candidates.
@@ -71,7 +66,7 @@ def place_boxes(
     whole = np.tile(picks[:, :2], 2) + PLACEMENTS[:, None] * np.tile(sides, 2)
     whole[0] = picks
     placement, pick = np.indices(whole.shape[:2])
-    wanted = (placement == 0) | (chance >= LEAST_CHANCE_TO_MOVE)
+    wanted = (placement == 0) | (probability >= LEAST_PROBABILITY_TO_MOVE)
     placement, pick, whole = placement[wanted], pick[wanted], whole[wanted]
     xyxy = clip(whole, size)
     to_picks = iou(xyxy, picks)
@@ -84,12 +79,12 @@ def place_boxes(
     support = np.log(1e-3 + _ramp(overlap, 0.4, 0.7) @ relative**3)
     best = _most((overlap > 0.65) * relative)
     shared, areas = intersection(xyxy, picks), np.maximum(area(xyxy), 1e-9)
-    others = np.where(own, 0, chance)
+    others = np.where(own, 0, probability)
     width, height = np.maximum(xyxy[:, 2:] - xyxy[:, :2], 1e-3).T
     shape = np.log(height / width)
-    cues = [
-        logit(chance)[pick] / 3,
-        chance[pick],
+    features = [
+        logit(probability)[pick] / 3,
+        probability[pick],
         _most(others),
         np.log1p(others.sum(axis=1)),
         _most(others * _ramp(to_picks, 0.2, 0.7)),
@@ -110,11 +105,11 @@ def place_boxes(
         xyxy[pick, 3] / size[1],
         abs(xyxy[:, 0] + xyxy[:, 2] - size[0]) / size[0],
     ]
-    table = np.column_stack([*cues, np.eye(len(PLACEMENTS))[placement]]).astype(np.float32)
-    return CueShortlist(size, xyxy, chance[pick], pick, placement, table, looks)
+    table = np.column_stack([*features, np.eye(len(PLACEMENTS))[placement]]).astype(np.float32)
+    return PlacedShortlist(size, xyxy, probability[pick], pick, placement, table, appearance)
 
 
-def open_rows(shortlist: CueShortlist, answers: Sequence[BoxAnswer]) -> NDArray[np.bool_]:
+def open_rows(shortlist: PlacedShortlist, answers: Sequence[BoxAnswer]) -> NDArray[np.bool_]:
     """Which rows can still be asked about. A "yes" or a skip closes every placement of its pick."""
     if not (answers and len(shortlist.xyxy)):
         return np.ones(len(shortlist.xyxy), bool)
@@ -124,8 +119,10 @@ def open_rows(shortlist: CueShortlist, answers: Sequence[BoxAnswer]) -> NDArray[
     return ~(done.any(axis=1) | (overlaps > SAME_BOX).any(axis=1))
 
 
-def answer_cues(shortlist: CueShortlist, answers: Sequence[BoxAnswer]) -> NDArray[np.float32]:
-    """The shortlist's cues, followed by what the image's answers so far say about each row."""
+def answer_features(
+    shortlist: PlacedShortlist, answers: Sequence[BoxAnswer]
+) -> NDArray[np.float32]:
+    """The shortlist's features, followed by what the image's answers so far say about each row."""
     xyxy, boxes = shortlist.xyxy, np.reshape([answer.xyxy for answer in answers], (-1, 4))
     yes, no = (np.array([answer.accepted is a for answer in answers], bool) for a in (True, False))
     shared, overlap = intersection(xyxy, boxes), iou(xyxy, boxes)
@@ -133,19 +130,19 @@ def answer_cues(shortlist: CueShortlist, answers: Sequence[BoxAnswer]) -> NDArra
     around = shared / np.maximum(area(boxes), 1e-9)
     peers, spot = _peers(xyxy, boxes, overlap), overlap[shortlist.pick]
     # A "no" to a likely pick says more about the image than one to a long shot.
-    expected = _most((overlap.T > SAME_BOX) * (shortlist.placement == 0) * shortlist.chance)
+    expected = _most((overlap.T > SAME_BOX) * (shortlist.placement == 0) * shortlist.probability)
     on_yes = [overlap, inside, around, spot, inside[shortlist.pick], peers, _same_top(xyxy, boxes)]
     on_no = [overlap, inside, around, spot, peers]
     counts = [yes.any(), yes.sum(), no.sum(), expected[no].sum(), (1 - expected[yes]).sum()]
-    cues = [
-        *(_most(cue[:, yes]) for cue in on_yes),
-        *(_most(cue[:, no]) for cue in on_no),
+    features = [
+        *(_most(feature[:, yes]) for feature in on_yes),
+        *(_most(feature[:, no]) for feature in on_no),
         np.log1p(_ramp(overlap[:, no], 0.3, 0.8).sum(axis=1)),
         np.log1p(_ramp(spot[:, no], 0.2, 0.5).sum(axis=1)),
         np.log1p(peers[:, yes].sum(axis=1)),
         np.tile(np.log1p(np.array(counts, float)), (len(xyxy), 1)),
     ]
-    return np.column_stack([shortlist.cues, *cues]).astype(np.float32)
+    return np.column_stack([shortlist.features, *features]).astype(np.float32)
 
 
 def _peers(first: Floats, second: Floats, overlap: Floats) -> Floats:

@@ -1,13 +1,15 @@
 """What a person has said about the photos. It follows from the changes that stand, and no more."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dpm.boxes import Floats, iou
+from dpm.boxes import Floats, area, intersection, iou
 
 VERDICTS = {"yes": True, "no": False, "skip": None}
 KINDS = (*VERDICTS, "add", "change", "remove", "finish", "reopen")
@@ -17,6 +19,9 @@ SAME_OBJECT = 0.5
 
 # A box under another label or a rejected one rules out only its near copies; a skip, its spot.
 _SAME_PLACE, _SAME_SPOT = 0.7, 0.3
+# A box is on a marked object if this share of the smaller of the two lies in the other. It is
+# asked about only with this probability of being a further object; see docs/policies.md.
+_ON_AN_OBJECT, _ANOTHER = 0.6, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +31,7 @@ class Proposal:
     Attributes:
         image: As it was given; a `Path` for an image found in a folder.
         xyxy: The box, in the image's pixels.
-        probability: The estimated chance of a "yes"; NaN if a log does not tell.
+        probability: The estimated probability of a "yes"; NaN if a log does not tell.
         index: The image's position in `Review.images`.
         size: The image's `(width, height)`.
         label: What the box is thought to hold.
@@ -63,7 +68,7 @@ class Change(NamedTuple):
     Attributes:
         kind: One of `KINDS`. To finish or reopen a photo, `box` holds only a label.
         old: The box that `box` replaces: an accepted one, or a proposal that was corrected.
-        probability: For an answer, the chance that the proposal was given.
+        probability: For an answer, the probability that the proposal was given.
     """
 
     kind: str
@@ -72,15 +77,14 @@ class Change(NamedTuple):
     old: Box | None = None
     probability: float | None = None
 
-    def verdicts(self) -> list[tuple[Box, bool | None]]:
+    def verdicts(self, label: str | None = None) -> list[tuple[Box, bool | None]]:
         """The boxes that this shows to be right (True) or wrong (False), or passes over (None)."""
-        if self.kind in ("finish", "reopen"):
-            return []
+        said: list[tuple[Box, bool | None]] = []
         if self.old and not _same_object(self.old, self.box):
-            return [(self.old, False), (self.box, True)]
-        if self.kind == "change":
-            return []
-        return [(self.box, VERDICTS.get(self.kind, self.kind == "add"))]
+            said = [(self.old, False), (self.box, True)]
+        elif self.kind not in ("change", "finish", "reopen"):
+            said = [(self.box, VERDICTS.get(self.kind, self.kind == "add"))]
+        return [(box, verdict) for box, verdict in said if label in (None, box.label)]
 
 
 Step = tuple[Change, ...]
@@ -88,7 +92,7 @@ Step = tuple[Change, ...]
 
 
 @dataclass(frozen=True)
-class PhotoMarks:
+class PhotoAnnotations:
     """All that was said about one photo.
 
     Attributes:
@@ -103,7 +107,7 @@ class PhotoMarks:
     skipped: tuple[Box, ...] = ()
     finished: frozenset[str] = frozenset()
 
-    def after(self, change: Change) -> "PhotoMarks":
+    def after(self, change: Change) -> "PhotoAnnotations":
         kind, box = change.kind, change.box
         if kind == "finish":
             return replace(self, finished=self.finished | {box.label})
@@ -111,7 +115,7 @@ class PhotoMarks:
             return replace(self, finished=self.finished - {box.label})
         gone = {"remove": box, "change": change.old}.get(kind)
         new = (box,) if kind in ("yes", "add", "change") else ()
-        return PhotoMarks(
+        return PhotoAnnotations(
             tuple(each for each in self.boxes if each != gone and each not in new) + new,
             tuple(each for each in self.drawn if each != gone)
             + (new if kind == "add" or change.old else ()),
@@ -121,30 +125,37 @@ class PhotoMarks:
             self.finished,
         )
 
-    def settled_by_hand(self, label: str, xyxy: Floats) -> NDArray[np.bool_]:
-        """Which of these boxes need no question because of drawing, skipping or finishing."""
+    def settled(self, label: str, xyxy: Floats) -> NDArray[np.bool_]:
+        """Which of these boxes need no question, however likely they are."""
+        others = corners(box for box in self.boxes if box.label != label)
         return (
-            _near(xyxy, corners(self.drawn, label), SAME_OBJECT)
+            _near(xyxy, corners(self.boxes, label), SAME_OBJECT)
             | _near(xyxy, corners(self.skipped, label), _SAME_SPOT)
-            | _near(xyxy, corners(b for b in self.boxes if b.label != label), _SAME_PLACE)
+            | _near(xyxy, np.vstack([others, corners(self.rejected, label)]), _SAME_PLACE)
             | (label in self.finished)
         )
 
-    def settled(self, label: str, xyxy: Floats) -> NDArray[np.bool_]:
-        """Which of these boxes need no question, for any reason."""
-        return (
-            self.settled_by_hand(label, xyxy)
-            | _near(xyxy, corners(self.boxes, label), SAME_OBJECT)
-            | _near(xyxy, corners(self.rejected, label), _SAME_PLACE)
-        )
+    def on_an_object(self, label: str, xyxy: Floats) -> NDArray[np.bool_]:
+        """Which of these boxes may well show an object that has a box already."""
+        return _nested(xyxy, corners(self.boxes, label)).any(axis=1)
+
+    def needed(self, label: str, xyxy: Floats) -> Floats:
+        """The probability that each of these boxes needs to be worth a question."""
+        unless_settled = _ANOTHER * self.on_an_object(label, xyxy)
+        return np.where(self.settled(label, xyxy), np.inf, unless_settled)
+
+    def twins(self, box: Box) -> list[Box]:
+        """The accepted boxes that `box` would only repeat."""
+        own = [each for each in self.boxes if each.label == box.label and each != box]
+        return list(compress(own, _near(corners(own), corners([box]), _SAME_PLACE)))
 
 
-_UNTOUCHED = PhotoMarks()
+_UNTOUCHED = PhotoAnnotations()
 
 
 @dataclass(frozen=True, eq=False)
-class Marks:
-    """The marks on all photos. It never changes, so other threads can read it.
+class Annotations:
+    """The annotations on all photos. It never changes, so other threads can read it.
 
     Attributes:
         photos: Those that were touched, by index, in the order of their first change.
@@ -152,32 +163,34 @@ class Marks:
         answers: Those of them that answer a question.
     """
 
-    photos: dict[int, PhotoMarks] = field(default_factory=dict)
+    photos: dict[int, PhotoAnnotations] = field(default_factory=dict)
     changes: tuple[Change, ...] = ()
     answers: tuple[Change, ...] = ()
 
-    def __getitem__(self, index: int) -> PhotoMarks:
+    def __getitem__(self, index: int) -> PhotoAnnotations:
         return self.photos.get(index, _UNTOUCHED)
 
-    def after(self, changes: Sequence[Change]) -> "Marks":
+    def after(self, changes: Sequence[Change]) -> "Annotations":
         photos = dict(self.photos)
         for change in changes:
             photos[change.image] = photos.get(change.image, _UNTOUCHED).after(change)
         answers = (change for change in changes if change.kind in VERDICTS)
-        return Marks(photos, (*self.changes, *changes), (*self.answers, *answers))
+        return Annotations(photos, (*self.changes, *changes), (*self.answers, *answers))
 
-    def without(self, count: int) -> "Marks":
-        """The marks before the last `count` changes."""
+    def without(self, count: int) -> "Annotations":
+        """The annotations before the last `count` changes."""
         kept, touched = self.changes[:-count], {change.image for change in self.changes[-count:]}
-        anew = Marks().after([change for change in kept if change.image in touched]).photos
+        anew = Annotations().after([change for change in kept if change.image in touched]).photos
         photos = {i: m for i, m in (self.photos | anew).items() if i in anew or i not in touched}
-        return Marks(photos, kept, tuple(change for change in kept if change.kind in VERDICTS))
+        return Annotations(
+            photos, kept, tuple(change for change in kept if change.kind in VERDICTS)
+        )
 
-    def differences(self, other: "Marks") -> list[int]:
-        """The photos whose marks are not those in `other`."""
+    def differences(self, other: "Annotations") -> list[int]:
+        """The photos whose annotations are not those in `other`."""
         return [i for i in self.photos.keys() | other.photos.keys() if self[i] is not other[i]]
 
-    def unshared(self, other: "Marks") -> tuple[Change, ...]:
+    def unshared(self, other: "Annotations") -> tuple[Change, ...]:
         """The changes of both since they parted."""
         common = min(len(self.changes), len(other.changes))
         while common and self.changes[common - 1] is not other.changes[common - 1]:
@@ -193,6 +206,28 @@ def corners(boxes: Iterable[Box], label: str | None = None) -> Floats:
     """The `(n, 4)` array of these boxes, or of those with one label."""
     rows = [box.xyxy for box in boxes if label in (None, box.label)]
     return np.array(rows, np.float64).reshape(-1, 4)
+
+
+def one_for_each_object(proposals: Sequence[Proposal]) -> list[Proposal]:
+    """Those of these ranked proposals that would stay open after a yes to each better one."""
+    by_photo: dict[int, list[Proposal]] = defaultdict(list)
+    for proposal in proposals:
+        by_photo[proposal.index].append(proposal)
+    repeats: set[Proposal] = set()
+    for own in (own for own in by_photo.values() if len(own) > 1):
+        xyxy, labels = np.array([p.xyxy for p in own]), np.array([p.label for p in own])
+        alike, unlikely = labels[:, None] == labels, [p.probability < _ANOTHER for p in own]
+        settles = iou(xyxy, xyxy) > np.where(alike, SAME_OBJECT, _SAME_PLACE)
+        settles |= alike & _nested(xyxy, xyxy) & unlikely
+        for proposal, row in zip(own, np.triu(settles, 1), strict=True):
+            if proposal not in repeats:
+                repeats.update(own[other] for other in np.flatnonzero(row))
+    return [proposal for proposal in proposals if proposal not in repeats]
+
+
+def _nested(xyxy: Floats, others: Floats) -> NDArray[np.bool_]:
+    smaller = np.minimum(area(xyxy)[:, None], area(others))
+    return intersection(xyxy, others) > _ON_AN_OBJECT * smaller
 
 
 def _near(xyxy: Floats, others: Floats, overlap: float) -> NDArray[np.bool_]:
