@@ -20,6 +20,7 @@ from .applications.siting.median import p_median
 from .applications.siting.plan import CoveringPlan, SitingPlan
 from .applications.siting.points import Points
 from .applications.siting.tables import Pairs
+from .checks.measures import curvature, curvature_guarantee, submodularity_ratio
 from .checks.properties import (
     check_adaptive_monotone,
     check_adaptive_submodular,
@@ -49,6 +50,7 @@ from .functions.combinators import (
 from .functions.covers import ProbabilisticCover, SaturatedCover, SetCover
 from .functions.custom import SetFunction
 from .functions.edges import EdgeCoverage
+from .functions.extensions import lovasz_extension, multilinear_extension
 from .functions.features import ConcaveFeatures, Modular
 from .functions.flow import CapacitatedLocation
 from .functions.pairwise import GraphCut, LogDeterminant
@@ -56,6 +58,8 @@ from .inputs.matrix import CSR
 from .io.network_file import read_network
 from .maximizers.cover import cover
 from .maximizers.maximize import maximize, picks
+from .maximizers.worst import maximize_worst
+from .minimizers.minimize import minimize
 from .result import CoverResult, Pick, Result, Selection
 from .state import State
 
@@ -118,14 +122,20 @@ __all__ = [
     "check_monotone",
     "check_submodular",
     "cover",
+    "curvature",
+    "curvature_guarantee",
     "distributed_maximize",
     "dominating_set",
     "farthest_points",
     "group_closeness",
     "influence_seeds",
+    "lovasz_extension",
     "maximal_covering_location",
     "maximize",
+    "maximize_worst",
     "maximum_coverage",
+    "minimize",
+    "multilinear_extension",
     "outbreak_sensors",
     "p_center",
     "p_median",
@@ -135,4 +145,5 @@ __all__ = [
     "rerank",
     "set_covering_location",
     "similar_rows",
+    "submodularity_ratio",
 ]

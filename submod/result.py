@@ -141,7 +141,7 @@ class Selection(Result):
         return min(1.0, float(met / whole)) if whole else None
 
     def _find_bound(self) -> float:
-        if self.function.submodular:
+        if self.function.has_planes:
             return self.upper_bound()
         return max(self.function.ceiling(), self.value)
 

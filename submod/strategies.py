@@ -4,6 +4,7 @@ Problems are small enough for brute force, rich in zeros and ties, and shrink to
 small whole weights.
 """
 
+import operator
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
@@ -13,19 +14,31 @@ from hypothesis import strategies as st
 from submod.adaptive.active import OBJECTIVES, ActiveCoverage
 from submod.adaptive.base import YES_NO
 from submod.adaptive.stochastic import StochasticCoverage
+from submod.constraints.budget import Budget
+from submod.constraints.quotas import Quotas
+from submod.functions.base import Function
+from submod.functions.covers import SetCover
+from submod.functions.edges import EdgeCoverage
 from submod.functions.facility import FacilityLocation
+from submod.functions.features import ConcaveFeatures, Modular
+from submod.functions.pairwise import GraphCut
 from submod.inputs.values import as_labels
 
 __all__ = [
     "active_coverages",
     "answers",
     "bipartite_graphs",
+    "budgets",
     "clusters",
     "facility_locations",
     "fractions",
+    "graph_cuts",
     "matrices",
+    "monotone_functions",
     "nested_subsets",
+    "quotas",
     "stochastic_coverages",
+    "submodular_functions",
     "subsets",
     "vectors",
     "weights",
@@ -103,6 +116,34 @@ def facility_locations(
 ) -> st.SearchStrategy[FacilityLocation]:
     """Monotone submodular functions, to build on or to give to an algorithm."""
     return matrices(candidates, elements, values).map(FacilityLocation)
+
+
+def monotone_functions(size: int = 5) -> st.SearchStrategy[Function]:
+    """Monotone submodular functions of `size` items, of several kinds."""
+    kinds = st.sampled_from([FacilityLocation, SetCover, ConcaveFeatures, EdgeCoverage])
+    return st.builds(lambda kind, votes: kind(votes), kinds, matrices(size))
+
+
+def graph_cuts(size: int = 5) -> st.SearchStrategy[GraphCut]:
+    """Directed cuts of `size` nodes: submodular and never negative, but seldom monotone."""
+    return matrices(size, size).map(GraphCut)
+
+
+def submodular_functions(size: int = 5) -> st.SearchStrategy[Function]:
+    """Submodular functions of `size` items, whose gains and values can have either sign."""
+    costs = vectors(size).map(Modular)
+    return st.builds(operator.sub, monotone_functions(size) | graph_cuts(size), costs)
+
+
+@st.composite
+def quotas(draw: st.DrawFn, size: int = 5) -> Quotas:
+    """Upper limits on up to three groups of `size` items that do not overlap: a matroid."""
+    return Quotas(draw(vectors(size, st.integers(0, 2))), draw(vectors(3, st.integers(0, 2))))
+
+
+def budgets(size: int = 5) -> st.SearchStrategy[Budget]:
+    """A budget, with a cost for each of `size` items."""
+    return st.builds(Budget, weights(), vectors(size))
 
 
 def bipartite_graphs(

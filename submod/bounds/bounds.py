@@ -29,7 +29,8 @@ def upper_bound(
     function: Function, limits: Limits, picks: Sequence[int], value: float, steps: int
 ) -> float:
     """A value that no set within the limits exceeds."""
-    _require_submodular(function)
+    if not function.has_planes:
+        require_submodular(function)
     height = min(
         constant + limits.best_fractional(scores)[0]
         for constant, scores in filter(None, planes(function, limits, picks, value, steps))
@@ -54,7 +55,7 @@ def lower_bound(
     if full and (needed := function.requirements(usable)) is not None:
         bound = max(low for low, _ in price_elements(*needed, costs, lambda: cost, 2 * steps))
     else:
-        _require_submodular(function)
+        require_submodular(function)
         found = planes(function, Limits(function, [Budget(cost, costs)]), picks, target, steps)
         bound = max(least_cost(plane, costs, usable, target) for plane in filter(None, found))
     bound *= 1 - 1000 * ROUNDING
@@ -78,12 +79,13 @@ def planes(
     if (own := function.planes(picks)) is not None:
         yield from own
         return
-    yield from _online(function, picks)
+    if function.submodular is not False:
+        yield from _online(function, picks)
     if (relaxation := function.relaxation(picks)) is not None:
-        yield from _descend(relaxation, limits, value, steps)
+        yield from _descend(relaxation, limits, value, max(steps, function.submodular is False))
 
 
-def _require_submodular(function: Function) -> None:
+def require_submodular(function: Function) -> None:
     """Test a function that declares nothing, since the bounds are false without the property."""
     if function.submodular:
         return
@@ -92,7 +94,7 @@ def _require_submodular(function: Function) -> None:
         raise InputError(refusal)
     verdict = check_submodular(function, samples=CHECKED_SETS)
     if not verdict:
-        raise InputError(f"{refusal}: {verdict.counterexample}")
+        raise InputError(f"{refusal}: {verdict}")
     if not verdict.exhaustive:
         message = "this bound holds only if the function is submodular, which it does not declare"
         warnings.warn(message, ResultWarning, stacklevel=4)

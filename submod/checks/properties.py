@@ -15,8 +15,12 @@ from submod.functions.custom import SetFunction
 from submod.inputs.values import as_count, as_number
 from submod.state import State
 
+# Enough for every subset of 14 items, which takes about a second.
 SAMPLES = 20_000
+# A Python function of up to this many items has its values remembered, in under 100 MB.
 REMEMBERED_ITEMS = 16
+# What float32 arithmetic or an iterative solver can get wrong, as a share of a value.
+ROUNDING = 1e-5
 Posterior = Callable[[dict[Any, Any]], Any]
 
 
@@ -144,10 +148,14 @@ def _check(
     )
     exhaustive = (len(function.outcomes) + 1) ** min(function.size, 64) <= samples
     found = search.by_size(range(function.size)) if exhaustive else search.sample(samples)
+    slight = found is not None and tolerance is None
+    slight = slight and bool(_check(name, function, samples, ROUNDING, seed, pointwise, posterior))
     if not certain:
         name = f"{'pointwise' if pointwise else 'adaptive'} {name}"
     counterexample = None if found is None else _describe(function, found, pointwise)
-    return Verdict(name, counterexample, exhaustive, search.evaluations)
+    return Verdict(
+        name, counterexample, exhaustive, search.evaluations, ROUNDING if slight else None
+    )
 
 
 def _labelled(function: AdaptiveFunction, answers: Answers) -> Any:

@@ -50,17 +50,25 @@ class Verdict:
         counterexample: None, or the smallest that was found.
         exhaustive: Whether every case was open to the search. If not, passing proves nothing.
         evaluations: How many gains were computed.
+        passes_with: If the counterexample may be the function's own rounding, a `tolerance` with
+            which the check finds none.
     """
 
     name: str
     counterexample: Counterexample | None
     exhaustive: bool
     evaluations: int
+    passes_with: float | None = None
 
     def __bool__(self) -> bool:
         return self.counterexample is None
 
     def __repr__(self) -> str:
+        if self.passes_with is not None:
+            remedy = f"it passes with tolerance={self.passes_with:g}"
+            return (
+                f"<not {self.name}, but perhaps by rounding alone: {self.counterexample}; {remedy}>"
+            )
         if self.counterexample is not None:
             return f"<not {self.name}: {self.counterexample}>"
         extent = "every case" if self.exhaustive else f"a sample of {self.evaluations} gains"

@@ -89,7 +89,7 @@ class Goal:
     def _planes(
         self, limits: Limits, picks: Sequence[int], value: float
     ) -> Iterator[tuple[Plane | None, float]]:
-        if self.function.submodular:
+        if self.function.has_planes:
             work = 2 * self.function.entries + 20 * self.function.size + OVERHEAD
             for plane in planes(self.function, limits, picks, value, DUAL_STEPS):
                 yield plane, work

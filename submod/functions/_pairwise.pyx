@@ -10,6 +10,8 @@ from submod.errors import InputError
 
 # How far below zero, as a share of its diagonal entry, rounding to float32 may push a variance.
 cdef double ROUNDING = 1e-3
+# A variance under this share of its diagonal entry is what float64 rounding leaves of 0.
+SINGULAR = 1e-13
 
 
 cdef class CutState(RowState):
@@ -51,7 +53,7 @@ cdef class LogDeterminantState(RowState):
     `solved[i]` entries of that are known.
     """
 
-    cdef double ridge
+    cdef double ridge, singular
     cdef const double[::1] diagonal
     cdef double[::1] variance, pivots
     cdef double[:, ::1] factor
@@ -60,7 +62,7 @@ cdef class LogDeterminantState(RowState):
 
     def __init__(self, Rows rows, diagonal, double ridge):
         super().__init__(rows)
-        self.diagonal, self.ridge = diagonal, ridge
+        self.diagonal, self.ridge, self.singular = diagonal, ridge, SINGULAR
         self.variance, self.pivots = diagonal.copy(), np.empty(rows.count)
         self.solved, self.picks, self.home = np.zeros((3, rows.count), dtype=np.intp)
         # The first row is the home of the first pick, which needs none.
@@ -90,6 +92,9 @@ cdef class LogDeterminantState(RowState):
         if self.variance[index] < -ROUNDING * self.diagonal[index]:
             with gil:
                 raise InputError(f"K is not positive semidefinite, as row {index} shows")
+        if not self.ridge and self.variance[index] <= self.singular * self.diagonal[index]:
+            with gil:
+                raise InputError(f"K is singular, as row {index} shows: give a ridge above 0")
         return self.ridge + max(self.variance[index], 0.0)
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:

@@ -35,18 +35,22 @@ cdef class CallableState(CompiledState):
     cdef object function
     cdef tuple ground
     cdef set chosen
-    cdef double value
+    # The value of the set, and with the item at `tried` too: to add that item takes no second call.
+    cdef double value, tried_value
+    cdef Py_ssize_t tried
 
     def __init__(self, function, tuple ground, double empty_value):
         super().__init__(len(ground))
         self.function, self.ground, self.value = function, ground, empty_value
-        self.chosen = set()
+        self.chosen, self.tried = set(), -1
         self.trusted = False
 
     cdef double value_with(self, Py_ssize_t index) except? -1:
         cdef frozenset items = new_frozenset(self.chosen)
         PySet_Add(items, self.ground[index])  # which may fill a frozenset that is brand new
-        return evaluate(self.function, items)
+        self.tried_value = evaluate(self.function, items)
+        self.tried = index
+        return self.tried_value
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
         with gil:
@@ -54,7 +58,7 @@ cdef class CallableState(CompiledState):
 
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
         with gil:
-            self.value = self.value_with(index)
+            self.value = self.tried_value if index == self.tried else self.value_with(index)
             self.chosen.add(self.ground[index])
         return 0
 

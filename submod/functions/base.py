@@ -4,22 +4,28 @@ import math
 import reprlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from submod.errors import InputError
 from submod.functions._states import CallableState
+from submod.functions.relaxations import Relaxation
 from submod.inputs.graphs import attribute_values
 from submod.inputs.values import as_costs, as_labels, as_vector, finite, in_order, listed
 from submod.state import State, gains_along
 
-if TYPE_CHECKING:
-    from submod.functions.relaxations import Relaxation
-
+# The value of all items is a cheap ceiling up to this many. A determinant then takes a second.
 FEW_ITEMS = 2000
 # A gain found in Python takes about as long as reading this many entries.
 CALL_ENTRIES = 3000
+
+
+class Cut(NamedTuple):
+    """A function as `values` summed over a set, plus the sparse `edges` that leave the set."""
+
+    values: np.ndarray
+    edges: Any
 
 
 class Function:
@@ -27,6 +33,7 @@ class Function:
 
     Users name items by label; states and algorithms use their positions in `ground`. A subclass
     calls `super().__init__(ground)`, writes `start`, and declares the properties it has.
+    Functions combine as `f + 2 * g`, `f - g` and `sum([f, g])`, with items matched by label.
 
     Attributes:
         ground: The labels of the items. Ties go to the earlier one.
@@ -41,6 +48,13 @@ class Function:
     # Whether its mutual information with any query set is submodular too.
     submodular_information = False
     node_data: Sequence[dict[str, Any]] | None = None
+
+    # arithmetic.py supplies these, as their results are subclasses of this class.
+    __add__: ClassVar[Callable[["Function", "Function"], "Function"]]
+    __radd__: ClassVar[Callable[["Function", int], "Function"]]
+    __sub__: ClassVar[Callable[["Function", "Function"], "Function"]]
+    __mul__: ClassVar[Callable[["Function", float], "Function"]]
+    __rmul__: ClassVar[Callable[["Function", float], "Function"]]
 
     def __init__(self, ground: int | Iterable[Hashable]) -> None:
         self.ground = as_labels(ground, "ground")
@@ -74,9 +88,14 @@ class Function:
             self.value(range(self.size)),
         )
 
-    def relaxation(self, picks: Sequence[int]) -> "Relaxation | None":
+    def relaxation(self, picks: Sequence[int]) -> Relaxation | None:
         """Linear upper bounds that start near these picks, if the function has any of its own."""
         return None
+
+    @cached_property
+    def has_planes(self) -> bool:
+        """Whether it has linear upper bounds: by submodularity, or from a `relaxation`."""
+        return bool(self.submodular) or self.relaxation([]) is not None
 
     @property
     def entries(self) -> int:
@@ -91,6 +110,10 @@ class Function:
 
     def offers(self) -> Any:
         """A new CSR array whose column maxima add up to the value above the empty set's, if any."""
+        return None
+
+    def as_cut(self) -> Cut | None:
+        """What it adds to the empty set's value, if that is a cut plus a modular function."""
         return None
 
     def requirements(self, usable: np.ndarray) -> tuple[Any, np.ndarray] | None:
@@ -209,18 +232,6 @@ class Function:
         if costs is None:
             return np.ones(self.size)
         return as_costs(self.per_item(costs, "costs"), self.ground)
-
-    def __add__(self, other: "Function") -> "Function":
-        from submod.functions.combinators import Sum
-
-        return Sum([self, other])
-
-    def __mul__(self, factor: float) -> "Function":
-        from submod.functions.combinators import Sum
-
-        return Sum([self], [factor])
-
-    __rmul__ = __mul__
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.size} items>"

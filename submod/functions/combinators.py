@@ -10,7 +10,7 @@ import numpy as np
 
 from submod.errors import InputError
 from submod.functions._states import MappedState, ModularState, SumState, TruncatedState
-from submod.functions.base import Function, check_function
+from submod.functions.base import Cut, Function, check_function
 from submod.functions.relaxations import FixedPlane, PartRelaxation, Relaxation, SumRelaxation
 from submod.inputs.values import FrameLabels, as_labels, as_number, as_vector
 from submod.state import State, all_gains
@@ -41,10 +41,11 @@ class Sum(Function):
         grounds = [function.ground for function in self.functions]
         frames = [ground for ground in grounds if isinstance(ground, FrameLabels)]
         self.ground = frames[0] if frames and isinstance(grounds[0], range) else grounds[0]
-        self.functions = [_aligned(function, self.ground) for function in self.functions]
+        self.functions = [aligned(function, self.ground) for function in self.functions]
         self.node_data = next((f.node_data for f in self.functions if f.node_data), None)
         self.monotone = all(f.monotone for f in self.functions) or None
-        self.submodular = all(f.submodular for f in self.functions) or None
+        declared = [f.submodular for _, f in self._terms()]
+        self.submodular = False if False in declared else all(declared) or None
         self.submodular_information = all(f.submodular_information for f in self.functions)
         self.empty_value = float(np.dot(self.factors, [f.empty_value for f in self.functions]))
 
@@ -81,7 +82,7 @@ class Sum(Function):
         own = [(factor, f, f.relaxation(picks)) for factor, f in self._terms()]
         if not any(term for *_, term in own) or not all(term or f.submodular for _, f, term in own):
             return None
-        terms = [(factor, term or _tangent(f, picks)) for factor, f, term in own]
+        terms = [(factor, term or tangent(f, picks)) for factor, f, term in own]
         return SumRelaxation(terms, self.size)
 
     def shortcut(
@@ -107,6 +108,15 @@ class Sum(Function):
             blocks.append(factor * offers)
         return hstack(blocks, "csr") if blocks else None
 
+    def as_cut(self) -> Cut | None:
+        values, edges = [], []
+        for factor, function in zip(self.factors, self.functions, strict=True):
+            if (cut := function.as_cut()) is None:
+                return None
+            values.append(factor * cut.values)
+            edges.append(factor * cut.edges)
+        return Cut(np.sum(values, axis=0), sum(edges))
+
     def missed(self, picks: Sequence[int]) -> tuple[int, Iterator[Hashable]]:
         terms = [f.missed(picks) for _, f in self._terms()]
         return sum(count for count, _ in terms), chain(*(labels for _, labels in terms))
@@ -116,7 +126,7 @@ class Sum(Function):
         return met, whole
 
 
-def _aligned(function: Function, ground: Sequence[Hashable]) -> Function:
+def aligned(function: Function, ground: Sequence[Hashable]) -> Function:
     """A term of a sum, with its items in the order of `ground`."""
     if function.size != len(ground):
         raise InputError(f"cannot add functions of {len(ground)} and {function.size} items")
@@ -134,7 +144,7 @@ def _aligned(function: Function, ground: Sequence[Hashable]) -> Function:
     return renamed
 
 
-def _tangent(function: Function, picks: Sequence[int]) -> Relaxation:
+def tangent(function: Function, picks: Sequence[int]) -> Relaxation:
     """The gains after the picks, or if some may be negative, those from the empty set."""
     after = picks if function.monotone else []
     return FixedPlane(function.value(after)).plus(all_gains(function.state_of(after), after))
@@ -218,6 +228,10 @@ class Penalized(Derived):
     def ceiling(self) -> float:
         return self.function.ceiling()
 
+    def as_cut(self) -> Cut | None:
+        cut = self.function.as_cut()
+        return cut and Cut(cut.values - self.costs, cut.edges)
+
 
 class Subfunction(Derived):
     """A function of the `kept` items, to which the `given` ones are added beforehand."""
@@ -250,6 +264,16 @@ class Subfunction(Derived):
             offers.data = np.maximum(offers.data - levels[offers.indices], 0)
             offers.eliminate_zeros()
         return offers
+
+    def as_cut(self) -> Cut | None:
+        if (cut := self.function.as_cut()) is None:
+            return None
+        given, never = np.zeros(self.function.size), np.ones(self.function.size)
+        given[list(self.given)] = 1
+        never[self.inner(range(self.size))] = 0
+        # A pick cuts its edges to the items that are never in, and mends those from the given ones.
+        values = cut.values + cut.edges @ never - given @ cut.edges
+        return Cut(values[self.kept], cut.edges[self.kept][:, self.kept])
 
 
 class Restricted(Subfunction):

@@ -8,7 +8,7 @@ import numpy as np
 from submod.errors import InputError
 from submod.functions._coverage import ConcaveState, PowerState
 from submod.functions._states import ModularState
-from submod.functions.base import Function
+from submod.functions.base import Cut, Function
 from submod.functions.bipartite import BipartiteFunction
 from submod.functions.relaxations import CoverRelaxation, Relaxation, TangentRelaxation
 from submod.inputs.values import as_floats, as_number, as_vector
@@ -107,3 +107,8 @@ class Modular(Function):
 
         nothing_to_cover = CoverRelaxation(csr_array((self.size, 0)), np.zeros(0), picks)
         return nothing_to_cover.plus(self.values)
+
+    def as_cut(self) -> Cut:
+        from scipy.sparse import csr_array
+
+        return Cut(self.values, csr_array((self.size, self.size)))

@@ -1,6 +1,7 @@
 """Functions of a square matrix that relates the items to each other."""
 
 import math
+import sys
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
 from typing import Any, Self
@@ -8,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from submod.errors import InputError
-from submod.functions._pairwise import CutState, LogDeterminantState
-from submod.functions.base import Function
+from submod.functions._pairwise import SINGULAR, CutState, LogDeterminantState
+from submod.functions.base import Cut, Function
 from submod.functions.relaxations import CoverRelaxation, Relaxation
 from submod.inputs.frames import read_square
 from submod.inputs.graphs import add_edges, copy_node_data, edge_matrix, find_sides
@@ -19,8 +20,11 @@ from submod.state import State
 
 # A larger kernel is checked only along the rows that an algorithm visits.
 FULLY_CHECKED_UP_TO = 1000
+# The error of a kernel that was computed in float32, as a share of its largest diagonal entry.
+KERNEL_ROUNDING = 1e-5
+# A tile this wide and its mirror image stay in the cache together.
 SYMMETRY_TILE = 256
-# The relaxation of a cut has a multiplier for each edge.
+# The relaxation of a cut has a multiplier for each edge. Above this many, a bound takes minutes.
 RELAXED_UP_TO = 5_000_000
 
 
@@ -115,6 +119,9 @@ class GraphCut(PairwiseFunction):
     def start_removing(self) -> State:
         return CutState(self.matrix.rows(), -self._last_gains, self.penalty)
 
+    def as_cut(self) -> Cut:
+        return Cut((1 - self.penalty) * self.matrix.sums, self.penalty * self.matrix.edges())
+
     def ceiling(self) -> float:
         # Each edge pays a toll up front, and each of its ends that is picked pays it back.
         ends = self.matrix.sums + self.matrix.column_sums() - 2 * self.diagonal
@@ -140,13 +147,13 @@ class LogDeterminant(PairwiseFunction):
     """`f(A) = log det(ridge * I + K[A, A])`, for a positive semidefinite kernel `K`.
 
     Args:
-        K: The kernel, which may be singular.
-        ridge: Above 0. The function is monotone for a ridge of 1 or more. Below that a pick can
+        K: The kernel, which may be singular unless `ridge` is 0.
+        ridge: 0 or more. The function is monotone for a ridge of 1 or more. Below that a pick can
             lower the value, so `maximize` may pick nothing: ask for `Exactly(k)`, or use `rerank`.
         candidates: The labels of the rows. By default a data frame's index, or 0, 1, ...
 
     Raises:
-        InputError: If `K` is not symmetric and positive semidefinite.
+        InputError: If `K` is not symmetric and positive semidefinite, or without a ridge definite.
 
     Example:
         >>> round(LogDeterminant([[1, 1], [1, 1]])([0, 1]), 4)  # log 3
@@ -155,12 +162,12 @@ class LogDeterminant(PairwiseFunction):
 
     def __init__(self, K: Any, ridge: float = 1.0, *, candidates: Any = None) -> None:
         super().__init__(K, "K", candidates, signed=True)
-        self.ridge = as_number(ridge, "ridge")
-        if not 0 < self.ridge < math.inf:
-            raise InputError(f"ridge must be finite and above 0, not {ridge!r}")
+        self.ridge = as_number(ridge, "ridge", high=sys.float_info.max)
         self.monotone = True if self.ridge >= 1 else None
         if self.size:
-            self._check_kernel(1e-5 * np.abs(self.diagonal).max())
+            self._check_kernel(KERNEL_ROUNDING * np.abs(self.diagonal).max())
+        if self.ridge == 0 and 0 < self.size <= FULLY_CHECKED_UP_TO:
+            self._check_definite()
 
     def _check_kernel(self, rounding: float) -> None:
         table, dense = self._table(), self.matrix.indptr is None
@@ -173,6 +180,13 @@ class LogDeterminant(PairwiseFunction):
             raise InputError(
                 f"K must be positive semidefinite, but has an eigenvalue of {lowest:g} or less"
             )
+
+    def _check_definite(self) -> None:
+        # As correlations, so that the units of the items do not matter.
+        scales = np.sqrt(np.where(self.diagonal > 0, self.diagonal, np.inf))
+        correlations = self.matrix.to_scipy().toarray() / np.outer(scales, scales)
+        if np.linalg.eigvalsh(correlations)[0] <= SINGULAR:
+            raise InputError("K is singular, so it needs a ridge above 0")
 
     def start(self) -> State:
         return LogDeterminantState(self.matrix.rows(), np.maximum(self.diagonal, 0), self.ridge)

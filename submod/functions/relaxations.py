@@ -276,9 +276,9 @@ class SumRelaxation(Relaxation):
         return None if again.terms == self.terms else again
 
     def plane(self) -> tuple[float, np.ndarray]:
+        self.planes = [term.plane() for _, term in self.terms]
         constant, scores = 0.0, np.zeros(self.size) + self.linear
-        for factor, term in self.terms:
-            own_constant, own_scores = term.plane()
+        for (factor, _), (own_constant, own_scores) in zip(self.terms, self.planes, strict=True):
             constant, scores = constant + factor * own_constant, scores + factor * own_scores
         return constant, scores
 
@@ -290,19 +290,31 @@ class SumRelaxation(Relaxation):
             term.move(units)
 
     def program(self) -> Program | None:
+        if (joined := self.joined_programs()) is None:
+            return None
+        both, offsets, worths = joined
+        factors = np.array([factor for factor, _ in self.terms])
+        worth = factors @ worths
+        worth[: self.size] += self.linear
+        return Program(factors @ offsets, worth, both.table, both.upper)
+
+    def joined_programs(self) -> tuple[Program, np.ndarray, Any] | None:
+        """The rows of all terms over all their variables, and each term's offset and worths."""
         from scipy import sparse
 
-        size, offset, linear = self.size, 0.0, np.zeros(self.size) + self.linear
-        worths, tables, uppers = [], [], []
-        for factor, term in self.terms:
+        programs = []
+        for _, term in self.terms:
             if (program := term.program()) is None:
                 return None
-            offset += factor * program.offset
-            linear += factor * program.worth[:size]
-            worths.append(factor * program.worth[size:])
-            tables.append(program.table.tocsc())
-            uppers.append(program.upper)
-        items = sparse.vstack([table[:, :size] for table in tables])
-        own = sparse.block_diag([table[:, size:] for table in tables])
-        table = sparse.hstack([items, own])
-        return Program(offset, np.concatenate([linear, *worths]), table, np.concatenate(uppers))
+            programs.append(program)
+
+        def join(tables: list[Any]) -> Any:
+            items = sparse.vstack([table[:, : self.size] for table in tables])
+            own = sparse.block_diag([table[:, self.size :] for table in tables])
+            return sparse.hstack([items, own], "csr")
+
+        table = join([program.table.tocsc() for program in programs])
+        worths = join([sparse.csr_array(program.worth[None]) for program in programs])
+        upper = np.concatenate([program.upper for program in programs])
+        rows = Program(0.0, np.zeros(table.shape[1]), table, upper)
+        return rows, np.array([program.offset for program in programs]), worths

@@ -21,9 +21,12 @@ from submod.functions.base import Function, check_function
 from submod.inputs.values import as_number, finite
 from submod.maximizers._search import Search
 from submod.maximizers.clock import check_proved, check_searchable, effort_of, run_in_time
+from submod.maximizers.continuous import continuous_greedy
+from submod.maximizers.distorted import distorted_greedy, distorted_share
 from submod.maximizers.greedy import SMALLEST_GAIN, GreedyRuns, in_greedy_order
 from submod.maximizers.progress import ProgressBar
 from submod.maximizers.randomized import double_greedy, random_greedy, stochastic_greedy
+from submod.maximizers.sampling import sampling_greedy, sampling_share
 from submod.maximizers.sieve import sieve_streaming
 from submod.maximizers.swaps import improve_by_swaps
 from submod.result import Pick, Selection
@@ -36,13 +39,15 @@ class Algorithm:
     """An algorithm, the arguments that it takes, and its share of the optimum under a size limit.
 
     `share` is for monotone submodular functions, less `epsilon` if the method takes that.
-    `signed_share` is for submodular functions that are never negative.
+    `signed_share` is for submodular functions that are never negative. Other methods have
+    `own_share`, which finds it from the function, the limits and the value that was reached.
     """
 
     run: Callable[..., Search | list[int]]
     takes: tuple[str, ...]
-    share: float
+    share: float = GREEDY_SHARE
     signed_share: float | None = None
+    own_share: Callable[[Function, Limits, float], float | None] | None = None
 
 
 METHODS = {
@@ -52,6 +57,11 @@ METHODS = {
     "random": Algorithm(random_greedy, ("k", "min_gain", "seed"), GREEDY_SHARE, 1 / math.e),
     "double": Algorithm(double_greedy, ("seed",), 1.0, 0.5),
     "sieve": Algorithm(sieve_streaming, ("k", "min_gain", "epsilon"), 0.5),
+    "distorted": Algorithm(distorted_greedy, ("k",), own_share=distorted_share),
+    "sampling": Algorithm(sampling_greedy, (*ALL_LIMITS, "seed"), own_share=sampling_share),
+    "continuous": Algorithm(
+        continuous_greedy, (*ALL_LIMITS, "seed", "epsilon"), own_share=lambda *_: GREEDY_SHARE
+    ),
     "exact": Algorithm(GreedyRuns.run, ALL_LIMITS, GREEDY_SHARE),
 }
 
@@ -90,14 +100,15 @@ def maximize(
             holds them, and they count towards the limits.
         barred: Items that no answer holds, given in the same ways.
         constraints: Any further limits, such as `Budget`, `Quotas`, `Exactly` and `Independent`.
-        method: `"lazy"`, `"naive"`, `"stochastic"`, `"random"`, `"double"`, `"sieve"`
-            or `"exact"`. By default lazy if the function is known to be submodular, else naive.
+        method: `"lazy"`, `"naive"`, `"stochastic"`, `"random"`, `"double"`, `"sieve"`,
+            `"distorted"` (for `Penalized`), `"sampling"` (if not monotone), `"continuous"` (for
+            quotas) or `"exact"`. By default lazy if it is known to be submodular, else naive.
         improve: Spend more time on swaps. The answer is never worse.
         time_limit: Seconds to spend on a better answer and a bound. It returns sooner once they
             meet, and Ctrl-C keeps the best so far. Greedy itself may run a second over.
         min_gain: Pick only items that gain more than this. By default, items that gain exactly 0
             are picked to make up `k` if there is no budget, and a loss is never picked.
-        epsilon: What the stochastic and sieve methods may give up for speed. By default 0.05.
+        epsilon: What the stochastic, sieve and continuous methods give up. By default 0.05.
         seed: For the random methods. By default 0, so that runs repeat.
         progress: Whether to show a bar. By default only on a terminal, after two seconds.
 
@@ -147,7 +158,7 @@ def maximize(
     evaluations = greedy.evaluations or getattr(found, "evaluations", 0)
     guarantee = None
     if whole and not min_gain:
-        guarantee = _guarantee(name, function, limits, options.get("epsilon", 0))
+        guarantee = _guarantee(name, function, limits, options.get("epsilon", 0), _picks(found))
 
     better, best = _picks(found), None
     if effort is not None:
@@ -302,7 +313,12 @@ def _options(method: Algorithm, epsilon: float | None, seed: Any) -> dict[str, A
     return options
 
 
-def _guarantee(name: str, function: Function, limits: Limits, epsilon: float) -> float | None:
+def _guarantee(
+    name: str, function: Function, limits: Limits, epsilon: float, picks: list[int]
+) -> float | None:
+    if (own_share := METHODS[name].own_share) is not None:
+        share = own_share(function, limits, function.value(picks))
+        return None if share is None else share - epsilon
     if not (function.submodular and function.monotone):
         return METHODS[name].signed_share if function.submodular and function.nonnegative else None
     return METHODS[name].share - epsilon if limits.only_count else limits.greedy_share()

@@ -1,4 +1,4 @@
-"""docs/thesis.md stays in step with the code and the tests."""
+"""The pages that list the proofs stay in step with the code and the tests."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,8 @@ from pkgutil import resolve_name
 import pytest
 
 HERE = Path(__file__).resolve()
-PAGE = (HERE.parents[2] / "docs" / "thesis.md").read_text(encoding="utf-8")
+DOCS = HERE.parents[2] / "docs"
+PAGE = "".join((DOCS / name).read_text(encoding="utf-8") for name in ("thesis.md", "proofs.md"))
 CITED_TESTS = set(re.findall(r"`(test_\w+)`", PAGE))
 STATEMENTS = {
     "definition": ["2_1", "2_2", "2_3", "2_4"],

@@ -1,0 +1,168 @@
+"""The picks whose worst scenario is best (Krause, McMahan, Guestrin and Gupta, 2008).
+
+The least of several submodular functions is not submodular, and greedy can do arbitrarily badly on
+it. But the sum of the functions, each truncated at a target, is submodular, and reaches its top
+exactly if every scenario reaches the target. Saturate bisects for the highest such target.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from submod.constraints.base import Constraint
+from submod.errors import InputError
+from submod.functions.base import CALL_ENTRIES, Function, check_function
+from submod.functions.combinators import Sum, Truncated, aligned, tangent
+from submod.functions.relaxations import Program, Relaxation, SumRelaxation
+from submod.maximizers.maximize import maximize
+from submod.result import Selection
+from submod.state import State
+
+# Each halves the range of targets, which ends at a thousandth of the spread between the scenarios.
+BISECTIONS = 10
+
+
+def maximize_worst(
+    functions: Iterable[Function],
+    k: int | None = None,
+    *,
+    budget: float | None = None,
+    costs: Any = None,
+    groups: Any = None,
+    quotas: Any = None,
+    existing: Any = None,
+    barred: Any = None,
+    constraints: Iterable[Constraint] | None = None,
+    time_limit: float | None = None,
+) -> Selection:
+    """Choose a set for which the least of several functions is high.
+
+    No method can promise a share of this optimum unless P = NP, so look at the result's `bound`.
+    The limits `k`, `budget`, `costs`, `groups`, `quotas`, `existing`, `barred` and `constraints`
+    are those of `maximize`.
+
+    Args:
+        functions: A monotone submodular function for each scenario. Items are matched by label.
+        time_limit: Seconds to spend on a better answer and a tighter bound.
+
+    Returns:
+        The picks, whose `value` is that of their worst scenario.
+
+    Raises:
+        InputError: If a function is not known to be monotone and submodular.
+        InfeasibleError: If no set meets the lower limits along with the others.
+
+    Example:
+        >>> best = maximize_worst([Modular([9, 0, 1, 1]), Modular([0, 9, 1, 1])], k=2)
+        >>> best.items, best.value
+        ([0, 1], 9.0)
+    """
+    limits = {"budget": budget, "costs": costs, "groups": groups, "quotas": quotas}
+    limits |= {"existing": existing, "barred": barred, "constraints": constraints}
+    return maximize(Worst(functions), k, **limits, time_limit=time_limit)
+
+
+class Worst(Function):
+    """The least of some monotone submodular functions, which are the `scenarios`."""
+
+    monotone, submodular = True, False
+
+    def __init__(self, functions: Iterable[Function]) -> None:
+        if not isinstance(functions, Iterable):
+            raise InputError("expected a list of functions, one for each scenario")
+        scenarios = list(map(check_function, functions))
+        if not scenarios or not all(f.monotone and f.submodular for f in scenarios):
+            raise InputError("give one or more functions known to be monotone and submodular")
+        total = Sum(scenarios)
+        self.ground, self.node_data = total.ground, total.node_data
+        self.scenarios = [aligned(function, self.ground) for function in scenarios]
+        self.empty_value = min(function.empty_value for function in scenarios)
+
+    @property
+    def entries(self) -> int:
+        return CALL_ENTRIES * self.size + sum(function.entries for function in self.scenarios)
+
+    def start(self) -> State:
+        return _WorstState(self.scenarios)
+
+    def ceiling(self) -> float:
+        return min(function.ceiling() for function in self.scenarios)
+
+    def shortcut(
+        self, k: int | None, greedy: Callable[[Function, int | None], list[int]], improve: bool
+    ) -> list[int]:
+        """Saturate, which here never goes beyond the limits."""
+        best = greedy(Sum(self.scenarios), None)
+        values = [function.value(best) for function in self.scenarios]
+        reached, missed = min(values), max(values)
+        for _ in range(BISECTIONS):
+            target = (reached + missed) / 2
+            picks = greedy(Sum(Truncated(function, target) for function in self.scenarios), None)
+            value = min(function.value(picks) for function in self.scenarios)
+            if value > reached:
+                best, reached = picks, value
+            if value < target:
+                missed = target
+        return best
+
+    def relaxation(self, picks: Sequence[int]) -> Relaxation:
+        terms = [f.relaxation(picks) or tangent(f, picks) for f in self.scenarios]
+        return _WorstRelaxation(self, terms)
+
+
+class _WorstState(State):
+    def __init__(self, scenarios: list[Function]) -> None:
+        super().__init__(scenarios[0].size)
+        self.states = [function.fresh_state() for function in scenarios]
+        self.values = [function.empty_value for function in scenarios]
+
+    def values_with(self, index: int) -> list[float]:
+        pairs = zip(self.values, self.states, strict=True)
+        return [value + state.gain(index) for value, state in pairs]
+
+    def gain(self, index: int) -> float:
+        return min(self.values_with(index)) - min(self.values)
+
+    def add(self, index: int) -> None:
+        self.values = self.values_with(index)
+        for state in self.states:
+            state.add(index)
+
+
+class _WorstRelaxation(SumRelaxation):
+    """The worst scenario is under any mean of them. The weights move towards those that are low."""
+
+    def __init__(self, worst: Worst, terms: list[Relaxation]) -> None:
+        super().__init__([(1 / len(terms), term) for term in terms], worst.size)
+        self.worst = worst
+
+    def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
+        weights = np.array([weight for weight, _ in self.terms])
+        heights = np.array([constant + scores[picks] @ shares for constant, scores in self.planes])
+        excess = heights - weights @ heights
+        self.heading = excess / (abs(excess).max() or 1)
+        return super().aim(picks, shares) + float(weights @ (self.heading * excess))
+
+    def move(self, units: float) -> None:
+        super().move(units)
+        weights = np.array([weight for weight, _ in self.terms])
+        weights *= np.exp(-min(units, 1) * self.heading)
+        terms = [term for _, term in self.terms]
+        self.terms = list(zip(weights / weights.sum(), terms, strict=True))
+
+    def program(self) -> Program | None:
+        """One more variable is the share of the way to the ceiling that every scenario goes."""
+        from scipy import sparse
+
+        if (joined := self.joined_programs()) is None:
+            return None
+        rows, offsets, worths = joined
+        floor = self.worst.empty_value
+        rise = self.worst.ceiling() - floor
+        table = sparse.block_array(
+            [[rows.table, None], [-worths, np.full((len(offsets), 1), rise)]]
+        )
+        worth = np.r_[rows.worth, rise]
+        worth[: self.size] += self.linear
+        return Program(floor, worth, table, np.r_[rows.upper, offsets - floor])
