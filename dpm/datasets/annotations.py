@@ -127,6 +127,11 @@ class AnnotatedImage:
         )
 
 
+def frame_number(image: AnnotatedImage) -> int:
+    """The place of a MOT dataset's image in its sequence, which ends its id."""
+    return int(str(image.id).rpartition("/")[2])
+
+
 class Dataset(Sequence[AnnotatedImage]):
     """A sequence of annotated images. A slice is a `Dataset` too.
 
@@ -195,7 +200,7 @@ class Dataset(Sequence[AnnotatedImage]):
         check_count(step, "step", 1)
         if self.format != "mot":
             raise InputError("`every` is for the frames of a video or a MOT sequence")
-        return self._subset(image for image in self if (int(image.path.stem) - 1) % step == 0)
+        return self._subset(image for image in self if (frame_number(image) - 1) % step == 0)
 
     def missing_images(self) -> list[Path]:
         """The paths that are neither a file nor a frame of a video, as `clip.mp4/000001.jpg` is."""

@@ -5,10 +5,18 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset
-from dpm.datasets.reading import ImageFinder, annotate, files_in, find_split, joined, starts_like
+from dpm.datasets.reading import (
+    FORMAT_NAMES,
+    ImageFinder,
+    annotate,
+    as_flag,
+    files_in,
+    find_split,
+    joined,
+    starts_like,
+)
 from dpm.datasets.shapes import rotated
 from dpm.errors import InputError, some, warn
 from dpm.io.documents import parse_each, read_json, reading
@@ -46,8 +54,9 @@ def read(path: Path, split: str | None) -> Dataset:
 def _read_split(file: Path, name: str) -> Dataset:
     content = read_json(file)
     with reading(file):
-        if not isinstance(content, dict):
-            raise InputError("not COCO annotations; is it a results file?")
+        if not isinstance(content, dict) or not content.keys() & {"images", "categories"}:
+            kind = "is it a results file?" if isinstance(content, list) else "convert it to one"
+            raise InputError(f"not in a format that is read ({FORMAT_NAMES}); {kind}")
         labels = _categories(content)
         images = _read_images(content, labels, _image_folders(file, name))
         dataset = Dataset(images, {label: id for id, label in labels.items()}, [file])
@@ -146,11 +155,11 @@ def _read_images(
         if label is None or (key := str(_id(entry["image_id"]))) not in objects:
             raise InputError("its image_id or category_id is not in the file")
         box: Sequence[float] = from_xywh(entry["bbox"])
-        difficult = _flag(entry, "difficult") or _flag(entry, "ignore")
+        difficult = as_flag(entry.get("difficult")) or as_flag(entry.get("ignore"))
         if isinstance(attributes := entry.get("attributes"), dict):  # CVAT's
             box = rotated(box, finite_number(attributes.get("rotation") or 0))
         return key, Annotation(
-            label, box, difficult, _flag(entry, "iscrowd"), _flag(entry, "truncated")
+            label, box, difficult, as_flag(entry.get("iscrowd")), as_flag(entry.get("truncated"))
         )
 
     entries = enumerate(content.get("annotations") or (), 1)
@@ -160,7 +169,7 @@ def _read_images(
     # Label Studio states the stored size, although its users draw on the turned image.
     as_shown = "Label Studio" in str(content.get("info"))
     for image in content["images"]:
-        id, path = _id(image["id"]), find(image["file_name"], unquote(image["file_name"]))
+        id, path = _id(image["id"]), find(image["file_name"])
         size = image.get("width"), image.get("height")
         yield annotate(path, id, objects[str(id)], size, as_shown=as_shown)
 
@@ -168,7 +177,3 @@ def _read_images(
 def _id(value: object) -> int | str:
     """An image's id. A table that went through pandas spells 9 as 9.0."""
     return whole_number(value) if isinstance(value, int | float) else str(value)
-
-
-def _flag(annotation: dict[str, Any], key: str) -> bool:
-    return finite_number(annotation.get(key) or 0) > 0

@@ -2,88 +2,73 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import Element
 
-from dpm.datasets.annotations import Annotation, Dataset
-from dpm.datasets.reading import ImageFinder, annotate, files_in, find_split, only_file, starts_like
-from dpm.datasets.shapes import around, bounds, rotated
-from dpm.errors import InputError, warn
+from dpm.datasets.annotations import Annotation
+from dpm.datasets.reading import as_flag
+from dpm.datasets.shapes import bounds, ellipse, rotated
+from dpm.datasets.tools import Entry, Tool
+from dpm.errors import InputError
 from dpm.io.documents import read_xml, reading
 from dpm.io.fields import corners, finite_number, four_numbers, from_xywh, whole_number
 from dpm.io.folders import find_images
 
-_WITHOUT_AREA = {"points", "polyline", "cuboid", "skeleton"}
 
-
-def recognizes(path: Path) -> bool:
-    """Whether this is or holds an XML file that starts as CVAT's do."""
-    return bool(_files(path))
-
-
-def read(path: Path, split: str | None) -> Dataset:
-    """Read one subset, or all of them."""
-    file = only_file(path, _files(path))
+def _entries(file: Path) -> Iterator[Entry]:
     root = read_xml(file)
-    with reading(file):
-        entries = [*root.findall("image"), *_frames(root, file.parent / "images")]
-    if split is not None:
-        split = find_split(path, split, {entry.get("subset", "") for entry in entries} - {""})
-        entries = [entry for entry in entries if entry.get("subset") == split]
-    if unread := {shape.tag for entry in entries for shape in entry} & _WITHOUT_AREA:
-        warn(f"{file}: left out the shapes that give no box: {', '.join(sorted(unread))}")
-    find = ImageFinder([file.parent / "images", file.parent])
-    images = []
-    for entry in entries:
-        with reading(f"{file}, image {entry.get('name')}"):
-            name = Path(entry.get("subset", ""), entry.attrib["name"])
-            objects = filter(None, map(_object, entry))
-            size = entry.get("width"), entry.get("height")
-            images.append(annotate(find(str(name)), name.with_suffix("").as_posix(), objects, size))
-    return Dataset(images, files=[file])
+    for image in (*root.findall("image"), *_frames(root, file.parent / "images")):
+        subset = image.get("subset", "")
+        name = PurePosixPath(subset, image.attrib["name"])
+        with reading(f"image {name}"):
+            shapes = [_object(shape) for shape in image if shape.tag != "tag"]
+        size = image.get("width"), image.get("height")
+        yield Entry(str(name), shapes, size, subset, str(name.with_suffix("")))
 
 
-def _files(path: Path) -> list[Path]:
-    files = [path] if path.is_file() else files_in(path, ".xml")
-    return [file for file in files if starts_like(file, rb"<annotations>\s*<(version|meta|image)")]
-
-
-def _frames(root: Element, folder: Path) -> Iterator[Element]:
+def _frames(root: Element, images: Path) -> Iterator[Element]:
     """A video's tracks, as an `image` element for each frame."""
+    if not (tracks := root.findall("track")):
+        return
+    if len(root.findall("meta/project/tasks/task")) > 1:
+        raise InputError("holds the tracks of several tasks; export it as 'CVAT for images'")
     shapes: dict[str, list[Element]] = defaultdict(list)
-    for track in root.findall("track"):
-        if len(root.findall("meta/project/tasks/task")) > 1:
-            raise InputError("holds the tracks of several tasks; export it as 'CVAT for images'")
+    for track in tracks:
         for shape in track:
             if shape.get("outside") != "1":
                 shape.set("label", track.attrib["label"])
                 shapes[f"frame_{whole_number(shape.attrib['frame']):06}"].append(shape)
-    found = find_images(folder, on_error=lambda _: None) if shapes and folder.is_dir() else []
+    subset = tracks[0].get("subset", "")
+    folder = images / subset if (images / subset).is_dir() else images
+    found = find_images(folder, on_error=lambda _: None) if folder.is_dir() else []
     names = {image.stem: image.relative_to(folder).as_posix() for image in found}
-    if names and names.keys().isdisjoint(shapes):
+    if names and shapes and names.keys().isdisjoint(shapes):
         raise InputError("its tracks name no image; export it as 'CVAT for images'")
     size = {side: root.findtext(f".//original_size/{side}", "") for side in ("width", "height")}
     for stem in sorted({*names, *shapes}):
-        frame = Element("image", size, name=names.get(stem, f"{stem}.png"))
+        frame = Element("image", size, name=names.get(stem, f"{stem}.png"), subset=subset)
         frame.extend(shapes[stem])
         yield frame
 
 
-def _object(shape: Element) -> Annotation | None:
+def _object(shape: Element) -> Annotation | str:
     def fields(*names: str) -> list[str]:
         return [shape.attrib[name] for name in names]
 
     box: Sequence[float]
+    degrees = finite_number(shape.get("rotation", 0))
     if shape.tag == "box":
-        box = corners(fields("xtl", "ytl", "xbr", "ybr"))
+        box = rotated(corners(fields("xtl", "ytl", "xbr", "ybr")), degrees)
     elif shape.tag == "mask":
         box = from_xywh(fields("left", "top", "width", "height"))
     elif shape.tag == "ellipse":
-        box = around(*four_numbers(fields("cx", "cy", "rx", "ry")))
+        box = ellipse(*four_numbers(fields("cx", "cy", "rx", "ry")), degrees)
     elif shape.tag == "polygon":
         box = bounds(shape.attrib["points"].replace(";", ",").split(","))
     else:
-        return None
-    difficult = shape.findtext("attribute[@name='difficult']", "").lower() == "true"
-    box = rotated(box, finite_number(shape.get("rotation", 0)))
+        return shape.tag
+    difficult = as_flag(shape.findtext("attribute[@name='difficult']"))
     return Annotation(shape.attrib["label"], box, difficult)
+
+
+CVAT = Tool((".xml",), rb"<annotations>\s*<(version|meta|image)", _entries, is_one_file=True)

@@ -44,7 +44,7 @@ def read(root: Path, split: str | None) -> Dataset:
     folder = child(base, "image_2", "images") or base / "image_2"
     names = images_by_stem(folder)
     if split in (None, "training"):
-        warn_of_unannotated(folder, names.keys() - files.keys())
+        warn_of_unannotated(folder / f"{id}.png" for id in files)
     else:
         files = files_of_split(root, split, files)
     rows = {id: list(parse_lines(_row, file)) for id, file in files.items()}

@@ -3,16 +3,44 @@
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from types import ModuleType
+from typing import Protocol
 
 import numpy as np
 
-from dpm.datasets import coco, create_ml, cvat, kitti, label_studio, mot, voc, yolo
+from dpm.datasets import coco, kitti, mot, voc, yolo
 from dpm.datasets.annotations import Dataset
-from dpm.datasets.reading import check_in_pixels, child, find_split, joined, splits_like
+from dpm.datasets.create_ml import CREATE_ML
+from dpm.datasets.cvat import CVAT
+from dpm.datasets.label_studio import LABEL_STUDIO
+from dpm.datasets.reading import (
+    FORMAT_NAMES,
+    check_in_pixels,
+    child,
+    find_split,
+    joined,
+    splits_like,
+)
 from dpm.errors import InputError, some, warn
 from dpm.io.documents import collector_paused, reading
 from dpm.io.files import StrPath
+
+
+class Layout(Protocol):
+    """A module or a `Tool` that knows its own files, and reads one split of them or all."""
+
+    def recognizes(self, path: Path, /) -> bool: ...
+    def read(self, path: Path, split: str | None, /) -> Dataset: ...
+
+
+_TOOLS: dict[str, Layout] = {"cvat": CVAT, "label_studio": LABEL_STUDIO, "create_ml": CREATE_ML}
+_LAYOUTS: dict[str, Layout] = {
+    "voc": voc,
+    "coco": coco,
+    "kitti": kitti,
+    "yolo": yolo,
+    **_TOOLS,
+    "mot": mot,
+}
 
 
 @collector_paused()
@@ -45,14 +73,10 @@ def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
         split = find_split(root, split, nested)
         nested = {split: nested[split]}
     if not (layout := layout or next(iter(nested.values()), None)):
-        raise InputError(
-            f"{path}: not a dataset: found no Annotations/*.xml (VOC), *.json (COCO, Label Studio, "
-            "Create ML), labels/ or *.yaml (YOLO), label_2/ (KITTI), gt/gt.txt (MOT) "
-            "or annotations.xml (CVAT)"
-        )
+        raise InputError(f"{path}: not a dataset in a format that is read: {FORMAT_NAMES}")
     try:
-        parts = {name: layout.read(root / name, None) for name in nested}
-        dataset = joined(root, parts) if parts else layout.read(root, split)
+        parts = {name: _LAYOUTS[layout].read(root / name, None) for name in nested}
+        dataset = joined(root, parts) if parts else _LAYOUTS[layout].read(root, split)
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror}") from error
     if not dataset:
@@ -61,16 +85,16 @@ def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
         check_in_pixels(image.xyxy for image in dataset)
     if missing := dataset.missing_images():
         warn(f"{path}: these images are annotated, but missing: {some(missing)}")
-    if layout is not mot:  # its boxes go on outside the picture
+    if layout != "mot":  # its boxes go on outside the picture
         _warn_of_boxes_outside(path, dataset)
     dataset = dataset if dataset.has_label_ids else _with_one_spelling(dataset)
-    dataset.format = layout.__name__.rpartition(".")[2]
-    if layout is not yolo and (configs := yolo.configs(root)):
+    dataset.format = layout
+    if layout != "yolo" and (configs := yolo.configs(root)):
         warn(f"{path}: read as {dataset.format.upper()}; for its YOLO labels, give {configs[0]}")
     return dataset
 
 
-def _are_splits(nested: dict[str, ModuleType]) -> bool:
+def _are_splits(nested: dict[str, str]) -> bool:
     """Whether these folders are parts of one dataset, and not copies of it or other ones."""
     named = {name for split in ("train", "val", "test") for name in splits_like(split, nested)}
     return named == nested.keys() and len(set(nested.values())) == 1
@@ -99,10 +123,9 @@ def _with_one_spelling(dataset: Dataset) -> Dataset:
     return Dataset((replace(i, labels=np.array(n, np.str_)) for i, n in pairs), files=dataset.files)
 
 
-def _layout(root: Path) -> ModuleType | None:
-    tools = cvat, label_studio, create_ml
-    layouts = (*tools, coco, yolo, mot) if root.is_file() else (voc, coco, kitti, yolo, *tools, mot)
-    return next((layout for layout in layouts if layout.recognizes(root)), None)
+def _layout(root: Path) -> str | None:
+    names = (*_TOOLS, "coco", "yolo", "mot") if root.is_file() else _LAYOUTS
+    return next((name for name in names if _LAYOUTS[name].recognizes(root)), None)
 
 
 def _inside_devkit(root: Path) -> Path:

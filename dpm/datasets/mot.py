@@ -2,32 +2,46 @@
 
 import configparser
 import csv
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset, IgnoreRules
+from dpm.datasets.annotations import AnnotatedImage, Annotation, Dataset, IgnoreRules
 from dpm.datasets.reading import annotate, child, find_split, images_by_stem, only_file, starts_like
 from dpm.datasets.yolo_text import read_class_list
 from dpm.errors import InputError, some, warn
-from dpm.io.documents import Parsed, parse_each, plain_numbers, read_text, reading
+from dpm.io.documents import Parsed, number_speller, parse_each, read_text, reading
 from dpm.io.fields import finite_number, four_numbers, from_xywh, whole_number
 from dpm.io.naming import as_number
 from dpm.io.video import Video, is_video
 
 MAX_FRAMES = 2_000_000
+#: Of frames that have no image, video or line. Without a limit, one mistyped number fills memory.
+MAX_UNSEEN_FRAMES = 100_000
 
 #: How a file of detections starts: they have no track's id.
 DETECTIONS = rb"\A\d+,-1,"
 
+_CLASS_NUMBER = re.compile(r"(-1|[1-9]\d*)([.,]0*)?\s*")
 _LABELS = (
     "pedestrian", "person on vehicle", "car", "bicycle", "motorbike", "non motorized vehicle",
     "static person", "distractor", "occluder", "occluder on the ground", "occluder full",
-    "reflection", ANY_LABEL,
+    "reflection", "crowd",
 )  # fmt: skip
 _DISTRACTORS = ["person on vehicle", "static person", "distractor", "reflection"]
+
+
+class Row(NamedTuple):
+    """A line. Where it has no class or no visibility, that is -1."""
+
+    frame: int
+    xyxy: Sequence[float]
+    confidence: float | None
+    class_number: int
+    visibility: float
 
 
 class _Info(NamedTuple):
@@ -45,32 +59,32 @@ def is_mot_file(file: Path) -> bool:
     )
 
 
-def parse_rows(parse: Callable[[int, list[str]], Parsed], file: Path) -> Iterator[Parsed]:
-    """Yield `parse` of each line's frame, and of its fields from the box on."""
-
-    def split(line: str) -> Parsed:
-        separator = next((each for each in ";\t," if each in line), " ")
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        frame, *fields = plain_numbers(cells, separator)
-        if len(fields) < 5:
-            raise InputError("expected MOT's frame, id, corner, width and height")
-        if not 1 <= (number := whole_number(frame)) <= MAX_FRAMES:
-            raise InputError(f"frames are numbered from 1 to at most {MAX_FRAMES:,}, not {number}")
-        return parse(number, fields[1:])
-
+def parse_rows(parse: Callable[[Row], Parsed], file: Path, first: int = 1) -> Iterator[Parsed]:
+    """Yield `parse` of each line. Pixels count from `first`, and no frame is before that."""
     lines = enumerate((line.rstrip(",; \t") for line in read_text(file).splitlines()), 1)
-    return parse_each(split, (x for x in lines if x[1] and x[1][0] != "#"), f"{file}, line")
+    filled = {number: line for number, line in lines if line and line[0] != "#"}
+    separator = next((each for each in ";\t," if each in next(iter(filled.values()), "")), " ")
+    with reading(file):
+        table = [
+            next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            for line in filled.values()
+        ]
+    plain = number_speller(table, separator)
+    # Before 2016 a line ended in three coordinates, which are not the numbers of classes.
+    has_classes = all(len(cells) < 10 or _CLASS_NUMBER.fullmatch(cells[7]) for cells in table)
 
+    def row(cells: list[str]) -> Parsed:
+        if len(fields := plain(cells)) < 6:
+            raise InputError("expected MOT's frame, id, corner, width and height")
+        if not first <= (frame := whole_number(fields[0])) <= MAX_FRAMES:
+            raise InputError(f"frames are numbered from 1 to at most {MAX_FRAMES:,}, not {frame}")
+        x, y, width, height = four_numbers(fields[2:6])
+        box = from_xywh([x - first, y - first, width, height])
+        confidence = finite_number(fields[6]) if len(fields) > 6 else None
+        number, visibility, *_ = *(fields[7:9] if has_classes else ()), -1, -1
+        return parse(Row(frame, box, confidence, whole_number(number), finite_number(visibility)))
 
-def class_in(fields: list[str]) -> int:
-    """A line's class number, or -1. Before 2016 a line ended in three coordinates instead."""
-    return whole_number(fields[5]) if len(fields) in (6, 7) else -1
-
-
-def from_mot(fields: Sequence[str], first_pixel: int = 1) -> Sequence[float]:
-    """MOT counts pixels from 1."""
-    x, y, width, height = four_numbers(fields)
-    return from_xywh([x - first_pixel, y - first_pixel, width, height])
+    return parse_each(row, zip(filled, table, strict=True), f"{file}, line")
 
 
 def recognizes(path: Path) -> bool:
@@ -118,63 +132,87 @@ def _truth_of(file: Path) -> Path:
     )
 
 
-def _read_sequence(file: Path, video: Path | None) -> Iterator[AnnotatedImage]:
+def _read_sequence(file: Path, video: Path | None) -> list[AnnotatedImage]:
     home = file.parent.parent if file.parent.name == "gt" else file.parent
-    names = read_class_list(child(file.parent, "labels.txt"))  # CVAT's, which counts pixels from 0
+    names = read_class_list(child(file.parent, "labels.txt"))  # only CVAT's export has them
     labels = names or dict(enumerate(_LABELS))
+    is_mot20 = home.name.startswith("MOT20")
+    # The benchmark's own limits. In CVAT a visibility of 0 only says "occluded".
+    least_visibility = 0 if names else 0.25 if is_mot20 else 0.5
 
-    def parse(frame: int, fields: list[str]) -> tuple[int, Annotation]:
-        number = class_in(fields)
+    def parse(row: Row) -> tuple[int, Annotation]:
+        number = row.class_number
         if (label := labels.get(0 if number == -1 else number - 1)) is None:
             raise InputError(f"class {number} is unknown; list the classes in labels.txt")
-        is_ignored = len(fields) > 4 and finite_number(fields[4]) == 0
-        box = from_mot(fields[:4], 0 if names else 1)
-        return frame, Annotation(label, box, is_ignored, crowd=label == ANY_LABEL)
+        is_hidden = number != -1 and 0 <= row.visibility < least_visibility
+        return row.frame, Annotation(label, row.xyxy, row.confidence == 0 or is_hidden)
 
     objects: dict[int, list[Annotation]] = defaultdict(list)
-    for frame, each in parse_rows(parse, file):
+    for frame, each in parse_rows(parse, file, first=0 if names else 1):
         objects[frame].append(each)
-    more = ["non motorized vehicle"] if home.name.startswith("MOT20") else []
-    rules = IgnoreRules(lookalikes={"pedestrian": _DISTRACTORS + more})
+    alike = [*_DISTRACTORS, "non motorized vehicle"] if is_mot20 else _DISTRACTORS
+    rules = IgnoreRules(lookalikes={"pedestrian": alike})
     with reading(home / "seqinfo.ini"):
         info = _sequence_info(home / "seqinfo.ini")
-    frames = _frames(file, home, video, objects, info)
-    if lost := sorted(objects.keys() - frames.keys()):
-        warn(f"{file}: left out the annotated frames that have no image: {some(lost)}")
-    for number, (path, size) in frames.items():
-        rows = objects.get(number, ())
-        image = (
-            AnnotatedImage.of(path, number, size, rows)
-            if size
-            else annotate(path, number, rows, info.size)
-        )
-        yield replace(image, rules=rules)
-
-
-def _frames(
-    file: Path, home: Path, video: Path | None, objects: dict[int, list[Annotation]], info: _Info
-) -> dict[int, tuple[Path, tuple[int, int] | None]]:
-    """Each frame's path by its number, and its size if there is no file to read that from."""
     folder = child(home, info.folder, "images") or home
-    files = {as_number(stem): names[0] for stem, names in images_by_stem(folder).items()}
-    if not video and 0 in files:
-        raise InputError(f"{folder}: its images are numbered from 0, but MOT's frames from 1")
-    if not video and (numbered := sorted(filter(None, files))):
-        return {number: (folder / files[number], None) for number in numbered}
+    has_video = video or (folder == home and any(map(is_video, home.iterdir())))
+    if files := {} if video else _frame_files(folder, is_cvat=bool(names) and not has_video):
+        images = [annotate(path, n, objects.get(n, ()), info.size) for n, path in files.items()]
+        images = [replace(image, rules=rules) for image in images]
+    else:
+        folder, size, length = _without_files(file, home, video, objects, info, folder)
+        empty = replace(AnnotatedImage.of(folder, 0, size), rules=rules)  # frames share its arrays
+        images = [
+            replace(
+                AnnotatedImage.of(folder, n, size, objects[n]) if n in objects else empty,
+                path=folder / f"{n:06}.jpg",
+                id=n,
+                rules=rules,
+            )
+            for n in range(1, length + 1)
+        ]
+    if lost := sorted(objects.keys() - {image.id for image in images}):
+        warn(f"{file}: left out the annotated frames that have no image: {some(lost)}")
+    return images
+
+
+def _frame_files(folder: Path, is_cvat: bool) -> dict[int, Path]:
+    """The images by the number that their names spell. CVAT numbers any others in order."""
+    files = {}
+    for place, (stem, names) in enumerate(images_by_stem(folder).items(), 1):
+        if (number := as_number(stem)) == 0 and not is_cvat:
+            raise InputError(f"{folder}: its images are numbered from 0, but MOT's frames from 1")
+        if number is not None or is_cvat:
+            files[place if number is None else number] = folder / names[0]
+    return dict(sorted(files.items()))
+
+
+def _without_files(
+    file: Path,
+    home: Path,
+    video: Path | None,
+    objects: dict[int, list[Annotation]],
+    info: _Info,
+    folder: Path,
+) -> tuple[Path, tuple[int, int], int]:
+    """The video or the folder that the frames belong to, their size, and their number."""
     videos = [video] if video else sorted(filter(is_video, home.glob("[!.]*")))
-    videos = [each for each in videos if each.stem == file.stem] or videos
-    if videos:
-        source = Video(folder := only_file(home, videos))
+    if videos := [each for each in videos if each.stem == file.stem] or videos:
+        source = Video(only_file(home, videos))
         height, width, _ = next(source.frames()).pixels.shape
         if all(info.size) and info.size != (width, height):
             stated = " x ".join(map(str, info.size))
-            raise InputError(f"{folder} is {width} x {height}, but was annotated as {stated}")
-        length = source.count()
-    else:  # results can still be scored
-        corners = [(1, 1), *(each.xyxy[2:] for rows in objects.values() for each in rows)]
-        width, height = (info.size[i] or round(max(c[i] for c in corners)) for i in (0, 1))
-        length = min(info.length or max(objects, default=0), MAX_FRAMES)
-    return {n: (folder / f"{n:06}.jpg", (width, height)) for n in range(1, length + 1)}
+            raise InputError(f"{source.path} is {width} x {height}, but was annotated as {stated}")
+        return source.path, (width, height), source.count()
+    # Results can still be scored.
+    corners = [(1, 1), *(each.xyxy[2:] for rows in objects.values() for each in rows)]
+    width, height = (info.size[i] or round(max(c[i] for c in corners)) for i in (0, 1))
+    if (length := info.length or max(objects, default=0)) > len(objects) + MAX_UNSEEN_FRAMES:
+        raise InputError(
+            f"{file}: over {MAX_UNSEEN_FRAMES:,} of its {length:,} frames have no line, image or "
+            "video; check the last frame's number"
+        )
+    return folder, (width, height), length
 
 
 def _sequence_info(file: Path) -> _Info:

@@ -3,10 +3,14 @@
 import os
 import posixpath
 import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 from pathlib import Path, PureWindowsPath
+from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +22,12 @@ from dpm.io.fields import finite_number
 from dpm.io.folders import is_image_name
 from dpm.io.images import MAX_PIXELS, read_header
 
+FORMAT_NAMES = "VOC, COCO, YOLO, KITTI, MOT, CVAT, Label Studio, Create ML"
+
 #: The greatest coordinate that is taken for a share of the image. Boxes may stick out a little.
 MAX_SHARE = 1.5
+
+_UPLOAD_PREFIX = re.compile(r"\A[0-9a-f]{8}-(?=.+\.)")  # Label Studio's random digits
 
 
 def child(folder: Path, *names: str) -> Path | None:
@@ -68,28 +76,67 @@ class ImageFinder:
     """Finds the images that an annotation file names, in the first of `folders` that has them.
 
     Names keep the leading folders of the machine that made them, so it tries without those too.
+    If no file has the very name, one file that is spelled almost so will do.
     """
 
     def __init__(self, folders: Sequence[Path]) -> None:
-        self._folders = [f"{folder}/" for folder in folders if folder.is_dir()]
+        self._folders = [os.fspath(folder) for folder in dict.fromkeys(folders) if folder.is_dir()]
         self._names: dict[str, str] = {}
+        self._spellings = cache(_spellings_in)
 
-    def __call__(self, *spellings: str) -> Path:
+    def __call__(self, name: str) -> Path:
         """The file that a name means, or else where it should be."""
-        names = [posixpath.normpath(spelling.replace("\\", "/")) for spelling in spellings]
-        endings = (name.split("/", n)[-1] for name in names for n in range(name.count("/") + 1))
-        places = (e if e[:1] == "/" else f + e for e in endings for f in self._folders)
-        if (found := next(filter(os.path.isfile, places), None)) is None:
-            return Path(self._folders[0], names[0])
-        if (other := self._names.setdefault(found, names[0])) != names[0]:
-            raise InputError(f"{other} and {names[0]} would both be {found}")
+        name = posixpath.normpath(name.replace("\\", "/"))
+        endings = [name.split("/", n)[-1] for n in range(name.count("/") + 1)]
+        places = [os.path.join(folder, each) for each in endings for folder in self._folders]  # noqa: PTH118
+        files = chain(filter(os.path.isfile, places), filter(None, map(self._respelled, places)))
+        if (found := next(files, None)) is None:
+            return Path(places[0])
+        if (other := self._names.setdefault(found, name)) != name:
+            raise InputError(f"{other} and {name} would both be {found}")
         return Path(found)
 
+    def _respelled(self, place: str) -> str | None:
+        folder, name = os.path.split(unquote(place))
+        known, name = self._spellings(folder), _folded(name)
+        files = known.get(name) or known.get(_UPLOAD_PREFIX.sub("/", name), ())
+        return next(iter(files)) if len(files) == 1 else None
 
-def warn_of_unannotated(folder: Path, names: Iterable[str]) -> None:
-    """Say that images of a folder have no annotation file."""
-    if left := sorted(names):
-        warn(f"{folder}: left out the images that have no annotation file: {some(left)}")
+
+def _spellings_in(folder: str) -> dict[str, set[str]]:
+    """The images of a folder in any case, without extension, and as Label Studio renames them."""
+    files: dict[str, set[str]] = defaultdict(set)
+    for name in filter(is_image_name, os.listdir(folder) if os.path.isdir(folder) else ()):  # noqa: PTH112, PTH208
+        plain = _folded(name)
+        uploaded = "/" + re.sub(r"[^-\w.]", "", plain.strip().replace(" ", "_"))
+        for spelling in (plain, plain.rpartition(".")[0], f"/{plain}", uploaded):
+            files[spelling].add(os.path.join(folder, name))  # noqa: PTH118
+    return files
+
+
+def _folded(name: str) -> str:
+    """Windows and macOS take names that differ in case, or in how accents are stored, for one."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def warn_of_shapes(place: Path, unread: Sequence[tuple[str, str]]) -> None:
+    """Say which shapes were left out, given the image and the kind of each."""
+    if unread:
+        images, kinds = (some(sorted(set(column))) for column in zip(*unread, strict=True))
+        warn(
+            f"{place}: left out the shapes without a box or a label in {images}; "
+            f"these give no box: {kinds}"
+        )
+
+
+def warn_of_unannotated(annotated: Iterable[Path]) -> None:
+    """Name the other images in the folders of the `annotated` ones."""
+    stems = defaultdict(set)
+    for image in annotated:
+        stems[image.parent].add(image.stem)
+    for folder in filter(Path.is_dir, stems):
+        if left := sorted(images_by_stem(folder).keys() - stems[folder]):
+            warn(f"{folder}: left out the images that have no annotation file: {some(left)}")
 
 
 def splits_like(split: str, known: Collection[str]) -> list[str]:
@@ -148,6 +195,14 @@ def files_of_split(root: Path, split: str | None, by_id: Mapping[str, Path]) -> 
         raise InputError(f"{line!r:.80} has no annotation file")
 
     return {id: by_id[id] for id in parse_lines(listed, lists[split])}
+
+
+def as_flag(value: object) -> bool:
+    """A flag such as `difficult`, which is off if it is absent or blank."""
+    text = str(value or "").strip().lower()
+    if text in ("", "unspecified", "false", "no", "true", "yes"):
+        return text in ("true", "yes")
+    return finite_number(text) > 0
 
 
 def check_in_pixels(boxes_of_images: Iterable[NDArray[np.float64]]) -> None:

@@ -1,4 +1,4 @@
-"""The upright box around a centre, a polygon or a turned rectangle."""
+"""The upright box around an ellipse, a polygon or a turned rectangle."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -9,6 +9,12 @@ from dpm.io.fields import corners, finite_number
 def around(x: float, y: float, across: float, down: float) -> Sequence[float]:
     """The box that reaches `across` and `down` from the centre `x y`, both ways."""
     return corners([x - across, y - down, x + across, y + down])
+
+
+def ellipse(x: float, y: float, across: float, down: float, degrees: float) -> Sequence[float]:
+    """The box around the ellipse with that centre and those radii, turned about its centre."""
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return around(x, y, math.hypot(across * cos, down * sin), math.hypot(across * sin, down * cos))
 
 
 def bounds(values: Iterable[object]) -> Sequence[float]:

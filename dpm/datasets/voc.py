@@ -1,21 +1,22 @@
 """PASCAL VOC: one XML file an image, and lists of image ids in `ImageSets/Main`."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path, PureWindowsPath
-from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset
 from dpm.datasets.reading import (
     annotate,
+    as_flag,
     child,
     files_in,
     files_of_split,
     images_by_stem,
     split_lists,
     starts_like,
+    warn_of_shapes,
     warn_of_unannotated,
 )
 from dpm.datasets.shapes import rotated
@@ -34,7 +35,7 @@ def from_voc(values: Iterable[object]) -> Sequence[float]:
     return corners([x1 - 1, y1 - 1, x2, y2])
 
 
-def to_voc(xyxy: Sequence[float]) -> list[str]:
+def to_voc(xyxy: Iterable[float]) -> list[str]:
     """The inverse of `from_voc`, as text."""
     x1, y1, x2, y2 = xyxy
     return [f"{round(value, 4):.10g}" for value in (x1 + 1, y1 + 1, x2, y2)]
@@ -51,18 +52,17 @@ def read(root: Path, split: str | None) -> Dataset:
     top = child(root, IMAGE_FOLDER, "images") or root
     names = cache(images_by_stem)
     images: dict[Path, AnnotatedImage] = {}
-    unannotated: dict[Path, set[str]] = {}
+    unread: list[tuple[str, str]] = []
     for id, file in files.items():
         folder = twin if "/" in id and (twin := (top / id).parent).is_dir() else top
-        image = _read_image(file, id, folder, names(folder).get(file.stem, []))
+        image, boxless = _read_image(file, id, folder, names(folder).get(file.stem, []))
+        unread += [(file.name, name) for name in boxless]
         key = image.path if image.path.stem in names(folder) else folder / file.stem
         if (first := images.setdefault(key, image)) is not image:
             raise InputError(f"{image.path}: annotated twice, in {files[str(first.id)]} and {file}")
-        if folder not in unannotated:
-            unannotated[folder] = set(names(folder))
-        unannotated[folder].discard(image.path.stem)
-    for folder, stems in unannotated.items() if split is None else ():
-        warn_of_unannotated(folder, stems)
+    warn_of_shapes(root, unread)
+    if split is None:
+        warn_of_unannotated(image.path for image in images.values())
     return Dataset(images.values(), files=[*files.values(), *split_lists(root)])
 
 
@@ -77,7 +77,10 @@ def documents(splits: Mapping[str, Dataset]) -> Iterator[tuple[str, str]]:
                 element = SubElement(root, "object")
                 _add(element, name=each.label, truncated=int(each.truncated))
                 _add(element, difficult=int(each.difficult or each.crowd))
-                box = dict(zip(_CORNERS, to_voc(each.xyxy), strict=True))
+                # Many readers call `int` on a corner's text.
+                x1, y1, x2, y2 = map(round, each.xyxy)
+                whole = x1, y1, max(x2, x1 + 1), max(y2, y1 + 1)
+                box = dict(zip(_CORNERS, to_voc(whole), strict=True))
                 _add(SubElement(element, "bndbox"), **box)
         indent(root)
         yield f"Annotations/{image.path.stem}.xml", tostring(root, "unicode") + "\n"
@@ -97,7 +100,7 @@ def _annotation_files(root: Path) -> Iterator[tuple[str, Path]]:
             return _xml_files(top)
     images = images_by_stem(root)
     files = files_in(root, ".xml")
-    return ((f.stem, f) for f in files if f.stem in images or starts_like(f, rb"<annotation\b"))
+    return ((f.stem, f) for f in files if f.stem in images or starts_like(f, rb"(?i)<annotation\b"))
 
 
 def _xml_files(folder: Path, prefix: str = "") -> Iterator[tuple[str, Path]]:
@@ -110,8 +113,13 @@ def _xml_files(folder: Path, prefix: str = "") -> Iterator[tuple[str, Path]]:
             yield from _xml_files(folder / name, f"{prefix}{name}/")
 
 
-def _read_image(file: Path, id: str, folder: Path, namesakes: list[str]) -> AnnotatedImage:
+def _read_image(
+    file: Path, id: str, folder: Path, namesakes: list[str]
+) -> tuple[AnnotatedImage, list[str]]:
+    """The image, and the names of its objects that have no box."""
     root = read_xml(file)
+    for element in root.iter():
+        element.tag = element.tag.lower()
     with reading(file):
         if root.tag != "annotation":
             raise InputError(f"not a VOC annotation: it starts with <{root.tag}>")
@@ -127,22 +135,34 @@ def _read_image(file: Path, id: str, folder: Path, namesakes: list[str]) -> Anno
             places = (base / home / name for base in (folder, folder.parent))
             path = next(filter(os.path.isfile, places), path)
         size = [root.findtext(f"size/{side}", "").strip() for side in ("width", "height")]
-        # These two write the corners as they are, counted from 0.
-        is_cvat = root.findtext("source/annotation") == root.findtext("source/image") == "Unknown"
-        to_box = corners if is_cvat or root.findtext("owner/name") == "Label Studio" else from_voc
-        objects = (_read_object(element, to_box) for element in root.iter("object"))
-        return annotate(path, id, objects, size)
+        to_box = corners if _counts_from_zero(root) else from_voc
+        objects, boxless = [], []
+        for element in root.iter("object"):
+            if (box := element.find("bndbox")) is not None:
+                objects.append(_read_object(element, to_box([_text(box, c) for c in _CORNERS])))
+            elif any(part.tag in ("polygon", "robndbox") for part in element):
+                raise InputError("an object has a shape but no <bndbox>; export it with boxes")
+            else:
+                boxless.append(element.findtext("name", "an object"))
+        return annotate(path, id, objects, size), boxless
 
 
-def _read_object(element: Element, to_box: Callable[[Any], Sequence[float]]) -> Annotation:
-    if (box := element.find("bndbox")) is None:
-        raise InputError("an object has no <bndbox>")
+def _counts_from_zero(root: Element) -> bool:
+    """CVAT, Label Studio and X-AnyLabeling write the corners as they are."""
+    return (
+        root.findtext("source/annotation") == root.findtext("source/image") == "Unknown"
+        or root.findtext("owner/name") == "Label Studio"
+        or "X-AnyLabeling" in root.findtext("source/database", "")
+    )
+
+
+def _read_object(element: Element, box: Sequence[float]) -> Annotation:
     degrees = element.findtext("attributes/attribute[name='rotation']/value") or 0  # CVAT's
     return Annotation(
         _text(element, "name"),
-        rotated(to_box([_text(box, corner) for corner in _CORNERS]), finite_number(degrees)),
-        difficult=_flag(element, "difficult"),
-        truncated=_flag(element, "truncated"),
+        rotated(box, finite_number(degrees)),
+        difficult=as_flag(element.findtext("difficult")),
+        truncated=as_flag(element.findtext("truncated")),
     )
 
 
@@ -150,10 +170,3 @@ def _text(element: Element, tag: str) -> str:
     if text := element.findtext(tag, "").strip():
         return text
     raise InputError(f"an object has no <{tag}>")
-
-
-def _flag(element: Element, tag: str) -> bool:
-    text = element.findtext(tag, "").strip().lower()
-    if text in ("", "unspecified", "false", "no", "true", "yes"):
-        return text in ("true", "yes")
-    return finite_number(text) > 0

@@ -95,7 +95,7 @@ def _places(root: Path, base: Path, entry: Path) -> Iterator[Path]:
     """Where Ultralytics looks, and where that is once the dataset has left its first machine."""
     for start in range(len(base.parts) + 1):
         yield root.joinpath(*base.parts[start:], entry)
-    is_foreign = entry.is_absolute() or ":" in str(entry)
+    is_foreign = entry.root or ":" in str(entry)  # on Windows, /content is not absolute
     for start, dropped in enumerate(entry.parts[:-1], 1):
         rest = Path(*entry.parts[start:])
         # Roboflow starts with a needless "../". A lone `images` could be any split's.

@@ -47,6 +47,7 @@ class Evaluation:
         positives: The number of required objects in each image.
         coco_outcome: Each detection's outcome by COCO's rule, at each of its ten overlaps.
         only_present: Whether the images without objects are left out.
+        id_rank: Each image's place in the order of the ids, by which COCO's rule breaks ties.
     """
 
     confidence: NDArray[np.float64]
@@ -56,6 +57,7 @@ class Evaluation:
     positives: NDArray[np.intp]
     coco_outcome: NDArray[np.int8] | None = None
     only_present: bool = False
+    id_rank: NDArray[np.intp] | None = None
 
     @classmethod
     def of(
@@ -135,8 +137,10 @@ class Evaluation:
         """
         if self.coco_outcome is None:
             raise InputError("this evaluation was not matched by COCO's rule; use dpm.evaluate")
-        means = []
-        for outcome in self.coco_outcome[self.rank < _COCO_DETECTIONS].T:
+        rows, means = np.flatnonzero(self.rank < _COCO_DETECTIONS), []
+        if self.id_rank is not None:
+            rows = rows[np.lexsort((self.id_rank[self.image[rows]], -self.confidence[rows]))]
+        for outcome in self.coco_outcome[rows].T:
             points = np.flatnonzero(outcome[outcome != Outcome.IGNORED]) + 1
             found = np.arange(1, len(points) + 1)
             envelope = np.maximum.accumulate(np.append(found / points, 0)[::-1])[::-1]
@@ -179,4 +183,4 @@ class Evaluation:
         rows = np.flatnonzero(keep) if keep.dtype == bool else keep
         kept = self.confidence[rows], self.outcome[rows], self.image[rows], self.rank[rows]
         coco = None if self.coco_outcome is None else self.coco_outcome.take(rows, axis=0)
-        return Evaluation(*kept, self.positives, coco, self.only_present)
+        return Evaluation(*kept, self.positives, coco, self.only_present, self.id_rank)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, count
 from typing import Any
 
@@ -56,10 +57,14 @@ class Evaluator:
         """Each label's evaluation, once every image has been added."""
         if self._added < len(self._dataset):
             raise InputError(f"results for {self._added} of {len(self._dataset)} images")
-        return {
-            label: Evaluation.of(*map(np.concatenate, zip(*batches, strict=True)))
-            for label, batches in self._matched.items()
-        }
+        ids = [(isinstance(image.id, str), image.id) for image in self._dataset]
+        by_id = sorted(range(len(ids)), key=ids.__getitem__)
+        id_rank = None if by_id == sorted(by_id) else np.argsort(by_id)
+        results = {}
+        for label, batches in self._matched.items():
+            columns = map(np.concatenate, zip(*batches, strict=True))
+            results[label] = replace(Evaluation.of(*columns), id_rank=id_rank)
+        return results
 
     def _match_waiting(self) -> None:
         size = len(self._waiting)

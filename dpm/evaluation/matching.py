@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from dpm.boxes import Floats, Ints, as_boxes
 from dpm.datasets import AnnotatedImage
 from dpm.errors import InputError
-from dpm.evaluation import _matching
+from dpm.evaluation._matching import match, match_coco
 
 COCO_IOUS = np.linspace(0.5, 0.95, 10)
 
@@ -70,7 +70,7 @@ def match_boxes(xyxy: ArrayLike, truth: AnnotatedImage, min_iou: float = 0.5) ->
 
 def match_in_images(boxes: Floats, image: Ints, objects: Objects, min_iou: float) -> Matches:
     """`match_boxes` for several images at once, given each box's image."""
-    return Matches(*_matching.match(boxes, image, *_tables(image, objects), min_iou))
+    return Matches(*match(boxes, image, *_tables(image, objects), min_iou))
 
 
 def match_as_coco(boxes: Floats, image: Ints, objects: Objects) -> NDArray[np.int8]:
@@ -78,7 +78,7 @@ def match_as_coco(boxes: Floats, image: Ints, objects: Objects) -> NDArray[np.in
 
     Here a box takes the best object that is still free, and a required one before any other.
     """
-    return _matching.match_coco(boxes, image, *_tables(image, objects), COCO_IOUS)
+    return match_coco(boxes, image, *_tables(image, objects), COCO_IOUS)
 
 
 def _tables(image: Ints, objects: Objects) -> tuple[Floats, Ints, NDArray[Any], NDArray[Any]]:

@@ -41,6 +41,8 @@ def reading(place: StrPath) -> Iterator[None]:
     except (TypeError, AttributeError) as error:
         raise InputError(f"{place}: unexpected structure ({error})") from error
     except (ValueError, ArithmeticError, LookupError, csv.Error, ElementTree.ParseError) as error:
+        if str(error).startswith(f"{place}: "):  # an inner reader has named it
+            raise
         raise InputError(f"{place}: {error}") from error
 
 
@@ -82,15 +84,23 @@ def parse_lines(parse: Callable[[str], Parsed], path: StrPath) -> Iterator[Parse
     return parse_each(parse, (x for x in lines if x[1] and x[1][0] != "#"), f"{path}, line")
 
 
-def plain_numbers(cells: Sequence[str], delimiter: str) -> Sequence[str]:
-    """One row's numbers, as a spreadsheet saves them, spelled with a point and a hyphen."""
-    text = "".join(cells)
+def number_speller(
+    rows: Iterable[Sequence[str]], delimiter: str
+) -> Callable[[Sequence[str]], Sequence[str]]:
+    """For `rows` of numbers that a spreadsheet saved: what spells one with points and hyphens."""
+    text = "".join(map("".join, rows))
     if "," not in text and text.isascii():
-        return cells
-    for cell in cells:
-        if _THOUSANDS.fullmatch(cell) and (delimiter == "," or ("," in text and "." in text)):
-            raise InputError(f"{cell} may have a decimal mark or a thousands separator")
-    return [cell.replace(",", ".").replace("\N{MINUS SIGN}", "-") for cell in cells]
+        return lambda cells: cells
+    # Beside a 0,5 anywhere in the file, 1.200 may be twelve hundred; beside a 0.5, so may 1,200.
+    doubtful = "," * (delimiter == "," or "." in text) + "." * ("," in text)
+
+    def plain(cells: Sequence[str]) -> list[str]:
+        for cell in cells:
+            if _THOUSANDS.fullmatch(cell) and cell[-4] in doubtful:
+                raise InputError(f"{cell} may have a decimal mark or a thousands separator")
+        return [cell.replace(",", ".").replace("\N{MINUS SIGN}", "-") for cell in cells]
+
+    return plain
 
 
 def read_json(path: StrPath) -> Any:

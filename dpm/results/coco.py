@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from dpm.datasets import Dataset
+from dpm.datasets.box_table import BoxTable, is_header
 from dpm.datasets.coco import to_xywh
 from dpm.errors import InputError
-from dpm.io.documents import parse_each, read_json
+from dpm.io.documents import parse_each, read_json, reading
 from dpm.io.fields import finite_number, from_xywh, whole_number
 from dpm.io.files import atomic_write
 from dpm.results.records import Entry, ImageResult, image_key
+from dpm.results.spreadsheet import table_entries
 
 
 def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, int]) -> None:
@@ -37,10 +39,18 @@ def write(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, in
 
 
 def read(path: Path, dataset: Dataset) -> Iterator[Entry]:
-    """Read the entries. A file name and a label, where given, count for more than the ids."""
+    """Read the entries, or a table's rows. A file name and a label count for more than the ids."""
     content = read_json(path)
     if not isinstance(content, list):
-        raise InputError(f"{path}: COCO results are a JSON list")
+        raise InputError(f"{path}: not in a format that is read: COCO results are a JSON list")
+    with reading(path):
+        if content and "bbox" not in content[0] and is_header(list(content[0])):  # supervision's
+            header = list(dict.fromkeys(key for entry in content for key in entry))
+            rows = [
+                ["" if each.get(key) is None else str(each[key]) for key in header]
+                for each in content
+            ]
+            return table_entries(path, BoxTable(header, list(enumerate(rows, 1))), dataset)
 
     def parse(entry: dict[str, Any]) -> Entry:
         name, label = entry.get("file_name"), entry.get("label") or entry.get("category_name")

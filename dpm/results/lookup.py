@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+import re
 import unicodedata
 from collections.abc import Collection, Hashable, Iterable
 from functools import cached_property
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dpm.datasets import Dataset
+from dpm.datasets.annotations import frame_number
 from dpm.errors import InputError, some
 from dpm.io.folders import is_image_name
 from dpm.io.naming import as_number
@@ -31,13 +33,29 @@ class Lookup:
 
     def __init__(self, dataset: Dataset, bare_names: bool = False) -> None:
         self._dataset, self._bare_names = dataset, bare_names
-        paths = [_plain(image.path.as_posix()) for image in dataset]
         self._ids = _index([str(image.id), as_number(image.id)] for image in dataset)
-        self._paths = _index(map(_endings, paths))
-        self._stems = _index(_endings(_stem(path)) for path in paths)
-        self._numbers = _index([as_number(image.path.stem)] for image in dataset)
-        top = len(os.path.commonprefix([path.split("/")[:-1] for path in paths]))  # noqa: RUF071
-        self._depths = [path.count("/") + 1 - top for path in paths]
+        is_mot = dataset.format == "mot"
+        self._numbers = _index(
+            [frame_number(i) if is_mot else as_number(i.path.stem)] for i in dataset
+        )
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [_plain(image.path.as_posix()) for image in self._dataset]
+
+    @cached_property
+    def _paths(self) -> dict[Hashable, list[int]]:
+        return _index(map(_endings, self._names))
+
+    @cached_property
+    def _stems(self) -> dict[Hashable, list[int]]:
+        return _index(_endings(_stem(path)) for path in self._names)
+
+    @cached_property
+    def _depths(self) -> list[int]:
+        """How many parts of each path lie below the folder that holds all images."""
+        top = len(os.path.commonprefix([path.split("/")[:-1] for path in self._names]))  # noqa: RUF071
+        return [path.count("/") + 1 - top for path in self._names]
 
     def positions(self, keys: Collection[ImageKey]) -> dict[ImageKey, int | None]:
         """The position in the dataset of each key of one file, or None for another image."""
@@ -62,6 +80,8 @@ class Lookup:
                     continue
             if match := self._by_name(text):
                 named.setdefault(match.position, {})[key] = match.fit
+            elif self._dataset.format == "mot" and (frame := re.fullmatch(r"(.+)_(\d+)", text)):
+                found[key] = self._frame("/".join(frame.groups()), is_alone=False)  # Ultralytics'
         for position, fits in named.items():  # of `train/1.jpg` and `val/1.jpg`, one is ours
             best = [key for key, fit in fits.items() if fit == max(fits.values())]
             if len(names := {_plain(text) for _, text in best}) > 1:

@@ -5,10 +5,9 @@ from itertools import groupby
 from pathlib import Path, PurePosixPath
 
 from dpm.datasets.coco import to_xywh
-from dpm.datasets.mot import DETECTIONS, class_in, from_mot, parse_rows
+from dpm.datasets.mot import DETECTIONS, Row, parse_rows
 from dpm.datasets.reading import starts_like
 from dpm.errors import InputError
-from dpm.io.fields import finite_number
 from dpm.io.files import atomic_write
 from dpm.io.naming import as_number
 from dpm.io.video import is_video_name
@@ -49,12 +48,11 @@ def read(path: Path) -> Iterator[Entry]:
     """Read a detector's or a tracker's file, whose name or folder is that of its sequence."""
     sequence = path.absolute().parents[1].name if path.parent.name == "det" else path.stem
 
-    def parse(frame: int, fields: list[str]) -> Entry:
-        if len(fields) < 5:
+    def parse(row: Row) -> Entry:
+        if row.confidence is None:
             raise InputError("expected a confidence after the box")
-        number = class_in(fields)
-        label: str | ClassNumber = ("category", number) if number >= 0 else ""
-        return frame_key(sequence, frame), label, finite_number(fields[4]), from_mot(fields[:4])
+        label: str | ClassNumber = ("category", row.class_number) if row.class_number >= 0 else ""
+        return frame_key(sequence, row.frame), label, row.confidence, row.xyxy
 
     return parse_rows(parse, path)
 

@@ -20,7 +20,6 @@ from dpm.errors import InputError, some, warn
 from dpm.io.documents import collector_paused, reading
 from dpm.io.files import StrPath
 from dpm.results import coco, kitti, mot, spreadsheet, voc, yolo
-from dpm.results.column_order import likelier_order
 from dpm.results.lookup import Lookup
 from dpm.results.numbering import Numbering, labels_of
 from dpm.results.records import Entry, ImageKey
@@ -88,17 +87,15 @@ def read_results(
     by_image: dict[int | None, list[Entry]] = defaultdict(list)
     for key, position in positions.items():
         by_image[position] += by_key.pop(key)
-    detections = [
-        _ranked(by_image.pop(at, []), labels, image.size if is_yolo else (1, 1))
-        for at, image in enumerate(dataset)
-    ]
+    detections = [Detections()] * len(dataset)
+    for at, found in by_image.items():
+        if at is not None:
+            detections[at] = _ranked(found, labels, dataset[at].size if is_yolo else (1, 1))
     if not is_yolo:
         with reading(path):
             check_in_pixels(found.xyxy for found in detections)
     if dataset.format == "mot":
         _warn_of_skipped_frames(path, positions, dataset)
-    if order := likelier_order(dataset, detections, is_yolo):
-        warn(f"{path}: check the order of its columns; far more boxes would be right if {order}")
     return Results(detections, elsewhere)
 
 
@@ -110,8 +107,6 @@ def _warn_of_skipped_frames(path: StrPath, keys: Iterable[ImageKey], dataset: Da
 
 
 def _ranked(entries: list[Entry], labels: Mapping[Any, str], scale: tuple[int, int]) -> Detections:
-    if not entries:
-        return Detections()
     _, classes, confidences, boxes = zip(*entries, strict=True)
     xyxy = np.fromiter(chain.from_iterable(boxes), np.float64).reshape(-1, 4) * (scale * 2)
     confidence, label = np.array(confidences), np.array(list(map(labels.get, classes, classes)))

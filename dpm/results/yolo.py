@@ -62,6 +62,13 @@ def read(folder: Path, paths: Iterable[Path]) -> Iterator[Entry]:
 
     def parse(image: ImageKey, line: str) -> Entry:
         index, *values = line.split()
+        if len(values) == 6 and values[5].isdecimal():  # a track's id
+            values.pop()
+        elif len(values) == 5 and values[4].isdecimal() and int(values[4]) > 1:
+            raise InputError(
+                f"{values[4]} looks like a track's id, not a confidence (Ultralytics: "
+                f"save_conf=True); if it is one, write it as {values[4]}.0"
+            )
         if len(values) != 5:
             raise InputError(
                 "expected a class, a centre, a size and a confidence (Ultralytics: save_conf=True)"

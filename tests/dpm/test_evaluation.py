@@ -249,3 +249,10 @@ def test_the_mean_leaves_out_classes_without_objects():
     objects = Annotation("a", square(0)), Annotation("b", square(20))
     dataset = dpm.Dataset([image_with(*objects)], {"a": 1, "b": 2, "c": 3})
     assert mean_ap(dpm.evaluate_labels(dataset, [Detections([square(0)], [1], "a")])) == 0.5
+
+
+def test_coco_ap_breaks_ties_by_image_id_as_pycocotools_does():
+    empty = AnnotatedImage.of("2.jpg", 2, (99, 99))
+    dataset = [empty, image_with(Annotation("cat", square(0)))]
+    result = dpm.evaluate(dataset, [Detections([square(0)], [0.5], "cat")] * 2, "cat")
+    assert (result.coco_ap, result.top(1).coco_ap) == (1, 1)

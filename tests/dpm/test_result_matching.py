@@ -99,6 +99,8 @@ def test_any_order_of_columns_gives_the_same(tmp_path_factory, columns):
         ("image,path,score,x,y,w,h\na.jpg,b.jpg,1,0,0,9,9", "image and path could each be"),
         ("image,label,score,x,y,w,h\na.jpg,cat,1,0,0,9,9\na.jpg,,1,0,0,9,9", "and some do not"),
         ("image,score,x,y,w,h\nday/a.jpg,1,0,0,9,9\nnight/a.jpg,1,0,0,9,9", "all fit"),
+        ("image;score;x;y;w;h\na.jpg;0,5;0;0;9;9\na.jpg;1;1.200;0;9;9", "line 3: 1.200 may"),
+        ("image,x,y,w,h\na.jpg,0,0,9,9", "no column of confidences"),
         ("image_id,score,x,y,w,h\n1,1,0,0,9,9\n7,1,0,0,9,9", "has the image_id 7"),
     ],
 )
@@ -110,22 +112,33 @@ def test_what_is_in_doubt_is_refused(tmp_path, text, message):
         )
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "message"),
-    [
-        ("r/a.txt", "0 .9 .0166 .303 .0222 .404", "the confidence came first"),
-        ("r.json", '[{"image_id": 1, "label": "cat", "bbox": [5, 10, 25, 50], "score": 1}]', "far"),
-        ("r.csv", "image,score,x,y,w,h\na.jpg,1,15,30,20,40", "were the centre"),
-        ("r/a.txt", "0 .9 .02 .33 .0222 .404", "the confidence came first"),
-        ("r.txt", "a .9 6 25 11 50", "both x came before both y"),
-        ("r.txt", "a .9 11 6 50 25", "y came before x"),
-        ("r.txt", "a .9 6 11 25 50\nb .9 6 11 25 50", "outside the dataset: b"),
-    ],
-)  # fmt: skip
-def test_what_looks_mistaken_is_reported(tmp_path, name, text, message):
-    path = lay_out(tmp_path, {name: text}) / name.partition("/")[0]
-    with pytest.warns(dpm.InputWarning, match=message):
+def test_detections_in_other_images_are_reported(tmp_path):
+    path = lay_out(tmp_path, {"r.txt": "a .9 6 11 25 50\nb .9 6 11 25 50"}) / "r.txt"
+    with pytest.warns(dpm.InputWarning, match="outside the dataset: b"):
         dpm.read_results(path, dataset_of(["a.jpg"], format="yolo"))
+
+
+def test_a_tracks_id_is_not_a_confidence(tmp_path):
+    def read(tail):
+        path = lay_out(tmp_path, {"a.txt": f"0 .25 .5 .2 .4 {tail}"})
+        return dpm.read_results(path, dataset_of(["a.jpg"], format="yolo")).detections[0].confidence
+
+    assert (read("0.75 17"), read("1"), read("17.0")) == (0.75, 1, 17)
+    with pytest.raises(dpm.InputError, match="17 looks like a track's id"):
+        read("17")
+
+
+@pytest.mark.parametrize("suffix", ["json", "csv"])
+def test_the_sinks_of_supervision(tmp_path, suffix):
+    import supervision
+
+    found = dpm.Detections([[5, 10, 25, 50]], [0.5], "dog").to_supervision()
+    with getattr(supervision, f"{suffix.upper()}Sink")(str(tmp_path / f"r.{suffix}")) as sink:
+        sink.append(found, {"file_name": "a.jpg"})
+    dataset = dataset_of(["a.jpg"], ["cat", "dog"])
+    assert dpm.read_results(tmp_path / f"r.{suffix}", dataset)[0][0].to_json() == [
+        {"label": "dog", "confidence": 0.5, "xyxy": [5, 10, 25, 50]}
+    ]
 
 
 @pytest.mark.parametrize(

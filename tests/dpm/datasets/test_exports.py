@@ -1,6 +1,7 @@
 """The exports of labelling tools, laid out as their sources write them."""
 
 import json
+import re
 import warnings
 
 import numpy as np
@@ -146,6 +147,31 @@ EXPORTS = {
         "a.jpg": SIZE,
         "a.json": json.dumps([{"image": "a.jpg", "verified": False, "annotations": [CENTRED]}]),
     },
+    "Apple's Create ML": {
+        "a.jpg": SIZE,
+        "annotations.json": json.dumps([{"annotation": [CENTRED], "imagefilename": "a.jpg"}]),
+    },
+    "CVAT turned ellipse": cvat_image(
+        '<ellipse label="person" cx="40" cy="50" rx="40" ry="20" rotation="90"/>'
+    ),
+    "Label Studio upload that was renamed": {
+        "images/a (b) 2.jpg": SIZE,
+        "p.json": label_studio(annotation())["project-3.json"].replace("a%20b", "a_b_2"),
+    },
+    "COCO from a file system that ignores case and how accents are stored": {
+        "e\u0301.JPG": SIZE,
+        "a.json": coco("É.jpg"),
+    },
+    "VOC with capitals in its tags": {
+        "a.jpg": SIZE,
+        "a.xml": re.sub(r"</?\w", lambda tag: tag[0].upper(), voc_xml(OBJECT)),
+    },
+    "X-AnyLabeling VOC": {
+        "a.jpg": SIZE,
+        "a.xml": voc_xml(
+            f"<source><database>CVHub520/X-AnyLabeling</database></source>{FROM_ZERO}"
+        ),
+    },
     "Ultralytics from another machine": {
         "data/val/images/a.jpg": SIZE,
         "data/val/labels/a.txt": YOLO_LINE * 2,
@@ -167,6 +193,35 @@ def test_every_export_gives_the_same_object(tmp_path, export):
     assert (image.size, image.labels.tolist()) == (SIZE, ["person"])
     assert set(dataset.labels) <= {"car", "person"}
     np.testing.assert_allclose(image.xyxy, [BOX])
+
+
+def test_a_turned_ellipse_gets_its_own_box(tmp_path):
+    in_cvat = cvat_image('<ellipse label="c" cx="100" cy="50" rx="40" ry="30" rotation="45"/>')
+    region = {"x": 50, "y": 50, "radiusX": 20, "radiusY": 30, "rotation": 45, "labels": ["c"]}
+    reach = 50 / 2**0.5
+    for name, files in {"a": in_cvat, "b": label_studio(annotation(region))}.items():
+        [image] = dpm.load_dataset(lay_out(tmp_path / name, files))
+        np.testing.assert_allclose(image.xyxy, [[100 - reach, 50 - reach, 100 + reach, 50 + reach]])
+
+
+def test_the_tracks_of_a_cvat_project_keep_their_subset(tmp_path):
+    box = '<box frame="0" outside="0" xtl="20" ytl="10" xbr="60" ybr="90"/>'
+    track = f'<track label="person" subset="Train">{box}</track>'
+    files = {"images/Train/frame_000000.png": SIZE, "annotations.xml": cvat(track)}
+    [image] = dpm.load_dataset(lay_out(tmp_path, files), "train")
+    assert (image.id, image.xyxy.tolist()) == ("Train/frame_000000", [BOX])
+
+
+def test_a_voc_flag_is_read_in_any_case(tmp_path):
+    text = voc_xml(OBJECT.replace("<name>", "<Difficult>1</Difficult><name>"))
+    assert dpm.load_dataset(lay_out(tmp_path, {"a.jpg": SIZE, "a.xml": text}))[0].difficult == [1]
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.geojson"])
+def test_a_format_that_is_not_read_is_told_so(tmp_path, name):
+    lay_out(tmp_path, {name: '{"type": "FeatureCollection", "features": []}'})
+    with pytest.raises(dpm.InputError, match=r"in a format that is read.*COCO"):
+        dpm.load_dataset(tmp_path / name)
 
 
 def test_label_studio_states_the_stored_size_for_boxes_on_the_turned_image(tmp_path):
@@ -248,6 +303,7 @@ def test_what_has_two_readings_is_refused(tmp_path, files, message):
         (YOLO | {"val.json": coco()}, "read as COCO; for its YOLO labels, give"),
         (cvat_image('<points label="person" points="1,2"/>'), "give no box: points"),
         (label_studio(annotation({"rle": [1], "brushlabels": ["a"]})), "without a box .* a b.jpg"),
+        ({"a.jpg": SIZE, "a.xml": voc_xml("<object><name>rim</name></object>")}, "no box: rim"),
         (YOLO | {"labels/val/a.txt": "1 .9 .5 .2 .2 .8"}, "a.txt: rows of six numbers"),
         (YOLO | {"labels/val/a.txt": "1 .7 .7 .9 .9"}, "1 of its 1 boxes reach far outside"),
         (YOLO | {"labels/val/classes.txt": "person\ncar"}, "otherwise than data.yaml"),

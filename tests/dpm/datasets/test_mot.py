@@ -15,6 +15,7 @@ INFO = "[Sequence]\nimDir=img1\nseqLength=3\nimWidth=640\nimHeight=480\n"
         {"gt/gt.txt": "2;1;21,5;11;40;80;1;1;1;\n;;;;\n"},
         {"gt.txt": "# frame id x y w h\n2.0 1 21.5 11 40 80\n"},
         {"gt/gt.txt": "2,1,20.5,10,40,80,1,2,1.0\n", "gt/labels.txt": "car\nperson\n"},
+        {"gt/gt.txt": "2,1,20.5,10,40,80,1,2,0.0,-1\n", "gt/labels.txt": "car\nperson\n"},
     ],
 )
 def test_every_form_gives_the_same_object(tmp_path, files):
@@ -35,6 +36,8 @@ def test_every_form_gives_the_same_object(tmp_path, files):
         ("1,1,1,1,9,9,1,40,1", "class 40 is unknown"),
         ('1,1,"1,221",1,9,9', "1,221 may have a decimal mark or a thousands"),
         ("1;1;1.221;1;9,5;9", "1.221 may have a decimal mark or a thousands"),
+        ("1;1;20,5;1;9;9\n2;1;1.200;1;9;9", "line 2: 1.200 may have a decimal mark"),
+        ("1,1,1,1,9,9\n2000000,1,1,1,9,9", "check the last frame's number"),
         ("", "no annotated images"),
     ],
 )
@@ -60,3 +63,34 @@ def test_images_numbered_from_zero_are_refused(tmp_path):
     files = {"img1/0.jpg": (9, 9), "img1/1.jpg": (9, 9), "gt/gt.txt": "1,1,1,1,5,5"}
     with pytest.raises(dpm.InputError, match="numbered from 0"):
         dpm.load_dataset(lay_out(tmp_path, files))
+
+
+@pytest.mark.parametrize(("name", "required"), [("MOT17-02", [1, 0, 0]), ("MOT20-01", [1, 1, 0])])
+def test_hidden_people_are_not_required(tmp_path, name, required):
+    text = "".join(f"1,1,1,1,5,5,1,1,{visibility}\n" for visibility in (0.5, 0.25, 0.2))
+    [image] = dpm.load_dataset(lay_out(tmp_path / name, {"img1/1.jpg": (9, 9), "gt/gt.txt": text}))
+    assert image.required.tolist() == required
+
+
+def test_a_crowd_is_no_region_to_ignore(tmp_path):
+    files = {"img1/1.jpg": (99, 99), "gt/gt.txt": "1,1,1,1,5,5,1,1,1\n1,2,11,11,80,80,0,13,1"}
+    found = dpm.Detections([[20, 20, 40, 60]], [0.9], "person")
+    assert dpm.evaluate(dpm.load_dataset(lay_out(tmp_path, files)), [found], "person").outcome == [
+        0
+    ]
+
+
+def test_cvat_numbers_its_frames_in_the_order_of_their_names(tmp_path):
+    files = {f"img1/frame_{number:06}.PNG": (99, 99) for number in range(3)}
+    files |= {"gt/labels.txt": "cow", "gt/gt.txt": "1,1,10,1,5,5,1,1,1\n2,1,50,1,5,5,1,1,1"}
+    dataset = dpm.load_dataset(lay_out(tmp_path, files | {"r.txt": "2,-1,51,2,5,5,0.9"}))
+    assert [image.xyxy[:, 0].tolist() for image in dataset] == [[10], [50], []]
+    assert [image.path.stem[-1] for image in dataset.every(2)] == ["0", "2"]
+    assert list(map(len, dpm.read_results(tmp_path / "r.txt", dataset).detections)) == [0, 1, 0]
+
+
+def test_ultralytics_names_a_frames_labels_after_its_video(tmp_path):
+    row = "0 .25 .5 .2 .4 .9"
+    lay_out(tmp_path, {"gt.txt": "1,1,1,1,5,5", "run/my_clip_1.txt": row, "run/my_clip_3.txt": row})
+    dataset = dpm.load_dataset(write_clip(tmp_path / "my_clip.mp4", numbered(3)))
+    assert list(map(len, dpm.read_results(tmp_path / "run", dataset).detections)) == [1, 0, 1]

@@ -1,3 +1,5 @@
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 import yaml
@@ -18,7 +20,18 @@ def test_a_written_dataset_reads_back(tmp_path, format):
     for before, after in zip(original, copy, strict=True):
         assert after.path.read_bytes() == before.path.read_bytes()
         assert (after.size, after.labels.tolist()) == (before.size, before.labels.tolist())
-        np.testing.assert_allclose(after.xyxy, before.xyxy, atol=1e-4)
+        expected = before.xyxy.round() if format == "voc" else before.xyxy
+        np.testing.assert_allclose(after.xyxy, expected, atol=1e-4)
+
+
+def test_voc_corners_are_whole_numbers(tmp_path):
+    image = sample(tmp_path / "photos")[0]
+    thin = dpm.AnnotatedImage.of(
+        image.path, 1, image.size, [dpm.Annotation("a", [3.2, 0.6, 3.4, 9.7])]
+    )
+    dpm.write_dataset([thin], tmp_path / "out", "voc")
+    box = ElementTree.parse(tmp_path / "out/Annotations/a.xml").find("object/bndbox")
+    assert [int(corner.text) for corner in box] == [4, 2, 4, 10]
 
 
 def test_pycocotools_reads_our_dataset_with_its_ids(tmp_path):

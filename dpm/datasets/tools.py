@@ -1,0 +1,97 @@
+"""The own formats of labelling tools: files that name images and list the shapes on each."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from dpm.datasets.annotations import AnnotatedImage, Annotation, Dataset
+from dpm.datasets.reading import (
+    ImageFinder,
+    annotate,
+    child,
+    files_in,
+    find_split,
+    only_file,
+    starts_like,
+    warn_of_shapes,
+    warn_of_unannotated,
+)
+from dpm.errors import InputError, some, warn
+from dpm.io.documents import reading
+
+_SUBFOLDERS = ("annotations", "labels")
+
+
+class Entry(NamedTuple):
+    """What a file says of one image.
+
+    Attributes:
+        name: The image's path, as the tool knew it.
+        shapes: Each as an object or, if it gives no box, as the name of its kind.
+        size: The (width, height) that the file states, if any.
+        split: The part of the dataset that the image is in.
+        id: By default, the stem of the image's file.
+    """
+
+    name: str
+    shapes: Sequence[Annotation | str]
+    size: Sequence[object] = ()
+    split: str = ""
+    id: str = ""
+
+
+class Tool(NamedTuple):
+    """A format whose files have one of `suffixes`, match `start`, and hold `entries`.
+
+    With `is_one_file`, each file is a whole export, so a folder with several is in doubt.
+    """
+
+    suffixes: tuple[str, ...]
+    start: bytes
+    entries: Callable[[Path], Iterable[Entry]]
+    is_one_file: bool = False
+
+    def recognizes(self, path: Path) -> bool:
+        """Whether `path` is or holds such a file."""
+        return any(self._files(path))
+
+    def read(self, path: Path, split: str | None) -> Dataset:
+        """Read one `split` of the files at `path`, or all."""
+        files = list(self._files(path))
+        if self.is_one_file:
+            only_file(path, files)
+        entries = []
+        for file in files:
+            with reading(file):
+                entries += [(file, entry) for entry in self.entries(file)]
+        if split is not None:
+            split = find_split(path, split, {entry.split for _, entry in entries} - {""})
+            entries = [(file, entry) for file, entry in entries if entry.split == split]
+        home = files[0].parent
+        bases = [home, home.parent] if home.name.lower() in _SUBFOLDERS else [home]
+        find = ImageFinder([child(base, "images") or base for base in bases] + bases)
+        images: dict[Path, AnnotatedImage] = {}
+        unread, absent = [], []
+        for file, entry in entries:
+            with reading(f"{file}, image {entry.name}"):
+                if (image := find(entry.name)) in images:
+                    raise InputError(f"{image} is annotated twice; keep one annotation")
+                objects = [shape for shape in entry.shapes if isinstance(shape, Annotation)]
+                unread += [(image.name, kind) for kind in entry.shapes if isinstance(kind, str)]
+                if objects or entry.size or image.is_file():
+                    images[image] = annotate(image, entry.id or image.stem, objects, entry.size)
+                else:
+                    absent.append(entry.name)
+        warn_of_shapes(path, unread)
+        if path.is_dir() and split is None and not self.is_one_file:
+            warn_of_unannotated(images)
+        if absent:
+            warn(f"{path}: left out the images that are missing and have no box: {some(absent)}")
+        return Dataset(images.values(), files=files)
+
+    def _files(self, path: Path) -> Iterator[Path]:
+        folders = [path, child(path, *_SUBFOLDERS)]
+        files = (
+            [path] if path.is_file() else [f for d in folders for f in files_in(d, *self.suffixes)]
+        )
+        return (file for file in files if starts_like(file, self.start))
