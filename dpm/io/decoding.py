@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice, pairwise
 from typing import Any
 
 _WITH_LENGTH = ("mov", "matroska", "avi", "asf", "flv", "mxf")  # for others, FFmpeg guesses one
@@ -14,15 +15,21 @@ _FRAMING = 256
 
 _TS_PACKETS = (188, 192, 204)
 
+#: A clock that leaps by more seconds has been reset, as FFmpeg's own command takes it.
+LONGEST_GAP = 10
+
+# FFmpeg flags a join of MPEG-TS clips up to this many packets before it.
+_BEFORE_A_JOIN = 3
+
 
 def whole_frames(container: Any, stream: Any, fps: float) -> Iterator[Any]:
     """PyAV's frames. Damage is an `av.FFmpegError` or an `EOFError`, after the frames before it."""
     from av import FFmpegError
 
     stream.codec_context.thread_count = 1  # with more, H.264 does not mark what it patches
-    last = None
+    last, kind = None, container.format.name
     try:
-        for packet in _whole_packets(container, stream, fps):
+        for packet in _uncorrupted(_whole_packets(container, stream, fps), kind == "mpegts", fps):
             for frame in packet.decode():
                 if frame.is_corrupt:
                     last = None  # what follows is built on it
@@ -50,7 +57,7 @@ def _whole_packets(container: Any, stream: Any, fps: float) -> Iterator[Any]:
             if is_ours and packet.dts is None:  # the last one, which empties the decoder
                 if max(ends.values(), default=0) + max(_SLACK, 2 / fps) < stated:
                     raise EOFError(f"it ends early, and should last {stated:.2f} s")
-                if kind == "mpegts" and all(container.size % size for size in _TS_PACKETS):
+                if _is_cut(container, stream, kind):
                     raise EOFError("it ends early")
                 yield packet
             continue
@@ -64,12 +71,31 @@ def _whole_packets(container: Any, stream: Any, fps: float) -> Iterator[Any]:
             is_late = start > ends.get(stream.index, start) + 0.5 / fps
             if (has_skipped and is_late) or (kind == "avi" and _is_past_its_place(packet)):
                 raise EOFError("some frames are missing")
-            if packet.is_corrupt:
-                raise EOFError("part of a frame is missing")
             has_skipped = False
             yield packet
         end = start + float((packet.duration or 0) * packet.time_base)
         ends[packet.stream.index] = max(ends.get(packet.stream.index, end), end)
+
+
+def _is_cut(container: Any, stream: Any, kind: str) -> bool:
+    """Times do not always show it: the one packet of a timecode track lasts the whole file."""
+    if kind == "mov" and len(index := stream.index_entries):
+        return index[-1].pos + index[-1].size > container.size
+    return kind == "mpegts" and all(container.size % size for size in _TS_PACKETS)
+
+
+def _uncorrupted(packets: Iterator[Any], may_be_joined: bool, fps: float) -> Iterator[Any]:
+    """The packets before a corrupt one. Where clips were joined, only their counters restart."""
+    for packet in packets:
+        if not packet.is_corrupt:
+            yield packet
+            continue
+        near = [packet, *islice(packets, _BEFORE_A_JOIN if may_be_joined else 0)]
+        times = [each.dts * each.time_base for each in near if each.dts is not None]
+        has_hole = any(1.5 / fps < b - a < LONGEST_GAP for a, b in pairwise(times))
+        if has_hole or not any(each.is_keyframe for each in near[1:]):
+            raise EOFError("part of a frame is missing")
+        yield from near
 
 
 def _is_past_its_place(packet: Any) -> bool:

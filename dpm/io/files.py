@@ -6,7 +6,7 @@ import shutil
 import stat
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -38,6 +38,23 @@ def check_replaceable(path: Path) -> None:
 
 
 @contextmanager
+def exclusively(output: Path, lock: Path) -> Iterator[None]:
+    """Hold the file `lock`, or refuse because another run that writes `output` does."""
+    from filelock import FileLock, Timeout
+
+    try:
+        held = FileLock(lock).acquire(timeout=0)
+    except Timeout as error:
+        raise InputError(f"{output}: another run is writing it; wait, or end that run") from error
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # on Windows it goes when it is released
+                lock.unlink()
+
+
+@contextmanager
 def atomic_write(path: StrPath, *, is_large: bool = False) -> Iterator[BinaryIO]:
     """Open a binary file that takes the place of `path` only when the block ends well.
 
@@ -48,9 +65,11 @@ def atomic_write(path: StrPath, *, is_large: bool = False) -> Iterator[BinaryIO]
     target.parent.mkdir(parents=True, exist_ok=True)
     token = f"{zlib.crc32(os.fsencode(target.name)):x}" if is_large else secrets.token_hex(8)
     draft = target.with_name(f".{token}.part")
-    try:
+    with ExitStack() as stack:
         if is_large:
+            stack.enter_context(exclusively(Path(path), draft.with_suffix(".lock")))
             draft.unlink(missing_ok=True)
+        stack.callback(draft.unlink, missing_ok=True)
         with draft.open("xb") as file:
             if target.exists():
                 with suppress(OSError, AttributeError):  # Windows has no chown
@@ -60,5 +79,3 @@ def atomic_write(path: StrPath, *, is_large: bool = False) -> Iterator[BinaryIO]
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -33,6 +33,14 @@ _FORMATS = tuple(dict.fromkeys(FORMAT_OF_SUFFIX.values()))
 _PLAIN_FORMATS = {"JPEG": ".jpg", "MPO": ".jpg", "PNG": ".png", "BMP": ".bmp", "WEBP": ".webp"}
 _PLAIN_MODES = ("RGB", "L", "P", "1")
 
+_UNREAD = {
+    rb"II[*+]\0|MM\0[*+]": "a TIFF whose bands or samples are not read, or a damaged one; "
+    "save its grey or RGB bands as 8 or 16 bits",
+    rb".{4}ftyp(hei|hev|mif1)": "HEIC is not read; save it as JPEG",
+    rb".{128}DICM": "DICOM is not read; save it as PNG",
+    rb"%PDF": "PDF is not read; save its pages as PNG",
+}
+
 _BYTES = bytes | bytearray | memoryview
 _TAGS = ExifTags.Base
 _WIDE_COLOUR = re.compile(r"([RGBAX]+;16)([BLN])")
@@ -157,8 +165,6 @@ def as_shown(path: StrPath) -> tuple[bytes, str]:
 def _reading(name: StrPath) -> Iterator[None]:
     try:
         yield
-    except UnidentifiedImageError as error:
-        raise InputError(f"{name}: not an image in one of {', '.join(_FORMATS)}") from error
     except NotADirectoryError as error:  # a dataset's name for a frame, such as clip.mp4/000001.jpg
         advice = "if it is a video's frame, write the frames to img1/ with dpm.extract_frames"
         raise InputError(f"{name}: no such file; {advice}") from error
@@ -173,7 +179,14 @@ def _reading(name: StrPath) -> Iterator[None]:
 
 def _open(file: BinaryIO) -> Image.Image:
     # Given a name instead of a file, Pillow would map a turned TIFF to memory in the wrong shape.
-    opened = Image.open(file, formats=_FORMATS)
+    try:
+        opened = Image.open(file, formats=_FORMATS)
+    except UnidentifiedImageError as error:
+        file.seek(0)
+        start = file.read(132)
+        known = (advice for pattern, advice in _UNREAD.items() if re.match(pattern, start, re.S))
+        unknown = f"not an image in a format that is read: {', '.join(_FORMATS)}"
+        raise InputError(next(known, unknown)) from error
     check_size(*opened.size)
     return opened
 

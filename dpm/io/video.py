@@ -4,7 +4,7 @@ import io
 import math
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from PIL import Image
 
 from dpm.arguments import check_count
 from dpm.errors import InputError, warn
-from dpm.io.decoding import whole_frames
+from dpm.io.decoding import LONGEST_GAP, whole_frames
 from dpm.io.files import StrPath, atomic_write, open_file
 from dpm.io.images import check_size, load_image
 
@@ -26,6 +26,9 @@ _SUFFIXES = {
 }  # fmt: skip
 # Naming the containers keeps out playlists, which would open other files and addresses.
 _CONTAINERS = "mov,matroska,avi,asf,flv,ogg,mxf,mpeg,mpegts,mpegvideo,h264,hevc,yuv4mpegpipe"
+
+# Of the tags that FFmpeg will not convert: "reserved" says nothing, and BT.2020 has a second form.
+_NEAREST_COLOUR_SPACE = {3: 2, 10: 9}
 
 
 class Frame(NamedTuple):
@@ -99,33 +102,25 @@ class Video:
         """
         check_count(every, "every", 1)
         check_count(start, "start", 1)
-        av = import_av()
-        reformatter = av.video.reformatter.VideoReformatter()
-        number, time, origin = 0, 0.0, None
+        reformatter = import_av().video.reformatter.VideoReformatter()
         with self._open() as (container, stream):
             stretch = float(stream.sample_aspect_ratio or 1)
-            # AVI has no times for frames that are stored out of order.
-            is_timed = not (container.format.name == "avi" and stream.codec_context.has_b_frames)
-            try:
-                for number, frame in enumerate(whole_frames(container, stream, self.fps), 1):
-                    has_time = is_timed and frame.time is not None
-                    stamp = frame.time if has_time else (number - 1) / self.fps
-                    origin = stamp if origin is None else origin
-                    time = round(stamp - origin, 6)
-                    if number >= start and (number - 1) % every == 0:
-                        pixels = _as_shown(frame, stretch, reformatter)
-                        yield Frame(number, time, pixels, self.path.name)
-            except (av.FFmpegError, EOFError) as error:
-                place = f"after frame {number} ({time:.2f} s)" if number else "at its start"
-                reason = getattr(error, "strerror", None) or error
-                raise InputError(f"damaged {place}: {reason}") from error
-            if not number:
-                raise InputError("holds no frame")
+            for number, time, frame in _timed_frames(container, stream, self.fps):
+                if number >= start and (number - 1) % every == 0:
+                    pixels = _as_shown(frame, stretch, reformatter)
+                    yield Frame(number, time, pixels, self.path.name)
 
     def count(self) -> int:
-        """The number of frames, found by reading the file without decoding it."""
-        with self._open() as (container, stream):
-            return sum(bool(each.size) and not each.is_discard for each in container.demux(stream))
+        """The number of frames that `frames` gives. They are decoded: a packet is not a frame.
+
+        A damaged video gives an `InputWarning`, and the number of frames before the damage.
+        """
+
+        def decoded() -> Iterator[Any]:
+            with self._open() as (container, stream):
+                yield from _timed_frames(container, stream, self.fps)
+
+        return sum(1 for _ in _until_damage(decoded()))
 
     @contextmanager
     def _open(self) -> Iterator[tuple[Any, Any]]:
@@ -148,10 +143,40 @@ class Video:
             raise InputError(f"{self.path}: {getattr(error, 'strerror', None) or error}") from error
 
 
+def _timed_frames(container: Any, stream: Any, fps: float) -> Iterator[tuple[int, float, Any]]:
+    """The number, the time and PyAV's form of each frame."""
+    av, kind = import_av(), container.format.name
+    # AVI has no times for frames that are stored out of order.
+    is_timed = not (kind == "avi" and stream.codec_context.has_b_frames)
+    longest_gap = LONGEST_GAP if kind in ("mpegts", "mpeg") else math.inf
+    number, time, origin = 0, 0.0, 0.0
+    try:
+        for number, frame in enumerate(whole_frames(container, stream, fps), 1):
+            stamp = frame.time if is_timed and frame.time is not None else origin + time + 1 / fps
+            if number == 1:
+                origin = stamp
+            elif not 0 <= stamp - origin - time <= longest_gap:  # a joined clip has its own clock
+                origin = stamp - time - 1 / fps
+            time = stamp - origin
+            yield number, round(time, 6), frame
+    except (av.FFmpegError, EOFError) as error:
+        place = f"after frame {number} ({time:.2f} s)" if number else "at its start"
+        raise InputError(f"damaged {place}: {getattr(error, 'strerror', None) or error}") from error
+    if not number:
+        raise InputError("holds no frame")
+
+
 def _as_shown(frame: Any, stretch: float, reformatter: Any) -> NDArray[np.uint8]:
     width = max(round(frame.width * stretch), 1)
     check_size(width, frame.height)
-    pixels = reformatter.reformat(frame, width, frame.height, "rgb24").to_ndarray()
+    frame.colorspace = _NEAREST_COLOUR_SPACE.get(frame.colorspace, frame.colorspace)
+    try:
+        pixels = reformatter.reformat(frame, width, frame.height, "rgb24").to_ndarray()
+    except OSError as error:
+        raise InputError(
+            f"its colours ({frame.format.name}, colour space {int(frame.colorspace)}) are of a "
+            "kind that is not read; export it in BT.709"
+        ) from error
     if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
         # A stored pixel (x, y) is shown at (a x + c y, b x + d y).
         a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
@@ -191,18 +216,32 @@ def extract_frames(video: StrPath, folder: StrPath, every: int = 1) -> list[Path
     Raises:
         InputError: No frame can be read, or the folder holds the frames of another video.
     """
-    paths: list[Path] = []
-    for frame in _until_damage(Video(video).frames(every)):
+    source, paths = Video(video), []
+    _check_frames_in(Path(folder), source)
+    for frame in _until_damage(source.frames(every)):
         paths.append(path := Path(folder, f"{frame.number:06}.jpg"))
         if not path.exists():
             with atomic_write(path) as file:
-                Image.fromarray(frame.pixels).save(file, "JPEG", quality=95)
-        elif len(paths) % 25 == 1 and not _is_copy(path, frame):
-            raise InputError(f"{path}: is not a frame of {video}; choose another folder")
+                file.write(_as_jpeg(frame))
     return paths
 
 
-def _until_damage(frames: Iterator[Frame]) -> Iterator[Frame]:
+def _check_frames_in(folder: Path, video: Video) -> None:
+    """Compare every frame that is there: two clips of a fixed camera may differ in one only."""
+    kept = {int(path.stem): path for path in folder.glob("[0-9]" * 6 + ".jpg")}
+    step = math.gcd(*(number - 1 for number in kept)) or 1
+    with suppress(InputError):  # damage is reported as the frames are written
+        for frame in video.frames(step) if kept else ():
+            if frame.number in kept and not _is_copy(kept[frame.number], frame):
+                break
+            kept.pop(frame.number, None)
+    if kept:
+        raise InputError(
+            f"{kept[min(kept)]}: is not a frame of {video.path}; choose another folder"
+        )
+
+
+def _until_damage(frames: Iterator[Any]) -> Iterator[Any]:
     yield next(frames)
     try:
         yield from frames
@@ -210,9 +249,15 @@ def _until_damage(frames: Iterator[Frame]) -> Iterator[Frame]:
         warn(f"{error}; only the frames before that are used")
 
 
-def _is_copy(path: Path, frame: Frame) -> bool:
+def _as_jpeg(frame: Frame) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(frame.pixels).save(buffer, "JPEG", quality=95)
-    kept, fresh = load_image(path), load_image(buffer.getvalue())
-    # Another build of FFmpeg or libjpeg may round differently.
-    return kept.shape == fresh.shape and np.abs(kept.astype(np.int16) - fresh).mean() < 2
+    return buffer.getvalue()
+
+
+def _is_copy(path: Path, frame: Frame) -> bool:
+    if (content := _as_jpeg(frame)) == path.read_bytes():
+        return True
+    kept, fresh = load_image(path).astype(np.int16), load_image(content)
+    # Another build of FFmpeg or libjpeg may round differently, but changes no spot by much.
+    return kept.shape == fresh.shape and (off := abs(kept - fresh)).mean() < 2 and off.max() < 24

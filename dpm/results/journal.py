@@ -5,10 +5,12 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 from dpm.boxes.detections import Detections
 from dpm.errors import InputError
+from dpm.io.files import exclusively
 
 _VERSION = 1
 
@@ -17,7 +19,8 @@ class Journal:
     """A hidden file beside `output`, with a line of JSON for each finished image or frame.
 
     It is picked up only by a run with the same `settings`, and only for images that have not
-    changed since. Use it in a `with` block: it is deleted when the block ends well.
+    changed since. Use it in a `with` block: it is deleted when the block ends well. Only
+    one run at a time can have a journal for an output.
     """
 
     def __init__(self, output: Path, settings: bytes) -> None:
@@ -25,22 +28,26 @@ class Journal:
         output.parent.mkdir(parents=True, exist_ok=True)
         self._prefix = f".dpm-{_digest(os.fsencode(output.name))}-"
         self.path = output.with_name(f"{self._prefix}{_digest(settings)}.journal")
-        self._file = self.path.open("a+b")
-        if output.is_file():
-            shutil.copymode(output, self.path)  # private results stay private on the way
         self._offsets: dict[bytes, tuple[int, int]] = {}  # of the first and last line of a key
-        self._scan()
+        with ExitStack() as stack:
+            stack.enter_context(exclusively(output, output.with_name(f"{self._prefix}run.lock")))
+            self._file = stack.enter_context(self.path.open("a+b"))
+            if output.is_file():
+                shutil.copymode(output, self.path)  # private results stay private on the way
+            self._scan()
+            self._opened = stack.pop_all()
 
     def __enter__(self) -> "Journal":
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
-        self._file.close()
-        if not self._offsets:
-            self.path.unlink(missing_ok=True)
-        elif failure is None:  # the output is done, so runs with other settings are obsolete too
-            for journal in self.path.parent.glob(f"{self._prefix}*.journal"):
-                journal.unlink(missing_ok=True)
+        with self._opened:
+            self._file.close()
+            if not self._offsets:
+                self.path.unlink(missing_ok=True)
+            elif failure is None:  # the output is done, so runs with other settings are obsolete
+                for journal in self.path.parent.glob(f"{self._prefix}*.journal"):
+                    journal.unlink(missing_ok=True)
 
     def add(
         self,
@@ -99,7 +106,6 @@ class Journal:
         self._file.seek(0)
         first = self._file.readline()
         if first.endswith(b"\n") and first != header:
-            self._file.close()
             raise InputError(f"{self.path}: written by another version; delete it to start again")
         end = len(first) if first == header else 0
         for line in self._file:

@@ -218,3 +218,13 @@ def test_a_voc_result_is_one_line_whatever_the_images_name(tmp_path):
     result = ImageResult("", "a\nb", 1, (9, 9), Detections([[0, 0, 5, 5]], [2], "cat"))
     write_results([result], tmp_path / "r.txt", {"cat": 1})
     assert (tmp_path / "r.txt").read_text() == "a b 2.0 1 1 5 5\n"
+
+
+@pytest.mark.parametrize("settings", [b"settings", b"other settings"])
+def test_one_output_has_one_run_at_a_time(tmp_path, settings):
+    with Journal(tmp_path / "r.json", b"settings") as journal:
+        journal.add(b"one", (9, 9), Detections())
+        with pytest.raises(dpm.InputError, match=r"r\.json: another run is writing it"):
+            Journal(tmp_path / "r.json", settings)
+        assert journal[b"one"][0] == (9, 9)
+    assert not list(tmp_path.iterdir())

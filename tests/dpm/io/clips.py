@@ -6,7 +6,9 @@ import av
 import numpy as np
 
 
-def write_clip(path, pictures, codec="libx264", fps=10, ticks=None, turn=None, title="", **options):
+def write_clip(
+    path, pictures, codec="libx264", fps=10, ticks=None, turn=None, title="", tags=(), **options
+):
     """Encode the pictures, at even times or at the given hundredths of a second."""
     index_first = {"movflags": "faststart"} if str(path).endswith("mp4") else {}
     with av.open(str(path), "w", options=index_first) as container:
@@ -14,6 +16,7 @@ def write_clip(path, pictures, codec="libx264", fps=10, ticks=None, turn=None, t
         stream = container.add_stream(
             codec, fps, options | ({"qmax": "3"} if codec == "mpeg4" else {})
         )
+        stream.metadata.update(tags)
         coder = stream.codec_context
         coder.height, coder.width, _ = np.shape(pictures[0])
         coder.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"

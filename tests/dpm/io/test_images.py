@@ -254,3 +254,12 @@ def test_an_open_file_is_one_image():
     for image in (io.BytesIO(file.getvalue()), file.getbuffer()):
         assert is_one_image(image)
         assert dpm.load_image(image).tolist() == [[[255, 0, 0]]]
+
+
+def test_a_tiff_of_four_bands_is_not_called_no_image():
+    # Width, height, bits, grey, where the pixels start, bands, and their bytes.
+    tags = {256: 1, 257: 1, 258: 16, 262: 1, 273: 8, 277: 4, 279: 8}
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    content = b"II*\0" + struct.pack("<I8xH", 16, len(tags)) + entries + bytes(4)
+    with pytest.raises(dpm.InputError, match="a TIFF whose bands or samples are not read"):
+        dpm.load_image(content)

@@ -122,3 +122,64 @@ def test_extracted_frames_are_kept_but_never_mixed_with_another_videos(tmp_path)
     assert [file.stat().st_mtime_ns for file in first] == times
     with pytest.raises(dpm.InputError, match="is not a frame of"):
         extract_frames(write_clip(tmp_path / "b.mp4", numbered(9)[::-1]), tmp_path / "out")
+
+
+@pytest.mark.parametrize("clips", [(40, 5), (5, 5)])
+def test_a_clip_that_starts_like_another_is_not_given_its_frames(tmp_path, clips):
+    monday, tuesday = (np.full((count, 48, 64, 3), 40, np.uint8) for count in clips)
+    tuesday[3, :4, :4] = 250 if len(monday) == 5 else 40
+    extract_frames(write_clip(tmp_path / "a.mp4", monday), tmp_path / "out")
+    with pytest.raises(dpm.InputError, match=r"00000[46]\.jpg: is not a frame of"):
+        extract_frames(write_clip(tmp_path / "b.mp4", tuesday), tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "codec"), [("ts", "libx264"), ("ts", "mpeg2video"), ("mpg", "mpeg2video")]
+)
+def test_joined_clips_are_one_video(tmp_path, suffix, codec):
+    path = write_clip(tmp_path / f"a.{suffix}", numbered(21), codec, fps=25)
+    path.write_bytes(path.read_bytes() * 3)
+    frames = list(Video(path).frames())
+    assert [number_in(frame.pixels) for frame in frames] == [*range(1, 22)] * 3
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(63) / 25, abs=0.05)
+
+
+def test_a_hole_in_mpeg_ts_is_no_join(tmp_path):
+    content = (path := write_clip(tmp_path / "a.ts", numbered(40), g="1")).read_bytes()
+    path.write_bytes(content[: 188 * 60] + content[188 * 100 :])
+    with pytest.raises(dpm.InputError, match="damaged after frame"):
+        list(Video(path).frames())
+
+
+def test_a_cut_is_seen_beside_a_timecode_track(tmp_path):
+    path = write_clip(tmp_path / "a.mp4", numbered(40), tags={"timecode": "01:00:00:00"})
+    with av.open(path) as container:
+        place = [packet.pos for packet in container.demux(video=0)][20]
+    path.write_bytes(path.read_bytes()[:place])
+    with pytest.raises(dpm.InputError, match="ends early"):
+        list(Video(path).frames())
+
+
+def test_unusual_colour_tags_are_no_damage(tmp_path):
+    [frame] = Video(write_clip(tmp_path / "a.mp4", numbered(1), colorspace="bt2020c")).frames()
+    assert number_in(frame.pixels) == 1
+    with pytest.raises(dpm.InputError, match=r"b\.mp4: its colours .* not read"):
+        list(Video(write_clip(tmp_path / "b.mp4", numbered(1), colorspace="ycgco")).frames())
+
+
+def test_packets_that_give_no_frame_are_not_counted(tmp_path):
+    content = (
+        path := write_clip(tmp_path / "a.ts", numbered(30), g="10", bf="0", sc_threshold="0")
+    ).read_bytes()
+    with av.open(path) as container:
+        places = [packet.pos for packet in container.demux(video=0)]
+    path.write_bytes(content[: places[0]] + content[places[3] :])  # a recording that starts late
+    assert Video(path).count() == len(list(Video(path).frames())) == 20
+
+
+def test_two_runs_cannot_draw_one_video(tmp_path):
+    with draw_video(tmp_path / "a.mp4", 10) as draw:
+        with pytest.raises(dpm.InputError, match="another run"), draw_video(tmp_path / "a.mp4", 10):
+            pass
+        draw(dpm.Frame(1, 0, numbered(1)[0]), dpm.Detections())
+    assert [Video(path).count() for path in tmp_path.iterdir()] == [1]
