@@ -17,9 +17,9 @@ from .applications.rows.targeted import similar_rows
 from .applications.siting.center import p_center
 from .applications.siting.covering import maximal_covering_location, set_covering_location
 from .applications.siting.median import p_median
+from .applications.siting.pairs import Pairs
 from .applications.siting.plan import CoveringPlan, SitingPlan
 from .applications.siting.points import Points
-from .applications.siting.tables import Pairs
 from .checks.measures import curvature, curvature_guarantee, submodularity_ratio
 from .checks.properties import (
     check_adaptive_monotone,

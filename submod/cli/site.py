@@ -19,6 +19,7 @@ MODELS = {
     "maximal-covering": ("maximal_covering_location", {"k", "budget", "times", "radius"}),
     "set-covering": ("set_covering_location", {"times", "radius", "fraction"}),
 }
+# How the library's messages name an argument, and how the command does.
 FLAGS = {
     "candidates holds": "--sites holds",
     "clients holds": "--clients holds",
@@ -70,6 +71,11 @@ FLAGS = {
     "--directed", "kind", flag_value="directed", help="--distances holds one-way streets."
 )
 @click.option("--undirected", "kind", flag_value="undirected", help="It holds two-way streets.")
+@click.option(
+    "--same-places/--no-same-places",
+    default=None,
+    help="Whether a site and a client of one id are one place, 0 apart. By default names are.",
+)
 @click.option("--format", type=click.Choice(FORMATS), help="Its format. By default as it looks.")
 @column_option(
     "ignore", "Leave a column unused, whatever its name. May be repeated.", multiple=True
@@ -78,9 +84,7 @@ FLAGS = {
 @click.option("--json", "print_json", is_flag=True, help="Print JSON instead of a table.")
 @click.option("--out", type=OUTPUT, help="Write each client's site (.csv) or the answer (.json).")
 @click.option("--map", "picture", type=OUTPUT, help="Draw the plan in a .png, .svg or .pdf file.")
-def site(
-    model: str, print_json: bool, out: Path | None, picture: Path | None, **given: Any
-) -> None:
+def site(model: str, print_json: bool, out: Path | None, **given: Any) -> None:
     """Choose sites to serve clients. MODEL is one of:
 
     \b
@@ -101,7 +105,7 @@ def site(
     from submod.cli.report import noted_warnings
     from submod.cli.site_files import SitingFiles
 
-    function, takes = MODELS[model]
+    (function, takes), picture = MODELS[model], given["picture"]
     arguments = _model_arguments(model, takes, given)
     inputs = [given[name] for name in ("distances", "sites", "clients")]
     if not any(inputs):
@@ -112,12 +116,11 @@ def site(
     outputs.check(picture, [".png", ".svg", ".pdf"], inputs)
     priced = model == "set-covering" or "budget" in arguments
     weighted = model in ("p-median", "maximal-covering") or given["capacity"] or given["fraction"]
-    files = SitingFiles(given, drawn=bool(picture), priced=priced)
-    arguments |= files.arguments(weighted=bool(weighted))
+    files = SitingFiles(given, priced=priced, weighted=bool(weighted))
+    arguments |= files.arguments() | {name: given[name] for name in ("time_limit", "same_places")}
     try:
         with noted_warnings(files.notes):
-            solve = getattr(submod, function)
-            plan = solve(files.source(), time_limit=given["time_limit"], **arguments)
+            plan = getattr(submod, function)(**arguments)
     except AmbiguousInputError:
         raise
     except InputError as error:
@@ -131,7 +134,7 @@ def site(
         text = site_report.as_csv(plan) if is_csv else site_report.as_json(report, plan)
         outputs.write(out, text.encode("utf-8-sig" if is_csv and not text.isascii() else "utf-8"))
     if picture:
-        outputs.write(picture, site_report.as_map(report, plan, files.layouts(), picture.suffix))
+        outputs.write(picture, site_report.as_map(report, plan, picture.suffix))
     click.echo(
         site_report.as_json(report, plan) if print_json else site_report.as_table(report), nl=False
     )

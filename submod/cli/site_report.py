@@ -1,13 +1,12 @@
 """What `submod site` prints and writes."""
 
-import csv
 import io
 import json
 import math
 from typing import Any
 
-from submod.applications.siting.plan import SitingPlan
-from submod.applications.siting.question import named
+from submod import SitingPlan
+from submod.applications.siting.sides import named
 from submod.cli.report import Report, aligned, number, percent, shown
 
 OBJECTIVES = {
@@ -21,9 +20,10 @@ FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def describe(model: str, plan: SitingPlan, reading: list[str], notes: list[str]) -> Report:
-    pairs = plan.columns("pair")
-    served = math.fsum(pairs["served"])
-    travel = math.fsum(a * b for a, b in zip(pairs["served"], pairs["distance"], strict=True))
+    pairs = plan.to_frame("pair")
+    served, travel = pairs.served.sum(), pairs.served @ pairs.distance
+    if split := pairs.client[pairs.client.duplicated()].unique().tolist():
+        notes = [*notes, f"split between sites, with a row for each part in a .csv: {named(split)}"]
     return {
         "reading": reading,
         "model": model,
@@ -53,22 +53,24 @@ def _rows(plan: SitingPlan, by: str) -> list[dict[str, Any]]:
 
 def as_json(report: Report, plan: SitingPlan) -> str:
     tables = {"clients": _rows(plan, "client")}
-    if plan.question.capacities is not None:
+    if "capacity" in plan.columns("site"):
         tables["pairs"] = _rows(plan, "pair")
     return json.dumps(report | tables, indent=2) + "\n"
 
 
 def as_csv(plan: SitingPlan) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(plan.columns())
-    writer.writerows(map(_cell, row.values()) for row in _rows(plan, "client"))
-    return text.getvalue()
+    """A row for each client, or for each part of one that is split, so that loads add up."""
+    table = plan.to_frame().reset_index()
+    if "split" in table:
+        parts = table[["client"]].merge(plan.to_frame("pair").astype(object), "left")
+        table = parts.join(plan.to_frame().drop(columns=parts.columns[1:]), "client")[table.columns]
+        table["served"] = table["served"].astype(float).fillna(0)
+    return table.map(_cell).to_csv(index=False, lineterminator="\r\n")
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, float):
-        return f"{value:.15g}"
+        return f"{value:.15g}" if math.isfinite(value) else ""
     return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_MARKS) else value
 
 
@@ -100,11 +102,11 @@ def _verdict(report: Report) -> str:
     return f"within {gap:.2%} of the bound {number(report['bound'])}; --time-limit may narrow that"
 
 
-def as_map(report: Report, plan: SitingPlan, layouts: dict[str, Any], suffix: str) -> bytes:
+def as_map(report: Report, plan: SitingPlan, suffix: str) -> bytes:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(8, 8), dpi=120, layout="constrained")
-    axes = plan.plot(**layouts, ax=figure.subplots())
+    axes = plan.plot(ax=figure.subplots())
     axes.set_title(f"{len(plan.items)} sites; {report['objective']}: {number(plan.value)}")
     picture = io.BytesIO()
     figure.savefig(picture, format=suffix[1:].lower())

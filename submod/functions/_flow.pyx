@@ -1,7 +1,7 @@
 """The state of a transportation problem to which sites are added."""
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 
 from submod.state cimport CompiledState
 
@@ -24,6 +24,10 @@ cdef class FlowState(CompiledState):
     cdef const int32_t[::1] element, item
     cdef const double[::1] worth, capacities, demands
     cdef double[::1] flow, unmet, spare, label
+    # The most that a path to each element has paid, and the search in which it did.
+    cdef double[::1] paid
+    cdef int64_t[::1] paid_in
+    cdef int64_t search
     # The edges that have carried something to an element form a list: `head`, then `after`.
     cdef int32_t[::1] head, after
     cdef int32_t[::1] forward, backward, queue, reached
@@ -49,6 +53,7 @@ cdef class FlowState(CompiledState):
         self.spare, self.old_spare = np.zeros((2, size))
         self.price, self.old_price = np.full((2, size), np.inf)
         self.label = np.full(size, -np.inf)
+        self.paid, self.paid_in = np.zeros(width), np.zeros(width, dtype=np.int64)
         self.head, self.old_head = np.full((2, width), NONE, dtype=np.int32)
         self.after, self.changed = np.zeros((2, count), dtype=np.int32)
         self.forward, self.backward, self.queue, self.reached = np.zeros((4, size), dtype=np.int32)
@@ -117,6 +122,7 @@ cdef class FlowState(CompiledState):
         cdef double best = 0, served, relieved
         self.queue[0] = self.reached[0] = new
         self.label[new] = 0
+        self.search += 1
         while queued and best < ceiling - self.noise:
             item = self.queue[front]
             front, queued, self.waiting[item] = (front + 1) % self.size, queued - 1, False
@@ -124,15 +130,21 @@ cdef class FlowState(CompiledState):
                 continue
             for edge in range(self.first[item], self.first[item + 1]):
                 j, served = self.element[edge], self.label[item] + self.worth[edge]
-                if self.unmet[j] > 0 and served > best:
+                if served <= best or (self.paid_in[j] == self.search and served <= self.paid[j]):
+                    continue
+                self.paid[j], self.paid_in[j] = served + self.noise, self.search
+                if self.unmet[j] > 0:
                     best, end[0], last[0] = served, item, edge
                     if best >= ceiling - self.noise:
                         break
+                    continue
                 taken = self.head[j]
                 while taken != NONE:
                     other, relieved = self.item[taken], served - self.worth[taken]
-                    if self.flow[taken] > 0 and relieved > self.label[other] + self.noise:
-                        if other != new and other != item:
+                    if self.flow[taken] > 0 and other != new and other != item:
+                        if relieved + self.price[other] <= best + self.noise:
+                            break  # A unit of an element is worth the same, whoever gives it up.
+                        if relieved > self.label[other] + self.noise:
                             if self.label[other] == -INFINITY:
                                 self.reached[count] = other
                                 count += 1

@@ -78,12 +78,16 @@ class CapacitatedLocation(BipartiteFunction):
         return csr_array((flows.data, columns, flows.indptr), self.matrix.shape)
 
     def _flows(self, picks: Sequence[int]) -> Any:
-        state, flows = self.start(), self.edges.astype(float)
-        for pick in picks:
-            state.add(pick)
+        """The problem is the same with the sides swapped, and then each path is short."""
+        chosen = np.isin(np.arange(self.size), picks)
+        flows = self.edges.multiply(chosen[:, None]).T.tocsr().astype(float)
+        flows.eliminate_zeros()
+        state = FlowState(flows, self.element_weights(), self.capacities)
+        for element in range(state.size):
+            state.add(element)
         flows.data = state.flows()
         flows.eliminate_zeros()
-        return flows
+        return flows.T.tocsr()
 
     def satisfied(self, picks: Sequence[int]) -> np.ndarray:
         return self._flows(picks).sum(axis=0) >= (1 - ROUNDING) * self.element_weights()

@@ -1,27 +1,20 @@
 """The p-center problem, as a search for the least radius within which all can be covered."""
 
 from bisect import bisect_left
+from copy import copy
 from typing import Any
 
 import numpy as np
 
+from submod import cover
 from submod.applications.siting.covering import coverage
 from submod.applications.siting.distances import Routes
-from submod.applications.siting.plan import SitingPlan
-from submod.applications.siting.question import SitingQuestion, effort_for
-from submod.applications.siting.service import (
-    check_capacity,
-    checked_times,
-    left_out,
-    serve,
-    unreachable,
-)
-from submod.constraints.limits import Limits
-from submod.errors import InputError
-from submod.exact.incumbent import TOLERANCE, Effort
-from submod.maximizers.cover import cover
-from submod.maximizers.maximize import maximize
-from submod.maximizers.progress import ProgressBar
+from submod.applications.siting.plan import SitingPlan, plan_of
+from submod.applications.siting.problem import Problem, posed
+from submod.applications.siting.relocation import relocated, with_room
+from submod.applications.siting.service import check_capacity, check_reach, left_out, serve
+from submod.exact import TOLERANCE, Effort
+from submod.maximizers import ProgressBar
 
 # The work for one radius at first, and how it grows once all but a narrow share are undecided.
 FIRST_WORK, GROWTH, NARROW = 2e7, 4, 0.1
@@ -39,6 +32,9 @@ def p_center(
     costs: Any = None,
     capacities: Any = None,
     times: int = 1,
+    existing: Any = None,
+    barred: Any = None,
+    constraints: Any = None,
     time_limit: float | None = None,
     **options: Any,
 ) -> SitingPlan:
@@ -55,10 +51,13 @@ def p_center(
         costs: The cost of each site, for a `budget`.
         capacities: The most demand that each site can serve. A client may be split between sites.
         times: How many sites each client needs. The distance to the farthest of them counts.
+        existing: The sites that must be in the plan, as for `p_median`.
+        barred: Those that must not.
+        constraints: Any further limits on the sites, as for `maximize`.
         time_limit: The most seconds to spend. By default it does about a second's worth of work,
             the same on every run.
-        **options: `existing`, `barred`, `budget`, `groups`, `quotas`, `candidates`, `clients`,
-            `distance`, `constraints` and `progress`, as for `p_median`.
+        **options: `budget`, `groups`, `quotas`, `candidates`, `clients`, `distance`,
+            `coordinates`, `same_places` and `progress`, as for `p_median`.
 
     Returns:
         The plan. Its `value` is the longest distance.
@@ -72,23 +71,20 @@ def p_center(
         >>> plan.items, plan.value, plan.optimal
         ([1], 5.0, True)
     """
-    for name in options.keys() & {"method", "improve", "min_gain", "epsilon", "seed"}:
-        raise InputError(f"p_center does not take {name}; give a time_limit")
-    effort, progress = effort_for(time_limit, options), options.pop("progress", None)
-    assert effort is not None
-    question = SitingQuestion(distances, weights, costs, capacities, **options)
-    question.check_count(k)
-    search = RadiusSearch(question, k, checked_times(question, times))
-    with ProgressBar(progress, unit=None) as bar:
-        try:
-            # Until there is a plan, there is nothing to stop with.
-            while search.is_open and (search.picks is None or not effort.spent):
-                search.step(effort)
-                bar.show_gap(search.radius, search.lower)
-        except KeyboardInterrupt:
-            if search.picks is None:
-                raise
-    return search.plan()
+    problem = posed("p_center", locals(), {"budget"})
+    problem.check_limits(needed=True)
+    unlimited = copy(problem)
+    unlimited.capacities = None
+    search = RadiusSearch(unlimited)
+    search.run(problem.effort(1 if problem.capacities is None else 1 / 3))
+    if problem.capacities is not None:
+        search = CapacitatedSearch(problem, search)
+        search.run(problem.effort())
+    picks = search.picks if problem.limits.budgets else search.topped_up(search.picks)[0]
+    service = serve(problem, picks, search.radius)
+    used = service.routes.lengths[service.amounts > 0]
+    longest = (used if times == 1 else service.lengths[-1, problem.needy]).max(initial=0)
+    return plan_of(problem, service, longest, search.lower)
 
 
 class RadiusSearch:
@@ -97,84 +93,81 @@ class RadiusSearch:
     What is impossible for some clients is impossible for all (Chen and Chen, 2009).
 
     Attributes:
-        picks: The best plan's sites, and `radius` its longest distance.
+        picks: The best plan's sites, and `radius` its longest distance: infinite if there is none.
         lower: A radius below which there is no plan.
+        watched: Which clients are looked at, and `routes` those of theirs that may be of use.
         undecided: The radii that the present `work` for each was not enough for.
         moving: Sites that are being moved to the middles of their clients.
     """
 
-    def __init__(self, question: SitingQuestion, k: int | None, times: int) -> None:
-        self.question, self.k, self.times = question, k, times
-        self.options: dict[str, Any] = {**question.spending(), "progress": False}
-        limited = question.constrained or {"budget", "groups"} & self.options.keys()
-        self.is_set_cover = question.capacities is None and not limited
-        self.watched = np.zeros(len(question.clients), dtype=bool)
-        self.routes, self.work = Routes.joined([]), FIRST_WORK
-        self._best: tuple[np.ndarray | None, float] = None, np.inf
-        lengths = self._lengths(question.usable)
-        if len(lacking := np.flatnonzero(lengths == np.inf)):
-            raise unreachable(question, lacking, "with a route", times)
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.radius, self.work = problem, np.inf, FIRST_WORK
+        self.watched, self.routes = np.zeros(len(problem.clients), dtype=bool), Routes.joined([])
         self.undecided: list[float] = []
         self.moving: np.ndarray | None = None
         self.tried: set[tuple[int, ...]] = set()
+        self._begin()
+
+    def _begin(self) -> None:
+        problem = self.problem
+        lengths = self._lengths(problem.usable)
+        check_reach(problem, lengths == np.inf)
         self.lower = float(lengths.max(initial=0))
-        nothing = coverage(question, self.routes.matrix(question.shape), question.demand, times)
-        allowed = maximize(nothing, k, **self.options)
-        self.limits: Limits = allowed._limits
-        self.last = allowed.indices
-        if not len(question.needy):
-            self._offer(allowed.indices)
-        elif question.capacities is not None:
-            self._watch(question.needy)
-            check_capacity(question, self.routes.matrix(question.shape), "with a route to them")
-        else:
-            picks, farthest = self._topped_up(question.existing)
-            self._offer(picks if self.limits.allows(picks.tolist()) else allowed.indices)
-            self._watch(np.array([*farthest, *np.argsort(-lengths)[:1]], dtype=np.intp))
+        nothing = coverage(problem, self.routes.matrix(problem.shape), problem.demand)
+        self.picks = problem.maximize(nothing, None, progress=False).indices
+        self._offer(self.picks)
+        picks, farthest = self.topped_up(problem.existing)
+        if problem.limits.allows(picks.tolist()):
+            self._offer(picks)
+        self._watch(np.array([*farthest, *np.argsort(-lengths)[:1]], dtype=np.intp))
 
-    @property
-    def picks(self) -> np.ndarray | None:
-        return self._best[0]
-
-    @property
-    def radius(self) -> float:
-        return self._best[1]
-
-    @property
-    def is_open(self) -> bool:
-        """Whether a smaller radius may be possible."""
-        return self.lower < self.radius * (1 - TOLERANCE)
+    def run(self, effort: Effort) -> None:
+        """Search until the proof, the end of the effort or Ctrl-C."""
+        with ProgressBar(self.problem.options.get("progress"), unit=None) as bar:
+            try:
+                # Until there is a plan, there is nothing to stop with.
+                while self.lower < self.radius * (1 - TOLERANCE) and (
+                    self.radius == np.inf or not effort.spent
+                ):
+                    self.step(effort)
+                    bar.show_gap(self.radius, self.lower)
+            except KeyboardInterrupt:
+                effort.interrupted = True
+                if self.radius == np.inf:
+                    raise
+        if self.radius == np.inf:
+            raise left_out(self.problem, serve(self.problem, self.picks), proved=True)
 
     def step(self, effort: Effort) -> None:
         """Try a radius above or below those that were undecided, wherever more is left."""
+        effort.work -= OVERHEAD + WORK_AN_ENTRY * (len(self.routes.sites) + len(self.watched))
         if self.moving is not None:
-            effort.work -= OVERHEAD + WORK_AN_ENTRY * (len(self.routes.sites) + len(self.watched))
-            self.moving = self._recentred(self.moving)
+            self._move(self.moving)
             return
-        lengths = self.routes.lengths
-        lengths = lengths[(lengths >= self.lower) & (lengths < self.radius * (1 - TOLERANCE))]
+        lengths, has_plan = self.routes.lengths, self.radius < np.inf
+        radii = lengths = lengths[
+            (lengths >= self.lower) & (lengths < self.radius * (1 - TOLERANCE))
+        ]
         if not len(lengths):
             self.lower = self.radius
             return
-        undecided = [each for each in self.undecided if self.lower <= each < self.radius]
-        radii = lengths
-        if undecided:
-            sides = lengths[lengths > max(undecided)], lengths[lengths < min(undecided)]
-            radii = max(sides, key=len) if self.picks is not None else sides[0]
+        if undecided := [each for each in self.undecided if self.lower <= each < self.radius]:
+            above, below = lengths[lengths > max(undecided)], lengths[lengths < min(undecided)]
+            radii = max(above, below, key=len) if has_plan else above
         if len(radii) <= NARROW * len(lengths):
-            if self.picks is None and effort.spent:
-                raise left_out(self.question, self._serve(self.last), self.k, proved=False)
+            if not has_plan and effort.spent:
+                raise left_out(self.problem, serve(self.problem, self.picks), proved=False)
             self.undecided, self.work = [], GROWTH * self.work
             return
-        middle = len(radii) - 1 if self.picks is None else len(radii) // 2
+        middle = len(radii) // 2 if has_plan else len(radii) - 1
         radius = float(np.partition(radii, middle)[middle])
-        near = self.routes.only(self.routes.lengths <= radius)
-        share = Effort(effort.seconds if self.picks is not None else None, self.work)
-        self.last, possible = self._decide(near, share)
-        posing = OVERHEAD + WORK_AN_ENTRY * (len(near.sites) + len(self.watched))
-        effort.work -= self.work - share.work + posing
+        share = Effort(effort.seconds if has_plan else None, self.work)
+        near = self.routes.only(self.routes.lengths <= radius).matrix(self.problem.shape)
+        picks, possible = self._decide(near, share)
+        effort.work -= self.work - share.work
+        self.picks = self.picks if has_plan else picks
         if possible:
-            self._accept(self.last, radius)
+            self._accept(picks, radius)
         elif possible is None:
             self.undecided.append(radius)
         else:
@@ -182,127 +175,130 @@ class RadiusSearch:
         if share.interrupted:
             raise KeyboardInterrupt
 
-    def _decide(self, near: Routes, effort: Effort) -> tuple[np.ndarray, bool | None]:
+    def _decide(self, near: Any, effort: Effort) -> tuple[np.ndarray, bool | None]:
         """Sites that serve the watched clients over these routes, or many; and whether any can."""
-        question, k = self.question, self.limits.k
-        # Clients count alike unless they fill capacities, so that values are whole numbers.
-        demand = question.demand if question.capacities is not None else self.times * self.watched
-        function = coverage(question, near.matrix(question.shape), demand, self.times)
-        effort.work -= 0 if question.capacities is None else 3 * function.entries  # for greedy
-        if self.is_set_cover and self.picks is not None:
-            effort.target = k
-            fixed = self.options["constraints"]
-            found = cover(function, constraints=fixed, time_limit=effort, progress=False)
-            return found.indices, found.cost <= k or (False if (found.bound or 0) > k else None)
-        effort.target = whole = demand.sum() * (1 - 1e-12)
-        best = maximize(function, self.k, time_limit=effort, **self.options)
-        short = best.bound is not None and best.bound < whole
-        return best.indices, best.value >= whole or (False if short else None)
+        problem, k = self.problem, self.problem.limits.k
+        # Clients count alike, so that values are whole numbers.
+        demand = problem.times * self.watched
+        function = coverage(problem, near, demand)
+        if not problem.only_counted or self.radius == np.inf:
+            return self._reaches(function, demand.sum(), effort)
+        effort.target = k
+        found = cover(function, constraints=problem.constraints, time_limit=effort, progress=False)
+        return found.indices, found.cost <= k or (False if found.bound > k else None)
+
+    def _reaches(
+        self, function: Any, whole: float, effort: Effort
+    ) -> tuple[np.ndarray, bool | None]:
+        effort.target = target = whole * (1 - 1e-12)
+        best = self.problem.maximize(function, effort, progress=False)
+        return best.indices, best.value >= target or (False if best.bound < target else None)
 
     def _accept(self, picks: np.ndarray, radius: float) -> None:
         """Take picks that serve the watched clients within the radius."""
-        if self.question.capacities is not None:
-            self._best = picks, self._tightest(picks, radius)
-            return
-        picks = self._topped_up(picks)[0]
-        nearest, lengths = self.question.nearest(picks, self.times)
-        lengths = np.where(self.question.demand > 0, lengths[-1], 0)
-        self._offer(picks, lengths)
+        picks = self.topped_up(picks)[0]
+        self._offer(picks)
+        nearest, lengths = (each[-1] for each in self.problem.nearest(picks, self.problem.times))
         # The farthest client of each site comes first, then the second farthest of each.
-        far = np.flatnonzero((lengths > radius) & ~self.watched)
-        ranks = Routes(far, nearest[-1, far], -lengths[far]).ranks()
+        far = np.flatnonzero((lengths > radius) & ~self.watched & (self.problem.demand > 0))
+        ranks = Routes(far, nearest[far], -lengths[far]).ranks()
         count = max(NEW_CLIENTS, int(NEW_SHARE * self.watched.sum()))
         self._watch(far[np.lexsort((-lengths[far], ranks))[:count]])
 
-    def _recentred(self, picks: np.ndarray) -> np.ndarray | None:
-        """Move each site to the middle of its watched clients. None if that leads nowhere new."""
-        question, size = self.question, len(self.question.sites)
-        (owners,), (lengths,) = question.nearest(picks)
-        self._offer(picks, lengths := np.where(question.demand > 0, lengths, 0))
-        farthest = np.flatnonzero(Routes(owners, owners, -lengths).ranks() == 0)
-        self._watch(farthest[~self.watched[farthest]])
-        routes, moved = self.routes, picks.copy()
-        served_by = owners[routes.clients]
-        order = served_by.argsort(kind="stable")
-        firsts, ends = (served_by[order].searchsorted(picks, side) for side in ("left", "right"))
-        needed = np.bincount(owners[self.watched], minlength=size)
-        for at in np.flatnonzero(~np.isin(picks, question.existing)):
-            own, longest = routes.only(order[firsts[at] : ends[at]]), np.zeros(size)
-            np.maximum.at(longest, own.sites, own.lengths)
-            longest[np.bincount(own.sites, minlength=size) < max(needed[picks[at]], 1)] = np.inf
-            longest[np.delete(moved, at)] = np.inf
-            moved[at] = longest.argmin() if longest.min() < np.inf else picks[at]
-        if (key := tuple(moved.tolist())) in self.tried or not self.limits.allows(key):
-            return None
-        self.tried.add(key)
-        return moved
+    def _move(self, picks: np.ndarray) -> None:
+        """Move each site to the middle of its watched clients, unless that leads nowhere new."""
+        problem, used = self.problem, self._used(picks)
+        lengths = self.routes.matrix(problem.shape, self.routes.lengths).tocsc()
+        moved = relocated(problem, picks, used, lengths, None)
+        self._offer(moved)
+        self.moving = None if tuple(moved) in self.tried else moved
+        self.tried.add(tuple(moved))
 
-    def _tightest(self, picks: np.ndarray, radius: float) -> float:
-        """The least radius, up to this one, within which the picks' capacities serve everyone."""
-        question = self.question
-        own = self.routes.only(np.isin(self.routes.sites, picks) & (self.routes.lengths <= radius))
+    def _used(self, picks: np.ndarray) -> Routes:
+        """The watched clients' routes from these sites. Each site's farthest is watched first."""
+        used = serve(self.problem, picks).routes
+        used = used.only(self.problem.demand[used.clients] > 0)
+        farthest = Routes(used.clients, used.sites, -used.lengths).ranks() == 0
+        self._watch(used.clients[farthest & ~self.watched[used.clients]])
+        return used.only(self.watched[used.clients])
 
-        def serves(radius: float) -> bool:
-            near = own.only(own.lengths <= radius).matrix(question.shape)
-            return not coverage(question, near, question.demand, 1).missed(picks.tolist())[0]
+    def _offer(self, picks: np.ndarray) -> None:
+        self._keep(picks, float(self._lengths(picks).max(initial=0)))
 
-        radii = np.unique(own.lengths).tolist()
-        return radii[bisect_left(radii, True, hi=len(radii) - 1, key=serves)]
-
-    def _offer(self, picks: np.ndarray, lengths: np.ndarray | None = None) -> None:
-        radius = float((self._lengths(picks) if lengths is None else lengths).max(initial=0))
+    def _keep(self, picks: np.ndarray, radius: float) -> None:
         if radius < self.radius:
-            self._best = picks, radius
-            self.moving = picks if self.times == 1 and len(picks) else None
+            self.picks, self.radius = picks, radius
+            self.moving = picks if self.problem.times == 1 else None
             self.routes = self.routes.only(self.routes.lengths < radius)
 
     def _watch(self, clients: np.ndarray) -> None:
-        clients = np.intersect1d(clients, self.question.needy)
+        clients = np.intersect1d(clients, self.problem.needy)
         self.watched[clients] = True
-        more = self.question.routes(self.question.usable, clients, self.radius)
+        more = self.problem.routes(self.problem.usable, clients, self.radius)
         self.routes = Routes.joined([self.routes, more])
 
     def _lengths(self, picks: np.ndarray) -> np.ndarray:
         """How far each client that has demand is from the last of the sites that it needs."""
-        return np.where(
-            self.question.demand > 0, self.question.nearest(picks, self.times)[1][-1], 0
-        )
+        lengths = self.problem.nearest(picks, self.problem.times)[1][-1]
+        return np.where(self.problem.demand > 0, lengths, 0)
 
-    def _topped_up(self, start: np.ndarray) -> tuple[np.ndarray, list[int]]:
+    def topped_up(self, start: np.ndarray) -> tuple[np.ndarray, list[int]]:
         """Add the site nearest to the farthest client while the limits allow (Gonzalez, 1985).
 
         Returns the sites, and the clients that were the farthest.
         """
-        question, picks, farthest = self.question, start.tolist(), list[int]()
-        free, needy = np.setdiff1d(question.usable, start), question.needy
-        lengths = question.nearest(start, self.times)[1][:, needy]
-        while len(needy) and len(free) and len(picks) < (self.limits.k if self.k else 0):
-            farthest.append(client := int(needy[lengths[-1].argmax()]))
-            order = question.between(free, np.array([client]))[:, 0].argsort(kind="stable")
-            fits = (
-                at for at, place in enumerate(order) if self.limits.admits([*picks, free[place]])
-            )
-            if (found := next(fits, None)) is None:
+        problem, picks, farthest = self.problem, start.tolist(), list[int]()
+        free, needy = np.setdiff1d(problem.usable, start), problem.needy
+        lengths = problem.nearest(start, problem.times)[1][:, needy]
+        while len(needy) and len(free) and len(picks) < (problem.k or 0):
+            farthest.append(int(needy[lengths[-1].argmax()]))
+            order = problem.between(free, np.array(farthest[-1:]))[:, 0].argsort(kind="stable")
+            fitting = (at for at in order if problem.limits.admits([*picks, free[at]]))
+            if (found := next(fitting, None)) is None:
                 break
-            picks.append(int(free[order[found]]))
-            free = np.delete(free, order[: found + 1])
-            added = question.between(np.array(picks[-1:]), needy)
+            picks.append(int(free[found]))
+            free = np.delete(free, found)
+            added = problem.between(np.array(picks[-1:]), needy)
             lengths = np.sort(np.concatenate([lengths, added]), axis=0)[:-1]
         return np.array(picks, dtype=np.intp), farthest
 
-    def _serve(self, picks: np.ndarray) -> Any:
-        return serve(self.question, picks, self.radius, self.times)
 
-    def plan(self) -> SitingPlan:
-        """The best plan so far."""
-        question, picks = self.question, self.picks
-        if picks is None:
-            raise left_out(question, self._serve(self.last), self.k, proved=True)
-        if not self.limits.budgets:
-            picks = self._topped_up(picks)[0]
-        service = self._serve(picks)
-        used = service.routes.lengths[service.amounts > 0]
-        value = float((used if self.times == 1 else self._lengths(picks)).max(initial=0))
-        optimal = self.lower >= value * (1 - TOLERANCE)
-        bound, items = value if optimal else self.lower, question.sites.at(picks)
-        return SitingPlan(items, value, bound, optimal, picks, self.radius, question, service)
+class CapacitatedSearch(RadiusSearch):
+    """Starts from the answer without capacities, and watches every client, as all fill them."""
+
+    def __init__(self, problem: Problem, unlimited: RadiusSearch) -> None:
+        self.picks, self.lower = unlimited.picks, unlimited.lower
+        super().__init__(problem)
+
+    def _begin(self) -> None:
+        self._offer(with_room(self.problem, self.topped_up(self.picks)[0]))
+        self._watch(self.problem.needy)
+        if self.radius == np.inf:
+            check_capacity(self.problem, self.routes.matrix(self.problem.shape))
+
+    def _decide(self, near: Any, effort: Effort) -> tuple[np.ndarray, bool | None]:
+        function = coverage(self.problem, near, self.problem.demand)
+        effort.work -= (greedy := 3 * function.entries)
+        if self.radius < np.inf and not effort.has_time_for(greedy):
+            return self.picks, None
+        return self._reaches(function, self.problem.demand.sum(), effort)
+
+    def _accept(self, picks: np.ndarray, radius: float) -> None:
+        self._offer(picks)
+
+    def _used(self, picks: np.ndarray) -> Routes:
+        service = serve(self.problem, picks, self.radius)
+        return service.routes.only(service.amounts > 0)
+
+    def _offer(self, picks: np.ndarray) -> None:
+        """Find the least radius within which the picks' capacities serve everyone."""
+        problem = self.problem
+        own = problem.routes(picks, problem.needy, self.radius)
+
+        def serves(radius: float) -> bool:
+            near = own.only(own.lengths <= radius).matrix(problem.shape)
+            return not coverage(problem, near, problem.demand).missed(picks.tolist())[0]
+
+        radii = np.unique([0, *own.lengths[own.lengths >= self.lower]]).tolist()
+        if serves(radii[-1]):
+            self._keep(picks, radii[bisect_left(radii, True, key=serves)])

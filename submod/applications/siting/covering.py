@@ -1,31 +1,29 @@
-"""Covering clients within a radius: as many as possible, or all at the least cost."""
+"""Covering problems: a client is served by any site within a radius."""
 
 import warnings
 from typing import Any
 
 import numpy as np
 
-from submod.applications.siting.plan import CoveringPlan, SitingPlan
-from submod.applications.siting.question import SitingQuestion, effort_for, named
-from submod.applications.siting.service import (
-    Service,
-    check_capacity,
-    checked_times,
-    serve,
-    unreachable,
+from submod import (
+    CapacitatedLocation,
+    InfeasibleError,
+    InputError,
+    ResultWarning,
+    SaturatedCover,
+    SetCover,
+    cover,
 )
-from submod.constraints.limits import Limits
-from submod.constraints.quotas import Quotas
-from submod.errors import InfeasibleError, InputError, ResultWarning
-from submod.functions.base import Function
-from submod.functions.bipartite import BipartiteFunction
-from submod.functions.covers import SaturatedCover, SetCover
-from submod.functions.flow import ROUNDING, CapacitatedLocation
+from submod.applications.siting.distances import Matrix
+from submod.applications.siting.pairs import Listed
+from submod.applications.siting.plan import CoveringPlan, SitingPlan, plan_of
+from submod.applications.siting.problem import MAXIMIZE_OPTIONS, Problem, posed
+from submod.applications.siting.service import Service, check_capacity, check_reach, serve
+from submod.applications.siting.sides import named
+from submod.exact import TOLERANCE
 from submod.inputs.values import as_number
-from submod.maximizers.cover import cover
-from submod.maximizers.maximize import maximize
 
-SHORT_RADIUS = 1000  # metres
+SHORT_RADIUS = 1000  # metres; a radius in kilometres is mostly below this
 
 
 def maximal_covering_location(
@@ -37,6 +35,9 @@ def maximal_covering_location(
     costs: Any = None,
     capacities: Any = None,
     times: int = 1,
+    existing: Any = None,
+    barred: Any = None,
+    constraints: Any = None,
     time_limit: float | None = None,
     **options: Any,
 ) -> CoveringPlan:
@@ -55,10 +56,12 @@ def maximal_covering_location(
         capacities: The most demand that each site can serve. A client may be split between sites.
         times: How many sites a client needs within the radius. One that has only some of them
             counts for that share of its demand.
+        existing: The sites that must be in the plan, as for `p_median`.
+        barred: Those that must not.
+        constraints: Any further limits on the sites, as for `maximize`.
         time_limit: The most seconds to spend. By default it does about a second's worth of work,
             the same on every run.
-        **options: `existing`, `barred`, `budget`, `groups`, `quotas`, `candidates`, `clients` and
-            `distance`, as for `p_median`, and those of `maximize`. `method="lazy"` is plain greedy.
+        **options: Those of `p_median`. `method="lazy"` is plain greedy.
 
     Returns:
         The plan. Its `value` is the demand covered.
@@ -72,25 +75,14 @@ def maximal_covering_location(
         >>> maximal_covering_location(nx.path_graph(5), 1, radius=2).items
         [2]
     """
-    effort = effort_for(time_limit, options)
-    question = SitingQuestion(distances, weights, costs, capacities, **options)
-    question.check_count(k, needed=False)
-    radius, times = as_number(radius, "radius"), checked_times(question, times)
-    function = coverage(question, question.within(radius), question.demand, times)
-    result = maximize(function, k, time_limit=effort, **question.spending())
-    bound = result.upper_bound(0) if result._bound is None else result.bound
-    service = serve(question, result.indices, radius, times)
-    _warn_of_units(question, service, radius)
+    problem = posed("maximal_covering_location", locals(), MAXIMIZE_OPTIONS)
+    problem.check_limits(needed=False)
+    function = coverage(problem, problem.within(problem.radius), problem.demand)
+    result = problem.maximize(function, problem.time_limit())
+    service = _checked(problem, serve(problem, result.indices, problem.radius))
+    bound = result.upper_bound(0)
     return CoveringPlan(
-        result.items,
-        result.value,
-        bound,
-        bound == result.value,
-        result.indices,
-        radius,
-        question,
-        service,
-        result,
+        result.items, result.value, result.indices, problem, service, result, _bound=bound
     )
 
 
@@ -103,6 +95,9 @@ def set_covering_location(
     capacities: Any = None,
     times: int = 1,
     fraction: float = 1.0,
+    existing: Any = None,
+    barred: Any = None,
+    constraints: Any = None,
     time_limit: float | None = None,
     **options: Any,
 ) -> SitingPlan:
@@ -119,10 +114,12 @@ def set_covering_location(
         capacities: The most demand that each site can serve. A client may be split between sites.
         times: How many sites each client needs within the radius.
         fraction: The share of all demand that must be covered.
+        existing: The sites that must be in the plan, as for `p_median`.
+        barred: Those that must not.
+        constraints: Any further limits on the sites, as for `maximize`.
         time_limit: The most seconds to spend. By default it does about a second's worth of work,
             the same on every run.
-        **options: `existing`, `barred`, `groups`, `quotas`, `candidates`, `clients` and `distance`,
-            as for `p_median`, and those of `cover`.
+        **options: Those of `p_median` but `budget`, and `method` and `improve` as for `cover`.
 
     Returns:
         The plan. Its `value` is the cost of its sites, the existing ones included.
@@ -136,75 +133,61 @@ def set_covering_location(
         >>> set_covering_location(km, radius=2, costs=[5, 1, 2]).items
         [1, 2]
     """
-    effort = effort_for(time_limit, options)
-    question = SitingQuestion(distances, weights, costs, capacities, **options)
-    radius, times = as_number(radius, "radius"), checked_times(question, times)
-    fraction, options = as_number(fraction, "fraction", high=1), dict(question.options)
-    if fraction < 1 and times > 1:
+    problem = posed("set_covering_location", locals(), {"method", "improve"})
+    share = as_number(problem.options.pop("fraction"), "fraction", high=1)
+    if share < 1 and times > 1:
         raise InputError("times must be 1 if only a fraction is to be covered")
-    if ("groups" in options) != (options.get("quotas") is not None):
-        raise InputError("groups and quotas go together")
-    if (quotas := options.pop("quotas", None)) is not None:
-        options["constraints"] = [*options["constraints"], Quotas(options.pop("groups"), quotas)]
-    # A quota of 0 bars sites too.
-    limits = Limits(question.with_data(Function(question.sites.labels)), options["constraints"])
-    question.usable = np.flatnonzero(limits.usable)
-    unit = " metres" * getattr(question.distances, "degrees", False)
-    near, where = question.within(radius), f"within {radius:g}{unit}"
-    lacking = (near.sum(axis=0) < times) & (question.demand > 0)
-    function = coverage(question, near, np.where(lacking, 0, question.demand), times)
-    if fraction < 1:
-        fraction = _of_the_most(question, function, fraction, where)
-    elif lacking.any():
-        raise unreachable(question, np.flatnonzero(lacking), where, times)
-    elif question.capacities is not None:
-        check_capacity(question, near, where)
+    near = problem.within(problem.radius)
+    where = f"within {problem.radius:g}" + " metres" * problem.distances.degrees
+    lacking = near.sum(axis=0) < times
+    function = coverage(problem, near, np.where(lacking, 0, problem.demand))
+    if share < 1:
+        share = _of_the_most(problem, function, share, where)
+    else:
+        check_reach(problem, lacking, where)
+        check_capacity(problem, near, where)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "this is not a full cover")  # Only a fraction need be.
-        result = cover(function, question.costs, fraction=fraction, time_limit=effort, **options)
-    bound = result.bound
-    service = serve(question, result.indices, radius, times)
-    _warn_of_units(question, service, radius)
-    optimal = bound == result.cost
-    return SitingPlan(
-        result.items, result.cost, bound, optimal, result.indices, radius, question, service
-    )
+        options = problem.options | {"constraints": problem.constraints, "fraction": share}
+        result = cover(function, problem.costs, time_limit=problem.time_limit(), **options)
+    service = _checked(problem, serve(problem, result.indices, problem.radius))
+    return plan_of(problem, service, result.cost, result.bound)
 
 
-def _warn_of_units(question: SitingQuestion, service: Service, radius: float) -> None:
-    """Kilometres that are read as metres reach nobody who is not at a site."""
-    in_metres = getattr(question.distances, "degrees", False)
-    if in_metres and 0 < radius < SHORT_RADIUS and not service.routes.lengths.any():
-        message = f"between degrees the radius is in metres, and {radius:g} reach no other place"
-        warnings.warn(message, ResultWarning, stacklevel=3)
-
-
-def coverage(
-    question: SitingQuestion, near: Any, demand: np.ndarray, times: int
-) -> BipartiteFunction:
+def coverage(problem: Problem, near: Any, demand: np.ndarray) -> Any:
     """The demand that some sites cover, if `near` says which clients each one reaches."""
-    function: BipartiteFunction
-    if question.capacities is not None:
-        function = CapacitatedLocation(near, question.capacities, demand, **question.labelled)
-    elif times > 1:
-        function = SaturatedCover(near, times, weights=demand / times, **question.labelled)
-    else:
-        function = SetCover(near, demand, **question.labelled)
-    return question.with_data(function)
+    if problem.capacities is not None:
+        return problem.function(CapacitatedLocation, near, problem.capacities, demand)
+    if problem.times > 1:
+        return problem.function(SaturatedCover, near, problem.times, weights=demand / problem.times)
+    return problem.function(SetCover, near, demand)
 
 
-def _of_the_most(
-    question: SitingQuestion, function: BipartiteFunction, fraction: float, where: str
-) -> float:
+def _of_the_most(problem: Problem, function: Any, fraction: float, where: str) -> float:
     """A fraction of all demand, as a fraction of what all the sites together cover."""
-    usable, whole = question.usable, question.demand.sum()
-    most = function.value(usable.tolist())
-    if most < fraction * whole * (1 - ROUNDING):
-        short = (question.demand > 0) & (
-            function.matrix.spread(function.satisfied(usable.tolist()), 0) == 0
-        )
+    most, whole = function.value(problem.usable.tolist()), problem.demand.sum()
+    if most < fraction * whole * (1 - TOLERANCE):
+        short = serve(problem, problem.usable, problem.radius).met < problem.demand
         raise InfeasibleError(
             f"all sites together cover only {most / whole:.2%} of the demand {where}; "
-            f"they leave out {named(question.clients.at(np.flatnonzero(short)))}"
+            f"they leave out {named(problem.clients.at(np.flatnonzero(short)))}"
         )
     return min(fraction * whole / most, 1.0) if most else 0.0
+
+
+def _checked(problem: Problem, service: Service) -> Service:
+    """Warn if the radius reaches nobody who is not at a site, as it may be of another kind."""
+    distances, radius = problem.distances, problem.radius
+    if service.routes.lengths.any():
+        return service
+    if distances.degrees and 0 < radius < SHORT_RADIUS:
+        message = f"between degrees the radius is in metres, and {radius:g} reach no other place"
+        warnings.warn(message, ResultWarning, stacklevel=3)
+    elif isinstance(distances, Matrix | Listed) and radius < 1:
+        lengths = problem.routes(problem.usable, problem.needy).lengths
+        if lengths.any() and np.isin(lengths, (0, 1)).all():
+            message = (
+                "the distances are all 0 or 1, and 1 is out of reach; if 1 means covered, swap them"
+            )
+            warnings.warn(message, ResultWarning, stacklevel=3)
+    return service

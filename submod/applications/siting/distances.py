@@ -1,14 +1,16 @@
-"""Distances from sites to clients, whichever way they are given."""
+"""What the siting problems ask of distances, and the plainest kind: a matrix."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from copy import copy
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from submod.errors import InputError
+from submod import InputError
+from submod.inputs.values import as_floats, as_labels, frame_labels
 
-BLOCK = 2_000_000  # distances that are worked out at a time
-MAX_PAIRS = 100_000_000
+BLOCK = 2_000_000  # distances that are worked out at a time: 16 MB
+MAX_PAIRS = 100_000_000  # within a radius: about 3 GB
 
 
 class Routes(NamedTuple):
@@ -34,31 +36,33 @@ class Routes(NamedTuple):
         from scipy.sparse import csr_array
 
         values = np.ones(len(self.sites), dtype=np.float32) if values is None else values
-        return csr_array(
-            (values, (self.sites.astype(np.intc), self.clients.astype(np.intc))), shape
-        )
+        places = self.sites.astype(np.intc), self.clients.astype(np.intc)
+        return csr_array((values, places), shape)
 
     @staticmethod
-    def joined(parts: "Iterator[Routes] | list[Routes]") -> "Routes":
+    def joined(parts: Iterable["Routes"]) -> "Routes":
         """All the parts, one after the other."""
         nothing = Routes(np.empty(0, np.intc), np.empty(0, np.intc), np.empty(0))
         return Routes(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
 
 class Distances:
-    """What the siting problems ask of their input. A subclass writes at least `between`.
+    """Distances from `sites` to `clients`. A subclass writes at least `between`.
 
-    Methods take arrays of positions in `sites` and `clients`. No route is an infinite distance.
+    Methods take arrays of positions in those two lists. No route is an infinite distance.
 
     Attributes:
         rounding: By what share a distance may exceed a radius that it is meant to equal.
         open_ended: Whether there may be sites and clients besides these, which have no route.
+        degrees: Whether they are metres between latitudes and longitudes.
+        graph: The networkx graph whose nodes the sites and clients are, if any.
     """
 
     sites: Sequence[Hashable]
     clients: Sequence[Hashable]
     rounding = 1e-12
-    open_ended = False
+    open_ended = degrees = False
+    graph: Any = None
 
     def between(self, sites: np.ndarray, clients: np.ndarray) -> np.ndarray:
         """A new matrix of all the distances."""
@@ -68,35 +72,23 @@ class Distances:
         """What some "sites" or "clients" hold under this name, or None if there is no such data."""
         return None
 
-    def layout(self, side: str) -> tuple[np.ndarray, bool] | None:
-        """The x and y of all "sites" or "clients" if they have any, and whether in degrees."""
-        return None
-
-    def lines(self) -> np.ndarray | None:
-        """The two ends of each street, for a map."""
-        return None
-
-    def blocks(
-        self, sites: np.ndarray, clients: np.ndarray, least: int = 1
-    ) -> Iterator[tuple[int, np.ndarray]]:
-        """The matrix a few rows at a time, each time with the number of the first."""
-        step = max(BLOCK // max(len(clients), 1), least)
-        for at in range(0, len(sites), step):
-            yield at, self.between(sites[at : at + step], clients)
-
     def routes(self, sites: np.ndarray, clients: np.ndarray, radius: float = np.inf) -> Routes:
         """The pairs that have a route no longer than the radius."""
         parts, count = [], 0
-        for at, block in self.blocks(sites, clients):
-            near = (block <= radius * (1 + self.rounding)) & (block < np.inf)
+        for first, block in self._blocks(sites, clients):
+            near = self.is_within(block, radius)
             rows, columns = (each.astype(np.intc) for each in np.nonzero(near))
-            parts.append(Routes(rows + at, columns, block[near]))
+            parts.append(Routes(rows + first, columns, block[near]))
             check_pairs(count := count + len(rows))
         return Routes.joined(parts)
 
     def within(self, sites: np.ndarray, clients: np.ndarray, radius: float) -> Any:
         """The same pairs as a sparse matrix of ones."""
         return self.routes(sites, clients, radius).matrix((len(sites), len(clients)))
+
+    def is_within(self, lengths: np.ndarray, radius: float) -> np.ndarray:
+        """Whether each is the length of a route, and but for rounding no more than the radius."""
+        return (lengths <= radius * (1 + self.rounding)) & (lengths < np.inf)
 
     def nearest(
         self, sites: np.ndarray, clients: np.ndarray, count: int = 1
@@ -107,7 +99,7 @@ class Distances:
         """
         # Each client has a row here, which keeps its numbers together.
         places, lengths = (each.T for each in no_routes(count, len(clients)))
-        for at, block in self.blocks(sites, clients, least=count):
+        for first, block in self._blocks(sites, clients, least=count):
             merged = np.concatenate([lengths, block.T], axis=1)
             if count == 1:
                 order = merged.argmin(axis=1)[:, None]
@@ -115,10 +107,77 @@ class Distances:
                 order = merged.argpartition(count - 1, axis=1)[:, :count]
             lengths = np.take_along_axis(merged, order, 1)
             known = np.take_along_axis(places, order.clip(max=count - 1), 1)
-            places = np.where(order < count, known, order - count + at)
+            places = np.where(order < count, known, order - count + first)
         order = np.lexsort((places, lengths))
         places, lengths = (np.take_along_axis(each, order, 1).T for each in (places, lengths))
         return np.where(lengths < np.inf, places, -1), lengths
+
+    def _blocks(
+        self, sites: np.ndarray, clients: np.ndarray, least: int = 1
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        """The matrix a few rows at a time, each time with the number of the first."""
+        step = max(BLOCK // max(len(clients), 1), least)
+        for first in range(0, len(sites), step):
+            yield first, self.between(sites[first : first + step], clients)
+
+
+class Matrix(Distances):
+    """A row for each site and a column for each client, with NaN where a cell is blank."""
+
+    def __init__(self, matrix: Any) -> None:
+        sites, clients = frame_labels(matrix)
+        self.lengths, self.rounding = as_lengths(matrix)
+        if self.lengths.ndim != 2:
+            raise InputError(
+                "distances must be a networkx graph, a matrix of sites by clients, Pairs or "
+                f"Points, not {type(matrix).__name__} of shape {self.lengths.shape}"
+            )
+        height, width = self.lengths.shape
+        self.sites = as_labels(height if sites is None else sites, "the index of distances")
+        self.clients = as_labels(width if clients is None else clients, "the columns of distances")
+        for row, column in np.argwhere(self.lengths < 0)[:1]:
+            raise negative(self.sites[row], self.clients[column])
+
+    def between(self, sites: np.ndarray, clients: np.ndarray) -> np.ndarray:
+        block = self.lengths[sites].take(clients, axis=1).astype(float, copy=False)
+        block[np.isnan(block)] = np.inf
+        return block
+
+    def given(self, sites: np.ndarray, clients: np.ndarray) -> np.ndarray:
+        """What was written for each of these pairs."""
+        return self.lengths[sites, clients]
+
+    def with_zeros(self, sites: np.ndarray, clients: np.ndarray) -> Self:
+        """A copy in which these pairs are 0 apart."""
+        filled = copy(self)
+        filled.lengths = self.lengths.copy()
+        filled.lengths[sites, clients] = 0
+        return filled
+
+
+def as_lengths(values: Any) -> tuple[np.ndarray, float]:
+    """Floats, with NaN for whatever is missing, and their `rounding`."""
+    if hasattr(values, "iloc"):
+        kinds = values.dtypes if values.ndim == 2 else [values.dtype]
+        if not all(isinstance(kind, np.dtype) and kind.kind != "O" for kind in set(kinds)):
+            values = values.astype(object).where(values.notna(), np.nan)
+    elif hasattr(values, "recordmask"):
+        values = np.where(values.mask, None, values.data)
+    lengths = as_floats(values, "distances")
+    if not (lengths > 1).any() and {bool, np.bool_} & set(map(type, np.ravel(values)[:1000])):
+        raise InputError(
+            "distances holds True and False. If they say which site covers which client, "
+            "give numpy.where(covers, 0, numpy.inf)"
+        )
+    return lengths, 6e-8 if lengths.dtype == np.float32 else Distances.rounding
+
+
+def negative(site: Hashable, client: Hashable) -> InputError:
+    """The error for a distance below 0."""
+    return InputError(
+        f"the distance from {site!r} to {client!r} is negative; write NaN for no route, "
+        "and give coordinates as Points"
+    )
 
 
 def no_routes(count: int, clients: int) -> tuple[np.ndarray, np.ndarray]:

@@ -7,39 +7,42 @@ from matplotlib import colormaps, patheffects
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from submod.applications.siting.points import coordinate_columns, is_geometry, locate
-from submod.applications.siting.question import Side, SitingQuestion
+from submod import InputError
+from submod.applications.siting.coordinates import coordinate_columns, has_coordinates, locate
+from submod.applications.siting.points import Points
+from submod.applications.siting.problem import Problem
 from submod.applications.siting.service import Service
-from submod.errors import InputError
+from submod.applications.siting.sides import Side
 from submod.inputs.values import in_order
 
+# More names of sites, or lines to their clients, would hide the map.
 MAX_LABELS, MAX_SPOKES = 25, 3000
 # Red and grey are kept for clients without service and for sites that were not chosen.
 COLOURS = np.delete(colormaps["tab10"](np.arange(10)), [3, 7], axis=0)
 
 
 def draw(
-    question: SitingQuestion,
+    problem: Problem,
     service: Service,
-    picks: np.ndarray,
     sites: Any,
     clients: Any,
     coordinates: str | None,
     ax: Axes | None,
 ) -> Axes:
     """Draw on these axes, or on new ones."""
-    site_xy, degrees = _coordinates(question.sites, sites, coordinates)
-    client_xy = _coordinates(question.clients, clients, coordinates)[0]
+    site_xy, degrees = _coordinates(problem.sites, sites, coordinates)
+    client_xy = _coordinates(problem.clients, clients, coordinates)[0]
     if ax is None:
         from matplotlib import pyplot
 
         ax = pyplot.subplots(figsize=(8, 8), layout="constrained")[1]
-    if sites is None and (streets := question.distances.lines()) is not None:
-        ax.add_collection(LineCollection(list(streets), colors="0.88", linewidths=0.6, zorder=0))
+    if sites is None and (nodes := _nodes(graph := problem.distances.graph)[0]):
+        streets = [(nodes[start], nodes[end]) for start, end in graph.edges()]
+        ax.add_collection(LineCollection(streets, colors="0.88", linewidths=0.6, zorder=0))
     colours = np.zeros((len(site_xy), 4))
-    colours[picks] = _colours(site_xy[picks])
-    _draw_clients(ax, question.demand, service, client_xy, site_xy, colours)
-    _draw_sites(ax, question, picks, site_xy, colours)
+    colours[service.picks] = _colours(site_xy[service.picks])
+    _draw_clients(ax, problem.demand, service, client_xy, site_xy, colours)
+    _draw_sites(ax, problem, service.picks, site_xy, colours)
     ax.set_aspect(1 / np.cos(np.radians(client_xy[:, 1].mean())) if degrees else 1, "datalim")
     ax.ticklabel_format(useOffset=False, style="plain")
     ax.set(xlabel="longitude" if degrees else "x", ylabel="latitude" if degrees else "y")
@@ -72,54 +75,31 @@ def _draw_clients(
     routes = routes.only(~short[routes.clients])
     if len(served := routes.clients):
         shades = colours[routes.sites]
-        ax.scatter(
-            xy[served, 0], xy[served, 1], areas[served], shades, lw=0, label="served", **style
-        )
+        ax.scatter(*xy[served].T, s=areas[served], c=shades, lw=0, label="served", **style)
     if short.any():
-        width = min(1, largest / 10)
         label = "not fully served" if short[service.routes.clients].any() else "not served"
-        ax.scatter(
-            xy[short, 0],
-            xy[short, 1],
-            areas[short],
-            "tab:red",
-            marker="x",
-            lw=width,
-            label=label,
-            **style,
-        )
+        style |= {"c": "tab:red", "marker": "x", "lw": min(1, largest / 10), "label": label}
+        ax.scatter(*xy[short].T, s=areas[short], **style)
 
 
 def _draw_sites(
-    ax: Axes, question: SitingQuestion, picks: np.ndarray, xy: np.ndarray, colours: np.ndarray
+    ax: Axes, problem: Problem, picks: np.ndarray, xy: np.ndarray, colours: np.ndarray
 ) -> None:
-    others = np.setdiff1d(question.usable, picks)
-    # Where nearly every client is a site too, the sites would hide the clients.
-    if 0 < len(others) <= min(len(question.clients) / 2 + MAX_LABELS / 5, 1000):
-        ax.scatter(
-            xy[others, 0],
-            xy[others, 1],
-            25,
-            "white",
-            marker="s",
-            edgecolors="0.45",
-            label="other site",
-            zorder=3,
-        )
-    size = np.clip(5000 / max(len(picks), 1), 15, 150)
-    new = np.setdiff1d(picks, question.existing)
-    for places, marker, label in (
-        (new, "^", "chosen site"),
-        (question.existing, "D", "existing site"),
-    ):
+    def mark(places: np.ndarray, label: str, **style: Any) -> None:
         if len(places):
-            style: dict[str, Any] = {"edgecolors": "black", "label": label, "zorder": 4}
-            ax.scatter(xy[places, 0], xy[places, 1], size, colours[places], marker=marker, **style)
+            ax.scatter(xy[places, 0], xy[places, 1], label=label, zorder=3, **style)
+
+    others, existing = np.setdiff1d(problem.usable, picks), problem.existing
+    # Where nearly every client is a site too, the sites would hide the clients.
+    if len(others) <= min(len(problem.clients) / 2 + MAX_LABELS / 5, 1000):
+        mark(others, "other site", s=25, c="white", marker="s", edgecolors="0.45")
+    size, new = np.clip(5000 / max(len(picks), 1), 15, 150), np.setdiff1d(picks, existing)
+    mark(new, "chosen site", s=size, c=colours[new], marker="^", edgecolors="black")
+    mark(existing, "existing site", s=size, c=colours[existing], marker="D", edgecolors="black")
     halo = [patheffects.withStroke(linewidth=3, foreground="white")]
+    style: dict[str, Any] = {"textcoords": "offset points", "path_effects": halo, "zorder": 5}
     for at in picks.tolist() if len(picks) <= MAX_LABELS else ():
-        text = str(question.sites.labels[at])
-        style = {"textcoords": "offset points", "path_effects": halo, "parse_math": False}
-        ax.annotate(text, tuple(xy[at]), (8, 6), zorder=5, **style)
+        ax.annotate(str(problem.sites.labels[at]), tuple(xy[at]), (8, 6), parse_math=False, **style)
 
 
 def _colours(xy: np.ndarray) -> np.ndarray:
@@ -132,18 +112,34 @@ def _colours(xy: np.ndarray) -> np.ndarray:
 
 
 def _coordinates(side: Side, given: Any, coordinates: str | None) -> tuple[np.ndarray, bool]:
-    if given is None and (layout := side.distances.layout(side.name)) is not None:
-        return layout[0][side.positions], layout[1]
-    if given is None and side.table is not None:
-        found = coordinate_columns(side.table.columns)
-        given = side.table if is_geometry(side.table) or any(found.values()) else None
+    """The x and y of each, and whether they are degrees."""
+    distances = side.distances
+    if given is None and isinstance(distances, Points):
+        return distances.located[side.name].xy[side.positions, :2], distances.degrees
+    if given is None:
+        given, coordinates = _nodes(distances.graph) if distances.graph else (None, coordinates)
+        given = given or (side.table if has_coordinates(side.table) else None)
     if given is None:
         raise InputError(f"a map needs coordinates of the {side.name}; give plot({side.name}=...)")
-    named = coordinate_columns(getattr(given, "columns", ()))
     # Any projection will do for a map.
-    usual = "xy" if is_geometry(given) and given.crs else "lonlat" if named["lat"] else None
-    labels, xy, degrees = locate(given, side.name, coordinates or usual)
-    if not hasattr(given, "keys") and len(labels) == len(side):
-        return xy[:, :2], degrees
-    places = {label: at for at, label in enumerate(labels)}
-    return xy[in_order(places, side.labels, side.name), :2], degrees
+    named = next(iter(coordinate_columns(getattr(given, "columns", ()))), None)
+    located = locate(
+        given, side.name, coordinates or ("xy" if getattr(given, "crs", None) else named)
+    )
+    if not hasattr(given, "keys") and len(located.labels) == len(side):
+        return located.xy[:, :2], located.degrees
+    places = {label: at for at, label in enumerate(located.labels)}
+    return located.xy[in_order(places, side.labels, side.name), :2], located.degrees
+
+
+def _nodes(graph: Any) -> tuple[dict[Any, Any], str | None]:
+    """Where each node is, if all say so, and what those numbers are."""
+    data = {} if graph is None else dict(graph.nodes(data=True))
+    for x, y in ("x", "y"), ("lon", "lat"):
+        if data and all(x in each and y in each for each in data.values()):
+            degrees = x == "lon" or str(graph.graph.get("crs")).lower().endswith("epsg:4326")
+            points = {node: (float(each[x]), float(each[y])) for node, each in data.items()}
+            return points, "lonlat" if degrees else "xy"
+    if all("pos" in each for each in data.values()):
+        return {node: each["pos"][:2] for node, each in data.items()}, None
+    return {}, None

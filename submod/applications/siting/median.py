@@ -1,30 +1,27 @@
-"""The p-median problem, as facility location."""
+"""The p-median problem, as facility location on the distance that each site saves."""
 
-import math
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
+from submod import CapacitatedLocation, FacilityLocation, Fixed, InputError
 from submod.applications.siting.distances import Routes
-from submod.applications.siting.plan import SitingPlan
-from submod.applications.siting.question import SitingQuestion, effort_for
-from submod.applications.siting.service import Service, check_capacity, left_out, serve, unreachable
-from submod.applications.siting.tables import Listed
-from submod.constraints.fixed import Fixed
-from submod.errors import InputError
-from submod.functions.facility import FacilityLocation
-from submod.functions.flow import ROUNDING, CapacitatedLocation
-from submod.maximizers.maximize import maximize
-from submod.result import Selection
+from submod.applications.siting.pairs import Listed
+from submod.applications.siting.plan import SitingPlan, plan_of
+from submod.applications.siting.problem import MAXIMIZE_OPTIONS, Problem, posed
+from submod.applications.siting.relocation import relocated, with_room
+from submod.applications.siting.service import Service, check_capacity, check_reach, left_out, serve
+from submod.exact import TOLERANCE
 
 # With more pairs than the first, each client keeps only its nearest sites, to make the second.
 ALL_PAIRS, KEPT_PAIRS = 25_000_000, 6_000_000
 # A client then keeps so many that about this many of them are picks.
 PICKS_IN_REACH = 4
-# The rounding of the savings, as a share of their sum, and the share of the value that it may be.
-NOISE, COARSE = 2e-14, 1e-6
-DWARFED = 1e3
+# The rounding of the savings, as a share of their sum: about a hundred units in the last place.
+NOISE = 2e-14
+# To serve the clients and move the sites once takes about as long as to read every route so often.
+RELOCATION_WORK = 40
 
 
 def p_median(
@@ -34,6 +31,9 @@ def p_median(
     weights: Any = None,
     costs: Any = None,
     capacities: Any = None,
+    existing: Any = None,
+    barred: Any = None,
+    constraints: Any = None,
     time_limit: float | None = None,
     **options: Any,
 ) -> SitingPlan:
@@ -50,15 +50,20 @@ def p_median(
         weights: The demand of each client. By default 1.
         costs: The cost of each site, for a `budget`.
         capacities: The most demand that each site can serve. A client may be split between sites.
+        existing: The sites that must be in the plan: labels, or a column, mapping or Series that
+            marks them with True or 1. They count towards `k`, the quotas and the cost.
+        barred: Those that must not, given in the same ways.
+        constraints: Any further limits on the sites, as for `maximize`.
         time_limit: The most seconds to spend. By default it does about a second's worth of work,
             the same on every run. Ctrl-C keeps the best plan so far.
-        **options: `existing` and `barred` list sites that must and must not be in the plan.
-            `budget` is the most that the sites may cost. `groups` gives each site's district, and
-            `quotas` the most sites for each, or pairs of the least and the most. `candidates` and
-            `clients` list those that count, or are data frames that are indexed by them.
+        **options: `budget` is the most that the sites may cost. `groups` gives each site's
+            district, and `quotas` the most sites for each, or pairs of the least and the most.
+            `candidates` and `clients` list those that count, or are data frames indexed by them.
             `distance` names the edge attribute that holds lengths, or is None to count hops.
             `coordinates` says that `distances` holds points, and is as for `Points`.
-            Any others, such as `constraints` and `progress`, are for `maximize`.
+            `same_places` says whether a site and a client of one label are one place, so that a
+            blank between them is 0. By default names are, and for numbers it asks.
+            Any others, such as `method` and `progress`, are for `maximize`.
 
     Returns:
         The plan. Its `value` is the sum of demand times distance.
@@ -72,142 +77,151 @@ def p_median(
         >>> plan.items, plan.value, plan.optimal
         ([2], 14.0, True)
     """
-    effort = effort_for(time_limit, options)
-    question = SitingQuestion(distances, weights, costs, capacities, **options)
-    question.check_count(k)
-    options, demand = question.spending(), question.demand
-    routes, beyond, shortlist = _routes(question, k)
-    lacking = (np.bincount(routes.clients, minlength=len(demand)) == 0) & (demand > 0)
-    if lacking.any() and shortlist is None:
-        raise unreachable(question, np.flatnonzero(lacking), "with a route")
-    if question.capacities is not None:
-        check_capacity(question, routes.matrix(question.shape), "with a route to them")
-    if shortlist is not None:
-        others = question.sites.at(np.setdiff1d(question.usable, shortlist))
-        options["constraints"] = [*options["constraints"], Fixed(barred=others)]
+    problem = posed("p_median", locals(), MAXIMIZE_OPTIONS)
+    problem.check_limits(needed=True)
+    return TravelSearch(problem).plan()
 
-    def solve(routes: Routes) -> Found:
-        nonlocal effort
-        found, bound = [], 0.0
-        for function in _relaxations(question, routes, beyond):
-            result = maximize(function, k, time_limit=effort, **options)
-            effort = effort_for(None, options) if time_limit is None else effort
-            found.append(last := _measured(question, result))
-            bound = max(bound, last.bound * (shortlist is None))
-            if last.value <= bound or (last.value < np.inf and len(found) > 1):
-                break
-        best = min(reversed(found), key=lambda each: each.value)
-        if best.value == np.inf:
-            raise left_out(question, best.service, k, proved=result.optimal and shortlist is None)
-        return best._replace(bound=bound)
 
-    best = solve(routes)
-    # Distances such as 1e18, written for "no route", round all the others away.
-    travel = demand[routes.clients] * routes.lengths
-    if best.value > 0 and travel.max() > DWARFED * best.value:
-        share = 1 if question.capacities is None else ROUNDING
-        best = min(
-            solve(routes.only(share * travel <= best.value)),
-            best._replace(bound=0.0),
-            key=lambda each: each.value,
+class TravelSearch:
+    """Looks for the sites with the least travel.
+
+    A client that no site serves counts as served from a penalty's distance, and a site saves it the
+    difference. With any penalties the most savings give a true bound, and with high ones the plan.
+
+    Attributes:
+        service: That of the best sites so far.
+        value: Its travel, or infinity if it leaves someone out.
+        bound: A value that no plan beats.
+        noise: How far rounding may have moved the last bound.
+        exhausted: Whether the last search was complete.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.constraints = problem, problem.constraints
+        self.routes, self.beyond = self._routes()
+        self.service: Service | None = None
+        self.value, self.noise, self.exhausted = np.inf, 0.0, False
+        shortest = problem.nearest(problem.usable)[1][0]
+        check_reach(problem, shortest == np.inf)
+        self.bound = float(problem.demand[problem.needy] @ shortest[problem.needy])
+
+    @property
+    def proved(self) -> bool:
+        """Whether no plan is better."""
+        return self.bound >= (1 - TOLERANCE) * self.value
+
+    def plan(self) -> SitingPlan:
+        """Search until the proof, the end of the effort or Ctrl-C."""
+        problem, routes = self.problem, self.routes
+        with suppress(KeyboardInterrupt):
+            self._solve(routes)
+            if not self.proved and self.noise > TOLERANCE * self.value:
+                # Numbers that dwarf the answer, such as 1e18 for "no route", round the others away.
+                least_share = 1 if problem.capacities is None else TOLERANCE
+                travel = problem.demand[routes.clients] * routes.lengths
+                self._solve(routes.only(least_share * travel <= self.value))
+        if self.service is None:
+            raise KeyboardInterrupt
+        if self.value == np.inf:
+            raise left_out(problem, self.service, proved=self.exhausted)
+        return plan_of(problem, self.service, self.value, self.bound)
+
+    def _solve(self, routes: Routes) -> None:
+        problem, demand = self.problem, self.problem.demand
+        farthest, units = np.zeros(len(demand)), np.where(demand > 0, demand, np.inf)
+        np.maximum.at(farthest, routes.clients, routes.lengths)
+        # Twice the travel of a plan, so that to serve one more client outweighs it.
+        ruinous = 2 * min(np.ceil(demand @ farthest or 1), self.value) / units
+        ruinous = np.where(ruinous > 1, np.ceil(ruinous), ruinous)  # Whole numbers prove sooner.
+        everywhere = np.bincount(routes.clients, minlength=len(demand)) == len(problem.usable)
+        penalties = np.where(
+            everywhere, 2 * farthest + (farthest == 0) * ruinous.clip(max=1), ruinous
         )
-    bound = best.bound
-    if not bound:
-        bound = float(demand @ np.where(demand > 0, question.nearest(question.usable)[1][0], 0))
-    picks, bound = best.picks, min(bound, best.value)
-    items = question.sites.at(picks)
-    return SitingPlan(
-        items, best.value, bound, bound == best.value, picks, np.inf, question, best.service
-    )
+        penalties = np.where(self.beyond < np.inf, self.beyond, penalties)
+        # Without the capacities it is far quicker, and often they do not bind.
+        self._maximize(FacilityLocation, routes, penalties)
+        if problem.capacities is None or self.proved:
+            return
+        self._relocate(routes)
+        if self.value == np.inf:
+            check_capacity(problem, routes.matrix(problem.shape))
+        # A unit of demand displaces at most one other from each site.
+        detour = (min(len(problem.usable), len(problem.needy)) + 1) * (farthest.max() or 1)
+        for penalty in detour, 1e3 * max(detour, ruinous.max()):
+            if self.proved or self._maximize(
+                CapacitatedLocation, routes, np.full(len(demand), penalty)
+            ):
+                return
 
-
-class Found(NamedTuple):
-    """Sites, their sum of demand times distance (infinite unless they serve all), and a bound."""
-
-    picks: np.ndarray
-    service: Service
-    value: float
-    bound: float
-
-
-def _measured(question: SitingQuestion, result: Selection) -> Found:
-    service, value = serve(question, result.indices), math.inf
-    if (service.met == question.demand).all():
-        value = math.fsum(service.amounts * service.routes.lengths)
-    bound = -(result.upper_bound(0) if result._bound is None else result.bound)
-    # The function's rounding opens no gap, unless it is too coarse to prove anything.
-    noise = NOISE * -result.function.empty_value
-    if noise > value * COARSE:
-        bound -= noise
-    elif result.optimal and math.isclose(-result.value, value, rel_tol=1e-9, abs_tol=noise):
-        bound = value
-    return Found(result.indices, service, value, bound)
-
-
-def _routes(
-    question: SitingQuestion, k: int | None
-) -> tuple[Routes, np.ndarray, np.ndarray | None]:
-    """The routes to choose from, a length that each client's others exceed, and any shortlist."""
-    sites, needy = question.usable, question.needy
-    beyond = np.full(len(question.clients), np.inf)
-    if len(sites) * len(needy) <= ALL_PAIRS or isinstance(question.distances, Listed):
-        return question.routes(sites, needy), beyond, None
-    count, shortlist = max(KEPT_PAIRS // len(question.clients), 2 * PICKS_IN_REACH), None
-    room = max(count, count * (k or 1) // PICKS_IN_REACH)
-    limited = {"budget", "groups"} & question.options.keys()
-    if question.capacities is not None or (limited and room < len(sites)):
-        raise InputError(
-            f"with capacities, a budget or quotas, p_median takes up to {ALL_PAIRS:,} pairs of a "
-            "site and a client; merge nearby clients or give fewer candidates"
+    def _maximize(self, kind: Any, routes: Routes, penalties: np.ndarray) -> bool:
+        """Offer the sites that save the most. False if those leave someone out."""
+        problem, options = self.problem, {}
+        effort = problem.time_limit(
+            1 / 3 if problem.capacities is not None and kind is FacilityLocation else 1
         )
-    if room < len(sites):
-        sites = shortlist = np.union1d(_spread_like_demand(question, room), question.existing)
-    nearest, lengths = question.nearest(sites, count + 1)
-    clients = np.broadcast_to(np.arange(len(beyond), dtype=np.intc), nearest[:count].shape)
-    kept = (nearest[:count] >= 0) & (question.demand > 0)
-    return (
-        Routes(nearest[:count][kept], clients[kept], lengths[:count][kept]),
-        lengths[-1],
-        shortlist,
-    )
+        if kind is CapacitatedLocation:
+            options["capacities"] = problem.capacities
+            work = len(routes.sites) * len(problem.needy)
+            if self.value < np.inf and effort is not None and effort.left < work:
+                return True
+        savings = routes.matrix(problem.shape, penalties[routes.clients] - routes.lengths)
+        function = problem.function(kind, savings, weights=problem.demand, **options)
+        function.empty_value = -float(problem.demand @ penalties)
+        result = problem.maximize(function, effort, constraints=self.constraints)
+        serves_all = self._offer(result.indices)
+        if self.constraints is problem.constraints:
+            self.noise, bound = -NOISE * function.empty_value, result.upper_bound(0)
+            self.bound, self.exhausted = max(self.bound, -bound - self.noise), bound == result.value
+        return serves_all
+
+    def _offer(self, picks: np.ndarray) -> bool:
+        """Keep these sites if they are no worse, and say whether they serve everyone."""
+        service = serve(self.problem, picks)
+        value = service.travel if (service.met == self.problem.demand).all() else np.inf
+        if value <= self.value:
+            self.service, self.value = service, value
+        return value < np.inf
+
+    def _relocate(self, routes: Routes) -> None:
+        """Send the clients to the sites and move the sites to their clients, while that helps."""
+        assert self.service is not None
+        problem, effort, before = self.problem, self.problem.effort(), np.inf
+        if self.value == np.inf:
+            self._offer(with_room(problem, self.service.picks))
+        lengths = routes.matrix(problem.shape, routes.lengths).tocsc()
+        while self.value < before and not effort.spent:
+            before, best = self.value, self.service
+            used = best.amounts > 0
+            self._offer(
+                relocated(problem, best.picks, best.routes.only(used), lengths, best.amounts[used])
+            )
+            effort.work -= RELOCATION_WORK * len(routes.sites)
+
+    def _routes(self) -> tuple[Routes, np.ndarray]:
+        """The routes to choose from, and a length that each client's others exceed."""
+        problem = self.problem
+        sites, (_, width) = problem.usable, problem.shape
+        if len(sites) * len(problem.needy) <= ALL_PAIRS or isinstance(problem.distances, Listed):
+            return problem.routes(sites, problem.needy), np.full(width, np.inf)
+        count = max(KEPT_PAIRS // width, 2 * PICKS_IN_REACH)
+        room = max(count, count * (problem.k or 1) // PICKS_IN_REACH)
+        if problem.capacities is not None or (not problem.only_counted and room < len(sites)):
+            raise InputError(
+                f"with capacities, a budget or quotas, it takes up to {ALL_PAIRS:,} pairs of a "
+                "site and a client; merge nearby clients or give fewer candidates"
+            )
+        if room < len(sites):  # Only a sample is searched, which gives no bound.
+            sites = np.union1d(_spread_like_demand(problem, room), problem.existing)
+            barred = ~np.isin(np.arange(len(problem.sites)), sites)
+            self.constraints = [*problem.constraints, Fixed(barred=barred)]
+        nearest, lengths = problem.nearest(sites, count + 1)
+        ranks, clients = np.nonzero((nearest[:count] >= 0) & (problem.demand > 0))
+        return Routes(nearest[ranks, clients], clients, lengths[ranks, clients]), lengths[-1]
 
 
-def _spread_like_demand(question: SitingQuestion, count: int) -> np.ndarray:
+def _spread_like_demand(problem: Problem, count: int) -> np.ndarray:
     """A sample of the sites, in which those that are the nearest to much demand are likelier."""
-    usable, nearest = question.usable, question.nearest(question.usable)[0][0]
-    pull = np.bincount(nearest + 1, question.demand, len(question.sites) + 1)[1:][usable]
+    usable, nearest = problem.usable, problem.nearest(problem.usable)[0][0]
+    pull = np.bincount(nearest + 1, problem.demand, len(problem.sites) + 1)[1:][usable]
     waits = np.random.default_rng(0).exponential(size=len(usable)) / (pull + pull.mean() / 10)
     return usable[waits.argsort()[:count]]
-
-
-def _relaxations(
-    question: SitingQuestion, routes: Routes, beyond: np.ndarray
-) -> Iterator[FacilityLocation | CapacitatedLocation]:
-    """Functions whose value is the sum of demand times distance, negated, or more than that.
-
-    Demand that is not served counts as if from a penalty's distance. Any penalties give a true
-    bound. The last ones are so high that all who can be served are.
-    """
-    demand, labelled, farthest = question.demand, question.labelled, np.zeros(len(beyond))
-    np.maximum.at(farthest, routes.clients, routes.lengths)
-
-    def savings(kind: Any, penalties: np.ndarray, **more: Any) -> Any:
-        saved = routes.matrix(question.shape, penalties[routes.clients] - routes.lengths)
-        function = kind(saved, weights=demand, **more, **labelled)
-        function.empty_value = -float(demand @ penalties)
-        return question.with_data(function)
-
-    # Twice the whole of any plan's distance, so that to serve one more client outweighs it.
-    ruinous = np.ceil(2 * (demand @ farthest or 1) / np.where(demand > 0, demand, np.inf))
-    everywhere = np.bincount(routes.clients, minlength=len(demand)) == len(question.usable)
-    ample = np.where(everywhere, 2 * farthest + (farthest == 0), ruinous)
-    # Without the capacities it is far quicker, and often they do not bind.
-    yield savings(FacilityLocation, np.where(beyond < np.inf, beyond, ample))
-    if question.capacities is not None:
-        detour = (min(len(question.usable), len(question.needy)) + 1) * (
-            farthest.max(initial=0) or 1
-        )
-        for each in detour, 1e3 * max(detour, ruinous.max(initial=0)):
-            yield savings(
-                CapacitatedLocation, np.full(len(demand), each), capacities=question.capacities
-            )

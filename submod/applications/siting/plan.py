@@ -8,82 +8,70 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from submod.applications.siting.question import SitingQuestion
+from submod import InputError, Result, Selection
+from submod.applications.siting.problem import Problem
 from submod.applications.siting.service import Service
-from submod.errors import InputError
-from submod.result import BOUND_STEPS, Selection, relative_gap
+from submod.exact import TOLERANCE
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
 
+def plan_of(problem: Problem, service: Service, value: float, bound: float) -> "SitingPlan":
+    """The plan of a service. A bound within a billionth of the value is the value."""
+    bound = value if math.isclose(bound, value, rel_tol=TOLERANCE) else bound
+    items = problem.sites.at(service.picks)
+    return SitingPlan(items, float(value), service.picks, problem, service, _bound=float(bound))
+
+
 @dataclass(frozen=True, eq=False)
-class SitingPlan:
-    """The chosen sites and whom they serve, in your labels and units.
+class SitingPlan(Result):
+    """The `Result` of a siting problem: the chosen sites and whom they serve, in your own units.
 
     Attributes:
         items: The labels of the sites, the existing ones included.
         value: What the problem optimizes: the weighted sum of distances, the longest distance,
-            the demand covered, or the cost.
-        bound: A value that no plan within the same limits can beat.
-        optimal: Whether it is proved that no plan is better, by more than a billionth.
+            the demand covered, or the cost. No plan within the same limits beats `bound`.
         indices: The positions of the sites among the candidates.
-        radius: The distance within which a client is covered. Infinite for a p-median.
-        question: The checked arguments, from which the tables and the map are made.
-        service: Who serves whom, by position. `to_frame` gives the same by label.
     """
 
-    items: list[Hashable]
-    value: float
-    bound: float
-    optimal: bool
-    indices: np.ndarray = field(repr=False)
-    radius: float = field(repr=False)
-    question: SitingQuestion = field(repr=False)
-    service: Service = field(repr=False)
+    _problem: Problem = field(repr=False)
+    _service: Service = field(repr=False)
 
     @property
-    def gap(self) -> float:
-        """How far the bound is from the value, as a share of the larger."""
-        return relative_gap(self.value, self.bound)
+    def radius(self) -> float:
+        """The distance within which a client is covered. Infinite for a p-median."""
+        return self._service.radius
 
     @property
     def cost(self) -> float:
         """The total cost of the sites, or without costs their number."""
-        costs = self.question.costs
+        costs = self._problem.costs
         return float(len(self.items)) if costs is None else math.fsum(costs[self.indices])
 
     @property
     def share(self) -> float:
         """The share of all demand that is served, by as many sites as were asked for."""
-        total = self.question.demand.sum()
-        return float(self.service.met.sum() / total) if total else 1.0
+        total = self._problem.demand.sum()
+        return float(self._service.met.sum() / total) if total else 1.0
 
     @property
     def uncovered(self) -> list[Hashable]:
         """The clients of whose demand some is not served."""
-        return self.question.clients.at(np.flatnonzero(self.service.met < self.question.demand))
+        return self._problem.clients.at(np.flatnonzero(self._service.met < self._problem.demand))
 
     @cached_property
     def assignment(self) -> dict[Hashable, Hashable | None]:
         """Each client's site, or None. If several share a client, the one that serves the most."""
-        question = self.question
-        return dict(zip(question.clients.labels, question.sites.at(self._main[0]), strict=True))
+        columns = self.columns()
+        return dict(zip(columns["client"], columns["site"], strict=True))
 
     @cached_property
     def distances(self) -> dict[Hashable, float]:
         """How far each client is from its site. NaN if it has none."""
-        return dict(zip(self.question.clients.labels, self._main[1].tolist(), strict=True))
-
-    @cached_property
-    def _main(self) -> tuple[np.ndarray, np.ndarray]:
-        routes, count = self.service.routes, len(self.question.clients)
-        routes = routes.only(np.lexsort((routes.lengths, -self.service.amounts)))
-        routes = routes.only(np.unique(routes.clients, return_index=True)[1])
-        sites, lengths = np.full(count, -1), np.full(count, np.nan)
-        sites[routes.clients], lengths[routes.clients] = routes.sites, routes.lengths
-        return sites, lengths
+        columns = self.columns()
+        return dict(zip(columns["client"], columns["distance"], strict=True))
 
     def columns(self, by: str = "client") -> dict[str, list[Any]]:
         """The table of `to_frame` as lists by name, with the labels first.
@@ -103,10 +91,11 @@ class SitingPlan:
         Args:
             by: What has a row. A `"client"` has its `demand`, how much of that is `served`, its
                 `site` and `distance`, and its `nearest` site and `nearest_distance` even if that
-                is too far or full; with backup also `site_2`, `distance_2` and so on. A chosen
-                `"site"` has its number of `clients`, the demand `served`, their `mean_distance`
-                and `max_distance`, and any `cost` and `capacity`. A `"pair"` in use has its
-                `client`, `site`, `distance` and the demand `served`.
+                is too far or full; with backup also `site_2`, `distance_2` and so on, and with
+                capacities whether it is `split`, so that `site` serves only the most of it. A
+                chosen `"site"` has its number of `clients`, the demand `served`, their
+                `mean_distance` and `max_distance`, and any `cost` and `capacity`. A `"pair"` in use
+                has its `client`, `site`, `distance` and the demand `served`.
 
         Returns:
             A frame that is indexed by client or by site, or for pairs by number.
@@ -121,27 +110,27 @@ class SitingPlan:
         return pd.DataFrame(series, index)
 
     def _by_client(self) -> dict[str, Any]:
-        question, service = self.question, self.service
-        columns = {
-            "client": list(question.clients.labels),
-            "demand": question.demand,
-            "served": service.met,
-            "site": question.sites.at(self._main[0]),
-            "distance": self._main[1],
-        }
-        reached = service.lengths <= self.radius * (1 + question.distances.rounding)
-        for rank in range(1, len(reached)):
-            near = reached[rank]
-            columns[f"site_{rank + 1}"] = question.sites.at(
-                np.where(near, service.nearest[rank], -1)
-            )
-            columns[f"distance_{rank + 1}"] = np.where(near, service.lengths[rank], np.nan)
-        nearest = question.sites.at(service.nearest[0])
-        return columns | {"nearest": nearest, "nearest_distance": service.lengths[0]}
+        problem, service, count = self._problem, self._service, len(self._problem.clients)
+        main = service.routes.only(np.lexsort((service.routes.lengths, -service.amounts)))
+        main = main.only(np.unique(main.clients, return_index=True)[1])
+        sites, lengths = np.full(count, -1), np.full(count, np.nan)
+        sites[main.clients], lengths[main.clients] = main.sites, main.lengths
+        columns = {"client": list(problem.clients.labels), "demand": problem.demand}
+        columns |= {"served": service.met, "site": problem.sites.at(sites), "distance": lengths}
+        reached = problem.distances.is_within(service.lengths, self.radius)
+        for rank in range(1, problem.times):
+            backups = np.where(reached[rank], service.nearest[rank], -1)
+            columns[f"site_{rank + 1}"] = problem.sites.at(backups)
+            columns[f"distance_{rank + 1}"] = np.where(reached[rank], service.lengths[rank], np.nan)
+        columns["nearest"] = problem.sites.at(service.nearest[0])
+        columns["nearest_distance"] = service.lengths[0]
+        if problem.capacities is not None:
+            columns["split"] = np.bincount(service.routes.clients, minlength=count) > 1
+        return columns
 
     def _by_site(self) -> dict[str, Any]:
-        question, (routes, amounts, *_) = self.question, self.service
-        size = len(question.sites)
+        problem, routes, amounts = self._problem, self._service.routes, self._service.amounts
+        size = len(problem.sites)
         served, longest = np.bincount(routes.sites, amounts, size), np.full(size, np.nan)
         np.fmax.at(longest, routes.sites[amounts > 0], routes.lengths[amounts > 0])
         travel = np.bincount(routes.sites, amounts * routes.lengths, size)
@@ -150,25 +139,22 @@ class SitingPlan:
             "served": served,
             "mean_distance": travel / np.where(served > 0, served, np.nan),
             "max_distance": longest,
-            "cost": question.costs,
-            "capacity": question.capacities,
-            "existing": np.isin(np.arange(size), question.existing)
-            if question.existing.size
-            else None,
+            "cost": problem.costs,
+            "capacity": problem.capacities,
         }
-        given = {
-            name: values[self.indices] for name, values in columns.items() if values is not None
-        }
+        if len(problem.existing):
+            columns["existing"] = np.isin(np.arange(size), problem.existing)
+        given = {name: each[self.indices] for name, each in columns.items() if each is not None}
         return {"site": list(self.items)} | given
 
     def _by_pair(self) -> dict[str, Any]:
-        question, (routes, amounts, *_) = self.question, self.service
+        problem, routes = self._problem, self._service.routes
         order = np.lexsort((routes.lengths, routes.clients))
         return {
-            "client": question.clients.at(routes.clients[order]),
-            "site": question.sites.at(routes.sites[order]),
+            "client": problem.clients.at(routes.clients[order]),
+            "site": problem.sites.at(routes.sites[order]),
             "distance": routes.lengths[order],
-            "served": amounts[order],
+            "served": self._service.amounts[order],
         }
 
     def plot(
@@ -198,15 +184,12 @@ class SitingPlan:
         """
         from submod.applications.siting.drawing import draw
 
-        return draw(self.question, self.service, self.indices, sites, clients, coordinates, ax)
+        return draw(self._problem, self._service, sites, clients, coordinates, ax)
 
 
 @dataclass(frozen=True, eq=False)
 class CoveringPlan(SitingPlan):
-    """The `SitingPlan` of a maximal covering, which also offers what a `Selection` does.
-
-    Its `items`, `value`, `bound`, `optimal`, `indices`, `radius`, `question` and `service`
-    are those of any plan.
+    """The `SitingPlan` of a maximal covering, with its `items`, `value` and `indices`.
 
     Attributes:
         result: What `maximize` returned, with the `function` that it was given.
@@ -229,10 +212,10 @@ class CoveringPlan(SitingPlan):
         """How many gains were found on the way."""
         return self.result.evaluations
 
-    def upper_bound(self, steps: int = BOUND_STEPS) -> float:
+    def upper_bound(self, steps: int = 150) -> float:
         """A demand that no plan within the same limits exceeds. It is never above `bound`.
 
         Args:
             steps: How many more passes over the pairs may try to lower it.
         """
-        return self.value if self.optimal else min(self.bound, self.result.upper_bound(steps))
+        return min(self.bound, self.result.upper_bound(steps))

@@ -1,159 +1,185 @@
-"""What kind of input the `distances` of a siting problem is."""
+"""The gate for `distances`. The input's type and its columns' names say what it is.
+
+How the numbers look never does, but it may raise a question.
+"""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from submod import InputError
 from submod.applications.networks.conversion import length_attribute, network_of
 from submod.applications.networks.network import Network
-from submod.applications.siting.distances import Distances, Routes
-from submod.applications.siting.points import Points, coordinate_columns, is_geometry
-from submod.applications.siting.streets import Streets, TwoSided
-from submod.applications.siting.tables import DistanceMatrix, Listed, Pairs, as_lengths, roles_in
-from submod.errors import AmbiguousInputError, InputError
-from submod.inputs.values import frame_labels
-from submod.inputs.vocabulary import names_ids, names_row_numbers
+from submod.applications.siting.coordinates import coordinate_columns, is_geometry
+from submod.applications.siting.distances import Distances, Matrix, Routes
+from submod.applications.siting.pairs import ROLES, Listed, Pairs
+from submod.applications.siting.points import Points
+from submod.applications.siting.sides import Side
+from submod.applications.siting.streets import Streets
+from submod.errors import AmbiguousInputError
+from submod.inputs.vocabulary import names_ids, names_row_numbers, role_of
 
 # Three columns are as likely to be points or pairs, if they have this many unlabelled rows.
 MANY_ROWS = 30
+OTHER_FORMS = (
+    "For coordinates give Points(table), and for a long table Pairs(table, site, client, distance)"
+)
 
 
-def as_points(source: Any, coordinates: str) -> Points:
-    """One table of points, or a pair of the sites' and the clients'."""
-    if isinstance(source, Distances | Network) or hasattr(source, "adjacency"):
-        raise InputError("coordinates says what bare points are, and these distances are none")
-    return Points(*source if _is_two_tables(source) else [source], coordinates=coordinates)
+def as_distances(
+    source: Any, distance: Any, coordinates: str | None, candidates: Any, clients: int | None
+) -> Distances:
+    """The input as `Distances`. A `distance` of `...` was not given.
 
-
-def as_distances(source: Any, distance: Any, candidates: Any, clients: int | None) -> Distances:
-    """The input as `Distances`. A `distance` of `...` was not given. `candidates` are nodes.
-
-    `clients` is their number, if another argument shows it.
+    `candidates` are labels, and `clients` is their number if another argument shows it.
     """
+    if coordinates is not None and not _is_two_tables(source):
+        if isinstance(source, Distances | Network) or hasattr(source, "adjacency"):
+            raise InputError("coordinates says what bare points are, and these distances are none")
+        return Points(source, coordinates=coordinates)
     if hasattr(source, "adjacency"):
-        network = network_of(source, candidates, distance=_lengths_of(source, distance))
-        return (Streets if network.is_graph else TwoSided)(network, source)
-    named = None if distance in (..., "weight") else distance
+        network = network_of(source, candidates, distance=_edge_lengths(source, distance))
+        return _of_network(network, source)
+    column = None if distance in (..., "weight") else distance
     if hasattr(source, "iloc") and source.index.nlevels == 2 and source.shape[1:] in [(), (1,)]:
-        return _of_stacked(source)
-    if frame_labels(source)[0] is not None and not is_geometry(source):
-        return _of_frame(source, named, clients)
-    if named is not None:
+        table = source.reset_index()  # One distance for each pair, as `stack` gives them.
+        site, client = (None, None) if any(source.index.names) else table.columns[:2]
+        return Pairs(table, site, client, table.columns[2])
+    if is_geometry(source) and column is None:
+        return Points(source)
+    if hasattr(source, "iloc") and source.ndim == 2:
+        return _of_frame(source, column, clients)
+    if column is not None:
         raise InputError("distance names an edge attribute or a column of pairs, but there is none")
     if isinstance(source, Distances):
         return source
     if isinstance(source, Network):
-        return _of_network(source)
-    if is_geometry(source):
-        return Points(source)
+        return _of_network(source, None)
     if _is_two_tables(source):
-        return Points(*source)
-    if isinstance(source, Mapping) and not hasattr(source, "tocoo"):
+        return Points(*source, coordinates=coordinates)
+    if hasattr(source, "tocoo"):
+        pairs = source.tocoo()
+        return Listed(*map(range, pairs.shape), Routes(pairs.row, pairs.col, pairs.data))
+    if isinstance(source, Mapping):
         raise InputError(
             "distances is a mapping. For coordinates give Points(mapping); for a number for each "
             "pair, a pandas Series; and for nested ones, DataFrame.from_dict(mapping, 'index')"
         )
-    if hasattr(source, "tocoo"):
-        pairs = source.tocoo()
-        routes = Routes(pairs.row, pairs.col, as_lengths(pairs.data))
-        return Listed(range(pairs.shape[0]), range(pairs.shape[1]), routes)
-    matrix = DistanceMatrix(source)
-    _refuse_tall(matrix.matrix, clients)
-    return matrix
+    return _unless_tall(Matrix(source), clients)
 
 
-def _lengths_of(graph: Any, distance: Any) -> str | None:
+def _is_two_tables(source: Any) -> bool:
+    """Whether this is a pair of the sites' points and the clients', not a matrix of two rows."""
+    if not isinstance(source, tuple | list) or len(source) != 2:
+        return False
+    return all(
+        np.ndim(side) == 2 or isinstance(side, Mapping) or is_geometry(side) for side in source
+    )
+
+
+def _edge_lengths(graph: Any, distance: Any) -> str | None:
     found = length_attribute(graph, "weight" if distance is ... else distance)
     if distance is ... and found == "weight":
         for *_, data in graph.edges(data=True):
             if "length" not in data:
                 break
             if data["length"] != data.get("weight"):
-                choices = {"distance": "length"}, {"distance": "weight"}
-                raise AmbiguousInputError(
-                    "the edges have a length and a weight; which counts?", *choices
-                )
+                question = "the edges have a length and a weight; which counts?"
+                raise AmbiguousInputError(question, {"distance": "length"}, {"distance": "weight"})
     return found
 
 
-def _of_stacked(values: Any) -> Pairs:
-    """One distance for each pair in the index, as `stack` and `groupby` give them."""
-    table = values.reset_index()
-    ends = [None, None] if any(values.index.names) else table.columns[:2]
-    return Pairs(table, ends[0], ends[1], table.columns[2])
-
-
-def _is_two_tables(source: Any) -> bool:
-    is_pair = isinstance(source, tuple | list) and len(source) == 2
-    return is_pair and all(_holds_points(side) for side in source)
-
-
-def _holds_points(side: Any) -> bool:
-    if not hasattr(side, "iloc"):
-        return hasattr(side, "keys") or np.ndim(side) == 2
-    return side.ndim == 2 or side.dtype.kind not in "biuf"  # A Series of numbers is a row.
+def _of_network(network: Network, graph: Any) -> Distances:
+    lengths = network.distances
+    if lengths is None:
+        if network.weights is not None or network.other_numbers:
+            raise InputError("the network has no distances; read it with as_distances=True")
+        lengths = np.ones(len(network.sources))
+    edges = Routes(network.sources, network.targets, lengths)
+    if network.is_graph:
+        distances: Distances = Streets(network, edges)
+    else:
+        distances = Listed(network.candidates, network.elements, edges)
+        distances.open_ended = graph is None
+    distances.graph = graph
+    return distances
 
 
 def _of_frame(frame: Any, distance: str | None, clients: int | None) -> Distances:
-    found = coordinate_columns(frame.columns)
-    if distance is not None or len(roles_in(frame.columns)) > 1:
+    # A name with a number in it, such as "site 2", is a label.
+    names = [name for name in frame if isinstance(name, str) and not any(map(str.isdigit, name))]
+    roles = set(map(role_of, names)) & set(ROLES.values())
+    if distance is not None or len(roles) > 1:
         return Pairs(frame, distance=distance)
-    if found["lat"] and found["lon"]:
+    if "lonlat" in (systems := coordinate_columns(names)):
         return Points(frame)
-    try:
-        matrix = DistanceMatrix(frame)
-    except InputError:
-        for name, column in frame.items():
-            if column.dtype.kind == "O" and any(isinstance(cell, str) for cell in column):
-                raise InputError(
-                    f"the column {name!r} of distances holds text. If it names the rows of a "
-                    f"matrix, give .set_index({name!r}); for a long table give Pairs(table, site, "
-                    "client, distance), and for coordinates Points(table)"
-                ) from None
-        raise
-    plain_rows = frame.index.dtype.kind in "iu" and frame.index.name is None
-    may_be_points = found["x"] and found["y"] and len(frame) > frame.shape[1]
-    if may_be_points and (plain_rows or "z" not in frame):
+    for name, cells in frame.select_dtypes(exclude="number").items():
+        if any(isinstance(cell, str) for cell in cells):
+            raise InputError(
+                f"the column {name!r} of distances holds text. If it names the rows of a matrix, "
+                f"give .set_index({name!r}). {OTHER_FORMS}"
+            )
+    unlabelled = frame.index.dtype.kind in "iu" and frame.index.name is None
+    if systems and len(frame) > frame.shape[1] and (unlabelled or "z" not in frame):
         raise InputError("are x and y coordinates? Give Points(table), or a matrix's .stack()")
-    if plain_rows:
-        _refuse_ids(frame)
-    plain_columns = frame.columns.tolist() == list(range(frame.shape[1]))
-    hinted = (found["x"] and found["y"]) or {"east", "north"} == set(frame.columns)
-    if plain_rows or plain_columns or hinted or (frame.shape[1] == 2 and len(frame) >= MANY_ROWS):
-        _refuse_tall(matrix.matrix, clients)
-    return matrix
-
-
-def _refuse_ids(frame: Any) -> None:
-    """Ids that are numbers would pass for distances."""
-    names = [name for name in frame.columns if isinstance(name, str)]
-    ids = [name for name in names[:1] if names_row_numbers(name) or names_ids(name)]
-    ids = [name for name in ids if name.startswith("Unnamed") or not name[-1:].isdigit()]
-    if ids or roles_in(names) or [kind.kind for kind in frame.dtypes] == ["i", "i", "f"]:
+    first = str(next(iter(frame), 0))
+    has_ids = first.startswith("Unnamed") or (
+        first in names and (names_row_numbers(first) or names_ids(first))
+    )
+    if unlabelled and (has_ids or roles or [kind.kind for kind in frame.dtypes] == list("iif")):
         raise InputError(
-            f"does the column {frame.columns[0]!r} of distances hold ids? For a long table give "
-            "Pairs(table, site, client, distance), and for a matrix make its sites the index"
+            f"does the column {first!r} of distances hold ids? For a matrix make its sites the "
+            f"index. {OTHER_FORMS}"
         )
+    columns = list(frame)
+    plain = columns == list(range(len(columns))) or systems or set(columns) == {"east", "north"}
+    if unlabelled or plain or (len(columns) == 2 and len(frame) >= MANY_ROWS):
+        return _unless_tall(Matrix(frame), clients)
+    return Matrix(frame)
 
 
-def _refuse_tall(table: np.ndarray, clients: int | None) -> None:
+def _unless_tall(matrix: Matrix, clients: int | None) -> Matrix:
     """Two columns may be coordinates. So may three, or they may be a long table of pairs."""
-    rows, columns = table.shape
+    rows, columns = matrix.lengths.shape
     if columns not in (2, 3) or rows <= columns or clients == columns:
-        return
-    ends = table[:, :2].T
+        return matrix
+    ends = matrix.lengths[:, :2].T
     are_ids = (ends == ends.round()).all() and all(2 * len(set(end)) <= rows for end in ends)
     are_pairs = are_ids and len(np.unique(ends, axis=1).T) == rows
     if np.isfinite(ends).all() and (columns == 2 or are_pairs or rows >= MANY_ROWS):
         raise InputError(
             f"are these the distances from {rows} sites to only {columns} clients? If so, list "
-            "them in clients=, or give their weights. For coordinates give Points(table), and for "
-            "a long table Pairs(table, site, client, distance)"
+            f"them in clients=, or give their weights. {OTHER_FORMS}"
         )
+    return matrix
 
 
-def _of_network(network: Network) -> Distances:
-    if network.distances is None and (network.weights is not None or network.other_numbers):
-        raise InputError("the network has no distances; read it with as_distances=True")
-    return (Streets if network.is_graph else TwoSided)(network, None)
+def with_own_places(
+    distances: Matrix | Listed, sites: Side, clients: Side, same_places: bool | None
+) -> Distances:
+    """Tables leave out how far a place is from itself. A name on both sides is one place.
+
+    Numbers may count each side on its own, so they are one place only if `same_places` says so.
+    """
+    shared = [label for label in sites.labels if label in clients.place]
+    rows, columns = (
+        side.positions[[side.place[label] for label in shared]] for side in (sites, clients)
+    )
+    if same_places is False or not (blank := np.isnan(own := distances.given(rows, columns))).any():
+        return distances
+    if same_places is None:
+        if (own > 0).any():
+            return distances
+        if all(str(label).replace(".", "").isdecimal() for label in shared):
+            # Between the same places, most routes are listed both ways.
+            listed = distances.between(rows[:1000], columns[:1000]) < np.inf
+            np.fill_diagonal(listed, False)
+            if 2 * (listed & listed.T).sum() <= listed.sum():
+                return distances
+            label = shared[blank.argmax()]
+            question = (
+                f"no distance is given from site {label} to client {label}; are they one place?"
+            )
+            raise AmbiguousInputError(question, {"same_places": True}, {"same_places": False})
+    return distances.with_zeros(rows[blank], columns[blank])

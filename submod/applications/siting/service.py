@@ -1,102 +1,93 @@
 """Who serves whom once the sites are chosen, and why some clients cannot be served."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from submod import CapacitatedLocation, InfeasibleError
 from submod.applications.siting.distances import Routes
-from submod.applications.siting.question import SitingQuestion, named
-from submod.errors import InfeasibleError, InputError
-from submod.functions.flow import ROUNDING, CapacitatedLocation
-from submod.inputs.values import as_count
-
-# Past this many routes times clients, the shortest of the largest flows takes too long to find.
-MAX_SHORTEST_FLOW = 2e9
+from submod.applications.siting.problem import Problem
+from submod.applications.siting.sides import named
+from submod.exact import TOLERANCE
 
 
 class Service(NamedTuple):
-    """What the chosen sites do.
+    """What the chosen sites, the `picks`, do within the `radius`.
 
     Attributes:
         routes: The pairs in use, which carry `amounts` of demand.
         met: For each client, how much of its demand gets all that was asked for.
-        nearest: Each client's nearest chosen sites, in order, and `lengths` how far they are.
+        nearest: Each client's nearest picks, in order, and `lengths` how far they are.
     """
 
+    picks: np.ndarray
+    radius: float
     routes: Routes
     amounts: np.ndarray
     met: np.ndarray
     nearest: np.ndarray
     lengths: np.ndarray
 
+    @property
+    def travel(self) -> float:
+        """The sum of demand times distance."""
+        return math.fsum(self.amounts * self.routes.lengths)
 
-def serve(
-    question: SitingQuestion, picks: np.ndarray, radius: float = np.inf, times: int = 1
-) -> Service:
+
+def serve(problem: Problem, picks: np.ndarray, radius: float = np.inf) -> Service:
     """Send each client to its nearest site within the radius, or as near as capacities allow."""
-    demand, (nearest, lengths) = question.demand, question.nearest(picks, times)
-    reached = (lengths <= radius * (1 + question.distances.rounding)) & (nearest >= 0)
-    direct = Routes(nearest[0], np.arange(len(demand)), lengths[0])
-    if question.capacities is None:
-        return Service(
-            direct.only(reached[0]), demand[reached[0]], demand * reached[-1], nearest, lengths
-        )
-    routes, amounts = _flow(question, picks, radius)
-    met = np.bincount(routes.clients, amounts, len(demand))
-    idle = direct.only(reached[0] & (demand == 0))
-    amounts = np.concatenate([amounts, np.zeros(len(idle.sites))])
-    met = np.where(met >= (1 - ROUNDING) * demand, demand, met)
-    return Service(Routes.joined([routes, idle]), amounts, met, nearest, lengths)
+    demand, (nearest, lengths) = problem.demand, problem.nearest(picks, problem.times)
+    reached = problem.distances.is_within(lengths, radius)
+    direct = Routes(nearest[0], np.arange(len(demand)), lengths[0]).only(reached[0])
+    routes, amounts, met = direct, demand[direct.clients], demand * reached[-1]
+    if problem.capacities is not None:
+        routes, amounts = _flow(problem, picks, problem.routes(picks, problem.needy, radius))
+        met = np.bincount(routes.clients, amounts, len(demand))
+        met = np.where(met >= (1 - TOLERANCE) * demand, demand, met)
+        idle = direct.only(demand[direct.clients] == 0)
+        routes, amounts = Routes.joined([routes, idle]), np.pad(amounts, (0, len(idle.sites)))
+    return Service(picks, radius, routes, amounts, met, nearest, lengths)
 
 
-def _flow(question: SitingQuestion, picks: np.ndarray, radius: float) -> tuple[Routes, np.ndarray]:
-    routes = question.routes(picks, question.needy, radius)
+def _flow(problem: Problem, picks: np.ndarray, routes: Routes) -> tuple[Routes, np.ndarray]:
+    """Of the flows that serve the most, the shortest."""
     # A route that is longer than any detour is a last resort, and would round the others away.
     lengths = np.unique(routes.lengths[routes.lengths > 0])
     for at in np.flatnonzero(lengths[1:] / (1e3 * (len(picks) + 1)) > lengths[:-1])[-1:]:
-        shorter, amounts = _flow(question, picks, lengths[at])
-        if amounts.sum() >= (1 - ROUNDING) * question.demand.sum():
+        shorter, amounts = _flow(problem, picks, routes.only(routes.lengths <= lengths[at]))
+        if (
+            np.bincount(shorter.clients, amounts, len(problem.demand))
+            >= (1 - TOLERANCE) * problem.demand
+        ).all():
             return shorter, amounts
-    worth = np.ones(len(routes.sites))
-    if radius == np.inf or len(worth) * len(question.needy) <= MAX_SHORTEST_FLOW:
-        # Serving one more unit outweighs any detours that it takes.
-        worth = ((len(picks) + 1) * routes.lengths.max(initial=0) or 1) - routes.lengths
-    function = CapacitatedLocation(
-        routes.matrix(question.shape, worth), question.capacities, question.demand
-    )
-    flows = function.flows(np.sort(picks))
+    # Serving one more unit outweighs any detours that it takes.
+    worth = ((len(picks) + 1) * routes.lengths.max(initial=0) or 1) - routes.lengths
+    offers = routes.matrix(problem.shape, worth)
+    flows = CapacitatedLocation(offers, problem.capacities, problem.demand).flows(np.sort(picks))
     amounts = flows[routes.sites, routes.clients] if len(worth) else worth
     return routes.only(amounts > 0), amounts[amounts > 0]
 
 
-def checked_times(question: SitingQuestion, times: Any) -> int:
-    """How many sites each client needs."""
-    if as_count(times, "times") < 1:
-        raise InputError("times must be 1 or more")
-    if times > 1 and question.capacities is not None:
-        raise InputError("times must be 1 if there are capacities")
-    return int(times)
-
-
-def unreachable(
-    question: SitingQuestion, clients: np.ndarray, where: str, times: int = 1
-) -> Exception:
-    """The error for clients that too few sites reach. `where` is "within 5" or "with a route"."""
-    sites = "no site" if times == 1 else f"fewer than {times} sites"
-    labels = named(question.clients.at(clients))
+def check_reach(problem: Problem, lacking: np.ndarray, where: str = "with a route") -> None:
+    """Name the clients with demand that a mask marks as having too few sites."""
+    if not len(clients := np.flatnonzero(lacking & (problem.demand > 0))):
+        return
+    sites = "no site" if problem.times == 1 else f"fewer than {problem.times} sites"
+    labels = named(problem.clients.at(clients))
     who = f"client {labels} has" if len(clients) == 1 else f"{len(clients):,} clients {labels} have"
-    others = np.setdiff1d(np.arange(len(question.sites)), question.usable)
-    if len(others):
-        where += f"; a bar or a quota of 0 rules out {named(question.sites.at(others))}"
-    return InfeasibleError(f"the {who} {sites} {where}")
+    if others := problem.sites.at(np.flatnonzero(~problem.limits.usable)):
+        where += f"; a bar, the budget or a quota of 0 rules out {named(others)}"
+    raise InfeasibleError(f"the {who} {sites} {where}")
 
 
-def check_capacity(question: SitingQuestion, near: Any, where: str) -> None:
+def check_capacity(problem: Problem, near: Any, where: str = "with a route to them") -> None:
     """Name the clients, if any, who need more than the sites in their reach can give (Hall)."""
-    assert question.capacities is not None
-    demand = question.demand
-    flows = CapacitatedLocation(near, question.capacities, demand).flows(question.usable)
-    short = flows.sum(axis=0) < (1 - ROUNDING) * demand
+    demand, capacities = problem.demand, problem.capacities
+    if capacities is None:
+        return
+    flows = CapacitatedLocation(near, capacities, demand).flows(problem.usable)
+    short = flows.sum(axis=0) < (1 - TOLERANCE) * demand
     if not short.any():
         return
     while True:
@@ -106,24 +97,28 @@ def check_capacity(question: SitingQuestion, near: Any, where: str) -> None:
             break
         short = rivals
     raise InfeasibleError(
-        f"the clients {named(question.clients.at(np.flatnonzero(short)))} have a demand of "
+        f"the clients {named(problem.clients.at(np.flatnonzero(short)))} have a demand of "
         f"{demand[short].sum():.10g}, but the sites {where}, "
-        f"{named(question.sites.at(np.flatnonzero(sites)))}, have a capacity of only "
-        f"{question.capacities[sites].sum():.10g}"
+        f"{named(problem.sites.at(np.flatnonzero(sites)))}, have a capacity of only "
+        f"{capacities[sites].sum():.10g}"
     )
 
 
-def left_out(question: SitingQuestion, service: Service, k: int | None, proved: bool) -> Exception:
+def left_out(problem: Problem, service: Service, *, proved: bool) -> Exception:
     """The error for limits under which the best plan leaves some clients without service."""
-    limits = [f"k={k}"] * (k is not None)
-    limits += [f"the {name}" for name in ("budget", "quotas") if name in question.options]
-    limits += ["the capacities"] * (question.capacities is not None)
-    limits += ["the existing sites"] * bool(len(question.existing))
-    within = f" within {' and '.join(limits) or 'the constraints'}"
-    clients = named(question.clients.at(np.flatnonzero(service.met < question.demand)))
-    if proved:
-        return InfeasibleError(f"no plan{within} serves everyone; the best leaves out {clients}")
+    limits = {
+        f"k={problem.k}": problem.k,
+        "the budget": problem.budget,
+        "the quotas": problem.quotas,
+        "the capacities": problem.capacities,
+        "the existing sites": len(problem.existing) or None,
+    }
+    given = " and ".join(name for name, limit in limits.items() if limit is not None)
+    clients = named(problem.clients.at(np.flatnonzero(service.met < problem.demand)))
+    found, advice = (
+        ("", "") if proved else (" was found that", ". A longer time_limit may find one")
+    )
     return InfeasibleError(
-        f"no plan{within} was found that serves everyone; the best leaves out {clients}. "
-        "A longer time_limit may find one"
+        f"no plan within {given or 'the constraints'}{found} serves everyone; "
+        f"the best leaves out {clients}{advice}"
     )

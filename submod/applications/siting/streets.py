@@ -8,50 +8,15 @@ import numpy as np
 from submod.applications.networks._traversal import Traversal
 from submod.applications.networks.network import Network
 from submod.applications.siting.distances import BLOCK, MAX_PAIRS, Distances, Routes, check_pairs
-from submod.applications.siting.tables import Listed, shortest
-from submod.inputs.graphs import node_values
+from submod.applications.siting.pairs import shortest
 
 
-class OnGraph(Distances):
-    """Sites and clients that may be the nodes of a networkx graph, and then have its data."""
+class Streets(Distances):
+    """Every node is a client, and paths lead from the sites to the clients over the `edges`."""
 
-    graph: Any = None
-
-    def column(self, side: str, name: str, places: np.ndarray) -> Any:
-        if self.graph is None:
-            return None
-        labels = getattr(self, side)
-        return node_values(self.graph, [labels[at] for at in places.tolist()], name)
-
-    def layout(self, side: str) -> tuple[np.ndarray, bool] | None:
-        if self.graph is None:
-            return None
-        data = [self.graph.nodes[node] for node in getattr(self, side)]
-        for x, y in ("x", "y"), ("lon", "lat"):
-            if all(x in each and y in each for each in data):
-                crs = str(self.graph.graph.get("crs")).lower()
-                degrees = x == "lon" or crs.endswith("epsg:4326")
-                return np.array([(each[x], each[y]) for each in data], dtype=float), degrees
-        if all("pos" in each for each in data):
-            return np.array([each["pos"][:2] for each in data], dtype=float), False
-        return None
-
-
-class TwoSided(OnGraph, Listed):
-    """Sites that serve clients over direct edges only."""
-
-    def __init__(self, network: Network, graph: Any) -> None:
-        super().__init__(network.candidates, network.elements, _edges(network))
-        self.graph, self.open_ended = graph, graph is None
-
-
-class Streets(OnGraph):
-    """Every node is a client, and paths lead from the sites to the clients."""
-
-    def __init__(self, network: Network, graph: Any) -> None:
-        self.graph, self.edges = graph, _edges(network)
+    def __init__(self, network: Network, edges: Routes) -> None:
         self.sites, self.clients = network.candidates, network.elements
-        self.nodes = network.candidate_nodes()
+        self.nodes, self.edges = network.candidate_nodes(), edges
 
     @cached_property
     def _roads(self) -> Any:
@@ -86,15 +51,6 @@ class Streets(OnGraph):
         places = np.full(len(self.clients) + 1, -1)
         places[self.nodes[sites]] = np.arange(len(sites))
         return places[origins[clients].clip(min=-1)][None], lengths[clients][None]
-
-    def lines(self) -> np.ndarray | None:
-        layout = self.layout("clients")
-        return layout and layout[0][np.stack([self.edges.sites, self.edges.clients], axis=1)]
-
-
-def _edges(network: Network) -> Routes:
-    lengths = np.ones(len(network.sources)) if network.distances is None else network.distances
-    return Routes(network.sources, network.targets, lengths)
 
 
 def _paths(roads: Any, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -118,7 +118,7 @@ def test_the_map_puts_sites_and_clients_where_they_are():
 
 
 def test_answers_repeat_without_a_time_limit(monkeypatch):
-    monkeypatch.setattr("submod.applications.siting.question.DEFAULT_WORK", 3e7)
+    monkeypatch.setattr("submod.applications.siting.problem.DEFAULT_WORK", 3e7)
     points = Points(np.random.default_rng(0).random((600, 2)))
     first, second = (submod.maximal_covering_location(points, 30, radius=0.1) for _ in range(2))
     assert (first.items, first.bound, first.optimal) == (second.items, second.bound, False)

@@ -1,0 +1,243 @@
+"""The arguments that the siting problems share, checked and matched by label."""
+
+from collections.abc import Collection, Sized
+from typing import Any
+
+import numpy as np
+
+from submod import Budget, Fixed, Function, InfeasibleError, InputError, Quotas, Selection, maximize
+from submod.applications.networks.network import Network
+from submod.applications.siting.coordinates import has_coordinates
+from submod.applications.siting.distances import Matrix, Routes
+from submod.applications.siting.pairs import Listed
+from submod.applications.siting.points import Points
+from submod.applications.siting.reading import as_distances, with_own_places
+from submod.applications.siting.sides import Side, labels_of, named
+from submod.constraints import Limits, as_constraints
+from submod.constraints.count import Count
+from submod.exact import Effort
+from submod.inputs.values import Distinct, as_costs, as_count, as_number, as_vector
+
+DEFAULT_WORK = 1.5e9  # matrix entries to read in each stage of a search: about a second
+SHARED_OPTIONS = {"distance", "coordinates", "same_places", "candidates", "clients"}
+SHARED_OPTIONS |= {"groups", "quotas", "progress"}
+MAXIMIZE_OPTIONS = {"budget", "method", "improve", "min_gain", "epsilon", "seed"}
+# Our names for what other libraries take.
+MEANT = {"p": "k", "demand": "weights", "weight": "weights or distance", "capacity": "capacities"}
+
+
+def posed(call: str, arguments: dict[str, Any], takes: Collection[str]) -> "Problem":
+    """The problem of a call's `arguments`. Its `options` may be the shared ones, or in `takes`."""
+    arguments = dict(arguments)
+    options = arguments.pop("options")
+    for name in sorted(options.keys() - SHARED_OPTIONS - set(takes)):
+        meant = f"; is {MEANT[name]} meant?" if name in MEANT else ""
+        raise InputError(f"{call} does not take {name}{meant}")
+    return Problem(**arguments, **options)
+
+
+class Problem:
+    """Sites, clients and limits. Methods take and give places in `sites` and `clients`.
+
+    Attributes:
+        constraints: Every limit on the sites but `k`. `limits` checks them, and `k` too.
+        existing: The sites that every plan holds.
+        usable: The sites that a plan may hold.
+        needy: The clients that have any demand.
+        options: What to pass on to `maximize` or `cover`.
+    """
+
+    def __init__(
+        self,
+        distances: Any,
+        *,
+        weights: Any,
+        costs: Any,
+        capacities: Any,
+        existing: Any,
+        barred: Any,
+        constraints: Any,
+        time_limit: float | None,
+        k: int | None = None,
+        radius: float = np.inf,
+        times: int = 1,
+        budget: float | None = None,
+        groups: Any = None,
+        quotas: Any = None,
+        **options: Any,
+    ) -> None:
+        self._clock = None if time_limit is None else Effort(as_number(time_limit, "time_limit"))
+        self._effort = Effort()
+        self.options = self._read(distances, weights, **options)
+        sites = self.sites
+        if isinstance(distances, Network):  # A file may hold these too.
+            weights = _or_own(weights, distances.demands, distances.elements)
+            costs = _or_own(costs, distances.costs, distances.candidates)
+        self.demand = self._demand(1 if weights is None else weights)
+        self.needy = np.flatnonzero(self.demand)
+        self.costs = None if costs is None else as_costs(sites.values(costs, "costs"), sites.labels)
+        self.capacities = None if capacities is None else self._capacities(capacities)
+        self.radius, self.times = as_number(radius, "radius"), as_count(times, "times")
+        if times < 1:
+            raise InputError("times must be 1 or more")
+        if times > 1 and capacities is not None:
+            raise InputError("times must be 1 if there are capacities")
+        if (groups is None) != (quotas is None):
+            raise InputError("groups and quotas go together")
+
+        self.k, self.budget, self.quotas = k, budget, quotas
+        self.constraints = as_constraints(constraints)
+        if budget is not None:
+            self.constraints.insert(0, Budget(budget, self.costs))
+        if quotas is not None:
+            self.constraints.append(Quotas(sites.values(groups, "groups"), quotas))
+        self.only_counted = not self.constraints
+        self.existing, barred = sites.places(existing, "existing"), sites.places(barred, "barred")
+        if len(both := np.intersect1d(self.existing, barred)):
+            raise InputError(f"existing and barred both hold {named(sites.at(both))}")
+        if k is not None and as_count(k, "k") < (count := len(self.existing)):
+            raise InfeasibleError(f"the {count} existing sites do not fit within k={k}")
+        if len(self.existing) or len(barred):
+            marks = (np.isin(np.arange(len(sites)), places) for places in (self.existing, barred))
+            self.constraints.append(Fixed(*marks))
+        limits = self.constraints if k is None else [Count(k), *self.constraints]
+        self.limits = Limits(self.function(Function), limits)
+        self.usable = np.flatnonzero(self.limits.usable)
+
+    def _read(
+        self,
+        source: Any,
+        weights: Any,
+        distance: Any = ...,
+        coordinates: str | None = None,
+        same_places: bool | None = None,
+        candidates: Any = None,
+        clients: Any = None,
+        **options: Any,
+    ) -> dict[str, Any]:
+        """Set `distances`, `sites` and `clients`, and return the options that are left."""
+        nodes = None if candidates is None else labels_of(candidates, "candidates")
+        candidates = candidates if hasattr(candidates, "iloc") else nodes  # An iterator is spent.
+        counts = (len(each) for each in (clients, weights) if _is_collection(each))
+        distances = as_distances(source, distance, coordinates, nodes, next(counts, None))
+        if (
+            isinstance(distances, Points)
+            and distances.tables["sites"] is distances.tables["clients"]
+        ):
+            # If one table serves as both sides, frames that have coordinates take its place.
+            table = distances.tables["sites"]
+            sides = [each if has_coordinates(each) else table for each in (candidates, clients)]
+            if any(each is not table for each in sides):
+                distances = Points(*sides, coordinates=distances.coordinates)
+        self.sites = Side(distances, "sites", "candidates", candidates)
+        self.clients = Side(distances, "clients", "clients", clients)
+        self.shape = len(self.sites), len(self.clients)
+        if isinstance(distances, Matrix | Listed):
+            distances = with_own_places(distances, self.sites, self.clients, same_places)
+        self.distances = distances
+        return {name: value for name, value in options.items() if value is not None}
+
+    def _demand(self, weights: Any) -> np.ndarray:
+        clients = self.clients
+        is_matrix = isinstance(self.distances, Matrix) and not clients.listed
+        if is_matrix and _describes(weights, self.sites) and not _describes(weights, clients):
+            raise InputError(
+                "weights has a number for each row of distances, but the rows are the sites "
+                "and the columns the clients; if yours are the other way round, give .T"
+            )
+        demand = as_vector(clients.values(weights, "weights"), clients.labels, "weights")
+        if self.distances.open_ended and not clients.listed and hasattr(weights, "keys"):
+            labels = getattr(weights, "index", weights)
+            if strangers := [label for label in labels if label not in clients.place]:
+                raise InputError(
+                    f"weights holds {named(strangers)}, in no pair. Do they count, as out of "
+                    "reach? List all the clients that count in clients="
+                )
+        return demand
+
+    def _capacities(self, capacities: Any) -> np.ndarray:
+        """An infinite capacity is as good as one for all the demand."""
+        values = np.asarray(self.sites.values(capacities, "capacities"))
+        if values.dtype.kind in "fO":
+            values = np.where(values == np.inf, self.demand.sum(), values)
+        return as_vector(values, self.sites.labels, "capacities")
+
+    def check_limits(self, *, needed: bool) -> None:
+        """For problems in which only a limit keeps sites out of the plan."""
+        if needed and self.k is None and self.only_counted:
+            raise InputError("give k, a budget or quotas")
+        if self.costs is not None and self.budget is None:
+            raise InputError("costs need a budget")
+
+    def function(self, kind: Any, *arguments: Any, **options: Any) -> Any:
+        """A function of the sites, whose `constraints` may name the attributes of their nodes."""
+        sites, clients = (
+            labels if isinstance(labels, range) else Distinct(labels)
+            for labels in (self.sites.labels, self.clients.labels)
+        )
+        labels = (
+            {"ground": sites} if kind is Function else {"candidates": sites, "elements": clients}
+        )
+        function = kind(*arguments, **options, **labels)
+        if not self.only_counted and (graph := self.distances.graph) is not None:
+            function.node_data = [graph.nodes[site] for site in sites]
+        return function
+
+    def effort(self, share: float = 1.0) -> Effort:
+        """For the next stage: a share of the time left, or fixed work. After Ctrl-C, none."""
+        interrupted, clock = self._effort.interrupted, self._clock
+        self._effort = Effort(work=DEFAULT_WORK) if clock is None else Effort(share * clock.seconds)
+        self._effort.interrupted = interrupted
+        return self._effort
+
+    def time_limit(self, share: float = 1.0) -> Effort | None:
+        """The same for `maximize` or `cover`, but None if a plain method was asked for."""
+        plain = self._clock is None and self.options.keys() & {"method", "min_gain"}
+        return None if plain else self.effort(share)
+
+    def maximize(self, function: Function, effort: Effort | None, **more: Any) -> Selection:
+        """The best sites within the limits."""
+        options = {"constraints": self.constraints, **self.options, **more}
+        return maximize(function, self.k, time_limit=effort, **options)
+
+    def between(self, sites: np.ndarray, clients: np.ndarray) -> np.ndarray:
+        """The matrix of distances."""
+        return self.distances.between(self.sites.positions[sites], self.clients.positions[clients])
+
+    def routes(self, sites: np.ndarray, clients: np.ndarray, radius: float = np.inf) -> Routes:
+        """The pairs within the radius."""
+        ends = self.sites.positions[sites], self.clients.positions[clients]
+        routes = self.distances.routes(*ends, radius)
+        return Routes(sites[routes.sites], clients[routes.clients], routes.lengths)
+
+    def within(self, radius: float) -> Any:
+        """A sparse matrix of ones for all sites and clients. Only usable sites reach anyone."""
+        from scipy.sparse import csr_array
+
+        sites = self.sites.positions[self.usable]
+        near = self.distances.within(sites, self.clients.positions, radius)
+        first = np.zeros(len(self.sites) + 1, dtype=near.indptr.dtype)
+        first[self.usable + 1] = np.diff(near.indptr)
+        return csr_array((near.data, near.indices, first.cumsum(dtype=first.dtype)), self.shape)
+
+    def nearest(self, sites: np.ndarray, count: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """Each client's `count` nearest of these sites, or -1, and how far they are."""
+        sites = np.sort(sites)  # Ties go to the earlier site.
+        positions = self.sites.positions[sites]
+        places, lengths = self.distances.nearest(positions, self.clients.positions, count)
+        return np.append(sites, -1)[places], lengths
+
+
+def _is_collection(given: Any) -> bool:
+    return isinstance(given, Sized) and not isinstance(given, str) and getattr(given, "ndim", 1) > 0
+
+
+def _describes(values: Any, side: Side) -> bool:
+    """Whether there is one of the values for each of these sites or clients."""
+    if hasattr(values, "keys") and not isinstance(side.labels, range):
+        return set(getattr(values, "index", values)).issuperset(side.labels)
+    return _is_collection(values) and len(values) == len(side)
+
+
+def _or_own(given: Any, own: np.ndarray | None, labels: Any) -> Any:
+    return given if given is not None or own is None else dict(zip(labels, own, strict=True))
