@@ -14,15 +14,17 @@ from dpm.io.fields import corners, from_xywh
 
 CORNERS = ("x1", "y1", "x2", "y2")
 _CORNER_AND_SIZE = ("x", "y", "width", "height")
-_NAMES = {
-    "file_name": ("file", "image", "imagename", "imagepath", "path"),
-    "label": ("class", "classname", "classid", "category", "name"),
+_SYNONYMS = {
+    "file_name": ("file", "filepath", "image", "imagename", "imagepath", "path"),
+    "label": ("class", "classname", "classid", "category", "name", "labelname"),
     "confidence": ("score", "conf"),
-    **{"image_id": (), "frame": (), "category_id": ()},
-    **{"x1": ("xmin",), "y1": ("ymin",), "x2": ("xmax",), "y2": ("ymax",)},
-    **{"x": (), "y": (), "width": ("w",), "height": ("h",)},
-}
-_ROLES = {name: role for role, names in _NAMES.items() for name in (role.replace("_", ""), *names)}
+    "crowd": ("iscrowd",),
+    "x1": ("xmin",), "y1": ("ymin",), "x2": ("xmax",), "y2": ("ymax",),
+    "x": ("bboxx",), "y": ("bboxy",), "width": ("w", "bboxwidth"), "height": ("h", "bboxheight"),
+}  # fmt: skip
+_OTHERS = "image_id", "frame", "category_id", "image_width", "image_height", "difficult"
+_ROLES = {role.replace("_", ""): role for role in (*_SYNONYMS, *_OTHERS)}
+_ROLES |= {name: role for role, names in _SYNONYMS.items() for name in names}
 
 # A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
 # That also keeps white space at the start.

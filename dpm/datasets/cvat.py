@@ -23,7 +23,7 @@ def _entries(file: Path) -> Iterator[Entry]:
         with reading(f"image {name}"):
             shapes = [_object(shape) for shape in image if shape.tag != "tag"]
         size = image.get("width"), image.get("height")
-        yield Entry(str(name), shapes, size, subset, str(name.with_suffix("")))
+        yield Entry(image.attrib["name"], shapes, size, subset, str(name.with_suffix("")))
 
 
 def _frames(root: Element, images: Path) -> Iterator[Element]:

@@ -9,9 +9,11 @@ import numpy as np
 
 from dpm.datasets import coco, kitti, mot, voc, yolo
 from dpm.datasets.annotations import Dataset
+from dpm.datasets.box_csv import BOX_CSV
 from dpm.datasets.create_ml import CREATE_ML
 from dpm.datasets.cvat import CVAT
 from dpm.datasets.label_studio import LABEL_STUDIO
+from dpm.datasets.labelme import LABELME
 from dpm.datasets.reading import (
     FORMAT_NAMES,
     check_in_pixels,
@@ -32,26 +34,24 @@ class Layout(Protocol):
     def read(self, path: Path, split: str | None, /) -> Dataset: ...
 
 
-_TOOLS: dict[str, Layout] = {"cvat": CVAT, "label_studio": LABEL_STUDIO, "create_ml": CREATE_ML}
+# Where a folder holds several, the first is read.
 _LAYOUTS: dict[str, Layout] = {
-    "voc": voc,
-    "coco": coco,
-    "kitti": kitti,
-    "yolo": yolo,
-    **_TOOLS,
-    "mot": mot,
-}
+    "voc": voc, "coco": coco, "kitti": kitti, "yolo": yolo, "cvat": CVAT,
+    "label_studio": LABEL_STUDIO, "create_ml": CREATE_ML, "labelme": LABELME, "mot": mot,
+    "csv": BOX_CSV,
+}  # fmt: skip
+_OF_ONE_FILE = "cvat", "label_studio", "create_ml", "labelme", "coco", "yolo", "mot"
 
 
 @collector_paused()
 def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
     """Read a dataset of images with boxes. Only the headers of the images are read.
 
-    The layout is recognized: VOC, COCO, YOLO, KITTI, MOT, Create ML, or the own export of CVAT or
-    Label Studio. Whatever is left out gives an `InputWarning`.
+    The layout is recognized: VOC, COCO, YOLO, KITTI, MOT, Create ML, LabelMe, a CSV of boxes, or
+    the own export of CVAT or Label Studio. Whatever is left out gives an `InputWarning`.
 
     Args:
-        path: The dataset's folder, or its JSON, YAML, CVAT XML or MOT text file; or a video
+        path: The dataset's folder, or its JSON, YAML, CSV, CVAT XML or MOT text file; or a video
             with MOT ground truth beside it.
         split: One of its splits, such as `"test"`. By default, all of its annotated images.
 
@@ -124,7 +124,9 @@ def _with_one_spelling(dataset: Dataset) -> Dataset:
 
 
 def _layout(root: Path) -> str | None:
-    names = (*_TOOLS, "coco", "yolo", "mot") if root.is_file() else _LAYOUTS
+    if root.is_file() and root.suffix.lower() in BOX_CSV.suffixes:
+        return "csv"  # whatever its header, so that the error says what is missing
+    names = _OF_ONE_FILE if root.is_file() else _LAYOUTS
     return next((name for name in names if _LAYOUTS[name].recognizes(root)), None)
 
 

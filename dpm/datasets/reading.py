@@ -22,7 +22,7 @@ from dpm.io.fields import finite_number
 from dpm.io.folders import is_image_name
 from dpm.io.images import MAX_PIXELS, read_header
 
-FORMAT_NAMES = "VOC, COCO, YOLO, KITTI, MOT, CVAT, Label Studio, Create ML"
+FORMAT_NAMES = "VOC, COCO, YOLO, KITTI, MOT, CVAT, Label Studio, Create ML, LabelMe, CSV"
 
 #: The greatest coordinate that is taken for a share of the image. Boxes may stick out a little.
 MAX_SHARE = 1.5

@@ -1,6 +1,7 @@
 """The own formats of labelling tools: files that name images and list the shapes on each."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,7 +58,7 @@ class Tool(NamedTuple):
 
     def read(self, path: Path, split: str | None) -> Dataset:
         """Read one `split` of the files at `path`, or all."""
-        files = list(self._files(path))
+        files = [path] if path.is_file() else list(self._files(path))
         if self.is_one_file:
             only_file(path, files)
         entries = []
@@ -69,12 +70,13 @@ class Tool(NamedTuple):
             entries = [(file, entry) for file, entry in entries if entry.split == split]
         home = files[0].parent
         bases = [home, home.parent] if home.name.lower() in _SUBFOLDERS else [home]
-        find = ImageFinder([child(base, "images") or base for base in bases] + bases)
+        tops = [child(base, "images", "JPEGImages") or base for base in bases] + bases
+        finder = cache(lambda split: ImageFinder([top / split for top in tops] + tops))
         images: dict[Path, AnnotatedImage] = {}
         unread, absent = [], []
         for file, entry in entries:
             with reading(f"{file}, image {entry.name}"):
-                if (image := find(entry.name)) in images:
+                if (image := finder(entry.split)(entry.name)) in images:
                     raise InputError(f"{image} is annotated twice; keep one annotation")
                 objects = [shape for shape in entry.shapes if isinstance(shape, Annotation)]
                 unread += [(image.name, kind) for kind in entry.shapes if isinstance(kind, str)]
@@ -90,8 +92,8 @@ class Tool(NamedTuple):
         return Dataset(images.values(), files=files)
 
     def _files(self, path: Path) -> Iterator[Path]:
-        folders = [path, child(path, *_SUBFOLDERS)]
-        files = (
-            [path] if path.is_file() else [f for d in folders for f in files_in(d, *self.suffixes)]
+        folders = path, child(path, *_SUBFOLDERS)
+        files = (file for folder in folders for file in files_in(folder, *self.suffixes))
+        return (
+            file for file in ([path] if path.is_file() else files) if starts_like(file, self.start)
         )
-        return (file for file in files if starts_like(file, self.start))

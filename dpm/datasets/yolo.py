@@ -35,7 +35,7 @@ def recognizes(path: Path) -> bool:
         return path.suffix.lower() in (".yaml", ".yml")
     return bool(
         configs(path)
-        or child(path, "labels")
+        or ((labels := child(path, "labels")) and not files_in(labels, ".json"))  # LabelMe's
         or any(path.glob("obj_*_data/"))  # CVAT's
         or (find_class_list(path) and any(map(recognizes, path.glob("[!.]*/"))))
         or yolo_splits.has_labels_beside(path)

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.filterwarnings("error::dpm.errors.InputWarning")
 FROM_ZERO = f"<object><name>person</name>{bndbox(*BOX)}</object>"
 CVAT_SOURCE = "<source><annotation>Unknown</annotation><image>Unknown</image></source>"
 REGION = {"x": 10, "y": 10, "width": 20, "height": 80, "rectanglelabels": ["person"]}
+CSV_HEADER = "filename,width,height,class,xmin,ymin,xmax,ymax"
 ORIGINAL = {"original_width": 200, "original_height": 100}
 CENTRED = {"label": "person", "coordinates": {"x": 40, "y": 50, "width": 40, "height": 80}}
 
@@ -43,6 +44,16 @@ def label_studio(*annotations):
 
 def annotation(region=REGION, **flags):
     return {"result": [ORIGINAL | {"value": region}], **flags}
+
+
+def labelme(*shapes, image="a.jpg"):
+    shapes = [{"label": "person", "group_id": None, "flags": {}} | shape for shape in shapes]
+    size = {"imageHeight": 100, "imageWidth": 200}
+    return json.dumps({"shapes": shapes, "imagePath": image, "imageData": None, **size})
+
+
+def shape(kind, *values, **more):
+    return {"shape_type": kind, "points": np.reshape(values, (-1, 2)).tolist(), **more}
 
 
 def roboflow_coco():
@@ -147,6 +158,38 @@ EXPORTS = {
         "a.jpg": SIZE,
         "a.json": json.dumps([{"image": "a.jpg", "verified": False, "annotations": [CENTRED]}]),
     },
+    "LabelMe rectangle, dragged upwards and renamed": {
+        "b.jpg": SIZE,
+        "b.json": labelme(shape("rectangle", 60, 90, 20, 10)),
+    },
+    "LabelMe polygons of one object, in another folder": {
+        "photos/a.jpg": SIZE,
+        "labels/a.json": labelme(
+            shape("polygon", 20, 10, 30, 10, 30, 20, group_id=0),
+            shape("polygon", 60, 90, 50, 90, 50, 80, group_id=0),
+            image="..\\photos\\a.jpg",
+        ),
+    },
+    "X-AnyLabeling": {
+        "images/a.jpg": SIZE,
+        "annotations/a.json": labelme(
+            shape("rotation", 20, 50, 40, 10, 60, 50, 40, 90, direction=1)
+        ),
+    },
+    "TensorFlow CSV, beside results": {
+        "images/a.jpg": SIZE,
+        "labels.csv": f"{CSV_HEADER}\na.jpg,200,100,person,20,10,60,90",
+        "found.csv": "file_name,label,confidence,x1,y1,x2,y2\na.jpg,car,1,0,0,9,9",
+    },
+    "makesense.ai CSV": {
+        "a.jpg": (200, 100),
+        "a.csv": "label_name,bbox_x,bbox_y,bbox_width,bbox_height,image_name,image_width,"
+        "image_height\nperson,40,20,80,160,a.jpg,400,200",
+    },
+    "CSV from a spreadsheet, with ids for names": {
+        "train/a.jpg": SIZE,
+        "train.csv": "Boxes\r\n\r\nImage ID;X;Y;W;H;Label\r\n;;;;;\r\na;20,0;10;40;80; person\r\n",
+    },
     "Apple's Create ML": {
         "a.jpg": SIZE,
         "annotations.json": json.dumps([{"annotation": [CENTRED], "imagefilename": "a.jpg"}]),
@@ -210,6 +253,42 @@ def test_the_tracks_of_a_cvat_project_keep_their_subset(tmp_path):
     files = {"images/Train/frame_000000.png": SIZE, "annotations.xml": cvat(track)}
     [image] = dpm.load_dataset(lay_out(tmp_path, files), "train")
     assert (image.id, image.xyxy.tolist()) == ("Train/frame_000000", [BOX])
+
+
+def test_labelmes_circles_flags_and_points(tmp_path):
+    text = labelme(
+        shape("circle", 50, 50, 53, 54, difficult=True),
+        shape("rectangle", *BOX, label="__ignore__"),
+        shape("point", 1, 1),
+    )
+    with pytest.warns(dpm.InputWarning, match="give no box: point"):
+        [image] = dpm.load_dataset(lay_out(tmp_path, {"a.jpg": SIZE, "a.json": text}))
+    assert image.objects == [
+        dpm.Annotation("person", [45, 45, 55, 55], difficult=True),
+        dpm.Annotation("*", BOX, crowd=True),
+    ]
+
+
+def test_each_csv_file_is_a_split_and_a_blank_box_is_no_object(tmp_path):
+    header = "image_path,xmin,ymin,xmax,ymax\n"
+    files = {"train_labels.csv": f"{header}a.jpg,1,1,9,9", "test_labels.csv": f"{header}b.jpg,,,,"}
+    lay_out(tmp_path, files | {"images/a.jpg": SIZE, "images/b.jpg": SIZE})
+    assert [image.labels.tolist() for image in dpm.load_dataset(tmp_path)] == [[], ["object"]]
+    assert [image.id for image in dpm.load_dataset(tmp_path, "train")] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a.jpg,1,1,9,9,cat", "no header with the columns"),
+        ("image,score,x,y,w,h\na.jpg,1,0,0,9,9", "holds confidences"),
+        ("image,label,x,y,w,h\na.jpg,,0,0,9,9", "line 2: the row has a box, but no label"),
+        ("image,x,y,w,h\na.jpg,0,0,9,", "line 2: '' is not a finite number"),
+    ],
+)
+def test_a_csv_file_in_doubt_is_refused(tmp_path, text, message):
+    with pytest.raises(dpm.InputError, match=rf"^\S*a\.csv: {message}"):
+        dpm.load_dataset(lay_out(tmp_path, {"a.jpg": SIZE, "a.csv": text}) / "a.csv")
 
 
 def test_a_voc_flag_is_read_in_any_case(tmp_path):
@@ -322,6 +401,8 @@ def test_a_missing_folder_of_labels_is_reported(tmp_path):
 ROBOFLOW = {
     "coco": {"a.jpg": SIZE, "_annotations.coco.json": roboflow_coco()},
     "voc": {"a.jpg": SIZE, "a.xml": voc_xml(OBJECT)},
+    "csv": {"a.jpg": SIZE, "_annotations.csv": f"{CSV_HEADER}\na.jpg,200,100,person,1,1,9,9"},
+    "labelme": {"a.jpg": SIZE, "a.json": labelme(shape("rectangle", *BOX))},
     "darknet": {"a.jpg": SIZE, "a.txt": YOLO_LINE, "_darknet.labels": "car\nperson"},
     "yolo": {"images/a.jpg": SIZE, "labels/a.txt": YOLO_LINE},
 }
