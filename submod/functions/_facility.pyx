@@ -82,22 +82,32 @@ cdef class FacilityState(RowState):
 
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
         cdef Row row
-        cdef Py_ssize_t j, v
+        cdef Py_ssize_t j
+        if not self.rows.width:
+            return 0
+        cdef double* level = &self.level[0]
         self.started = True
-        self.rows.verify(index)
-        # Entries that have changed places keep the row's sum, but not its codes.
-        if self.screen is not None and self.c_gain(index) != self.dense_gain(index):
+        cdef bint few = self.read_few(index, &row)
+        if few and not self.screen.matches(index, row.value):
             with gil:
                 raise InputError(self.rows.complaint)
-        if not self.read_few(index, &row):
+        # The gain rests on those few. To check the rest of a strided row would double the time.
+        if not few or (row.size and self.rows.contiguous):
+            self.rows.verify(index)
+        if not few:
             self.rows.read(index, &row)
-        # A loop of its own, or the compiler would make a branch of the maximum below.
-        for j in range(0 if self.screen is None else row.size):
-            if row.value[j] > self.level[row.column[j]]:
-                self.screen.note(row.column[j], row.value[j])
-        for j in range(row.size):
-            v = row.column[j]
-            self.level[v] = max(self.level[v], row.value[j])
+        if self.screen is not None:
+            for j in range(row.size):
+                if row.value[j] > level[row.column[j]]:
+                    level[row.column[j]] = row.value[j]
+                    self.screen.note(row.column[j], row.value[j])
+            self.screen.note_pick()
+        elif self.rows.dense:  # The columns are in order, which makes a vector loop.
+            for j in range(row.size):
+                level[j] = max(level[j], row.value[j])
+        else:
+            for j in range(row.size):
+                level[row.column[j]] = max(level[row.column[j]], row.value[j])
         return 0
 
 

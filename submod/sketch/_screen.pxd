@@ -20,6 +20,8 @@ cdef extern from "sketch/codes.h" nogil:
         Coding coding, Py_ssize_t groups, const uint32_t* row, const uint32_t* next,
         const uint32_t* level, const uint32_t* weight,
     )
+    int steps_above(Py_ssize_t groups, const uint32_t* row, const uint32_t* level)
+    bint has_code(Coding coding, bint single, const uint32_t* row, Py_ssize_t column, double x)
     Py_ssize_t list_reaching(
         Py_ssize_t groups, const uint32_t* row, const uint32_t* next, const uint32_t* level,
         Py_ssize_t room, int* column,
@@ -39,7 +41,12 @@ cdef class Screen:
     cdef bint single
     # What one unit of the images is worth, in the codes and beyond them.
     cdef double unit, unit_beyond
+    # For even steps: what one is worth, and how far the levels are under the first, in all.
+    cdef double step, lacking
+    cdef const double[::1] level
 
     cdef void note(self, Py_ssize_t column, double level) noexcept nogil
+    cdef void note_pick(self) noexcept nogil
+    cdef bint matches(self, Py_ssize_t index, const double* values) noexcept nogil
     cdef double bound(self, Py_ssize_t index) noexcept nogil
     cdef bint narrow(self, Py_ssize_t index) noexcept nogil

@@ -5,7 +5,10 @@ from libc.math cimport INFINITY, exp
 
 import numpy as np
 
-from submod.sketch.coding import blank_words
+from submod.sketch.coding import EVEN_SHIFT, blank_words
+
+# Even steps divide the images from 2 to 4. Rounding moves an image by far under 1% of one.
+cdef double EVEN_STEP = 2.0 / 256, SLACK = 1.01
 
 
 cdef double rounding(Py_ssize_t terms) noexcept:
@@ -41,16 +44,47 @@ cdef class Screen:
                 put_half(&self.weights[0], j, max(weights[j] / heaviest, 1e-20), True)
         self.unit = heaviest * rounding(self.groups) / self.coding.scale
         self.unit_beyond = heaviest * rounding(width) / self.coding.scale
+        if self.coding.shift == EVEN_SHIFT and weights is None:
+            self.step = SLACK * EVEN_STEP / self.coding.scale
+            self.level, self.lacking = level, INFINITY
+            self.note_pick()
 
     cdef void note(self, Py_ssize_t column, double level) noexcept nogil:
         note_level(self.coding, self.single, column, level, &self.images[0], &self.codes[0])
 
+    cdef void note_pick(self) noexcept nogil:
+        """Call this once the levels have risen."""
+        cdef Py_ssize_t j
+        cdef double image, lacking = 0
+        if not self.lacking:
+            return
+        for j in range(self.level.shape[0]):
+            image = (self.level[j] - self.coding.anchor) * self.coding.scale
+            if image < self.coding.low - EVEN_STEP:
+                lacking += self.coding.low - EVEN_STEP - image
+        self.lacking = SLACK * lacking / self.coding.scale
+
     cdef double bound(self, Py_ssize_t index) noexcept nogil:
-        cdef double coded = most_above(
-            self.coding, self.groups, &self.words[index, 0], &self.words[self.upcoming, 0],
-            &self.images[0], NULL if self.weights is None else &self.weights[0],
-        )
-        return self.unit * coded + self.unit_beyond * self.beyond[index]
+        cdef const uint32_t* row = &self.words[index, 0]
+        cdef double coded
+        if self.step:
+            coded = self.step * steps_above(self.groups, row, &self.codes[0]) + self.lacking
+        else:
+            coded = self.unit * most_above(
+                self.coding, self.groups, row, &self.words[self.upcoming, 0], &self.images[0],
+                NULL if self.weights is None else &self.weights[0],
+            )
+        return coded + self.unit_beyond * self.beyond[index]
+
+    cdef bint matches(self, Py_ssize_t index, const double* values) noexcept nogil:
+        """Whether these entries of the listed columns still have their codes."""
+        cdef Py_ssize_t j
+        for j in range(self.count):
+            if not has_code(
+                self.coding, self.single, &self.words[index, 0], self.columns[j], values[j]
+            ):
+                return False
+        return True
 
     cdef bint narrow(self, Py_ssize_t index) noexcept nogil:
         """List the columns in which a row may be above the level, if they are few."""

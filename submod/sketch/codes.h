@@ -7,6 +7,7 @@
 
 #include <float.h>
 #include <stdint.h>
+#include <stdlib.h>
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
@@ -22,7 +23,7 @@ typedef struct {
     double anchor, scale; /* the image of x is (x - anchor) * scale */
     float low, high;      /* images beyond these get the first or the last code */
     uint32_t mask;        /* an image's bits are mask ^ (code << shift), but for the last few */
-    int shift;            /* from 16 to 19 */
+    int shift;            /* from 15, for even steps, to 19 */
 } Coding;
 
 typedef union {
@@ -37,9 +38,21 @@ static inline uint32_t code_of(float image, Coding coding) {
     return (within.bits ^ coding.mask) >> coding.shift & 255;
 }
 
+static inline uint32_t code_of_entry(double x, int single, Coding coding) {
+    return code_of(single ? IMAGE(float, x, coding) : IMAGE(double, x, coding), coding);
+}
+
+/* Whether a row's codes are those of a matrix with this entry in this column. */
+static inline int has_code(Coding coding, int single, const uint32_t *row, ptrdiff_t column,
+                           double x) {
+    uint32_t code = row[column / GROUP * LANES + column % LANES] >> column % GROUP / LANES * 8;
+    return (code & 255) == (x > 0 ? code_of_entry(x, single, coding) : 0);
+}
+
 /* The highest image with the code in this byte of a word. */
 static inline float most_of(uint32_t word, int byte, Coding coding) {
-    uint32_t moved = byte < 3 ? word << (coding.shift - 8 * byte) : word >> (24 - coding.shift);
+    uint32_t moved = byte < 2 ? word << (coding.shift - 8 * byte)
+                   : byte < 3 ? word >> 16 << coding.shift : word >> (24 - coding.shift);
     return (Image){.bits = (moved & 255u << coding.shift) ^ coding.mask}.real;
 }
 
@@ -62,10 +75,9 @@ static inline void note_level(Coding coding, int single, ptrdiff_t column, doubl
                               uint32_t *halves, uint32_t *codes) {
     double image = (level - coding.anchor) * coding.scale;
     put_half(halves, column, (float)MIN(image - IMAGE_ERROR * fabs(image), FLT_MAX), 0);
-    float as_entry = single ? IMAGE(float, level, coding) : IMAGE(double, level, coding);
     uint32_t *word = codes + column / GROUP * LANES + column % LANES;
     int place = column % GROUP / LANES * 8;
-    *word = (*word & ~(255u << place)) | code_of(as_entry, coding) << place;
+    *word = (*word & ~(255u << place)) | code_of_entry(level, single, coding) << place;
 }
 
 /* The sum of what a row's codes allow above the levels, each times its weight if there are any.
@@ -88,6 +100,18 @@ DISPATCHED static inline double most_above(Coding coding, ptrdiff_t groups, cons
     if (weight) EACH_CODE(*half_of(weight, group, byte, l)) else EACH_CODE()
     ALL_LANES lane[l] = (double)sum[0][l] + sum[1][l] + sum[2][l] + sum[3][l];
     return fold(lane);
+}
+
+/* The same for even steps, in whole steps, which takes a sixth of the instructions. */
+DISPATCHED static inline int steps_above(ptrdiff_t groups, const uint32_t *row,
+                                         const uint32_t *level) {
+    const uint8_t *codes = (const uint8_t *)row, *levels = (const uint8_t *)level;
+    int steps = 0;
+    for (ptrdiff_t j = 0; j < groups * GROUP; j++) {
+        uint8_t below = levels[j] - 1, top = MAX(codes[j], below);
+        steps += abs(top - below); /* which compilers know as one instruction */
+    }
+    return steps;
 }
 
 /* Bit 4 * l + byte says whether that code of a group reaches its level's. */

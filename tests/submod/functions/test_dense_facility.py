@@ -9,8 +9,10 @@ from scipy import sparse
 from submod import Conditioned, FacilityLocation, InputError, Penalized, Truncated, maximize
 
 
-@pytest.fixture(autouse=True)
-def small_matrices_count_as_large(monkeypatch):
+@pytest.fixture(autouse=True, params=["even steps", "uneven steps"])
+def small_matrices_count_as_large(monkeypatch, request):
+    if request.param == "uneven steps":
+        monkeypatch.setattr("submod.sketch.coding.EVEN_UP_TO", 0)
     monkeypatch.setattr("submod.sketch.coding.LEAST_ENTRIES", 0)
 
 
@@ -106,3 +108,13 @@ def test_an_entry_above_the_sampled_rows_is_not_bounded_away():
 def test_a_sketch_spares_most_exact_gains(kind):
     dense, thin = assert_same_as_sparse(MATRICES[kind](np.random.default_rng(3), (600, 1000)), k=50)
     assert dense.evaluations - 600 < (thin.evaluations - 600) / 3
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_change_to_an_entry_that_a_late_pick_rests_on_is_noticed(order):
+    W = np.random.default_rng(6).random((200, 300)).copy(order)
+    f = FacilityLocation(W)
+    picks = maximize(f, k=60).items
+    W[picks[-1], np.flatnonzero(f.assignment(picks) == 59)[0]] /= 2
+    with pytest.raises(InputError, match="has changed"):
+        f(picks)
