@@ -134,7 +134,8 @@ class Clustering:
     """A picked window also discounts the candidates' windows in its cluster (3.4.4).
 
     Attributes:
-        distance: the most pixels between the centres of two windows of one cluster.
+        distance: the most pixels between the centres of two windows of one cluster. Centres are
+            first rounded to a quarter of it, or more coarsely if that leaves over 4,000 places.
     """
 
     distance: float = 16.0
