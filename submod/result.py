@@ -100,6 +100,7 @@ class Selection(Result):
             it is random), counted from the value of the empty set. None if no proof applies.
         evaluations: How many gains were found on the way.
         function: What was maximized.
+        stopped: If there are fewer than `k` items, why. Otherwise None.
     """
 
     gains: np.ndarray
@@ -108,6 +109,7 @@ class Selection(Result):
     evaluations: int = field(repr=False)
     function: Function = field(repr=False)
     _limits: Limits = field(repr=False)
+    stopped: str | None = field(default=None, kw_only=True)
 
     def upper_bound(self, steps: int = BOUND_STEPS) -> float:
         """A value that no set within the same limits exceeds: `bound`, for the effort you choose.
@@ -154,8 +156,8 @@ class Selection(Result):
 class CoverResult(Selection):
     """The result of `cover`. Its `bound`, `gap` and `optimal` are about the `cost`.
 
-    It has the `items`, `value`, `indices`, `gains`, `guarantee`, `evaluations` and `function` of a
-    `Selection`. Its `upper_bound` is about the sets that cost no more.
+    It has the `items`, `value`, `indices`, `gains`, `guarantee`, `evaluations`, `function` and
+    `stopped` of a `Selection`. Its `upper_bound` is about the sets that cost no more.
 
     Attributes:
         target: The value that had to be reached.

@@ -113,7 +113,8 @@ class Limits:
     def table(self) -> tuple[Any, np.ndarray]:
         """All linear limits as `table @ x <= room`, with a column for each item.
 
-        Lower limits are negated, and the last row is the limit `k`.
+        Lower limits are negated, and the last row is the limit `k`. Budgets get room for
+        rounding, so every allowed set meets the rows, but `allows` has the last word.
         """
         from scipy.sparse import csr_array, vstack
 
@@ -123,6 +124,8 @@ class Limits:
         ]
         rows = vstack([*parts, csr_array(np.ones((1, self.size)))], "csr")
         least, most = self._sides()
+        weighs = [np.full(len(block.most), not block.counting) for block in self.blocks]
+        most = most * (1 + 2 * ROUNDING * np.concatenate([*weighs, [False]]))
         table = vstack([-rows[least > 0], rows[most < np.inf]], "csr")
         return table, np.r_[-least[least > 0], most[most < np.inf]]
 

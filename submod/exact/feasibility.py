@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,12 +14,10 @@ from submod.functions.relaxations import Program
 
 # A user's test may refuse this many sets, or fewer if the items of all tries would add up to more.
 MAX_CUTS, MAX_CUT_ITEMS = 300, 100_000
-# After this many nodes, any allowed set will do.
-CHOOSY_NODES = 20
 # Without an allowed set there is no answer at all, so the search for one gets at least this long.
 LEAST_SECONDS = 10.0
-NAMED_ROWS = 8
-SECONDS_TO_NAME = 2.0
+# An error names up to this many limits, and takes up to this long to narrow them down.
+NAMED_ROWS, SECONDS_TO_NAME = 8, 2.0
 
 
 def allowed_set(limits: Limits, scores: np.ndarray, seconds: float) -> list[int]:
@@ -38,17 +36,19 @@ def allowed_set(limits: Limits, scores: np.ndarray, seconds: float) -> list[int]
     effort = Effort(max(seconds, LEAST_SECONDS))
     tries = min(MAX_CUTS, 3 + MAX_CUT_ITEMS // (limits.size or 1))
     for _ in range(tries):
-        solve = partial(solve_program, program, len(usable))
-        found = solve(seconds=effort.seconds / 2, nodes=CHOOSY_NODES, gap=0.01)
-        if found.picks is None and not found.complete:
-            found = solve(seconds=effort.seconds, gap=math.inf)
-        if found.picks is None and found.complete:
+        # The scores count at the root alone. After it, any allowed set will do.
+        found = solve_program(program, len(usable), root := Effort(effort.seconds / 2, work=0))
+        if root.interrupted or effort.interrupted:
+            raise KeyboardInterrupt
+        if found.picks is None and found.bound > -math.inf:
+            found = solve_program(replace(program, worth=0 * program.worth), len(usable), effort)
+        if found.bound == -math.inf:
             raise infeasible(limits)
         if found.picks is None:
             raise InputError("no set within the constraints was found; give a longer time_limit")
         if limits.allows(picks := usable[found.picks].tolist()):
             return picks
-        # The solver has a tolerance, and knows nothing of a user's own test.
+        # The solver sees rounded rows, and knows nothing of a user's own test.
         refused = np.isin(usable, _least_conflict(picks, lambda part: not limits.admits(part)))
         program = program.with_rows(1.0 * refused[None], [refused.sum() - 1])
     raise InputError(
@@ -65,10 +65,8 @@ def infeasible(limits: Limits, goal: Program | None = None, aim: str = "") -> In
     effort = Effort(SECONDS_TO_NAME)
 
     def clash(rows: list[int]) -> bool:
-        if (seconds := effort.seconds) <= 0:
-            return False
         program = base.with_rows(table[rows], room[rows])
-        return solve_program(program, limits.size, seconds=seconds).bound == -math.inf
+        return not effort.spent and solve_program(program, limits.size, effort).bound == -math.inf
 
     rows = list(range(len(room)))
     alone = np.flatnonzero(table.minimum(0).sum(axis=1) > room)

@@ -1,8 +1,8 @@
 """The two problems as the solvers see them: the most value, and the least cost."""
 
 import math
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,118 +10,190 @@ import numpy as np
 from submod.bounds.bounds import ROUNDING, Plane, least_cost, planes
 from submod.constraints.budget import Budget
 from submod.constraints.limits import Limits
+from submod.errors import InputError
 from submod.exact.highs import row_prices
 from submod.exact.incumbent import Incumbent
+from submod.exact.tree import Tree
 from submod.functions.base import Function
 from submod.functions.relaxations import Program
 
-DUAL_STEPS = 500
+# A Lagrangian bound has settled after this many steps.
+DUAL_STEPS = 600
 # What a step that is driven from Python costs besides the entries that it reads.
-OVERHEAD = 5e4
+STEP_WORK = 1e5
+# There is no tree if a path in it could hold more items than this in all its nodes.
+MAX_PATH = 1e7
+
+Core = tuple[np.ndarray, np.ndarray]
 
 
-class Children(NamedTuple):
-    """The ways to add one item to a set, in the order in which to try them.
+class Prefix(NamedTuple):
+    """The sets that add some of `items` to `picks`. `bounds` are by the first that they add."""
 
-    Attributes:
-        order: Places among the candidates.
-        values: The goal's value with each one added, if that set is allowed.
-        bounds: A bound on the sets that hold each one, and maybe some of those after it.
-    """
-
-    order: np.ndarray
-    values: np.ndarray
+    picks: list[int]
+    items: np.ndarray
     bounds: np.ndarray
+
+    @property
+    def bound(self) -> float:
+        """What none of the sets exceeds."""
+        return float(self.bounds.max(initial=-math.inf))
 
 
 class Goal:
-    """Something to maximize over the sets within some limits."""
-
-    origin = 0.0
+    """Something to maximize over the sets within some limits, and the pieces of its search."""
 
     def __init__(self, function: Function, limits: Limits) -> None:
         self.function, self.limits = function, limits
         self.plane: Plane | None = None
+        self._tree: Tree | None = None
 
     def measure(self, picks: list[int]) -> float:
         """The value of some picks, or minus infinity if they will not do."""
         raise NotImplementedError
 
-    def dual(self, best: Incumbent) -> Iterator[float]:
-        """Lower the bound step by step, and yield the work of each step."""
+    def bounding(self, best: Incumbent) -> Iterator[None]:
+        """Lower the bound step by step, and keep the `plane` that gives it."""
         raise NotImplementedError
+
+    def exploring(self, best: Incumbent, swaps: Iterator[None]) -> Iterator[None]:
+        """Look for better answers step by step. `swaps` does so for any goal."""
+        return swaps
 
     def children(
         self, picks: list[int], value: float, candidates: np.ndarray, gains: np.ndarray
-    ) -> Children:
-        """Order and bound the candidates, from their gains after picks of this function value."""
+    ) -> tuple[Prefix, np.ndarray]:
+        """Order and bound the candidates, from their gains after picks of this function value.
+
+        Also returns the goal's value with each one added, if that set is allowed.
+        """
         raise NotImplementedError
+
+    def posed(self, value: Program) -> Program:
+        """The goal without the limits, from a program of the function's value."""
+        return value
 
     def own_program(self) -> Program | None:
         """The goal without the limits, if it is linear."""
         relaxation = self.function.relaxation([])
-        return None if relaxation is None else relaxation.program()
-
-    def linearized(self) -> Program:
-        """A program of the items alone that lies above the goal, from the best plane so far."""
-        raise NotImplementedError
+        value = relaxation and relaxation.program()
+        return value and self.posed(value)
 
     @cached_property
     def program(self) -> Program | None:
         """The goal and the limits together, if all are linear."""
         own = None if self.limits.others else self.own_program()
-        return None if own is None else own.with_rows(*self.limits.table())
+        return own and own.with_rows(*self.limits.table())
 
-    def reduced(self, seconds: float) -> tuple[float, np.ndarray]:
-        """A bound, and the reduced score of each item.
+    def core(self, best: Incumbent) -> Core | None:
+        """What is `settled`, or None if HiGHS should wait."""
+        return None if self.plane is None else self.settled(best)
 
-        The bound falls by a score's size if the item is picked though its score is negative, or
-        left out though it is positive.
+    def settled(self, best: Incumbent) -> Core:
+        """The items still in doubt, and those in every better set.
+
+        Prices on all the limits together give a bound, and each item a reduced score. The bound
+        falls by its size if the item is picked against its sign, or left out against it.
         """
         limits, usable = self.limits, np.flatnonzero(self.limits.usable)
-        line = self.linearized().with_rows(*limits.table()).part(limits.size, usable, [])
-        prices = row_prices(line, seconds) if len(line.upper) and len(usable) else 0 * line.upper
-        reduced = np.full(limits.size, -np.inf)
-        reduced[usable] = line.worth - prices @ line.table
+        assert self.plane is not None
+        line = self.posed(Program.of_items(*self.plane))
+        line = line.with_rows(*limits.table()).part(limits.size, usable, [])
+        prices = row_prices(line, best.effort)
+        reduced = line.worth - prices @ line.table
         terms = np.r_[line.offset, prices * line.upper, reduced.clip(min=0)]
-        return terms.sum() + ROUNDING * np.abs(terms).sum(), reduced
+        height = terms.sum() + ROUNDING * np.abs(terms).sum()
+        best.prove(height)
+        best.spend(self.function.entries + 10 * STEP_WORK)
+        doubt = np.abs(reduced) < height - best.cutoff
+        ones = (~doubt & (reduced > 0)) | np.isin(usable, limits.required)
+        return usable[doubt & ~ones], usable[ones]
 
-    def _planes(
-        self, limits: Limits, picks: Sequence[int], value: float
-    ) -> Iterator[tuple[Plane | None, float]]:
-        if self.function.has_planes:
-            work = 2 * self.function.entries + 20 * self.function.size + OVERHEAD
-            for plane in planes(self.function, limits, picks, value, DUAL_STEPS):
-                yield plane, work
+    def tree(self, best: Incumbent) -> Tree | None:
+        """The branch and bound, in which a node is a `Prefix`."""
+        limits = self.limits
+        if self._tree is None and limits.size * limits.k <= MAX_PATH:
+            _check_subsets(limits, best.picks)
+            best.offer(limits.required)
+            others = np.setdiff1d(np.flatnonzero(limits.usable), limits.required)
+            root = self._expand(best, limits.required, others)
+            self._tree = Tree(root, root.bound, partial(self._split, best), 100 + limits.size, best)
+        return self._tree
+
+    def _split(self, best: Incumbent, node: Prefix) -> list[tuple[float, Prefix]]:
+        """The sets without the node's first item, and those with it."""
+        children = [Prefix(node.picks, node.items[1:], node.bounds[1:])]
+        if node.bounds[0] > best.cutoff:
+            child = self._expand(best, [*node.picks, int(node.items[0])], node.items[1:])
+            children.append(child._replace(bounds=np.minimum(child.bounds, node.bounds[0])))
+        return [(child.bound, child) for child in children]
+
+    def _expand(self, best: Incumbent, picks: list[int], candidates: np.ndarray) -> Prefix:
+        """Find the candidates' gains after the picks, and offer the best set that one makes."""
+        function, limits = self.function, self.limits
+        if len(picks) >= limits.k or not len(candidates):
+            return Prefix(picks, candidates[:0], np.zeros(0))
+        best.spend(STEP_WORK + gain_work(function) * (len(picks) + len(candidates)))
+        state, ledger, value = function.fresh_state(), limits.start(), function.empty_value
+        for index in picks:
+            value += state.gain(index)
+            state.add(index)
+            if ledger is not None:
+                ledger.add(index)
+        if ledger is not None:
+            candidates = np.fromiter(filter(ledger.admits, candidates.tolist()), np.intp)
+        gains = np.fromiter(map(state.gain, candidates.tolist()), float)
+        node, values = self.children(picks, value, candidates, gains)
+        if len(picks) + 1 >= limits.least:
+            for at in np.argsort(-values, kind="stable").tolist():
+                if values[at] <= best.value or best.offer([*picks, node.items[at]]):
+                    break
+        return node if len(picks) + 1 < limits.k else Prefix(picks, candidates[:0], np.zeros(0))
+
+    def _planes(self, limits: Limits, picks: Sequence[int], value: float) -> Iterable[Plane | None]:
+        function = self.function
+        return planes(function, limits, picks, value, DUAL_STEPS) if function.has_planes else ()
+
+    @property
+    def _plane_work(self) -> float:
+        return 2 * gain_work(self.function) * self.function.size + STEP_WORK
+
+
+def gain_work(function: Function) -> float:
+    """The work of finding one gain."""
+    return function.entries / max(function.size, 1) + 50
+
+
+def _check_subsets(limits: Limits, picks: list[int]) -> None:
+    """The tree skips all that lies beyond a refused set, so look for a test that forbids that."""
+    for pick in picks[:20] if limits.others else ():
+        if not limits.admits([other for other in picks if other != pick]):
+            raise InputError(
+                f"a constraint allows a set, but not without {limits.function.ground[pick]!r}; "
+                "every subset of an allowed set must be allowed too"
+            )
 
 
 class MostValue(Goal):
     """The goal of `maximize`."""
 
-    def __init__(self, function: Function, limits: Limits) -> None:
-        super().__init__(function, limits)
-        self.origin = function.empty_value
-
     def measure(self, picks: list[int]) -> float:
         return self.function.value(picks) if self.limits.allows(picks) else -math.inf
 
-    def dual(self, best: Incumbent) -> Iterator[float]:
+    def bounding(self, best: Incumbent) -> Iterator[None]:
         lowest = math.inf
-        for plane, work in self._planes(self.limits, best.picks, best.value):
+        for plane in self._planes(self.limits, best.picks, best.value):
             if plane is not None:
                 height = plane[0] + self.limits.best_fractional(plane[1])[0]
                 if height < lowest:
                     lowest, self.plane = height, plane
-                    best.prove(height + ROUNDING * abs(height - self.origin))
-            yield work
-
-    def linearized(self) -> Program:
-        assert self.plane is not None
-        return Program.of_items(*self.plane)
+                    best.prove(height + ROUNDING * abs(height - best.origin))
+            best.spend(self._plane_work)
+            yield
 
     def children(
         self, picks: list[int], value: float, candidates: np.ndarray, gains: np.ndarray
-    ) -> Children:
+    ) -> tuple[Prefix, np.ndarray]:
         function, limits = self.function, self.limits
         order = np.argsort(-gains, kind="stable")
         gains, bounds = gains[order], np.full(len(order), np.inf)
@@ -136,7 +208,7 @@ class MostValue(Goal):
             )
         if function.monotone and (not function.submodular or limits.k > len(gains) / 2):
             bounds = np.minimum(bounds, function.value([*picks, *candidates.tolist()]))
-        return Children(order, value + gains, bounds)
+        return Prefix(picks, candidates[order], bounds), value + gains
 
     def _most_gain(self, picks: list[int], candidates: np.ndarray, gains: np.ndarray) -> float:
         if self.limits.only_count:
@@ -164,47 +236,41 @@ class LeastCost(Goal):
         good = self.limits.allows(picks) and self.covers(picks)
         return -math.fsum(self.costs[picks]) if good else -math.inf
 
-    def dual(self, best: Incumbent) -> Iterator[float]:
+    def bounding(self, best: Incumbent) -> Iterator[None]:
         usable, highest = self.limits.usable, -math.inf
         spent = Limits(self.function, [Budget(min(-best.value, self.costs.sum()), self.costs)])
-        for plane, work in self._planes(spent, best.picks, self.target):
+        for plane in self._planes(spent, best.picks, self.target):
             if plane is not None:
                 cost = least_cost(plane, self.costs, usable, self.target)
                 if cost > highest:
                     highest, self.plane = cost, plane
                     best.prove(-cost * (1 - 100 * ROUNDING))
-            yield work
+            best.spend(self._plane_work)
+            yield
 
-    def posed(self) -> Program | None:
+    def as_given(self) -> Program | None:
         """The `own_program` before any solver has simplified it in view of the limits."""
         return self.own_program()
 
-    def own_program(self) -> Program | None:
-        value = super().own_program()
-        return None if value is None else self._reaching(value)
-
-    def linearized(self) -> Program:
-        assert self.plane is not None
-        return self._reaching(Program.of_items(*self.plane))
-
-    def _reaching(self, value: Program) -> Program:
+    def posed(self, value: Program) -> Program:
         worth = np.pad(-self.costs, (0, len(value.worth) - len(self.costs)))
         cost = Program(0.0, worth, value.table, value.upper)
         return cost.with_rows(-value.worth[None], [value.offset - self.target])
 
     def children(
         self, picks: list[int], value: float, candidates: np.ndarray, gains: np.ndarray
-    ) -> Children:
+    ) -> tuple[Prefix, np.ndarray]:
         costs, spent = self.costs[candidates], self.costs[picks].sum()
         rates = np.divide(costs, gains, out=np.full(len(gains), np.inf), where=gains > 0)
         order = np.lexsort((costs, rates))
         costs, gains, rates = costs[order], gains[order], rates[order]
-        lacking, bounds = self.target - value - gains, -(spent + costs)
-        values = np.where(lacking <= ROUNDING * abs(self.target), bounds, -np.inf)
+        lacking = self.target - ROUNDING * abs(self.target) - value - gains
+        bounds = -(spent + costs)
+        values = np.where(lacking <= 0, bounds, -np.inf)
         if self.function.submodular:
             # What an item leaves lacking costs at least the rate of the next one.
             short = values == -np.inf
             bounds[short] -= lacking[short] * np.r_[rates[1:], np.inf][short]
         if not self.covers([*picks, *candidates.tolist()]):
             bounds[:] = -np.inf
-        return Children(order, values, bounds)
+        return Prefix(picks, candidates[order], bounds), values

@@ -2,11 +2,13 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from typing import NoReturn
 
 # An answer is optimal once the bound is within this share of it.
 TOLERANCE = 1e-9
+# Whole numbers are told apart exactly up to this size, where rounding reaches a tenth.
+MAX_WHOLE = 1e12
 # Work is counted in matrix entries read, of which about this many take a second.
 WORK_A_SECOND = 1e9
 # The first answer may take this many seconds over a time limit, so that a short one still gets it.
@@ -77,11 +79,12 @@ class Incumbent:
     Args:
         measure: Gives the value of some picks, or minus infinity if they are not allowed.
         effort: When to stop.
-        report: Called with this object as work goes on.
+        report: Called with the value and the bound as work goes on.
 
     Attributes:
         whole: Whether all values are whole numbers, so that a gap under 1 is no gap.
         origin: The value of no picks. A large one does not widen the tolerance.
+        noise: Differences of value below this are rounding errors.
         target: If finite, the search ends once it is known whether this value can be had.
         spent: The work done so far.
     """
@@ -90,12 +93,12 @@ class Incumbent:
         self,
         measure: Callable[[list[int]], float],
         effort: Effort,
-        report: Callable[["Incumbent"], None] = lambda best: None,
+        report: Callable[[float, float], None],
     ) -> None:
         self.measure, self.effort, self.report = measure, effort, report
         self._best: tuple[list[int], float] = [], -math.inf
         self._bound, self.target = math.inf, math.nan
-        self.whole, self.origin, self.spent = False, 0.0, 0.0
+        self.whole, self.origin, self.noise, self.spent = False, 0.0, 0.0, 0.0
 
     @property
     def picks(self) -> list[int]:
@@ -110,9 +113,9 @@ class Incumbent:
     @property
     def bound(self) -> float:
         """A value that no allowed set exceeds."""
-        if self._bound <= self._beaten_above(self.value):
+        if self._bound <= self._beaten_above():
             return self.value
-        if self.whole and math.isfinite(self._bound):
+        if self.whole and abs(self._bound) < MAX_WHOLE:
             return math.floor(self._bound + self._rounding(self._bound))
         return self._bound
 
@@ -124,17 +127,18 @@ class Incumbent:
     @property
     def cutoff(self) -> float:
         """Sets whose bound is no higher than this hold no answer that is of interest."""
-        return max(self._beaten_above(self.value), self._short_of_target())
+        return max(self._beaten_above(), self._short_of_target())
 
     def _rounding(self, value: float) -> float:
-        rounding = TOLERANCE * min(abs(value), abs(value - self.origin))
-        return max(rounding, 1e-6) if self.whole else rounding
+        if self.whole and abs(value) < MAX_WHOLE:
+            return max(1e-6, 0.1 * abs(value) / MAX_WHOLE, self.noise)
+        return max(TOLERANCE * min(abs(value), abs(value - self.origin)), self.noise)
 
-    def _beaten_above(self, value: float) -> float:
-        if value == -math.inf:
-            return value
-        rounding = self._rounding(value)
-        return value + (max(1 - rounding, rounding) if self.whole else rounding)
+    def _beaten_above(self) -> float:
+        value = self.value
+        if self.whole and abs(value) < MAX_WHOLE:
+            return value + 1 - self._rounding(value)
+        return value + self._rounding(value) if value > -math.inf else value
 
     def _short_of_target(self) -> float:
         if not self.value < self.target:
@@ -158,16 +162,15 @@ class Incumbent:
         """Count work done, and raise `Finished` if it is time to stop."""
         self.effort.work -= work
         self.spent += work
-        self.report(self)
+        self.show()
         if self._bound <= self.cutoff or self.value >= self.target or self.effort.spent:
             raise Finished
 
-    @contextmanager
-    def until_finished(self) -> Iterator[None]:
-        """Run solvers until they are done, or until Ctrl-C, which keeps the best so far."""
-        try:
-            yield
-        except Finished:
-            pass
-        except KeyboardInterrupt:
-            self.effort.interrupted = True
+    def finish(self) -> NoReturn:
+        """End the search, since no set above the cutoff is left."""
+        self.prove(self.value)
+        raise Finished
+
+    def show(self) -> None:
+        """Report the value and the bound."""
+        self.report(self.value, self.bound)

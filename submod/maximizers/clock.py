@@ -1,4 +1,4 @@
-"""What `time_limit` and `method="exact"` allow, and what they promise."""
+"""What `improve`, `time_limit` and `method="exact"` allow, and what they promise."""
 
 import math
 import warnings
@@ -12,8 +12,10 @@ from submod.inputs.values import as_number
 from submod.maximizers._search import Search
 from submod.maximizers.greedy import GreedyRuns
 
-EXACT_SECONDS = 300
-MAX_SETS = 10**8
+# `method="exact"` gives up after this long, and at once if it had more sets than this to try.
+EXACT_SECONDS, MAX_SETS = 300, 10**8
+# The work of `improve=True`: a tenth of a second, and this many passes over the function.
+IMPROVE_WORK, IMPROVE_PASSES = 1e8, 100
 
 
 def effort_of(time_limit: Any, method: str | None) -> Effort | None:
@@ -59,11 +61,15 @@ def check_searchable(limits: Limits) -> None:
         )
 
 
-def check_proved(best: Incumbent) -> None:
-    """For `method="exact"` without a time limit, which must not pass off an unproved answer."""
-    if best.effort.interrupted and not best.optimal:
+def check_finished(best: Incumbent, method: str) -> None:
+    """Without a time limit, a search that ended early must not pass off its answer."""
+    if best.optimal:
+        return
+    if method == "exact" and best.effort.interrupted:
         warnings.warn("interrupted before the optimum was proved", ResultWarning, stacklevel=3)
-    elif not best.optimal:
+    elif best.effort.interrupted:
+        raise KeyboardInterrupt
+    elif method == "exact":
         raise InputError(
             f"method='exact' proved no optimum in {EXACT_SECONDS} seconds; "
             "give a time_limit to get the best answer found, with its bound"

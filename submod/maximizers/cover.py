@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from submod.constraints.base import Constraint
@@ -18,17 +19,17 @@ from submod.functions.bipartite import BipartiteFunction
 from submod.functions.combinators import Truncated
 from submod.inputs.values import as_number
 from submod.maximizers._search import Search
-from submod.maximizers.clock import check_proved, effort_of
-from submod.maximizers.covering import CoverRuns
-from submod.maximizers.greedy import cheaply_made_up
+from submod.maximizers.clock import IMPROVE_PASSES, IMPROVE_WORK, check_finished, effort_of
+from submod.maximizers.greedy import SMALLEST_GAIN, CoverRuns
 from submod.maximizers.maximize import choose_method, describe
 from submod.maximizers.progress import ProgressBar
 from submod.result import CoverResult
 
-# The work of `improve=True` on a set cover: this much, and this much more for each entry.
-IMPROVE_WORK, IMPROVE_WORK_AN_ENTRY = 5e7, 800
+# With `improve`, a set cover gets this many passes, which are far quicker than other functions'.
+SET_COVER_PASSES = 700
 # The work allowed to find a cover within the constraints where greedy finds none.
 RESCUE_WORK = 2e9
+# A value within this share of the maximum has reached a target.
 ROUNDING = 1e-12
 
 
@@ -102,23 +103,23 @@ def cover(
     to_the_end = is_set_cover or (fraction == 1 and isinstance(function, BipartiteFunction))
     enough = math.inf if to_the_end else reached
 
-    runs = CoverRuns.of(function, limits, prices, enough, lazy=name != "naive")
+    # Without submodularity, an item that gains nothing may yet lead to the target.
+    least = SMALLEST_GAIN if function.submodular else -math.inf
+    greedy = CoverRuns(function, limits, least, name != "naive", costs=prices, enough=enough)
     with ProgressBar(progress) as bar:
-        search = runs.run(on_pick=bar.advance)
+        search = replace(greedy, on_pick=bar.advance).run()
     _warn_of_target(function, search, maximum)
-    best = None
-    picks = cheaply_made_up(limits, prices, search.picks) if limits.has_least else search.picks
+    best, picks = None, search.picks
     failed = bool(constraints) and goal.measure(picks) == -math.inf
-    if effort or failed or (improve and is_set_cover):
+    if effort or failed or improve:
         from submod.maximizers.anytime import best_cover  # The solvers are slow to import.
 
-        work = RESCUE_WORK if failed else IMPROVE_WORK + IMPROVE_WORK_AN_ENTRY * function.entries
-        best = best_cover(goal, runs, picks, effort or Effort(work=work), progress)
+        passes = SET_COVER_PASSES if is_set_cover else IMPROVE_PASSES
+        work = RESCUE_WORK if failed else IMPROVE_WORK + passes * function.entries
+        best = best_cover(goal, greedy, picks, effort or Effort(work=work), progress)
         picks = _found(goal, best)
-        if name == "exact" and time_limit is None:
-            check_proved(best)
-    elif improve:
-        *_, picks = runs.trimmings(picks)
+        if time_limit is None:
+            check_finished(best, name)
 
     if uncoverable:
         _warn_of_uncoverable(function, uncoverable, next(labels), picks)
@@ -129,7 +130,7 @@ def cover(
     return CoverResult(
         **fields,
         guarantee=1.0 if best and best.optimal else None,
-        evaluations=runs.greedy.evaluations,
+        evaluations=search.evaluations + greedy.evaluations,
         _bound=None if best is None else cost if best.optimal else max(0.0, -best.bound),
         target=target,
         fraction=fraction,
@@ -142,7 +143,7 @@ def _found(goal: LeastCost, best: Incumbent) -> list[int]:
     if best.value > -math.inf:
         return best.picks
     if best.bound == -math.inf:
-        program = None if goal.limits.others else goal.posed()
+        program = None if goal.limits.others else goal.as_given()
         raise infeasible(goal.limits, program, "reaches the target and ")
     if best.effort.interrupted:
         raise KeyboardInterrupt

@@ -17,6 +17,7 @@ from submod.maximizers._search import Queue, Search
 from submod.state import all_gains
 
 SMALLEST_GAIN = math.ulp(0.0)
+# The prices on a budget that are tried, as multiples of the value that a unit of it has bought.
 PRICES = 2.0 ** np.arange(-5, 5, 0.5)
 
 
@@ -171,3 +172,29 @@ class GreedyRuns:
             pass
         self.evaluations += search.evaluations
         return search
+
+
+@dataclass(kw_only=True)
+class CoverRuns(GreedyRuns):
+    """Wolsey (1982): pick the most gain for its cost, counting no gain beyond `enough`."""
+
+    costs: np.ndarray
+    enough: float
+
+    def run(
+        self,
+        start: Sequence[int] = (),
+        barred: Sequence[int] = (),
+        bounds: np.ndarray | None = None,
+    ) -> Search:
+        search, ledger = self.begin(start, barred, bounds)
+        queue = Queue(search, self.costs, ledger)
+        while search.value < self.enough and len(search.picks) < self.limits.k:
+            if (index := queue.next(self.least_gain, self.enough - search.value)) < 0:
+                break
+            queue.add(index)
+            self.on_pick()
+        self.evaluations += search.evaluations
+        if self.meets_least(search):
+            return search
+        return self.begin(cheaply_made_up(self.limits, self.costs, search.picks))[0]

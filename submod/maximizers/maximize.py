@@ -1,8 +1,9 @@
 """The most value within limits."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -15,12 +16,12 @@ from submod.constraints.count import Count
 from submod.constraints.fixed import as_constraints
 from submod.constraints.limits import GREEDY_SHARE, Limits
 from submod.constraints.quotas import Quotas
-from submod.errors import InputError
+from submod.errors import InputError, ResultWarning
 from submod.exact.incumbent import Effort
 from submod.functions.base import Function, check_function
 from submod.inputs.values import as_number, finite
-from submod.maximizers._search import Search
-from submod.maximizers.clock import check_proved, check_searchable, effort_of, run_in_time
+from submod.maximizers._search import Queue, Search
+from submod.maximizers.clock import check_finished, check_searchable, effort_of, run_in_time
 from submod.maximizers.continuous import continuous_greedy
 from submod.maximizers.distorted import distorted_greedy, distorted_share
 from submod.maximizers.greedy import SMALLEST_GAIN, GreedyRuns, in_greedy_order
@@ -28,10 +29,10 @@ from submod.maximizers.progress import ProgressBar
 from submod.maximizers.randomized import double_greedy, random_greedy, stochastic_greedy
 from submod.maximizers.sampling import sampling_greedy, sampling_share
 from submod.maximizers.sieve import sieve_streaming
-from submod.maximizers.swaps import improve_by_swaps
 from submod.result import Pick, Selection
 
 ALL_LIMITS = ("k", "budget", "groups", "existing", "barred", "constraints")
+LOSS = "every other item within the limits would lower the value"
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,8 @@ class Algorithm:
 
 
 METHODS = {
-    "lazy": Algorithm(GreedyRuns.run, (*ALL_LIMITS, "min_gain"), GREEDY_SHARE),
-    "naive": Algorithm(GreedyRuns.run, (*ALL_LIMITS, "min_gain"), GREEDY_SHARE),
+    "lazy": Algorithm(GreedyRuns.run, (*ALL_LIMITS, "min_gain", "start"), GREEDY_SHARE),
+    "naive": Algorithm(GreedyRuns.run, (*ALL_LIMITS, "min_gain", "start"), GREEDY_SHARE),
     "stochastic": Algorithm(stochastic_greedy, ("k", "min_gain", "seed", "epsilon"), GREEDY_SHARE),
     "random": Algorithm(random_greedy, ("k", "min_gain", "seed"), GREEDY_SHARE, 1 / math.e),
     "double": Algorithm(double_greedy, ("seed",), 1.0, 0.5),
@@ -62,7 +63,7 @@ METHODS = {
     "continuous": Algorithm(
         continuous_greedy, (*ALL_LIMITS, "seed", "epsilon"), own_share=lambda *_: GREEDY_SHARE
     ),
-    "exact": Algorithm(GreedyRuns.run, ALL_LIMITS, GREEDY_SHARE),
+    "exact": Algorithm(GreedyRuns.run, (*ALL_LIMITS, "start"), GREEDY_SHARE),
 }
 
 
@@ -78,6 +79,7 @@ def maximize(
     barred: Any = None,
     constraints: Iterable[Constraint] | None = None,
     method: str | None = None,
+    start: Any = None,
     improve: bool = False,
     time_limit: float | Effort | None = None,
     min_gain: float | None = None,
@@ -103,7 +105,9 @@ def maximize(
         method: `"lazy"`, `"naive"`, `"stochastic"`, `"random"`, `"double"`, `"sieve"`,
             `"distorted"` (for `Penalized`), `"sampling"` (if not monotone), `"continuous"` (for
             quotas) or `"exact"`. By default lazy if it is known to be submodular, else naive.
-        improve: Spend more time on swaps. The answer is never worse.
+        start: The labels of an answer to begin from. Greedy completes it, with no guarantee, and
+            `improve` or a `time_limit` may then drop any of them.
+        improve: Search for a better answer with a little fixed work, the same on every run.
         time_limit: Seconds to spend on a better answer and a bound. It returns sooner once they
             meet, and Ctrl-C keeps the best so far. Greedy itself may run a second over.
         min_gain: Pick only items that gain more than this. By default, items that gain exactly 0
@@ -120,6 +124,10 @@ def maximize(
         InputError: If an argument cannot be used, or the method does not take it.
         InfeasibleError: If no set meets the lower limits along with the others.
 
+    Warns:
+        ResultWarning: If greedy stops short of `k` because every other item would lower the value.
+            The result's `stopped` gives the reason for any shortfall.
+
     Example:
         >>> maximize(SetCover([[1, 1, 0], [0, 1, 0], [0, 0, 1]]), k=2).items
         [0, 2]
@@ -132,7 +140,7 @@ def maximize(
     chosen = METHODS[name]
     if method or epsilon is not None or seed is not None:  # Greedy takes all the others.
         given = {"k": k, "budget": budget, "groups": groups, "constraints": constraints or None}
-        given |= {"existing": existing, "barred": barred}
+        given |= {"existing": existing, "barred": barred, "start": start}
         given |= {"min_gain": min_gain, "epsilon": epsilon, "seed": seed}
         for argument, value in given.items():
             if value is not None and argument not in chosen.takes:
@@ -142,13 +150,18 @@ def maximize(
     if name == "exact" and time_limit is None:
         check_searchable(limits)
     options = _options(chosen, epsilon, seed)
+    if start is not None:
+        options["start"] = list(dict.fromkeys([*limits.required, *function.positions(start)]))
+        if not limits.admits(options["start"]):
+            raise InputError("start is not within the limits")
     steps = function.size if name in ("double", "sieve") else k and limits.k
     counted = k is not None or limits.least > 0
     least = _least_gain(min_gain, fill=counted and not limits.budgets)
 
     with ProgressBar(progress, steps) as bar:
         greedy = GreedyRuns(function, limits, least, name != "naive", bar.advance)
-        quick = None if method or min_gain is not None else greedy.shortcut(improve)
+        plain = method is None and min_gain is None and start is None
+        quick = greedy.shortcut(improve) if plain else None
         # An answer that is cut short is still an answer, unless it must reach a lower limit.
         hurry = effort if effort and isinstance(time_limit, Real) and not limits.has_least else None
         run = partial(chosen.run, **options)
@@ -157,31 +170,36 @@ def maximize(
         found = greedy.repaired(_picks(found), effort or Effort())
     evaluations = greedy.evaluations or getattr(found, "evaluations", 0)
     guarantee = None
-    if whole and not min_gain:
+    if whole and not min_gain and start is None:
         guarantee = _guarantee(name, function, limits, options.get("epsilon", 0), _picks(found))
 
-    better, best = _picks(found), None
-    if effort is not None:
+    best = None
+    if effort is not None or (improve and quick is None):
         from submod.maximizers.anytime import best_maximum  # The solvers are slow to import.
 
-        best = best_maximum(greedy, better, effort, progress, by_shortcut=quick is not None)
-        fill = least == 0 and whole and len(best.picks) < limits.k and best.picks != better
-        better = greedy.run(best.picks).picks if fill else best.picks
+        greedy = replace(greedy, on_pick=lambda: None, evaluations=0)
+        best = best_maximum(greedy, _picks(found), effort, progress, by_shortcut=quick is not None)
         if time_limit is None:
-            check_proved(best)
-    elif improve and quick is None:
-        with ProgressBar(progress, unit="swap") as bar:
-            better, more = improve_by_swaps(greedy, better, bar.advance)
-        evaluations += more
+            check_finished(best, name)
+        if name == "exact" or set(best.picks) != set(_picks(found)):
+            tidy = _tidied(greedy, best.picks, fill=whole and least == 0 and name != "exact")
+            found = tidy if not min_gain or tidy.value > function.value(_picks(found)) else found
+        evaluations += greedy.evaluations
 
-    if name == "exact":
-        found = _without_idle(function, limits, better)
-    elif (effort or improve) and set(better) != set(_picks(found)):
-        found = in_greedy_order(function, better)
     fields = describe(function, limits, found)
     if best is not None:
-        fields["_bound"] = fields["value"] if best.optimal else max(best.bound, fields["value"])
-        guarantee = 1.0 if best.optimal else guarantee
+        optimal = best.optimal and not min_gain
+        fields["_bound"] = fields["value"] if optimal else max(best.bound, fields["value"])
+        guarantee = 1.0 if optimal and effort else guarantee
+    if k is not None and len(fields["items"]) < k:
+        is_greedy = name in ("lazy", "naive") or best is not None
+        passed_over = None if is_greedy else f"method={name!r} passed over the other items"
+        stopped = passed_over if whole or quick is not None else "the time ran out"
+        fields["stopped"] = stopped or _why_no_more(greedy, _picks(found), min_gain)
+        if fields["stopped"] == LOSS and best is None:
+            message = f"only {len(fields['items'])} of k={k} items were picked, as {LOSS}"
+            remedy = f"; to get {k} all the same, give constraints=[Exactly({k})]"
+            warnings.warn(message + remedy, ResultWarning, stacklevel=2)
     return Selection(**fields, guarantee=guarantee, evaluations=evaluations)
 
 
@@ -189,11 +207,33 @@ def _picks(found: Search | list[int]) -> list[int]:
     return found if isinstance(found, list) else found.picks
 
 
-def _without_idle(function: Function, limits: Limits, picks: list[int]) -> Search | list[int]:
-    """The picks in greedy's order, less those that add nothing and that no limit asks for."""
-    search = in_greedy_order(function, picks)
-    busy = [pick for pick, gain in zip(search.picks, search.gains, strict=True) if gain > 0]
-    return busy if function.submodular and limits.allows(busy) else search
+def _tidied(greedy: GreedyRuns, picks: list[int], *, fill: bool) -> Search:
+    """The picks in greedy's order, less those that gain too little and that no limit asks for.
+
+    With `fill`, items that gain nothing make up the number instead.
+    """
+    function = greedy.function
+    if fill:
+        return in_greedy_order(function, greedy.run(picks).picks)
+    search, least = in_greedy_order(function, picks), max(greedy.least_gain, SMALLEST_GAIN)
+    busy = [pick for pick, gain in zip(search.picks, search.gains, strict=True) if gain >= least]
+    needless = len(busy) < len(picks) and function.submodular and greedy.limits.allows(busy)
+    return in_greedy_order(function, busy) if needless else search
+
+
+def _why_no_more(greedy: GreedyRuns, picks: list[int], min_gain: float | None) -> str:
+    """Why greedy adds nothing to these picks."""
+    function = greedy.function
+    if len(picks) == function.size:
+        return "there are no other items"
+    if min_gain is not None:
+        return f"no other item within the limits gains more than {min_gain:g}"
+    if not function.monotone:
+        search, ledger = greedy.begin(picks)
+        index = Queue(search, None, ledger).next(-math.inf)
+        if index >= 0 and len(picks) < greedy.limits.k and search.gain(index) < 0:
+            return LOSS
+    return "no other item within the limits adds any value"
 
 
 def picks(

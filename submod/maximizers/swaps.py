@@ -1,76 +1,57 @@
-"""Local search: take picks out, and let greedy fill the room again."""
+"""Local search for any function and any limits: take picks out, and let greedy fill the room."""
 
-import dataclasses
 import math
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from submod.maximizers._search import Search
+from submod.exact.goals import STEP_WORK, gain_work
+from submod.exact.incumbent import Incumbent
 from submod.maximizers.greedy import GreedyRuns
 
-# The search may find this many gains, and this many more for each one that greedy needed.
-FREE_EVALUATIONS = 100_000
-EVALUATIONS_FACTOR = 10
+# A pass over the picks takes this many sweeps of all gains, in place of one for each pick.
 BLOCKS = 8
-KICKS = 40
-ROUNDING = 1e-12
 
 
-def improve_by_swaps(
-    greedy: GreedyRuns, picks: list[int], on_trial: Callable[[], None]
-) -> tuple[list[int], int]:
-    """Picks that are no worse, after a fixed amount of work, and the number of gains found."""
-    allowed = FREE_EVALUATIONS + EVALUATIONS_FACTOR * max(greedy.evaluations, greedy.function.size)
-    greedy = dataclasses.replace(greedy, on_pick=lambda: None, evaluations=0)
-    best = greedy.run(picks)
-    for trial in swaps(greedy, best.picks, range(KICKS)):
-        best = trial if _better(greedy, trial, best) else best
-        if greedy.evaluations > allowed:
-            break
-        on_trial()
-    return best.picks, greedy.evaluations
+def swaps(greedy: GreedyRuns, best: Incumbent, picks: list[int]) -> Iterator[None]:
+    """Swap one pick at a time. When none helps, start again from the best set less a few picks.
 
+    It yields after each trial. `picks` are where to start while there is no allowed set.
+    """
+    random, function = np.random.default_rng(0), greedy.function
 
-def swaps(greedy: GreedyRuns, picks: Sequence[int], kicks: Iterable[int]) -> Iterator[Search]:
-    """Swap until no single swap helps, then kick the answer and swap again. Yields every trial."""
-    random = np.random.default_rng(0)
-    best = yield from _swap(greedy, greedy.run(picks))
-    for _ in kicks:
-        if not best.picks:
-            return
-        shuffled = random.permutation(best.picks).tolist()
-        out = int(random.integers(2, 5))
-        kicked = yield from _swap(greedy, greedy.run(shuffled[out:], shuffled[:out]))
-        best = kicked if _better(greedy, kicked, best) else best
+    def refilled(picks: list[int], out: list[int], bounds: np.ndarray | None) -> list[int]:
+        before = greedy.evaluations
+        picks = greedy.run([pick for pick in picks if pick not in out], out, bounds).picks
+        best.offer(picks)
+        gains = greedy.evaluations - before + 2 * len(picks)
+        best.spend(STEP_WORK + 5 * function.size + gains * gain_work(function))
+        return picks
 
-
-def _better(greedy: GreedyRuns, new: Search, old: Search) -> bool:
-    least = old.value + ROUNDING * abs(old.value) if greedy.meets_least(old) else -math.inf
-    return new.value > least and greedy.meets_least(new)
-
-
-def _swap(greedy: GreedyRuns, best: Search) -> Generator[Search, None, Search]:
-    yield best
-    while True:
-        before, order = best, best.picks[::-1]
-        size = -(-len(order) // BLOCKS) or 1
+    picks, value = best.picks or picks, best.value
+    while picks:
+        before, order, size = value, picks[::-1], math.ceil(len(picks) / BLOCKS)
         for block in (order[at : at + size] for at in range(0, len(order), size)):
-            bounds = _bounds_without(greedy, best.picks, block) if size > 1 else None
+            bounds = _gains_without(greedy, best, picks, block) if size > 1 else None
             for leaving in block:
-                trial = greedy.run([p for p in best.picks if p != leaving], [leaving], bounds)
-                best = trial if _better(greedy, trial, best) else best
-                yield trial
-        if best is before:
-            return best
+                trial = refilled(picks, [leaving], bounds)
+                if (worth := best.measure(trial)) > value:
+                    picks, value = trial, worth
+                yield
+        if value == before:
+            picks = best.picks or picks
+            picks = refilled(
+                picks, random.permutation(picks)[: random.integers(2, 5)].tolist(), None
+            )
+            picks, value = picks or best.picks, best.measure(picks)
 
 
-def _bounds_without(greedy: GreedyRuns, picks: list[int], block: list[int]) -> np.ndarray | None:
+def _gains_without(
+    greedy: GreedyRuns, best: Incumbent, picks: list[int], block: list[int]
+) -> np.ndarray | None:
     """One sweep without a whole block bounds the gains without any one pick of it."""
     if not greedy.function.submodular:
         return None
-    out = set(block)
-    search = greedy.begin([pick for pick in picks if pick not in out])[0]
-    gains = search.all_gains()
-    greedy.evaluations += search.evaluations
-    return np.where(search.open, gains, np.inf)
+    best.spend(greedy.function.entries)
+    search = greedy.begin([pick for pick in picks if pick not in block])[0]
+    return np.where(search.open, search.all_gains(), np.inf)

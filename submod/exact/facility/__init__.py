@@ -1,5 +1,1 @@
-"""Facility location and maximum coverage, solved to a proof by bounds, swaps and branching."""
-
-from submod.exact.facility.search import solve_facility
-
-__all__ = ["solve_facility"]
+"""Facility location and maximum coverage: a bound, swaps and a split of their own, compiled."""

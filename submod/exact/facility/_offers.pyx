@@ -97,21 +97,6 @@ cdef class Offers:
         )
         return part, np.asarray(kept[:count]), np.asarray(floors[:count])
 
-    def merged(self):
-        """The same function, in which elements of a cover that have the same items are one.
-
-        They are told apart by 64-bit sums, so use it to search and not to prove.
-        """
-        if not self.flat or not self.elements:
-            return self
-        first, item = np.asarray(self.first), np.asarray(self.item)
-        marks = np.random.default_rng(0).integers(2**64, size=self.items, dtype=np.uint64)
-        sums = np.add.reduceat(marks[item], first[:self.elements])
-        _, one, same = np.unique(sums, return_index=True, return_inverse=True)
-        order, first, item = gathered(first, item, one)
-        top = np.bincount(same, self.top)[order]
-        return Offers(first, item, None, top, self.own, self.constant)
-
     @property
     def most(self):
         """The sum of each element's best offer."""
@@ -132,24 +117,7 @@ cdef class Offers:
         return np.where(span > 0, span, top)
 
 
-def gathered(first, item, elements):
-    """An order of these elements of a cover, with their `first` and `item` in that order.
-
-    Elements that share their first and last items come together, which keeps each item's
-    elements in few cache lines.
-    """
-    order = np.lexsort((item[first[elements + 1] - 1], item[first[elements]]))
-    cdef const Py_ssize_t[::1] old = first, chosen = elements[order]
-    cdef const Py_ssize_t[::1] new = np.concatenate([[0], np.diff(first)[chosen].cumsum()])
-    cdef const int32_t[::1] source = item
-    cdef int32_t[::1] moved = np.empty(new[chosen.shape[0]], dtype=np.int32)
-    cdef Py_ssize_t j
-    for j in range(chosen.shape[0]):
-        moved[new[j]:new[j + 1]] = source[old[chosen[j]]:old[chosen[j] + 1]]
-    return order, new, moved
-
-
-def offers_of(matrix, double constant):
+def offers_of(matrix, own, double constant):
     """The offers of a CSR array of items by elements, whose entries are all above 0."""
     cdef const Py_ssize_t[::1] row_first = matrix.indptr.astype(np.intp)
     cdef const int32_t[::1] column = np.asarray(matrix.indices, np.int32)
@@ -176,12 +144,8 @@ def offers_of(matrix, double constant):
             if not flat:
                 worth[to[j]] = value[at]
             to[j] += 1
-    tops, own = np.asarray(top)[used], np.zeros(matrix.shape[0])
-    if flat:
-        order, first, items = gathered(first, items, np.arange(len(used)))
-        return Offers(first, items, None, tops[order], own, constant)
-    for j in range(len(used)):
+    for j in range(0 if flat else len(used)):
         part = slice(first[j], first[j + 1])
         order = np.argsort(-worths[part])
         items[part], worths[part] = items[part][order], worths[part][order]
-    return Offers(first, items, worths, tops, own, constant)
+    return Offers(first, items, None if flat else worths, np.asarray(top)[used], own, constant)

@@ -13,8 +13,6 @@ import numpy as np
 cdef enum:
     NONE = -1
 
-cdef double LONGEST_REST = 30
-
 
 cdef struct Served:
     double best, second
@@ -36,7 +34,7 @@ cdef class Swaps:
     cdef const double[:, ::1] columns
     cdef const double[::1] prices
     cdef double[::1] room, loss, regained
-    cdef int32_t[::1] chosen, place, touched, record, resting
+    cdef int32_t[::1] chosen, place, touched, record
     cdef unsigned char[::1] memory
     cdef Served* served
     cdef double work, excess, noise
@@ -51,7 +49,6 @@ cdef class Swaps:
         self.chosen, self.place, self.touched, self.record = np.full(
             (4, offers.items + 1), NONE, dtype=np.int32
         )
-        self.resting = np.zeros(offers.items, dtype=np.int32)
         self.memory = np.zeros((offers.elements + 1) * sizeof(Served), dtype=np.uint8)
         self.served = <Served*>&self.memory[0]
         if not offers.flat:
@@ -72,25 +69,20 @@ cdef class Swaps:
         both = np.asarray(self.memory).view(np.float64).reshape(-1, 3)[:self.offers.elements]
         return both[:, 0].copy(), both[:, 1].copy()
 
-    def sweep(self, const Py_ssize_t[::1] items, const double[::1] slack, prices, double far):
+    def sweep(self, const Py_ssize_t[::1] items, const double[::1] slack, prices):
         """Try each item, and make its best move among those that lose little enough.
 
         A move may lose the item's `slack` times what the leaving pick is worth, so crowded and
         empty regions settle alike. Each item is taken to cost its price. Returns the work.
-        An item whose every move would lose many times the share `far` sits out its next turns.
         """
         cdef Py_ssize_t at, item
-        cdef double distance
         self.prices, self.work = prices, 10 * items.shape[0]
         self.settle()
         with nogil:
             for at in range(items.shape[0]):
                 item = items[at]
-                if self.resting[item]:
-                    self.resting[item] -= 1
-                elif self.place[item] == NONE:
-                    distance = self.try_adding(item, slack[at]) / far
-                    self.resting[item] = <int32_t>min(distance * distance, LONGEST_REST)
+                if self.place[item] == NONE:
+                    self.try_adding(item, slack[at])
                 elif self.room.shape[0] or self.offers.own[item] < 0:
                     self.try_dropping(item, slack[at])
         return self.work
@@ -102,15 +94,13 @@ cdef class Swaps:
             self.close(item)
             self.settle()
 
-    cdef double try_adding(self, Py_ssize_t item, double slack) noexcept nogil:
-        """Returns the least share of a leaving pick's worth that a move would lose."""
+    cdef void try_adding(self, Py_ssize_t item, double slack) noexcept nogil:
         cdef Py_ssize_t count = 0, at, other, leaving = NONE
         cdef double gain = self.gain(item, &count) - self.prices[item]
         cdef double change = -INFINITY, trial, excess, least_excess = self.excess
         cdef const int32_t* others = &self.touched[0]
         cdef Py_ssize_t tries = count
         cdef bint fair
-        cdef double nearest = 1
         if self.room.shape[0]:
             others, tries = &self.chosen[0], self.count
         elif self.count:
@@ -119,8 +109,6 @@ cdef class Swaps:
         for at in range(-1 if self.count < self.k else 0, tries):
             other = NONE if at < 0 else others[at]
             trial = gain if at < 0 else gain + self.regained[other] - self.net_loss(other)
-            if at >= 0 and -trial < nearest * self.loss[other]:
-                nearest = -trial / self.loss[other] if trial < 0 else 0
             fair = trial > self.noise - slack * (0 if at < 0 else self.loss[other])
             if self.excess == 0 and not (fair and trial > change):
                 continue
@@ -137,8 +125,6 @@ cdef class Swaps:
             if leaving != NONE:
                 self.close(leaving)
             self.settle()
-            return 0
-        return nearest
 
     cdef double gain(self, Py_ssize_t item, Py_ssize_t* touched) noexcept nogil:
         """What the item adds. `regained` gets how much less each `touched` pick would then lose."""

@@ -81,10 +81,6 @@ class Subproblem:
         best.offer(self.given.tolist())
         return True
 
-    def cutoff(self, best: Incumbent) -> float:
-        """The bound at or below which no set is of interest."""
-        return max(best.cutoff, best.value + self.noise)
-
     def dual(self, multipliers: np.ndarray, pace: float) -> Dual:
         """The Lagrangian bound, to be lowered from these multipliers."""
         return Dual(self.offers, self.k, self.table, self.room, self.scale, multipliers, pace)
@@ -96,12 +92,7 @@ class Subproblem:
     def rounded(self, dual: Dual) -> np.ndarray:
         """The places of the items with the largest shares, as many as those add up to."""
         shares = np.asarray(dual.shares)
-        count = round(shares.sum()) if len(self.room) else self.k
-        return np.argsort(-shares, kind="stable")[:count]
-
-    def prices(self, multipliers: np.ndarray) -> np.ndarray:
-        """The tolls that each item pays."""
-        return multipliers[self.offers.elements :] @ self.table
+        return np.argsort(-shares, kind="stable")[: round(shares.sum())]
 
     def places(self, picks: list[int] | np.ndarray) -> np.ndarray:
         """Where in `items` those of the picks are that are still free."""

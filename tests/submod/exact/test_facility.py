@@ -8,7 +8,6 @@ from scipy.sparse import csr_array
 
 import submod
 from submod.exact._subsets import nested
-from submod.exact.facility import explorer
 from submod.exact.incumbent import Effort
 
 ITEMS, MOST = 22, 4
@@ -57,8 +56,8 @@ def test_bounds_hold_at_any_effort_and_the_tree_alone_finds_the_optimum(seed, mo
         with pytest.raises(submod.InfeasibleError):
             submod.maximize(function, MOST, time_limit=1, **limits)
         return
-    monkeypatch.setattr(explorer.Explorer, "explore", lambda self: self.best.spend(1e6))
-    monkeypatch.setattr("submod.maximizers.anytime.close_gap", None)
+    monkeypatch.setattr("submod.exact.facility.goal.anneal", lambda *_: None)
+    monkeypatch.setattr("submod.exact.search.solve_program", None)
     optimum = pytest.approx(values.max(), rel=1e-9, abs=0)
     for work in 1e5, 3e5, 1e6, 1e10:
         result = submod.maximize(function, MOST, time_limit=Effort(work=work), **limits)

@@ -93,7 +93,8 @@ def test_maximize_under_any_constraints(kind, seed, makers, k):
         assert result.value == pytest.approx(definition(result.items), abs=1e-9)
         if result.guarantee is not None:
             assert result.value - empty >= result.guarantee * (optimum - empty) - 1e-8
-        if f.submodular or result.bound is not None:
+        assert result.bound >= optimum - 1e-8
+        if f.submodular or options:
             assert result.upper_bound(steps=10) >= optimum - 1e-8
     assert result.optimal
     assert result.value == result.bound == pytest.approx(optimum, abs=1e-8)
