@@ -4,11 +4,13 @@ import atexit
 import gc
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
 import submod
 from submod.applications.networks.diffusion import MODELS, WEIGHTED_CASCADE, Diffusion
@@ -88,7 +90,9 @@ def select(
         shared["as_weights" if probability is None else "unweighted"] = True
 
     def solve(network: Network, radius: float | None, **options: Any) -> Selection:
-        options.update(budget=budget, costs=None if budget is None else network.costs, min_gain=0)
+        options.update(budget=budget, costs=None if budget is None else network.costs)
+        if options["time_limit"] is None:
+            options["min_gain"] = 0
         if budget is not None and network.costs is None:
             if network.other_numbers:
                 choices = (
@@ -100,7 +104,10 @@ def select(
             # Files often list an edge in both directions, which must not give it two chances.
             diffusion = Diffusion.of(network.without_repeats(), model or MODELS[0], probability)
             return maximize_expectation(partial(Backwards, diffusion), k, **options)
-        return submod.maximize(network.function(radius), k, **options)
+        result = submod.maximize(network.function(radius), k, **options)
+        busy = len(np.trim_zeros(result.gains, "b"))  # A search makes up k with idle picks.
+        picks = {name: getattr(result, name)[:busy] for name in ("items", "indices", "gains")}
+        return replace(result, **picks)
 
     _run("influence" if cascade else "select", solve, needs_costs=budget is not None, **shared)
 
@@ -165,8 +172,8 @@ def _run(
         raise InputError("--radius needs a --distance column, or --directed or --undirected")
     with noted_warnings(notes := list[str]()):
         result = solve(network, radius, improve=improve, time_limit=time_limit)
-    bound |= time_limit is not None
-    report = describe(task, network, result, radius=radius, bound=bound, kind_given=bool(kind))
+    asked = {"bound": bound, "searched": time_limit is not None, "kind_given": bool(kind)}
+    report = describe(task, network, result, radius=radius, **asked)
     report["notes"] += notes
     if out:
         outputs.write(out, as_json(report).encode())

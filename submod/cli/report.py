@@ -35,8 +35,11 @@ def describe(
     *,
     radius: float | None,
     bound: bool,
+    searched: bool,
     kind_given: bool,
 ) -> Report:
+    """The answer's JSON. `searched` says that there was a time limit, which leaves a bound."""
+    bound |= searched
     costs = None if network.costs is None else network.costs[result.indices]
     report: Report = {
         "reading": f"{network.reading}; {_kind(network)}",
@@ -71,7 +74,7 @@ def describe(
             report["lower_bound"] = result.lower_bound()
     elif bound:
         report["upper_bound"] = result.upper_bound()
-    if result._bound is not None:
+    if searched:
         report["optimal"] = result.optimal
         report["notes"] += ["this answer is proved optimal"] * result.optimal
     if isinstance(result, SampledResult):

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from submod.errors import InputError
-from submod.inputs.frames import is_default
 from submod.inputs.matrix import CSR
-from submod.inputs.values import as_count, as_labels, frame_labels
+from submod.inputs.values import as_count, as_labels, frame_labels, is_default
 
 
 class Shard(NamedTuple):

@@ -6,15 +6,23 @@ from typing import Any
 import numpy as np
 
 from submod.errors import InputError
-from submod.inputs.values import FrameLabels, as_floats, as_labels, in_order, unlabelled
+from submod.inputs.values import (
+    FrameLabels,
+    as_floats,
+    as_labels,
+    axis_labels,
+    in_order,
+    is_default,
+    unlabelled,
+)
 
 
 def read_frame(
     frame: Any, name: str, candidates: Any, elements: Any
 ) -> tuple[np.ndarray, Sequence[Hashable], Sequence[Hashable]]:
     """The numbers, and the labels of the rows and the columns. Given labels reorder or rename."""
-    frame, candidates = _by_label(frame, 0, candidates, f"the index of {name}")
-    frame, elements = _by_label(frame, 1, elements, f"the header of {name}")
+    frame, candidates = along_axis(frame, 0, candidates, f"the index of {name}")
+    frame, elements = along_axis(frame, 1, elements, f"the header of {name}")
     try:
         return as_floats(unlabelled(frame), name), candidates, elements
     except InputError as error:
@@ -32,24 +40,17 @@ def read_square(
         odd = next(iter(rows ^ columns))
         raise InputError(f"{name} needs a row and a column for {odd!r}, but has only one")
     if rows == columns:
-        frame = _by_label(frame, 1, FrameLabels(frame.index), f"the header of {name}")[0]
+        frame = along_axis(frame, 1, FrameLabels(frame.index), f"the header of {name}")[0]
     if frame.shape[0] != frame.shape[1]:
         raise InputError(f"{name} must be square, not of shape {frame.shape}")
     return read_frame(frame.set_axis(frame.index, axis=1), name, candidates, candidates)
 
 
-def is_default(axis: Any) -> bool:
-    """Whether an axis has only the numbers that pandas gives one without labels."""
-    return getattr(axis, "step", None) == 1 and axis.start == 0
-
-
-def _by_label(frame: Any, axis: int, given: Any, name: str) -> tuple[Any, Sequence[Hashable]]:
+def along_axis(frame: Any, axis: int, given: Any, name: str) -> tuple[Any, Sequence[Hashable]]:
+    """The frame and the labels of one axis, which those that are `given` reorder or rename."""
     own, argument = frame.axes[axis], "elements" if axis else "candidates"
     if given is None:
-        if not own.is_unique:
-            twice = own[own.duplicated()].tolist()[0]
-            raise InputError(f"{name} holds {twice!r} twice; give .to_numpy() to go by position")
-        return frame, FrameLabels(own.tolist())
+        return frame, axis_labels(own, name)
     labels = as_labels(given, argument)
     if not own.is_unique or own.tolist() == list(labels):
         return frame, labels

@@ -1,8 +1,9 @@
 """Checks of single numbers, and of one number for each item or element."""
 
+import inspect
 import math
 import numbers
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,29 @@ class Distinct(tuple[Hashable, ...]):
 
 class FrameLabels(Distinct):
     """The labels of a data frame's axis. A plain array beside the frame follows its order."""
+
+    are_default = False
+
+
+def is_default(axis: Any) -> bool:
+    """Whether an axis has only the numbers that pandas gives one without labels."""
+    return getattr(axis, "step", None) == 1 and axis.start == 0
+
+
+def axis_labels(axis: Any, name: str) -> FrameLabels:
+    """The labels of a pandas index, which must differ."""
+    if not axis.is_unique:
+        twice = axis[axis.duplicated()].tolist()[0]
+        raise InputError(f"{name} holds {twice!r} twice; give .to_numpy() to go by position")
+    labels = FrameLabels(axis.tolist())
+    labels.are_default = is_default(axis)
+    return labels
+
+
+def check_options(options: Mapping[str, Any], taker: Callable[..., Any], caller: str) -> None:
+    """Refuse, in the name of the `caller`, any option that it cannot pass on to the `taker`."""
+    if options and (unknown := options.keys() - list(inspect.signature(taker).parameters)[1:]):
+        raise TypeError(f"{caller}() got an unexpected keyword argument {min(unknown)!r}")
 
 
 def as_count(value: Any, name: str) -> int:
@@ -108,8 +132,17 @@ def in_order(values: Any, labels: Sequence[Hashable], name: str) -> Any:
         index, rows = values.index.tolist(), unlabelled(values)
         rows = rows[:, 0] if rows.shape[1:] == (1,) else rows
         if isinstance(labels, range):
-            require_row_order(index, len(labels), name)
+            _require_row_order(index, len(labels), name)
             return rows
+        # A scaler or reset_index gives one side new numbers, while the other keeps its old ones.
+        renumbered = isinstance(labels, FrameLabels) and (
+            labels.are_default or is_default(values.index)
+        )
+        if renumbered and tuple(index) != labels and set(index) == set(labels):
+            raise InputError(
+                f"is {name} meant by position or by its index? Give .to_numpy(), "
+                "or put it in the order of the data frame with .loc[]"
+            )
         places = {label: at for at, label in enumerate(as_labels(index, f"the index of {name}"))}
         return rows[in_order(places, labels, name)]
     if not hasattr(values, "keys"):
@@ -120,7 +153,7 @@ def in_order(values: Any, labels: Sequence[Hashable], name: str) -> Any:
         raise InputError(f"{name} has no entry for {error.args[0]!r}") from None
 
 
-def require_row_order(index: list[Any], count: int, name: str) -> None:
+def _require_row_order(index: list[Any], count: int, name: str) -> None:
     """Beside rows that have no labels, only an index that counts up is sure to follow them."""
     if not index or (type(index[0]) is int and index == [*range(index[0], index[0] + len(index))]):
         return
@@ -129,8 +162,8 @@ def require_row_order(index: list[Any], count: int, name: str) -> None:
             f"is {name} meant by position or by its index? Give .to_numpy() or .sort_index()"
         )
     raise InputError(
-        f"{name} has labels, such as {index[0]!r}, but the matrix has none to match them to. Give "
-        f"the matrix as a data frame; or if both are in one order, give {name}.to_numpy()"
+        f"{name} has labels, such as {index[0]!r}, but the rows have none to match them to. Give "
+        f"them as a data frame; or if both are in one order, give {name}.to_numpy()"
     )
 
 

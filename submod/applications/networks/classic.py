@@ -6,12 +6,9 @@ that gives a number for each node is a mapping, or the name of a node attribute.
 
 from typing import Any
 
+from submod import CoverResult, InputError, Selection, SetCover, cover, maximize
 from submod.applications.networks.conversion import length_attribute, network_of
-from submod.errors import InputError
-from submod.functions.covers import SetCover
-from submod.maximizers.cover import cover
-from submod.maximizers.maximize import maximize
-from submod.result import CoverResult, Selection
+from submod.inputs import check_options
 
 
 def maximum_coverage(
@@ -33,7 +30,8 @@ def maximum_coverage(
             node has that attribute, and otherwise all. One side of a bipartite graph covers only
             the other side.
         weights: How much each covered node counts, as a mapping or a node attribute. By default 1.
-        **options: For `maximize`, such as `budget`, `costs` and `improve`.
+        **options: For `maximize`, such as `existing`, `barred`, `constraints`, `time_limit`,
+            `improve`, `budget` and `quotas`. `costs` and `groups` may name node attributes.
 
     Returns:
         The nodes. Its `value` is the weight that they cover.
@@ -46,6 +44,7 @@ def maximum_coverage(
         >>> maximum_coverage(nx.path_graph("abcdef"), 2).items
         ['b', 'e']
     """
+    check_options(options, maximize, "maximum_coverage")
     function = SetCover.from_networkx(graph, candidates, weight=None, weights=weights)
     return maximize(function, k, **options)
 
@@ -55,7 +54,7 @@ def dominating_set(
     *,
     radius: float | None = None,
     distance: str | None = "length",
-    costs: Any = None,
+    weights: Any = None,
     candidates: Any = None,
     **options: Any,
 ) -> CoverResult:
@@ -68,9 +67,11 @@ def dominating_set(
         radius: How far a node dominates, along shortest paths. By default one edge.
         distance: The edge attribute that `radius` measures, or None to count hops. By default the
             one named like a length, and hops only if the edges hold no numbers.
-        costs: The price of each node, as a mapping or a node attribute. By default 1.
+        weights: How much each node counts towards a `fraction`, as a mapping or a node attribute.
+            By default 1. A node of weight 0 need not be dominated.
         candidates: The nodes that can be picked. By default all, in a bipartite graph too.
-        **options: For `cover`, such as `fraction` and `improve`.
+        **options: For `cover`, such as `existing`, `barred`, `constraints`, `time_limit`,
+            `improve` and `fraction`. `costs` may name a node attribute.
 
     Returns:
         The nodes and their `cost`. Its `uncovered` lists the nodes that no candidate dominates.
@@ -84,11 +85,13 @@ def dominating_set(
         >>> dominating_set(nx.star_graph(5)).items
         [0]
     """
+    check_options(options, cover, "dominating_set")
     chosen = graph if candidates is None else candidates
     if radius is not None:
         lengths = length_attribute(graph, distance, "length")
-        network = network_of(graph, chosen, distance=lengths, costs=costs, two_sided=False)
-        return cover(network.function(radius), costs=network.costs, **options)
+        network = network_of(graph, chosen, distance=lengths, demands=weights, two_sided=False)
+        return cover(network.function(radius), **options)
     if distance not in ("length", None):
         raise InputError("distance is for a radius; give that too")
-    return cover(SetCover.from_networkx(graph, chosen, graph, weight=None), costs=costs, **options)
+    function = SetCover.from_networkx(graph, chosen, graph, weight=None, weights=weights)
+    return cover(function, **options)

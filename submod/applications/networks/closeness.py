@@ -5,16 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from submod import Exactly, Function, InputError, Selection, State, maximize
 from submod.applications.networks._traversal import ClosenessState, Traversal
 from submod.applications.networks.conversion import length_attribute, network_of
 from submod.applications.networks.network import Network
-from submod.constraints.fixed import Fixed
-from submod.errors import InputError
-from submod.functions.base import Function
-from submod.inputs.values import as_count
-from submod.maximizers.maximize import maximize
-from submod.result import Selection
-from submod.state import State
+from submod.constraints import Limits, as_constraints
+from submod.inputs import as_count
 
 
 def group_closeness(
@@ -23,7 +19,11 @@ def group_closeness(
     *,
     distance: str | None = "length",
     candidates: Any = None,
+    existing: Any = None,
+    barred: Any = None,
+    constraints: Any = None,
     improve: bool = False,
+    time_limit: float | None = None,
 ) -> Selection:
     """The `k` nodes with the highest harmonic closeness as a group.
 
@@ -37,7 +37,11 @@ def group_closeness(
         distance: The edge attribute that holds lengths, or None to count hops. By default the one
             named like a length, and hops only if the edges hold no numbers.
         candidates: The nodes that can be picked. By default all.
-        improve: Spend more time on swaps. The answer is never worse.
+        existing: Nodes that the group holds. They count towards `k`.
+        barred: Nodes that it does not hold.
+        constraints: Further limits, as for `maximize`. They must allow a group of `k`.
+        improve: Spend more time on a better answer.
+        time_limit: Seconds to spend on a better answer and a bound.
 
     Returns:
         The group. Its `value` is the closeness, and its `upper_bound()` holds for all groups of
@@ -56,11 +60,11 @@ def group_closeness(
     lengths = length_attribute(graph, distance, "length")
     chosen = graph if candidates is None else candidates
     network = network_of(graph, chosen, distance=lengths, two_sided=False)
-    function = _Closeness(network, min(as_count(k, "k"), len(network.candidates)))
-    result = maximize(function, k, improve=improve)
-    if len(result.items) < min(k, len(network.candidates)):  # Swaps drop picks that gain nothing.
-        whole = maximize(function, k, constraints=[Fixed(result.items)])
-        result = replace(whole, _limits=result._limits, guarantee=result.guarantee)
+    function, limits = _Closeness(network), as_constraints(constraints, existing, barred)
+    size = min(as_count(k, "k"), int(Limits(function, limits).usable.sum()))
+    function.empty_value = -size * function.own
+    limits = [*limits, Exactly(size)]
+    result = maximize(function, constraints=limits, improve=improve, time_limit=time_limit)
     return replace(result, gains=result.gains - function.own)
 
 
@@ -74,16 +78,15 @@ class _Closeness(Function):
     monotone = True
     submodular = True
 
-    def __init__(self, network: Network, k: int) -> None:
+    def __init__(self, network: Network) -> None:
         super().__init__(network.labels())
         network = self.network = network.with_edges(network.sources != network.targets)
         ones = np.ones(len(network.sources))
         self.lengths = ones if network.distances is None else network.distances
         for at in np.flatnonzero(self.lengths < 1e-100)[:1]:
-            edge = network.elements[network.sources[at]], network.elements[network.targets[at]]
-            raise InputError(f"the edge {edge} has no length, so its closeness is infinite")
+            raise InputError(f"the edge {network.edge(at)} has no length, and no closeness")
         self.own = 1 / float(self.lengths.min(initial=np.inf))
-        self.empty_value = -k * self.own
+        self.node_data = network.node_data
 
     def start(self) -> State:
         network = self.network

@@ -7,12 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from submod import AmbiguousInputError, InputError
 from submod.applications.networks.network import Network
-from submod.errors import AmbiguousInputError, InputError
-from submod.inputs._labels import all_values, attributes, positions, values_at
-from submod.inputs.graphs import Edges, find_sides, node_values, side_marks
-from submod.inputs.values import as_vector
-from submod.inputs.vocabulary import names_ids, role_of
+from submod.inputs import (
+    Edges,
+    all_values,
+    as_vector,
+    attributes,
+    find_sides,
+    names_ids,
+    node_values,
+    positions,
+    role_of,
+    side_marks,
+    values_at,
+)
 
 
 def network_of(
@@ -41,6 +50,7 @@ def network_of(
         _on_edges(graph, edges, nodes, distance, lengths=True),
         costs=_on_nodes(graph, chosen, costs, "costs"),
         is_graph=True,
+        node_data=values_at(graph.nodes(data=True), chosen),
     )
     if network.distances is not None and np.isinf(network.distances).any():
         network = network.with_edges(np.isfinite(network.distances))
@@ -68,9 +78,8 @@ def length_attribute(graph: Any, distance: str | None, usual: str = "weight") ->
         return (lengths or names)[0]
     if names:
         choices = ({"distance": name} for name in [*names, None] if name != usual)
-        raise AmbiguousInputError(
-            "the edges hold numbers; which are lengths, if hops are not meant?", *choices
-        )
+        question = "the edges hold numbers; which are lengths, if hops are not meant?"
+        raise AmbiguousInputError(question, *choices)
     return None
 
 

@@ -7,12 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from submod import AmbiguousInputError, InputError
 from submod.applications.networks._cascades import Cascades
 from submod.applications.networks.conversion import network_of
 from submod.applications.networks.network import Network
-from submod.errors import AmbiguousInputError, InputError
-from submod.inputs._grouping import group
-from submod.inputs.values import as_number
+from submod.inputs import as_number, group
 
 WEIGHTED_CASCADE = "weighted_cascade"
 USUAL_PROBABILITY = {"independent_cascade": 0.1, "linear_threshold": WEIGHTED_CASCADE}
@@ -32,7 +31,7 @@ class Diffusion:
 
     @classmethod
     def in_graph(
-        cls, graph: Any, model: str, probability: Any, candidates: Any, weights: Any, costs: Any
+        cls, graph: Any, model: str, probability: Any, candidates: Any, weights: Any
     ) -> Self:
         """The diffusion that the arguments of `influence_seeds` describe."""
         if model not in MODELS:
@@ -41,24 +40,17 @@ class Diffusion:
             probability = USUAL_PROBABILITY[model]
             _refuse_own_chances(graph, model, probability)
         is_attribute = isinstance(probability, str) and probability != WEIGHTED_CASCADE
-        network = network_of(
-            graph,
-            graph if candidates is None else candidates,
-            weight=probability if is_attribute else None,
-            demands=weights,
-            costs=costs,
-            two_sided=False,
-        )
+        chosen = graph if candidates is None else candidates
+        name = probability if is_attribute else None
+        network = network_of(graph, chosen, weight=name, demands=weights, two_sided=False)
         return cls.of(network, model, None if is_attribute else probability)
 
     @classmethod
     def of(cls, network: Network, model: str, probability: float | str | None) -> Self:
         """A `probability` of None takes the network's weights."""
         if not network.is_graph:
-            kinds = {"kind": "directed"}, {"kind": "undirected"}
-            raise AmbiguousInputError(
-                "cascades spread in a graph; which way do its edges lead?", *kinds
-            )
+            question = "cascades spread in a graph; which way do its edges lead?"
+            raise AmbiguousInputError(question, {"kind": "directed"}, {"kind": "undirected"})
         heads, chances = network.targets, network.weights
         if probability == WEIGHTED_CASCADE:
             chances = 1 / np.bincount(heads)[heads]

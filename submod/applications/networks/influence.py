@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from submod import Function, Selection, SetCover, maximize
 from submod.applications.networks.diffusion import Diffusion
 from submod.applications.networks.sampling import (
     MAX_ENTRIES,
@@ -19,10 +20,7 @@ from submod.applications.networks.sampling import (
     maximize_expectation,
     spaced_draws,
 )
-from submod.functions.base import Function
-from submod.functions.covers import SetCover
-from submod.inputs.graphs import node_values
-from submod.result import Selection
+from submod.inputs import check_options
 
 FIRST_RUNS = 32
 
@@ -35,8 +33,6 @@ def influence_seeds(
     probability: float | str | None = None,
     candidates: Any = None,
     weights: Any = None,
-    costs: Any = None,
-    groups: Any = None,
     precision: float = 0.02,
     seed: int | None = 0,
     **options: Any,
@@ -57,11 +53,10 @@ def influence_seeds(
             independent cascades and `"weighted_cascade"` for linear thresholds.
         candidates: The nodes that can be seeds. By default all.
         weights: How much each activated node counts, as a mapping or a node attribute.
-        costs: The price of each seed, for a `budget`.
-        groups: The group of each seed, for `quotas`.
         precision: The share by which the samples may overrate the picks.
         seed: Of the random numbers. None gives new ones each time.
-        **options: For `maximize`, such as `budget` and `improve`.
+        **options: For `maximize`, such as `existing`, `barred`, `constraints`, `time_limit`,
+            `improve`, `budget` and `quotas`. `costs` and `groups` may name node attributes.
 
     Returns:
         The seeds. Its `value` is their expected spread, seeds included, measured on fresh
@@ -76,18 +71,9 @@ def influence_seeds(
         >>> influence_seeds(nx.star_graph(10), 1, probability=0.5).items
         [0]
     """
-    diffusion = Diffusion.in_graph(graph, model, probability, candidates, weights, costs)
-    network, make = diffusion.network, partial(Backwards, diffusion)
-    groups = node_values(graph, network.candidates, groups)
-    return maximize_expectation(
-        make, k, precision, seed, costs=network.costs, groups=groups, **options
-    )
-
-
-class _Reached(SetCover):
-    """Its elements are samples, which mean nothing to someone who asks what is uncovered."""
-
-    missed, demand_met = Function.missed, Function.demand_met
+    check_options(options, maximize, "influence_seeds")
+    diffusion = Diffusion.in_graph(graph, model, probability, candidates, weights)
+    return maximize_expectation(partial(Backwards, diffusion), k, precision, seed, **options)
 
 
 class Backwards(Samples):
@@ -128,7 +114,7 @@ class Backwards(Samples):
         sizes = np.concatenate([*self.sizes, np.ones_like(lonely)])
         weights = np.r_[np.full(len(sizes) - len(lonely), self._worth()), own[lonely]]
         matrix = self.network.by_candidate(sizes, np.concatenate([*self.nodes, lonely]))
-        return _Reached(matrix, weights, candidates=self.network.labels())
+        return self.network.as_function(SetCover, matrix, weights)
 
     def noise(self, result: Selection, fresh: Measurement) -> float:
         # The seeds themselves get their share of the samples almost exactly.

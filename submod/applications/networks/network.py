@@ -6,16 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from submod import CSR, AmbiguousInputError, FacilityLocation, InputError, SetCover
 from submod.applications.networks._traversal import Traversal
-from submod.errors import AmbiguousInputError, InputError
-from submod.functions.bipartite import BipartiteFunction
-from submod.functions.covers import SetCover
-from submod.functions.facility import FacilityLocation
-from submod.inputs._grouping import to_csr
-from submod.inputs._labels import positions
-from submod.inputs.matrix import CSR
-from submod.inputs.numbered import Numbered
-from submod.inputs.values import Distinct, as_number
+from submod.functions import BipartiteFunction
+from submod.inputs import Distinct, Numbered, as_number, positions, to_csr
 
 MAX_ENTRIES = 200_000_000  # pairs of a candidate and an element that a search may produce
 
@@ -35,6 +29,7 @@ class Network:
         is_undirected: Whether every edge is also listed the other way round.
         other_numbers: The names of numbers on the edges that were left unused, and may be lengths.
         reading: How the network was read from its file.
+        node_data: The attributes of each candidate, if it comes from networkx.
     """
 
     candidates: Sequence[Hashable]
@@ -49,6 +44,7 @@ class Network:
     is_undirected: bool = False
     other_numbers: Sequence[str] = ()
     reading: str = ""
+    node_data: Sequence[dict[str, Any]] | None = None
 
     def as_kind(self, kind: str | None) -> Self:
         """The network as "bipartite", "directed" or "undirected". None leaves it as it is."""
@@ -157,24 +153,21 @@ class Network:
         | distances, and `radius` is given | the demand within it, along paths in a graph |
         | distances | each element's demand times how much nearer it is served than `farthest` |
         """
-        options = {
-            "weights": self.demands,
-            "candidates": self.labels(),
-            "elements": _distinct(self.elements),
-        }
-        if radius is not None:
-            return SetCover(self._within(as_number(radius, "radius")), **options)
-        if self.distances is not None:
+        numbers = self.weights
+        if radius is None and self.distances is not None:
             if self.is_graph:
-                raise AmbiguousInputError(
-                    "the graph has lengths; how far does a node cover?",
-                    {"radius": ...},
-                    {"unweighted": True},
-                )
-            return FacilityLocation(self._matrix(self.farthest - self.distances), **options)
-        if self.weights is not None:
-            return FacilityLocation(self._matrix(self.weights), **options)
-        return SetCover(self._matrix(None), **options)
+                question = "the graph has lengths; how far does a node cover?"
+                raise AmbiguousInputError(question, {"radius": ...}, {"unweighted": True})
+            numbers = self.farthest - self.distances
+        matrix = self._matrix(numbers) if radius is None else self._within(radius)
+        kind = SetCover if numbers is None else FacilityLocation
+        return self.as_function(kind, matrix, self.demands, elements=_distinct(self.elements))
+
+    def as_function(self, kind: Any, matrix: Any, weights: Any, **more: Any) -> BipartiteFunction:
+        """A function of the candidates, whose limits may name their attributes."""
+        function = kind(matrix, weights=weights, candidates=self.labels(), **more)
+        function.node_data = self.node_data
+        return function
 
     @property
     def farthest(self) -> float:
@@ -188,13 +181,13 @@ class Network:
         return rows
 
     def _within(self, radius: float) -> CSR:
+        radius = as_number(radius, "radius")
         if self.weights is not None:
             raise InputError("a radius needs distances on the edges, not similarities")
         if self.distances is None and self.other_numbers:
+            question = "does the radius count hops, or a length?"
             choices = ({"distance": name} for name in self.other_numbers)
-            raise AmbiguousInputError(
-                "does the radius count hops, or a length?", {"unweighted": True}, *choices
-            )
+            raise AmbiguousInputError(question, {"unweighted": True}, *choices)
         lengths = np.ones(len(self.sources)) if self.distances is None else self.distances
         if not self.is_graph:
             return self.with_edges(lengths <= radius)._matrix(None)

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from submod import FacilityLocation, Function, InputError, Selection
 from submod.applications.networks.diffusion import Diffusion
 from submod.applications.networks.network import Network
 from submod.applications.networks.sampling import (
@@ -22,13 +23,7 @@ from submod.applications.networks.sampling import (
     Samples,
     spaced_draws,
 )
-from submod.errors import InputError
-from submod.functions.base import Function
-from submod.functions.facility import FacilityLocation
-from submod.inputs._grouping import group
-from submod.inputs._labels import all_values, positions
-from submod.inputs.values import as_floats, as_labels
-from submod.result import Selection
+from submod.inputs import all_values, as_floats, as_labels, axis_labels, group, positions
 
 NO_NODE = re.compile(r"(?i)(scenario|outbreak|run|node|time)([ _]?id)?|unnamed: 0")
 
@@ -37,8 +32,8 @@ NO_NODE = re.compile(r"(?i)(scenario|outbreak|run|node|time)([ _]?id)?|unnamed: 
 class Sensors(SampledResult):
     """The result of `outbreak_sensors`: its `items`, and how they do by each objective.
 
-    It also has the `gains`, `value`, `error`, `cost`, `guarantee`, `bound`, `indices`,
-    `evaluations`, `function`, `limits`, `samples` and `redraw` of a `SampledResult`.
+    It also has the `gains`, `value`, `error`, `cost`, `guarantee`, `indices`, `evaluations`,
+    `function` and `samples` of a `SampledResult`.
 
     Attributes:
         detected: The chance that some sensor notices an outbreak.
@@ -57,12 +52,6 @@ class Arrivals(NamedTuple):
     sizes: np.ndarray
     nodes: np.ndarray
     times: np.ndarray
-
-
-class _Worth(FacilityLocation):
-    """Its elements are samples, which mean nothing to someone who asks what is uncovered."""
-
-    missed, demand_met = Function.missed, Function.demand_met
 
 
 class Outbreaks(Samples):
@@ -106,7 +95,7 @@ class Outbreaks(Samples):
     def function(self) -> Function:
         worth = self._worth(self.objective, slice(None))
         matrix = self.network.by_candidate(self.arrivals.sizes, self.arrivals.nodes, worth)
-        return _Worth(matrix, weights=self._chances(), candidates=self.network.labels())
+        return self.network.as_function(FacilityLocation, matrix, self._chances())
 
     def judge(self, picks: np.ndarray) -> Measurement:
         """How some sensors do on these outbreaks."""
@@ -181,7 +170,8 @@ def read_scenarios(
                 "give NaN for a node that is never reached"
             )
         timelines = [dict(zip(nodes, row, strict=True)) for row in rows.tolist()]
-        return list(scenarios.index), timelines
+        index = scenarios.index
+        return axis_labels(index, "scenarios") if index.is_unique else list(index), timelines
     try:
         named = dict(scenarios if hasattr(scenarios, "keys") else enumerate(scenarios))
         timed = [hasattr(each, "keys") for each in named.values()]
@@ -210,10 +200,8 @@ def as_arrivals(
     """A time that is None, NaN or past the horizon means never."""
     labels = list(chain.from_iterable(timelines))
     owners = np.repeat(np.arange(len(timelines)), list(map(len, timelines)))
-    nodes, times = (
-        positions(labels, among),
-        as_floats(all_values(timelines), "the scenarios' times"),
-    )
+    nodes = positions(labels, among)
+    times = as_floats(all_values(timelines), "the scenarios' times")
     for at in np.flatnonzero((nodes < 0) | (times < 0))[:1]:
         problem = "which is not a node of the graph" if nodes[at] < 0 else f"at time {times[at]:g}"
         raise InputError(f"scenario {names[owners[at]]!r} reaches {labels[at]!r}, {problem}")

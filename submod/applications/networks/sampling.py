@@ -2,18 +2,15 @@
 
 import math
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from submod.errors import ResultWarning
-from submod.functions.base import Function
-from submod.inputs.values import as_count, as_number
-from submod.maximizers.maximize import maximize
-from submod.result import BOUND_STEPS, Selection
+from submod import Function, ResultWarning, Selection, maximize
+from submod.inputs import as_count, as_number
 
 FIRST_SAMPLES = 32
 CHEAP_ENTRIES = 1 << 18  # so few take no time, however little precision is asked for
@@ -72,20 +69,32 @@ class SampledResult(Selection):
     """A result whose `value` and `gains` were measured on samples that had no say in the picks.
 
     Its `items`, `cost`, `indices` and `evaluations` are as in any `Selection`. Its
-    `function` and `guarantee` are about the samples on which the picks were made, and its `bound`
-    is None unless those are the whole problem.
+    `function` and `guarantee` are about the samples on which the picks were made. Unless those
+    were given, its `bound` holds with 99.9% confidence, and so it is never called `optimal`.
 
     Attributes:
         error: The standard error of `value`.
         samples: On how many samples the picks were made.
-        redraw: Starts new samples, for `upper_bound`. None if the samples were given.
     """
 
     error: float = field(kw_only=True)
     samples: int = field(kw_only=True)
-    redraw: Callable[[], Samples] | None = field(kw_only=True, repr=False)
+    _redraw: Callable[[], Samples] | None = field(kw_only=True, repr=False)
 
-    def upper_bound(self, steps: int = BOUND_STEPS, confidence: float = 0.999) -> float:
+    @property
+    def optimal(self) -> bool:
+        return self._redraw is None and super().optimal
+
+    @property
+    def uncovered(self) -> list[Hashable]:
+        """None are listed, since the elements are samples."""
+        return []
+
+    @property
+    def share(self) -> None:
+        """None, since the elements are samples."""
+
+    def upper_bound(self, steps: int | None = None, confidence: float = 0.999) -> float:
         """A value that the true expectation of no set within the same limits exceeds.
 
         It bounds the best value on new samples, and adds what Chernoff's inequality allows for
@@ -93,21 +102,23 @@ class SampledResult(Selection):
 
         Args:
             steps: Each reads the samples once, and more of them give a tighter bound.
+                By default as many as for any `Selection`.
             confidence: The least chance, over the random samples, that the bound holds.
 
         Returns:
             The bound, which is never below `value`.
         """
         risk = 1 - as_number(confidence, "confidence", high=1)
-        if self.redraw is None:  # The samples are the problem itself.
-            return Selection.upper_bound(self, steps)
-        samples = self.redraw().grow_to(self.samples)
+        effort = () if steps is None else (steps,)
+        if self._redraw is None:  # The samples are the problem itself.
+            return Selection.upper_bound(self, *effort)
+        samples = self._redraw().grow_to(self.samples)
         if not risk or not samples.count:
             return samples.most
         function = samples.function()
         on_new = replace(self, function=function, value=function.value(self.indices.tolist()))
         slack = -math.log(risk) / 2 * samples.most / samples.count
-        bound = (math.sqrt(Selection.upper_bound(on_new, steps) + slack) + math.sqrt(slack)) ** 2
+        bound = (math.sqrt(Selection.upper_bound(on_new, *effort) + slack) + math.sqrt(slack)) ** 2
         return max(min(bound, samples.most), self.value)
 
 
@@ -120,25 +131,27 @@ def maximize_expectation(
     samples = _start(make, streams[0])
     while samples.most and samples.entries < CHEAP_ENTRIES:
         samples.grow_to(max(FIRST_SAMPLES, 2 * samples.count))
-    quick = {
-        name: value for name, value in options.items() if name not in ("improve", "time_limit")
-    }
+    # The search for a better answer waits for the last samples. Limits are read more than once.
+    quick = options | {"improve": False, "time_limit": None}
+    for name, value in options.items():
+        if isinstance(value, Iterator):
+            options[name] = quick[name] = list(value)
     while True:
         result = maximize(samples.function(), k, **quick)
         fresh = samples.measure(result.indices, precision / 4)
         value = float(fresh.gains.sum())
         # Picks that are fitted to the samples' noise are worth less on fresh samples.
-        doubt = max(result.value - value, 3 * samples.noise(result, fresh)) if result.value else 0
+        excess = max(result.value - value, 3 * samples.noise(result, fresh)) if result.value else 0
         room = MAX_ENTRIES / max(samples.entries, 1)
-        if doubt <= precision * result.value or room < 1.5:
+        if excess <= precision * result.value or room < 1.5:
             break
-        needed = 1.5 * (doubt / (precision * result.value)) ** 2
+        needed = 1.5 * (excess / (precision * result.value)) ** 2
         del result
         samples.grow_to(int(samples.count * min(max(needed, 2), 16, room)))
-    if doubt > precision * result.value:
+    if excess > precision * result.value:
         warnings.warn(
             f"stopped at the limit of {samples.count:,} samples, short of the precision asked "
-            f"for: they rate the picks to within {doubt / result.value:.1%}",
+            f"for: they rate the picks to within {excess / result.value:.1%}",
             ResultWarning,
             stacklevel=3,
         )
@@ -157,7 +170,7 @@ def estimate(
         # What is optimal on the samples is not proved so in expectation.
         found.update(gains=measured.gains, value=math.fsum(measured.gains), _bound=None)
     return samples.result_type(
-        **found, **measured.more, error=measured.error, samples=samples.count, redraw=again
+        **found, **measured.more, error=measured.error, samples=samples.count, _redraw=again
     )
 
 

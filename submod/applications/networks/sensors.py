@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from submod import InputError, maximize
 from submod.applications.networks.conversion import network_of
 from submod.applications.networks.diffusion import MODELS, Diffusion
 from submod.applications.networks.outbreaks import (
@@ -16,14 +17,8 @@ from submod.applications.networks.outbreaks import (
     as_arrivals,
     read_scenarios,
 )
-from submod.applications.networks.sampling import (
-    estimate,
-    maximize_expectation,
-)
-from submod.errors import InputError
-from submod.inputs.graphs import node_values
-from submod.inputs.values import as_number, as_vector
-from submod.maximizers.maximize import maximize
+from submod.applications.networks.sampling import estimate, maximize_expectation
+from submod.inputs import as_number, as_vector, check_options, node_values
 
 OBJECTIVES = ("detection", "time", "spared")
 
@@ -40,8 +35,6 @@ def outbreak_sensors(
     probability: float | str | None = None,
     candidates: Any = None,
     weights: Any = None,
-    costs: Any = None,
-    groups: Any = None,
     precision: float = 0.02,
     seed: int | None = 0,
     **options: Any,
@@ -68,11 +61,10 @@ def outbreak_sensors(
         probability: The chance of an edge, as for `influence_seeds`.
         candidates: The nodes that can hold a sensor. By default all.
         weights: How much each spared node counts, as a mapping or a node attribute.
-        costs: The price of each sensor, for a `budget`.
-        groups: The group of each sensor, for `quotas`.
         precision: The share by which the simulated outbreaks may overrate the picks.
         seed: Of the random numbers. None gives new ones each time.
-        **options: For `maximize`, such as `budget` and `improve`.
+        **options: For `maximize`, such as `existing`, `barred`, `constraints`, `time_limit`,
+            `improve`, `budget` and `quotas`. `costs` and `groups` may name node attributes.
 
     Returns:
         The sensors. Its `value` is the objective, and `detected`, `time` and `spared` describe
@@ -89,17 +81,17 @@ def outbreak_sensors(
         >>> sensors.items, sensors.detected, sensors.time
         (['b'], 1.0, 1.5)
     """
+    check_options(options, maximize, "outbreak_sensors")
     if objective not in OBJECTIVES:
         raise InputError(f"objective must be one of {', '.join(OBJECTIVES)}, not {objective!r}")
     horizon = math.inf if horizon is None else as_number(horizon, "horizon")
     if objective == "time" and not 0 < horizon < math.inf:
         raise InputError("objective='time' needs a horizon above 0, at which a miss is counted")
     if scenarios is None:
-        diffusion = Diffusion.in_graph(graph, model, probability, candidates, weights, costs)
+        diffusion = Diffusion.in_graph(graph, model, probability, candidates, weights)
         network = diffusion.network
         shares = _shares(node_values(graph, network.elements, likelihoods), network.elements)
         make = partial(Simulated, diffusion, shares, objective, horizon)
-        options.update(costs=network.costs, groups=node_values(graph, network.candidates, groups))
         return cast(Sensors, maximize_expectation(make, k, precision, seed, **options))
 
     if probability is not None or model != MODELS[0]:
@@ -110,12 +102,11 @@ def outbreak_sensors(
 
         graph = nx.empty_graph(node for timeline in timelines for node in timeline)
     chosen = graph if candidates is None else candidates
-    network = network_of(graph, chosen, demands=weights, costs=costs, two_sided=False)
+    network = network_of(graph, chosen, demands=weights, two_sided=False)
     outbreaks = Outbreaks(network, objective, horizon)
     outbreaks.add(as_arrivals(names, timelines, network.elements, horizon))
     outbreaks.shares = _shares(likelihoods, names)
-    groups = node_values(graph, network.candidates, groups)
-    result = maximize(outbreaks.function(), k, costs=network.costs, groups=groups, **options)
+    result = maximize(outbreaks.function(), k, **options)
     measured = outbreaks.judge(result.indices)._replace(error=0.0)
     return cast(Sensors, estimate(result, outbreaks, measured, None))
 

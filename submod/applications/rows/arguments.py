@@ -5,10 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from submod.errors import InputError
-from submod.inputs.metrics import MetricPoints
-from submod.inputs.points import as_targets
-from submod.inputs.values import as_count, as_labels, frame_labels, in_order
+from submod import InputError
+from submod.inputs import (
+    MetricPoints,
+    as_count,
+    as_targets,
+    axis_labels,
+    frame_labels,
+    in_order,
+    is_default,
+)
 
 
 def as_size(size: Any, rows: int | None, name: str) -> int:
@@ -26,23 +32,30 @@ def as_size(size: Any, rows: int | None, name: str) -> int:
 def row_labels(table: Any, count: int, name: str) -> Sequence[Hashable]:
     """A data frame's index, or else the row numbers."""
     index = frame_labels(table)[0]
-    return range(count) if index is None else as_labels(index, f"the index of {name}")
+    return range(count) if index is None else axis_labels(index, f"the index of {name}")
 
 
-def by_label(values: Any, table: Any, name: str, *, strict: bool = True) -> Any:
-    """A series in the order of a data frame's rows.
-
-    Unless `strict`, one with other labels goes by position, as scikit-learn's targets do.
-    """
-    index = frame_labels(table)[0]
+def by_label(values: Any, table: Any, name: str) -> Any:
+    """The values of a series in the order of a table's rows. Anything else is left as it is."""
     if not hasattr(values, "iloc"):
         return values
-    if index is None:
-        return in_order(values, range(len(values)), name) if strict else values
-    if not strict:
-        same = index.is_unique and values.index.is_unique and index.isin(values.index).all()
-        return values.loc[index] if same else values
-    return values.to_numpy() if index.equals(values.index) else in_order(values, index, name)
+    if values.index.equals(frame_labels(table)[0]):  # Then labels may even repeat.
+        return values.to_numpy()
+    return in_order(values, row_labels(table, len(values), "X"), name)
+
+
+def matched_targets(y: Any, table: Any) -> Any:
+    """`y` in the order of a table's rows, and in its own type.
+
+    As in scikit-learn, it goes by position if one of the two has no labels to match.
+    """
+    index = frame_labels(table)[0]
+    if index is None or not hasattr(y, "iloc") or index.equals(y.index):
+        return y
+    if (is_default(index) or is_default(y.index)) and not index.isin(y.index).all():
+        return y
+    by_label(y, table, "y")  # refuses labels that are missing, or may be positions
+    return y.loc[index]
 
 
 def as_chosen(chosen: Any, table: Any, points: MetricPoints) -> tuple[np.ndarray, Any]:

@@ -1,18 +1,16 @@
 """Picks that stand for a whole data set, and which rows each one stands for."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from submod import Conditioned, Function, InputError, ResultWarning, maximize
 from submod.applications.rows.medoids.clients import Clients
 from submod.applications.rows.medoids.search import find_medoids
-from submod.errors import InputError
-from submod.functions.base import Function
-from submod.functions.combinators import Conditioned
-from submod.inputs.metrics import MetricPoints
-from submod.maximizers.maximize import maximize
+from submod.inputs import MetricPoints, dense
 
 BALANCES = ("equal", "proportional")
 
@@ -52,7 +50,7 @@ class Request:
     chosen: np.ndarray
     outside: Any = None
 
-    def by_medoids(self) -> Coreset:
+    def by_medoids(self, *, copies: bool = False) -> Coreset:
         """Choose the rows of each class that leave the least sum of distances."""
         everyone = Clients.of(self.points, self.weights)
         available, groups = self._available(), list(self.groups(everyone))
@@ -60,10 +58,11 @@ class Request:
             find_medoids(clients[available[clients.rows]], quota, _greedy, self.improve)
             for clients, quota in zip(groups, self._quotas().tolist(), strict=True)
         ]
-        return self._describe(np.concatenate(picks).astype(np.intp), everyone, groups)
+        rows = np.concatenate(picks).astype(np.intp)
+        return self._describe(rows if copies else self._without_copies(rows), everyone, groups)
 
-    def by_function(self, function: Function) -> Coreset:
-        """Choose the rows that maximize any function of them."""
+    def by_function(self, function: Function, *, copies: bool) -> Coreset:
+        """Choose the rows that maximize any function of them. In some, `copies` add value."""
         if self.outside is not None:
             raise InputError("with function or neighbors, chosen must be row numbers of X")
         rows = np.delete(np.arange(len(self.points)), self.chosen)
@@ -75,8 +74,10 @@ class Request:
         result = maximize(function, self.count, improve=self.improve, **limits)
         unserved = np.full(len(self.points), np.inf)
         everyone = Clients(self.points, np.arange(len(unserved)), self.weights, unserved, unserved)
-        found = self._describe(rows[result.indices], None, list(self.groups(everyone)))
-        return replace(found, gains=result.gains, value=result.value)
+        picks = rows[result.indices]
+        kept = picks if copies else self._without_copies(picks)
+        found = self._describe(kept, None, list(self.groups(everyone)))
+        return replace(found, gains=result.gains[np.isin(picks, kept)], value=result.value)
 
     def groups(self, everyone: Clients) -> Iterator[Clients]:
         """The rows of each class, served by those of it that are already chosen."""
@@ -90,6 +91,18 @@ class Request:
         for number, clients in enumerate(parts):
             chosen = self.chosen[self.classes[self.chosen] == number]
             yield clients.served_by(chosen) if len(chosen) else clients
+
+    def _without_copies(self, picks: np.ndarray) -> np.ndarray:
+        """Copies come only once no row adds anything. A weight of 2 could not be picked twice."""
+        if self.count >= self._available().sum():  # All rows were asked for.
+            return picks
+        table, first = self.points.table, dict[Any, int]()
+        for row in picks.tolist():
+            first.setdefault((self.classes[row], dense(table[row : row + 1]).tobytes()), row)
+        if len(first) < len(picks):
+            message = f"picked {len(first)} rows, not {self.count}: all others are copies"
+            warnings.warn(message, ResultWarning, stacklevel=4)
+        return np.array(list(first.values()), dtype=np.intp)
 
     def _available(self) -> np.ndarray:
         available = self.weights > 0

@@ -8,9 +8,7 @@ import numpy as np
 
 from submod.applications.rows.arguments import as_chosen, row_labels
 from submod.applications.rows.medoids.clients import central_row
-from submod.inputs.metrics import MetricPoints
-from submod.inputs.points import as_points, require_square
-from submod.inputs.values import as_count
+from submod.inputs import MetricPoints, as_count, as_points, require_square
 
 # Between two passes over all rows, picks come from this many of the farthest.
 SHORTLIST = 2048

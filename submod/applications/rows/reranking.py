@@ -1,19 +1,13 @@
 """Search results that are relevant and differ from each other."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from submod import Function, InputError, Selection, State, maximize
 from submod.applications.rows.arguments import row_labels
-from submod.errors import InputError
-from submod.functions.base import Function
-from submod.inputs.metrics import dense
-from submod.inputs.points import as_points
-from submod.inputs.values import as_floats, as_number, as_vector, frame_labels, require_row_order
-from submod.maximizers.maximize import maximize
-from submod.result import Selection
-from submod.state import State
+from submod.inputs import as_floats, as_number, as_points, as_vector, dense, frame_labels
 
 # Without it, no gain would be left once the picks span all the directions.
 RIDGE = 0.02
@@ -50,12 +44,12 @@ def rerank(relevance: Any, embeddings: Any, k: int, *, diversity: float = 0.5) -
     table = embeddings if keys is None else [vector for _, vector in embeddings.items()]
     vectors, lengths = _directions(table)
     labels = keys or row_labels(embeddings, len(lengths), "embeddings")
-    if not named and hasattr(relevance, "keys"):
-        labels = list(relevance.keys())
+    if not named and isinstance(relevance, Mapping):
+        labels = list(relevance)
         if len(labels) != len(lengths):
             raise InputError(f"relevance has {len(labels)} scores for {len(lengths)} embeddings")
-        if set(labels) == set(range(len(labels))):  # They may be the numbers of the embeddings.
-            require_row_order(labels, len(labels), "relevance")
+        if set(labels) == set(range(len(labels))) and labels != sorted(labels):
+            raise InputError("are the keys of relevance row numbers? Give a list instead")
     scores = as_vector(relevance, labels, "relevance", signed=True)
     if len(scores):
         scores = (scores - scores.min()) / (np.ptp(scores) or 1)

@@ -9,16 +9,14 @@ from sklearn.utils import Tags, _safe_indexing, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from submod.applications.rows.arguments import as_chosen, as_size, by_label
+from submod import Function, InputError
+from submod.applications.rows.arguments import as_chosen, as_size, by_label, matched_targets
 from submod.applications.rows.coreset import BALANCES, Coreset, Request
 from submod.applications.rows.medoids.function import facility_location
 from submod.applications.rows.medoids.search import ALL_PAIRS_UP_TO
 from submod.applications.rows.stream import Batch, Stream
-from submod.errors import InputError
-from submod.functions.base import Function, check_function
-from submod.inputs.metrics import MetricPoints
-from submod.inputs.points import as_points, as_targets, require_square
-from submod.inputs.values import as_vector
+from submod.functions import check_function
+from submod.inputs import MetricPoints, as_points, as_targets, as_vector, require_square
 
 
 def _fitted(name: str) -> Any:
@@ -40,6 +38,7 @@ class SubsetSelector(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     Args:
         n_exemplars: How many rows to pick, if there are that many. A float is a share of the rows.
+            Unless that is all of them, exact copies are left out, with a `ResultWarning`.
         metric: Any metric of `pairwise_distances`, `"precomputed"` included.
         neighbors: Let only this many nearest rows represent a row. By default any row may.
         function: Makes a set function of `X`, as `ConcaveFeatures` does. By default
@@ -113,10 +112,11 @@ class SubsetSelector(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         )
         plain = sample_weight is None and chosen is None and not self.balance
         if self.function is not None:
-            found = request.by_function(self._own_function(points, sample_weight))
+            found = request.by_function(self._own_function(points, sample_weight), copies=True)
         elif self.neighbors is not None or (plain and len(points) <= ALL_PAIRS_UP_TO):
             counts = None if sample_weight is None else weights
-            found = request.by_function(facility_location(points, self.neighbors, weights=counts))
+            function = facility_location(points, self.neighbors, weights=counts)
+            found = request.by_function(function, copies=self.neighbors is not None)
         else:
             found = request.by_medoids()
         self._found: Coreset | Stream = found
@@ -175,7 +175,7 @@ class SubsetSelector(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         Returns:
             The chosen rows of `X`, in its own type; or with `y`, those of both as a pair.
         """
-        rows, labels = indexable(X, by_label(y, X, "y", strict=False))
+        rows, labels = indexable(X, matched_targets(y, X))
         self.fit(X, y, sample_weight, chosen)
         rows = _safe_indexing(rows, self.indices_)
         return rows if y is None else (rows, _safe_indexing(labels, self.indices_))
@@ -243,7 +243,7 @@ class SubsetSelector(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             raise InputError(f"balance must be None or one of {BALANCES}, not {self.balance!r}")
         if y is None:
             raise InputError("balance requires y to be passed, but the target y is None")
-        labels = column_or_1d(by_label(y, X, "y", strict=False)).tolist()
+        labels = column_or_1d(matched_targets(y, X)).tolist()
         if len(labels) != count:
             raise InputError(f"y must hold {count} classes, not {len(labels)}")
         numbers = self._class_numbers

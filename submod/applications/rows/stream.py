@@ -1,14 +1,14 @@
 """A weighted summary of rows that arrive in batches."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from scipy import sparse
 
 from submod.applications.rows.coreset import Coreset, Request
 from submod.applications.rows.medoids.clients import Clients
-from submod.inputs.points import as_points
+from submod.inputs import as_points
 
 # The summary is cut back to this many rows, or this many for each pick, when it has doubled.
 KEPT_ROWS, KEPT_A_PICK = 20_000, 20
@@ -67,24 +67,22 @@ class Stream:
 
     def _shrink(self, room: int) -> None:
         whole, request = self._request()
-        picks, weights = request.by_medoids().indices, np.zeros(self.held)
-        groups = [
-            group[group.weights > 0]
-            for group in replace(request, chosen=picks).groups(
-                Clients.of(request.points, whole.weights)
-            )
-            if len(group)
-        ]
-        random = np.random.default_rng(self.seen)
-        for group in groups:
+        found, weights = request.by_medoids(copies=True), np.zeros(self.held)
+        picks, random = found.indices, np.random.default_rng(self.seen)
+        groups = replace(request, chosen=picks).groups(Clients.of(request.points, whole.weights))
+        filled = [group[group.weights > 0] for group in groups if len(group)]
+        for group in filled:
             others = group[~np.isin(group.rows, picks)]
             # Half of the room goes by a class's picks, and half to every class alike.
-            share = (len(group) - len(others)) / len(picks) + 1 / len(groups)
+            share = (len(group) - len(others)) / len(picks) + 1 / len(filled)
             sample = others.sample(int(room * share / 2) + 1, random)
             weights[sample.rows] = sample.weights
-            # The weights of a sample add up to those of all only on average.
-            weights[sample.rows] *= others.weights.sum() / (sample.weights.sum() or 1)
         weights[picks] = whole.weights[picks]
+        # A sample's weights add up only on average, so those around each pick are scaled to do so.
+        labels = cast(np.ndarray, found.labels)
+        strata = np.where(labels < 0, len(picks) + whole.classes, labels)
+        sampled = np.bincount(strata, weights)
+        weights *= (np.bincount(strata, whole.weights) / np.where(sampled, sampled, 1))[strata]
         at = np.flatnonzero(weights)
         self.batches = [Batch(whole.table[at], whole.numbers[at], weights[at], whole.classes[at])]
         self.held = len(at)

@@ -4,16 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from submod import CSR, FacilityLocation, InputError, Modular, Selection, maximize
 from submod.applications.rows.arguments import row_labels
 from submod.applications.rows.medoids.clients import usual
-from submod.errors import InputError
-from submod.functions.facility import FacilityLocation
-from submod.functions.features import Modular
-from submod.inputs.matrix import CSR
-from submod.inputs.points import as_points, as_targets
-from submod.inputs.values import as_number, frame_labels
-from submod.maximizers.maximize import maximize
-from submod.result import Selection
+from submod.inputs import as_number, as_points, as_targets, frame_labels
 
 
 def similar_rows(

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from submod.inputs.metrics import MetricPoints, Nearest
+from submod.inputs import MetricPoints, Nearest
 
 # A distance this many times the usual one would cost the others a third of their digits.
 FAR = 1e6

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from submod import Function, InputError, State
 from submod.applications.rows.medoids.clients import FAR, Clients, usual
 from submod.applications.rows.medoids.search import (
     ALL_PAIRS_UP_TO,
@@ -14,14 +15,19 @@ from submod.applications.rows.medoids.search import (
     GreedyPicks,
     find_medoids,
 )
-from submod.errors import InputError
-from submod.functions.base import Function
-from submod.functions.facility import FacilityLocation
-from submod.inputs.euclidean import Euclidean
-from submod.inputs.metrics import MetricPoints
-from submod.inputs.points import as_points, require_square
-from submod.inputs.values import as_count, as_labels, as_vector, frame_labels
-from submod.state import State
+from submod.functions import FacilityLocation
+from submod.inputs import (
+    Euclidean,
+    MetricPoints,
+    along_axis,
+    as_count,
+    as_labels,
+    as_points,
+    as_vector,
+    check_options,
+    frame_labels,
+    require_square,
+)
 
 MAX_NEIGHBOR_PAIRS = 1_000_000_000
 # The most pairs in one sweep of all gains: for a tighter bound, and for anything at all.
@@ -56,14 +62,13 @@ def from_points(
     Raises:
         InputError: If a coordinate is not finite, or the metric cannot measure the points.
     """
-    index, columns = frame_labels(points)
-    if index is not None:
-        labels = index if options.get("candidates") is None else options["candidates"]
-        labels = options["candidates"] = as_labels(labels, "the labels of the points")
-        if index.is_unique and set(index) == set(labels):
-            points = points if list(index) == list(labels) else points.reindex(list(labels))
-        if metric == "precomputed" and index.is_unique and set(index) == set(columns):
+    check_options(options, kind, "from_points")
+    if frame_labels(points)[0] is not None:
+        points, labels = along_axis(points, 0, options.get("candidates"), "the index of points")
+        among_rows = points.index.is_unique and set(points.index) == set(points.columns)
+        if metric == "precomputed" and among_rows:
             points = points[points.index]
+        options["candidates"] = labels
         if options.get("elements") is None:
             options["elements"] = labels
     return facility_location(as_points(points, metric, "points"), neighbors, kind, **options)

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import default_rng
 
+from submod import Function
 from submod.applications.rows.medoids import _loops
 from submod.applications.rows.medoids.clients import Clients, usual
-from submod.functions.base import Function
-from submod.functions.facility import FacilityLocation
-from submod.inputs.euclidean import Euclidean
-from submod.inputs.metrics import Nearest
+from submod.functions import FacilityLocation
+from submod.inputs import Euclidean, Nearest
 
 GreedyPicks = Callable[[Function, int | None], list[int]]
 

@@ -81,7 +81,9 @@ def test_reranking_by_label():
     scores = pd.Series({"a": 9, "a again": 8, "b": 7, "c": 0})
     vectors = pd.DataFrame([[1, 0], [1, 0], [0, 1], [1, 1]], index=scores.index)
     assert rerank(scores, vectors[::-1], 2).items == ["a", "b"]
-    assert rerank(scores, vectors.to_numpy(), 2).items == ["a", "b"]
+    assert rerank(scores.to_dict(), vectors.to_numpy(), 2).items == ["a", "b"]
+    with pytest.raises(InputError, match="relevance has labels, such as 'a', but the rows have"):
+        rerank(scores, vectors.to_numpy(), 2)
     assert rerank(scores.to_dict(), vectors.to_numpy(), 2, diversity=0).items == ["a", "a again"]
     column = pd.Series(list(vectors.to_numpy()), scores.index)[::-1]
     assert rerank(scores, column, 2).items == rerank(scores, dict(column), 2).items == ["a", "b"]

@@ -14,7 +14,10 @@ from submod import InputError, SubsetSelector
 X, Y = make_blobs(300, centers=4, cluster_std=0.3, random_state=0)
 
 
-@pytest.mark.parametrize("selector", [SubsetSelector(3), SubsetSelector(3, metric="precomputed")])
+@pytest.mark.filterwarnings("ignore::submod.ResultWarning")
+@pytest.mark.parametrize(
+    "selector", [SubsetSelector(), SubsetSelector(3), SubsetSelector(3, metric="precomputed")]
+)
 def test_estimator_checks(selector):
     checks = list(estimator_checks_generator(selector))
     assert len(checks) > 30
@@ -44,6 +47,14 @@ def test_precomputed_distances_give_the_same_rows_and_stay_unchanged():
     given = SubsetSelector(4, metric="precomputed").fit(distances)
     assert np.array_equal(distances, pairwise_distances(X))
     assert np.allclose(given.transform(distances), SubsetSelector(4).fit_transform(X), atol=1e-6)
+
+
+@pytest.mark.parametrize("weights", [None, [1, 2, 1, 1]])
+def test_a_copy_of_a_pick_is_not_picked(weights):
+    with pytest.warns(submod.ResultWarning, match="picked 2 rows, not 3: all others are copies"):
+        selector = SubsetSelector(3).fit([[0], [0], [5], [5]], sample_weight=weights)
+    assert sorted(selector.exemplars_.ravel()) == [0, 5]
+    assert len(selector.gains_) == len(selector.weights_) == 2
 
 
 def test_another_function():
