@@ -29,7 +29,7 @@ _TAKEN = 0.55  # unless an earlier pick has this much
 _REACH = 0.3  # the squared shift at which an example's weight falls to 1/e
 _CLOSE = 0.004  # and under which a tight box counts as placed exactly
 
-_RUNS = 4
+_RUNS = 4  # of neighbouring images in each fold, so that each spans the whole dataset
 _STRICTER_IOUS = np.linspace(0.5, 0.95, 10)
 
 
@@ -73,7 +73,8 @@ def fit(
     counts = np.array([len(each.index) for each in evidence])
     cuts = counts.cumsum()[:-1]
     # Frames that follow each other are much alike, so the folds are dealt in runs.
-    fold = np.repeat((counts.cumsum() - counts) * _RUNS * FOLDS // counts.sum() % FOLDS, counts)
+    run = (counts.cumsum() - counts) * _RUNS * FOLDS // counts.sum()
+    fold = np.repeat(run % FOLDS, counts)
     classes = tuple(labels) if len(labels) > 1 else ()
     flags = np.concatenate([class_flags(each, classes) for each in evidence])
     scaling, x = _standardized([each.features for each in evidence], flags, start)
@@ -88,8 +89,10 @@ def fit(
             # Most gain comes from the last few pixels of the boxes that are likely to be right.
             weight *= np.sqrt(sigmoid(prior(x)[:, 0])) / ((target**2).sum(axis=1) + _CLOSE)
         shift = fit_shift(x, fold, target, weight * move_boxes, start.shift if start else None)
-        moves = zip(examples, np.split(shift.held_out, cuts), strict=True)
-        moved = [shifted(each.xyxy, move, truth.size) for (each, truth), move in moves]
+        moved = [
+            shifted(each.xyxy, move, truth.size)
+            for (each, truth), move in zip(examples, np.split(shift.held_out, cuts), strict=True)
+        ]
         boxes = np.concatenate(moved)
         first = fit_log_odds(x, fold, judge.right(boxes, in_order, ious), prior)
 
@@ -104,11 +107,10 @@ def fit(
         right = judge.right(boxes, odds, [0.5])
         (slope,), bias = mix(second.held_out[~np.isnan(right)], right[~np.isnan(right)])
     context = Context(context_scaling, Perceptron.blend([second.network], [slope], bias))
-    names, chances = evidence[0].names, np.split(sigmoid(slope * odds + bias), cuts)
-    return (
-        Calibration(voting, names, scaling, shift.network, first.network, context, classes),
-        list(map(dpm.Detections, moved, chances, (each.labels[each.kind] for each in evidence))),
-    )
+    names, probabilities = evidence[0].names, np.split(sigmoid(slope * odds + bias), cuts)
+    held_out = map(dpm.Detections, moved, probabilities, (e.labels[e.kind] for e in evidence))
+    fitted = Calibration(voting, names, scaling, shift.network, first.network, context, classes)
+    return fitted, list(held_out)
 
 
 class _Judge:

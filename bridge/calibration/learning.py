@@ -17,10 +17,11 @@ from bridge.network import Matrix, Perceptron, fit_network, sigmoid
 from dpm.boxes import Floats, Ints
 
 FOLDS = 5
+# The examples, of the rarer kind, that each learner needs before it is tried.
 _LEAST_FOR_LINEAR = 5
 _LEAST_FOR_SHIFTS = 50
 _LEAST_FOR_HIDDEN_UNITS = 400
-_PLAIN_ROWS = 20_000
+_PLAIN_ROWS = 20_000  # the plainly wrong picks that are kept, which bounds the time
 
 _PERCEPTRON = {"hidden_layer_sizes": 24, "learning_rate_init": 2e-3}
 _CLASSIFIER = _PERCEPTRON | {"alpha": 0.1, "max_iter": 12, "batch_size": 256}
@@ -101,8 +102,8 @@ def fit_log_odds(x: Matrix, fold: Ints, right: Floats, prior: Perceptron) -> Fit
         return classify(MLPClassifier(random_state=seed, **_CLASSIFIER), x, rows)
 
     learners: list[Learner] = [lambda rows, seed: prior]
-    counts = ((np.nansum(r), np.nansum(1 - r)) for r in (right[fold != each] for each in set(fold)))
-    rarer = min(map(min, counts))
+    training_sets = [right[fold != each] for each in set(fold)]
+    rarer = min(min(np.nansum(each), np.nansum(1 - each)) for each in training_sets)
     if rarer >= _LEAST_FOR_LINEAR:
         learners.append(linear)
     if rarer >= _LEAST_FOR_HIDDEN_UNITS:

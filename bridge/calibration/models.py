@@ -35,7 +35,7 @@ def calibrate(
         model: a model, a bundled model's name or a model file.
         dataset: the annotated images.
         label: the dataset's name for the class, if it is not the model's.
-        folds: for a model that was trained on this dataset, pairs of a stand-in model and the
+        folds: for a model that was trained on this dataset, pairs of a fold's model and the
             images that it was trained without, as `dpm.train` gives them.
         workers: how many local cores to use; None is all.
         scheduler: the address of a Dask cluster to use instead.
@@ -67,9 +67,9 @@ def calibrate(
     blank = Pipeline(model).score(np.zeros((1, 1, 3), np.uint8))[0].candidates
     start = calibration_of(blank) if model.calibration else None
     voting = start.voting if start else Voting(blank.floor)
-    stand_ins = [Pipeline(each, threads=1, threshold=model.threshold) for each, _ in folds]
+    fold_models = [Pipeline(each, threads=1, threshold=model.threshold) for each, _ in folds]
     stream = dpm.parallel_map(
-        partial(_gather, stand_ins, voting),
+        partial(_gather, fold_models, voting),
         [(at, truth.path, int(truth.required.sum())) for at, truth in jobs],
         workers=workers,
         scheduler=scheduler,
@@ -77,13 +77,15 @@ def calibrate(
     gathered = zip(progress(stream, len(jobs), "Calibrating"), jobs, strict=True)
     examples = [Example(evidence, truth) for evidence, (_, truth) in gathered]
     if {example.evidence.names for example in examples} != {gather(blank, voting).names}:
-        raise dpm.InputError("each fold's stand-in must have the model's components and filters")
+        raise dpm.InputError("each fold's model must have the model's components and filters")
     calibration, _ = fit(voting, examples, {model.label: label}, start=start)
     source = {"label": label, "images": len(jobs), "objects": objects}
     provenance = {**model.provenance, "calibration": source}
     return replace(model, calibration=as_arrays(calibration), provenance=provenance)
 
 
-def _gather(stand_ins: Sequence[Pipeline], voting: Voting, job: tuple[int, Path, int]) -> Evidence:
+def _gather(
+    fold_models: Sequence[Pipeline], voting: Voting, job: tuple[int, Path, int]
+) -> Evidence:
     fold, path, objects = job
-    return training_evidence(stand_ins[fold].score(path)[0].candidates, voting, objects)
+    return training_evidence(fold_models[fold].score(path)[0].candidates, voting, objects)

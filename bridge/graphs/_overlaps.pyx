@@ -1,7 +1,5 @@
 """Which boxes overlap which, and by how much."""
 
-from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
-
 from dpm.boxes.index cimport BoxIndex, area_of, iou_above, shared_area
 
 import numpy as np
@@ -10,13 +8,6 @@ from dpm.errors import InputError
 
 MAX_BOXES = 1_000_000
 MAX_PAIRS = 100_000_000
-
-
-cdef void* resized(bytearray memory, Py_ssize_t size) except NULL:
-    """Unlike an array's, this growth need not copy what is there or clear what is new."""
-    if PyByteArray_Resize(memory, size) < 0:
-        raise MemoryError
-    return PyByteArray_AS_STRING(memory)
 
 
 def distinct_pairs(
@@ -35,9 +26,8 @@ def distinct_pairs(
     cdef BoxIndex index = BoxIndex(boxes, ends)
     cdef Py_ssize_t[::1] rows = np.empty(count, np.intp), indptr = np.zeros(count + 1, np.intp)
     cdef unsigned char[::1] repeated = np.zeros(count, np.uint8)
-    column_memory, shared_memory = bytearray(), bytearray()
-    cdef int* columns = NULL
-    cdef double* shared = NULL
+    cdef int[::1] columns = np.empty(0, np.intc)
+    cdef double[::1] shared = np.empty(0)
     cdef const double* box
     cdef double area, common, union
     cdef bint listed
@@ -56,9 +46,9 @@ def distinct_pairs(
                             raise InputError(
                                 f"more than {MAX_PAIRS:,} pairs of boxes overlap; pass fewer boxes"
                             )
-                        room = min(size + size // 2, <Py_ssize_t>MAX_PAIRS) + 2 * count
-                        columns = <int*>resized(column_memory, room * sizeof(int))
-                        shared = <double*>resized(shared_memory, room * sizeof(double))
+                        room = min(4 * size, <Py_ssize_t>MAX_PAIRS) + 16 * count
+                        columns = grown(columns.base[:size], room)
+                        shared = grown(shared.base[:size], room)
                 for at in range(near):
                     j = index.found[at]
                     common = shared_area(box, &boxes[j, 0])
@@ -70,9 +60,11 @@ def distinct_pairs(
                 rows[kept] = i
                 kept += 1
                 indptr[kept] = size
-    return (
-        rows.base[:kept],
-        indptr.base[:kept + 1],
-        np.frombuffer(column_memory, np.intc, size),
-        np.frombuffer(shared_memory, np.float64, size),
-    )
+    return rows.base[:kept], indptr.base[:kept + 1], columns.base[:size], shared.base[:size]
+
+
+cdef grown(filled, Py_ssize_t room):
+    """A longer array. Its new part takes no memory until it is written."""
+    array = np.empty(room, filled.dtype)
+    array[:len(filled)] = filled
+    return array

@@ -147,9 +147,8 @@ class VotingWindows:
         areas = (pieces[..., 2] - pieces[..., 0]) * (pieces[..., 3] - pieces[..., 1])
         spread = (areas * profile).sum(axis=1)
         # A window too thin to have an area covers nothing.
-        pieces[..., 4] = (self.weight / np.where(spread > 1e-100, spread, np.inf))[
-            :, None
-        ] * profile
+        density = self.weight / np.where(spread > 1e-100, spread, np.inf)
+        pieces[..., 4] = density[:, None] * profile
         if offset := self.part_offset:
             pieces[self.is_part, :, 0:4:2] += offset
         return pieces

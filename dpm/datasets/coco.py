@@ -12,6 +12,7 @@ from dpm.datasets.reading import (
     ImageFinder,
     annotate,
     as_flag,
+    as_label,
     files_in,
     find_split,
     joined,
@@ -120,7 +121,7 @@ def _lists_images(file: Path) -> bool:
 def _categories(content: dict[str, Any]) -> dict[int, str]:
     """Roboflow lists the classes' parent as a class too, sometimes under one of their names."""
     categories = content["categories"]
-    labels = {whole_number(each["id"]): str(each["name"]).strip() for each in categories}
+    labels = {whole_number(each["id"]): as_label(each["name"]) for each in categories}
     if len(labels) < len({(each["id"], each["name"]) for each in categories}):
         raise InputError("two categories have the same id")
     parents = {each.get("supercategory") for each in categories}

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ MAX_UNSEEN_FRAMES = 100_000
 #: How a file of detections starts: they have no track's id.
 DETECTIONS = rb"\A\d+,-1,"
 
+# A line of words above the numbers. A header is none: its columns may be in any order.
+_TITLE = re.compile(r'"?[^\W\d][^,;\t]*(,[^,;\t]*)?')
 _CLASS_NUMBER = re.compile(r"(-1|[1-9]\d*)([.,]0*)?\s*")
 _LABELS = (
     "pedestrian", "person on vehicle", "car", "bicycle", "motorbike", "non motorized vehicle",
@@ -62,7 +65,8 @@ def is_mot_file(file: Path) -> bool:
 def parse_rows(parse: Callable[[Row], Parsed], file: Path, first: int = 1) -> Iterator[Parsed]:
     """Yield `parse` of each line. Pixels count from `first`, and no frame is before that."""
     lines = enumerate((line.rstrip(",; \t") for line in read_text(file).splitlines()), 1)
-    filled = {number: line for number, line in lines if line and line[0] != "#"}
+    texts = [(number, line) for number, line in lines if line and line[0] != "#"]
+    filled = dict(dropwhile(lambda row: _TITLE.fullmatch(row[1]), texts)) or dict(texts)
     separator = next((each for each in ";\t," if each in next(iter(filled.values()), "")), " ")
     with reading(file):
         table = [
@@ -81,8 +85,9 @@ def parse_rows(parse: Callable[[Row], Parsed], file: Path, first: int = 1) -> It
         x, y, width, height = four_numbers(fields[2:6])
         box = from_xywh([x - first, y - first, width, height])
         confidence = finite_number(fields[6]) if len(fields) > 6 else None
-        number, visibility, *_ = *(fields[7:9] if has_classes else ()), -1, -1
-        return parse(Row(frame, box, confidence, whole_number(number), finite_number(visibility)))
+        number = whole_number(fields[7]) if has_classes and len(fields) > 7 else -1
+        visibility = finite_number(fields[8]) if has_classes and len(fields) > 8 else -1
+        return parse(Row(frame, box, confidence, number, visibility))
 
     return parse_each(row, zip(filled, table, strict=True), f"{file}, line")
 

@@ -197,6 +197,13 @@ def files_of_split(root: Path, split: str | None, by_id: Mapping[str, Path]) -> 
     return {id: by_id[id] for id in parse_lines(listed, lists[split])}
 
 
+def as_label(value: object) -> str:
+    """The name of a class, without the spaces that were typed around it."""
+    if value is None or not (label := str(value).strip()):
+        raise InputError("a class has no name")
+    return label
+
+
 def as_flag(value: object) -> bool:
     """A flag such as `difficult`, which is off if it is absent or blank."""
     text = str(value or "").strip().lower()

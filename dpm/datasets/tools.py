@@ -9,6 +9,7 @@ from dpm.datasets.annotations import AnnotatedImage, Annotation, Dataset
 from dpm.datasets.reading import (
     ImageFinder,
     annotate,
+    as_label,
     child,
     files_in,
     find_split,
@@ -78,7 +79,8 @@ class Tool(NamedTuple):
             with reading(f"{file}, image {entry.name}"):
                 if (image := finder(entry.split)(entry.name)) in images:
                     raise InputError(f"{image} is annotated twice; keep one annotation")
-                objects = [shape for shape in entry.shapes if isinstance(shape, Annotation)]
+                boxes = (shape for shape in entry.shapes if isinstance(shape, Annotation))
+                objects = [box._replace(label=as_label(box.label)) for box in boxes]
                 unread += [(image.name, kind) for kind in entry.shapes if isinstance(kind, str)]
                 if objects or entry.size or image.is_file():
                     images[image] = annotate(image, entry.id or image.stem, objects, entry.size)

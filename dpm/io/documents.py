@@ -92,11 +92,11 @@ def number_speller(
     if "," not in text and text.isascii():
         return lambda cells: cells
     # Beside a 0,5 anywhere in the file, 1.200 may be twelve hundred; beside a 0.5, so may 1,200.
-    doubtful = "," * (delimiter == "," or "." in text) + "." * ("," in text)
+    is_doubtful = {",": delimiter == "," or "." in text, ".": "," in text}
 
     def plain(cells: Sequence[str]) -> list[str]:
         for cell in cells:
-            if _THOUSANDS.fullmatch(cell) and cell[-4] in doubtful:
+            if _THOUSANDS.fullmatch(cell) and is_doubtful[cell[-4]]:
                 raise InputError(f"{cell} may have a decimal mark or a thousands separator")
         return [cell.replace(",", ".").replace("\N{MINUS SIGN}", "-") for cell in cells]
 

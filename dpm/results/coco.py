@@ -47,7 +47,7 @@ def read(path: Path, dataset: Dataset) -> Iterator[Entry]:
         if content and "bbox" not in content[0] and is_header(list(content[0])):  # supervision's
             header = list(dict.fromkeys(key for entry in content for key in entry))
             rows = [
-                ["" if each.get(key) is None else str(each[key]) for key in header]
+                ["" if each.get(key) is None else str(each[key]).strip() for key in header]
                 for each in content
             ]
             return table_entries(path, BoxTable(header, list(enumerate(rows, 1))), dataset)

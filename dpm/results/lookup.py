@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Hashable, Iterable
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from dpm.datasets import Dataset
 from dpm.datasets.annotations import frame_number
 from dpm.errors import InputError, some
 from dpm.io.folders import is_image_name
-from dpm.io.naming import as_number
+from dpm.io.naming import as_number, relative_names
 from dpm.results.records import ImageKey
 
 
@@ -40,22 +41,16 @@ class Lookup:
         )
 
     @cached_property
-    def _names(self) -> list[str]:
-        return [_plain(image.path.as_posix()) for image in self._dataset]
+    def _by_ending(self) -> dict[Hashable, list[int]]:
+        """The images by each ending of their path, and whether that has its extension."""
+        paths = (_plain(image.path.as_posix()) for image in self._dataset)
+        return _index(
+            [*product([True], _endings(p)), *product([False], _endings(_stem(p)))] for p in paths
+        )
 
     @cached_property
-    def _paths(self) -> dict[Hashable, list[int]]:
-        return _index(map(_endings, self._names))
-
-    @cached_property
-    def _stems(self) -> dict[Hashable, list[int]]:
-        return _index(_endings(_stem(path)) for path in self._names)
-
-    @cached_property
-    def _depths(self) -> list[int]:
-        """How many parts of each path lie below the folder that holds all images."""
-        top = len(os.path.commonprefix([path.split("/")[:-1] for path in self._names]))  # noqa: RUF071
-        return [path.count("/") + 1 - top for path in self._names]
+    def _own_names(self) -> list[str]:
+        return relative_names(image.path for image in self._dataset)
 
     def positions(self, keys: Collection[ImageKey]) -> dict[ImageKey, int | None]:
         """The position in the dataset of each key of one file, or None for another image."""
@@ -92,7 +87,7 @@ class Lookup:
     def knows(self, name: str) -> bool:
         """Whether any image has this file name or stem."""
         last = _plain(name).rpartition("/")[2]
-        return last in self._paths or last in self._stems or _stem(last) in self._stems
+        return any(key in self._by_ending for key in _spellings(last))
 
     def _frame(self, text: str, is_alone: bool) -> int | None:
         """Frames are named by their number. One sequence on each side need not agree in name."""
@@ -118,19 +113,19 @@ class Lookup:
     def _by_name(self, name: str) -> _Match | None:
         """The image whose path has the longest ending in common with `name`."""
         text = _plain(name)
-        tries = (self._stems, _stem(text)), (self._stems, text), (self._paths, text)
         fits = [
-            ((ending.count("/") + 1, rank), index[ending])
-            for rank, (index, spelling) in enumerate(tries)
+            ((ending.count("/") + 1, rank), positions)
+            for rank, (has_extension, spelling) in enumerate(_spellings(text))
             for ending in _endings(spelling)
-            if ending in index
+            if (positions := self._by_ending.get((has_extension, ending)))
         ]
         fit, positions = max(fits, default=((0, 0), self._numbers.get(_number(text), [])))
         if not positions:
             return None
         if len(positions) > 1 and not self._bare_names:
             # Our names start in a folder that holds all images: `a.jpg` is not `sub/a.jpg`.
-            positions = [each for each in positions if self._depths[each] <= fit[0]] or positions
+            shallow = (each for each in positions if self._own_names[each].count("/") < fit[0])
+            positions = list(shallow) or positions
             exact = (each for each in positions if _is_spelled(self._dataset[each].path, name))
             positions = list(exact) or positions
         position = _only(positions, name)
@@ -143,6 +138,11 @@ def _plain(name: str) -> str:
     """A name without what writing it down may change: separators, accents and white space."""
     text = unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
     return "/".join(" ".join(part.split()) for part in text.replace("\\", "/").split("/"))
+
+
+def _spellings(name: str) -> list[tuple[bool, str]]:
+    """From the loosest: a name with another extension, without any, or with the image's own."""
+    return [(False, _stem(name)), (False, name), (True, name)]
 
 
 def _is_spelled(image: Path, name: str) -> bool:

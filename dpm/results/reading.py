@@ -24,12 +24,7 @@ from dpm.results.lookup import Lookup
 from dpm.results.numbering import Numbering, labels_of
 from dpm.results.records import Entry, ImageKey
 
-_READERS = {
-    ".json": coco.read,
-    ".csv": spreadsheet.read,
-    ".tsv": spreadsheet.read,
-    ".txt": voc.read,
-}
+_DOCUMENTS = {".json": coco.read, ".csv": spreadsheet.read, ".tsv": spreadsheet.read}
 
 
 class Results(NamedTuple):
@@ -118,33 +113,35 @@ def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[Entry], bool]:
     """The detections, and whether they are YOLO's, whose boxes are shares of the image."""
     with reading(path):
         path.stat()
-    if not path.is_dir():
-        if path.suffix.lower() not in _READERS:
-            raise InputError(f"{path}: results are a folder or end in {', '.join(_READERS)}")
-        if _is_mot(path, dataset):
-            return mot.read(path), False
-        if path.suffix.lower() == ".txt" and yolo.is_yolo_file(path):
-            return yolo.read(path.parent, [path]), True
-        return _READERS[path.suffix.lower()](path, dataset), False
-    texts = sorted(filter(Path.is_file, path.rglob("*.[tT][xX][tT]")))
-    hidden = (f for f in texts if any(part[0] == "." for part in f.relative_to(path).parts))
-    left_out = {*hidden, *(file for file in texts if file.name.lower() == CLASS_LIST)}
-    if not (files := [file for file in texts if file not in left_out]):
-        raise InputError(f"{path}: no text files of results in this folder")
+    if path.is_dir():
+        folder, files = path, _text_files(path)
+    elif path.suffix.lower() == ".txt":
+        folder, files = path.parent, [path]
+    elif read := _DOCUMENTS.get(path.suffix.lower()):
+        return read(path, dataset), False
+    else:
+        raise InputError(f"{path}: results are a folder or end in {', '.join(_DOCUMENTS)}, .txt")
     filled = list(islice((file for file in files if file.stat().st_size), 5))
     if any(map(is_kitti_file, filled)):
         return chain.from_iterable(map(kitti.read, files)), False
     if any(_is_mot(file, dataset) for file in filled):
-        files = [file for file in files if file.name not in ("gt.txt", "labels.txt")]
+        files = [f for f in files if f == path or f.name not in ("gt.txt", "labels.txt")]
         return chain.from_iterable(map(mot.read, files)), False
-    stems = [file.stem for file in files if not voc.is_named(file)]
+    stems = [file.stem for file in files if file != path and not voc.is_named(file)]
     is_yolo = (path / CLASS_LIST).exists() or any(map(yolo.is_yolo_file, filled))
     if is_yolo or (stems and any(map(Lookup(dataset).knows, stems))):
-        return yolo.read(path, files), True
+        return yolo.read(folder, files), True
     return chain.from_iterable(voc.read(file, dataset, len(files) == 1) for file in files), False
+
+
+def _text_files(folder: Path) -> list[Path]:
+    texts = filter(Path.is_file, folder.rglob("*.[tT][xX][tT]"))
+    shown = (f for f in texts if not any(part[0] == "." for part in f.relative_to(folder).parts))
+    if not (files := sorted(file for file in shown if file.name.lower() != CLASS_LIST)):
+        raise InputError(f"{folder}: no text files of results in this folder")
+    return files
 
 
 def _is_mot(file: Path, dataset: Dataset) -> bool:
     seven_numbers = rb'\A\W*\d+([" \t,;]+[-+.\deE]+){6}'
-    is_retyped = dataset.format == "mot" and starts_like(file, seven_numbers)
-    return file.suffix.lower() == ".txt" and (is_retyped or is_mot_file(file))
+    return is_mot_file(file) or (dataset.format == "mot" and starts_like(file, seven_numbers))

@@ -10,7 +10,7 @@ from dpm import Candidates, Detections
 from dpm.boxes import Floats
 
 _KERNEL = Kernel(inside=0.0, low=0.2, high=0.8, min_iou=0.2, same_iou=0.7)
-_POWER = 5
+_POWER = 5  # of a box's margin: so high that weak boxes never displace a better one
 _OVERLAP = 0.5  # boxes that overlap less are never averaged
 
 # A detector that regresses its boxes piles them more tightly than this, and a sliding window less.

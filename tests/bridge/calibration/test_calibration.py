@@ -64,7 +64,7 @@ def test_folds_are_scored_by_their_stand_ins(rings, calibrated):
     np.testing.assert_equal(model.calibration, calibrated.calibration)
     with pytest.raises(dpm.InputError, match="the detector finds 0 of the objects"):
         bridge.calibrate(blind, rings[:12])
-    with pytest.raises(dpm.InputError, match="stand-in"):
+    with pytest.raises(dpm.InputError, match="each fold's model"):
         bridge.calibrate(blind, rings, folds=[(star_model(), rings)])
 
 

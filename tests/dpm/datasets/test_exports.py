@@ -160,7 +160,7 @@ EXPORTS = {
     },
     "LabelMe rectangle, dragged upwards and renamed": {
         "b.jpg": SIZE,
-        "b.json": labelme(shape("rectangle", 60, 90, 20, 10)),
+        "b.json": labelme(shape("rectangle", 60, 90, 20, 10, label=" person ")),
     },
     "LabelMe polygons of one object, in another folder": {
         "photos/a.jpg": SIZE,
@@ -360,6 +360,8 @@ def config(text):
         ),
         ({"a.jpg": SIZE, "a.txt": YOLO_LINE, "classes.txt": "a\n\nb"}, "line 2: a blank line"),
         (YOLO | {"data.yaml": "val: images/val\nnames: ['', person]"}, "class 0 has a blank"),
+        ({"a.json": labelme(shape("rectangle", *BOX, label=None))}, "a class has no name"),
+        ({"a.json": coco().replace("person", " ")}, "a class has no name"),
         (label_studio(annotation(), annotation()), "has 2 annotations"),
         ({"a.jpg": SIZE, "a.png": SIZE, "a.xml": voc_xml("")}, "fits both a.jpg and a.png"),
         ({"stale.jpg": SIZE, "stale.xml": voc_xml(""), "b.xml": voc_xml("")}, "annotated twice"),

@@ -13,6 +13,7 @@ INFO = "[Sequence]\nimDir=img1\nseqLength=3\nimWidth=640\nimHeight=480\n"
         {"gt/gt.txt": "2,1,21.5,11,40,80,1,1,0.5\n"},
         {"gt/gt.txt": "2, 1, 21.5, 11, 40, 80, 1, 7.25, -3, 0\r\n"},
         {"gt/gt.txt": "2;1;21,5;11;40;80;1;1;1;\n;;;;\n"},
+        {"gt.txt": "sep=;\nStreet 4, May\n\n2;1;21,5;11;40;80\n"},
         {"gt.txt": "# frame id x y w h\n2.0 1 21.5 11 40 80\n"},
         {"gt/gt.txt": "2,1,20.5,10,40,80,1,2,1.0\n", "gt/labels.txt": "car\nperson\n"},
         {"gt/gt.txt": "2,1,20.5,10,40,80,1,2,0.0,-1\n", "gt/labels.txt": "car\nperson\n"},
