@@ -122,3 +122,36 @@ def test_data_frames_keep_their_labels_in_any_order():
         assert (result.items, result.value, result.upper_bound()) == (["b", "c"], 13, 15)
     with pytest.raises(InputError, match="same columns"):
         distributed_maximize([frame[:2], frame[2:].rename(columns={"x": "w"})], 2)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("dealt", [False, True])
+def test_existing_and_barred_rows_and_constraints_hold_across_shards(seed, dealt):
+    random = np.random.default_rng(seed)
+    matrix, costs = random.random((30, 40)) ** 6, dict(enumerate(random.integers(1, 5, 30)))
+    whole = submod.FacilityLocation(matrix)
+    favourites = [item for item in submod.maximize(whole, 5).items if item not in (3, 27)]
+    limits = {"existing": [3, 27], "barred": favourites, "constraints": submod.Budget(12, costs)}
+    shards = random_shards(matrix, 3) if dealt else np.split(matrix, 3)
+    best = submod.maximize(whole, 5, method="exact", **limits).value
+    quick, timed = (distributed_maximize(shards, 5, time_limit=t, **limits) for t in (None, 60))
+    for result in quick, timed:
+        assert {3, 27} <= set(result.items) <= set(range(30)) - set(favourites)
+        assert sum(map(costs.get, result.items)) <= 12
+        assert result.value == pytest.approx(whole(result.items))
+        assert 0.9 * best <= quick.value <= result.value <= best + 1e-9 <= result.bound
+    assert dealt or quick.to_frame()["position"].tolist() == quick.items
+
+
+@pytest.mark.parametrize(
+    ("limits", "message"),
+    [
+        ({"barred": [4]}, "4 is not the label"),
+        ({"existing": [1], "barred": [1]}, "both hold 1"),
+        ({"existing": [0, 1, 2]}, "existing items at least 3"),
+        ({"constraints": [submod.Exactly(2)]}, "lower limits"),
+    ],
+)
+def test_bad_limits(limits, message):
+    with pytest.raises(InputError, match=message):
+        distributed_maximize([np.eye(2), np.eye(2)], 2, **limits)
