@@ -105,7 +105,9 @@ def select(
             diffusion = Diffusion.of(network.without_repeats(), model or MODELS[0], probability)
             return maximize_expectation(partial(Backwards, diffusion), k, **options)
         result = submod.maximize(network.function(radius), k, **options)
-        busy = len(np.trim_zeros(result.gains, "b"))  # A search makes up k with idle picks.
+        # A search makes up k with picks that add nothing.
+        busy = (result.gains > 0) | np.isin(result.items, options["existing"] or [])
+        busy = len(np.trim_zeros(busy, "b"))
         picks = {name: getattr(result, name)[:busy] for name in ("items", "indices", "gains")}
         return replace(result, **picks)
 
@@ -151,6 +153,8 @@ def _run(
     *,
     edges: Path,
     radius: float | None,
+    existing: tuple[str, ...],
+    barred: tuple[str, ...],
     improve: bool,
     time_limit: float | None,
     bound: bool,
@@ -171,7 +175,8 @@ def _run(
     if radius is not None and network.distances is None and not network.is_graph:
         raise InputError("--radius needs a --distance column, or --directed or --undirected")
     with noted_warnings(notes := list[str]()):
-        result = solve(network, radius, improve=improve, time_limit=time_limit)
+        limits = {"existing": existing or None, "barred": barred or None}
+        result = solve(network, radius, improve=improve, time_limit=time_limit, **limits)
     asked = {"bound": bound, "searched": time_limit is not None, "kind_given": bool(kind)}
     report = describe(task, network, result, radius=radius, **asked)
     report["notes"] += notes

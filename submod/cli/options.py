@@ -104,6 +104,10 @@ shared_options = _together(
         type=float,
         help="Cover within this distance; in a graph without numbers, this many hops.",
     ),
+    click.option(
+        "--existing", metavar="ID", multiple=True, help="Always pick it. May be repeated."
+    ),
+    click.option("--barred", metavar="ID", multiple=True, help="Never pick it. May be repeated."),
     click.option("--improve", is_flag=True, help="Spend a little more time on a better answer."),
     click.option(
         "--time-limit", type=float, metavar="SECONDS", help="Search this long for the optimum."

@@ -41,6 +41,8 @@ def answer(*arguments):
         ("select edges.csv -k 1 --bound", {"items": ["3"], "cost": 5, "upper_bound": 3}),
         ("select edges.csv -k 9", {"items": ["3"]}),
         ("select edges.csv -k 2 --time-limit 9", {"items": ["3"], "cost": 5, "optimal": True}),
+        ("select edges.csv -k 2 --existing 1 --barred 3", {"items": ["1", "2"]}),
+        ("cover edges.csv --barred 1 --improve", {"items": ["3"]}),
         ("select edges.csv -k 0", {"items": [], "value": 0}),
         ("select edges.csv --budget 2", {"items": ["1", "2"], "gains": [2, 1], "total": 3}),
         ("cover scp.txt --improve", {"items": ["1", "2"], "cost": 2, "uncovered": []}),

@@ -43,7 +43,15 @@ def group_beats_the_most_central(names):
     assert not names["tellers"].uncovered
 
 
+def prompt_fits_and_repeats_nothing(names):
+    passages, picks, top = names["passages"], names["prompt"].items, names["top"]
+    assert 0.9 * names["BUDGET"] <= names["words"][picks].sum() <= names["BUDGET"]
+    assert len({passages[at] for at in picks}) == len(picks) > len({passages[at] for at in top})
+    assert sum("finally" in passages[at] for at in picks) >= 5
+
+
 CHECKS = {
+    "token_budget.py": prompt_fits_and_repeats_nothing,
     "outbreak_sensors.py": sensors_beat_the_best_connected,
     "central_group.py": group_beats_the_most_central,
     "hough_lines.py": lines_are_found,

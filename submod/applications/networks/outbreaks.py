@@ -33,7 +33,7 @@ class Sensors(SampledResult):
     """The result of `outbreak_sensors`: its `items`, and how they do by each objective.
 
     It also has the `gains`, `value`, `error`, `cost`, `guarantee`, `indices`, `evaluations`,
-    `function` and `samples` of a `SampledResult`.
+    `stopped`, `function` and `samples` of a `SampledResult`.
 
     Attributes:
         detected: The chance that some sensor notices an outbreak.

@@ -68,7 +68,7 @@ MakeSamples = Callable[["np.random.Generator"], Samples]
 class SampledResult(Selection):
     """A result whose `value` and `gains` were measured on samples that had no say in the picks.
 
-    Its `items`, `cost`, `indices` and `evaluations` are as in any `Selection`. Its
+    Its `items`, `cost`, `indices`, `stopped` and `evaluations` are as in any `Selection`. Its
     `function` and `guarantee` are about the samples on which the picks were made. Unless those
     were given, its `bound` holds with 99.9% confidence, and so it is never called `optimal`.
 

@@ -1,11 +1,12 @@
 """Checks of the arguments that the ways of choosing rows share."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from submod import InputError
+from submod import InputError, Selection
 from submod.inputs import (
     MetricPoints,
     as_count,
@@ -56,6 +57,14 @@ def matched_targets(y: Any, table: Any) -> Any:
         return y
     by_label(y, table, "y")  # refuses labels that are missing, or may be positions
     return y.loc[index]
+
+
+def best_first(result: Selection, scores: np.ndarray) -> Selection:
+    """The picks by their scores. Under a budget, greedy takes them by their gain for the cost."""
+    order = result.indices[np.argsort(-scores[result.indices], kind="stable")]
+    function = result.function
+    gains = np.array(function.gains_along(order.tolist()))
+    return replace(result, items=[function.ground[at] for at in order], indices=order, gains=gains)
 
 
 def as_chosen(chosen: Any, table: Any, points: MetricPoints) -> tuple[np.ndarray, Any]:

@@ -18,6 +18,9 @@ CALLS = {
     "group_closeness": partial(submod.group_closeness, STARS, 3),
     "influence_seeds": partial(submod.influence_seeds, STARS, 3, probability=0.5),
     "outbreak_sensors": partial(submod.outbreak_sensors, STARS, 3, probability=0.5),
+    "rerank": partial(submod.rerank, ROWS[:, 0], ROWS, 3),
+    "similar_rows": partial(submod.similar_rows, ROWS, ROWS[0], 3),
+    "farthest_points": partial(submod.farthest_points, ROWS, 3),
 }
 
 

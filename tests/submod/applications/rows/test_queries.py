@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 
 import submod
+from benchmarks import reranking as searches
 from submod import InputError
 from submod.applications.rows import farthest, reranking
 from submod.applications.rows.farthest import farthest_points
@@ -60,14 +61,54 @@ def test_a_query_in_any_form():
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array, sparse.csr_matrix])
 def test_reranking_is_greedy_on_relevance_and_a_determinant(store):
     scores, vectors = RANDOM.normal(size=60), RANDOM.normal(size=(60, 5))
-    kernel = (1 - cdist(vectors, vectors, "cosine")) / reranking.RIDGE
-    variety = submod.LogDeterminant(kernel) * (0.7 / np.log1p(1 / reranking.RIDGE))
-    right = submod.maximize(
-        variety + submod.Modular(0.3 * (scores - min(scores)) / np.ptp(scores)), 20
-    )
+    cosines = 1 - cdist(vectors, vectors, "cosine")
+    nats = reranking.RELEVANCE_NATS * 0.3 / 0.7 * (scores - min(scores)) / np.ptp(scores)
+    roots = np.sqrt(np.expm1(reranking.FLOOR_NATS + nats) / (1 - cosines.mean()))
+    variety = submod.LogDeterminant(roots[:, None] * cosines * roots)
+    right = submod.maximize(variety * (0.7 / reranking.RELEVANCE_NATS), 20)
     found = rerank(1e6 * scores - 5, store(vectors), 20, diversity=0.7)
     assert found.items == right.items
     assert found.value == pytest.approx(right.value, rel=1e-4)
+
+
+@pytest.mark.parametrize("shared", [0, 0.7, 0.99])
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_reranking_does_as_well_as_mmr_however_high_the_cosines(shared, noise):
+    ours, theirs = (
+        searches.judge(way, shared, noise, 5) for way in (searches.rerank, searches.mmr)
+    )
+    assert ours[0] == 0
+    assert ours[1] >= theirs[1]
+
+
+@pytest.mark.parametrize("diversity", [0, 0.2, 0.5, 1])
+@pytest.mark.parametrize("best", [[0, 1], [0, 0]])
+def test_the_first_result_is_the_most_relevant(diversity, best):
+    assert rerank([0.1, 0.9, 0.8], [[1, 0], best, [1, 1]], 2, diversity=diversity).items[0] == 1
+
+
+def test_a_budget_goes_to_relevant_results_and_not_to_cheap_ones_or_copies():
+    vectors = np.eye(40)[[0, 0, *range(1, 39)]]
+    relevance, tokens = [1, 1, 0.9, 0.8] + [0] * 36, [100, 100, 100, 100] + [25] * 36
+    result = rerank(relevance, vectors, budget=330, costs=tokens)
+    assert (result.items, result.cost) == ([0, 2, 3, 4], 325)
+    assert result.gains.sum() == pytest.approx(result.value)
+    assert rerank(relevance, vectors, budget=9999, costs=tokens).items == [0, *range(2, 40)]
+    assert rerank(relevance, vectors, 2, budget=9999, costs=tokens).items == [0, 2]
+
+
+def test_a_budget_goes_to_similar_rows_and_not_to_cheap_ones():
+    nines = np.flatnonzero(Y == 9)
+    ink = np.where(Y == 9, 3, 2)
+    result = similar_rows(X[nines[10] :], X[nines[:10]], budget=30, costs=ink[nines[10] :])
+    assert (Y[nines[10] :][result.indices] == 9).sum() >= 8
+    assert 29 <= result.cost <= 30
+
+
+def test_rows_need_a_limit():
+    for call in rerank, similar_rows:
+        with pytest.raises(InputError, match=f"{call.__name__} needs k, a budget or both"):
+            call([[1]], [[1]])
 
 
 @pytest.mark.parametrize("vector", [[1, 2], [0, 0], [1e-30, 0], [1e60, 1]])
@@ -112,6 +153,24 @@ def test_the_radius_is_within_twice_the_best():
         distances = cdist(rows, rows)
         best = min(distances[list(some)].min(0).max() for some in combinations(range(10), 3))
         assert best - 1e-12 <= farthest_points(rows, 3).radius <= 2 * best
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean"])
+@pytest.mark.parametrize("limits", [{}, {"existing": [0]}, {"barred": [1, 2, 3]}])
+def test_no_allowed_rows_have_a_radius_below_the_bound(metric, limits):
+    for rows in np.random.default_rng(1).random((10, 8, 2)):
+        distances = cdist(rows, rows, metric)
+        sets = [{*some} for some in combinations(range(8), 3)]
+        sets = [some for some in sets if some >= {*limits.get("existing", [])}]
+        sets = [some for some in sets if some.isdisjoint(limits.get("barred", []))]
+        best = min(distances[list(some)].min(0).max() for some in sets)
+        plain, searched = (
+            farthest_points(rows, 3, metric=metric, time_limit=time, **limits) for time in (None, 9)
+        )
+        assert {*searched.items} in sets
+        assert searched.value == pytest.approx(distances[searched.indices].min(0).max())
+        assert 0 < plain.bound <= searched.bound <= best <= searched.value + 1e-9
+        assert searched.value <= plain.value
 
 
 def test_farthest_points_from_chosen_rows():
