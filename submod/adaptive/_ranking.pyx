@@ -11,6 +11,7 @@ from submod.errors import InputError
 # Shares of the value: what float64 rounding can amount to, and what not even float32's can.
 ROUNDING = 1e-12
 cdef double GROWTH = 1e-5
+# In place of the number of answers at which an item was last evaluated.
 cdef Py_ssize_t NEVER = -1
 
 
@@ -59,7 +60,7 @@ cdef class Ranking:
     cdef readonly Py_ssize_t evaluations
     cdef object function, state, gains, seen
     cdef unsigned char[::1] is_open
-    cdef double[:, ::1] chance, gain
+    cdef double[:, ::1] probability, gain
     cdef const double[::1] cost
     cdef Py_ssize_t[::1] seen_at
     cdef Py_ssize_t answers
@@ -71,8 +72,8 @@ cdef class Ranking:
 
     def __cinit__(self, function, state, const double[::1] costs not None):
         self.function, self.state, self.cost = function, state, costs
-        self.chance = self.probabilities = np.array(function.probabilities, float, order="C")
-        if self.chance.shape[0] != costs.shape[0]:
+        self.probability = self.probabilities = np.array(function.probabilities, float, order="C")
+        if self.probability.shape[0] != costs.shape[0]:
             raise InputError("a function needs one row of probabilities for each item")
         self.gain = self.gains = np.zeros_like(self.probabilities)
         self.open = np.ones(len(costs), dtype=bool)
@@ -143,6 +144,7 @@ cdef class Ranking:
         for index in range(is_candidate.shape[0]):
             if is_candidate[index]:
                 largest_gain = max(largest_gain, fabs(self.expected(index, room)))
+        # The margin spares a rebuild until the value has grown a hundredfold.
         self.largest_value, self.room = 100 * (fabs(value) + largest_gain), room
         for index in range(is_candidate.shape[0]):
             self.order.keys[index] = (
@@ -155,7 +157,7 @@ cdef class Ranking:
         cdef Py_ssize_t outcome
         cdef double total = 0
         for outcome in range(self.gain.shape[1]):
-            total += self.chance[index, outcome] * min(self.gain[index, outcome], room)
+            total += self.probability[index, outcome] * min(self.gain[index, outcome], room)
         return total
 
     cdef inline double per_cost(self, Py_ssize_t index, double gain) noexcept:

@@ -20,26 +20,18 @@ cpdef enum Rule:
     DISCOUNTED_BOTH  # 5.13: min(discounted a, rho)
 
 
-cdef inline double least(double a, double b) noexcept nogil:
-    return a if a < b else b
-
-
-cdef inline double most(double a, double b) noexcept nogil:
-    return a if a > b else b
-
-
 cdef inline double capped_sum(const double* x, Py_ssize_t n, double cap) noexcept nogil:
     # Independent sums let the compiler use vector instructions without reordering additions.
     cdef double a = 0, b = 0, c = 0, d = 0
     cdef Py_ssize_t i = 0
     while i + 4 <= n:
-        a += least(x[i], cap)
-        b += least(x[i + 1], cap)
-        c += least(x[i + 2], cap)
-        d += least(x[i + 3], cap)
+        a += min(x[i], cap)
+        b += min(x[i + 1], cap)
+        c += min(x[i + 2], cap)
+        d += min(x[i + 3], cap)
         i += 4
     while i < n:
-        a += least(x[i], cap)
+        a += min(x[i], cap)
         i += 1
     return (a + b) + (c + d)
 
@@ -111,10 +103,10 @@ cdef class VoteKernel:
             edge = self.item_edges[k]
             v = self.element[edge]
             if self.rule == FULL_WEIGHTS:
-                self.top[v] = most(self.top[v], self.weight[edge])
+                self.top[v] = max(self.top[v], self.weight[edge])
                 self.element_time[v] = self.time
                 for i in range(self.element_start[v], self.element_start[v + 1]):
-                    reach = least(self.weight[edge], self.weight[i])
+                    reach = min(self.weight[edge], self.weight[i])
                     self.raise_cover(i, reach if i == edge else self.sigma[item] * reach)
             else:
                 self.next_in_element[edge] = self.element_accepted[v]
@@ -191,7 +183,7 @@ cdef class VoteKernel:
         cdef double top = 0
         cdef Py_ssize_t edge = self.element_accepted[v]
         while edge >= 0:
-            top = most(top, self.discounted(edge))
+            top = max(top, self.discounted(edge))
             edge = self.next_in_element[edge]
         return top
 
@@ -202,7 +194,7 @@ cdef class VoteKernel:
         while other >= 0:
             if other == edge:
                 return target
-            cover = most(cover, self.sigma[self.item[other]] * least(self.weight[other], target))
+            cover = max(cover, self.sigma[self.item[other]] * min(self.weight[other], target))
             other = self.next_in_element[other]
         return cover
 
@@ -237,8 +229,8 @@ cdef class VoteKernel:
             self.cover[edge] = cover = self.scaled_cover(edge, rho)
             next_cover = self.scaled_cover(edge, lower)
         else:
-            cover = least(self.top[v] if self.rule == DISCOUNTED_BOTH else self.cover[edge], rho)
-            next_cover = least(cover, lower)
+            cover = min(self.top[v] if self.rule == DISCOUNTED_BOTH else self.cover[edge], rho)
+            next_cover = min(cover, lower)
         if rho - cover != self.residual[edge]:
             self.residual[edge] = rho - cover
             self.element_time[v] = self.time
@@ -290,7 +282,7 @@ cdef class VoteKernel:
             target = &self.target[0]
         for i in range(self.element_start[v], self.element_start[v + 1]):
             if i != edge:
-                gain += least(residual[i], most(sigma * least(weight, target[i]) - cover[i], 0))
+                gain += min(residual[i], max(sigma * min(weight, target[i]) - cover[i], 0))
         return gain
 
     cdef double no_gain(self, Py_ssize_t item) noexcept:
@@ -301,7 +293,7 @@ cdef class VoteKernel:
         if self.own:
             for k in range(self.item_start[item], self.item_start[item + 1]):
                 edge = self.item_edges[k]
-                gain += self.multiplicity[self.element[edge]] * most(
+                gain += self.multiplicity[self.element[edge]] * max(
                     self.zeta * self.discounted(edge) - self.cover[edge], 0
                 )
         if self.rule == DISCOUNTED_BOTH:
@@ -329,7 +321,7 @@ cdef class VoteKernel:
                 if top < self.top[v]:
                     for i in range(self.element_start[v], self.element_start[v + 1]):
                         rho = self.discounted(i)
-                        lost += self.multiplicity[v] * (least(self.top[v], rho) - least(top, rho))
+                        lost += self.multiplicity[v] * (min(self.top[v], rho) - min(top, rho))
         for k in range(first, last):
             self.is_marked[self.item_clusters[k]] = False
         return lost

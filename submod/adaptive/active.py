@@ -1,6 +1,5 @@
 """The objectives of chapter 5: coverage by both accepted and rejected hypotheses."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -52,7 +51,7 @@ class ActiveCoverage(AdaptiveFunction):
         sigma: For 5.12 and 5.12R, a factor from 0 to 1 on what each candidate covers of others.
         own: For 5.8, 5.10 and 5.12R, whether a "no" covers the candidate's own votes in full.
             Every run can then reach `total`, and so any quota below it.
-        probabilities: The chance of a "yes", for all candidates or for each. By default 1/2.
+        probabilities: The probability of a "yes", for all candidates or for each. By default 1/2.
         weights: How many times each element counts, such as the area of a cell of pixels.
         candidates: The labels of the rows.
         elements: The labels of the columns.
@@ -97,11 +96,11 @@ class ActiveCoverage(AdaptiveFunction):
             raise InputError(f"sigma[{self.ground[at]!r}] is {self.sigma[at]}; the most is 1")
 
         counts = matrix.per_element(1 if weights is None else weights, "weights")
-        self.graph = ClusteredVotes(matrix, clusters, counts)
+        self._votes = ClusteredVotes(matrix, clusters, counts)
         if form.unit_weights:
-            self.graph.weight.fill(1)
+            self._votes.weight.fill(1)
         with np.errstate(over="ignore"):
-            self.total = float((self.graph.weight * counts[self.graph.element]).sum())
+            self.total = float((self._votes.weight * counts[self._votes.element]).sum())
         if not np.isfinite(self.total):
             raise InputError("the weighted votes add up to more than a float64 holds")
 
@@ -148,9 +147,8 @@ class ActiveCoverage(AdaptiveFunction):
 
     def start(self) -> AdaptiveState:
         form = OBJECTIVES[self.objective]
-        return _VoteState(
-            VoteKernel(self.graph, form.rule, self.sigma, self.zeta, form.counts_discount, self.own)
-        )
+        options = self.sigma, self.zeta, form.counts_discount, self.own
+        return _VoteState(VoteKernel(self._votes, form.rule, *options))
 
 
 def _numbered(graph: Any, attribute: str) -> Any:
@@ -174,7 +172,7 @@ class _VoteState(AdaptiveState):
     def __init__(self, kernel: VoteKernel) -> None:
         self.kernel = kernel
 
-    def gains(self, index: int) -> Sequence[float]:
+    def gains(self, index: int) -> list[float]:
         return self.gain_table(np.array([index]))[0].tolist()
 
     def gain_table(self, indices: np.ndarray) -> np.ndarray:
@@ -183,8 +181,7 @@ class _VoteState(AdaptiveState):
     def add(self, index: int, outcome: int) -> None:
         (self.kernel.accept, self.kernel.reject)[outcome](index)
 
-    def observe(self, index: int, outcome: int) -> None:
-        self.add(index, outcome)
+    observe = add  # The kernel keeps track of the value itself.
 
     def gained(self) -> float:
         return self.kernel.value()

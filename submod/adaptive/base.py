@@ -53,9 +53,9 @@ class AdaptiveFunction:
 
     Args:
         ground: The labels of the items, or their number. Ties go to the earlier item.
-        probabilities: The independent prior; by default uniform. With two outcomes, the chance of
-            the first: one number, or one for each item. With any number of outcomes, a table of
-            one row an item, or a single row (nested, if there are two outcomes) that all share.
+        probabilities: The independent prior; by default uniform. With two outcomes, that of the
+            first: one number, or one for each item. With any number of outcomes, a table of one
+            row an item, or a single row (nested, if there are two outcomes) that all share.
         outcomes: What an item can turn out to be.
 
     Attributes:

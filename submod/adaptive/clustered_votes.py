@@ -10,6 +10,7 @@ from submod.inputs._grouping import group
 from submod.inputs.matrix import Matrix
 from submod.inputs.values import as_floats, in_order
 
+# Edges are numbered in 32 bits.
 MAX_EDGES = 2**31 - 1
 
 

@@ -75,8 +75,7 @@ class _CallableState(AdaptiveState):
         self.value = self.value_with(index, self.function.outcomes[outcome])
         self.answers[self.function.ground[index]] = self.function.outcomes[outcome]
 
-    def observe(self, index: int, outcome: int) -> None:
-        self.add(index, outcome)
+    observe = add  # The value is known without the gains.
 
     def gained(self) -> float:
         return self.value - self.function.empty_value

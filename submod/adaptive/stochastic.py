@@ -8,7 +8,7 @@ import numpy as np
 from submod.adaptive.base import YES_NO, AdaptiveFunction, AdaptiveState
 from submod.errors import InputError
 from submod.functions.facility import FacilityLocation
-from submod.inputs.matrix import CSR, Matrix
+from submod.inputs.matrix import Matrix
 from submod.inputs.values import frame_labels
 from submod.state import State
 
@@ -43,28 +43,31 @@ class StochasticCoverage(AdaptiveFunction):
         candidates: Any = None,
         elements: Any = None,
     ) -> None:
+        from scipy.sparse import vstack
+
         # scipy's dictionary-of-keys matrices are mappings too.
         by_outcome = isinstance(W, Mapping) and not hasattr(W, "tocsr")
         given = {f"W[{key!r}]": value for key, value in W.items()} if by_outcome else {"W": W}
-        frames = [value for value in given.values() if frame_labels(value)[0] is not None]
-        if len({tuple(map(frozenset, frame.axes)) for frame in frames}) > 1:
-            raise InputError("the data frames of W must have the same labels")
+        frames = {
+            name: frame for name, frame in given.items() if frame_labels(frame)[0] is not None
+        }
         if frames:
-            first = frames[0]
-            for name, value in given.items():
-                if frame_labels(value)[0] is not None and value is not first:
-                    given[name] = value.loc[first.index, first.columns]
-            candidates = first.index if candidates is None else candidates
-            elements = first.columns if elements is None else elements
+            index, columns = next(iter(frames.values())).axes
+            for name, frame in frames.items():
+                if set(frame.index) != set(index) or set(frame.columns) != set(columns):
+                    raise InputError("the data frames of W must have the same labels")
+                given[name] = frame.loc[index, columns]
+            candidates = index if candidates is None else candidates
+            elements = columns if elements is None else elements
         matrices = [Matrix(value, name, candidates, elements) for name, value in given.items()]
         shapes = {matrix.shape for matrix in matrices}
         if len(shapes) != 1:
             raise InputError(f"W needs matrices of one shape, but has {sorted(shapes)}")
         super().__init__(matrices[0].candidates, probabilities, list(W) if by_outcome else YES_NO)
-        pairs = _stacked(
-            [full_width(matrix) for matrix in matrices], len(self.outcomes) * self.size
-        )
-        self.pairs = FacilityLocation(pairs, weights=weights, elements=matrices[0].elements)
+        # A row for each pair of an outcome and an item. Those of an item that fails stay empty.
+        pairs = vstack([full_width(matrix) for matrix in matrices], "csr")
+        pairs.resize(len(self.outcomes) * self.size, pairs.shape[1])
+        self._pairs = FacilityLocation(pairs, weights=weights, elements=matrices[0].elements)
 
     @classmethod
     def from_networkx(
@@ -84,7 +87,7 @@ class StochasticCoverage(AdaptiveFunction):
             graph: Any networkx graph.
             candidates: The nodes that can be picked, as for `FacilityLocation.from_networkx`.
             elements: The nodes to cover, likewise.
-            probabilities: The chance that each candidate works. It may name a node attribute.
+            probabilities: The probability that each candidate works. It may name a node attribute.
             weight: The edge attribute to read. An edge without it weighs 1.
             self_weight: The weight with which a candidate that is also an element covers itself.
             weights: How much each element counts. It may name a node attribute.
@@ -102,7 +105,7 @@ class StochasticCoverage(AdaptiveFunction):
         return function
 
     def start(self) -> AdaptiveState:
-        return _PairState(self.pairs.start(), self.size)
+        return PairState(self._pairs.start(), self.size)
 
 
 def full_width(matrix: Matrix) -> Any:
@@ -115,16 +118,7 @@ def full_width(matrix: Matrix) -> Any:
     return csr_array((used.data, matrix.kept[used.indices], used.indptr), shape=matrix.shape)
 
 
-def _stacked(blocks: Sequence[Any], height: int) -> CSR:
-    """The CSR arrays one below the other, and then empty rows."""
-    sizes = np.concatenate([[0], *(np.diff(block.indptr) for block in blocks)])
-    sizes.resize(height + 1, refcheck=False)
-    indices = np.concatenate([block.indices for block in blocks])
-    data = np.concatenate([block.data for block in blocks])
-    return CSR(sizes.cumsum(), indices, data, (height, blocks[0].shape[1]))
-
-
-class _PairState(AdaptiveState):
+class PairState(AdaptiveState):
     """An ordinary state whose items are the pairs of an outcome and an item."""
 
     def __init__(self, pairs: State, size: int) -> None:

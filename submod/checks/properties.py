@@ -1,19 +1,19 @@
 """The public checks. They compute gains, and never trust what a function declares."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
 from submod.adaptive.base import AdaptiveFunction, AdaptiveState, check_adaptive_function
-from submod.checks.search import Answers, Violation, ViolationFinder
+from submod.adaptive.stochastic import PairState
+from submod.checks.search import Answers, ViolationFinder
 from submod.checks.verdict import Counterexample, Verdict
 from submod.errors import InputError
 from submod.functions.base import Function, check_function
 from submod.functions.custom import SetFunction
 from submod.inputs.values import as_count, as_number
-from submod.state import State
 
 # Enough for every subset of 14 items, which takes about a second.
 SAMPLES = 20_000
@@ -148,14 +148,14 @@ def _check(
     )
     exhaustive = (len(function.outcomes) + 1) ** min(function.size, 64) <= samples
     found = search.by_size(range(function.size)) if exhaustive else search.sample(samples)
-    slight = found is not None and tolerance is None
-    slight = slight and bool(_check(name, function, samples, ROUNDING, seed, pointwise, posterior))
+    passes_with = None
+    doubtful = found is not None and tolerance is None
+    if doubtful and _check(name, function, samples, ROUNDING, seed, pointwise, posterior):
+        passes_with = ROUNDING
     if not certain:
         name = f"{'pointwise' if pointwise else 'adaptive'} {name}"
     counterexample = None if found is None else _describe(function, found, pointwise)
-    return Verdict(
-        name, counterexample, exhaustive, search.evaluations, ROUNDING if slight else None
-    )
+    return Verdict(name, counterexample, exhaustive, search.evaluations, passes_with)
 
 
 def _labelled(function: AdaptiveFunction, answers: Answers) -> Any:
@@ -173,12 +173,16 @@ def _by_position(
     return table
 
 
-def _describe(function: AdaptiveFunction, found: Violation, pointwise: bool) -> Counterexample:
-    later = None if found.added is None else _labelled(function, (*found.answers, found.added))
-    outcome: Hashable = function.outcomes[found.column] if pointwise else None
-    given = _labelled(function, found.answers)
-    item = function.ground[found.item]
-    return Counterexample(item, given, found.gain, later, found.later_gain, outcome)
+def _describe(function: AdaptiveFunction, found: Any, pointwise: bool) -> Counterexample:
+    """A counterexample by position, in the function's own labels."""
+    given, later = (
+        _labelled(function, found.given),
+        found.later and _labelled(function, found.later),
+    )
+    outcome = function.outcomes[found.outcome] if pointwise else None
+    return Counterexample(
+        function.ground[found.item], given, found.gain, later, found.later_gain, outcome
+    )
 
 
 class _Certain(AdaptiveFunction):
@@ -193,18 +197,4 @@ class _Certain(AdaptiveFunction):
         self.empty_value = function.empty_value
 
     def start(self) -> AdaptiveState:
-        return _CertainState(self.function.fresh_state())
-
-
-class _CertainState(AdaptiveState):
-    def __init__(self, state: State) -> None:
-        self.state = state
-
-    def gains(self, index: int) -> Sequence[float]:
-        return (self.state.gain(index),)
-
-    def gain_table(self, indices: np.ndarray) -> np.ndarray:
-        return np.array(list(map(self.state.gain, indices.tolist())))[:, None]
-
-    def add(self, index: int, outcome: int) -> None:
-        self.state.add(index)
+        return PairState(self.function.fresh_state(), self.size)

@@ -1,49 +1,34 @@
 """The one search behind every check. A set function is an adaptive one with a single outcome."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import combinations, islice, product
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from submod.adaptive.base import AdaptiveFunction, AdaptiveState
 from submod.checks.rounding import Rounding
+from submod.checks.verdict import Counterexample
 
+# Pairs of an item and its outcome, by position. The search's counterexamples hold these.
 Answers = tuple[tuple[int, int], ...]
 
+# The values along this many items show whether a function computes in float32.
 CALIBRATION_ITEMS = 64
+# A walk looks at gains this many times, so that it spends about as much on that as on walking.
 STOPS_A_WALK = 4
-STATES_A_BATCH = 256
+# A counterexample is made a smallest one if its items have no more states than this: 0.1 s.
 STATES_TO_FINISH_SHRINKING = 2048
 
 
 class View(NamedTuple):
-    """The gains of as many items in each of some states.
-
-    The axes are the state, the item and, for `gains`, the outcome (or one of expectations).
-    """
-
-    answers: list[Answers]
-    items: np.ndarray
-    gains: np.ndarray
-    magnitude: np.ndarray
-
-    def take(self, states: list[int]) -> "View":
-        places = np.array(states, dtype=np.intp)
-        arrays = (array[places] for array in self[1:])
-        return View([self.answers[at] for at in states], *arrays)
-
-
-class Violation(NamedTuple):
-    """A negative gain (`added` is None), or one that grew when an answer was added."""
+    """The `gains` of some `items` after some `answers`: of each outcome, or else expected."""
 
     answers: Answers
-    added: tuple[int, int] | None
-    item: int
-    column: int
-    gain: float
-    later_gain: float | None
+    items: np.ndarray
+    gains: np.ndarray
+    value: float
 
 
 class ViolationFinder:
@@ -63,9 +48,8 @@ class ViolationFinder:
         generator: "np.random.Generator",  # quoted, as numpy.random is slow to import
     ) -> None:
         self.function, self.growth, self.pointwise = function, growth, pointwise
-        self.posterior, self.generator = posterior, generator
-        self.outcomes = len(function.outcomes)
-        self.evaluations = 0
+        self.probabilities = posterior or (lambda answers: function.probabilities)
+        self.generator, self.outcomes, self.evaluations = generator, len(function.outcomes), 0
         self.empty = function.start()
         self.sizes = np.full(function.size, np.nan)
         self.rounding = Rounding(function.empty_value, self.some_values(), tolerance)
@@ -81,98 +65,69 @@ class ViolationFinder:
 
     def size_of(self, items: np.ndarray) -> np.ndarray:
         """How large each item's first gains are. Their rounding outlasts any cancellation."""
-        unknown = items[np.isnan(self.sizes[items])]
-        if len(unknown):
-            unknown = np.unique(unknown)
+        if len(unknown := items[np.isnan(self.sizes[items])]):
             self.sizes[unknown] = abs(self.function.checked_gains(self.empty, unknown)).max(axis=1)
         return self.sizes[items]
-
-    def probabilities(self, answers: Answers) -> np.ndarray:
-        return self.function.probabilities if self.posterior is None else self.posterior(answers)
 
     def possible(self, answers: Answers) -> bool:
         return self.pointwise or all(
             self.probabilities(answers[:at])[answer] > 0 for at, answer in enumerate(answers)
         )
 
-    def views(
-        self, answers: list[Answers], items: np.ndarray, states: Iterable[AdaptiveState]
-    ) -> View:
-        """The gains of each row of `items` in its state. All states hold as many answers."""
-        tables, values = [], []
-        for state, row in zip(states, items, strict=True):
-            tables.append(self.function.checked_gains(state, row))
-            values.append(state.gained())
-        gains = np.array(tables)
-        self.evaluations += items.size
-        shared = np.maximum(np.abs(values), self.size_of(_items(answers)).max(axis=1, initial=0))
-        magnitude = np.maximum(self.size_of(items), shared[:, None])[..., None]
-        if not self.pointwise:
-            chances = [
-                self.probabilities(each)[row] for each, row in zip(answers, items, strict=True)
-            ]
-            gains = (gains * chances).sum(axis=2, keepdims=True)
-        return View(answers, items, gains, magnitude)
-
     def view(self, answers: Answers, items: np.ndarray, state: AdaptiveState | None = None) -> View:
         state = self.function.state_of(answers) if state is None else state
-        return self.views([answers], items[None], [state])
+        gains = self.function.checked_gains(state, items)
+        self.evaluations += len(items)
+        if not self.pointwise:
+            gains = (gains * self.probabilities(answers)[items]).sum(axis=1, keepdims=True)
+        return View(answers, items, gains, state.gained())
 
-    def negative(self, view: View) -> Violation | None:
-        bad = self.rounding.exceeds(np.zeros_like(view.gains), view.gains, view.magnitude)
-        if not bad.any():
+    def violation(self, view: View, before: View | None = None) -> Counterexample | None:
+        """A gain that is negative or, with `growth`, above that of an earlier view's same item."""
+        if not self.growth:
+            high, low = np.zeros_like(view.gains), view.gains
+        elif before is None:
             return None
-        at, row, _ = place = tuple(np.argwhere(bad)[0].tolist())
-        item, gain = int(view.items[at, row]), float(view.gains[place])
-        return Violation(view.answers[at], None, item, place[2], gain, None)
+        else:
+            high, low = view.gains, before.gains[before.items.searchsorted(view.items)]
+        if not np.count_nonzero(high > low):
+            return None
+        answered = np.array([item for item, _ in view.answers], dtype=np.intp)
+        shared = self.size_of(answered).max(initial=abs(view.value))
+        magnitude = np.maximum(self.size_of(view.items), shared)[:, None]
+        if not (real := self.rounding.exceeds(high, low, magnitude)).any():
+            return None
+        row, outcome = place = tuple(np.argwhere(real)[0].tolist())
+        item, gain = int(view.items[row]), float(low[place])
+        if not self.growth or before is None:
+            return Counterexample(item, view.answers, gain, outcome=outcome)
+        return Counterexample(item, before.answers, gain, view.answers, float(high[place]), outcome)
 
-    def grown(
-        self, before: View, after: View, added: Sequence[tuple[int, int]]
-    ) -> Violation | None:
-        """Compare each state with the one that has its `added` answer too."""
-        earlier = before.gains[before.items != _items([added]).T].reshape(after.gains.shape)
-        if not (after.gains > earlier).any():
-            return None
-        bad = self.rounding.exceeds(after.gains, earlier, after.magnitude)
-        if not bad.any():
-            return None
-        at, row, _ = place = tuple(np.argwhere(bad)[0].tolist())
-        gains = float(earlier[place]), float(after.gains[place])
-        return Violation(before.answers[at], added[at], int(after.items[at, row]), place[2], *gains)
-
-    def states(self, items: Sequence[int], size: int) -> Iterator[Answers]:
+    def states(self, items: Sequence[int], size: int) -> Iterator[tuple[Answers, np.ndarray]]:
+        """All possible answers to so many of these ascending items, and the items left."""
         for chosen in combinations(items, size):
+            rest = np.array([item for item in items if item not in chosen], dtype=np.intp)
             for outcomes in product(range(self.outcomes), repeat=size):
-                answers = tuple(zip(chosen, outcomes, strict=True))
-                if self.possible(answers):
-                    yield answers
+                if self.possible(answers := tuple(zip(chosen, outcomes, strict=True))):
+                    yield answers, rest
 
-    def by_size(self, items: Sequence[int], limit: float = math.inf) -> Violation | None:
+    def by_size(self, items: Sequence[int], limit: float = math.inf) -> Counterexample | None:
         """Try all states on these items, smallest first, while a size fits `limit` gains."""
-        smaller = None
+        views: dict[Answers, View] = {}
         for size in range(len(items)):
             limit -= math.comb(len(items), size) * self.outcomes**size * (len(items) - size)
             if limit < 0:
                 break
-            views = []
-            for view in self.views_of_size(items, size):
-                if not self.growth and (found := self.negative(view)):
-                    return found
-                if smaller and (found := self.grown(*smaller.steps_to(view))):
-                    return found
-                views.append(view)
-            smaller = _Level(views) if self.growth and views else None
+            smaller, views = views, {}
+            for answers, rest in self.states(items, size):
+                view = views[answers] = self.view(answers, rest)
+                earlier = map(smaller.get, combinations(answers, size - 1)) if size else []
+                for before in earlier if self.growth else [None]:
+                    if found := self.violation(view, before):
+                        return found
         return None
 
-    def views_of_size(self, items: Sequence[int], size: int) -> Iterator[View]:
-        """The gains of all other items in every state of this size, in batches."""
-        states, everything = self.states(items, size), np.array(items, dtype=np.intp)
-        while batch := list(islice(states, STATES_A_BATCH)):
-            is_open = (_items(batch)[..., None] != everything).all(axis=1)
-            rest = everything[is_open.nonzero()[1]].reshape(len(batch), -1)
-            yield self.views(batch, rest, map(self.function.state_of, batch))
-
-    def sample(self, gains: int) -> Violation | None:
+    def sample(self, gains: int) -> Counterexample | None:
         """Spend half of about that many gains on the smallest states, and half on random walks."""
         if found := self.by_size(range(self.function.size), gains / 2):
             return found
@@ -184,7 +139,7 @@ class ViolationFinder:
     def log_uniform(self, most: int) -> int:
         return min(int((most + 1) ** self.generator.random()), most)
 
-    def walk(self, longest: int) -> Violation | None:
+    def walk(self, longest: int) -> Counterexample | None:
         """Answer items in a random order, and look at the gains of some others now and then."""
         size = self.function.size
         pool = self.generator.choice(size, min(size, longest), replace=False)
@@ -193,31 +148,25 @@ class ViolationFinder:
             chain = chain[: self.log_uniform(len(chain))]
         stops = {self.log_uniform(len(chain)) for _ in range(STOPS_A_WALK)} | {len(chain)}
         state = self.function.start()
-        view = self.view((), watched, state)
+        view = self.view((), np.sort(watched), state)
         answers: Answers = ()
         for item in chain.tolist():
             answers += (self.draw(item, answers),)
             state.observe(*answers[-1])
             self.evaluations += 1
             if len(answers) in stops:
-                before, view = view, self.view(answers, watched, state)
-                if found := self.first_growth(before, view) if self.growth else self.negative(view):
-                    return found
-        return None if self.growth else self.negative(view)
+                before, view = view, self.view(answers, view.items, state)
+                if self.violation(view, before):
+                    return self.bisect(before, view)
+        return self.violation(view)
 
-    def first_growth(self, before: View, after: View) -> Violation | None:
-        """If a gain grew between two views of a walk, a single step at which it did."""
-        if not (found := self.grown(before, after, after.answers[0][-1:])):
-            return None
-        (earlier,), (later,) = before.answers, after.answers
-        item, state = np.array([found.item]), self.function.state_of(earlier)
-        view = self.view(earlier, item, state)
-        for count, added in enumerate(later[len(earlier) :], len(earlier) + 1):
-            state.observe(*added)
-            before, view = view, self.view(later[:count], item, state)
-            if found := self.grown(before, view, [added]):
-                return found
-        return None
+    def bisect(self, before: View, after: View) -> Counterexample | None:
+        """Narrow a violation between two views of a walk down to a single step."""
+        while len(after.answers) > len(before.answers) + 1:
+            half = (len(before.answers) + len(after.answers)) // 2
+            middle = self.view(after.answers[:half], after.items)
+            before, after = (before, middle) if self.violation(middle, before) else (middle, after)
+        return self.violation(after, before)
 
     def draw(self, item: int, answers: Answers) -> tuple[int, int]:
         """Any outcome that can happen, however unlikely."""
@@ -228,57 +177,27 @@ class ViolationFinder:
             options = np.flatnonzero(self.probabilities(answers)[item])
         return item, int(self.generator.choice(options))
 
-    def recheck(self, violation: Violation, answers: Answers) -> Violation | None:
+    def recheck(self, found: Counterexample, given: Answers) -> Counterexample | None:
         """The same violation after other answers, if it is still one."""
-        item, added = np.array([violation.item]), violation.added
-        if not self.possible(answers if added is None else (*answers, added)):
+        item, later = np.array([found.item]), given + (found.later or ())[-1:]
+        if not self.possible(later):
             return None
-        view = self.view(answers, item)
-        if added is None:
-            return self.negative(view)
-        return self.grown(view, self.view((*answers, added), item), [added])
+        before = self.view(given, item) if self.growth else None
+        return self.violation(self.view(later, item), before)
 
-    def shrink(self, violation: Violation) -> Violation:
+    def shrink(self, found: Counterexample) -> Counterexample:
         """Drop ever shorter runs of answers, then try every state on the items that are left."""
-        run = len(violation.answers)
+        run = len(found.given)
         while run:
-            before, at = len(violation.answers), 0
-            while at < len(violation.answers):
-                fewer = violation.answers[:at] + violation.answers[at + run :]
-                if found := self.recheck(violation, fewer):
-                    violation = found
+            before, at = len(found.given), 0
+            while at < len(found.given):
+                if smaller := self.recheck(found, found.given[:at] + found.given[at + run :]):
+                    found = smaller
                 else:
                     at += run
-            if run > 1 or len(violation.answers) == before:
+            if run > 1 or len(found.given) == before:
                 run //= 2
-        involved = {violation.item, *(item for item, _ in violation.answers)}
-        involved.update(violation.added[:1] if violation.added else ())
+        involved: list[Any] = [found.item, *dict(found.later or found.given)]
         if (self.outcomes + 1) ** len(involved) > STATES_TO_FINISH_SHRINKING:
-            return violation
-        return self.by_size(sorted(involved)) or violation
-
-
-class _Level:
-    """The views of all states of one size."""
-
-    def __init__(self, views: list[View]) -> None:
-        answers = [each for view in views for each in view.answers]
-        arrays = zip(*(view[1:] for view in views), strict=True)
-        self.view = View(answers, *map(np.concatenate, arrays))
-        self.places = {each: at for at, each in enumerate(answers)}
-
-    def steps_to(self, larger: View) -> tuple[View, View, list[tuple[int, int]]]:
-        """Every pair of one of these states and a larger one, and the answer between them."""
-        starts, ends, added = [], [], []
-        for end, answers in enumerate(larger.answers):
-            for at in reversed(range(len(answers))):
-                if (start := self.places.get(answers[:at] + answers[at + 1 :])) is not None:
-                    starts.append(start)
-                    ends.append(end)
-                    added.append(answers[at])
-        return self.view.take(starts), larger.take(ends), added
-
-
-def _items(states: Sequence[Sequence[tuple[int, int]]]) -> np.ndarray:
-    """The answered items, with a row for each state."""
-    return np.array([[item for item, _ in answers] for answers in states], dtype=np.intp)
+            return found
+        return self.by_size(sorted(involved)) or found

@@ -19,7 +19,7 @@ cdef extern from "kernels.h" nogil:
 
 
 cdef class ProbabilisticState(RowState):
-    """`left` is each element's weight times the chance that it is not covered yet.
+    """`left` is each element's weight times the probability that it is not covered yet.
 
     Before any add, the gains are the product of the matrix and `left`.
     """
@@ -30,14 +30,14 @@ cdef class ProbabilisticState(RowState):
         super().__init__(rows, first_gains)
         self.left = left
 
-    cdef int read_chances(self, Py_ssize_t index, Row* row) except -1 nogil:
+    cdef int read_probabilities(self, Py_ssize_t index, Row* row) except -1 nogil:
         return self.rows.read(index, row)
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
         cdef double[LANES] lane
         cdef Row row
         cdef Py_ssize_t j
-        self.read_chances(index, &row)
+        self.read_probabilities(index, &row)
         if self.rows.dense and row.size:
             return dot(row.value, &self.left[0], row.size)
         memset(lane, 0, sizeof(lane))
@@ -50,32 +50,32 @@ cdef class ProbabilisticState(RowState):
         cdef Py_ssize_t j
         self.started = True
         self.rows.verify(index)
-        self.read_chances(index, &row)
+        self.read_probabilities(index, &row)
         for j in range(row.size):
             self.left[row.column[j]] *= 1 - row.value[j]
         return 0
 
 
 cdef class SetCoverState(ProbabilisticState):
-    """Every entry above 0 is a chance of 1, so without zeros the entries need not be read."""
+    """Every entry above 0 is a probability of 1, so without zeros the entries need not be read."""
 
-    cdef double[::1] chances
+    cdef double[::1] probabilities
     cdef bint has_zeros
 
     def __init__(self, Rows rows, double[::1] left, bint has_zeros, first_gains=None):
         super().__init__(rows, left, first_gains)
-        self.chances, self.has_zeros = np.ones(rows.value_buffer.shape[0]), has_zeros
+        self.probabilities, self.has_zeros = np.ones(rows.value_buffer.shape[0]), has_zeros
 
-    cdef int read_chances(self, Py_ssize_t index, Row* row) except -1 nogil:
-        cdef double* chance = &self.chances[0]
+    cdef int read_probabilities(self, Py_ssize_t index, Row* row) except -1 nogil:
+        cdef double* probability = &self.probabilities[0]
         cdef Py_ssize_t j
         if self.has_zeros:
             self.rows.read(index, row)
             for j in range(row.size):
-                chance[j] = 1.0 if row.value[j] > 0 else 0.0
+                probability[j] = 1.0 if row.value[j] > 0 else 0.0
         else:
             self.rows.read_columns(index, row)
-        row.value = chance
+        row.value = probability
         return 0
 
 

@@ -15,7 +15,7 @@ from submod.inputs.graphs import attribute_values
 from submod.inputs.values import as_costs, as_labels, as_vector, finite, in_order, listed
 from submod.state import State, gains_along
 
-# The value of all items is a cheap ceiling up to this many. A determinant then takes a second.
+# The value of all items is a cheap ceiling up to this many, even for a determinant.
 FEW_ITEMS = 2000
 # A gain found in Python takes about as long as reading this many entries.
 CALL_ENTRIES = 3000

@@ -315,14 +315,14 @@ class MutualInformation(Derived):
     """
 
     def __init__(self, function: Function, query: Iterable[Hashable]) -> None:
-        self.beyond_query = Conditioned(function, query)
-        super().__init__(function, self.beyond_query.kept.tolist())
+        self._beyond_query = Conditioned(function, query)
+        super().__init__(function, self._beyond_query.kept.tolist())
         self.monotone = function.submodular or None
         self.submodular = function.submodular_information or None
 
     def start(self) -> State:
         alone = MappedState(self.function.fresh_state(), self.kept)
-        return SumState(alone, -1, self.beyond_query.start())
+        return SumState(alone, -1, self._beyond_query.start())
 
     # Its value does not come from covering all of the elements.
     missed, demand_met = Function.missed, Function.demand_met

@@ -92,10 +92,10 @@ class SetCover(BipartiteFunction):
 
 
 class ProbabilisticCover(BipartiteFunction):
-    """The expected weight covered, if candidate `a` covers `v` with chance `P[a, v]`.
+    """The expected weight covered, if candidate `a` covers `v` with probability `P[a, v]`.
 
     Args:
-        P: The chances, from 0 to 1, with a row for each candidate and a column for each element.
+        P: The probabilities, from 0 to 1: a row for each candidate and a column for each element.
         weights: How much each element counts. By default 1.
         candidates: The labels of the rows. By default a data frame's index, or 0, 1, ...
         elements: The labels of the columns. By default a data frame's columns, or 0, 1, ...
@@ -167,7 +167,7 @@ class SaturatedCover(BipartiteFunction):
             self.caps = self.matrix.per_element(caps, "caps")
         else:
             self.caps = as_number(fraction, "fraction", high=1) * self.matrix.column_sums()
-        self.has_fraction = fraction is not None
+        self._has_fraction = fraction is not None
         self.unused_demand = self.matrix.sum_unused(
             weights=1 if weights is None else weights, caps=0 if caps is None else caps
         )
@@ -176,7 +176,7 @@ class SaturatedCover(BipartiteFunction):
         totals = self.matrix.column_sums(picks)
         full = totals >= self.caps * (1 - ROUNDING)
         # A fraction of an empty column is 0, but nobody asked for nothing.
-        return full & (totals > 0) if self.has_fraction else full
+        return full & (totals > 0) if self._has_fraction else full
 
     def demand_met(self, picks: Sequence[int]) -> tuple[float, float]:
         return self.value(picks), self.element_weights() @ self.caps + self.unused_demand

@@ -18,13 +18,13 @@ from submod.inputs.matrix import Matrix
 from submod.inputs.values import as_number, frame_labels
 from submod.state import State
 
-# A larger kernel is checked only along the rows that an algorithm visits.
+# Eigenvalues take 0.1 s at this size. A larger kernel is checked only along the rows visited.
 FULLY_CHECKED_UP_TO = 1000
 # The error of a kernel that was computed in float32, as a share of its largest diagonal entry.
 KERNEL_ROUNDING = 1e-5
 # A tile this wide and its mirror image stay in the cache together.
 SYMMETRY_TILE = 256
-# The relaxation of a cut has a multiplier for each edge. Above this many, a bound takes minutes.
+# The relaxation of a cut has a multiplier for each edge. Above this many it is too slow.
 RELAXED_UP_TO = 5_000_000
 
 

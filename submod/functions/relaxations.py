@@ -10,7 +10,7 @@ import numpy as np
 from submod.functions._coverage import ProbabilisticState
 from submod.functions._facility import FacilityState
 from submod.inputs.matrix import Matrix
-from submod.state import State, all_gains
+from submod.state import all_gains
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,13 @@ class Program:
 
 
 class Relaxation:
-    """For the present multipliers, `f(A) <= constant + sum of scores over A` for every `A`."""
+    """For the present multipliers, `f(A) <= constant + sum of scores over A` for every `A`.
+
+    One that is made of others lists them in `terms`, each with its factor.
+    """
 
     linear: np.ndarray | float = 0.0
+    terms: Sequence[tuple[float, "Relaxation"]] = ()
 
     def plus(self, values: np.ndarray | float) -> Self:
         """Turn this into the relaxation of the function plus a value for each item."""
@@ -72,21 +76,22 @@ class Relaxation:
 
     def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
         """Choose how to lower the plane at this fractional set, and say by how much a unit does."""
-        return 0.0
+        return sum(factor * term.aim(picks, shares) for factor, term in self.terms)
 
     def move(self, units: float) -> None:
         """Move the multipliers as aimed."""
+        for _, term in self.terms:
+            term.move(units)
 
     def restarted(self) -> Self | None:
         """A copy that has forgotten its direction, if going back to it helps a stalled descent."""
-        return None
+        again = copy.copy(self)
+        again.terms = [(factor, term.restarted() or term) for factor, term in self.terms]
+        return None if again.terms == list(self.terms) else again
 
     def program(self) -> Program | None:
         """The function as a linear program, if it is one."""
         return None
-
-    def _scores(self, state: State) -> np.ndarray:
-        return all_gains(state) + self.linear
 
 
 class FixedPlane(Relaxation):
@@ -149,7 +154,8 @@ class FacilityRelaxation(Lagrangian):
         state = FacilityState(
             self.matrix.rows(), self.level, self.weights, None, self.matrix.sketch
         )
-        return self.offset + float(self.counts @ (self.level - self.floor)), self._scores(state)
+        paid = float(self.counts @ (self.level - self.floor))
+        return self.offset + paid, all_gains(state) + self.linear
 
     def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
         served = self.matrix.rows().column_sums(picks, shares, self.level)
@@ -220,11 +226,12 @@ class TangentRelaxation(Relaxation):
     def plane(self) -> tuple[float, np.ndarray]:
         height, slope = self.tangent(self.point)
         state = ProbabilisticState(self.matrix.rows(), self.weights * slope)
-        return float(self.weights @ (height - slope * self.point)), self._scores(state)
+        return float(self.weights @ (height - slope * self.point)), all_gains(state) + self.linear
 
     def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
         self.steps += 1
         target = self.matrix.rows().column_sums(picks, shares)
+        # Greedy's own totals are a good start, so they count as ten steps.
         self.point = self.point + (target - self.point) / (self.steps + 10)
         return 0.0
 
@@ -235,29 +242,19 @@ class PartRelaxation(Relaxation):
     def __init__(
         self, inner: Relaxation, size: int, kept: np.ndarray, given: Sequence[int], shift: float
     ) -> None:
-        self.inner, self.size, self.kept, self.shift = inner, size, kept, shift
+        self.terms, self.size, self.kept, self.shift = [(1, inner)], size, kept, shift
         self.given = np.array(given, dtype=np.intp)
 
-    def restarted(self) -> Self | None:
-        if (inner := self.inner.restarted()) is None:
-            return None
-        again = copy.copy(self)
-        again.inner = inner
-        return again
-
     def plane(self) -> tuple[float, np.ndarray]:
-        constant, scores = self.inner.plane()
+        constant, scores = self.terms[0][1].plane()
         return constant + scores[self.given].sum() + self.shift, scores[self.kept] + self.linear
 
     def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
         whole = np.ones(len(self.given))
-        return self.inner.aim(np.r_[self.given, self.kept[picks]], np.r_[whole, shares])
-
-    def move(self, units: float) -> None:
-        self.inner.move(units)
+        return super().aim(np.r_[self.given, self.kept[picks]], np.r_[whole, shares])
 
     def program(self) -> Program | None:
-        if (inner := self.inner.program()) is None:
+        if (inner := self.terms[0][1].program()) is None:
             return None
         part = inner.part(self.size, self.kept, self.given)
         part.worth[: len(self.kept)] += self.linear
@@ -270,24 +267,12 @@ class SumRelaxation(Relaxation):
     def __init__(self, terms: list[tuple[float, Relaxation]], size: int) -> None:
         self.terms, self.size = terms, size
 
-    def restarted(self) -> Self | None:
-        again = copy.copy(self)
-        again.terms = [(factor, term.restarted() or term) for factor, term in self.terms]
-        return None if again.terms == self.terms else again
-
     def plane(self) -> tuple[float, np.ndarray]:
-        self.planes = [term.plane() for _, term in self.terms]
+        self._planes = [term.plane() for _, term in self.terms]
         constant, scores = 0.0, np.zeros(self.size) + self.linear
-        for (factor, _), (own_constant, own_scores) in zip(self.terms, self.planes, strict=True):
+        for (factor, _), (own_constant, own_scores) in zip(self.terms, self._planes, strict=True):
             constant, scores = constant + factor * own_constant, scores + factor * own_scores
         return constant, scores
-
-    def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
-        return sum(factor * term.aim(picks, shares) for factor, term in self.terms)
-
-    def move(self, units: float) -> None:
-        for _, term in self.terms:
-            term.move(units)
 
     def program(self) -> Program | None:
         if (joined := self.joined_programs()) is None:

@@ -33,6 +33,9 @@ cdef class Rows:
     cdef const double[::1] sums
     cdef str complaint
 
+    # An entry of the stored table, which for a sparse matrix is one row of all its values.
+    cdef const void* address(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil
+    cdef double stored(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil
     # A Row is good until the next read.
     cdef int read(self, Py_ssize_t index, Row* row) except -1 nogil
     # A dense row of one column or more, contiguous and in its own type.

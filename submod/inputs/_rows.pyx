@@ -26,20 +26,16 @@ cdef extern from "scan.h" nogil:
         double* beyond
         uint32_t* words
 
-    void scan_row_float(Scan* scan, Py_ssize_t row, const void* x, Py_ssize_t width)
-    void scan_row_double(Scan* scan, Py_ssize_t row, const void* x, Py_ssize_t width)
-    void scan_band_float(
-        Scan* scan, Py_ssize_t row, Py_ssize_t n, const float* x, Py_ssize_t width,
-        Py_ssize_t across, Band* band,
-    )
-    void scan_band_double(
-        Scan* scan, Py_ssize_t row, Py_ssize_t n, const double* x, Py_ssize_t width,
+    void scan_row(Scan* scan, bint single, Py_ssize_t row, const void* x, Py_ssize_t width)
+    void scan_band(
+        Scan* scan, bint single, Py_ssize_t row, Py_ssize_t n, const void* x, Py_ssize_t width,
         Py_ssize_t across, Band* band,
     )
 
+# Strided rows that are read in order are copied this many at a time: a few cache lines a column.
 cdef Py_ssize_t BLOCK_ROWS = 32
 cdef enum:
-    TILE_COLUMNS = 16
+    TILE_COLUMNS = 16  # of which the lines stay in the first cache while they are copied
 
 
 cdef void gather(const floating* first, const Py_ssize_t* strides, Rows rows) noexcept nogil:
@@ -59,22 +55,6 @@ cdef void gather(const floating* first, const Py_ssize_t* strides, Rows rows) no
         start = end
 
 
-cdef int scan_bands(Rows rows, Scan* scan, Py_ssize_t across) except -1:
-    """Scan a column-major array whose columns are this many entries apart."""
-    cdef unsigned char[::1] memory = np.empty(sizeof(Band), dtype=np.uint8)
-    cdef Band* band = <Band*>&memory[0]
-    cdef Py_ssize_t n, i = 0
-    with nogil:
-        while i < rows.count:
-            n = min(<Py_ssize_t>BAND, rows.count - i)
-            if rows.single:
-                scan_band_float(scan, i, n, &rows.floats[i, 0], rows.width, across, band)
-            else:
-                scan_band_double(scan, i, n, &rows.doubles[i, 0], rows.width, across, band)
-            i += n
-    return 0
-
-
 cdef inline double row_sum(const Row* row) noexcept nogil:
     cdef double[LANES] lane
     cdef Py_ssize_t j
@@ -82,15 +62,6 @@ cdef inline double row_sum(const Row* row) noexcept nogil:
     for j in range(row.size):
         lane[row.column[j] & (LANES - 1)] += row.value[j]
     return fold(lane)
-
-
-cdef inline void scan_row(
-    Rows rows, Py_ssize_t index, Scan* scan, Py_ssize_t place
-) noexcept nogil:
-    if rows.single:
-        scan_row_float(scan, place, rows.read_dense(index), rows.width)
-    else:
-        scan_row_double(scan, place, rows.read_dense(index), rows.width)
 
 
 @cython.final
@@ -134,6 +105,12 @@ cdef class Rows:
         self.column_buffer = np.arange(longest + 1, dtype=np.intc)
         self.value_buffer = np.empty(longest + 1)
 
+    cdef const void* address(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
+        return <const void*>&self.floats[i, j] if self.single else <const void*>&self.doubles[i, j]
+
+    cdef double stored(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
+        return self.floats[i, j] if self.single else self.doubles[i, j]
+
     cdef int read_columns(self, Py_ssize_t index, Row* row) except -1 nogil:
         cdef Py_ssize_t j, start
         cdef int* buffer = &self.column_buffer[0]
@@ -169,7 +146,7 @@ cdef class Rows:
         cdef Py_ssize_t size = sizeof(float) if self.single else sizeof(double)
         cdef bint in_order
         if self.contiguous:
-            return <void*>&self.floats[index, 0] if self.single else <void*>&self.doubles[index, 0]
+            return self.address(index, 0)
         if not self.block_start <= index < self.block_end:
             # In a column-major array, the next rows are on the same cache lines as this one.
             in_order = 0 <= index - self.block_end < BLOCK_ROWS
@@ -189,12 +166,7 @@ cdef class Rows:
         row.value = buffer
         if row.size == 0:
             return 0
-        if self.dense:
-            stored = self.read_dense(index)
-        elif self.single:
-            stored = &self.floats[0, self.indptr[index]]
-        else:
-            stored = &self.doubles[0, self.indptr[index]]
+        stored = self.read_dense(index) if self.dense else self.address(0, self.indptr[index])
         if self.single:
             for j in range(row.size):
                 buffer[j] = (<const float*>stored)[j]
@@ -205,12 +177,8 @@ cdef class Rows:
     cdef void read_some(self, Py_ssize_t index, Row* row) noexcept nogil:
         cdef double* value = &self.value_buffer[0]
         cdef Py_ssize_t j
-        if self.single:
-            for j in range(row.size):
-                value[j] = self.floats[index, row.column[j]]
-        else:
-            for j in range(row.size):
-                value[j] = self.doubles[index, row.column[j]]
+        for j in range(row.size):
+            value[j] = self.stored(index, row.column[j])
         row.value = value
 
     def scan_sparse(self):
@@ -243,14 +211,21 @@ cdef class Rows:
         if sketch is not None:
             coding, words, beyond = sketch
             scan.coding, scan.words, scan.beyond = &coding, &words[0, 0], &beyond[0]
-        cdef Py_ssize_t i
         table = np.asarray(self.floats) if self.single else np.asarray(self.doubles)
-        if not self.contiguous and table.strides[0] == table.itemsize:
-            scan_bands(self, &scan, table.strides[1] // table.itemsize)
-            return sums, scan.lowest
+        cdef bint column_major = not self.contiguous and table.strides[0] == table.itemsize
+        cdef unsigned char[::1] band = np.empty(sizeof(Band) if column_major else 0, np.uint8)
+        cdef Py_ssize_t n, i = 0, across = table.strides[1] // table.itemsize
         with nogil:
-            for i in range(self.count):
-                scan_row(self, i, &scan, i)
+            while i < self.count:
+                n = min(<Py_ssize_t>BAND, self.count - i) if column_major else 1
+                if column_major:
+                    scan_band(
+                        &scan, self.single, i, n, self.address(i, 0), self.width, across,
+                        <Band*>&band[0],
+                    )
+                else:
+                    scan_row(&scan, self.single, i, self.read_dense(i), self.width)
+                i += n
         return sums, scan.lowest
 
     cdef int verify(self, Py_ssize_t index) except -1 nogil:
@@ -260,7 +235,7 @@ cdef class Rows:
         if self.sums is None:
             return 0
         if self.dense:
-            scan_row(self, index, &scan, 0)
+            scan_row(&scan, self.single, 0, self.read_dense(index), self.width)
         else:
             self.read(index, &row)
             total = row_sum(&row)
@@ -272,14 +247,14 @@ cdef class Rows:
     cdef double entry(self, Py_ssize_t index, Py_ssize_t column) noexcept nogil:
         cdef Py_ssize_t found, middle, end
         if self.dense:
-            return self.floats[index, column] if self.single else self.doubles[index, column]
+            return self.stored(index, column)
         cdef Py_ssize_t start = self.indptr[index]
         end = self.indptr[index + 1]
         while start < end:
             middle = (start + end) // 2
             found = self.wide[middle] if self.is_wide else self.narrow[middle]
             if found == column:
-                return self.floats[0, middle] if self.single else self.doubles[0, middle]
+                return self.stored(0, middle)
             start, end = (middle + 1, end) if found < column else (start, middle)
         return 0
 
@@ -327,10 +302,7 @@ cdef class RowState(CompiledState):
             size = self.rows.indptr[index + 1] - start
         if size == 0 or (self.rows.dense and not self.rows.contiguous):
             return
-        if self.rows.single:
-            fetch(&self.rows.floats[line, start], size * sizeof(float))
-        else:
-            fetch(&self.rows.doubles[line, start], size * sizeof(double))
+        fetch(self.rows.address(line, start), size * (4 if self.rows.single else 8))
         if self.rows.is_wide:
             fetch(&self.rows.wide[start], size * sizeof(long long))
         elif not self.rows.dense:

@@ -116,4 +116,9 @@ typedef struct {
 SCAN(float)
 SCAN(double)
 
+#define BY_TYPE(name, scan, single, ...)                                                          \
+    ((single) ? name##_float(scan, __VA_ARGS__) : name##_double(scan, __VA_ARGS__))
+#define scan_row(...) BY_TYPE(scan_row, __VA_ARGS__)
+#define scan_band(...) BY_TYPE(scan_band, __VA_ARGS__)
+
 #endif

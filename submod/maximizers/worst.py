@@ -139,7 +139,7 @@ class _WorstRelaxation(SumRelaxation):
 
     def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
         weights = np.array([weight for weight, _ in self.terms])
-        heights = np.array([constant + scores[picks] @ shares for constant, scores in self.planes])
+        heights = np.array([constant + scores[picks] @ shares for constant, scores in self._planes])
         excess = heights - weights @ heights
         self.heading = excess / (abs(excess).max() or 1)
         return super().aim(picks, shares) + float(weights @ (self.heading * excess))
