@@ -24,6 +24,8 @@ def open_file(path: StrPath) -> BinaryIO:
 
 def is_writable(path: Path) -> bool:
     """Whether what exists at `path` may be changed. Its mode binds the superuser too."""
+    if os.name == "nt" and path.is_dir():  # Windows marks folders such as Pictures read-only
+        return True
     return os.access(path, os.W_OK) and bool(path.stat().st_mode & 0o222)
 
 

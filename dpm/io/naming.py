@@ -15,6 +15,8 @@ def relative_names(images: Iterable[Path], folders: Iterable[Path] = ()) -> list
     """Name each image by its path from the deepest folder that holds them all, and `folders`."""
     paths = [Path(os.path.normpath(image.absolute())) for image in images]
     parents = {path.parent for path in paths} | {os.path.normpath(f.absolute()) for f in folders}
+    if len({Path(parent).anchor.casefold() for parent in parents}) > 1:  # Windows' drives
+        return [path.as_posix().replace(":", "").lstrip("/") for path in paths]
     root = os.path.commonpath(list(parents)) if parents else ""
     return [path.relative_to(root).as_posix() for path in paths]
 
