@@ -18,7 +18,7 @@ SAME_OBJECT = 0.5
 """The IoU above which two boxes of one label are taken for one object."""
 
 # A box under another label or a rejected one rules out only its near copies; a skip, its spot.
-_SAME_PLACE, _SAME_SPOT = 0.7, 0.3
+_SAME_PLACE, _SAME_SPOT, _TOUCHING = 0.7, 0.3, 0.05
 # A box is on a marked object if this share of the smaller of the two lies in the other. It is
 # asked about only with this probability of being a further object; see docs/policies.md.
 _ON_AN_OBJECT, _ANOTHER = 0.6, 0.25
@@ -115,8 +115,10 @@ class PhotoAnnotations:
             return replace(self, finished=self.finished - {box.label})
         gone = {"remove": box, "change": change.old}.get(kind)
         new = (box,) if kind in ("yes", "add", "change") else ()
+        # A changed box keeps its place, so that no list of boxes shifts under the user's hand.
+        boxes = tuple(box if each == gone else each for each in self.boxes if new or each != gone)
         return PhotoAnnotations(
-            tuple(each for each in self.boxes if each != gone and each not in new) + new,
+            tuple(dict.fromkeys(boxes + new)),
             tuple(each for each in self.drawn if each != gone)
             + (new if kind == "add" or change.old else ()),
             tuple(each for each in self.rejected if each not in new)
@@ -135,19 +137,19 @@ class PhotoAnnotations:
             | (label in self.finished)
         )
 
-    def on_an_object(self, label: str, xyxy: Floats) -> NDArray[np.bool_]:
-        """Which of these boxes may well show an object that has a box already."""
-        return _nested(xyxy, corners(self.boxes, label)).any(axis=1)
+    def touches(self, box: Box) -> bool:
+        """Whether `box` overlaps an accepted one of its label, so that it may show that object."""
+        return bool(_near(corners([box]), corners(self.boxes, box.label), _TOUCHING)[0])
 
     def needed(self, label: str, xyxy: Floats) -> Floats:
         """The probability that each of these boxes needs to be worth a question."""
-        unless_settled = _ANOTHER * self.on_an_object(label, xyxy)
+        unless_settled = _ANOTHER * _nested(xyxy, corners(self.boxes, label)).any(axis=1)
         return np.where(self.settled(label, xyxy), np.inf, unless_settled)
 
-    def twins(self, box: Box) -> list[Box]:
+    def twins(self, box: Box, overlap: float = _SAME_PLACE) -> list[Box]:
         """The accepted boxes that `box` would only repeat."""
-        own = [each for each in self.boxes if each.label == box.label and each != box]
-        return list(compress(own, _near(corners(own), corners([box]), _SAME_PLACE)))
+        own = [each for each in self.boxes if each.label == box.label]
+        return list(compress(own, _near(corners(own), corners([box]), overlap)))
 
 
 _UNTOUCHED = PhotoAnnotations()

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 import dpm
-from bridge.review.annotations import Annotations, Box, Change, Step, corners
+from bridge.review.annotations import SAME_OBJECT, Annotations, Box, Change, Step, corners
 from bridge.review.exports import Export
 from bridge.review.log import History, Log
 from bridge.review.photos import PhotoList
@@ -64,6 +65,17 @@ class Labelling:
     def remove(self, image: Any, box: Box) -> None:
         """Delete `box`, one of `boxes(image)`. It then counts as rejected."""
         self.apply([Change("remove", *self._standing(image, box))])
+
+    def copy_boxes(self, source: Any, image: Any) -> None:
+        """Add the boxes of the image `source` to `image`, such as a video's next frame.
+
+        They are scaled to its size. Those on an object that has a box there are left out.
+        """
+        first, index = self.photos.index(source), self.photos.index(image)
+        scale = np.tile(np.divide(self.photos.size(index), self.photos.size(first)), 2)
+        copies = [self._box(index, scale * box.xyxy, box.label) for box in self.boxes(first)]
+        new = [box for box in copies if not self.marks[index].twins(box, SAME_OBJECT)]
+        self.apply(Change("add", index, box) for box in new)
 
     def finish(self, *images: Any) -> None:
         """Say that every object in these `images` is marked. The rest of them is background."""

@@ -117,6 +117,10 @@ class Questions:
         )
         return sorted(listed, key=attrgetter("probability"), reverse=True)
 
+    def awaits(self, index: int) -> bool:
+        """Whether an image's first proposals are still to come."""
+        return not self.in_play[index]
+
     def left(self) -> Floats:
         """For each image index, how many more objects further questions are expected to find."""
         self._admit_unscheduled()

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import dpm
-from bridge.review.annotations import VERDICTS, Annotations, Box
+from bridge.review.annotations import Annotations
+from bridge.review.edits import apply_edit
 from bridge.review.exports import Export, free_folder, save_models
 from bridge.review.session import Review
 from bridge.review.views import Views
@@ -82,7 +83,7 @@ class ReviewServer:
         app.after_request(_protect)
         app.register_error_handler(HTTPException, lambda e: ({"error": e.description}, e.code))
         app.register_error_handler(dpm.InputError, lambda e: ({"error": str(e)}, 400))
-        app.register_error_handler(OSError, lambda e: ({"error": f"That failed: {e}"}, 500))
+        app.register_error_handler(OSError, lambda e: ({"error": f"Not written: {e}"}, 500))
         return app
 
     def _check_token(self) -> tuple[bytes, int] | None:
@@ -93,6 +94,7 @@ class ReviewServer:
 
     def _state(self) -> dict[str, Any]:
         with self._lock:
+            self._review.questions.admit_ready()
             return self._describe()
 
     def _describe(self) -> dict[str, Any]:
@@ -105,44 +107,16 @@ class ReviewServer:
         return state | {"revision": self._revision}
 
     def _edit(self) -> dict[str, Any]:
-        body, history = flask.request.get_json(), self._review.history
+        body = flask.request.get_json()
         with self._lock:
             with reading("Not saved"):
                 # A repeated request, or a second tab, must not act on what nobody has seen.
                 stale = body["revision"] != self._revision
-                if not stale:
-                    self._apply(body)
+                outcome = {} if stale else apply_edit(self._review, body, self._views.names)
             if stale:
                 flask.abort(409, _STALE)
             self._revision += 1
-            self._views.shown.clear()
-            steps = history.undone if body["do"] == "undo" else history.steps
-            touched = steps[next(reversed(steps))][0].image if steps else None
-            return self._describe() | {"touched": touched}
-
-    def _apply(self, body: dict[str, Any]) -> None:
-        review, action = self._review, body["do"]
-        corrected: tuple[Any, Any] = body.get("xyxy"), body.get("label")
-        if action == "answer":
-            answers = {self._views.shown[id]: VERDICTS[w] for id, w in body["answers"].items()}
-            if len(answers) == 1:
-                review.tell(*answers.popitem(), *corrected)
-            else:
-                review.tell_many(answers)
-        elif action == "add":
-            review.add(int(body["photo"]), *corrected)
-        elif action in ("change", "remove"):
-            photo, old = int(body["photo"]), Box(body["old"]["label"], tuple(body["old"]["xyxy"]))
-            if action == "remove":
-                review.remove(photo, old)
-            else:
-                review.change(photo, old, *corrected)
-        elif action in ("finish", "reopen"):
-            getattr(review, action)(*map(int, body["photos"]))
-        elif action in ("undo", "redo"):
-            getattr(review, action)()
-        else:
-            raise dpm.InputError(f"there is no edit {action!r:.40}")
+            return self._describe() | outcome
 
     def _export(self) -> dict[str, str]:
         with reading("Not exported"):
@@ -164,9 +138,14 @@ class ReviewServer:
             flask.abort(404)
         # Browsers turn and tone some files in their own way, so they only get decoded pixels.
         buffer = io.BytesIO()
-        with self._decoding:
-            self._review.photos.check(index)
-            thumbnail(self._review.photos.source(index), side).save(buffer, "JPEG", quality=92)
+        try:
+            with self._decoding:
+                self._review.photos.check(index)
+                thumbnail(self._review.photos.source(index), side).save(buffer, "JPEG", quality=92)
+        except dpm.InputError as error:
+            with self._lock:
+                self._review.questions.drop(index, str(error))
+            raise
         cache = {"Cache-Control": "private, max-age=3600"}
         return flask.Response(buffer.getvalue(), mimetype="image/jpeg", headers=cache)
 

@@ -55,6 +55,7 @@ class Review(Labelling):
 
     Attributes:
         failures: Why an image could not be read, by its index. The review goes on without it.
+        pending: The question that `ask` gave or `undo` brought back, until it is answered.
     """
 
     def __init__(
@@ -71,7 +72,7 @@ class Review(Labelling):
             check_count(budget, "budget", 0)
         super().__init__(photos, labels, log)
         self.budget, self._teacher = budget, teacher or Teacher(photos, "dinov2")
-        self._pending: Proposal | None = None
+        self.pending: Proposal | None = None
         self._offered: weakref.WeakSet[Proposal] = weakref.WeakSet()
         self._answers: dict[Change, Answer] = {}
         self.questions = questions(self.labels)
@@ -97,11 +98,11 @@ class Review(Labelling):
         means "not yet" from the end.
         """
         self._check_open()
-        while not (self._pending and self._still_there(self._pending.index)):
-            self._pending = None if self.spent else self.questions.next(wait=wait)
-            if self._pending is None:
+        while not (self.pending and self._still_there(self.pending.index)):
+            self.pending = None if self.spent else self.questions.next(wait=wait)
+            if self.pending is None:
                 break
-        return self._pending
+        return self.pending
 
     def proposals(self, image: Any = None, least: float = 0.05) -> list[Proposal]:
         """The best open proposals with a probability of at least `least`, in one `image` or in all.
@@ -111,11 +112,14 @@ class Review(Labelling):
         index = None if image is None else self.photos.index(image)
         likely = self.questions.likely(least, index)
         gone = {i for i in {proposal.index for proposal in likely} if not self._still_there(i)}
-        distinct = [each for each in one_for_each_object(likely) if each.index not in gone]
-        if self.budget is not None:
-            del distinct[max(self.budget - len(self.marks.answers), 0) :]
+        distinct = self.affordable([p for p in one_for_each_object(likely) if p.index not in gone])
         self._offered.update(distinct)
         return distinct
+
+    def affordable(self, proposals: list[Proposal]) -> list[Proposal]:
+        """The first of `proposals`, as many as the budget has answers left for."""
+        left = None if self.budget is None else max(self.budget - len(self.marks.answers), 0)
+        return proposals[:left]
 
     def propose(
         self, image: Any, xyxy: ArrayLike, label: str | None = None, probability: float = math.nan
@@ -162,8 +166,8 @@ class Review(Labelling):
         answers = [change for change in self._take_back() if change.kind in VERDICTS]
         if len(answers) != 1:
             return None
-        self._pending = self._answer(answers[0]).proposal
-        return self._pending
+        self.pending = self._answer(answers[0]).proposal
+        return self.pending
 
     def suggest(self, count: int = 6) -> list[Any]:
         """Up to `count` images to start on, which cover the variety of them all."""
@@ -188,7 +192,7 @@ class Review(Labelling):
         elsewhere = float((left + early) * (~in_play).sum() / max(in_play.sum(), 1)) - (
             found - early
         )
-        finished = self._pending is None and (self.spent or self.questions.exhausted())
+        finished = self.pending is None and (self.spent or self.questions.exhausted())
         asked, scored = len(self.marks.answers), self.questions.scored
         return Progress(asked, found, left + max(elsewhere, 0), scored, total, finished)
 
@@ -227,7 +231,7 @@ class Review(Labelling):
         self._check_open()
         if accepted is not None and not (np.isscalar(accepted) and accepted in (True, False)):
             raise dpm.InputError(f"the answer must be True, False or None, not {accepted!r}")
-        if proposal is None or not (proposal is self._pending or proposal in self._offered):
+        if proposal is None or not (proposal is self.pending or proposal in self._offered):
             raise dpm.InputError("only a proposal from ask() or proposals() can be answered, once")
         probability = None if math.isnan(proposal.probability) else proposal.probability
         return Change(
@@ -243,6 +247,7 @@ class Review(Labelling):
             for change in proposals
             if change.kind == "yes"
             for twin in self.marks[change.image].twins(change.box)
+            if twin != change.box
         ]
         self.apply([*proposals, *replacements])
         self._answers |= {
@@ -263,8 +268,8 @@ class Review(Labelling):
         self._offered.clear()
         self.questions.hear(annotations)
         # A box that is drawn beside the question leaves it as it is.
-        if (asked := self._pending) and (
+        if (asked := self.pending) and (
             annotations.answers != before.answers
             or annotations[asked.index].settled(asked.label, asked.xyxy[None])[0]
         ):
-            self._pending = None
+            self.pending = None

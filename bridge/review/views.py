@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import dpm
-from bridge.review.annotations import Proposal
+from bridge.review.annotations import Box, Proposal, one_for_each_object
 from bridge.review.session import Review
 from bridge.review.variety import varied
 from dpm.io import relative_names
@@ -32,54 +32,76 @@ _RECENT, _CURVE_POINTS, _FAILURES = 20, 200, 50
 
 
 class Views:
-    """Describes a review to the page.
-
-    Attributes:
-        shown: The proposals that were described since the last edit, by their id.
-    """
+    """Describes a review to the page. No photo, however broken, makes a view fail."""
 
     def __init__(self, review: Review) -> None:
-        self.shown: dict[str, Proposal] = {}
-        self._review, self._names = review, relative_names(review.photos.paths)
-        self._unreadable: dict[int, str] = {}
+        self._review, self.names = review, relative_names(review.photos.paths)
         self._varied: Future[list[int]] = Future()
+        review.questions.searches.watched = True
         if self._wanted():
             Thread(target=self._suggest, daemon=True).start()
 
     def state(self, view: str, which: str, page: int) -> Data:
         """What every view shows, and then the photo or the listing of this one."""
-        review = self._review
-        wanted = self._wanted()
-        review.questions.searches.watched = True
-        review.questions.admit_ready()
+        review, wanted = self._review, self._wanted()
         asked = review.ask(wait=False) if view == "ask" and not wanted else None
         likely = [] if review.spent else review.questions.likely(WORTH_SHOWING)
-        state = self._progress(bool(likely) and likely[0].probability >= PAYING) | {
+        batch = self._batch(likely)
+        state = {
             "view": view,
             "wanted": wanted,
             "question": asked and self._proposal(asked),
             "ready": bool(likely),
-            "confident": sum(each.probability >= CONFIDENT for each in likely),
+            "confident": len(batch),
             "upcoming": [self._file(i) for i in dict.fromkeys(p.index for p in likely[:3])],
             "suggested": self._photos(self._suggestions()) if wanted else None,
             "start": self._start() if wanted and view == "ask" else None,
-            "photo": None,
+            "photo": asked and self._photo(asked.index),
         }
-        if asked:
-            state["photo"] = self._photo(asked.index)
-        elif view == "photo":
-            index = review.photos.index(int(which) if which.isdecimal() else -1)
-            proposals = [self._proposal(each) for each in review.proposals(index, WORTH_SHOWING)]
-            onward = self._onward(index, wanted)
-            state["photo"] = self._photo(index) | {"proposals": proposals, "onward": onward}
+        if view == "photo":
+            last = len(self.names) - 1
+            state["photo"] = self._opened(min(int(which), last) if which.isdecimal() else 0, wanted)
         elif view == "confirm":
-            batch = review.proposals(least=CONFIDENT)[:_BATCH]
             state["listing"] = _listing(batch, 0, lambda each: list(map(self._proposal, each)))
         elif view == "photos":
             state["listing"] = _listing(self._filtered(which), page, self._photos)
         elif view == "boxes":
             state["listing"] = _listing(self._accepted(which), page, self._boxes)
-        return state
+        return state | self._progress(bool(likely) and likely[0].probability >= PAYING)
+
+    def _batch(self, likely: list[Proposal]) -> list[Proposal]:
+        confident = [each for each in likely[: 4 * _BATCH] if each.probability >= CONFIDENT]
+        return self._review.affordable(one_for_each_object(confident)[:_BATCH])
+
+    def _opened(self, index: int, wanted: int) -> Data:
+        """A photo in full view, or why it cannot be shown."""
+        review, count = self._review, len(self.names)
+        later = [*range(index + 1, count), *range(index)]
+        ways = {
+            "next": next(filter(self._readable, later), None),
+            "previous": next(filter(self._readable, reversed(later)), None),
+        }
+        if not self._readable(index):
+            problem = review.failures[index]
+            return ways | {"index": index, "name": self.names[index], "problem": problem}
+        # Ask this first: a search that ends in between then only costs another look.
+        searching = review.questions.awaits(index)
+        proposals = review.proposals(index, WORTH_SHOWING)
+        if review.pending and review.pending.index == index:
+            proposals = one_for_each_object([review.pending, *proposals])
+        marked = [i for i, said in review.marks.photos.items() if said.boxes and i != index]
+        source = max((i for i in marked if i < index and i not in review.failures), default=None)
+        first = self._suggestions() if wanted else sorted(marked, key=lambda i: (i - index) % count)
+        return (
+            ways
+            | self._photo(index)
+            | {
+                "proposals": list(map(self._proposal, proposals)),
+                "searching": searching,
+                "source": None if source is None else self._photo(source),
+                "onward": self._first_open(i for i in chain(first, later) if i != index),
+            }
+        )
 
     def _progress(self, promising: bool) -> Data:
         review, annotations, questions = self._review, self._review.marks, self._review.questions
@@ -90,8 +112,7 @@ class Views:
         done = [
             i for i, said in annotations.photos.items() if said.finished.issuperset(review.labels)
         ]
-        unreadable = self._unreadable | review.failures
-        failures = [*unreadable.values()]
+        failures = [*review.failures.values()]
         failures += [
             f"{path}: gone or changed; its annotations stay in the log" for path in review.absent
         ]
@@ -105,7 +126,7 @@ class Views:
             "can_undo": bool(review.history.steps),
             "can_redo": bool(review.history.undone),
             "done": len(done),
-            "finishable": progress.images - len(unreadable.keys() - done),
+            "finishable": progress.images - len(review.failures.keys() - done),
             "unfinished": len(
                 {i for i, said in annotations.photos.items() if said.boxes} - {*done}
             ),
@@ -132,7 +153,7 @@ class Views:
         annotations, first_boxes = self._review.marks, self._review.questions.first_boxes
         if not first_boxes or annotations.answers:
             return 0
-        if all(map(self._review.is_finished, range(len(self._names)))):
+        if all(map(self._review.is_finished, range(len(self.names)))):
             return 0
         return max(first_boxes - max(map(annotations.count, self._review.labels)), 0)
 
@@ -144,14 +165,7 @@ class Views:
 
     def _start(self) -> int | None:
         wait([self._varied], timeout=0.8)
-        return self._first_open(chain(self._suggestions(), range(len(self._names))))
-
-    def _onward(self, index: int, wanted: int) -> int | None:
-        """The photo to turn to when this one is finished."""
-        around = [*range(index + 1, len(self._names)), *range(index)]
-        annotations = self._review.marks
-        first = self._suggestions() if wanted else [i for i in around if annotations[i].boxes]
-        return self._first_open(i for i in chain(first, around) if i != index)
+        return self._first_open(chain(self._suggestions(), range(len(self.names))))
 
     def _first_open(self, indices: Iterable[int]) -> int | None:
         return next(
@@ -159,15 +173,15 @@ class Views:
         )
 
     def _filtered(self, which: str) -> list[int]:
-        review, failures = self._review, self._unreadable | self._review.failures
-        indices = [index for index in range(len(self._names)) if index not in failures]
+        review = self._review
+        indices = [index for index in range(len(self.names)) if index not in review.failures]
         kinds = dict.fromkeys(indices, "untouched")
         for index, said in review.marks.photos.items():
             if said.boxes or review.is_finished(index):
                 kinds[index] = "finished" if review.is_finished(index) else "unfinished"
         return [index for index in indices if which in ("", "all", kinds[index])]
 
-    def _accepted(self, which: str) -> list[tuple[int, Any]]:
+    def _accepted(self, which: str) -> list[tuple[int, Box]]:
         labels, photos = self._review.labels, self._review.marks.photos
         wanted = labels[int(which) : int(which) + 1] if which.isdecimal() else labels
         boxes = [
@@ -179,35 +193,39 @@ class Views:
         try:
             self._review.photos.size(index)
         except dpm.InputError as error:
-            self._unreadable[index] = str(error)
-        return index not in self._unreadable
+            self._review.questions.drop(index, str(error))
+        return index not in self._review.failures
 
     def _file(self, index: int) -> Data:
-        return {"index": index, "name": self._names[index], "size": self._review.photos.size(index)}
+        return {"index": index, "name": self.names[index], "size": self._review.photos.size(index)}
 
     def _photo(self, index: int) -> Data:
         boxes = [box._asdict() for box in self._review.boxes(index)]
         return self._file(index) | {"boxes": boxes, "finished": self._review.is_finished(index)}
 
     def _photos(self, indices: Sequence[int]) -> list[Data]:
-        return [
-            self._photo(index) | {"doubts": len(self._review.proposals(index, _LIKELY))}
-            for index in indices
-            if self._readable(index)
-        ]
+        return [self._photo(i) | {"open": self._open(i)} for i in indices if self._readable(i)]
 
-    def _boxes(self, boxes: Sequence[tuple[int, Any]]) -> list[Data]:
+    def _open(self, index: int) -> int:
+        """How many proposals the photo shows, if one is too likely to finish it unseen."""
+        proposals = self._review.proposals(index, WORTH_SHOWING)
+        return len(proposals) if proposals and proposals[0].probability >= _LIKELY else 0
+
+    def _boxes(self, boxes: Sequence[tuple[int, Box]]) -> list[Data]:
         return [box._asdict() | {"photo": self._file(index)} for index, box in boxes]
 
     def _proposal(self, proposal: Proposal) -> Data:
-        id = f"{proposal.index} {proposal.label} {proposal.xyxy.tolist()}"
-        self.shown[id] = proposal
-        probability = None if math.isnan(proposal.probability) else proposal.probability
+        review, index = self._review, proposal.index
+        undone = next(reversed(review.history.undone.values()), ())
+        fixed = [c.box for c in undone if (c.kind, c.image, c.old) == ("yes", index, proposal.box)]
+        asked = proposal is review.pending
         return proposal.box._asdict() | {
-            "id": id,
-            "probability": probability,
+            "photo": self._file(index),
+            "probability": None if math.isnan(proposal.probability) else proposal.probability,
             "likely": proposal.probability >= _LIKELY,
-            "photo": self._file(proposal.index),
+            "asked": asked,
+            "fixed": fixed[0]._asdict() if fixed else None,
+            "another": asked and review.marks[index].touches(proposal.box),
         }
 
 

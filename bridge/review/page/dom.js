@@ -1,6 +1,6 @@
 // Small helpers. Names and labels only ever reach the page as text nodes or attribute values.
 
-const COLOURS = ["#3ddc97", "#5cb8ff", "#ff8ad8", "#ff9f5a", "#b79cff", "#5eead4", "#d4f05a", "#ff8585"];
+const COLOURS = ["#ff6ee0", "#5cd6ff", "#ff9f5a", "#b79cff", "#ffffff", "#3ddc97", "#d4f05a", "#ff8585"];
 const SIDES = [400, 1024, 2048, 8192];
 
 export const $ = (id) => document.getElementById(id);
@@ -38,20 +38,36 @@ export function heading(title, hint = "") {
   say("hint", hint);
 }
 
+// Says what an action did, or why it did nothing.
+export function report(text, refused = false) {
+  say("said", text);
+  $("said").classList.toggle("refused", refused);
+}
+
+// An error, which stays until it is dismissed.
 export function notify(text) {
   say("message", text);
   $("notice").hidden = !text;
 }
 
-// Rebuild an element only if what it shows has changed, and keep the keyboard's place in it.
+// Rebuild an element only if what it shows has changed. The keyboard's focus follows `data-key`,
+// and so never passes to another box's button.
 export function refill(element, content, build) {
   const signature = JSON.stringify(content);
   if (element.signature === signature) return;
   element.signature = signature;
-  const stops = () => [...element.querySelectorAll("a, button, select")];
-  const focus = stops().indexOf(document.activeElement);
+  const focus = element.contains(document.activeElement) && document.activeElement.dataset.key;
   element.replaceChildren(...build());
-  if (focus >= 0) (stops()[focus] ?? stops().at(-1))?.focus();
+  [...element.querySelectorAll("[data-key]")].find((each) => each.dataset.key === focus)?.focus();
+}
+
+// Asks for one box's new label. Nothing changes until one is chosen.
+export function chooseLabel(labels, current, chosen) {
+  $("choices").replaceChildren(...labels.map((each, position) => html(
+    "button", { "aria-pressed": each === current, "--colour": colour(labels, each), onclick: () => each !== current && chosen(each) },
+    html("i"), each, position < 9 ? html("kbd", {}, position + 1) : "",
+  )));
+  $("relabelling").showModal();
 }
 
 // The address of a copy of the photo whose longer side has at least this many pixels.

@@ -1,10 +1,15 @@
 // A photo with boxes that can be drawn, moved and resized, by pointer or by keyboard.
-// An item is {key, kind, label, xyxy, caption, colour}; its kind is "box", "proposal" or "question".
 
-import { address, clamp, place, set, svg } from "./dom.js";
+import { address, clamp, place, report, set, svg } from "./dom.js";
+import { active, ofKind, shown } from "./selection.js";
 
 // In screen pixels: how far a click may stray, and from how far a side can be taken hold of.
 const MOUSE = { stray: 4, reach: 8 }, FINGER = { stray: 10, reach: 20 };
+// In screen pixels: a drawn box with a side under `thin`, or none of `long`, is a slip of the hand.
+// So is one that starts on another's side and is under `beside`, which was meant to move that side.
+const SLIP = { thin: 6, long: 12, beside: 16 };
+const MARGIN = 12; // so that a side on the photo's border can be taken hold of
+const CLOSEST = 24; // screen pixels for one of the photo's
 const CAPTIONED = 8; // with more boxes, colours alone tell the labels
 const LEAST = 2; // the shortest side of a box, in the photo's pixels
 const CURSORS = { 0: "ew", 2: "ew", 1: "ns", 3: "ns", "0,1": "nwse", "2,3": "nwse", "2,1": "nesw", "0,3": "nesw" };
@@ -13,8 +18,9 @@ const leeway = (event) => (event.pointerType === "touch" ? FINGER : MOUSE);
 
 export class Editor {
   // `hooks`: drawn(xyxy), which returns the new item, moved(item) and selected() tell what the user did.
+  // style(item) gives a colour and a caption.
   constructor(canvas, hooks) {
-    Object.assign(this, { canvas, hooks, photo: null, items: [], selected: null, pointers: new Map() });
+    Object.assign(this, { canvas, hooks, pointers: new Map() });
     this.picture = svg("image", { preserveAspectRatio: "none" });
     this.layer = svg("g");
     this.guides = svg("g");
@@ -27,54 +33,50 @@ export class Editor {
     canvas.addEventListener("contextmenu", (event) => event.preventDefault());
     canvas.addEventListener("wheel", (event) => {
       event.preventDefault();
-      this.zoom(Math.exp(-clamp(event.deltaY * (event.deltaMode ? 16 : 1), -100, 100) / 400), this.at(event));
+      if (shown.photo) this.zoom(Math.exp(-clamp(event.deltaY * (event.deltaMode ? 16 : 1), -100, 100) / 400), this.at(event));
     }, { passive: false });
     new ResizeObserver(() => this.draw()).observe(canvas.parentNode);
   }
 
   // Whether the user is in the middle of an edit, which news from the server must not disturb.
   get busy() { return Boolean(this.gesture || this.nudged); }
-  get question() { return this.items.find((item) => item.kind === "question"); }
-  get active() { return this.selected ?? this.question; }
 
-  show(photo, items) {
-    if (photo.index !== this.photo?.index) {
-      this.selected = null;
-      this.photo = photo;
-      this.detail = 2048;
-      this.frame();
-    }
-    this.items = items;
-    this.selected = items.find((item) => item.key === this.selected?.key) ?? null;
-    this.draw();
+  // The photo's pixels for one of the screen's, when all of it is in view.
+  get fit() {
+    const { clientWidth, clientHeight } = this.canvas.parentNode;
+    return Math.max(shown.photo.size[0] / (clientWidth - 2 * MARGIN), shown.photo.size[1] / (clientHeight - 2 * MARGIN));
   }
 
-  select(item) {
+  open(xyxy) {
+    this.detail = 2048;
+    if (shown.photo) this.frame(xyxy);
+  }
+
+  select(item, newest = null) {
     this.commit();
-    this.selected = item ?? null;
+    Object.assign(shown, { selected: item, newest });
     this.draw();
     this.hooks.selected();
   }
 
   selectNext(step) {
-    const { items } = this;
-    const order = [...items].sort((a, b) => (b.kind === "question") - (a.kind === "question") || a.xyxy[0] - b.xyxy[0]);
-    const at = order.indexOf(this.selected);
+    const order = [...shown.items].sort((a, b) => (b.kind === "question") - (a.kind === "question") || a.xyxy[0] - b.xyxy[0]);
+    const at = order.indexOf(shown.selected);
     this.select(order.at(at < 0 ? Math.min(step, 0) : (at + step) % order.length));
-    if (this.selected && this.view.zoom > 1) this.frame(this.selected.xyxy);
+    if (shown.selected && this.view.zoom > 1) this.frame(shown.selected.xyxy);
   }
 
-  // A small box is shown with its surroundings, at a third of the view or more.
+  // A small box is shown with its surroundings, at a third of the view, whatever the photo's shape.
   frame(xyxy) {
-    const [width, height] = this.photo.size;
-    const [x1, y1, x2, y2] = xyxy ?? [0, 0, width, height];
-    const share = Math.max((x2 - x1) / width, (y2 - y1) / height);
-    this.view = { x: (x1 + x2) / 2, y: (y1 + y2) / 2, zoom: clamp(1 / (3 * share), 1, 20) };
-    this.draw();
+    const { clientWidth, clientHeight } = this.canvas.parentNode;
+    const [x1, y1, x2, y2] = xyxy ?? [0, 0, ...shown.photo.size];
+    const unit = 3 * Math.max((x2 - x1) / clientWidth, (y2 - y1) / clientHeight);
+    this.view = { x: (x1 + x2) / 2, y: (y1 + y2) / 2, zoom: 1 };
+    this.zoom(this.fit / unit);
   }
 
   zoom(factor, [x, y] = [this.view.x, this.view.y]) {
-    const zoom = clamp(this.view.zoom * factor, 1, 60);
+    const zoom = clamp(this.view.zoom * factor, 1, Math.max(CLOSEST * this.fit, 2));
     const kept = this.view.zoom / zoom;
     this.view = { x: x + (this.view.x - x) * kept, y: y + (this.view.y - y) * kept, zoom };
     this.draw();
@@ -88,14 +90,14 @@ export class Editor {
 
   // A box in the middle of the view, selected so that it can be put in its place.
   insert() {
-    const half = Math.min(...this.photo.size) / this.view.zoom / 8;
+    const half = Math.min(...shown.photo.size) / this.view.zoom / 8;
     this.select(this.hooks.drawn(this.tidy([this.view.x - half, this.view.y - half, this.view.x + half, this.view.y + half])));
   }
 
   // Keys move a box in small steps. It is saved once they rest.
   nudge(right, down, resize, fast) {
     const step = Math.max(this.unit * (fast ? 8 : 2), 0.5);
-    const item = this.selected;
+    const item = shown.selected;
     const [dx, dy] = [right * step, down * step];
     item.xyxy = resize ? this.resized(item.xyxy, [2, 3], dx, dy) : this.shifted(item.xyxy, dx, dy);
     clearTimeout(this.nudged?.timer);
@@ -112,23 +114,37 @@ export class Editor {
   }
 
   press(event) {
-    if (!this.photo) return;
+    if (!shown.photo) return;
     this.commit();
     this.canvas.setPointerCapture(event.pointerId);
     this.pointers.set(event.pointerId, event);
-    const [from, item] = [this.at(event), this.active];
+    const from = this.at(event);
     if (this.pointers.size > 1 || event.button) {
       this.restore();
       this.gesture = { kind: "pan" };
       return;
     }
-    const sides = item && !event.shiftKey ? this.grip(item.xyxy, from, event) : null;
-    const kind = sides ? "edit" : "draw";
-    this.gesture = { kind, from, start: event, item, sides, before: item?.xyxy };
+    const { item, sides } = this.held(from, event);
+    this.gesture = { kind: item ? "edit" : "draw", from, start: event, item, sides, before: item?.xyxy };
+  }
+
+  // What a drag from this point would move: a side of the newest box, or any part of the active one.
+  held(point, event) {
+    for (const item of event.shiftKey ? [] : [shown.newest, active()]) {
+      const sides = item && this.grip(item.xyxy, point, event);
+      if (sides && (sides.length || item === active())) return { item, sides };
+    }
+    return {};
+  }
+
+  slipped([x1, y1, x2, y2], from, event) {
+    const [short, long] = [x2 - x1, y2 - y1].sort((a, b) => a - b).map((side) => side / this.unit);
+    const beside = long > 2 * short && shown.items.some((item) => this.grip(item.xyxy, from, event)?.length);
+    return short < Math.max(beside ? SLIP.beside : SLIP.thin, LEAST / this.unit) || long < SLIP.long;
   }
 
   drag(event) {
-    if (!this.photo) return;
+    if (!shown.photo) return;
     const [gesture, to] = [this.gesture, this.at(event)];
     if (!gesture) return this.hover(event, to);
     if (!this.pointers.has(event.pointerId)) return;
@@ -165,7 +181,11 @@ export class Editor {
     if (kind === "pan") return;
     if (!moved) return this.select(this.under(from, event));
     if (kind === "edit") this.hooks.moved(item);
-    else if (Math.min(xyxy[2] - xyxy[0], xyxy[3] - xyxy[1]) >= Math.max(LEAST, MOUSE.stray * this.unit)) this.hooks.drawn(xyxy);
+    else if (!this.slipped(xyxy, from, event)) this.select(null, this.hooks.drawn(xyxy));
+    else {
+      this.select(this.under(from, event));
+      report("No box was added: that was too small. Zoom in for a small object, or select a box to drag its sides.", true);
+    }
     this.draw();
   }
 
@@ -181,9 +201,9 @@ export class Editor {
   }
 
   hover(event, [x, y]) {
-    const sides = this.active && !event.shiftKey ? this.grip(this.active.xyxy, [x, y], event) : null;
+    const { sides } = this.held([x, y], event);
     this.canvas.style.cursor = !sides ? "" : sides.length ? `${CURSORS[sides]}-resize` : "move";
-    const [width, height] = this.photo.size;
+    const [width, height] = shown.photo.size;
     const lines = [{ x1: x, x2: x, y1: 0, y2: height }, { x1: 0, x2: width, y1: y, y2: y }];
     const inside = !sides && x > 0 && y > 0 && x < width && y < height;
     this.guides.replaceChildren(...(inside ? lines : []).map((line) => svg("line", { class: "guide", ...line })));
@@ -206,8 +226,8 @@ export class Editor {
   // The smallest box at a point. Another click goes on to the next larger, and then lets go.
   under(point, event) {
     const area = ({ xyxy: [x1, y1, x2, y2] }) => (x2 - x1) * (y2 - y1);
-    const hits = this.items.filter((item) => this.grip(item.xyxy, point, event)).sort((a, b) => area(a) - area(b));
-    return hits[hits.indexOf(this.selected) + 1];
+    const hits = shown.items.filter((item) => this.grip(item.xyxy, point, event)).sort((a, b) => area(a) - area(b));
+    return hits[hits.indexOf(shown.selected) + 1];
   }
 
   at(event) {
@@ -217,11 +237,11 @@ export class Editor {
 
   tidy([x1, y1, x2, y2]) {
     const ordered = [Math.min(x1, x2), Math.min(y1, y2), Math.max(x1, x2), Math.max(y1, y2)];
-    return ordered.map((value, side) => clamp(Math.round(10 * value) / 10, 0, this.photo.size[side % 2]));
+    return ordered.map((value, side) => clamp(Math.round(10 * value) / 10, 0, shown.photo.size[side % 2]));
   }
 
   shifted([x1, y1, x2, y2], right, down) {
-    const [dx, dy] = [clamp(right, -x1, this.photo.size[0] - x2), clamp(down, -y1, this.photo.size[1] - y2)];
+    const [dx, dy] = [clamp(right, -x1, shown.photo.size[0] - x2), clamp(down, -y1, shown.photo.size[1] - y2)];
     return this.tidy([x1 + dx, y1 + dy, x2 + dx, y2 + dy]);
   }
 
@@ -233,13 +253,13 @@ export class Editor {
 
   draw() {
     const { clientWidth, clientHeight } = this.canvas.parentNode;
-    if (!this.photo || !clientWidth) return;
-    const [width, height] = this.photo.size;
-    const margin = 12; // so that a side on the photo's border can be taken hold of
-    const unit = Math.max(width / (clientWidth - 2 * margin), height / (clientHeight - 2 * margin)) / this.view.zoom;
+    this.canvas.style.visibility = shown.photo ? "" : "hidden";
+    if (!shown.photo || !clientWidth) return;
+    const [width, height] = shown.photo.size;
+    const unit = this.fit / this.view.zoom;
     const [across, down] = [clientWidth * unit, clientHeight * unit];
     const within = (centre, side, limit) => {
-      const slack = Math.max(limit / 2 + margin * unit - side / 2, 0);
+      const slack = Math.max(limit / 2 + MARGIN * unit - side / 2, 0);
       return clamp(centre, limit / 2 - slack, limit / 2 + slack);
     };
     Object.assign(this.view, { x: within(this.view.x, across, width), y: within(this.view.y, down, height) });
@@ -248,21 +268,20 @@ export class Editor {
     this.detail = Math.max(this.detail, Math.max(width, height) / unit / 1.5);
     this.paint();
 
-    const parts = this.items.map((item) => this.outline(item));
-    if (this.question) {
-      const [x1, y1, x2, y2] = this.question.xyxy;
+    const parts = shown.items.map((item) => this.outline(item));
+    for (const { xyxy: [x1, y1, x2, y2] } of ofKind("question")) {
       const d = `M0 0H${width}V${height}H0Z M${x1} ${y1}H${x2}V${y2}H${x1}Z`;
       parts.unshift(svg("path", { class: "shade", "fill-rule": "evenodd", d }));
     }
-    if (this.gesture?.xyxy) parts.push(this.outline({ kind: "box", xyxy: this.gesture.xyxy, colour: "#fff" }));
-    if (this.active) parts.push(...this.handles(this.active.xyxy));
+    if (this.gesture?.xyxy) parts.push(this.outline({ kind: "box", xyxy: this.gesture.xyxy, label: shown.label }));
+    for (const item of [active(), shown.newest]) if (item) parts.push(...this.handles(item.xyxy));
     this.layer.replaceChildren(...parts);
   }
 
   // The usual copy stays beneath a sharper one, so the photo is never blank while that loads.
   paint() {
-    const [usual, sharp] = [address(this.photo), address(this.photo, this.detail)];
-    const size = { width: this.photo.size[0], height: this.photo.size[1], preserveAspectRatio: "none" };
+    const [usual, sharp] = [address(shown.photo), address(shown.photo, this.detail)];
+    const size = { width: shown.photo.size[0], height: shown.photo.size[1], preserveAspectRatio: "none" };
     if (this.picture.getAttribute("href") !== usual) {
       set(this.picture, { href: usual, ...size });
       this.sharper?.remove();
@@ -272,14 +291,15 @@ export class Editor {
   }
 
   outline(item) {
-    const { unit } = this;
+    const [unit, [colour, caption]] = [this.unit, this.hooks.style(item)];
+    const marks = [item.kind, item === shown.selected && "selected", item.likely === false && "unlikely"];
     const group = svg(
-      "g", { class: `${item.kind}${item === this.selected ? " selected" : ""}`, "--colour": item.colour },
+      "g", { class: marks.filter(Boolean).join(" "), "--colour": colour },
       svg("rect", { class: "halo", ...place(item.xyxy) }), svg("rect", { class: "edge", ...place(item.xyxy) }),
     );
-    if (item.caption && (item === this.selected || (item.kind === "box" && this.items.length <= CAPTIONED))) {
+    if (caption && (item === shown.selected || (item.kind === "box" && shown.items.length <= CAPTIONED))) {
       const [x, y] = [item.xyxy[0] + 6 * unit, item.xyxy[1] + 17 * unit];
-      group.append(svg("text", { x, y, "font-size": 13 * unit, "stroke-width": 3 * unit }, item.caption));
+      group.append(svg("text", { x, y, "font-size": 13 * unit, "stroke-width": 3 * unit }, caption));
     }
     return group;
   }

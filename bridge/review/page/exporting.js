@@ -2,17 +2,26 @@
 
 import { $, count, say } from "./dom.js";
 import { request } from "./server.js";
-import { connect, edits } from "./state.js";
+import { connect, edits, state } from "./state.js";
 
-export function drawExport({ done, unfinished }) {
-  say("contents",
-    (done ? `${count(done, "finished photo")} will be split into training and validation.` : "No photo is finished yet, so there is nothing to train on.") +
-    (unfinished ? `\n${count(unfinished, "photo")} with boxes, but not finished, will be kept apart: a trainer would take unmarked objects for background.` : ""));
+let working = false;
+
+export function drawExport({ done, unfinished, found }) {
+  const split = done ? `${count(done, "finished photo")} will be split into training and validation.` : "No photo is finished yet, so there is nothing to train on.";
+  const apart = unfinished ? `\n${count(unfinished, "photo")} with boxes, but not finished, will be kept apart: a trainer would take unmarked objects for background.` : "";
+  say("contents", found ? split + apart : "No photo has a box, so there is nothing to export.");
+  for (const each of formats) each.disabled = working || !found;
+}
+
+function tell(text, failed = false) {
+  say("exported", text);
+  $("exported").classList.toggle("refused", failed);
+  drawExport(state);
 }
 
 connect({
   export() {
-    say("exported", formats[0].disabled ? "Working…" : "");
+    tell(working ? "Working…" : "");
     $("exporting").showModal();
   },
 });
@@ -21,12 +30,12 @@ const formats = [...document.querySelectorAll("[data-format]")];
 for (const button of formats) {
   button.onclick = async (event) => {
     if (event.detail > 1) return;
-    for (const each of formats) each.disabled = true;
-    say("exported", "Working…");
+    working = true;
+    tell("Working…");
     await edits;
     const reply = await request("export", { format: button.dataset.format }, { slow: true }).catch((error) => error);
-    say("exported", reply.message);
-    for (const each of formats) each.disabled = false;
+    working = false;
+    tell(reply.message, reply instanceof Error);
     button.focus();
   };
 }

@@ -1,13 +1,14 @@
 // The views that list many things: photos, accepted boxes, and proposals to confirm.
 
 import { $, count, heading, html, number, refill, say } from "./dom.js";
-import { present, seen, shownAt } from "./glance.js";
+import { LONG_LOOK, present, seen, shownAt } from "./glance.js";
 import { go, route } from "./route.js";
-import { connect, edit, state } from "./state.js";
+import { answerAbout, connect, edit, state } from "./state.js";
 import { boxTile, photoTile, proposalTile } from "./tiles.js";
 
 const FILTERS = { all: "All", unfinished: "With boxes, to finish", untouched: "Without boxes", finished: "Finished" };
-
+const scrolled = new Map(); // for each page of a list, how far
+let place = null;
 let batch = null; // the proposals on offer in "confirm", which stay until they are answered or left
 
 export function drawGallery() {
@@ -16,7 +17,7 @@ export function drawGallery() {
   const chosen = route().which || "all";
   const order = Object.keys(filters).sort((a, b) => (b === "all") - (a === "all"));
   refill($("filters"), [view, filters, chosen], () => order.map((name) =>
-    html("button", { "aria-pressed": name === chosen, onclick: () => go(view, name) }, filters[name])));
+    html("button", { "data-key": name, "aria-pressed": name === chosen, onclick: () => go(view, name) }, filters[name])));
   for (const id of ["back", "page", "forward"]) $(id).hidden = listing.pages < 2;
   say("page", `Page ${listing.page + 1} of ${number(listing.pages)}`);
   $("back").disabled = !listing.page;
@@ -24,9 +25,10 @@ export function drawGallery() {
   if (view === "confirm") return drawBatch();
 
   const { items, total } = listing;
-  if (present(`${view} ${chosen} ${listing.page} ${view === "photos" ? items.map((each) => each.index) : ""}`)) $("tiles").scrollTop = 0;
   refill($("tiles"), [view, items], () => items.map((item) => (view === "photos" ? photoTile : boxTile)(item, labels, edit)));
-  const open = view === "photos" && chosen !== "all" ? items.filter((photo) => !photo.finished && !photo.doubts) : [];
+  place = `${view} ${chosen} ${listing.page} ${view === "photos" ? items.map((each) => each.index) : ""}`;
+  if (present(place)) $("tiles").scrollTop = scrolled.get(place) ?? 0;
+  const open = view === "photos" && chosen !== "all" ? items.filter((photo) => !photo.finished && !photo.open) : [];
   const claim = chosen === "untouched" ? "None in any" : "All marked";
   offer(open.length, `${claim}: finish these ${open.length}`, { do: "finish", photos: open.map((photo) => photo.index) });
   if (view === "photos") heading(count(total, "photo"), "Finish a photo once every object in it is marked. One without boxes then counts as background.");
@@ -37,28 +39,49 @@ export function drawGallery() {
 function offer(wanted, text, body) {
   const tiles = $("tiles");
   const update = () => {
+    if (!tiles.clientHeight) return;
+    scrolled.set(place, tiles.scrollTop);
     if (tiles.scrollHeight - tiles.scrollTop - tiles.clientHeight < 30) tiles.seenWhole = shownAt;
     say("all", tiles.seenWhole === shownAt ? text : "See the rest ↓");
   };
   $("all").hidden = !wanted;
   $("all").onclick = (event) => {
-    if (!seen(event)) return;
     if (tiles.seenWhole !== shownAt) tiles.scrollBy(0, 0.85 * tiles.clientHeight);
-    else if (event.detail < 2) edit(body);
+    else if (event.detail < 2 && seen(event, LONG_LOOK)) edit(body);
   };
   tiles.onscroll = update;
   update();
 }
 
+// A click on a tile is saved at once: first as a no, then as a yes, then as a no again.
+function toggle(item) {
+  const word = item.answer === "no" ? "yes" : "no";
+  const removal = { do: "remove", photo: item.photo.index, old: { label: item.label, xyxy: item.xyxy } };
+  const body = item.answer === "yes" ? removal : { do: "answer", answers: [answerAbout(item, word)] };
+  item.answer = word;
+  batch.revision += 1; // if the edit fails, the revisions differ and the batch is drawn anew
+  edit(body);
+  drawTiles();
+}
+
+function drawTiles() {
+  const { items } = batch;
+  refill($("tiles"), items, () => items.map((item) => proposalTile(item, state.labels, (event) => event.detail < 2 && toggle(item))));
+}
+
 function drawBatch() {
   if (!batch?.items.length || batch.revision !== state.revision) {
-    batch = { items: state.listing.items, revision: state.revision, wrong: new Set() };
+    batch = { items: structuredClone(state.listing.items), revision: state.revision };
   }
-  const { items, wrong } = batch;
-  if (present(`confirm ${items.map((each) => each.id)}`)) $("tiles").scrollTop = 0;
-  refill($("tiles"), [items, [...wrong]], () => items.map((item) => proposalTile(item, state.labels, wrong, drawBatch)));
-  const answers = Object.fromEntries(items.map(({ id }) => [id, wrong.has(id) ? "no" : "yes"]));
-  offer(items.length, `Yes to ${items.length - wrong.size}${wrong.size ? `, no to ${wrong.size}` : ""}`, { do: "answer", answers });
+  const { items } = batch;
+  place = `confirm ${items.map((each) => each.xyxy)}`;
+  drawTiles();
+  if (present(place)) $("tiles").scrollTop = 0;
+  say("confident", number(items.length));
+  $("confident").hidden = !items.length;
+  const answers = items.filter((item) => !item.answer).map((item) => answerAbout(item, "yes"));
+  const rest = answers.length < items.length ? "the other " : "";
+  offer(items.length, answers.length ? `Yes to ${rest}${answers.length} (M)` : "Show the next (M)", { do: "answer", answers });
   if (items.length) heading("Are these right?", "Click the wrong ones, then confirm the rest at once.");
   else heading("No confident proposals yet", "They appear here as the model improves.");
 }

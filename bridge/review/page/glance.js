@@ -2,6 +2,8 @@
 
 // Nobody can judge a picture in less time, so an earlier key or click was meant for the one before.
 const GLANCE = 180, DOUBLE_CLICK = 500;
+// The same for a whole photo or many boxes. It is longer than the gap in a doubled key press.
+export const LONG_LOOK = 700;
 
 // The edits that are not saved yet, and whether another view is about to be drawn.
 export const awaited = { edits: 0, view: false };
@@ -17,8 +19,8 @@ export function present(what) {
   return true;
 }
 
-export function seen(event) {
-  return !awaited.edits && !awaited.view && performance.now() - shownAt > (event.detail > 1 ? DOUBLE_CLICK : GLANCE);
+export function seen(event, look = GLANCE) {
+  return !awaited.edits && !awaited.view && performance.now() - shownAt > Math.max(look, event.detail > 1 ? DOUBLE_CLICK : 0);
 }
 
 export function markBusy() {

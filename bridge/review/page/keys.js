@@ -1,12 +1,14 @@
 // The keyboard. Most keys press a button.
 
 import { $ } from "./dom.js";
+import { shown } from "./selection.js";
 import { state } from "./state.js";
-import { editor, relabel } from "./workbench.js";
+import { drawNext, editor, finishByKey } from "./workbench.js";
 
 const KEYS = {
-  y: "yes", n: "no", s: "skip", f: "finish", u: "undo", r: "redo", z: "zoom", b: "draw", o: "open", x: "export",
-  h: "help", "?": "help", "+": "closer", "=": "closer", "-": "farther", delete: "remove",
+  y: "yes", n: "no", s: "skip", u: "undo", r: "redo", z: "zoom", b: "draw", o: "open", x: "export",
+  h: "help", "?": "help", "+": "closer", "=": "closer", "-": "farther", delete: "remove", backspace: "remove",
+  m: "every", l: "relabel", v: "copy", d: "renew",
   q: "to-ask", c: "to-confirm", p: "to-photos", a: "to-boxes",
 };
 const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
@@ -19,8 +21,8 @@ function nameOf({ key, code }) {
 }
 
 function arrow([right, down], event) {
-  if (editor.selected) editor.nudge(right, down, event.shiftKey, event.repeat);
-  else if (event.shiftKey) editor.pan(60 * right, 60 * down);
+  if (shown.selected) editor.nudge(right, down, event.shiftKey, event.repeat);
+  else if (event.shiftKey && shown.photo) editor.pan(60 * right, 60 * down);
   else if (!right) return false;
   else if (!event.repeat) $(state.view === "ask" ? (right > 0 ? "yes" : "no") : right > 0 ? "next" : "previous").click();
   return true;
@@ -28,21 +30,21 @@ function arrow([right, down], event) {
 
 // Acts on a key, and says whether it was one of ours.
 function pressed(key, event) {
-  const editing = Boolean(state.photo);
+  if (editor.gesture) return key === "escape" && !editor.abandon();
   if (event.ctrlKey || event.metaKey) {
     if (key !== "z" && key !== "y") return false;
     if (!event.repeat) $(key === "y" || event.shiftKey ? "redo" : "undo").click();
     return true;
   }
-  if (key in ARROWS) return editing && arrow(ARROWS[key], event);
-  const id = key === "backspace" ? (editing && editor.selected ? "remove" : "undo") : KEYS[key];
+  if (key in ARROWS) return Boolean(state.photo) && arrow(ARROWS[key], event);
+  const id = key === "m" && state.view === "confirm" ? "all" : KEYS[key];
   if (event.repeat && id !== "closer" && id !== "farther") return Boolean(id);
-  if (key === "y" && state.view === "confirm") $("all").hidden || $("all").click();
-  else if (id) $(id).closest("[hidden]") || $(id).click();
-  else if (!editing) return false;
+  if (id) $(id).closest("[hidden]") || $(id).click();
+  else if (!shown.photo) return false;
+  else if (key === "f" || key === "0") finishByKey(key);
   else if (key === "e") editor.selectNext(event.shiftKey ? -1 : 1);
-  else if (key === "escape") editor.gesture ? editor.abandon() : editor.select(null);
-  else if (/^[1-9]$/.test(key) && state.labels[key - 1]) relabel(state.labels[key - 1]);
+  else if (key === "escape") editor.select(null);
+  else if (/^[1-9]$/.test(key) && state.labels[key - 1]) drawNext(state.labels[key - 1]);
   else return false;
   return true;
 }
@@ -50,6 +52,7 @@ function pressed(key, event) {
 document.addEventListener("keydown", (event) => {
   // A held Enter or space would click the focused button again and again.
   if (event.repeat && event.target.closest("button, a") && ["Enter", " "].includes(event.key)) return event.preventDefault();
-  if (!state || event.altKey || event.target.closest("select") || document.querySelector("dialog[open]")) return;
+  if ($("relabelling").open) return $("choices").children[parseInt(nameOf(event)) - 1]?.click();
+  if (!state || event.altKey || document.querySelector("dialog[open]")) return;
   if (pressed(nameOf(event), event)) event.preventDefault();
 });

@@ -1,5 +1,5 @@
 // The address says what is shown:
-// ask, confirm, photo/INDEX[/BOX], photos[/FILTER[/PAGE]], boxes[/LABEL NUMBER[/PAGE]].
+// ask, confirm, photo/INDEX[/BOX or "asked"], photos[/FILTER[/PAGE]], boxes[/LABEL NUMBER[/PAGE]].
 
 export function route() {
   const [view, which = "", rest = ""] = location.hash.slice(1).split("/");

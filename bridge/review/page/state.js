@@ -1,8 +1,9 @@
 // The server holds the state. Each request returns what the current view needs, to be drawn.
 
-import { $, address, notify, preload } from "./dom.js";
+import { $, address, notify, preload, report } from "./dom.js";
 import { awaited, markBusy } from "./glance.js";
 import { query } from "./route.js";
+import { shown } from "./selection.js";
 import { request } from "./server.js";
 
 export let state = null;
@@ -15,7 +16,6 @@ export function follow(page) {
     editor.commit();
     turn += 1;
     awaited.view = true;
-    if (!awaited.edits) notify("");
     markBusy();
     edits.then(refresh);
   });
@@ -29,14 +29,23 @@ export function connect(actions) {
   for (const [id, action] of Object.entries(actions)) $(id).onclick = (event) => void (state && action(event));
 }
 
+export const redraw = () => draw();
+
+// An answer names its proposal as the user saw it, and for a yes any correction.
+export function answerAbout({ photo, probability, label, xyxy, saved = { label, xyxy } }, answer) {
+  return { photo: photo.index, ...saved, probability, answer, ...(answer === "yes" && { fixed: { label, xyxy } }) };
+}
+
 // A box is never drawn, and so never answered, before its photo is there.
 async function show(next, started) {
-  if (next.photo && next.photo.index !== editor.photo?.index) {
-    await preload(address(next.photo)).catch(() => notify(`${next.photo.name} can no longer be shown.`));
+  const { photo } = next;
+  if (photo && !photo.problem && photo.index !== shown.photo?.index) {
+    await preload(address(photo)).catch(() => (photo.problem = `${photo.name} cannot be read`));
   }
   if (started !== turn || editor.busy) return;
   [state, awaited.view] = [next, false];
   if (state.view === "ask" && state.start !== null) return location.replace(`#photo/${state.start}`);
+  if (!location.hash && state.images === 1) return location.replace("#photo/0");
   draw();
   for (const photo of state.upcoming) preload(address(photo)).catch(() => {});
 }
@@ -48,7 +57,7 @@ async function refresh() {
     await request(`state?${query()}`).then((next) => show(next, started), (error) => error.gone || notify(error.message));
   }
   clearTimeout(timer);
-  timer = setTimeout(refresh, state && (state.question || state.finished || state.view !== "ask") ? 700 : 150);
+  timer = setTimeout(refresh, state && !state.photo?.searching && (state.question || state.finished || state.view !== "ask") ? 700 : 150);
 }
 
 // Edits go out one at a time, each with the revision that it builds on.
@@ -61,11 +70,12 @@ export function edit(body, then = () => {}) {
     try {
       const next = await request(`edit?${query()}`, { ...body, revision: state.revision });
       state.revision = next.revision;
-      notify("");
+      report(next.said);
       await show(next, started);
-      flash(body.do === "answer" ? Object.values(body.answers)[0] : body.do);
+      flash(body.do === "answer" ? body.answers[0]?.answer : body.do);
       then(next);
     } catch (error) {
+      report("");
       notify(error.message);
       draw();
     }

@@ -1,156 +1,185 @@
 // One photo, with its question or its proposals, and what can be done with its boxes.
 
-import { $, colour, count, heading, html, notify, percent, refill, say } from "./dom.js";
+import { $, chooseLabel, colour, count, heading, html, number, percent, refill, report, say } from "./dom.js";
 import { Editor } from "./editor.js";
-import { awaited, present, seen, shownAt } from "./glance.js";
+import { LONG_LOOK, present, seen } from "./glance.js";
 import { go, route } from "./route.js";
-import { connect, edit, state } from "./state.js";
+import { active, dropDraft, followProposals, itemOf, keepDraft, keyOf, ofKind, shown } from "./selection.js";
+import { answerAbout, connect, edit, redraw, state } from "./state.js";
 
-let label = null; // of new boxes
-let warned = null; // when the photo was shown that the user was asked not to finish yet
+let warned = null; // the proposals that the user was told of, on trying to finish
 let close = true; // whether questions are shown close up
 
-export const editor = new Editor($("canvas"), { drawn, moved, selected: drawActions });
-const keyOf = ({ label, xyxy }) => JSON.stringify([label, xyxy]);
-const asked = () => (editor.selected?.kind === "proposal" ? editor.selected : editor.question);
-const dashed = () => editor.items.filter((item) => item.kind === "proposal");
-const doubts = () => editor.items.filter((item) => item.likely);
+export const editor = new Editor($("canvas"), { drawn, moved, selected: drawActions, style });
+const asked = () => (active()?.kind === "box" ? null : active());
+const likely = () => ofKind("proposal").filter((item) => item.likely);
 
-export function drawWorkbench() {
-  const { view, photo, labels, wanted } = state;
-  label ??= labels[0];
-  const question = view === "ask" ? state.question : null;
-  const items = photo.boxes.map((box) => itemOf(box, "box"));
-  if (question) {
-    const { label, xyxy } = editor.question?.id === question.id ? editor.question : question;
-    items.push(itemOf({ ...question, label, xyxy }, "question"));
-    const odds = question.probability === null ? "" : `${percent(question.probability)} likely. `;
-    const advice = state.paying ? "If the box fits badly, drag its sides before you say yes." : "Questions have stopped paying: drawing the rest is now quicker.";
-    heading(`Is this ${/^[aeiou]/i.test(label) ? "an" : "a"} ${label}?`, odds + advice);
-  } else {
-    items.push(...photo.proposals.map((proposal) => itemOf(proposal, "proposal")));
-    const things = labels.length > 3 ? "object" : labels.join(" and ");
-    if (photo.finished) heading("This photo is finished", photo.boxes.length ? "You can still fix its boxes." : "It counts as background.");
-    else if (wanted) heading(`Draw a box around each ${things}`, `Questions begin after ${count(wanted, "more box", "more boxes")}${labels.length > 1 ? " of one label" : ""}. If there is none here, finish the photo.`);
-    else heading(`Is every ${things} marked?`, `${photo.proposals.length ? "Dashed boxes are proposals: click one to answer it. " : ""}Draw what is missing, then finish the photo.`);
+export function drawWorkbench(opened) {
+  const { photo, view } = state;
+  if (photo.problem) heading("This photo cannot be shown", `${photo.problem}. It is left out; the arrows go on.`);
+  else if (view === "ask") drawQuestion(ofKind("question")[0]);
+  else drawInstructions();
+  present(`${shown.subject} ${shown.arrivals}`);
+  if (opened) {
+    const { rest } = route();
+    const wanted = (item) => (rest === "asked" ? item.asked : `${item.saved.xyxy}` === rest);
+    shown.selected = view === "photo" ? shown.items.find(wanted) : null;
+    editor.open(close && rest !== "asked" ? active()?.xyxy : undefined);
   }
-  editor.show(photo, items);
-  if (present(question ? question.id : `photo ${photo.index}`)) {
-    const sought = question ? null : items.find((item) => `${item.xyxy}` === route().rest);
-    editor.select(sought);
-    editor.frame(close ? (question ?? sought)?.xyxy : undefined);
-  }
+  editor.draw();
   say("name", photo.name);
   $("name").title = photo.name;
   drawActions();
 }
 
+function drawQuestion({ label, probability, another }) {
+  const odds = probability === null ? "" : `${percent(probability)} likely. `;
+  const advice = another ? "Say no if it is an object that has a box already."
+    : state.paying ? "If the box fits badly, drag its sides before you say yes."
+    : "Questions have stopped paying: drawing the rest is now quicker.";
+  heading(`Is this ${another ? "another" : /^[aeiou]/i.test(label) ? "an" : "a"} ${label}?`, odds + advice);
+}
+
+function drawInstructions() {
+  const { photo, labels, wanted } = state;
+  const things = labels.length > 3 ? "object" : labels.join(" and ");
+  const first = `Proposals begin after ${count(wanted, "more box", "more boxes")}${labels.length > 1 ? " of one label" : ""}.`;
+  const next = photo.searching ? "Looking for more… " : ofKind("proposal").length ? "Click a dashed box to answer it. " : "";
+  if (photo.finished) heading("This photo is finished", photo.boxes.length ? "You can still fix its boxes." : "It counts as background.");
+  else if (wanted) heading(`Draw a box around each ${things}`, first);
+  else heading(`Is every ${things} marked?`, `${next}Draw what is missing, then finish the photo.`);
+}
+
 function drawActions() {
   const { view, photo, labels } = state;
   if (!photo) return;
-  for (const id of ["skip", "open"]) $(id).hidden = view !== "ask";
-  for (const id of ["previous", "next"]) $(id).hidden = view === "ask";
-  for (const id of ["no", "yes"]) $(id).hidden = Boolean(state.wanted) && !dashed().length;
-  const together = editor.active ? 0 : dashed().length;
-  $("no").disabled = !asked();
-  $("yes").disabled = !asked() && !together;
-  $("yes").lastChild.textContent = together > 1 ? `Yes to all ${together}` : "Yes";
-  $("remove").disabled = !editor.selected;
-  $("finish").className = view === "ask" || photo.finished ? "quiet" : doubts().length || !photo.boxes.length ? "" : "yes";
-  $("finish").lastChild.textContent = photo.finished ? "Reopen" : photo.boxes.length ? "All marked: finish" : "None here: finish";
-  const current = editor.active?.label ?? label;
-  $("labels").hidden = labels.length < 2;
-  refill($("labels"), [labels, current], () => labels.map((each, position) => html(
-    "button", { "aria-pressed": each === current, "--colour": colour(labels, each), onclick: () => relabel(each) },
+  const [whole, boxes, together] = [view === "photo" && Boolean(shown.photo), ofKind("box").length, likely().length];
+  const visible = {
+    skip: view === "ask", open: view === "ask", previous: view === "photo" && state.images > 1,
+    next: view === "photo" && state.images > 1, finish: whole, tally: whole, every: together, renew: shown.outdated,
+    no: shown.items.length > boxes, yes: shown.items.length > boxes, copy: whole && photo.source,
+    editing: shown.photo, labels: labels.length > 1, relabel: labels.length > 1,
+  };
+  for (const [id, shows] of Object.entries(visible)) $(id).hidden = !shows;
+  $("no").disabled = $("yes").disabled = !asked();
+  $("remove").disabled = !shown.selected;
+  $("relabel").disabled = !active();
+  $("every").lastChild.textContent = `Yes to all ${number(together)} dashed`;
+  $("copy").title = `Add the ${count(photo.source?.boxes.length ?? 0, "box", "boxes")} of ${photo.source?.name} (V)`;
+  $("finish").className = photo.finished ? "quiet" : together || !boxes ? "" : "yes";
+  $("finish").firstChild.textContent = boxes || photo.finished ? "F" : "0";
+  $("finish").lastChild.textContent = photo.finished ? "Reopen" : boxes ? "All marked: finish" : "None here: finish";
+  say("count", number(boxes + together));
+  say("counted", together ? `${number(boxes)} marked, ${number(together)} proposed` : "marked");
+  refill($("labels"), [labels, shown.label], () => labels.map((each, position) => html(
+    "button", { "data-key": each, "aria-pressed": each === shown.label, "--colour": colour(labels, each), onclick: () => drawNext(each) },
     html("i"), each, position < 9 ? html("kbd", {}, position + 1) : "",
   )));
 }
 
-function itemOf({ label, xyxy, id, probability, likely }, kind) {
+// An item's colour and caption.
+function style({ kind, label, probability }) {
   const named = state.labels.length > 1 ? label : "";
-  const caption = kind === "proposal" ? `${named} ${percent(probability)}` : named;
-  const saved = { label, xyxy };
-  return { ...saved, saved, kind, id, likely, caption, key: id ?? keyOf(saved), colour: colour(state.labels, label) };
+  if (kind === "box") return [colour(state.labels, label), named];
+  return [named && kind === "proposal" ? colour(state.labels, label) : "var(--ask)", kind === "proposal" && probability ? `${named} ${percent(probability)}` : named];
 }
 
-// It is not selected: the next drag or choice of label is meant for the next object.
+export function drawNext(label) {
+  shown.label = label;
+  report(`The next box will be labelled ${label}.${active() ? " To relabel this one, press L." : ""}`);
+  drawActions();
+}
+
 function drawn(xyxy) {
-  const item = itemOf({ label, xyxy }, "box");
-  editor.items.push(item);
-  editor.select(null);
-  edit({ do: "add", photo: editor.photo.index, label, xyxy });
+  const item = itemOf({ label: shown.label, xyxy }, "box");
+  shown.items.push(item);
+  edit({ do: "add", photo: shown.photo.index, ...item.saved });
   return item;
 }
 
 // A question's box is only saved by a yes. Any other is saved, or accepted, by being moved.
 function moved(item) {
-  const [old, { label, xyxy }] = [item.saved, item];
-  if (item.kind === "question") return drawWorkbench();
-  if (keyOf(old) === keyOf(item)) return;
-  const body = item.kind === "proposal" ? { do: "answer", answers: { [item.id]: "yes" } } : { do: "change", old };
+  const { photo } = shown;
+  if (item.kind === "question") {
+    keepDraft(item);
+    return redraw();
+  }
+  if (keyOf(photo, item) === item.key) return;
+  const { label, xyxy, saved } = item;
+  const body = item.kind === "box" ? { do: "change", photo: photo.index, old: saved, label, xyxy } : { do: "answer", answers: [answerAbout(item, "yes")] };
+  dropDraft(item);
   Object.assign(item, itemOf({ label, xyxy }, "box"));
   editor.draw();
-  edit({ ...body, photo: editor.photo.index, label, xyxy });
+  edit(body);
 }
 
-function answer(word, item = asked()) {
+function answer(word, items) {
   editor.commit();
-  if (!editor.active && word === "yes") {
-    return edit({ do: "answer", answers: Object.fromEntries(dashed().map(({ id }) => [id, word])) });
+  const open = items.filter((item) => item.kind !== "box"); // a nudge has just accepted any other
+  if (!open.length) return;
+  editor.select(null);
+  edit({ do: "answer", answers: open.map((item) => answerAbout(item, word)) }, () => open.forEach(dropDraft));
+}
+
+// A photo without boxes has a key of its own, so that no stray F makes it background.
+export function finishByKey(key) {
+  if (state.view === "ask" && shown.photo) return key === "f" && $("open").click();
+  if ($("finish").closest("[hidden]")) return;
+  const expected = $("finish").firstChild.textContent;
+  if (key === expected.toLowerCase()) $("finish").click();
+  else report(expected === "0" ? "Not finished: this photo has no box. If it holds no object, press 0." : "This photo has boxes. F finishes it.", true);
+}
+
+function finish(event) {
+  const { index, finished } = shown.photo;
+  if (!seen(event, LONG_LOOK)) return report("Not finished: look at the photo first.", true);
+  const open = finished ? [] : ofKind("proposal");
+  const signature = `${open.map((item) => item.key)}`;
+  if (open.length && (warned !== signature || event.detail > 1)) {
+    if (event.detail < 2) warned = signature;
+    editor.frame();
+    return report(`Not finished: ${count(open.length, "proposal has", "proposals have")} no answer. Finish again to leave ${open.length > 1 ? "them" : "it"} out.`, true);
   }
-  if (!item || item.kind === "box") return;
-  const fixed = word === "yes" ? { label: item.label, xyxy: item.xyxy } : {};
-  edit({ do: "answer", answers: { [item.id]: word }, ...fixed });
-}
-
-export function relabel(to) {
-  label = to;
-  const item = editor.active;
-  if (item) moved(Object.assign(item, { label }));
-  drawActions();
-}
-
-function warningBeforeFinish() {
-  const open = doubts().length;
-  if (open) return `This photo has ${count(open, "likely box", "likely boxes")} without an answer. Finish again to leave ${open > 1 ? "them" : "it"} out.`;
-  return state.view === "ask" && editor.view.zoom > 1 ? "Here is the whole photo. Finish again if everything in it is marked." : "";
+  const asking = route().rest === "asked";
+  edit({ do: finished ? "reopen" : "finish", photos: [index] }, (next) => {
+    if (finished || next.images === 1 || next.photo?.index !== index) return;
+    const begin = !next.wanted && !next.asked && !next.finished;
+    location.hash = asking || begin || next.photo.onward === null ? "ask" : `photo/${next.photo.onward}`;
+  });
 }
 
 connect({
-  yes: (event) => seen(event) && answer("yes"),
-  no: (event) => seen(event) && answer("no"),
-  skip: (event) => seen(event) && answer("skip"),
-  finish(event) {
-    const { photo, view } = state;
-    if (!seen(event)) return;
-    const warning = warningBeforeFinish();
-    if (warning && (warned !== shownAt || event.detail > 1)) {
-      if (event.detail < 2) warned = shownAt;
-      editor.frame();
-      return notify(warning);
-    }
-    edit({ do: photo.finished ? "reopen" : "finish", photos: [photo.index] }, (next) => {
-      if (view !== "photo" || photo.finished) return;
-      const begin = !next.wanted && !next.asked && !next.finished;
-      location.hash = begin || next.photo.onward === null ? "ask" : `photo/${next.photo.onward}`;
+  yes: (event) => seen(event) && answer("yes", [asked()]),
+  no: (event) => seen(event) && answer("no", [asked()]),
+  skip: (event) => seen(event) && answer("skip", ofKind("question")),
+  every: (event) => event.detail < 2 && (seen(event, LONG_LOOK) ? answer("yes", likely()) : report("Not accepted: look at the new proposals first.", true)),
+  finish,
+  remove(event) {
+    editor.commit();
+    const item = shown.selected;
+    if (item.kind !== "box") return seen(event) && answer("no", [item]);
+    shown.items = shown.items.filter((each) => each !== item);
+    editor.select(null);
+    edit({ do: "remove", photo: shown.photo.index, old: item.saved });
+  },
+  relabel() {
+    const { key } = active();
+    chooseLabel(state.labels, active().label, (label) => {
+      const item = shown.items.find((each) => each.key === key);
+      if (item) moved(Object.assign(item, { label }));
+      else report("Not relabelled: that box is gone.", true);
     });
   },
-  remove() {
-    editor.commit();
-    const item = editor.selected;
-    if (item.kind !== "box") return awaited.edits || answer("no", item);
-    editor.items = editor.items.filter((each) => each !== item);
-    editor.select(null);
-    edit({ do: "remove", photo: editor.photo.index, old: item.saved });
-  },
+  renew: () => followProposals() && redraw(),
+  copy: (event) => seen(event) && edit({ do: "copy", source: shown.photo.source.index, photo: shown.photo.index }),
   draw: (event) => event.detail < 2 && editor.insert(),
   closer: () => editor.zoom(1.5),
   farther: () => editor.zoom(1 / 1.5),
   zoom() {
     close = editor.view.zoom === 1;
-    editor.frame(close ? editor.active?.xyxy : undefined);
+    editor.frame(close ? active()?.xyxy : undefined);
   },
-  open: () => go("photo", state.photo.index),
-  previous: () => go("photo", (state.photo.index || state.images) - 1),
-  next: () => go("photo", (state.photo.index + 1) % state.images),
+  open: () => go("photo", state.photo.index, "asked"),
+  previous: () => go("photo", state.photo.previous ?? state.photo.index),
+  next: () => go("photo", state.photo.next ?? state.photo.index),
 });

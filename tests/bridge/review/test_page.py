@@ -1,132 +1,16 @@
-"""The page in a real browser."""
+"""The page in Chromium, which can also stand in for fingers and for other keyboards."""
 
-import os
 import signal
-import threading
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from selenium.common import StaleElementReferenceException
 from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.support.wait import WebDriverWait
-from werkzeug.serving import make_server
 
 import bridge
 import dpm
-from bridge.review.server import ReviewServer
 from tests.bridge.cli.rings import ring_box
-from tests.bridge.review.serving import chromium, serving
-
-
-class Page:
-    def __init__(self, browser):
-        self.browser, self.script = browser, browser.execute_script
-
-    def __getitem__(self, id):
-        return self.browser.find_element("id", id)
-
-    def all(self, selector):
-        return self.browser.find_elements("css selector", selector)
-
-    def until(self, condition):
-        ignored = [StaleElementReferenceException]
-        return WebDriverWait(self.browser, 60, 0.02, ignored).until(lambda _: condition())
-
-    def says(self, id, text):
-        self.until(lambda: text in self[id].text)
-
-    def ready(self):
-        """Wait until the page takes answers about what it shows."""
-        self.until(lambda: self.script("return document.body.ariaBusy") == "false")
-
-    def press(self, *keys):
-        for key in keys:
-            self.ready()
-            ActionChains(self.browser).send_keys(key).perform()
-
-    def key_event(self, **fields):
-        event = {"type": "keyDown", **fields}
-        self.browser.execute_cdp_cmd("Input.dispatchKeyEvent", event)
-
-    def drag(self, start, end):
-        """Between two points of the photo."""
-        self.ready()
-        actions = ActionChains(self.browser, duration=0)
-        mouse = actions.w3c_actions.pointer_action
-        for point, then in ((start, mouse.pointer_down), (end, mouse.pointer_up)):
-            mouse.move_to_location(*map(round, self.on_screen(point)))
-            then()
-        actions.perform()
-
-    def on_screen(self, point):
-        return self.script(
-            "const p = new DOMPoint(...arguments).matrixTransform(canvas.getScreenCTM());"
-            "return [p.x, p.y]",
-            *point,
-        )
-
-    def touch(self, *moments):
-        """Each moment lists the points of the photo, as it lies now, that fingers are on."""
-        self.ready()
-        before = []
-        for points in [[self.on_screen(point) for point in each] for each in (*moments, [])]:
-            kind = "Start" if len(points) > len(before) else "Move" if points else "End"
-            fingers = [{"x": x, "y": y, "id": id} for id, (x, y) in enumerate(points)]
-            event = {"type": f"touch{kind}", "touchPoints": fingers}
-            self.browser.execute_cdp_cmd("Input.dispatchTouchEvent", event)
-            before = points
-
-    def resize(self, width, height):
-        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
-        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if (driver := chromium()) is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium and chromedriver")
-    with driver:
-        yield driver
-
-
-@pytest.fixture
-def page(browser, rings):
-    page = Page(browser)
-    page.resize(1200, 800)
-    yield page
-    browser.get("about:blank")
-
-
-@contextmanager
-def shown(page, review, place=""):
-    """Serve a review from this process, so that the test can look into it."""
-    with review:
-        ours = ReviewServer(review, Path("out"))
-        server = make_server("127.0.0.1", 0, ours.app, threaded=True)
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        try:
-            page.browser.get(f"http://127.0.0.1:{server.port}/{ours.url.split('/')[3]}/{place}")
-            page.ready()
-            yield review
-        finally:
-            server.shutdown()
-            ours.close()
-
-
-def by_hand():
-    return bridge.teach("photos", ["ring", "hoop"], features=None, log="out/log")
-
-
-def boxes_become(page, review, *expected):
-    def match():
-        found = review.boxes(0)
-        return len(found) == len(expected) and all(
-            box.label == label and box.xyxy == pytest.approx(xyxy, abs=0.6)
-            for box, (label, xyxy) in zip(found, expected, strict=True)
-        )
-
-    page.until(match)
+from tests.bridge.review.browsers import boxes_become, by_hand, shown
+from tests.bridge.review.serving import serving
 
 
 def test_draw_move_resize_relabel_and_delete_by_mouse(page):
@@ -138,7 +22,8 @@ def test_draw_move_resize_relabel_and_delete_by_mouse(page):
         boxes_become(page, review, ("ring", [30, 25, 100, 95]))
         page.drag((100, 95), (200, 110))
         boxes_become(page, review, ("ring", [30, 25, 176, 110]))
-        page.all("#labels button")[1].click()
+        page["relabel"].click()
+        page.all("#choices button")[1].click()
         page["closer"].click()
         page.drag((30, 60), (40, 70))
         boxes_become(page, review, ("hoop", [40, 25, 176, 110]))
@@ -148,7 +33,7 @@ def test_draw_move_resize_relabel_and_delete_by_mouse(page):
         page["undo"].click()
         boxes_become(page, review, ("hoop", [40, 25, 176, 110]))
         page["to-boxes"].click()
-        page.until(lambda: page.all(".tile button"))[0].click()
+        page.until(lambda: page.all(".tile .delete"))[0].click()
         boxes_become(page, review)
 
 
@@ -191,10 +76,11 @@ def test_a_close_view_widens_before_its_photo_is_finished(page):
     with shown(page, bridge.teach("photos", model=source, features=None)) as review:
         page.says("title", "Is this a ring?")
         page.press("f")
-        page.says("message", "the whole photo")
+        page.says("title", "Is every ring marked?")
         assert page.on_screen((176, 128))[0] < 1200
         assert review.marks.changes == ()
-        page.press("f")
+        page.look()
+        page.press("0", "0")
         page.says("done", "1 of 3")
 
 
@@ -202,6 +88,7 @@ def test_the_same_by_keyboard_on_any_layout(page):
     with shown(page, by_hand(), "#photo/0") as review:
         page.key_event(key="и", code="KeyB")
         boxes_become(page, review, ("ring", [72, 48, 104, 80]))
+        page.key_event(key="д", code="KeyL")
         page.key_event(key="é", code="Digit2")
         page.press(Keys.RIGHT * 4)
         ActionChains(page.browser).key_down(Keys.SHIFT).send_keys(Keys.DOWN * 4).perform()
@@ -209,7 +96,9 @@ def test_the_same_by_keyboard_on_any_layout(page):
         boxes_become(page, review, ("hoop", [74, 48, 106, 82]))
         page.press(Keys.ESCAPE, "e", Keys.DELETE)
         boxes_become(page, review)
-        page.press("u", "r", "u", "f")
+        page.press("u", "r", "u")
+        page.look()
+        page.press("f")
         page.says("name", "11.png")
         assert review.is_finished(0)
         assert len(review.boxes(0)) == 1
@@ -228,8 +117,9 @@ def test_a_proposal_is_corrected_and_the_rest_confirmed_at_once(page):
         page.press("c")
         page.says("all", "Yes to 2")
         page.all(".tile button")[0].click()
-        page.says("all", "Yes to 1, no to 1")
-        page.press("y")
+        page.says("all", "Yes to the other 1")
+        page.look()
+        page.press("m")
         page.says("found", "2")
         assert [said for _, said in review.answers] == [True, False, True]
 
@@ -245,7 +135,10 @@ def test_nothing_unseen_is_answered(page, detector):
             page.key_event(key="Enter", code="Enter", text="\r", autoRepeat=True)
             page.key_event(key="y", code="KeyY", autoRepeat=True)
         page.press("f")
-        page.says("message", "without an answer")
+        page.says("title", "Is every ring marked?")
+        page.look()
+        page["finish"].click()
+        page.says("said", "no answer")
         page.press("u")
         page.says("found", "0")
         assert review.marks.changes == ()
@@ -311,7 +204,7 @@ def test_label_stall_kill_resume_and_export(page):
         page.says("all", "finish these 3")
         assert name in [link.get_attribute("title") for link in page.all(".tile a")]
         assert not page.all("#bold")
-        page.ready()
+        page.look()
         page["all"].click()
         page.says("done", "3 of 3")
         page.press("x")

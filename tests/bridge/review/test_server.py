@@ -50,7 +50,8 @@ def test_serves_only_the_images_under_review_and_as_the_detector_sees_them(serve
 def test_a_repeated_request_answers_once_and_is_on_disk_by_the_reply(served):
     review, client, url = served
     state = client.get(url + "state").json
-    request = {"do": "answer", "answers": {state["question"]["id"]: "yes"}, "revision": 0}
+    named = state["question"] | {"photo": state["photo"]["index"], "answer": "yes"}
+    request = {"do": "answer", "answers": [named], "revision": 0}
     for status in (200, 409):
         assert client.post(url + "edit", json=request).status_code == status
         assert Path("out/log").read_text().count('"yes"') == 1
@@ -63,7 +64,8 @@ def test_a_repeated_request_answers_once_and_is_on_disk_by_the_reply(served):
         [],
         {"do": "paint"},
         {"do": "undo"},
-        {"do": "answer", "answers": {"unseen": "yes"}},
+        {"do": "answer", "answers": [{"photo": 0, "answer": "yes"}]},
+        {"do": "copy", "source": 9, "photo": 0},
         {"do": "add", "photo": 9, "xyxy": [0, 0, 5, 5]},
         {"do": "add", "photo": 0, "xyxy": "wide"},
         {"do": "remove", "photo": 0, "old": {"label": "ring", "xyxy": [0, 0, 5, 5]}},
@@ -103,7 +105,7 @@ def test_the_list_of_photos_tells_of_likely_boxes_without_an_answer(served):
     review, client, url = served
     review.finish(0)
     first, second, *_ = client.get(url + "state?view=photos").json["listing"]["items"]
-    assert first["doubts"] == 0 < second["doubts"]
+    assert first["open"] == 0 < second["open"]
 
 
 def test_a_detector_that_fails_is_reported_and_one_bad_photo_is_only_left_out(rings):
