@@ -3,8 +3,8 @@
     python -m benchmarks.hough TRAINVAL TEST hog
     python -m benchmarks.hough TRAINVAL TEST dinov2 FOLDER
 
-TRAINVAL and TEST are VOC2007 folders. FOLDER is the one that `few_boxes.fit_prior` filled: each
-class gets the prior that has seen none of its labels.
+TRAINVAL and TEST are VOC2007 folders. FOLDER is the one that `recipes.few_boxes.pretrain`
+filled: each class gets the pretrained weights that have seen none of its labels.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ import numpy as np
 import bridge
 import dpm
 from dpm.boxes import iou
-from dpm.features.learned.prior import Prior
+from dpm.fewshot.pretrained import Pretrained
 
 CLASSES = "car", "cat", "horse", "person", "tvmonitor", "bottle"
 BOXES, MOST_DETECTIONS, OVERLAPPING = 100, 30, 0.1
@@ -49,7 +49,7 @@ def grow(trainval, label, folder):
     features = "hog"
     if folder:
         features = dpm.Dinov2(folder=folder, memory=0)
-        features.prior = Prior.read(
+        features.pretrained = Pretrained.read(
             folder / f"prior_{sorted(trainval.labels).index(label) % 4}.npz"
         )
     return dpm.train_forest(first_boxes(trainval, label), label, features=features)

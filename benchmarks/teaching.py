@@ -22,7 +22,7 @@ from bridge.cli.terminal import table
 from bridge.review.simulation import Oracle
 from bridge.review.views import PAYING
 from dpm.boxes import iou
-from dpm.features.learned.prior import Prior, shipped_prior
+from dpm.fewshot.pretrained import Pretrained, shipped_weights
 
 CLASSES = "car", "cat", "horse", "person", "tvmonitor", "bottle", "dog", "bicycle"
 POOL, ANSWERS = 900, 100
@@ -137,12 +137,12 @@ def efforts(data, bccd, networks):
 
 
 def main(job, data, other, cache=None, priors=None):
-    network, usual = dpm.Dinov2(memory=2.6, folder=cache), shipped_prior()
+    network, usual = dpm.Dinov2(memory=2.6, folder=cache), shipped_weights()
     classes = sorted(dpm.load_dataset(Path(data, "VOC2007"), "trainval").labels)
 
     def networks(label):
         unseen = priors and label in classes and f"{priors}/prior_{classes.index(label) % 4}.npz"
-        network.prior = Prior.read(unseen) if unseen else usual
+        network.pretrained = Pretrained.read(unseen) if unseen else usual
         return network
 
     {"models": models, "effort": efforts}[job](Path(data), other, networks)

@@ -12,12 +12,6 @@ _SAME_IOU = 0.6
 _NEGLIGIBLE = 0.01
 
 
-def competes(scene: dpm.Scene) -> bool:
-    """Whether the scene is of a model whose features ask for it."""
-    found = scene.candidates
-    return isinstance(found, dpm.Placements) and found.model.features.classes_compete
-
-
 def compete(found: Sequence[dpm.Detections], competing: Sequence[bool]) -> list[dpm.Detections]:
     """Each of `found`, with less confidence where a `competing` one of another class is likelier.
 

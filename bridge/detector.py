@@ -24,6 +24,8 @@ class Detector(Pipeline):
             up or down to suit.
         max_size: drop candidates whose longer side is greater.
         threshold: candidates score above this, instead of each model's own threshold.
+        device: where few-box models run: `"auto"`, `"cpu"`, `"cuda"` or `"mps"`. None leaves
+            it to their backbone, which by default takes a GPU if torch has one.
 
     Attributes:
         labels: the classes that it finds.

@@ -13,14 +13,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import dpm
-from bridge.competition import compete, competes
+from bridge.competition import compete
 from bridge.methods import DEFAULT_METHOD, Method, as_method
 from dpm import Frame, Video
 from dpm.arguments import check_count, check_number
 from dpm.boxes import Floats, as_floats, clip
+from dpm.fewshot import Device, FewShotScanner, on_device
 from dpm.io import ImageLike, StrPath, is_one_image
-from dpm.model import model_files
 from dpm.parallel import threads_per_image
+from dpm.storage import model_files
 
 ModelLike = dpm.Model | dpm.Source | StrPath
 Region = ArrayLike
@@ -46,6 +47,13 @@ def _in_folder(model: ModelLike) -> Sequence[ModelLike]:
     return [model] if isinstance(model, dpm.Model | dpm.Source) else model_files(model)
 
 
+def _scanner_for(model: ModelLike) -> type[dpm.Scanner] | None:
+    """What lets models of this kind share their work on an image."""
+    if isinstance(model, dpm.FewShotModel):
+        return FewShotScanner
+    return dpm.Scanner if isinstance(model, dpm.Model) else None
+
+
 class Pipeline:
     """All of `Detector` but its `review`, so that reviews and batches can be built on it."""
 
@@ -60,11 +68,14 @@ class Pipeline:
         min_size: float | None = None,
         max_size: float | None = None,
         threshold: float | None = None,
+        device: Device | None = None,
     ) -> None:
         given = model if isinstance(model, Sequence) and not isinstance(model, str) else [model]
         if not given:
             raise dpm.InputError("model must be one or more models")
         self.models = tuple(as_model(each) for one in given for each in _in_folder(one))
+        if device is not None:
+            self.models = tuple(on_device(model, device) for model in self.models)
         self.method = as_method(method)
         if max_detections is not None:
             check_count(max_detections, "max_detections", 0)
@@ -74,9 +85,9 @@ class Pipeline:
         self.min_confidence = min_confidence
         self.threads = threads
         self.sources: list[dpm.Source] = []
-        for share_a_pyramid, run in groupby(self.models, lambda each: isinstance(each, dpm.Model)):
+        for scanner, run in groupby(self.models, _scanner_for):
             members = list(run)
-            self.sources += [dpm.Scanner(members)] if share_a_pyramid else members
+            self.sources += [scanner(members)] if scanner else members
         self._configure(threads=threads, min_size=min_size, max_size=max_size, threshold=threshold)
         self.labels = tuple(label for source in self.sources for label in source.labels)
 
@@ -188,7 +199,7 @@ class Pipeline:
     def select(self, scenes: Sequence[dpm.Scene]) -> dpm.Detections:
         """The second half of `detect`: choose among the candidates of each of `scenes`."""
         found = [self.method.select(scene, self.max_detections) for scene in scenes]
-        competing = [competes(s) and self.method.gives_probabilities(s) for s in scenes]
+        competing = [s.candidates.competes and self.method.gives_probabilities(s) for s in scenes]
         shown = map(self._confident, compete(found, competing), scenes)
         return dpm.Detections.merge(list(shown)).among(self.labels)
 

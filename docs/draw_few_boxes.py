@@ -11,7 +11,7 @@ from matplotlib.patches import Rectangle
 
 import bridge
 import dpm
-from benchmarks.few_boxes.drawn import world
+from recipes.few_boxes.drawn import world
 
 SEED, LABEL = 204, "204/2"  # a world that nothing was fitted on; even seeds use no photo
 

@@ -6,15 +6,13 @@ from .errors import InputError, InputWarning
 from .evaluation import Evaluation, OperatingPoint, bootstrap_ap, evaluate, evaluate_labels, mean_ap
 from .features import Features, Pyramid
 from .features.hog import hog, mirror
-from .features.learned import Backbone, Dinov2
+from .fewshot import Backbone, Dinov2, FewShotModel, FewShotSettings, fit
 from .figures.drawing import draw_detections
 from .figures.video import draw_video
 from .hough import Forest
 from .io.folders import find_images
 from .io.images import load_image
 from .io.video import Frame, Video, extract_frames, is_video
-from .model.loading import bundled_models, load_model
-from .model.npz import save_model
 from .model.structure import BoxPredictor, Choice, Component, Deformation, Model, Part, Rule
 from .parallel import parallel_map
 from .results import ImageResult, read_results, write_results
@@ -28,7 +26,9 @@ from .scoring.responses import (
 )
 from .scoring.scanner import Scanner
 from .sources import Candidates, Measures, RawBoxes, Scene, Source, VoteMatrix
-from .training import Estimate, Training, TrainingSettings, fit, train, train_forest
+from .storage.loading import bundled_models, load_model
+from .storage.npz import save_model
+from .training import Estimate, Training, TrainingSettings, train, train_forest
 
 __all__ = [
     "AnnotatedImage",
@@ -45,6 +45,8 @@ __all__ = [
     "Estimate",
     "Evaluation",
     "Features",
+    "FewShotModel",
+    "FewShotSettings",
     "Forest",
     "Frame",
     "ImageResult",

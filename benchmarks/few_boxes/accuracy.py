@@ -24,8 +24,8 @@ from benchmarks.few_boxes.fit_prior import GROUPS, in_order
 from bridge.cli.terminal import table
 from bridge.competition import compete
 from bridge.methods.coverage.evidence import Voting, gather
-from dpm.features.learned.prior import Prior
-from dpm.training.learned.root import THRESHOLD
+from dpm.fewshot.pretrained import Prior
+from dpm.fewshot.root import THRESHOLD
 
 
 def unseen_by(labels, folder):

@@ -14,7 +14,7 @@ import numpy as np
 import bridge
 import dpm
 from bridge.cli.terminal import table
-from dpm.features.learned.backbone import PATCH, grid_of, usual_zoom
+from dpm.fewshot.backbone import PATCH, grid_of, usual_zoom
 
 
 def seconds(work, *arguments):

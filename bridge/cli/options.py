@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from dpm.model import model_files
 from dpm.results import RESULT_FORMATS
+from dpm.storage import model_files
 
 PATH = click.Path(path_type=Path)
 
@@ -32,6 +32,12 @@ models = click.option(
 
 workers = click.option(
     "--workers", type=click.IntRange(min=1), help="Local cores to use.  [default: all]"
+)
+
+device = click.option(
+    "--device",
+    type=click.Choice(["auto", "cpu", "cuda", "mps"], case_sensitive=False),
+    help="Where DINOv2 runs; auto takes a GPU if torch has one.  [default: auto]",
 )
 
 scheduler = click.option(

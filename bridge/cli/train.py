@@ -14,13 +14,13 @@ import bridge
 import dpm
 from bridge.cli import options
 from bridge.cli.terminal import echo, note, one_line, progress
-from dpm import Dinov2
+from dpm.fewshot import Device, shared_detail
 from dpm.io import check_outputs
-from dpm.training import Checkpoint, shared_detail
+from dpm.training import Checkpoint
 
 _DEFAULTS = dpm.TrainingSettings()
 
-# With fewer objects left out, the calibration that learned models come with is the better one.
+# With fewer objects left out, the calibration that few-box models come with is the better one.
 _OBJECTS_TO_RECALIBRATE = 200
 
 
@@ -61,6 +61,12 @@ def _setting(name: str, kind: type, help: str) -> Any:
     help="The model file to write (.npz); for several classes, a folder with a file for each.",
 )
 @_setting("detail", float, "dinov2: 2 looks twice as finely.  [default: by the boxes' sizes]")
+@click.option("--partial", is_flag=True, help="dinov2: the photos may hold unmarked objects.")
+@click.option(
+    "--steps",
+    type=int,
+    help="dinov2: steps of training the head; 0 keeps to the closed-form fit.  [default: 400]",
+)
 @_setting("pairs", int, "hog: mirrored pairs of components.  [default: 1 to 3, by the objects]")
 @_setting("parts", int, "hog: parts in each component; 0 for roots alone.")
 @_setting("rounds", int, "hog: rounds of searching and solving with the parts.")
@@ -68,6 +74,7 @@ def _setting(name: str, kind: type, help: str) -> Any:
 @_setting("seed", int, "The same seed gives the same model.")
 @_setting("memory", float, "The memory budget, in gigabytes.")
 @click.option("--keep-checkpoint", is_flag=True, help="Keep OUT.checkpoint after a finished run.")
+@options.device
 @options.workers
 @options.scheduler
 def command(
@@ -77,12 +84,15 @@ def command(
     detector: str,
     features: str,
     out: Path,
+    partial: bool,
+    steps: int | None,
     keep_checkpoint: bool,
+    device: Device | None,
     workers: int | None,
     scheduler: str | None,
     **given: Any,
 ) -> None:
-    """Train a detector for each class of some VOC, COCO, YOLO or KITTI datasets.
+    """Train a detector for each class of some annotated datasets.
 
     The work is saved in the folder OUT.checkpoint. After Ctrl-C or a kill, the same command goes
     on from there, and gives the same model.
@@ -90,15 +100,24 @@ def command(
     \b
     Examples:
       dpm train my-photos/ --label mug --features dinov2 --out mug.npz
+      dpm train half-marked/ --features dinov2 --partial --out cell.npz
       dpm train monday/ tuesday/ --features dinov2 --out models/
       dpm train VOC2007/ --split trainval --label dog --out dog.npz
     """
-    settings = dpm.TrainingSettings(**given)
-    for name in ("pairs", "parts", "rounds", "cost") if detector == "hough" else ():
-        if given[name] != getattr(_DEFAULTS, name):
+    settings: Any = dpm.TrainingSettings(**given)
+    changed = {name for name in given if given[name] != getattr(_DEFAULTS, name)}
+    if detector == "hough":
+        for name in sorted(changed & {"pairs", "parts", "rounds", "cost"}):
             raise click.UsageError(f"--{name} does not apply to --kind hough")
-    if scheduler and detector == "hough":
-        raise click.UsageError("--scheduler does not apply to --kind hough")
+        options.need("--kind dpm", False, scheduler=scheduler)
+    few_shot = features == "dinov2" and detector == "dpm"
+    options.need(
+        "--features dinov2 and --kind dpm", few_shot, partial=partial, steps=steps is not None
+    )
+    options.need("--features dinov2", features == "dinov2", device=device)
+    if features == "dinov2":
+        settings = replace(settings.few_shot(), partial=partial)
+        settings = settings if steps is None else replace(settings, steps=steps)
     datasets = {path: dpm.load_dataset(path, split) for path in dataset_paths}
     classes = _classes(datasets, labels)
     files = _files(out, list(classes))
@@ -108,7 +127,8 @@ def command(
     check_outputs([*files, *{checkpoint.path for checkpoint in checkpoints}], inputs)
     kind: Any = features
     if features == "dinov2":
-        kind = Dinov2(memory=settings.memory / 2, folder=checkpoints[0].folder)
+        memory, folder = given["memory"] / 2, checkpoints[0].folder
+        kind = dpm.Dinov2(memory=memory, folder=folder, device=device or "auto")
         settings = replace(settings, detail=settings.detail or shared_detail(classes))
     source = {"dataset": ", ".join(path.resolve().name for path in datasets), "split": split}
     running: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "progress": progress}

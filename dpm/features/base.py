@@ -1,8 +1,8 @@
 """What a kind of features has to give."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -30,10 +30,9 @@ class Spacing(NamedTuple):
 
 
 class Photo(NamedTuple):
-    """An image's pixels, and a place for work that several models' features have in common."""
+    """An image that features are asked for."""
 
     pixels: NDArray[np.uint8]
-    shared: dict[Hashable, Any]
 
 
 @dataclass(frozen=True)
@@ -88,32 +87,20 @@ class Features(Protocol):
     Attributes:
         mirrored_channels: the channel that each channel becomes in a mirror image.
         value_range: the least and the greatest value of a channel. Training stores each as a byte.
-        classes_compete: whether one box should go to one class, among models on such features.
-        measure_names: those of the measures that `revise` gives. With none, it is not called.
     """
 
     mirrored_channels: Sequence[int] = range(CHANNELS)
     value_range: tuple[float, float] = (0.0, 1.0)
-    classes_compete: bool = False
-    measure_names: Sequence[str] = ()
 
     def zoom(self, image_size: tuple[int, int]) -> float:
         """By how much to scale an image of `(width, height)`, unless the user asks otherwise."""
         return 1.0
-
-    def least_side(self, window: float) -> float:
-        """The longer side that an object needs at zoom 1, if the smallest `window` has this one."""
-        return window
 
     def geometry(self, image_size: tuple[int, int], spacing: Spacing, zoom: float) -> Geometry:
         """The levels for an image of `(width, height)`."""
 
     def chains(self, photo: Photo, geometry: Geometry) -> Callable[[int], list[Cells]]:
         """A function from a chain's number to its levels, which several threads may call."""
-
-    def revise(self, photo: Photo, geometry: Geometry, windows: Floats) -> tuple[Floats, Floats]:
-        """For windows found in the `chains`: better boxes, and measures to calibrate on."""
-        return windows, np.zeros((len(windows), 0))
 
     def voters(self, image_size: tuple[int, int], zoom: float) -> Geometry:
         """The levels whose cells vote in a Hough forest. Their cells are about square."""

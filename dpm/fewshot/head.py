@@ -4,8 +4,8 @@ It has 2 x 2 cells for each patch. Each cell votes for the box of the object tha
 a score that estimates that box's IoU. Boxes are `x1 y1 x2 y2` in patches.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,6 +14,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from dpm.boxes import Floats, area
+from dpm.errors import InputError
+from dpm.fewshot.network import LAYERS, WIDTH
 
 CELLS = 2
 """Along a patch's side."""
@@ -51,6 +53,20 @@ class Head(nn.Module):
         with torch.no_grad():
             self.last.weight *= 0.1
             self.last.bias.copy_(torch.tensor([-3.0, 0, 0, 0, 0]))  # most cells are background
+
+    @staticmethod
+    def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> "Head":
+        """The head whose `arrays` these are."""
+        head = Head(WIDTH * len(LAYERS))
+        try:
+            head.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+        except RuntimeError as error:
+            raise InputError("the model's head is damaged: its arrays do not fit") from error
+        return head.eval()
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """The weights by name, free of any device."""
+        return {name: each.float().cpu().numpy() for name, each in self.state_dict().items()}
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """`(images, 2 * rows, 2 * columns)` log-odds, and as many boxes."""

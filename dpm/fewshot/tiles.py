@@ -52,6 +52,9 @@ class Tiling(NamedTuple):
 TILING = Tiling(whole=1100, core=22, margin=1)
 """Smaller tiles would lose to their margins what they save in attention."""
 
+VERSION_2_TILING = Tiling(whole=1850, core=30, margin=3)
+"""That of the models in files of format version 2. A patch's vector depends on its tile."""
+
 
 def run_in_tiles(
     run: Callable[[NDArray[np.uint8]], Any],

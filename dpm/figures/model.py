@@ -9,9 +9,8 @@ from matplotlib.figure import Figure
 
 from dpm.boxes import Floats
 from dpm.features import Cells
-from dpm.features.learned import Learned
-from dpm.features.learned import features as channels
-from dpm.features.learned.prior import BINS
+from dpm.fewshot import channels
+from dpm.fewshot.pretrained import BINS
 from dpm.figures.drawing import PART_COLOUR
 from dpm.figures.panels import outline, panel_grid
 from dpm.model.structure import Choice, Deformation, Model, Rule
@@ -33,7 +32,7 @@ def plot_model(model: Model) -> Figure:
     """A column for each of the first 12 components: root, parts and deformation costs.
 
     A stroke is an edge that the filter rewards, and brighter is stronger. Where a grammar has a
-    choice, the first rule is drawn. For learned features, it draws what each cell of the root
+    choice, the first rule is drawn. For a few-box model, it draws what each cell of the root
     rewards and penalizes instead.
 
     Args:
@@ -42,8 +41,8 @@ def plot_model(model: Model) -> Figure:
     Returns:
         A Matplotlib figure.
     """
-    if isinstance(model.features, Learned):
-        return _plot_learned(model)
+    if isinstance(model.features, channels.ClassFeatures):
+        return _plot_few_shot(model)
     components = model.components[:_MOST_COMPONENTS]
     placed = [list(_rest(model, component, 0, 0, 1, None)) for component in components]
     corners = np.array([each.xyxy for column in placed for each in column])
@@ -78,7 +77,7 @@ def plot_model(model: Model) -> Figure:
     return figure
 
 
-def _plot_learned(model: Model) -> Figure:
+def _plot_few_shot(model: Model) -> Figure:
     root, component = model.filters[0], model.components[0]
     slope = np.linspace(-1, 1, BINS)
     maps = {

@@ -11,8 +11,6 @@ import numpy as np
 from dpm.arguments import check_number, check_type
 from dpm.errors import InputError
 from dpm.features import Features, Photo, Pyramid
-from dpm.features.learned import Backbone
-from dpm.features.stored import features_arrays, features_from_arrays
 from dpm.hough.patches import cell_boxes, describe
 from dpm.hough.trees import Trees
 from dpm.hough.votes import vote
@@ -70,7 +68,7 @@ class Forest(Source):
         pixels = load_image(image)
         size = pixels.shape[1], pixels.shape[0]
         geometry = self.features.voters(size, self.features.zoom(size))
-        levels = Pyramid.of(self.features, Photo(pixels, {}), geometry).levels
+        levels = Pyramid.of(self.features, Photo(pixels), geometry).levels
         leaves = np.vstack([self.trees.leaves(describe(cells)) for cells in levels])
         cells = np.vstack([cell_boxes(geometry, *level) for level in enumerate(levels)])
         found = vote(self.trees, self.usual_odds, leaves, cells, self.label, size)
@@ -82,20 +80,20 @@ class Forest(Source):
 
 
 def forest_arrays(forest: Forest) -> dict[str, Any]:
-    """The named arrays of a forest's file, less the format's version."""
+    """The named arrays of a forest's file, less the format's version and the features."""
     kept = {name: getattr(forest, name) for name in ("label", "usual_odds", "threshold")}
     structure = json.dumps(kept | {"provenance": dict(forest.provenance)})
     trees = {_TREES + each.name: getattr(forest.trees, each.name) for each in fields(Trees)}
     named = {"kind": np.array("hough"), "structure": np.array(structure)}
-    return named | trees | features_arrays(forest.features)
+    return named | trees
 
 
-def forest_from_arrays(arrays: Mapping[str, Any], backbone: Backbone | None) -> Forest:
+def forest_from_arrays(arrays: Mapping[str, Any], features: Features) -> Forest:
     """The inverse of `forest_arrays`."""
     structure = json.loads(arrays["structure"].item())
     return Forest(
         structure["label"],
-        features_from_arrays(arrays, backbone),
+        features,
         Trees(*(arrays[_TREES + each.name] for each in fields(Trees))),
         structure["usual_odds"],
         dict(structure["provenance"]),

@@ -23,7 +23,7 @@ _LEAD = 10
 # A patch with under this share of the usual odds does not vote.
 _LEAST_ODDS = 0.15
 # Added to a box's area in cells, so that a tiny box's few patches count less than many would.
-_DOUBT = 20
+_ADDED_AREA = 20
 _CELLS_A_HYPOTHESIS, _HYPOTHESES = 5, (150, 3000)
 
 
@@ -73,11 +73,11 @@ def vote(
     room = in_cells(np.array([0, 0, *size]), cells).astype(np.float32)
     asked = in_cells(xyxy[row], cells[voter]).astype(np.float32)
     leaf_lists = trees.share, trees.starts, trees.offsets
-    chance = _loops.evidence(asked, voter, leaves, room, *leaf_lists, _WIDTH)
+    probability = _loops.evidence(asked, voter, leaves, room, *leaf_lists, _WIDTH)
     # The papers scale every object to one size. Here a patch of a large one counts less instead.
-    weight = 1 / (area(proposed) / area(cells) + _DOUBT)
-    score = np.bincount(row, chance * weight[voter], len(xyxy)).astype(float)
-    ratio = chance * (_LEAD * odds(share) / (share * usual_odds))[voter]
+    weight = 1 / (area(proposed) / area(cells) + _ADDED_AREA)
+    score = np.bincount(row, probability * weight[voter], len(xyxy)).astype(float)
+    ratio = probability * (_LEAD * odds(share) / (share * usual_odds))[voter]
     row, voter, ratio = (each[ratio > 1] for each in (row, voter, ratio))
     excess = csr_array((np.log(ratio) * weight[voter], (row, voter)), (len(xyxy), len(cells)))
     best = np.argsort(-score, kind="stable")

@@ -10,7 +10,6 @@ from dpm.arguments import check_count, check_number, check_type
 from dpm.boxes import as_floats
 from dpm.errors import InputError
 from dpm.features import CHANNELS, Cells, Features
-from dpm.features.learned import Learned
 from dpm.model.structure import Choice, Component, Model, Part, Rule
 
 MAX_FILTERS = 4096
@@ -57,10 +56,6 @@ def check_model(model: Model) -> None:
     _check_pair(model.padding, "padding", 0)
     _check_pair(model.part_padding or model.padding, "part_padding", 0)
     rules = list(model.rules())
-    if isinstance(model.features, Learned):
-        check_count(model.interval, "interval", 1, 8)
-        if any(part.finer for rule in rules for part in rule.parts):
-            raise InputError("learned features have no finer level for parts")
     check_count(sum(len(rule.parts) for rule in rules), "the number of parts", 1, MAX_PARTS)
     for rule in rules:
         _check_rule(rule, len(model.filters))

@@ -71,10 +71,8 @@ class Placements(Candidates):
         cell: `(n, 2)` the window's top-left cell in that level.
         window: `(n, 4)` the component's window, not clipped.
         predicted: `(n, 4)` the box predictor's answer, not clipped; without one, the window.
-            A `Scanner` lets the features revise it.
         xyxy: `(n, 4)` the predicted box clipped to the image: the box to report.
         votes: the root and the parts.
-        measured: what the features say of each whole box, if they and a `Scanner` do so.
     """
 
     model: Model
@@ -85,7 +83,6 @@ class Placements(Candidates):
     window: Floats
     predicted: Floats
     votes: Votes
-    measured: Floats | None = None
     label: str = field(init=False)
     scale: Scale = field(init=False, default="margin")
     calibration: Mapping[str, NDArray[Any]] = field(init=False)
@@ -104,9 +101,7 @@ class Placements(Candidates):
         """Which component it is, and each filter's score and displacement."""
         components, filters = _names(len(self.model.components), len(self.model.filters))
         placed = np.concatenate([self.votes.score[:, :, None], self.votes.displacement], axis=2)
-        names = self.model.features.measure_names
         return [
-            *([] if self.measured is None else [Measures(names, self.measured)]),
             Measures(components, np.ones((len(self), 1, 1)), self.component[:, None]),
             Measures(filters, placed, self.votes.filter),
         ]

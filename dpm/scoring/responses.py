@@ -97,7 +97,7 @@ def build_pyramid(image: ImageLike, model: Model, *, threads: int = 1) -> Pyrami
     """
     pixels = load_image(image)
     geometry = model.geometry((pixels.shape[1], pixels.shape[0]))
-    return Pyramid.of(model.features, Photo(pixels, {}), geometry, threads)
+    return Pyramid.of(model.features, Photo(pixels), geometry, threads)
 
 
 def compute_responses(model: Model, pyramid: Pyramid, *, threads: int = 1) -> Responses:

@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from dpm.arguments import check_count, check_number
-from dpm.boxes import clip
 from dpm.errors import InputError
 from dpm.features import Cells, Geometry, Photo
 from dpm.features.base import MAX_PIXELS
@@ -18,7 +16,7 @@ from dpm.features.pyramid import Pyramid, map_chains
 from dpm.io.images import ImageLike, load_image
 from dpm.kernels import kernels
 from dpm.model.structure import Model
-from dpm.parallel import available_cores, parallel_map
+from dpm.parallel import available_cores
 from dpm.scoring.candidates import Placements
 from dpm.scoring.plan import Plan, plan_for
 from dpm.scoring.responses import Responses
@@ -78,31 +76,34 @@ class Scanner(Source):
         self.max_size = max_size
         self.threshold = threshold
 
-    def configured(self, **settings: Any) -> "Scanner":
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The keyword arguments that it was made with."""
+        return {key: getattr(self, key) for key in ("threads", "min_size", "max_size", "threshold")}
+
+    def configured(self, **settings: Any) -> Self:
         """A scanner of the same models, with some of the settings changed."""
-        own = {key: getattr(self, key) for key in ("threads", "min_size", "max_size", "threshold")}
-        return Scanner(self.models, **own | settings)
+        return type(self)(self.models, **self.settings | settings)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_plans"}
 
     def scan(self, image: ImageLike, *, keep_responses: bool = False) -> list[Scene]:
         """A scene for each model, with boxes in the image's own pixels."""
-        photo = Photo(load_image(image), {})
-        work = partial(self._scan_pyramid, photo, keep=keep_responses)
-        first, *others = self._plans
-        scenes = work(first)  # alone, since it leaves in `photo` what the others share
-        threads = self.threads or available_cores()
-        several = threads > 1 and len(others) > threads
-        for found in parallel_map(work, others, workers=threads) if several else map(work, others):
-            scenes |= found
+        photo, scenes = Photo(load_image(image)), {}
+        for plans in self._plans:
+            scenes |= self._scan_pyramid(photo, plans, keep_responses)
+        for model in self.models:
+            if isinstance(model, Source):  # it has a way of its own
+                own = model.configured(**self.settings)
+                (scenes[model],) = own.scan(photo.pixels, keep_responses=keep_responses)
         return [scenes[model] for model in self.models]
 
     @cached_property
     def _plans(self) -> list[list[Plan]]:
         """The plans of each group of models that can share a pyramid."""
         groups: dict[object, list[Model]] = {}
-        for model in dict.fromkeys(self.models):
+        for model in dict.fromkeys(m for m in self.models if not isinstance(m, Source)):
             kind = model.features, model.spacing, self._zoom(model, (1, 1))
             groups.setdefault(kind, []).append(model)
         step = _MODELS_IN_A_PLAN
@@ -116,7 +117,7 @@ class Scanner(Source):
             return model.features.zoom(size)
         cell = model.cell_size / (2 if model.extra_octave else 1)
         window = max(max(component.size) for component in model.components) * cell
-        zoom = model.features.least_side(window) / self.min_size
+        zoom = window / self.min_size
         if (scaled := max(math.prod(size), 1) * zoom * zoom) > MAX_PIXELS:
             raise InputError(
                 f"min_size {self.min_size:g} would scale the image to {scaled / 1e6:,.0f}"
@@ -130,7 +131,7 @@ class Scanner(Source):
         geometry = first.geometry(size, self._zoom(first, size))
         # The padding around a long, thin strip would take many times the work of its pixels.
         useful = any(_fits(model, geometry) for plan in plans for model in plan.models)
-        levels = first.features.chains(photo if useful else Photo(_NO_PIXELS, {}), geometry)
+        levels = first.features.chains(photo if useful else Photo(_NO_PIXELS), geometry)
 
         chains = map_chains(
             lambda step: self._scan_chain(levels(step), step, geometry.chains, plans, keep),
@@ -143,8 +144,6 @@ class Scanner(Source):
         for plan in plans:
             for model in plan.models:
                 found = best_first(model, geometry, [chain.traces[model] for chain in chains])
-                if model.features.measure_names:
-                    found = _revised(found, photo, geometry)
                 maps = None
                 if pyramid is not None:
                     maps = Responses(model, pyramid, plan, [chain.tables[plan] for chain in chains])
@@ -172,11 +171,6 @@ class Scanner(Source):
         if self.max_size is None:
             return found
         return found[(found.xyxy[:, 2:] - found.xyxy[:, :2]).max(axis=1) <= self.max_size]
-
-
-def _revised(found: Placements, photo: Photo, geometry: Geometry) -> Placements:
-    boxes, measured = found.model.features.revise(photo, geometry, found.predicted)
-    return replace(found, predicted=boxes, xyxy=clip(boxes, found.image_size), measured=measured)
 
 
 def _fits(model: Model, geometry: Geometry) -> bool:

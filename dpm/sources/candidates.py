@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -74,6 +74,9 @@ class Candidates:
     scale: Scale = "order"
     calibration: Any = None
 
+    competes: ClassVar[bool] = False
+    """Whether a box goes to the likeliest class, among sources that say so."""
+
     def __len__(self) -> int:
         return len(self.score)
 
@@ -113,6 +116,13 @@ class Candidates:
 
     def rivals(self) -> "Candidates | None":
         """The same detector's boxes of other classes, which a calibration weighs too."""
+        return None
+
+    def second_opinion(self) -> "tuple[Candidates, float] | None":
+        """Another detector's detections of this class, and their weight from 0 to 1.
+
+        Their scores are probabilities. The default method averages its own picks with them.
+        """
         return None
 
     @property

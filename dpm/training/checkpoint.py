@@ -11,7 +11,7 @@ import numpy as np
 
 from dpm.boxes import Floats
 from dpm.errors import InputError
-from dpm.features.learned.backbone import KEPT_FILES
+from dpm.fewshot.backbone import KEPT_FILES
 from dpm.io.documents import reading
 from dpm.io.files import StrPath, atomic_write
 from dpm.training.cache import Cache

@@ -37,12 +37,12 @@ class Sightings(NamedTuple):
     crowding: Floats
 
 
-def sight(stand_ins: Sequence[Searcher], folds: Ints, sample: Sample) -> Sightings:
-    """Search a sample with the stand-in that has not seen it.
+def sight(fold_models: Sequence[Searcher], folds: Ints, sample: Sample) -> Sightings:
+    """Search a sample with the fold model that has not seen it.
 
     The model itself would find the very windows that it was trained on, which need no repair.
     """
-    search = stand_ins[folds[sample.index]].search(sample)
+    search = fold_models[folds[sample.index]].search(sample)
     scores = np.concatenate([np.ravel(each.values) for each in search.maps] or [np.full(1, -1.0)])
     crowding = np.quantile(scores, [1 - _MOST_WINDOWS], method="higher")
     found = search.responses.candidates(_HIGHEST_THRESHOLD)

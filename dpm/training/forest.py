@@ -10,14 +10,15 @@ from dpm.boxes import Floats, area
 from dpm.datasets import AnnotatedImage, Dataset
 from dpm.errors import InputError
 from dpm.features import HOG, Features, Photo, Pyramid
-from dpm.features.learned import Backbone, Dinov2
+from dpm.fewshot.backbone import Backbone
+from dpm.fewshot.dinov2 import Dinov2
+from dpm.fewshot.photos import TrainingImage, choose_detail, fit_features, out_of_fold
 from dpm.hough.forest import Forest
 from dpm.hough.patches import cell_boxes, describe, in_cells
 from dpm.hough.trees import Trees
 from dpm.hough.votes import odds
 from dpm.io.images import load_image
 from dpm.parallel import Progress, parallel_map
-from dpm.training.learned.photos import Lesson, choose_detail, fit_features, strangers
 
 _TREES, _FOLDS = 12, 4
 _LEAF, _TESTS_TRIED, _OFFSETS_A_LEAF = 3, 0.12, 16
@@ -56,7 +57,7 @@ def train_forest(
             At most 400 photos with objects and 200 without are used.
         label: the class to learn.
         features: `"hog"`, `"dinov2"`, or a `Dinov2` or `Backbone` object.
-        detail: how finely a backbone looks, as in `TrainingSettings`. None chooses by the boxes.
+        detail: how finely a backbone looks, as in `FewShotSettings`. None chooses by the boxes.
         seed: the same seed gives the same forest.
         workers: how many threads; None uses every core. The forest does not depend on it.
         progress: wraps each pass over the photos, as `progress(items, total, description)`.
@@ -74,18 +75,19 @@ def train_forest(
         check_number(detail, "detail", 0.25, 16)
     label, random = dataset.find_label(label), np.random.default_rng(seed)
     shuffled = [
-        Lesson.of(dataset[index], label) for index in random.permutation(len(dataset)).tolist()
+        TrainingImage.of(dataset[index], label)
+        for index in random.permutation(len(dataset)).tolist()
     ]
-    holding = [lesson for lesson in shuffled if len(lesson.objects)][:_HOLDING]
+    holding = [photo for photo in shuffled if len(photo.objects)][:_HOLDING]
     if not holding:
         raise InputError(f"there is no box of {label!r} to learn from, but difficult ones")
-    lessons = holding + [lesson for lesson in shuffled if not len(lesson.objects)][:_EMPTY]
-    kind, views = _features(lessons, features, detail, progress)
-    objects = sum(len(lesson.objects) for lesson in holding)
+    photos = holding + [photo for photo in shuffled if not len(photo.objects)][:_EMPTY]
+    kind, views = _features(photos, features, detail, progress)
+    objects = sum(len(photo.objects) for photo in holding)
     wanted = np.clip(60 * objects, 3000, 10_000)
-    draw = partial(_draw, wanted / objects, 3 * wanted / len(lessons), seed)
-    drawn = parallel_map(draw, enumerate(zip(lessons, views, strict=True)), workers=workers)
-    parts = [part for some in progress(drawn, len(lessons), label) for part in some]
+    draw = partial(_draw, wanted / objects, 3 * wanted / len(photos), seed)
+    drawn = parallel_map(draw, enumerate(zip(photos, views, strict=True)), workers=workers)
+    parts = [part for some in progress(drawn, len(photos), label) for part in some]
     patches = TrainingPatches(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
     if patches is None or patches.positive.sum() < 20:
         raise InputError(f"the boxes of {label!r} cover too few patches; add more or larger ones")
@@ -96,39 +98,39 @@ def train_forest(
     provenance = {
         "method": "Hough forest",
         "seed": seed,
-        "images": len(lessons),
+        "images": len(photos),
         "objects": objects,
     }
     return Forest(label, kind, trees, usual_odds, provenance)
 
 
 def _features(
-    lessons: list[Lesson], name: str | Backbone, detail: float | None, progress: Progress
+    photos: list[TrainingImage], name: str | Backbone, detail: float | None, progress: Progress
 ) -> tuple[Features, list[Features]]:
     """The forest's features, and for each photo some like them that were not fitted to it."""
     if name == "hog":
         if detail:
             raise InputError("`detail` is not for HOG features")
-        return HOG, [HOG] * len(lessons)
+        return HOG, [HOG] * len(photos)
     backbone = Dinov2() if name == "dinov2" else name
     if not isinstance(backbone, Backbone):
         raise InputError(f"features must be 'hog', 'dinov2' or a dpm.Backbone, not {name!r}")
-    detail, first = detail or choose_detail(lessons), lessons[:_FITTED]
-    marked = list(
-        progress((each.marked(backbone, detail) for each in first), len(first), "patches")
+    detail, first = detail or choose_detail(photos), photos[:_FITTED]
+    samples = list(
+        progress((each.sample(backbone, detail) for each in first), len(first), "patches")
     )
-    fitted = fit_features(backbone, marked, detail)
-    return fitted, [*strangers(fitted, marked), *[fitted] * (len(lessons) - len(first))]
+    fitted = fit_features(backbone, samples, detail)
+    return fitted, [*out_of_fold(fitted, samples), *[fitted] * (len(photos) - len(first))]
 
 
 def _draw(
-    per_object: float, per_photo: float, seed: int, task: tuple[int, tuple[Lesson, Features]]
+    per_object: float, per_photo: float, seed: int, task: tuple[int, tuple[TrainingImage, Features]]
 ) -> list[TrainingPatches]:
     """Random patches of a photo and of its mirror image."""
-    number, (lesson, features) = task
-    image, random, parts = lesson.image, np.random.default_rng([seed, number]), []
+    number, (photo, features) = task
+    image, random, parts = photo.image, np.random.default_rng([seed, number]), []
     geometry = features.voters(image.size, features.zoom(image.size))
-    levels = Pyramid.of(features, Photo(load_image(image.path), {}), geometry).levels
+    levels = Pyramid.of(features, Photo(load_image(image.path)), geometry).levels
     count = sum(cells[..., 0].size for cells in levels)
     spans = np.sqrt(area(image.xyxy).clip(1)[:, None] / geometry.sides.prod(axis=1))
     home = np.abs(np.log(spans / _SIDE)).argmin(axis=1)

@@ -9,13 +9,11 @@ from dpm.boxes.detections import Detections
 from dpm.boxes.nms import nms
 from dpm.datasets import Dataset
 from dpm.evaluation import Outcome, bootstrap_ap, evaluate, match_boxes
+from dpm.fewshot.training import FEWEST_OBJECTS, FEWEST_PHOTOS
 from dpm.io.images import ImageLike
 from dpm.model.structure import Model
 from dpm.parallel import parallel_map
 from dpm.scoring.scanner import Scanner
-
-FEWEST_PHOTOS, FEWEST_OBJECTS = 3, 5
-"""With fewer, an estimate would be luck."""
 
 _MOST_PHOTOS = 600
 _LOOSE_IOU = 0.2
@@ -54,8 +52,8 @@ class Training(NamedTuple):
 
     Attributes:
         model: trained on all the images.
-        folds: pairs of a stand-in for the model and the images that its weights were fitted
-            without. It scores them as `model` scores new images, where `model` would flatter them.
+        folds: pairs of a fold model and the images that its weights were fitted without.
+            It scores them as `model` scores new images, where `model` would flatter them.
             There are none if the boxes are too few.
     """
 
@@ -65,13 +63,16 @@ class Training(NamedTuple):
     def estimate(
         self, detector: Callable[[Model], Detect] | None = None, workers: int | None = None
     ) -> Estimate:
-        """How good the model is, judged by its stand-ins on up to 600 photos.
+        """How good the model is, judged by its fold models on up to 600 photos.
 
         Args:
-            detector: makes a function from an image to all its detections out of a stand-in.
+            detector: makes a function from an image to all its detections out of a fold model.
                 None suppresses non-maxima, which understates the default method.
             workers: how many threads; None uses every core.
         """
+        if self.model.provenance.get("settings", {}).get("partial"):
+            advice = "Photos that are only partly marked cannot show it; evaluate on finished ones."
+            return Estimate(None, (0.0, 1.0), 0, advice)
         if not self.folds:
             advice = (
                 f"That takes boxes in at least {FEWEST_PHOTOS} photos, and {FEWEST_OBJECTS} in all."
@@ -79,10 +80,10 @@ class Training(NamedTuple):
             return Estimate(None, (0.0, 1.0), 0, advice)
         label, images = self.model.label, []
         found: list[Detections] = []
-        for stand_in, unseen in self.folds:
+        for fold_model, unseen in self.folds:
             most = _MOST_PHOTOS // len(self.folds)
             some = [unseen[i] for i in np.random.default_rng(0).permutation(len(unseen))[:most]]
-            detect = (detector or _suppressing)(stand_in)
+            detect = (detector or _suppressing)(fold_model)
             found += parallel_map(detect, [image.path for image in some], workers=workers)
             images += [image.only(label) for image in some]
         dataset = Dataset(images, {label: 1})

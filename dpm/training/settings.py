@@ -5,6 +5,7 @@ from numbers import Real
 
 from dpm.arguments import check_count, check_number, check_type
 from dpm.errors import InputError
+from dpm.fewshot import FewShotSettings
 
 FEWEST_OBJECTS = 10
 """For each pair of components."""
@@ -27,8 +28,7 @@ class TrainingSettings:
         cost: the SVM's C. None chooses by the number of objects.
         quick: hold the filters to combinations of half of HOG's channels. Detection then takes
             about a seventh less time, and is slightly less accurate.
-        detail: how finely a backbone looks: at 2, twice as many patches lie along each side of a
-            photo, in about five times the time. None chooses by the sizes of the boxes.
+        detail: for a network only, as in `FewShotSettings`.
         seed: decides the order of the images and the first negatives.
         memory: the budget in gigabytes. It bounds the cache and the images searched at a time.
     """
@@ -55,6 +55,17 @@ class TrainingSettings:
             raise InputError(f"cost must be above 0 and at most 1000, not {self.cost!r}")
         if not (isinstance(self.memory, Real) and 0.5 <= self.memory <= 1e6):
             raise InputError(f"memory must be from 0.5 to 1e6 (gigabytes), not {self.memory!r}")
+
+    def few_shot(self) -> FewShotSettings:
+        """The same `detail`, `cost` and `seed`, for training on a network.
+
+        Raises:
+            InputError: if a setting is given that only HOG has.
+        """
+        for name in ("pairs", "parts", "rounds", "quick"):
+            if getattr(self, name) != getattr(TrainingSettings, name):
+                raise InputError(f"`{name}` is for HOG features only")
+        return FewShotSettings(detail=self.detail, cost=self.cost, seed=self.seed)
 
     def pairs_for(self, objects: int) -> int:
         return int(self.pairs or min(max(objects // _OBJECTS_FOR_ANOTHER_PAIR, 1), 3))

@@ -12,14 +12,11 @@ from dpm.training.cache import Cache, Mapper
 SMOOTHING = 0.3
 """The hinge is rounded off over this much of the margin, which quasi-Newton steps need."""
 
-WIDE_SMOOTHING = 2.5
-"""With few examples the hinge is all but squared, so that every one of them has a say."""
-
 USUAL_DEFORMATION = np.array([0.015, 0.0, 0.015, 0.0])
 """Where the regularizer draws a part's costs."""
 
 NORM_POWER = 5
-"""The pairs' squared norms are averaged to this power, a smooth stand-in for their maximum. With
+"""The pairs' squared norms are averaged to this power, a smooth substitute for their maximum. With
 a plain sum the pair with most examples grows strongest, and then takes the others' examples."""
 
 NEGATIVE_COST = 0.5
@@ -46,14 +43,7 @@ class Solution(NamedTuple):
 class HingeObjective:
     """Half the squared norm of the weights, plus `cost` times each example's rounded hinge loss."""
 
-    def __init__(
-        self,
-        cache: Cache,
-        rows: Ints,
-        cost: float,
-        mapper: Mapper = map,
-        usual: Floats | None = None,
-    ) -> None:
+    def __init__(self, cache: Cache, rows: Ints, cost: float, mapper: Mapper = map) -> None:
         self.cache, self.mapper = cache, mapper
         self.rows, self.starts = cache.grouped(rows)
         self.counts = np.diff(self.starts, append=len(rows))
@@ -65,9 +55,6 @@ class HingeObjective:
         shape.deformations(self.stiffness)[:] = _DEFORMATION_STIFFNESS
         self.stiffness[:, -1] = 0
         self.stiffness[:, CHANNELS - 1 : shape.width : CHANNELS] = OUTSIDE_STIFFNESS
-        self.smoothing = SMOOTHING
-        if usual is not None:
-            self.centre, self.stiffness[:], self.smoothing = usual, 1, WIDE_SMOOTHING
 
     def __call__(self, weights: Floats) -> tuple[float, Floats]:
         """The value and the gradient."""
@@ -76,8 +63,8 @@ class HingeObjective:
         ties = np.flatnonzero(scores == np.repeat(best, self.counts))
         winners = self.rows[ties[np.searchsorted(ties, self.starts)]]
         shortfall = 1 - self.sign * best
-        slope = np.clip(shortfall / self.smoothing, 0, 1)
-        loss = self.cost @ (slope * (shortfall - slope * self.smoothing / 2))
+        slope = np.clip(shortfall / SMOOTHING, 0, 1)
+        loss = self.cost @ (slope * (shortfall - slope * SMOOTHING / 2))
         hard = slope > 0
         factors = (-self.cost * self.sign * slope)[hard]
         pull = self.stiffness * (weights - self.centre)
@@ -96,13 +83,11 @@ def solve(
     *,
     tolerance: float,
     threads: int,
-    usual: Floats | None = None,
     projection: Floats | None = None,
 ) -> Solution:
     """Minimize the objective on `rows` by L-BFGS-B, keeping every deformation cost convex.
 
-    Given `usual` weights, the regularizer draws all, the bias too, towards those instead of 0,
-    and the smoothing is wide. Given a `projection` of the channels, the filters stay in its range.
+    Given a `projection` of the channels, the filters stay in its range.
     """
     from scipy.optimize import Bounds, OptimizeResult, minimize
     from threadpoolctl import threadpool_limits
@@ -110,13 +95,12 @@ def solve(
     shape = cache.shape
     unit, least = shape.zeros() + 1, shape.zeros() - np.inf
     shape.deformations(unit)[:] = _DEFORMATION_UNIT
-    if usual is None:
-        unit[:, CHANNELS - 1 : shape.width : CHANNELS] = OUTSIDE_STIFFNESS**-0.5
+    unit[:, CHANNELS - 1 : shape.width : CHANNELS] = OUTSIDE_STIFFNESS**-0.5
     shape.deformations(least)[..., ::2] = LEAST_QUADRATIC_COST
 
     with ThreadPoolExecutor(threads) as pool, threadpool_limits(1):
-        objective = HingeObjective(cache, rows, cost, pool.map if threads > 1 else map, usual)
-        # FeatureRows share a large mean. Measuring the bias from it removes the steepest direction.
+        objective = HingeObjective(cache, rows, cost, pool.map if threads > 1 else map)
+        # Rows share a large mean. Measuring the bias from it removes the steepest direction.
         mean = cache.weighted_sum(rows, np.ones(len(rows)), objective.mapper)
         mean /= np.maximum(mean[:, -1:], 1)
         mean[:, -1] = 0

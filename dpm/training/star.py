@@ -33,7 +33,7 @@ _SIGHTED_OBJECTS = 2000
 _NEGATIVES_IN_A_ROUND = 12_000
 _ROUGH, _FINE = 2e-3, 2e-4
 
-# A calibration fitted with stand-ins holds for the model only if they score as it does. Fitted
+# A calibration fitted with fold models holds for the model only if they score as it does. Fitted
 # roughly on four fifths of the images, they raise twice as many false alarms.
 FOLDS = 20
 
@@ -130,13 +130,13 @@ class _Trainer:
         fold_of_row = self.workload.folds(FOLDS)[cache.image[: len(cache)]]
         cost, start = self.workload.cost * FOLDS / (FOLDS - 1), cache.shape.zeros()
         others = (np.flatnonzero(fold_of_row != fold) for fold in range(FOLDS))
-        stand_ins = [self._solve(rows, start, cost, _FINE).weights for rows in others]
-        self.state.results["folds"] = np.array(stand_ins)
+        fold_models = [self._solve(rows, start, cost, _FINE).weights for rows in others]
+        self.state.results["folds"] = np.array(fold_models)
         return outcome
 
     def fit_boxes(self) -> str:
-        stand_ins = [Searcher(self._model(weights)) for weights in self.state.results["folds"]]
-        work = partial(finishing.sight, stand_ins, self.workload.folds(len(stand_ins)))
+        fold_models = [Searcher(self._model(weights)) for weights in self.state.results["folds"]]
+        work = partial(finishing.sight, fold_models, self.workload.folds(len(fold_models)))
         sightings = self._map(work, self.workload.holding(_SIGHTED_OBJECTS), "boxes")
         predictors, threshold = finishing.fit_boxes_and_threshold(sightings, self.workload.pairs)
         self.state.results |= {"predictors": predictors, "threshold": np.array(threshold)}
@@ -161,8 +161,10 @@ class _Trainer:
             chosen = np.flatnonzero(folds[: len(dataset)] == fold).tolist()
             return Dataset((dataset[index] for index in chosen), dataset.label_ids)
 
-        stand_ins = [(finished(w), images(fold)) for fold, w in enumerate(results["folds"])]
-        return Training(finished(self.state.weights), [fold for fold in stand_ins if len(fold[1])])
+        fold_models = [(finished(w), images(fold)) for fold, w in enumerate(results["folds"])]
+        return Training(
+            finished(self.state.weights), [fold for fold in fold_models if len(fold[1])]
+        )
 
     def _improve(self, tolerance: float) -> str:
         """The convex step."""

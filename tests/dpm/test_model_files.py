@@ -16,7 +16,7 @@ import bridge
 import dpm
 from dpm.io.documents import reading
 from dpm.model import matfile
-from dpm.model.npz import model_arrays, model_from_arrays
+from dpm.storage.npz import model_arrays, model_from_arrays
 from tests.dpm.random_models import models, noise, star_model
 
 IMAGE = noise(130, 140)
@@ -120,7 +120,7 @@ def test_a_file_of_format_version_1_opens_whole():
         (b"<opencv_storage><SBin>", "no element found"),
         (npz({"weights": np.zeros(3)}), "not a submod-dpm model"),
         (npz(model_arrays(star_model()))[:-50], "truncated"),
-        (npz(model_arrays(star_model()) | {"format_version": 3}), "upgrade"),
+        (npz(model_arrays(star_model()) | {"format_version": 4}), "upgrade"),
         (npz(model_arrays(star_model()) | {"weights": np.array([print])}), "allow_pickle"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -22,9 +22,9 @@ from dpm.datasets import number_labels
 from dpm.errors import some
 from dpm.figures import check_drawn
 from dpm.io import SKIP_MARKER, check_outputs, is_video_name, relative_names
-from dpm.model import fingerprint
 from dpm.parallel import available_cores, threads_per_image
 from dpm.results import Journal, result_files
+from dpm.storage import fingerprint
 
 
 @click.command("detect")
@@ -58,6 +58,7 @@ from dpm.results import Journal, result_files
 @click.option("--region", type=float, nargs=4, metavar="X1 Y1 X2 Y2", help="Search only this box.")
 @options.min_size
 @options.max_size
+@options.device
 @options.workers
 @options.scheduler
 def command(

@@ -19,7 +19,8 @@ from dpm.io import check_outputs
 from dpm.results import Numbering
 
 _DETECTOR_OPTIONS = {
-    "model_names", "methods", "min_size", "max_size", "out", "format", "workers", "scheduler"
+    "model_names", "methods", "min_size", "max_size", "out", "format", "workers", "scheduler",
+    "device",
 }  # fmt: skip
 
 
@@ -68,6 +69,7 @@ _DETECTOR_OPTIONS = {
 @options.format
 @options.min_size
 @options.max_size
+@options.device
 @options.workers
 @options.scheduler
 def command(

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import compress, product
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -32,7 +33,7 @@ def score_models(
     format: str | None,
     workers: int | None,
     scheduler: str | None,
-    **sizes: float | None,
+    **sizes: Any,
 ) -> tuple[dict[Row, dpm.Evaluation], dict[Row, float]]:
     """A row for each model and method, and its default threshold.
 

@@ -10,6 +10,7 @@ import numpy as np
 import dpm
 import submod
 from bridge.methods.base import LIKELY, Method
+from bridge.methods.coverage.averaging import averaged
 from bridge.methods.coverage.calibration import Calibration
 from bridge.methods.coverage.evidence import gather
 from bridge.methods.coverage.merging import merge, rank_graph
@@ -70,7 +71,10 @@ class _Algorithm(_Options):
 
     def select(self, scene: dpm.Scene, limit: int | None) -> dpm.Detections:
         found = scene.candidates
-        return self.picks(found, limit) if len(found) else found.detections([])
+        picks = self.picks(found, limit) if len(found) else found.detections([])
+        if found.second_opinion() is None:
+            return picks
+        return self._limited(averaged(picks, found), limit)
 
     def _finished(
         self, found: dpm.Candidates, picks: dpm.Detections, limit: int | None
@@ -78,6 +82,9 @@ class _Algorithm(_Options):
         """The picks with the options applied."""
         if not self.fuse:
             picks = replace(picks, xyxy=found.xyxy[picks.index])
+        return self._limited(picks, limit)
+
+    def _limited(self, picks: dpm.Detections, limit: int | None) -> dpm.Detections:
         if self.overlap is not None:
             _, kind = classes_of(picks.label, len(picks))
             picks = picks[distinct(picks.xyxy, kind, self.overlap)]

@@ -16,7 +16,7 @@ from bridge.network import Perceptron
 from dpm import Candidates, InputError
 from dpm.arguments import check_type
 from dpm.io import StrPath, atomic_write, reading
-from dpm.model import unpack_npz
+from dpm.storage import unpack_npz
 
 VERSION = 2
 

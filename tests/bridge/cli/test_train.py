@@ -10,7 +10,7 @@ import bridge
 import dpm
 from bridge.cli import main
 from bridge.cli.train import _classes
-from dpm.model.npz import model_arrays
+from dpm.storage.npz import model_arrays
 from tests.dpm.training.shapes import shapes
 from tests.dpm.training.spots import spots
 
@@ -80,7 +80,9 @@ def test_dinov2_learns_every_class_of_several_datasets(neural, tmp_path):
     for seed in (0, 1):
         dpm.write_dataset(spots(tmp_path / "spots", 1, seed), tmp_path / f"day{seed}")
     days, out = [str(tmp_path / f"day{seed}") for seed in (0, 1)], tmp_path / "models"
-    result = CliRunner().invoke(main, ["train", *days, "--features", "dinov2", "--out", str(out)])
+    result = CliRunner().invoke(
+        main, ["train", *days, "--features", "dinov2", "--steps", "60", "--out", str(out)]
+    )
     assert "red: 4 objects, 2 images" in result.stderr
     assert "too few boxes to know" in result.stderr
     assert sorted(path.name for path in tmp_path.glob("models*")) == ["models"]

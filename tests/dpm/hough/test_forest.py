@@ -9,7 +9,7 @@ import bridge
 import dpm
 from dpm.boxes import iou
 from dpm.hough import _loops, patches
-from dpm.model.npz import fingerprint, model_arrays
+from dpm.storage.npz import fingerprint, model_arrays
 from tests.bridge.cli.rings import lay_out_rings, ring_box, ring_photo, run
 
 STORED = Path(__file__).parents[1] / "stored" / "forest_v2.npz"

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import dpm
-from dpm.model.npz import model_arrays
+from dpm.storage.npz import model_arrays
 from dpm.training.checkpoint import Checkpoint
 from dpm.training.mining import Sample
 from tests.cluster import dask_cluster

@@ -11,11 +11,13 @@ from dpm.boxes import as_floats
 from dpm.errors import InputError
 from dpm.features.base import Features
 from dpm.features.hog import HOG, Hog
-from dpm.features.learned import Backbone, Dinov2, Learned, prior
-from dpm.features.learned.cues import Cues
-from dpm.features.learned.wholes import Wholes
+from dpm.fewshot import Backbone, ClassFeatures, Dinov2, pretrained
+from dpm.fewshot.pooling import PooledScores
+from dpm.fewshot.similarity import Similarity
+from dpm.fewshot.tiles import TILING, VERSION_2_TILING
 
 _PREFIX = "features/"
+_ARRAYS = (*Similarity._fields, *PooledScores._fields, "directions", "habit")
 _MAX_VALUE = 1e6
 
 
@@ -24,32 +26,34 @@ def features_arrays(features: Features) -> dict[str, Any]:
     arrays: dict[str, Any]
     if isinstance(features, Hog):
         arrays = {} if features == HOG else {"kind": "hog", "scale": features.scale}
-    elif isinstance(features, Learned):
+    elif isinstance(features, ClassFeatures):
         arrays = (
-            features.cues._asdict()
-            | features.wholes._asdict()
+            features.similarity._asdict()
+            | features.pooled_scores._asdict()
             | {
                 "kind": "learned",
                 "backbone": features.backbone.name,
-                "prior": prior.VERSION,
+                "prior": pretrained.VERSION,
                 "detail": features.detail,
                 "directions": features.directions,
-                "habit": features.habit,
+                "habit": features.box_bias,
             }
         )
+        if features.tiling != VERSION_2_TILING:
+            arrays["tiling"] = features.tiling
     else:
         raise InputError("a model file cannot hold features of your own; use a dpm.Backbone")
     return {_PREFIX + name: np.asarray(value) for name, value in arrays.items()}
 
 
 def features_from_arrays(arrays: Mapping[str, Any], backbone: Backbone | None = None) -> Features:
-    """The inverse of `features_arrays`. Learned ones run on `backbone`; by default on DINOv2."""
+    """The inverse of `features_arrays`. A class's run on `backbone`; by default on DINOv2."""
     own = {k.removeprefix(_PREFIX): array for k, array in arrays.items() if k.startswith(_PREFIX)}
     if not own:
         return HOG
     if (kind := own["kind"].item()) == "hog":
         return Hog(own["scale"].item())
-    if (kind, own["prior"].item()) != ("learned", prior.VERSION):
+    if (kind, own["prior"].item()) != ("learned", pretrained.VERSION):
         raise InputError("the model's features need a newer release; upgrade submod-dpm")
     name, detail = own["backbone"].item(), own["detail"].item()
     if (backbone := backbone or _usual_backbone()).name != name:
@@ -58,14 +62,24 @@ def features_from_arrays(arrays: Mapping[str, Any], backbone: Backbone | None = 
             "open it in Python, with dpm.load_model(path, backbone=...)"
         )
     check_number(detail, "detail", 0.25, 16)
-    cues, wholes = ([_numbers(own[n], n) for n in kind._fields] for kind in (Cues, Wholes))
-    directions, habit = (_numbers(own[name], name) for name in ("directions", "habit"))
-    return Learned(backbone, Cues(*cues), Wholes(*wholes), directions, detail, habit)
+    numbers = {name: checked_numbers(own[name], name) for name in _ARRAYS}
+    if "tiling" in own and own["tiling"].tolist() != list(TILING):
+        raise InputError("the model's tiles need a newer release; upgrade submod-dpm")
+    return ClassFeatures(
+        backbone,
+        Similarity(*(numbers[name] for name in Similarity._fields)),
+        PooledScores(*(numbers[name] for name in PooledScores._fields)),
+        numbers["directions"],
+        detail,
+        box_bias=numbers["habit"],
+        tiling=TILING if "tiling" in own else VERSION_2_TILING,
+    )
 
 
-def _numbers(array: Any, name: str) -> Any:
+def checked_numbers(array: Any, name: str) -> Any:
+    """The `array` as float32, or an `InputError` that gives its `name`."""
     if np.abs(as_floats(array, name)).max(initial=0) > _MAX_VALUE:
-        raise InputError(f"the features' {name} holds a number beyond {_MAX_VALUE:g}")
+        raise InputError(f"the model's {name} holds a number beyond {_MAX_VALUE:g}")
     return np.asarray(array, np.float32)
 
 

@@ -7,6 +7,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Mapping
+from functools import partial
 from tokenize import TokenError
 from typing import Any
 
@@ -14,8 +15,7 @@ import numpy as np
 
 from dpm.errors import InputError
 from dpm.features import CHANNELS
-from dpm.features.learned import Backbone
-from dpm.features.stored import features_arrays, features_from_arrays
+from dpm.fewshot import Backbone, ClassFeatures, FewShotModel
 from dpm.hough.forest import Forest, forest_arrays, forest_from_arrays
 from dpm.io.files import StrPath, atomic_write
 from dpm.model.structure import (
@@ -27,8 +27,9 @@ from dpm.model.structure import (
     Part,
     Rule,
 )
+from dpm.storage.features import checked_numbers, features_arrays, features_from_arrays
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_UNPACKED_BYTES = 2**28
 
 _SETTINGS = (
@@ -43,7 +44,7 @@ _SETTINGS = (
     "components_compete",
     "clip_before_suppression",
 )
-_CALIBRATION = "calibration/"
+_CALIBRATION, _HEAD = "calibration/", "head/"
 
 Json = dict[str, Any]
 
@@ -86,8 +87,20 @@ def unpack_npz(content: bytes) -> dict[str, Any]:
 
 def model_arrays(model: Model | Forest) -> dict[str, Any]:
     """The named arrays that a model's file holds."""
-    if isinstance(model, Forest):
-        return forest_arrays(model) | {"format_version": np.array(FORMAT_VERSION)}
+    arrays = features_arrays(model.features)
+    arrays |= forest_arrays(model) if isinstance(model, Forest) else _filter_arrays(model)
+    if isinstance(model, FewShotModel):
+        arrays |= {_HEAD + name: weights for name, weights in model.head.items()}
+        if model.pixel_zoom:
+            arrays["pixel_zoom"] = np.array(model.pixel_zoom)
+    # The earliest version that holds it all, so that a model's fingerprint never changes.
+    version = 2 if {"features/kind", "kind"} & set(arrays) else 1
+    if any(name.startswith((_HEAD, "pixel_zoom", "features/tiling")) for name in arrays):
+        version = 3
+    return arrays | {"format_version": np.array(version)}
+
+
+def _filter_arrays(model: Model) -> dict[str, Any]:
     choices = {choice: index for index, choice in enumerate(model.choices())}
     structure = {name: getattr(model, name) for name in _SETTINGS} | {
         "filters": [weights.shape[:2] for weights in model.filters],
@@ -95,16 +108,10 @@ def model_arrays(model: Model | Forest) -> dict[str, Any]:
         "components": [_component_json(component, choices) for component in model.components],
         "provenance": dict(model.provenance),
     }
-    features = features_arrays(model.features)
-    return (
-        features
-        | {
-            "format_version": np.array(FORMAT_VERSION if features else 1),
-            "structure": np.array(json.dumps(structure, default=lambda array: array.tolist())),
-            "weights": np.concatenate([weights.reshape(-1, CHANNELS) for weights in model.filters]),
-        }
-        | {_CALIBRATION + name: array for name, array in model.calibration.items()}
-    )
+    return {
+        "structure": np.array(json.dumps(structure, default=lambda array: array.tolist())),
+        "weights": np.concatenate([weights.reshape(-1, CHANNELS) for weights in model.filters]),
+    } | {_CALIBRATION + name: array for name, array in model.calibration.items()}
 
 
 def fingerprint(model: Model | Forest) -> str:
@@ -119,7 +126,7 @@ def model_from_arrays(arrays: Mapping[str, Any], backbone: Backbone | None = Non
     """The inverse of `model_arrays`."""
     if not ({"format_version", "structure"} <= arrays.keys() and {"weights", "kind"} & set(arrays)):
         raise InputError("the archive is not a submod-dpm model")
-    if (version := arrays["format_version"].item()) not in (1, FORMAT_VERSION):
+    if (version := arrays["format_version"].item()) not in range(1, FORMAT_VERSION + 1):
         raise InputError(
             f"the model has format version {version}, and this release reads up to "
             f"{FORMAT_VERSION}; upgrade submod-dpm"
@@ -127,25 +134,30 @@ def model_from_arrays(arrays: Mapping[str, Any], backbone: Backbone | None = Non
     if "kind" in arrays:
         if (kind := arrays["kind"].item()) != "hough":
             raise InputError(f"a model of the kind {kind!r} needs a newer release of submod-dpm")
-        return forest_from_arrays(arrays, backbone)
+        return forest_from_arrays(arrays, features_from_arrays(arrays, backbone))
     structure = json.loads(arrays["structure"].item())
     sizes = structure["filters"]
     cells = np.split(arrays["weights"], np.cumsum([math.prod(size) for size in sizes])[:-1])
     choices: dict[int, Choice] = {}
     for index, rules in enumerate(structure["choices"]):
         choices[index] = Choice(tuple(_rule(rule, choices) for rule in rules))
-    return Model(
+    features, make = features_from_arrays(arrays, backbone), partial(Model)
+    if isinstance(features, ClassFeatures):
+        head = {name: checked_numbers(each, name) for name, each in _group(arrays, _HEAD).items()}
+        zoom = arrays["pixel_zoom"].item() if "pixel_zoom" in arrays else None
+        make = partial(FewShotModel, head=head, pixel_zoom=zoom)
+    return make(
         filters=tuple(each.reshape(*size, -1) for each, size in zip(cells, sizes, strict=True)),
         components=tuple(_component(entry, choices) for entry in structure["components"]),
-        features=features_from_arrays(arrays, backbone),
+        features=features,
         provenance=dict(structure["provenance"]),
-        calibration={
-            name.removeprefix(_CALIBRATION): array
-            for name, array in arrays.items()
-            if name.startswith(_CALIBRATION)
-        },
+        calibration=_group(arrays, _CALIBRATION),
         **{name: _tupled(structure[name]) for name in _SETTINGS},
     )
+
+
+def _group(arrays: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    return {k.removeprefix(prefix): array for k, array in arrays.items() if k.startswith(prefix)}
 
 
 def _rule_json(rule: Rule, choices: dict[Choice, int]) -> Json:

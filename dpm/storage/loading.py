@@ -5,18 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from dpm.errors import InputError
-from dpm.features.learned import Backbone
+from dpm.fewshot.backbone import Backbone
 from dpm.hough import Forest
 from dpm.io.documents import read_xml, reading
 from dpm.io.files import StrPath
-from dpm.model.npz import model_from_arrays, unpack_npz
 from dpm.model.opencv import read_opencv
 from dpm.model.releases import read_release
 from dpm.model.structure import Model
+from dpm.storage.npz import model_from_arrays, unpack_npz
 
 MAX_MODEL_BYTES = 2**27
 
-_BUNDLED = Path(__file__).with_name("bundled")
+_BUNDLED = Path(__file__).parents[1] / "model" / "bundled"
 _LABELS = {"inria": "person", "inriaperson": "person"}
 
 

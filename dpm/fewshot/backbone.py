@@ -4,20 +4,22 @@ import hashlib
 import math
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from dpm.arguments import check_count, check_number, check_type
+from dpm.boxes import as_boxes
 from dpm.errors import InputError
-from dpm.features.base import Photo
-from dpm.features.learned.patches import Grid, Patches, unit
-from dpm.features.learned.prior import LOOKS, Prior, shipped_prior
+from dpm.fewshot.patches import Grid, Patches, unit
+from dpm.fewshot.pooling import integral_image, pooled
+from dpm.fewshot.pretrained import APPEARANCE_WIDTH, Pretrained, shipped_weights
+from dpm.fewshot.tiles import TILING, Tiling, run_in_tiles
 from dpm.io.documents import reading
 from dpm.io.files import StrPath, atomic_write
 from dpm.io.images import ImageLike, load_image
@@ -30,10 +32,6 @@ PATCHES = 768
 
 MAX_WIDTH = 2048
 KEPT_FILES = f"{'[0-9a-f]' * 32}.npy"
-
-# Attention takes time by the square of the patches, so more than this many go in tiles.
-_ONE_PASS = 1850
-_TILE, _TILE_MARGIN = 36, 3
 
 
 class Backbone:
@@ -72,7 +70,7 @@ class Backbone:
         check_number(memory, "memory", 0, 1e6)
         self.function, self.name, self.patch, self.memory = function, name, patch, memory
         self.folder = None if folder is None else Path(folder)
-        self.prior: Prior = shipped_prior()
+        self.pretrained: Pretrained = shipped_weights()
         self.__setstate__({})
 
     def __getstate__(self) -> dict[str, Any]:
@@ -85,20 +83,46 @@ class Backbone:
         self._bytes = 0
         self._keeping, self._running = threading.Lock(), threading.Lock()
 
-    def describe(self, image: ImageLike) -> NDArray[np.float32]:
-        """One vector of length 1 for a whole `image`. Photos that look alike have close ones."""
-        pixels = load_image(image)
-        patches = self.patches(Photo(pixels, {}), usual_zoom(pixels.shape[1::-1]))
-        return unit(patches.vectors.mean(axis=(0, 1)))
+    def on(self, device: Any) -> Self:
+        """This backbone on a `device`. A function of your own chooses its own."""
+        return self
 
-    def patches(self, photo: Photo, zoom: float) -> Patches:
-        """The patches of a `photo` scaled by `zoom`, from memory or disk if they are there."""
-        grid = grid_of(photo.pixels.shape[1::-1], zoom)
-        key: Hashable = self.function, grid
-        if key not in photo.shared:
-            name = self.key(photo.pixels, grid) if self.memory or self.folder else ""
-            photo.shared[key] = self._kept_patches(photo.pixels, grid, name).astype(np.float32)
-        return photo.shared[key]
+    def describe(self, image: ImageLike, boxes: ArrayLike | None = None) -> NDArray[np.float32]:
+        """A vector of length 1 for a whole `image`, or a row for each of some `boxes` in it.
+
+        Things that look alike have close ones.
+        """
+        pixels = load_image(image)
+        size = pixels.shape[1::-1]
+        grid = grid_of(size, usual_zoom(size))
+        vectors = self.patches(pixels, grid).vectors
+        if boxes is None:
+            return unit(vectors.mean(axis=(0, 1)))
+        return pooled(
+            integral_image(vectors), as_boxes(boxes) * np.tile(grid[::-1], 2) / (size * 2)
+        )
+
+    def layers(
+        self, pixels: NDArray[np.uint8], grid: tuple[int, int], tiling: Tiling = TILING
+    ) -> Any:
+        """The network's output for `pixels` scaled to a `grid` of patches, run by `tiling`."""
+        with self._running:
+            return run_in_tiles(self._run, resized(pixels, grid, self.patch), self.patch, tiling)
+
+    def last_layer(self, layers: Any) -> NDArray[Any]:
+        """The part of the `layers` that patches are compared by."""
+        return layers
+
+    def patches(
+        self, pixels: NDArray[np.uint8], grid: tuple[int, int], tiling: Tiling = TILING
+    ) -> Patches:
+        """The `grid` of patches of some `pixels`, by `tiling`; from memory or disk if there."""
+        key = self._key(pixels, grid, tiling) if self.memory or self.folder else ""
+        return self._kept_patches(pixels, grid, tiling, key).astype(np.float32)
+
+    def patches_from(self, vectors: NDArray[Any], pixels: NDArray[np.uint8]) -> Patches:
+        """The patches of some `pixels` whose `last_layer` is `vectors`."""
+        return Patches.of(self.standardized(vectors.astype(np.float32)), Image.fromarray(pixels))
 
     def file_patches(self, path: Path, grid: tuple[int, int]) -> Patches:
         """The patches of the photo at `path`. While they are kept, it is not even decoded."""
@@ -107,25 +131,25 @@ class Backbone:
         patches = self._recalled(self._keys.get(file, ""))
         if patches is None:
             pixels = load_image(path)
-            self._keys[file] = self.key(pixels, grid)
-            patches = self._kept_patches(pixels, grid, self._keys[file])
+            self._keys[file] = self._key(pixels, grid, TILING)
+            patches = self._kept_patches(pixels, grid, TILING, self._keys[file])
         return patches.astype(np.float32)
 
     def standardized(self, vectors: Grid) -> Grid:
         """The function's `vectors` as they are compared."""
         return vectors
 
-    def looks(self, vectors: Grid) -> Grid:
-        """What the head may know of each patch's appearance. It has learned only DINOv2's."""
-        return np.zeros((*vectors.shape[:2], LOOKS), np.float32)
+    def appearance(self, vectors: Grid) -> Grid:
+        """What the pretrained head may know of each patch's appearance: only DINOv2's."""
+        return np.zeros((*vectors.shape[:2], APPEARANCE_WIDTH), np.float32)
 
     def variances(self, width: int) -> NDArray[np.float32]:
         """Of each of a unit vector's `width` numbers, over photos in general."""
         return np.full(width, 1 / width, np.float32)
 
-    def key(self, pixels: NDArray[np.uint8], grid: tuple[int, int]) -> str:
-        """The name under which the result for these `pixels` and this `grid` is kept."""
-        digest = hashlib.sha256(ascii((self.name, pixels.shape, grid)).encode())
+    def _key(self, pixels: NDArray[np.uint8], grid: tuple[int, int], tiling: Tiling) -> str:
+        cuts = () if math.prod(grid) <= tiling.whole else tiling
+        digest = hashlib.sha256(ascii((self.name, pixels.shape, grid, *cuts)).encode())
         digest.update(np.ascontiguousarray(pixels).data)
         return digest.hexdigest()[:32]
 
@@ -135,12 +159,12 @@ class Backbone:
                 self._kept.move_to_end(key)
             return self._kept.get(key)
 
-    def _kept_patches(self, pixels: NDArray[np.uint8], grid: tuple[int, int], key: str) -> Patches:
+    def _kept_patches(
+        self, pixels: NDArray[np.uint8], grid: tuple[int, int], tiling: Tiling, key: str
+    ) -> Patches:
         if (kept := self._recalled(key)) is not None:
             return kept
-        picture = Image.fromarray(pixels)
-        vectors = self.standardized(self._stored_vectors(picture, grid, key).astype(np.float32))
-        patches = Patches.of(vectors, picture)
+        patches = self.patches_from(self._stored_vectors(pixels, grid, tiling, key), pixels)
         if not self.memory:
             return patches
         patches = patches.astype(np.float16)
@@ -151,27 +175,21 @@ class Backbone:
                 self._bytes -= sum(array.nbytes for array in self._kept.popitem(last=False)[1])
         return patches
 
-    def _stored_vectors(self, picture: Image.Image, grid: tuple[int, int], key: str) -> Grid:
-        if self.folder is None:
-            return self._vectors(picture, grid)
-        with suppress(OSError, ValueError, EOFError):  # what is missing or damaged is made again
-            return np.load(self.folder / f"{key}.npy")
-        vectors = self._vectors(picture, grid)
-        with atomic_write(self.folder / f"{key}.npy") as file:
-            np.save(file, vectors)
+    def _stored_vectors(
+        self, pixels: NDArray[np.uint8], grid: tuple[int, int], tiling: Tiling, key: str
+    ) -> NDArray[Any]:
+        if self.folder:
+            with suppress(OSError, ValueError, EOFError):  # if missing or damaged, it is made again
+                return np.load(self.folder / f"{key}.npy")
+        vectors = self.last_layer(self.layers(pixels, grid, tiling))
+        if self.folder:
+            with atomic_write(self.folder / f"{key}.npy") as file:
+                np.save(file, vectors)
         return vectors
 
-    def _vectors(self, picture: Image.Image, grid: tuple[int, int]) -> Grid:
-        size = grid[1] * self.patch, grid[0] * self.patch
-        pixels = np.asarray(picture.resize(size, Image.Resampling.BICUBIC))
-        down, across = (list(_tiles(n, math.prod(grid) > _ONE_PASS, self.patch)) for n in grid)
-        return np.vstack(
-            [np.hstack([self._run(pixels[y, x])[v, u] for x, u in across]) for y, v in down]
-        )
-
-    def _run(self, pixels: NDArray[np.uint8]) -> Grid:
-        with self._running:
-            vectors = np.asarray(self.function(np.ascontiguousarray(pixels)))
+    def _run(self, tiles: NDArray[np.uint8]) -> Grid:
+        (pixels,) = tiles
+        vectors = np.asarray(self.function(pixels))
         rows, columns = (side // self.patch for side in pixels.shape[:2])
         if vectors.shape[:-1] != (rows, columns) or not 1 <= vectors.shape[2] <= MAX_WIDTH:
             raise InputError(
@@ -180,7 +198,7 @@ class Backbone:
             )
         if not np.isfinite(vectors).all():
             raise InputError(f"backbone {self.name!r} gave numbers that are not finite")
-        return vectors
+        return vectors[None]
 
 
 def usual_zoom(image_size: tuple[int, ...]) -> float:
@@ -194,10 +212,7 @@ def grid_of(image_size: tuple[int, ...], zoom: float) -> tuple[int, int]:
     return rows, columns
 
 
-def _tiles(patches: int, split: bool, side: int) -> Iterator[tuple[slice, slice]]:
-    """Along one axis: each tile's pixels, and which of its patches to keep."""
-    count = math.ceil(patches / (_TILE - 2 * _TILE_MARGIN)) if split else 1
-    for tile in range(count):
-        first, last = patches * tile // count, patches * (tile + 1) // count
-        start, stop = max(first - _TILE_MARGIN, 0), min(last + _TILE_MARGIN, patches)
-        yield slice(start * side, stop * side), slice(first - start, last - start)
+def resized(pixels: NDArray[np.uint8], grid: tuple[int, int], patch: int) -> NDArray[np.uint8]:
+    """The `pixels` at the size of a `grid` of patches whose side is `patch`."""
+    size = grid[1] * patch, grid[0] * patch
+    return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dpm.boxes import Floats, area, intersection
-from dpm.features.learned.patches import Grid, Matrix, unit
+from dpm.fewshot.patches import Grid, Matrix, unit
 
 NAMES = "whole.likeness", "whole.share", "whole.margin", "whole.usual", "whole.photos"
 
@@ -17,7 +17,7 @@ _RIDGE = 0.07
 _USUAL = 0.65  # of the objects' own likeness to their mean, what one of a new photo has
 
 
-def running_sums(vectors: Grid) -> Grid:
+def integral_image(vectors: Grid) -> Grid:
     """At each corner of a patch, the sum of the vectors above it and to its left."""
     rows, columns, width = vectors.shape
     sums = np.zeros((rows + 1, columns + 1, width), np.float32)
@@ -59,11 +59,11 @@ class Pooled(NamedTuple):
         corners = random.random((_WINDOWS, 2)) * (size - sides)
         windows = np.hstack([corners, corners + sides])
         touched = intersection(windows, np.vstack([objects, ignored])).sum(axis=1)
-        sums, free = running_sums(vectors), windows[touched < _TOUCHING * area(windows)]
+        sums, free = integral_image(vectors), windows[touched < _TOUCHING * area(windows)]
         return Pooled(pooled(sums, objects), pooled(sums, free))
 
 
-class Wholes(NamedTuple):
+class PooledScores(NamedTuple):
     """The measures of one class, which `NAMES` lists.
 
     Attributes:
@@ -82,7 +82,7 @@ class Wholes(NamedTuple):
         return [(width, 3), (2,)]
 
     @staticmethod
-    def fit(photos: Sequence[Pooled], finished: Sequence[bool]) -> "Wholes":
+    def fit(photos: Sequence[Pooled], finished: Sequence[bool]) -> "PooledScores":
         groups = [photo.objects for photo in photos if len(photo.objects)]
         objects, background = np.vstack(groups), np.vstack([p.background for p in photos])
         # Objects of one photo are much alike, so they count less.
@@ -101,7 +101,7 @@ class Wholes(NamedTuple):
         if len(means) > 1:
             likeness += (means * unit(means.sum(axis=0) - means)).sum(axis=1).tolist()
         usual = max(float(np.mean(likeness)), 0.1)
-        return Wholes(
+        return PooledScores(
             np.column_stack([unit(mean), unit(mean) / usual, margin / max(margin @ mean, 1e-6)]),
             np.array([usual, np.log(min(len(groups), 30))], np.float32),
         )

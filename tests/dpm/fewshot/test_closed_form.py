@@ -8,12 +8,10 @@ import pytest
 import bridge
 import dpm
 from dpm.boxes import iou
-from dpm.features import Photo
-from dpm.features.learned.patches import NEIGHBOURS
-from dpm.features.learned.prior import LOOKS, LOOKS_TRUST
-from dpm.model.npz import fingerprint, model_arrays
-from dpm.training.learned.photos import Lesson
-from dpm.training.learned.root import root_shape
+from dpm.fewshot import FewShotScanner
+from dpm.fewshot.patches import NEIGHBOURS
+from dpm.fewshot.photos import TrainingImage
+from dpm.storage.npz import fingerprint, model_arrays
 from tests.dpm.training.spots import Counting, backbone, colours, spots
 
 STORED = Path(__file__).parents[1] / "stored" / "model_v2.npz"
@@ -63,15 +61,15 @@ def test_a_rejected_box_lowers_the_scores_there(photos):
     known = {"images": [first], "label": "red", "backbone": backbone()}
     known["partial"] = [second.only("nothing")]
     models = dpm.fit(**known), dpm.fit(**known, rejected={second.path: second.xyxy})
-    before, after = (s.candidates.score[0] for s in dpm.Scanner(models).scan(second.path))
+    before, after = (s.candidates.score[0] for s in FewShotScanner(models).scan(second.path))
     assert after < before - 0.05
     with pytest.raises(dpm.InputError, match="not one of the partial photos"):
         dpm.fit(**known, rejected={first.path: first.xyxy})
 
 
 def test_a_window_scores_as_its_features_and_reaches_every_edge(model, photos):
-    lesson = Lesson.of(photos[0], "red")
-    pyramid = lesson.pyramid(model.features, lesson.look(model.features)[0])
+    photo = TrainingImage.of(photos[0], "red")
+    pyramid = photo.pyramid(model.features, photo.look(model.features)[0])
     found = dpm.compute_responses(model, pyramid).candidates(-np.inf)
     assert found.window.min(axis=0)[:2].tolist() == [0, 0]
     assert found.window.max(axis=0)[2:] == pytest.approx(photos[0].size)
@@ -79,10 +77,6 @@ def test_a_window_scores_as_its_features_and_reaches_every_edge(model, photos):
         patch = pyramid.patch(found.level[row], found.cell[row] - 1, (6, 6))
         expected = np.vdot(patch, model.filters[0]) + found.bias[row]
         assert found.score[row] == pytest.approx(expected, abs=1e-4)
-    low, scale = root_shape(model.features).byte_scale
-    np.testing.assert_allclose(
-        root_shape(model.features).as_bytes(patch) / scale + low, patch, atol=0.03
-    )
 
 
 def test_boxes_are_moved_to_fit_better_than_the_windows(model, unseen):
@@ -97,10 +91,10 @@ def test_boxes_are_moved_to_fit_better_than_the_windows(model, unseen):
     assert min(gains) > 0.02
 
 
-def test_a_threshold_below_every_score_finds_nothing_in_a_photo_without_the_class(model):
+def test_no_photo_is_dropped_whole_and_a_plain_one_gives_no_detection(model):
     plain = np.full((120, 160, 3), 120, np.uint8)
-    found = dpm.Scanner(model, threshold=-1e3).scan(plain)[0].candidates
-    assert found.measured.shape == (0, len(model.features.measure_names))
+    assert len(dpm.Scanner(model, threshold=-1e3).scan(plain)[0].candidates) > 1000
+    assert not len(bridge.Detector(model).detect(plain))
 
 
 def test_classes_and_refits_share_one_pass(photos, unseen):
@@ -129,9 +123,9 @@ def test_kept_patches_stay_within_the_budget_and_survive_on_disk(photos, tmp_pat
 
 def test_tiles_join_without_a_seam():
     pixels = np.random.default_rng(0).integers(256, size=(4 * 50, 4 * 70, 3), dtype=np.uint8)
-    patches = backbone(function := Counting(), memory=0).patches(Photo(pixels, {}), 14 / 4)
+    patches = backbone(function := Counting(), memory=0).patches(pixels, (50, 70))
     whole = colours(pixels)
-    assert function.calls == 6
+    assert function.calls == 3 * 4
     np.testing.assert_allclose(
         patches.vectors * np.linalg.norm(whole, axis=2)[..., None], whole, atol=1e-3
     )
@@ -211,24 +205,21 @@ def test_what_cannot_work_is_refused(photos):
         dpm.train(crops, "red", features=backbone())
 
 
-def test_the_head_in_numpy_is_the_one_that_was_trained(neural):
-    import torch
-
-    from benchmarks.few_boxes.head import CUES, Head
-
-    torch.manual_seed(0)
-    head, inputs = Head(), torch.randn(1, 7, 11, 56 + CUES + LOOKS)
-    prior = backbone().prior._replace(head=head.arrays())
-    likeness, cues, looks = np.dsplit(inputs[0].numpy(), [56, 56 + CUES])
-    (odds, boxes), theirs = (
-        prior.locate(likeness, looks / LOOKS_TRUST, cues),
-        head(inputs)[0].detach().numpy(),
-    )
-    np.testing.assert_allclose(odds, theirs[..., :10], atol=1e-4)
-    reach = np.exp(np.minimum(theirs[2, 6, 10:] + 1, 4)) * [-1, -1, 1, 1]
-    np.testing.assert_allclose(boxes[2, 6], reach + np.tile([6.5, 2.5], 2), atol=1e-2)
-
-
 def test_a_folder_without_the_weights_says_what_it_lacks(neural, tmp_path):
     with pytest.raises(OSError, match=r"lacks config\.json and model\.safetensors"):
         dpm.Dinov2(tmp_path).describe(np.zeros((8, 8, 3), np.uint8))
+
+
+def test_a_stored_dinov2_model_of_version_2_finds_what_it_found(neural, unseen):
+    stored = dpm.load_model(STORED.with_name("dinov2_model_v2.npz"))
+    expected = np.array(stored.provenance["found"])
+    found = bridge.Detector(stored, min_confidence=0.02).detect(unseen[0].path)[: len(expected)]
+    np.testing.assert_allclose(found.confidence, expected[:, 4], atol=0.02)  # bfloat16 differs
+    assert iou(expected[:2, :4], found.xyxy).max(axis=1).min() > 0.97
+
+
+def test_a_stored_model_is_written_again_as_it_was():
+    with np.load(STORED) as stored:
+        again = model_arrays(dpm.load_model(STORED, backbone=backbone()))
+        assert sorted(again) == sorted(stored)
+        assert all(np.array_equal(again[name], stored[name]) for name in stored)

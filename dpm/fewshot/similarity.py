@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dpm.boxes import Floats
-from dpm.features.learned.patches import Grid, Matrix, Patches, unit
-from dpm.features.learned.wholes import Pooled
+from dpm.fewshot.patches import Grid, Matrix, Patches, unit
+from dpm.fewshot.pooling import Pooled
 
 PROTOTYPES = 12
 DISCRIMINANTS = 4
@@ -24,13 +24,13 @@ _ZERO = [_FREE, _RING, _RIM, _BOTTOM, _FREE, _FREE, _FREE, _FREE]
 _GAIN = np.array([1, 1, 0.5, 0.5, 1, 1, 1, 1], np.float32)
 
 _DRAWS = 450  # patches from a photo
-_UNMARKED = 0.4  # a patch of an unfinished photo that measures more may be of an unmarked object
+UNMARKED = 0.4  # a patch of an unfinished photo that measures more may be of an unmarked object
 
 # With few boxes, their sizes are taken to vary as if by two more that differ this much.
 _USUAL_SPREAD = np.array([0.6, 0.4])
 
 
-class Marked(NamedTuple):
+class PatchSample(NamedTuple):
     """Some patches of a training photo, and how much each counts in each region of its boxes."""
 
     vectors: Matrix
@@ -42,7 +42,9 @@ class Marked(NamedTuple):
     pooled: Pooled
 
     @staticmethod
-    def of(patches: Patches, objects: Floats, ignored: Floats, finished: bool = True) -> "Marked":
+    def of(
+        patches: Patches, objects: Floats, ignored: Floats, finished: bool = True
+    ) -> "PatchSample":
         """Boxes are in patches. `ignored` ones are neither the class nor background."""
         grid = patches.vectors.shape[:2]
         sides = objects[:, 2:] - objects[:, :2]
@@ -57,17 +59,17 @@ class Marked(NamedTuple):
         inside = region(0, 0, 0, 0) + 2 * core
         regions = np.stack([inside, free / free.size, ring, core, rim.clip(0), top, bottom])
         # Draw evenly by weight, so that time and memory do not grow with the photo.
-        chance = _shares(regions).sum(axis=0, dtype=np.float64)
-        chance /= chance.sum()
-        drawn = np.searchsorted(chance.cumsum(), (np.arange(_DRAWS) + 0.5) / _DRAWS)
+        probability = _shares(regions).sum(axis=0, dtype=np.float64)
+        probability /= probability.sum()
+        drawn = np.searchsorted(probability.cumsum(), (np.arange(_DRAWS) + 0.5) / _DRAWS)
         rows, counts = np.unique(drawn, return_counts=True)
-        weights = (regions[:, rows] * counts / (_DRAWS * chance[rows])).astype(np.float32)
-        vectors, smoothed, colour = (a.reshape(len(chance), -1)[rows] for a in patches[:3])
+        weights = (regions[:, rows] * counts / (_DRAWS * probability[rows])).astype(np.float32)
+        vectors, smoothed, colour = (a.reshape(len(probability), -1)[rows] for a in patches[:3])
         pooled = Pooled.of(patches.vectors, objects, ignored)
-        return Marked(vectors, smoothed, colour, weights, sides, finished, pooled)
+        return PatchSample(vectors, smoothed, colour, weights, sides, finished, pooled)
 
 
-class Cues(NamedTuple):
+class Similarity(NamedTuple):
     """The measures of one class.
 
     Attributes:
@@ -97,7 +99,7 @@ class Cues(NamedTuple):
         return [single, (width, 2), (15,), (MEASURES,), (MEASURES,), (2, 2), ()]
 
     @staticmethod
-    def fit(photos: Sequence[Marked], variances: Matrix) -> "Cues":
+    def fit(photos: Sequence[PatchSample], variances: Matrix) -> "Similarity":
         """`variances` are those of vectors in general, which stand in for unseen backgrounds."""
         vectors, smoothed, colour = (np.vstack([p[field] for p in photos]) for field in range(3))
         regions = _shares(np.hstack([photo.regions for photo in photos]))
@@ -111,7 +113,7 @@ class Cues(NamedTuple):
 
         trusted = np.concatenate([np.full(len(photo.vectors), photo.finished) for photo in photos])
         for _ in range(0 if trusted.all() else 2):
-            regions[_FREE : _RING + 1] *= trusted | (plain()[1] < _UNMARKED)
+            regions[_FREE : _RING + 1] *= trusted | (plain()[1] < UNMARKED)
             regions = _shares(regions)
         direction, likeness = plain()
         means = regions @ vectors
@@ -129,7 +131,7 @@ class Cues(NamedTuple):
         ridge = 1e-3 * np.eye(terms.shape[1], dtype=np.float32)
         shapes = log_shapes(np.vstack([photo.sides for photo in photos]))
         squares = np.square(shapes - shapes.mean(axis=0)).sum(axis=0) + 2 * _USUAL_SPREAD**2
-        unscaled = Cues(
+        unscaled = Similarity(
             np.hstack(single),
             np.column_stack([middle, solve(middle, 3)]),
             np.linalg.solve(weighted @ terms + ridge, inside @ terms),
@@ -169,7 +171,7 @@ class Cues(NamedTuple):
         return (raw.T - self.zero) * self.gain
 
 
-def principal_directions(photos: Sequence[Marked], count: int) -> Matrix:
+def principal_directions(photos: Sequence[PatchSample], count: int) -> Matrix:
     """The columns along which patches in the boxes vary most. They tell an object's parts apart."""
     vectors = np.vstack([photo.vectors for photo in photos])
     weights = _shares(np.concatenate([photo.regions[_INSIDE] for photo in photos]))
@@ -226,8 +228,10 @@ def _quadratic(colour: Matrix) -> Matrix:
 
 def _prototypes(vectors: Matrix, weights: Matrix) -> Matrix:
     """A few steps of spherical k-means on patches drawn by weight."""
-    chance = weights.astype(np.float64)
-    drawn = vectors[np.random.default_rng(0).choice(len(chance), 600, p=chance / chance.sum())]
+    probability = weights.astype(np.float64)
+    drawn = vectors[
+        np.random.default_rng(0).choice(len(probability), 600, p=probability / probability.sum())
+    ]
     centres = drawn[:PROTOTYPES]
     for _ in range(4):
         nearest = (drawn @ centres.T).argmax(axis=1) == np.arange(PROTOTYPES)[:, None]

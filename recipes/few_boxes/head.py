@@ -1,18 +1,18 @@
-"""The head in torch, for training. `Prior.locate` is the same network in NumPy."""
+"""Training the pretrained head. `run_head` is the network itself."""
 
 import numpy as np
 import torch
 from torch import nn
 
-from dpm.features.learned.patches import NEAR, NEIGHBOURS
-from dpm.features.learned.prior import BINS, DILATIONS, GLOBAL_LAYER, LOOKS
+from dpm.fewshot.patches import NEAR, NEIGHBOURS
+from dpm.fewshot.pretrained import APPEARANCE_WIDTH, BINS, DILATIONS, run_head
 
-WIDTH, CUES, BATCH = 48, 15, 8
+WIDTH, SIMILARITIES, BATCH = 48, 15, 8
 _FLIP = [NEIGHBOURS.index((y, -x)) for y, x in NEIGHBOURS]
 _FLIP += [len(NEIGHBOURS) + slot for slot in _FLIP[:NEAR]]
-_SCALES = torch.tensor([2.0] * len(_FLIP) + [3.0] * CUES + [6.0] * LOOKS)
+_SCALES = torch.tensor([2.0] * len(_FLIP) + [3.0] * SIMILARITIES + [6.0] * APPEARANCE_WIDTH)
 _ODDS = 2 + 2 * BINS  # the distances to the box's sides follow
-_BLIND = 0.4  # the share of lessons without looks, which other backbones lack
+_BLIND = 0.4  # the share of examples without appearance, which other backbones lack
 
 
 class Head(nn.Module):
@@ -25,16 +25,10 @@ class Head(nn.Module):
         self.last.bias.data[:2] = -3
 
     def forward(self, inputs):
-        hidden = self.first(inputs * _SCALES.to(inputs.dtype)).permute(0, 3, 1, 2)
-        for number, (layer, step) in enumerate(zip(self.layers, DILATIONS, strict=True)):
-            kernel = layer.weight.view(WIDTH, 3, 3, WIDTH).permute(0, 3, 1, 2)
-            hidden = hidden + torch.conv2d(hidden.relu(), kernel, layer.bias, 1, step, step)
-            if number == GLOBAL_LAYER:
-                hidden = hidden + 0.3 * self.whole(hidden.amax((2, 3)))[..., None, None]
-        return self.last(hidden.permute(0, 2, 3, 1).relu()).float()
+        return run_head(self.weights(), inputs, torch).float()
 
-    def arrays(self):
-        tensors = {
+    def weights(self):
+        return {
             "first": (self.first.weight * _SCALES).T,
             "first_bias": self.first.bias,
             "layers": torch.stack([each.weight.T.view(3, 3, WIDTH, WIDTH) for each in self.layers]),
@@ -43,7 +37,9 @@ class Head(nn.Module):
             "last": self.last.weight.T,
             "last_bias": self.last.bias,
         }
-        return {name: each.detach().contiguous().numpy() for name, each in tensors.items()}
+
+    def arrays(self):
+        return {name: each.detach().contiguous().numpy() for name, each in self.weights().items()}
 
 
 def targets(image, grid):
@@ -68,8 +64,8 @@ def loss(outputs, table):
     inside, sides = outputs[rows], table[rows, :4]
     place = sides[:, :2] / (sides[:, :2] + sides[:, 2:])
     bins = (place * BINS - 0.5).clamp(0, BINS - 1)[..., None] - torch.arange(BINS)
-    chances = inside[:, 2:_ODDS].unflatten(1, (2, BINS)).log_softmax(2)
-    misplaced = -(chances * (1 - bins.abs()).clamp(0)).sum((1, 2))
+    probabilities = inside[:, 2:_ODDS].unflatten(1, (2, BINS)).log_softmax(2)
+    misplaced = -(probabilities * (1 - bins.abs()).clamp(0)).sum((1, 2))
     guess = (inside[:, _ODDS:] + 1).clamp(max=4).exp()
     own, true, both = ((s[:, :2] + s[:, 2:]).prod(1) for s in (guess, sides, guess.minimum(sides)))
     overlap = both / (own + true - both)
@@ -81,12 +77,12 @@ def loss(outputs, table):
     return 0.7 * missed + (weight * (0.7 * misplaced - 2 * (overlap + 0.05).log())).sum()
 
 
-def train_head(lessons, steps):
-    """`lessons` are `(likeness, cues, looks, targets)`, a photo and a class each."""
+def train_head(examples, steps):
+    """`examples` are `(likeness, similarity, appearance, targets)`, a photo and a class each."""
     torch.manual_seed(0)
     random, head, by_shape = np.random.default_rng(0), Head(), {}
-    for lesson in lessons:
-        by_shape.setdefault(lesson[0].shape, []).append(lesson)
+    for example in examples:
+        by_shape.setdefault(example[0].shape, []).append(example)
     kernels = [layer.weight for layer in head.layers]
     rest = [each for each in head.parameters() if all(each is not k for k in kernels)]
     optimizers = [
@@ -98,12 +94,12 @@ def train_head(lessons, steps):
         for each in optimizers
     ]
     for step in range(steps):
-        alike = by_shape[lessons[random.integers(len(lessons))][0].shape]
+        alike = by_shape[examples[random.integers(len(examples))][0].shape]
         batch = [alike[index] for index in random.integers(len(alike), size=BATCH)]
         *inputs, table = (torch.from_numpy(np.stack(x)) for x in zip(*batch, strict=True))
         gains = [
             1 + 0.15 * torch.randn(BATCH, 1, 1, 1),
-            1 + 0.15 * torch.randn(BATCH, 1, 1, CUES),
+            1 + 0.15 * torch.randn(BATCH, 1, 1, SIMILARITIES),
             torch.rand(BATCH, 1, 1, 1) > _BLIND,
         ]
         if step % 2:

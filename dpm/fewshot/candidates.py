@@ -1,0 +1,126 @@
+"""What a few-box model finds in a view, and the same for several views together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+
+from dpm.boxes import Floats, area, clip
+from dpm.boxes.nms import nms
+from dpm.fewshot.channels import MEASURED, ClassFeatures
+from dpm.fewshot.pooling import NAMES, pooled
+from dpm.fewshot.views import View
+from dpm.fewshot.voting import box_voting, sampled
+from dpm.model.structure import Model
+from dpm.scoring.candidates import Placements, Votes
+from dpm.scoring.responses import Responses, compute_responses
+from dpm.sources import Candidates, Measures
+
+# Stored calibrations know the measures by these names.
+_MEASURES = (*NAMES, "cues.plain", "cues.region", "cues.colour")
+
+# The best windows are kept: so many for each patch, and at least so many. Selection reads fewer.
+_WINDOWS_A_PATCH, _LEAST_WINDOWS = 4, 20_000
+_LEAST_VOTE = 0.05  # a cell of the head with a lower score does not vote
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Windows(Placements):
+    """The root's placements. Each is moved to where its patches say, and then judged whole.
+
+    Attributes:
+        measured: how like the class each box is: its pooled scores, and its patches' similarities.
+        head_votes: the boxes that the cells of the trained head vote for, if there is one.
+    """
+
+    measured: Floats
+    head_votes: Candidates | None = None
+
+    competes = True
+
+    def measures(self) -> list[Measures]:
+        return [Measures(_MEASURES, self.measured), *super().measures()]
+
+    def second_opinion(self) -> tuple[Candidates, float] | None:
+        return None if self.head_votes is None else (self.head_votes, 0.5)
+
+    def centred_in(self, box: Floats) -> Self:
+        """The windows and the votes whose centres lie in a `box`."""
+        votes = self.head_votes
+        if votes is not None:
+            votes = votes[_centred(votes.xyxy, box)]
+        return replace(self[_centred(self.xyxy, box)], head_votes=votes)
+
+    def no_longer_than(self, side: float) -> Self:
+        """The windows and the votes whose longer side is at most this `side`."""
+        votes = self.head_votes
+        if votes is not None:
+            votes = votes[_longer_sides(votes.xyxy) <= side]
+        return replace(self[_longer_sides(self.xyxy) <= side], head_votes=votes)
+
+
+def find_windows(model: Model, view: View, threshold: float) -> tuple[Windows, Responses]:
+    """The windows above `threshold` in a `view`, in the image's pixels; and the root's maps."""
+    features, size = model.features, view.image.shape[1::-1]
+    assert isinstance(features, ClassFeatures)
+    channels, patch_boxes = features.look(view.patches)
+    pyramid = features.pyramid(channels, model.geometry(view.size, view.zoom))
+    responses = compute_responses(model, pyramid)
+    found = responses.candidates(threshold)
+    found = found[: max(_WINDOWS_A_PATCH * channels[..., 0].size, _LEAST_WINDOWS)]
+    boxes = box_voting(found.predicted / view.patch_sides, patch_boxes)
+    scores = features.pooled_scores(pooled(view.integral, boxes))
+    similarities = sampled(boxes, channels[..., MEASURED]).mean(axis=1).T
+    predicted = boxes * view.patch_sides + view.origin
+    moved = {
+        "image_size": size,
+        "window": found.window + view.origin,
+        "predicted": predicted,
+        "xyxy": clip(predicted, size),
+        "votes": replace(found.votes, xyxy=found.votes.xyxy + view.origin),
+    }
+    same = {each.name: getattr(found, each.name) for each in fields(found) if each.init}
+    return Windows(**same | moved, measured=np.hstack([scores, similarities])), responses
+
+
+def find_votes(head: Any, view: View, label: str) -> Candidates:
+    """The votes of a trained `head` in a `view`, in the image's pixels."""
+    scores, boxes = head.votes(view.layers)
+    size, voting = view.image.shape[1::-1], scores > _LEAST_VOTE
+    xyxy = clip(boxes[voting] * view.patch_sides + view.origin, size)
+    score = scores[voting].astype(float)
+    found = Candidates(label=label, image_size=size, xyxy=xyxy, score=score, scale="probability")
+    found = found[area(xyxy) > 0]
+    return found[nms(found.xyxy, found.score, 0.4, measure="iou")]
+
+
+def joined(parts: Sequence[Windows]) -> Windows:
+    """The windows and the votes of several views, best first."""
+    if len(parts) == 1:
+        return parts[0]
+    votes = [part.head_votes for part in parts if part.head_votes is not None]
+    windows = replace(
+        _stacked(parts),
+        votes=_stacked([part.votes for part in parts]),
+        head_votes=_best_first(_stacked(votes)) if votes else None,
+    )
+    return _best_first(windows)
+
+
+def _stacked(parts: Sequence[Candidates] | Sequence[Votes]) -> Any:
+    names = [name for name, value in vars(parts[0]).items() if isinstance(value, np.ndarray)]
+    return replace(parts[0], **{n: np.concatenate([vars(p)[n] for p in parts]) for n in names})
+
+
+def _best_first(found: Any) -> Any:
+    return found[np.argsort(-found.score, kind="stable")]
+
+
+def _centred(xyxy: Floats, box: Floats) -> Any:
+    centres = (xyxy[:, :2] + xyxy[:, 2:]) / 2
+    return ((box[:2] <= centres) & (centres < box[2:])).all(axis=1)
+
+
+def _longer_sides(xyxy: Floats) -> Floats:
+    return (xyxy[:, 2:] - xyxy[:, :2]).max(axis=1)

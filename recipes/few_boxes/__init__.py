@@ -1,0 +1,1 @@
+"""The scripts that fit the weights that few-box detectors start from."""
