@@ -37,6 +37,7 @@ nav:
       - networks.md
       - functions.md
       - maximizers.md
+      - minimize.md
       - constraints.md
       - optimum.md
       - adaptive.md

@@ -2,6 +2,7 @@ import re
 import runpy
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -32,6 +33,15 @@ def subset_beats_chance(names):
 def suite_is_nearly_quickest(names):
     assert names["quick"].value == len(names["suite"]) - len(names["seconds"])
     assert names["quick"].cost <= 1.1 * names["quick"].lower_bound()
+    assert 1 < len(names["quick"].items) < len(names["seconds"])
+
+
+def sensors_map_the_terrain(names):
+    K, sensors, error = names["K"], names["sensors"], names["error"]
+    rest = np.setdiff1d(range(len(K)), sensors.items)
+    entropies = [np.linalg.slogdet(K[np.ix_(A, A)])[1] for A in (sensors.items, rest)]
+    assert sensors.value == pytest.approx(sum(entropies) - np.linalg.slogdet(K)[1])
+    assert error(sensors.items) < 0.9 * np.mean([error(chosen) for chosen in names["draws"]])
 
 
 def sensors_beat_the_best_connected(names):
@@ -53,6 +63,7 @@ def prompt_fits_and_repeats_nothing(names):
 CHECKS = {
     "token_budget.py": prompt_fits_and_repeats_nothing,
     "outbreak_sensors.py": sensors_beat_the_best_connected,
+    "survey_points.py": sensors_map_the_terrain,
     "central_group.py": group_beats_the_most_central,
     "hough_lines.py": lines_are_found,
     "clinic_sites.py": sites_are_optimal,
