@@ -1,13 +1,22 @@
 """The compiled extensions: every .pyx file in the three packages is one module."""
 
 import os
-import platform
+import shutil
+import subprocess
+import sys
+import sysconfig
+from importlib.util import find_spec
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import PlatformError
 
 PACKAGES = ("submod", "dpm", "bridge")
+
+# What the build is for, such as linux-x86_64, macosx-11.0-arm64 or win-amd64.
+TARGET = sysconfig.get_platform()
 
 # Fused multiply-adds are asked for by name: an implicit one would change how ties round.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
@@ -28,15 +37,19 @@ DIRECTIVES = {
 }
 
 
+def vector_flags(module: str) -> list[str]:
+    flags = next((more for end, more in X86_FLAGS.items() if module.endswith(end)), [])
+    if TARGET.endswith("universal2"):  # One command compiles for Intel and for Arm.
+        return [word for flag in flags for word in ("-Xarch_x86_64", flag)]
+    return flags if TARGET.endswith(("x86_64", "amd64")) else []
+
+
 def extension(source: Path) -> Extension:
-    flags = list(FLAGS)
-    if platform.machine().lower() in ("x86_64", "amd64"):
-        flags += next((more for end, more in X86_FLAGS.items() if source.stem.endswith(end)), [])
     return Extension(
         ".".join(source.with_suffix("").parts),
-        [str(source)],
+        [source.as_posix()],
         include_dirs=[str(folder) for folder in source.parents[:-1]],
-        extra_compile_args=flags,
+        extra_compile_args=FLAGS + vector_flags(source.stem),
     )
 
 
@@ -44,11 +57,44 @@ def extensions(package: str) -> list[Extension]:
     # One copy of Cython's memoryview support for each package halves the build time.
     shared = f"{package}._cython_support"
     modules = [extension(source) for source in sorted(Path(package).rglob("*.pyx"))]
-    modules.append(Extension(shared, [f"{package}/_cython_support.c"], extra_compile_args=["-g0"]))
+    support = [f"{package}/_cython_support.c"]
+    modules.append(Extension(shared, support, extra_compile_args=["-O2", "-g0"]))
     return cythonize(modules, compiler_directives=DIRECTIVES, shared_utility_qualified_name=shared)
 
 
+def windows_clang() -> list[str]:
+    """The ziglang package, which pip fetches for the build, holds Clang and Windows' C headers."""
+    if find_spec("ziglang"):
+        machine = "aarch64" if TARGET.endswith("arm64") else "x86_64"
+        return [sys.executable, "-m", "ziglang", "cc", f"--target={machine}-windows-gnu", "-s"]
+    if clang := shutil.which("clang"):
+        return [clang]
+    raise PlatformError(
+        "submod-dpm needs Clang on Windows: MSVC lacks the vector types that its kernels use. "
+        "`pip install ziglang` provides it."
+    )
+
+
+class BuildForWindows(build_ext):
+    """Calls Clang, where setuptools would call MSVC."""
+
+    def build_extension(self, module: Extension) -> None:
+        out = Path(self.get_ext_fullpath(module.name))
+        # The linker leaves other files beside its output, and they must stay out of the wheel.
+        draft = Path(self.build_temp, module.name, out.name)
+        for path in (draft, out):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        command = [*windows_clang(), "-shared", "-DNDEBUG", "-DMS_WIN64", *module.sources]
+        command += module.extra_compile_args + os.environ.get("CFLAGS", "").split()
+        command += [f"-I{folder}" for folder in module.include_dirs + self.include_dirs]
+        command += [f"-L{folder}" for folder in self.library_dirs if Path(folder).is_dir()]
+        command += [f"-lpython3{sys.version_info.minor}", "-o", str(draft)]
+        subprocess.run(command, check=True)
+        shutil.move(draft, out)
+
+
 setup(
+    cmdclass={"build_ext": BuildForWindows} if TARGET.startswith("win") else {},
     ext_modules=[module for package in PACKAGES for module in extensions(package)],
     options={"build_ext": {"parallel": os.cpu_count()}},
 )
