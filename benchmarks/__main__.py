@@ -1,41 +1,92 @@
-"""Run every timing benchmark, on an idle machine. It takes over half an hour.
+"""Time the library, section by section, and print Markdown. Use an idle Linux or macOS machine.
 
-python -m benchmarks DATA VOC2007_TRAINVAL FFLD2_BINARY FFLD2_PERSON_MODEL
+A section that fails does not stop the others.
 """
 
+import argparse
+import ast
+import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
-if len(sys.argv) != 5:
-    sys.exit(__doc__)
-data, trainval, ffld2 = Path(sys.argv[1]), sys.argv[2], sys.argv[3:]
-photos = data / "VOC2007" / "JPEGImages"
+from benchmarks.comparison import compare
 
-for name, *arguments in [
-    ("siting", "medians", data),
-    ("siting", "towns", data),
-    ("siting", "cities"),
-    ("siting", "country"),
-    ("optimum", data / "coverage"),
-    ("rows",),
-    ("networks", data),
-    ("networks", data, "--million"),
-    ("files",),
-    ("files", "--hard"),
-    ("optimizers",),
-    ("interfaces",),
-    ("adaptive",),
-    ("few_boxes.speed", data),
-    ("review_speed", data / "VOC2007"),
-    ("detection", data, *ffld2),
-    ("selection_time", photos, data / "models/release3/VOC2008/person_final.mat"),
-    ("raw_boxes", "time", data, trainval),
-    ("suppress",),
-    ("video", photos),
-    ("commands", photos),
-    ("other_commands", data),
-    ("datasets", data),
-]:
-    print(f"\n## {name}\n", flush=True)
-    subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)
+ROOT = Path(__file__).resolve().parents[1]
+SECTIONS = {path.stem: path for path in sorted(ROOT.glob("benchmarks/speed/[!_]*.py"))}
+
+# A section is kept in the page that has its heading. A new one goes to the last.
+PAGES = ROOT / "docs/benchmarks.md", ROOT / "benchmarks/README.md"
+
+RUNNER = """
+import importlib, pathlib, sys
+importlib.import_module(f"benchmarks.speed.{sys.argv[1]}").main(pathlib.Path(sys.argv[2]))
+"""
+
+
+def heading(name):
+    """The section's title and method. It is not imported, since its peers may be missing."""
+    docstring = ast.get_docstring(ast.parse(SECTIONS[name].read_text("utf-8")))
+    title, _, method = docstring.partition("\n\n")
+    return f"## {title.removesuffix('.')} (`{name}`)\n\n{method}\n"
+
+
+def run(name, data):
+    """Print a section as it comes from a process of its own. Returns its text, or None."""
+    lines = [heading(name)]
+    print(f"\n{lines[0]}", end="", flush=True)
+    command = [sys.executable, "-u", "-c", RUNNER, name, data]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, encoding="utf-8") as process:
+        for line in process.stdout:
+            print(line, end="", flush=True)
+            lines.append(line)
+    return None if process.returncode else "".join(lines)
+
+
+def publish(name, section):
+    old = re.compile(rf"^## [^\n]*\(`{name}`\)\n.*?(?=\n^## |\Z)", re.MULTILINE | re.DOTALL)
+    for page in PAGES:
+        text = page.read_text("utf-8")
+        if old.search(text):
+            page.write_text(old.sub(lambda _: section, text), "utf-8")
+            return
+    page.write_text(f"{text}\n{section}", "utf-8")
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    add = parser.add_argument
+    add("sections", nargs="*", help=f"some of {', '.join(SECTIONS)}; by default all")
+    add("--data", type=Path, default=ROOT.parent / "shared/data", help="the folder of outside data")
+    add("--publish", action="store_true", help="put each section in its page, in place of the old")
+    add(
+        "--against",
+        type=Path,
+        metavar="CHECKOUT",
+        help="instead, compare the main workloads with another built checkout; the sections are "
+        "then words in the workloads' names",
+    )
+    given = parser.parse_args()
+    data = given.data.resolve()
+    if not data.is_dir():
+        parser.error(f"there is no folder {data}: give --data")
+    if given.against:
+        return compare(ROOT, given.against.resolve(), data, given.sections)
+    if unknown := set(given.sections) - set(SECTIONS):
+        parser.error(f"there is no section {', '.join(unknown)}")
+
+    failed = []
+    for name in given.sections or SECTIONS:
+        start = time.perf_counter()
+        section = run(name, data)
+        if section is None:
+            failed.append(name)
+        elif given.publish:
+            publish(name, section)
+        print(f"[{name} took {time.perf_counter() - start:.0f} s]", file=sys.stderr)
+    return f"These sections failed: {', '.join(failed)}" if failed else None
+
+
+if __name__ == "__main__":
+    sys.exit(main())

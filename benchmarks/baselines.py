@@ -2,26 +2,18 @@
 
 import heapq
 
-from tests.measuring import best_time
-
-
-def timed(work):
-    """The best wall-clock time of a few runs, fewer if they are long, and the outcome."""
-    return best_time(work, most=200, patience=2, budget=0.4)
+from benchmarks import measuring
+from benchmarks.measuring import best_time, duration
 
 
 def header():
-    print("| Interface | Input | submod, s | Baseline | Baseline, s | Speed-up | Values |")
-    print("|---|---|---|---|---|---|---|")
+    measuring.table("Call", "Input", "Ours", "Baseline", "Lead", "Our value / theirs")
 
 
 def row(task, size, ours, baseline_name, baseline):
-    (mine, value), (theirs, their_value) = timed(ours), timed(baseline)
-    print(
-        f"| {task} | {size} | {mine:.3g} | {baseline_name} | {theirs:.3g} | {theirs / mine:.1f}x "
-        f"| {value:.6g} / {their_value:.6g} |",
-        flush=True,
-    )
+    (mine, value), (theirs, their_value) = best_time(ours), best_time(baseline)
+    values = f"{value:.6g} / {their_value:.6g}"
+    measuring.row(task, size, duration(mine), baseline_name, f"{theirs / mine:.1f}x", values)
 
 
 def lazy_greedy(gain, add, first_gains, k=None):

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import submod
-from benchmarks.optimizer_tables import row, table
+from benchmarks.measuring import row, table
 from benchmarks.optimizer_workloads import WORKLOADS
 
 
@@ -70,7 +70,7 @@ def main(folder):
 
     table("Workload", "Proved share", "With steps=0", "Seconds", "improve=True adds", "Seconds")
     for name in WORKLOADS:
-        if name.startswith(("digits", "20 neighbours", "coverage", "root")):
+        if name.startswith(("Digits", "Neighbours", "Coverage", "Features")):
             workload = WORKLOADS[name]()
             f = workload.function(workload.data)
             result, start = submod.maximize(f, k=workload.k), time.process_time()

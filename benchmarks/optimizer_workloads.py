@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -116,26 +115,10 @@ def digits():
     )
 
 
-def radial(dimensions):
-    kernel = similarity(clustered(10_000, dimensions))
-    return np.exp((kernel - kernel.max()) / (2 * dimensions))
-
-
-def cosine():
-    points = np.abs(clustered(10_000, 64))
-    points /= np.linalg.norm(points, axis=1, keepdims=True)
-    return points @ points.T
-
-
 def euclidean(count):
     points = np.random.default_rng(5).normal(size=(count, 16))
     distances = cdist(points, points)
     return distances.max() - distances
-
-
-def inverse_distance(count):
-    points = np.random.default_rng(5).random((count, 3))
-    return 1 / (1 + 10 * cdist(points, points))
 
 
 def low_rank(count):
@@ -143,44 +126,8 @@ def low_rank(count):
     return left @ right.T
 
 
-def whole_numbers(count):
-    return np.random.default_rng(5).integers(0, 100, (count, count))
-
-
-# The sketch of dense matrices was not tuned on these. Keep it so.
-HELD_OUT = {
-    "Euclidean": euclidean,
-    "inverse distance": inverse_distance,
-    "low rank": low_rank,
-    "whole numbers": whole_numbers,
-}
-DENSE_MATRICES = {
-    "dense 10,000 x 10,000": lambda: similarity(clustered(10_000, 32)),
-    "planar 10,000 x 10,000": lambda: similarity(clustered(10_000, 2)),
-    "uniform 10,000 x 10,000": lambda: np.random.default_rng(0).random((10_000, 10_000)),
-    "RBF 10,000 x 10,000": lambda: radial(10),
-    "cosine 10,000 x 10,000": cosine,
-    "lognormal 5,000 x 20,000": lambda: np.random.default_rng(0).lognormal(0, 2, (5000, 20_000)),
-    "column-major 10,000 x 10,000": lambda: similarity(clustered(10_000, 32)).T,
-    "dense 2,000 x 2,000": lambda: similarity(clustered(2000, 32)),
-    **{
-        f"held out: {name} {count:,} x {count:,}": partial(make, count)
-        for count in (6000, 1500)
-        for name, make in HELD_OUT.items()
-    },
-}
-FIRST_DENSE = next(iter(DENSE_MATRICES))
-
-
-@lru_cache(1)
-def dense_matrix(kind):
-    return DENSE_MATRICES[kind]()
-
-
-def dense(kind, dtype, k):
-    slow_peers = FACILITY_PEERS if (kind, dtype) == (FIRST_DENSE, "float64") else {}
-    peers = slow_peers | {"dfs-solver-rs": dfs}
-    return Workload(dense_matrix(kind).astype(dtype, copy=False), k, submod.FacilityLocation, peers)
+def dense(matrix, k, slow_peers=None):
+    return Workload(matrix, k, submod.FacilityLocation, {"dfs-solver-rs": dfs} | (slow_peers or {}))
 
 
 def neighbours():
@@ -191,11 +138,11 @@ def neighbours():
     return Workload(graph.T.tocsr(), 1000, submod.FacilityLocation, FACILITY_PEERS)
 
 
-def coverage(skewed):
+def coverage():
     peers = {"apricot": apricot_coverage, "submodlib": submodlib_coverage}
     edges = random_edges(100_000, 200_000, 5_000_000).tocoo()
     # Squaring the row gives a few large sets and many small ones, as in real data.
-    rows = (edges.row / 100_000) ** 2 * 100_000 if skewed else edges.row
+    rows = (edges.row / 100_000) ** 2 * 100_000
     A = sparse.csr_matrix((edges.data, (rows.astype(np.int32), edges.col)), shape=edges.shape)
     return Workload(A.sign(), 1000, submod.SetCover, peers)
 
@@ -207,27 +154,14 @@ def features():
     return Workload(X, 500, submod.ConcaveFeatures, peers)
 
 
-def small_coverage():
-    peers = {"apricot": apricot_coverage, "submodlib": submodlib_coverage}
-    return Workload(random_edges(500, 1000, 10_000).sign(), 20, submod.SetCover, peers)
-
-
-def ten_million_edges():
-    return Workload(random_edges(500_000, 500_000, 10_000_000), 1000, submod.FacilityLocation)
-
-
+# The sketch of dense matrices was not tuned on the starred ones. Keep it so.
 WORKLOADS = {
-    "digits, kernel included, k=100": digits,
-    **{
-        f"{kind} {dtype}, k={k}": partial(dense, kind, dtype, k)
-        for kind in DENSE_MATRICES
-        for dtype in ("float64", "float32")
-        for k in ((100, 1000) if kind == FIRST_DENSE else (1000,))
-    },
-    "20 neighbours of 100,000 points, k=1000": neighbours,
-    "coverage 100,000 x 200,000, 5M edges, k=1000": lambda: coverage(skewed=True),
-    "coverage by sets of even size, k=1000": lambda: coverage(skewed=False),
-    "small coverage 500 x 1,000, k=20": small_coverage,
-    "root of features 100,000 x 200, k=500": features,
-    "10M edges, k=1000": ten_million_edges,
+    "Digits, kernel included": digits,
+    "Dense, 10,000²": lambda: dense(similarity(clustered(10_000, 32)), 1000, FACILITY_PEERS),
+    "Euclidean, 6,000² \\*": lambda: dense(euclidean(6000), 1000),
+    "Low rank, 6,000² \\*": lambda: dense(low_rank(6000), 1000),
+    "Euclidean, 1,500² \\*": lambda: dense(euclidean(1500), 1000),
+    "Neighbours of 100,000": neighbours,
+    "Coverage, 5M edges": coverage,
+    "Features, 100,000x200": features,
 }

@@ -1,11 +1,6 @@
-"""The bundled `person`: how right it is in photos with one, a few and many people, and how fast.
-
-`time` runs it from JPEG files to boxes on one thread, in turn with another built checkout's.
-"""
+"""How right the bundled `person` is in photos with one, a few and many people."""
 
 import argparse
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -17,16 +12,6 @@ from bridge.cli.terminal import table
 from dpm.evaluation import Outcome
 
 GROUPS = {"All": (0, np.inf), "One": (1, 1), "Two or three": (2, 3), "Four or more": (4, np.inf)}
-TURNS = 5
-TIMER = """
-import sys, time, bridge
-detector = bridge.Detector("person", threads=1)
-detector.detect(sys.argv[1])
-start = time.process_time()
-for path in sys.argv[1:]:
-    detector.detect(path)
-print(1000 * (time.process_time() - start) / len(sys.argv[1:]))
-"""
 
 
 def short_of_the_feet(images, found):
@@ -68,25 +53,12 @@ def accuracy(folder, model):
     print(f"\nThreshold {least}. Short of the feet: {short_of_the_feet(images, shown):.0%}")
 
 
-def timing(folder, other):
-    photos = sorted(map(str, folder.resolve().glob("JPEGImages/*.jpg")))[:100]
-    places = {"This tree": Path(bridge.__file__).parents[1], str(other): other}
-
-    def milliseconds(place):
-        return float(subprocess.check_output([sys.executable, "-c", TIMER, *photos], cwd=place))
-
-    times = np.median([list(map(milliseconds, places.values())) for _ in range(TURNS)], axis=0)
-    rows = [[n, f"{t:.2f}", f"{t / times[0]:.2f}x"] for n, t in zip(places, times, strict=True)]
-    print(table(["`person`, JPEG file to boxes", "CPU ms a photo", "Relative"], rows))
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=["accuracy", "time"])
     parser.add_argument("dataset", type=Path, help="a VOC folder with a test split")
-    parser.add_argument("other", help="a model for `accuracy`; a built checkout for `time`")
+    parser.add_argument("model", nargs="?", default="person")
     arguments = parser.parse_args()
-    {"accuracy": accuracy, "time": timing}[arguments.table](arguments.dataset, arguments.other)
+    accuracy(arguments.dataset, arguments.model)
 
 
 if __name__ == "__main__":

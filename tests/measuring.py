@@ -1,27 +1,5 @@
-"""Peak memory and best times, for the tests and the benchmarks."""
+"""Peak memory, as the benchmarks measure it."""
 
-import time
-import tracemalloc
+from benchmarks.measuring import peak_bytes
 
-
-def peak_bytes(work):
-    """The most that is allocated at once while `work` runs."""
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-
-
-def best_time(work, *, most, patience, budget=0, least=3, clock=time.perf_counter):
-    """The least seconds of up to `most` runs, and the outcome.
-
-    Until there are `least` runs they may take `patience` seconds in all, and after that `budget`.
-    """
-    times = []
-    while len(times) < most and sum(times) < (patience if len(times) < least else budget):
-        start = clock()
-        outcome = work()
-        times.append(clock() - start)
-    return min(times), outcome
+__all__ = ["peak_bytes"]

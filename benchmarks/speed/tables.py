@@ -1,11 +1,8 @@
-"""Time the `submod` command, as a whole process, on random files of every format.
+"""The `submod` command.
 
-    python -m benchmarks.files [--hard]
-
-The baseline is benchmarks/plain_command.py, which needs pandas.
+Whole processes on random files, beside `plain_command.py`, which a user might write instead.
 """
 
-import argparse
 import gzip
 import json
 import os
@@ -20,14 +17,14 @@ import numpy as np
 
 from benchmarks.baselines import header, row
 
-LINES = 5_000_000
+LINES = 1_000_000
 NAMES = "source,target,weight\n"
 
 
-def random_edges(count, sites=None, tracts=None):
+def random_edges(count):
     """The ids and the weights of distinct edges, as three lists."""
     draw = np.random.default_rng(0)
-    sites, tracts = sites or max(100, count // 25), tracts or max(100, count // 10)
+    sites, tracts = max(100, count // 25), max(100, count // 10)
     ids = np.divmod(draw.choice(sites * tracts, count, replace=False), tracts)
     return [column.tolist() for column in (ids[0] + 1, ids[1] + 1, draw.integers(1, 10**4, count))]
 
@@ -83,31 +80,19 @@ def usual_rows(folder, count):
     compare("GraphML", f"{graph.size():,} edges", path, "networkx, sets", k)
 
 
-def hard_rows(folder):
-    edges, sparse = random_edges(LINES), random_edges(LINES, LINES // 2, 10 * LINES)
-    long = "3f2504e0-4f89-11d3-9a0c-{:012},https://example.org/people/{},0.{:04}0123456789012\n"
-    for task, name, line, columns in [
-        ("gzip", "edges.csv.gz", "site_{},tract_{},0.{:04}\n", edges),
-        ("quotes, accents and CRLF", "edges.csv", '"café {}","tract, {}",0.{:04}\r\n', edges),
-        ("long ids and numbers", "edges.csv", long, edges),
-        ("7 million ids", "edges.csv", "site_{},tract_{},0.{:04}\n", sparse),
+def awkward_rows(folder):
+    edges = random_edges(LINES)
+    for task, name, line in [
+        ("gzip", "edges.csv.gz", "site_{},tract_{},0.{:04}\n"),
+        ("quotes, accents and CRLF", "edges.csv", '"café {}","tract, {}",0.{:04}\r\n'),
     ]:
-        path = write(folder / name, NAMES, line, columns)
+        path = write(folder / name, NAMES, line, edges)
         compare(task, f"{LINES:,} lines", path, "pandas, scipy", 100)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hard", action="store_true", help="time awkward edge lists instead")
-    hard = parser.parse_args().hard
+def main(_):
     header()
     with tempfile.TemporaryDirectory() as folder:
-        if hard:
-            hard_rows(Path(folder))
-        else:
-            for count in (1000, LINES):
-                usual_rows(Path(folder), count)
-
-
-if __name__ == "__main__":
-    main()
+        for count in (1000, LINES):
+            usual_rows(Path(folder), count)
+        awkward_rows(Path(folder))

@@ -1,8 +1,7 @@
-"""Time adaptive greedy: beside baselines, and question by question on a synthetic folder.
+"""Adaptive greedy.
 
-    python -m benchmarks.adaptive
-
-The folder has 1,000 images, 40,000 hypotheses and 3 million votes.
+Beside baselines, and then question by question on a generated folder of 1,000 images, with 40,000
+hypotheses and 3 million votes. The objectives have the thesis's numbers.
 """
 
 import time
@@ -13,7 +12,7 @@ import scipy.sparse as sp
 import submod
 from benchmarks.baselines import header, lazy_greedy, row
 
-IMAGES, HYPOTHESES, WINDOWS, QUESTIONS = 1000, 40, 100, 100
+IMAGES, HYPOTHESES, WINDOWS, QUESTIONS = 1000, 40, 100, 50
 
 
 def folder(rng):
@@ -120,13 +119,9 @@ def folder_table():
             print(f"| {name} | {label} | {measure(votes, clusters, lazy, rng, **options)} |")
 
 
-def main():
+def main(_):
     header()
-    for size in (300, 3000, 30_000):
+    for size in (300, 30_000):
         baseline_rows(size)
     print()
     folder_table()
-
-
-if __name__ == "__main__":
-    main()

@@ -1,16 +1,20 @@
-"""How time and memory grow with ten times the items and edges, and with ten times the picks."""
+"""Functions and maximizers.
+
+On one thread, with k=100 where there is a k, on a random sparse matrix of 21 entries a row.
+Building the function is included. Covers make ten times the picks on the larger one.
+"""
 
 from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import submod
-from benchmarks.optimizer_tables import row, table, timed
+from benchmarks.measuring import small_and_large
 from benchmarks.optimizer_workloads import random_edges
 from submod import FacilityLocation, SetCover, cover, maximize
-from tests.measuring import peak_bytes
 
-ITEMS, PICKS = 20_000, 100
+SIZES, PICKS = (5000, 50_000), 100
 
 
 def kernel(size):
@@ -67,11 +71,8 @@ JOBS = {
     "random": facility(method="random"),
     "sieve": facility(method="sieve"),
     "improve=True": facility(improve=True),
-    "upper_bound, 20 steps": lambda W, k: maximize(FacilityLocation(W), k).upper_bound(20),
-    "upper_bound of SetCover": lambda W, k: maximize(SetCover(W), k).upper_bound(20),
-    "upper_bound of ConcaveFeatures": lambda W, k: maximize(
-        submod.ConcaveFeatures(W), k
-    ).upper_bound(20),
+    "bound": lambda W, k: maximize(FacilityLocation(W), k).bound,
+    "bound of ConcaveFeatures": lambda W, k: maximize(submod.ConcaveFeatures(W), k).bound,
 }
 # These take no k, and pick ten times as much from ten times the items.
 UNLIMITED_JOBS = {
@@ -82,27 +83,16 @@ UNLIMITED_JOBS = {
     "cover, fraction, improve=True": lambda W: cover(
         SetCover(W), costs(W), fraction=0.5, improve=True
     ),
-    "lower_bound, 20 steps": lambda W: cover(SetCover(W), costs(W)).lower_bound(20),
+    "cover, bound": lambda W: cover(SetCover(W), costs(W)).bound,
 }
 
 
-def growth():
-    small, large = kernel(ITEMS), kernel(10 * ITEMS)
-    table(
-        f"Job, k={PICKS}",
-        f"{ITEMS:,} items, {round(small.nnz, -4):,} edges: seconds",
-        "Ten times both: time ratio",
-        "Memory ratio",
-        "Ten times k: time ratio",
-    )
-    for name, job in (JOBS | UNLIMITED_JOBS).items():
-        if name in JOBS:
-            runs = [
-                partial(job, W, k) for W, k in [(small, PICKS), (large, PICKS), (small, 10 * PICKS)]
-            ]
-        else:
-            runs = [partial(job, small), partial(job, large)]
-        less, more = map(peak_bytes, runs[:2])
-        base, *others = (timed(run, patience=0.4)[0] for run in runs)
-        more_items, more_picks, *_ = *(f"{seconds / base:.1f}" for seconds in others), ""
-        row(name, f"{base:.3g}", more_items, f"{more / less:.1f}", more_picks)
+def jobs(size):
+    W = kernel(size)
+    limited = {name: partial(job, W, PICKS) for name, job in JOBS.items()}
+    return limited | {name: partial(job, W) for name, job in UNLIMITED_JOBS.items()}
+
+
+def main(_):
+    threadpool_limits(1)
+    small_and_large(["Job", *(f"{size:,} items" for size in SIZES)], *map(jobs, SIZES))

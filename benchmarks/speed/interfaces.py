@@ -1,22 +1,21 @@
-"""Time submod's graph functions, selector, checks and distributed greedy beside baselines.
+"""Graphs, rows, shards and checks.
 
-    python -m benchmarks.interfaces
-
-Inputs are random. One baseline is apricot-select.
+Beside what a user would write without the library, on random inputs.
 """
 
 import random
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 from itertools import combinations, permutations, product
 
 import networkx as nx
 import numpy as np
 from scipy import sparse
-from sklearn.metrics import pairwise_distances
 
 import submod
-from benchmarks.baselines import cover_sets, header, lazy_greedy, neighbourhoods, row
+from benchmarks.baselines import cover_sets, header, neighbourhoods, row
+from benchmarks.inputs import clustered_rows
+from benchmarks.measuring import small_and_large
 from benchmarks.plain_command import facility_location
 
 
@@ -76,37 +75,13 @@ def graph_rows(nodes):
     )
 
 
-def selector_rows(count):
-    from apricot import FacilityLocationSelection
-
-    points = np.random.default_rng(0).normal(size=(count, 32))
-
-    def error(rows):
-        return pairwise_distances(points, points[rows], metric="sqeuclidean").min(axis=1).mean()
-
-    def by_hand():
-        distances = pairwise_distances(points) ** 2
-        votes, best, picks = distances.max() - distances, np.zeros(count), []
-
-        def add(at):
-            picks.append(at)
-            np.maximum(best, votes[at], out=best)
-
-        sums = dict(enumerate(votes.sum(axis=1).tolist()))
-        lazy_greedy(lambda at: np.maximum(votes[at] - best, 0).sum(), add, sums, 50)
-        return error(picks)
-
-    def by_apricot():
-        return error(FacilityLocationSelection(50, optimizer="lazy").fit(points).ranking)
-
-    for name, baseline in [("scikit-learn, numpy and heapq", by_hand), ("apricot", by_apricot)]:
-        row(
-            "SubsetSelector (mean squared distance)",
-            f"{count:,} points",
-            lambda: error(submod.SubsetSelector(50).fit(points).indices_),
-            name,
-            baseline,
-        )
+def row_jobs(count):
+    rows, scores = clustered_rows(count, 384), np.random.default_rng(0).random(count)
+    return {
+        "`rerank`": partial(submod.rerank, scores, rows, 10),
+        "`similar_rows`": partial(submod.similar_rows, rows, rows[:5] + 0.1, 10),
+        "`farthest_points`": partial(submod.farthest_points, rows, 10),
+    }
 
 
 def two_rounds(shards, k):
@@ -220,18 +195,15 @@ def adaptive_check_row(size):
     )
 
 
-def main():
+def main(_):
     header()
     for rows, sizes in [
-        (graph_rows, (500, 30_000)),
-        (selector_rows, (500, 5000)),
-        (distributed_rows, (1000, 100_000)),
-        (check_rows, (7, 14, 100, 1000)),
-        (adaptive_check_row, (6, 8)),
+        (graph_rows, (500, 20_000)),
+        (distributed_rows, (1000, 50_000)),
+        (check_rows, (12, 300)),
+        (adaptive_check_row, (7,)),
     ]:
         for size in sizes:
             rows(size)
-
-
-if __name__ == "__main__":
-    main()
+    headings = "Ten picks, 384 columns", "1,000 rows", "20,000 rows"
+    small_and_large(headings, row_jobs(1000), row_jobs(20_000))

@@ -1,15 +1,11 @@
-"""Time datasets, results files, evaluation, model files and drawing, and ten times as much.
+"""Datasets, results, evaluation and model files.
 
-python -m benchmarks.datasets DATA
-
-Annotations and detections are random, on links to one photo of DATA. The peers, pycocotools and
-faster-coco-eval, are set to the same job: every class at COCO's ten IoUs, with no ranges of size.
+Annotations and detections are random, on links to one photo. The peers are set to the same job:
+every class at COCO's ten IoUs, with no ranges of size.
 """
 
 import io
 import shutil
-import subprocess
-import sys
 import tempfile
 from contextlib import redirect_stdout
 from functools import partial
@@ -20,12 +16,10 @@ from PIL import Image
 
 import dpm
 from benchmarks.coco_peers import PEERS
-from bridge.cli.terminal import table
-from dpm.figures.drawing import encode_picture
-from dpm.results import ImageResult, write_results
-from tests.measuring import best_time, peak_bytes
+from benchmarks.measuring import best_time, duration, row, small_and_large, table, whole_process
+from dpm import ImageResult, write_results
 
-IMAGES, PEER_IMAGES = 100, 500
+IMAGES, PEER_IMAGES = 100, 2000
 CLASSES, OBJECTS, DETECTIONS = 20, 7, 50
 LABELS = np.array([f"class{number}" for number in range(CLASSES)])
 RESULTS = {"coco": "found.json", "csv": "found.csv", "voc": "found-voc", "yolo": "found-yolo"}
@@ -39,7 +33,7 @@ def random_boxes(random, count):
 
 def lay_out(folder, photo, count, layouts):
     """Write a dataset in each layout. Returns it, and two detectors' results for it."""
-    random, size = np.random.default_rng(count), dpm.io.images.read_header(photo).size
+    random, size = np.random.default_rng(count), Image.open(photo).size
     images, detectors = [], ([], [])
     for id in range(1, count + 1):
         boxes, labels = random_boxes(random, OBJECTS), random.choice(LABELS, OBJECTS)
@@ -106,23 +100,7 @@ def drawing_job(photo, scale):
     )
     boxes = random_boxes(np.random.default_rng(0), 10 * scale) * scale**0.5
     found = dpm.Detections(boxes, np.linspace(1, 0, len(boxes)), "person")
-    return lambda: encode_picture(dpm.draw_detections(pixels, found), "drawn.jpg")
-
-
-def seconds(job, repeats=3):
-    """The best of some runs, or of fewer once they have taken a second."""
-    return best_time(job, most=repeats, least=repeats, patience=1)[0]
-
-
-def growth_table(usual, tenfold):
-    rows = []
-    for name in usual:
-        jobs = usual[name], tenfold[name]
-        (short, long), (small, large) = map(seconds, jobs), map(peak_bytes, jobs)
-        times = f"{1000 * short:.1f}", f"{1000 * long:.0f}", f"{long / short:.1f}"
-        rows.append([name, *times, f"{large / 1e6:.1f}", f"{large / small:.1f}"])
-    header = [f"{IMAGES} images, ms", "Ten times, ms", "Time ratio", "Peak MB", "Memory ratio"]
-    return table(["Step", *header], rows)
+    return partial(dpm.draw_detections, pixels, found)
 
 
 def our_mean_ap(truth, results):
@@ -131,32 +109,18 @@ def our_mean_ap(truth, results):
     return np.mean([each.coco_ap for each in evaluations.values()])
 
 
-def python(*arguments):
-    subprocess.run([sys.executable, "-m", *arguments], check=True, stdout=subprocess.DEVNULL)
-
-
-def peer_table(scratch, photo):
-    rows, figures = [], None
-    for count in (PEER_IMAGES, 10 * PEER_IMAGES):
-        folder = scratch / f"peers-{count}"
-        files = str(folder / TRUTH), str(folder / RESULTS["coco"])
-        dataset, found, _ = lay_out(folder, photo, count, ["coco"])
-        write_results(image_results(dataset, found), files[1], dataset.label_ids)
-        del dataset, found, _  # or the peers' garbage collections would have to visit them
-        scorers = [our_mean_ap, *PEERS.values()]
-        commands = [("bridge", "evaluate", files[0], "--results", files[1])]
-        commands += [("benchmarks.coco_peers", name, *files) for name in PEERS]
+def peer_table(folder, photo):
+    files = str(folder / TRUTH), str(folder / RESULTS["coco"])
+    dataset, found, _ = lay_out(folder, photo, PEER_IMAGES, ["coco"])
+    write_results(image_results(dataset, found), files[1], dataset.label_ids)
+    del dataset, found, _  # or the peers' garbage collections would have to visit them
+    ways = {"dpm": (our_mean_ap, ("bridge", "evaluate", files[0], "--results", files[1]))}
+    ways |= {name: (peer, ("benchmarks.coco_peers", name, *files)) for name, peer in PEERS.items()}
+    table(f"COCO files of {PEER_IMAGES:,} images", "In Python", "Whole process", "Mean AP")
+    for name, (score, command) in ways.items():
         with redirect_stdout(io.StringIO()):
-            figures = figures or " / ".join(f"{score(*files):.3f}" for score in scorers)
-            ways = {
-                "Python": [seconds(partial(score, *files)) for score in scorers],
-                "whole process": [seconds(partial(python, *command)) for command in commands],
-            }
-        for way, (ours, *theirs) in ways.items():
-            cells = (f"{each:.2f} ({each / ours:.1f}x)" for each in theirs)
-            rows.append([f"{count:,} images, {way}", f"{ours:.2f}", *cells])
-    agreement = f"\n\nMean AP on {PEER_IMAGES} images, in that order: {figures}"
-    return table(["From COCO files to AP", "dpm, s", *PEERS], rows) + agreement
+            seconds, ap = best_time(partial(score, *files))
+        row(name, duration(seconds), duration(whole_process(*command)[0]), f"{ap:.3f}")
 
 
 def model_table(models):
@@ -168,8 +132,8 @@ def model_table(models):
         "Release 5, grammar": models / "release5/VOC2007/person_grammar_final.mat",
         "OpenCV": models / "opencv/inriaperson.xml",
     }
-    times = (1000 * seconds(partial(dpm.load_model, file), 5) for file in files.values())
-    return table(["Loading", *files], [["ms", *(f"{each:.1f}" for each in times)]])
+    table("Loading", *files)
+    row("Time", *(duration(best_time(partial(dpm.load_model, file))[0]) for file in files.values()))
 
 
 def main(data):
@@ -178,13 +142,10 @@ def main(data):
         folders = {count: Path(scratch, str(count)) for count in (IMAGES, 10 * IMAGES)}
         jobs = [
             file_jobs(folder, photo, count)
-            | {"Draw 10 boxes at 640x480": drawing_job(photo, count // IMAGES)}
+            | {"Draw 10 boxes at 640x480, or ten times both": drawing_job(photo, count // IMAGES)}
             for count, folder in folders.items()
         ]
-        print(growth_table(*jobs), end="\n\n", flush=True)
+        small_and_large(["Step", *(f"{count:,} images" for count in folders)], *jobs)
         del jobs
-        print(peer_table(Path(scratch), photo), model_table(data / "models"), sep="\n\n")
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+        peer_table(Path(scratch, "peers"), photo)
+    model_table(data / "models")

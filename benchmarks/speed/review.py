@@ -1,18 +1,17 @@
-"""Time `dpm review` through its page's requests, answering from a dataset's annotations.
+"""The review page.
 
-python -m benchmarks.review_speed VOC2007 [SECONDS]
-
-The folder has 5,000 photos: five copies of the test split, which differ in one pixel so that
-nothing computed for one serves another. A question's time runs from sending an answer, which is
-written to disk, to holding the next box and its photo. Each review is answered for SECONDS, by
-default 30. Peak memory is read from Linux's /proc.
+Through the page's own requests, on 5,000 photos, answered from the annotations for 15 s. A
+question's time runs from sending an answer, which is written to disk, to holding the next box and
+its photo.
 """
 
 import json
 import re
+import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -20,12 +19,22 @@ import numpy as np
 from PIL import Image
 
 import dpm
-from bridge.cli.terminal import table
+from benchmarks.measuring import row, table
 from bridge.review.simulation import Oracle
-from tests.bridge.review.serving import serving
 
 PHOTOS, THINKING, DRAWING = 5000, 0.3, 3.0
 fetch = build_opener(ProxyHandler({})).open
+
+
+@contextmanager
+def serving(*arguments):
+    command = [sys.executable, "-m", "bridge", "review", *map(str, arguments), "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            line = next(line for line in process.stdout if "http://" in line)
+            yield process, re.search(r"http://\S+", line).group()
+        finally:
+            process.kill()
 
 
 class Page:
@@ -87,8 +96,8 @@ def session(folder, truth, seconds, *options):
     ]
 
 
-def main(path, seconds=30):
-    truth = [image.only("person") for image in dpm.load_dataset(path, "test")]
+def main(data, seconds=15):
+    truth = [image.only("person") for image in dpm.load_dataset(data / "VOC2007", "test")]
     with tempfile.TemporaryDirectory() as scratch:
         (folder := Path(scratch, "photos")).mkdir()
         for number, image in enumerate(truth):
@@ -107,9 +116,6 @@ def main(path, seconds=30):
         "Photos searched by the end",
         "Peak memory",
     ]
-    header = [f"`dpm review`, {PHOTOS:,} photos", *(f"`{' '.join(each)}`" for each in options)]
-    print(table(header, zip(names, *columns, strict=True)))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+    table("`dpm review`", *(f"`{' '.join(each)}`" for each in options))
+    for cells in zip(names, *columns, strict=True):
+        row(*cells)
