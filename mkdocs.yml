@@ -4,6 +4,8 @@ use_directory_urls: false
 exclude_docs: |
   __pycache__/
   draw_*.py
+  command_help.py
+hooks: [docs/command_help.py]
 theme:
   name: readthedocs
   highlightjs: false
@@ -30,6 +32,7 @@ plugins:
               warn_missing_types: false
 nav:
   - index.md
+  - install.md
   - Coverage problems:
       - coverage-guide.md
       - siting.md

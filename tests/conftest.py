@@ -40,5 +40,5 @@ def data():
 @pytest.fixture(scope="session")
 def neural():
     """Tests that ask for this skip without the `neural` extra, except in CI."""
-    if not all(importlib.util.find_spec(name) for name in ("torch", "transformers")):
+    if not all(importlib.util.find_spec(name) for name in ("torch", "safetensors")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("the neural extra is not installed")

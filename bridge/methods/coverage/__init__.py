@@ -4,7 +4,8 @@ Start at `method`. `CalibratedCoverage` gathers each pick's `evidence` for a `ca
 `storage` keeps in files. `RankCoverage` is in `merging`.
 """
 
-from bridge.methods.coverage.calibration import Calibration
+from bridge.methods.coverage.calibration import DEFAULT_WEIGHTS, Calibration
+from bridge.methods.coverage.evidence import Voting, gather
 from bridge.methods.coverage.method import (
     CalibratedCoverage,
     Coverage,
@@ -15,11 +16,14 @@ from bridge.methods.coverage.raw_boxes import suppress
 from bridge.methods.coverage.storage import load_calibration, save_calibration
 
 __all__ = [
+    "DEFAULT_WEIGHTS",
     "CalibratedCoverage",
     "Calibration",
     "Coverage",
     "RankCoverage",
     "VoteMatrixCoverage",
+    "Voting",
+    "gather",
     "load_calibration",
     "save_calibration",
     "suppress",

@@ -16,7 +16,7 @@ from dpm.boxes import Floats, clip
 _MAX_SHIFT = 0.45  # of a box's side, so that its corners stay in order
 
 # The log-odds for an SVM without a calibration, by `support` feature. They are printed by
-# benchmarks/default_calibration.py.
+# recipes/default_calibration.py.
 DEFAULT_WEIGHTS = {
     "mass_all": 0.092, "mass_new": 0.255, "mass_core": 0.704, "mass_own": -0.169,
     "mass_same": -0.013, "mass_around": 0.044, "mass_within": 0.108, "mass_beside": -0.102,

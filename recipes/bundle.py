@@ -16,6 +16,9 @@ import bridge
 import dpm
 from recipes.review_policy import fit_weights, score_cases
 
+RECIPE = "python -m recipes.bundle VOC2007 person.npz"
+ORIGIN = {"dataset": "VOC2007", "split": "trainval", "recipe": RECIPE}
+
 INTERVAL = 3
 THRESHOLD = -1.1  # weaker votes take time, and add nothing
 LONGER = 0.06
@@ -61,22 +64,25 @@ def down_to_the_feet(image):
 def bundle(model, folds, dataset):
     with tempfile.TemporaryDirectory() as folder:
         folds = [
-            (quick(stand_in), [down_to_the_feet(v) for each in images for v in views(each, folder)])
-            for stand_in, images in folds
+            (
+                quick(fold_model),
+                [down_to_the_feet(v) for each in images for v in views(each, folder)],
+            )
+            for fold_model, images in folds
         ]
         model = bridge.calibrate(quick(model), dataset, folds=folds)
     return replace(
         model,
         calibration={**model.calibration, "min_confidence": np.array(MIN_CONFIDENCE)},
-        provenance={**model.provenance, "dataset": "VOC2007", "split": "trainval"},
+        provenance={**model.provenance, **ORIGIN},
     )
 
 
 def review_weights(model, folds):
-    """The review policy's networks, from the picks of stand-ins in images that they never saw."""
+    """The review policy's networks, from the picks of fold models in images that they never saw."""
     cases = []
-    for stand_in, images in folds:
-        calibrated = replace(quick(stand_in), calibration=model.calibration)
+    for fold_model, images in folds:
+        calibrated = replace(quick(fold_model), calibration=model.calibration)
         cases += score_cases(bridge.Detector(calibrated), images)
     return fit_weights(cases, one_class=True)
 
@@ -93,7 +99,7 @@ def main():
     trained = dpm.train(dataset, "person", settings, checkpoint=arguments.checkpoint, report=print)
     dpm.save_model(model := bundle(*trained, dataset), arguments.out)
     if path := arguments.review_weights:
-        recipe = f"python -m recipes.bundle VOC2007 person.npz --review-weights {path.name}"
+        recipe = f"{RECIPE} --review-weights {path.name}"
         review_weights(model, trained.folds).save(path, recipe)
 
 
