@@ -106,8 +106,8 @@ def select(
             return maximize_expectation(partial(Backwards, diffusion), k, **options)
         result = submod.maximize(network.function(radius), k, **options)
         # A search makes up k with picks that add nothing.
-        busy = (result.gains > 0) | np.isin(result.items, options["existing"] or [])
-        busy = len(np.trim_zeros(busy, "b"))
+        is_existing = [item in (options["existing"] or ()) for item in result.items]
+        busy = len(np.trim_zeros((result.gains > 0) | np.array(is_existing, bool), "b"))
         picks = {name: getattr(result, name)[:busy] for name in ("items", "indices", "gains")}
         return replace(result, **picks)
 

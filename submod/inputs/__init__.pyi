@@ -1,65 +1,38 @@
-from ._grouping import group, to_csr
-from ._labels import all_values, attributes, positions, values_at
-from .euclidean import Euclidean
-from .frames import along_axis
-from .graphs import Edges, find_sides, node_values, side_marks
-from .metrics import MetricPoints, Nearest, dense
-from .numbered import Numbered
-from .points import as_points, as_targets, require_square
-from .values import (
-    Distinct,
-    as_costs,
-    as_count,
-    as_floats,
-    as_labels,
-    as_number,
-    as_vector,
-    axis_labels,
-    check_options,
-    frame_labels,
-    in_order,
-    is_default,
-    listed,
-)
-from .vocabulary import denies_length, names_ids, names_row_numbers, role_of, same_name, words
-
-__all__ = [
-    "Distinct",
-    "Edges",
-    "Euclidean",
-    "MetricPoints",
-    "Nearest",
-    "Numbered",
-    "all_values",
-    "along_axis",
-    "as_costs",
-    "as_count",
-    "as_floats",
-    "as_labels",
-    "as_number",
-    "as_points",
-    "as_targets",
-    "as_vector",
-    "attributes",
-    "axis_labels",
-    "check_options",
-    "denies_length",
-    "dense",
-    "find_sides",
-    "frame_labels",
-    "group",
-    "in_order",
-    "is_default",
-    "listed",
-    "names_ids",
-    "names_row_numbers",
-    "node_values",
-    "positions",
-    "require_square",
-    "role_of",
-    "same_name",
-    "side_marks",
-    "to_csr",
-    "values_at",
-    "words",
-]
+from ._grouping import group as group
+from ._grouping import to_csr as to_csr
+from ._labels import all_values as all_values
+from ._labels import attributes as attributes
+from ._labels import positions as positions
+from ._labels import values_at as values_at
+from .euclidean import Euclidean as Euclidean
+from .frames import along_axis as along_axis
+from .graphs import Edges as Edges
+from .graphs import find_sides as find_sides
+from .graphs import node_values as node_values
+from .graphs import side_marks as side_marks
+from .metrics import MetricPoints as MetricPoints
+from .metrics import Nearest as Nearest
+from .metrics import dense as dense
+from .numbered import Numbered as Numbered
+from .points import as_points as as_points
+from .points import as_targets as as_targets
+from .points import require_square as require_square
+from .values import Distinct as Distinct
+from .values import as_costs as as_costs
+from .values import as_count as as_count
+from .values import as_floats as as_floats
+from .values import as_labels as as_labels
+from .values import as_number as as_number
+from .values import as_vector as as_vector
+from .values import axis_labels as axis_labels
+from .values import check_options as check_options
+from .values import frame_labels as frame_labels
+from .values import in_order as in_order
+from .values import is_default as is_default
+from .values import listed as listed
+from .vocabulary import denies_length as denies_length
+from .vocabulary import names_ids as names_ids
+from .vocabulary import names_row_numbers as names_row_numbers
+from .vocabulary import role_of as role_of
+from .vocabulary import same_name as same_name
+from .vocabulary import words as words

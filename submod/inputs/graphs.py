@@ -10,7 +10,7 @@ from submod.errors import InputError
 from submod.inputs._grouping import to_csr
 from submod.inputs._labels import all_values, attributes, copies, neighbours, positions, values_at
 from submod.inputs.matrix import CSR, Matrix
-from submod.inputs.values import Distinct, as_floats, as_labels
+from submod.inputs.values import Distinct, as_labels
 
 
 @dataclass(frozen=True)
@@ -80,12 +80,12 @@ class Edges:
             self.sources, self.targets = self.sources.repeat(counts), self.targets.repeat(counts)
 
     def numbers(self, attribute: str, default: float) -> np.ndarray:
-        """One attribute of each edge."""
-        name = f"the edge attribute {attribute!r}"
-        values = as_floats(attributes(all_values(self._rows), attribute, default), name)
-        if values.ndim != 1:
-            raise InputError(f"{name} must be one number")
-        return values
+        """One attribute of each edge. Graphs that were read from files often hold it as text."""
+        try:
+            return np.fromiter(attributes(all_values(self._rows), attribute, default), float)
+        except (TypeError, ValueError, OverflowError) as error:
+            problem = f"the edge attribute {attribute!r} must be one number: {error}"
+            raise InputError(problem) from None
 
 
 def edge_matrix(graph: Any, sides: Sides, weight: str | None, self_weight: float = 0.0) -> CSR:

@@ -72,7 +72,10 @@ class EdgeList:
             elements,
             sources,
             targets,
-            **{f"{role}s": numbers for role, numbers in values.items()},
+            weights=values.get("weight"),
+            distances=values.get("distance"),
+            demands=values.get("demand"),
+            costs=values.get("cost"),
             other_numbers=[table.name(at) for at in others if at not in roles.values()],
             reading=table.describe(roles),
         )

@@ -106,10 +106,9 @@ def _node_table(text: str, layout: Layout, asked: list[str | None], known: Colle
     except AmbiguousInputError as error:
         if {"header": True} not in error.args:
             raise
-    table = Table(text, replace(layout, header=True), names)
-    return (
-        table if set(table.names).isdisjoint(known) else Table(text, replace(layout, header=False))
-    )
+    table = Table(text, replace(layout, header=False))
+    is_data = any(cells[0].as_py() in known for cells in table.columns)
+    return table if is_data else Table(text, replace(layout, header=True), names)
 
 
 def _with_numbers(network: Network, role: str, numbers: dict[Any, float]) -> Network:

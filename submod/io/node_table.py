@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from submod.errors import InputError
 from submod.inputs.vocabulary import names_ids, same_name
-from submod.io.cells import to_numpy
+from submod.io.cells import Cells, to_numpy
 from submod.io.roles import named, unexplained
 from submod.io.table import Table
 
@@ -51,7 +51,7 @@ def parse_node_table(
 
 
 def find_ids(
-    table: Table, role: str, columns: list[int], known: Sequence[Any], known_as: Sequence[str]
+    table: Cells, role: str, columns: list[int], known: Sequence[Any], known_as: Sequence[str]
 ) -> int:
     """The column named as in the main file, or else the only one that holds the ids."""
     plain = _without_zeros(pa.array(list(map(str, known)), pa.string()))
@@ -62,8 +62,8 @@ def find_ids(
     found = found or [at for at in columns if 2 * shares[at] >= max(shares.values()) > 0]
     if not found:
         raise InputError(f"no column holds ids such as {known[0]!r}")
-    if found == [0, 1] and table.width == 2:
-        found = [0] if not table.names or names_ids(table.name(0)) else found
+    if found == [0, 1] and table.width == 2 and (not table.names or names_ids(table.name(0))):
+        return 0
     # Columns with the same cells are one reading.
     found = [at for at in found if at == found[0] or table.columns[at] != table.columns[found[0]]]
     return table.only(f"{role}_id", found) or 0

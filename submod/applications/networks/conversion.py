@@ -13,7 +13,6 @@ from submod.inputs import (
     Edges,
     all_values,
     as_vector,
-    attributes,
     find_sides,
     names_ids,
     node_values,
@@ -31,7 +30,6 @@ def network_of(
     weight: str | None = None,
     distance: str | None = None,
     demands: Any = None,
-    costs: Any = None,
     two_sided: bool = True,
 ) -> Network:
     """The graph, with its parallel edges kept apart.
@@ -46,9 +44,8 @@ def network_of(
         nodes,
         edges.sources,
         edges.targets,
-        _on_edges(graph, edges, nodes, weight, lengths=False),
-        _on_edges(graph, edges, nodes, distance, lengths=True),
-        costs=_on_nodes(graph, chosen, costs, "costs"),
+        _on_edges(edges, nodes, weight, lengths=False),
+        _on_edges(edges, nodes, distance, lengths=True),
         is_graph=True,
         node_data=values_at(graph.nodes(data=True), chosen),
     )
@@ -57,7 +54,10 @@ def network_of(
     if two_sided and len(chosen) < len(nodes) and set(side_marks(graph).values()) == {0, 1}:
         served = find_sides(graph, chosen, None).elements
         network = network.as_bipartite(positions(served, nodes))
-    return replace(network, demands=_on_nodes(graph, network.elements, demands, "weights"))
+    if demands is None:
+        return network
+    demands = node_values(graph, network.elements, demands)
+    return replace(network, demands=as_vector(demands, network.elements, "weights"))
 
 
 def length_attribute(graph: Any, distance: str | None, usual: str = "weight") -> str | None:
@@ -68,7 +68,8 @@ def length_attribute(graph: Any, distance: str | None, usual: str = "weight") ->
     """
     if distance != usual or not hasattr(graph, "adjacency"):
         return distance
-    data = _edge_data(graph, tuple(graph))
+    data = all_values(values_at(graph.adjacency(), tuple(graph)))
+    data = all_values(data) if graph.is_multigraph() else data
     if all(usual in each for each in data):
         return distance
     names = [name for name in set().union(*data) if isinstance(name, str) and not names_ids(name)]
@@ -83,11 +84,6 @@ def length_attribute(graph: Any, distance: str | None, usual: str = "weight") ->
     return None
 
 
-def _edge_data(graph: Any, nodes: Sequence[Hashable]) -> list[Any]:
-    data = all_values(values_at(graph.adjacency(), nodes))
-    return all_values(data) if graph.is_multigraph() else data
-
-
 def _measures(name: str, value: Any) -> bool:
     """Whether the value is a number, or a length in another form, such as "9 km"."""
     if isinstance(value, timedelta) or (value is not None and role_of(name) == "distance"):
@@ -99,23 +95,15 @@ def _measures(name: str, value: Any) -> bool:
 
 
 def _on_edges(
-    graph: Any, edges: Edges, nodes: Sequence[Hashable], name: str | None, *, lengths: bool
+    edges: Edges, nodes: Sequence[Hashable], name: str | None, *, lengths: bool
 ) -> np.ndarray | None:
     """Of `lengths`, one that is None, NaN or infinite is no route."""
     if not name:
         return None
-    default = 1 if name == "weight" else -1  # 1 as in networkx
-    try:  # Graphs that were read from files often hold their numbers as text.
-        values = np.fromiter(attributes(_edge_data(graph, nodes), name, default), float)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"the edge attribute {name!r} must be one number: {error}") from None
+    values = edges.numbers(name, 1 if name == "weight" else -1)  # 1 as in networkx
     for at in np.flatnonzero((values < 0) | ~(lengths | np.isfinite(values)))[:1]:
         edge = nodes[edges.sources[at]], nodes[edges.targets[at]]
         raise InputError(
             f"the edge attribute {name!r} of {edge} is missing, negative or not finite"
         )
     return np.where(np.isnan(values), np.inf, values)
-
-
-def _on_nodes(graph: Any, nodes: Sequence[Hashable], values: Any, name: str) -> np.ndarray | None:
-    return None if values is None else as_vector(node_values(graph, nodes, values), nodes, name)

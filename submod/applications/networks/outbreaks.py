@@ -172,21 +172,20 @@ def read_scenarios(
         timelines = [dict(zip(nodes, row, strict=True)) for row in rows.tolist()]
         index = scenarios.index
         return axis_labels(index, "scenarios") if index.is_unique else list(index), timelines
+    rule = "scenarios must hold mappings from nodes to times, one or more, and not rows of times"
     try:
         named = dict(scenarios if hasattr(scenarios, "keys") else enumerate(scenarios))
-        timed = [hasattr(each, "keys") for each in named.values()]
+        sets = [each for each in named.values() if not hasattr(each, "keys")]
         timelines = [
-            dict(each) if has_times else dict.fromkeys(each, 0)
-            for each, has_times in zip(named.values(), timed, strict=True)
+            dict(each) if hasattr(each, "keys") else dict.fromkeys(each, 0)
+            for each in named.values()
         ]
-    except TypeError as error:
-        raise InputError(f"scenarios must hold mappings from nodes to times: {error}") from None
-    if not named or any(isinstance(each, str | np.ndarray) for each in named.values()):
-        raise InputError("scenarios must hold one or more mappings from nodes to times")
-    sets = (each for each, has_times in zip(timelines, timed, strict=True) if not has_times)
-    if any(isinstance(node, float) for each in sets for node in each):
-        raise InputError("scenarios holds rows of times; give a data frame with a column a node")
-    if needs_times and not all(timed):
+    except TypeError:
+        raise InputError(rule) from None
+    has_rows = any(isinstance(each, str | np.ndarray) for each in sets)
+    if not named or has_rows or any(isinstance(node, float) for node in chain(*sets)):
+        raise InputError(rule)
+    if needs_times and sets:
         raise InputError("scenarios need a time for each node, unless only detection counts")
     return list(named) if hasattr(scenarios, "keys") else range(len(named)), timelines
 

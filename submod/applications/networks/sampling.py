@@ -132,7 +132,7 @@ def maximize_expectation(
     while samples.most and samples.entries < CHEAP_ENTRIES:
         samples.grow_to(max(FIRST_SAMPLES, 2 * samples.count))
     # The search for a better answer waits for the last samples. Limits are read more than once.
-    quick = options | {"improve": False, "time_limit": None}
+    quick: dict[str, Any] = options | {"improve": False, "time_limit": None}
     for name, value in options.items():
         if isinstance(value, Iterator):
             options[name] = quick[name] = list(value)

@@ -1,7 +1,7 @@
 """Search results that are relevant and differ from each other."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -86,7 +86,7 @@ def rerank(
     limits = as_constraints(constraints)
     if budget is not None and diversity:
         limits.append(_NoCopies())
-    options = {"method": "naive", "progress": False} | options
+    options.setdefault("method", "naive")  # One product gives all gains, so laziness saves nothing.
     result = maximize(variety, k, budget=budget, costs=costs, constraints=limits, **options)
     return result if budget is None else best_first(result, scores)
 
@@ -190,10 +190,8 @@ class _Residuals(State):
 class _NoCopies(Constraint):
     """A copy gains little, but if it is cheap that may still be the most for its cost."""
 
-    matroids = 1
-
-    def start(self, function: Function) -> Allowance:
-        return _Originals(cast(_Variety, function))
+    def start(self, function: Any) -> Allowance:
+        return _Originals(function)
 
 
 class _Originals(Allowance):
