@@ -1,5 +1,7 @@
 """The `dpm` command. Each subcommand is the `command` of the module with its name."""
 
+import io
+import sys
 import warnings
 from copy import copy
 from functools import partial
@@ -87,3 +89,5 @@ def main() -> None:
       dpm detect photos/ --out found.json --draw drawn/
       dpm evaluate VOC2007/ --split test --method nms --method window
     """
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)  # not Windows' code page

@@ -80,4 +80,7 @@ def atomic_write(path: StrPath, *, is_large: bool = False) -> Iterator[BinaryIO]
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        try:
+            draft.replace(target)
+        except PermissionError as error:  # as on Windows, while a spreadsheet shows the file
+            raise InputError(f"{path}: is protected, or open in another program") from error
