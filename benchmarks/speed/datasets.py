@@ -5,6 +5,7 @@ every class at COCO's ten IoUs, with no ranges of size.
 """
 
 import io
+import json
 import shutil
 import tempfile
 from contextlib import redirect_stdout
@@ -61,6 +62,22 @@ def add_kitti(folder, dataset):
         (folder / f"kitti/label_2/{image.path.stem}.txt").write_text("".join(lines))
 
 
+def add_labelme_and_csv(folder, dataset):
+    rows = ["filename,class,xmin,ymin,xmax,ymax"]
+    for layout in "labelme", "csv":
+        (folder / layout).mkdir()
+        (folder / layout / "images").symlink_to(folder / "coco/images")
+    for image in dataset:
+        shapes = [
+            {"label": o.label, "shape_type": "rectangle", "points": [o.xyxy[:2], o.xyxy[2:]]}
+            for o in image.objects
+        ]
+        content = json.dumps({"shapes": shapes, "imagePath": image.path.name})
+        (folder / f"labelme/{image.path.stem}.json").write_text(content)
+        rows += [",".join([image.path.name, o.label, *map(str, o.xyxy)]) for o in image.objects]
+    (folder / "csv/boxes.csv").write_text("\n".join(rows))
+
+
 def image_results(dataset, found):
     return [
         ImageResult(image.path.name, image.path.stem, image.id, image.size, each)
@@ -71,10 +88,11 @@ def image_results(dataset, found):
 def file_jobs(folder, photo, count):
     dataset, found, rival = lay_out(folder, photo, count, ("coco", "voc", "yolo"))
     add_kitti(folder, dataset)
+    add_labelme_and_csv(folder, dataset)
     results = image_results(dataset, found)
     jobs = {
         f"Read a {layout} dataset": partial(dpm.load_dataset, folder / layout)
-        for layout in ("coco", "voc", "yolo", "kitti")
+        for layout in ("coco", "voc", "yolo", "kitti", "labelme", "csv")
     }
     for format, name in RESULTS.items():
         path = folder / name

@@ -71,4 +71,4 @@ def _object(shape: Element) -> Annotation | str:
     return Annotation(shape.attrib["label"], box, difficult)
 
 
-CVAT = Tool((".xml",), rb"<annotations>\s*<(version|meta|image)", _entries, is_one_file=True)
+CVAT = Tool((".xml",), rb"<annotations>\s*<(version|meta|image)", _entries)

@@ -94,4 +94,4 @@ def _objects(region: Json) -> list[Annotation]:
 
 
 _START = rb'(?s)\A[^\[{]*\[.*"(original_width|annotator|completed_by|total_annotations)"'
-LABEL_STUDIO = Tool((".json",), _START, _entries, is_one_file=True)
+LABEL_STUDIO = Tool((".json",), _START, _entries)

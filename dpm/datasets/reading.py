@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -21,6 +20,7 @@ from dpm.io.documents import parse_lines
 from dpm.io.fields import finite_number
 from dpm.io.folders import is_image_name
 from dpm.io.images import MAX_PIXELS, read_header
+from dpm.io.naming import folded
 
 FORMAT_NAMES = "VOC, COCO, YOLO, KITTI, MOT, CVAT, Label Studio, Create ML, LabelMe, CSV"
 
@@ -98,7 +98,7 @@ class ImageFinder:
 
     def _respelled(self, place: str) -> str | None:
         folder, name = os.path.split(unquote(place))
-        known, name = self._spellings(folder), _folded(name)
+        known, name = self._spellings(folder), folded(name)
         files = known.get(name) or known.get(_UPLOAD_PREFIX.sub("/", name), ())
         return next(iter(files)) if len(files) == 1 else None
 
@@ -107,16 +107,11 @@ def _spellings_in(folder: str) -> dict[str, set[str]]:
     """The images of a folder in any case, without extension, and as Label Studio renames them."""
     files: dict[str, set[str]] = defaultdict(set)
     for name in filter(is_image_name, os.listdir(folder) if os.path.isdir(folder) else ()):  # noqa: PTH112, PTH208
-        plain = _folded(name)
+        plain = folded(name)
         uploaded = "/" + re.sub(r"[^-\w.]", "", plain.strip().replace(" ", "_"))
         for spelling in (plain, plain.rpartition(".")[0], f"/{plain}", uploaded):
             files[spelling].add(os.path.join(folder, name))  # noqa: PTH118
     return files
-
-
-def _folded(name: str) -> str:
-    """Windows and macOS take names that differ in case, or in how accents are stored, for one."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def warn_of_shapes(place: Path, unread: Sequence[tuple[str, str]]) -> None:

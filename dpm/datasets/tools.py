@@ -13,7 +13,6 @@ from dpm.datasets.reading import (
     child,
     files_in,
     find_split,
-    only_file,
     starts_like,
     warn_of_shapes,
     warn_of_unannotated,
@@ -43,15 +42,11 @@ class Entry(NamedTuple):
 
 
 class Tool(NamedTuple):
-    """A format whose files have one of `suffixes`, match `start`, and hold `entries`.
-
-    With `is_one_file`, each file is a whole export, so a folder with several is in doubt.
-    """
+    """A format whose files have one of `suffixes`, match `start`, and hold `entries`."""
 
     suffixes: tuple[str, ...]
     start: bytes
     entries: Callable[[Path], Iterable[Entry]]
-    is_one_file: bool = False
 
     def recognizes(self, path: Path) -> bool:
         """Whether `path` is or holds such a file."""
@@ -60,8 +55,6 @@ class Tool(NamedTuple):
     def read(self, path: Path, split: str | None) -> Dataset:
         """Read one `split` of the files at `path`, or all."""
         files = [path] if path.is_file() else list(self._files(path))
-        if self.is_one_file:
-            only_file(path, files)
         entries = []
         for file in files:
             with reading(file):
@@ -87,7 +80,7 @@ class Tool(NamedTuple):
                 else:
                     absent.append(entry.name)
         warn_of_shapes(path, unread)
-        if path.is_dir() and split is None and not self.is_one_file:
+        if path.is_dir() and split is None:
             warn_of_unannotated(images)
         if absent:
             warn(f"{path}: left out the images that are missing and have no box: {some(absent)}")

@@ -13,7 +13,7 @@ from dpm.datasets.annotations import AnnotatedImage, Dataset
 from dpm.errors import InputError
 from dpm.io.files import StrPath, is_writable
 from dpm.io.images import as_shown
-from dpm.io.naming import relative_names
+from dpm.io.naming import folded, relative_names
 from dpm.parallel import parallel_map
 
 _LAYOUTS = {"coco": coco, "voc": voc, "yolo": yolo}
@@ -92,9 +92,9 @@ def _flat_names(images: Sequence[AnnotatedImage]) -> list[str]:
     for relative in relative_names(image.path for image in images):
         path = PurePosixPath(re.sub(r"[/\\\x00-\x1f\udc80-\udcff]|^[#.\s]", "_", relative))
         stem, count = path.stem.strip(), 1
-        while stem.casefold() in taken:
+        while folded(stem) in taken:
             count += 1
             stem = f"{path.stem}_{count}"
-        taken.add(stem.casefold())
+        taken.add(folded(stem))
         names.append(stem + (path.suffix or ".png"))
     return names

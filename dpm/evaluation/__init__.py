@@ -1,24 +1,5 @@
 """Scoring detections against a dataset by the rules of the PASCAL VOC challenge."""
 
-from dpm.evaluation.bootstrap import Interval, bootstrap_ap
-from dpm.evaluation.curves import Evaluation, OperatingPoint
-from dpm.evaluation.evaluator import Evaluator, evaluate, evaluate_labels, mean_ap
-from dpm.evaluation.matching import Matches, Outcome, match_boxes
-from dpm.evaluation.plot import plot_curves, plot_format, plot_precision_recall
+import lazy_loader
 
-__all__ = [
-    "Evaluation",
-    "Evaluator",
-    "Interval",
-    "Matches",
-    "OperatingPoint",
-    "Outcome",
-    "bootstrap_ap",
-    "evaluate",
-    "evaluate_labels",
-    "match_boxes",
-    "mean_ap",
-    "plot_curves",
-    "plot_format",
-    "plot_precision_recall",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

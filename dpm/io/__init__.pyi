@@ -1,29 +1,18 @@
-from .documents import read_text, reading
-from .fields import corners, finite_number
-from .files import StrPath, atomic_write
-from .folders import SKIP_MARKER
-from .images import FORMAT_OF_SUFFIX, ImageLike, is_one_image, read_header, thumbnail
-from .naming import distinct_numbers, distinct_stems, relative_names
-from .outputs import check_outputs
-from .video import is_video_name, with_frames_decoded
-
-__all__ = [
-    "FORMAT_OF_SUFFIX",
-    "SKIP_MARKER",
-    "ImageLike",
-    "StrPath",
-    "atomic_write",
-    "check_outputs",
-    "corners",
-    "distinct_numbers",
-    "distinct_stems",
-    "finite_number",
-    "is_one_image",
-    "is_video_name",
-    "read_header",
-    "read_text",
-    "reading",
-    "relative_names",
-    "thumbnail",
-    "with_frames_decoded",
-]
+from .documents import read_text as read_text
+from .documents import reading as reading
+from .fields import corners as corners
+from .fields import finite_number as finite_number
+from .files import StrPath as StrPath
+from .files import atomic_write as atomic_write
+from .folders import SKIP_MARKER as SKIP_MARKER
+from .images import FORMAT_OF_SUFFIX as FORMAT_OF_SUFFIX
+from .images import ImageLike as ImageLike
+from .images import is_one_image as is_one_image
+from .images import read_header as read_header
+from .images import thumbnail as thumbnail
+from .naming import distinct_numbers as distinct_numbers
+from .naming import distinct_stems as distinct_stems
+from .naming import relative_names as relative_names
+from .outputs import check_outputs as check_outputs
+from .video import is_video_name as is_video_name
+from .video import with_frames_decoded as with_frames_decoded

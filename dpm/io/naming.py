@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import count, filterfalse
@@ -9,6 +10,11 @@ from pathlib import Path, PurePosixPath
 
 # A text file would lose white space at the end, and `classes.txt` is YOLO's list of classes.
 _NEEDS_EXTENSION = re.compile(r"\s\Z|(\A|/)classes\Z", re.IGNORECASE)
+
+
+def folded(name: str) -> str:
+    """Windows and macOS take names that differ in case, or in how accents are stored, for one."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def relative_names(images: Iterable[Path], folders: Iterable[Path] = ()) -> list[str]:
@@ -24,9 +30,9 @@ def relative_names(images: Iterable[Path], folders: Iterable[Path] = ()) -> list
 def distinct_stems(names: Sequence[str]) -> list[str]:
     """Names without their extensions, except where that would make two alike, or do harm."""
     stems = [str(PurePosixPath(name).with_suffix("")) for name in names]
-    uses = Counter(text.casefold() for pair in zip(names, stems, strict=True) for text in {*pair})
+    uses = Counter(folded(text) for pair in zip(names, stems, strict=True) for text in {*pair})
     return [
-        stem if uses[stem.casefold()] == 1 and not _NEEDS_EXTENSION.search(stem) else name
+        stem if uses[folded(stem)] == 1 and not _NEEDS_EXTENSION.search(stem) else name
         for name, stem in zip(names, stems, strict=True)
     ]
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,9 @@ import numpy as np
 
 import dpm
 from bridge.cli import options
-from bridge.cli.detect.photos import PhotoJobs
-from bridge.cli.detect.run import DetectionRun
-from bridge.cli.detect.videos import VideoJobs
+from bridge.cli.detect.photos import detect_photos, photo_ids, photo_results
+from bridge.cli.detect.run import DetectionRun, Job
+from bridge.cli.detect.videos import detect_video, frame_results
 from bridge.cli.terminal import echo, note, note_reduced
 from bridge.methods import DEFAULT_METHOD, METHODS, without_clutter
 from bridge.pipeline import Pipeline, check_region
@@ -21,7 +22,14 @@ from dpm import is_video
 from dpm.datasets import number_labels
 from dpm.errors import some
 from dpm.figures import check_drawn
-from dpm.io import SKIP_MARKER, check_outputs, is_video_name, relative_names
+from dpm.io import (
+    FORMAT_OF_SUFFIX,
+    SKIP_MARKER,
+    check_outputs,
+    distinct_stems,
+    is_video_name,
+    relative_names,
+)
 from dpm.parallel import available_cores, threads_per_image
 from dpm.results import Journal, result_files
 from dpm.storage import fingerprint
@@ -96,52 +104,60 @@ def command(
     unreadable: list[dpm.InputError] = []
     if not (files := dpm.find_images(paths, on_error=unreadable.append)):
         raise unreadable[0]
-    names = dict(zip(files, relative_names(files, folders), strict=True))
-    clips = [file for file in files if is_video_name(file.name)]
-    images = [file for file in files if not is_video_name(file.name)]
+    photos, clips = _jobs(files, folders, draw)
     options.need("a video", clips, every=every)
-    if draw and is_video(draw) and (images or len(clips) > 1 or draw.suffix.lower() != ".mp4"):
+    if draw and is_video(draw) and (photos or len(clips) > 1 or draw.suffix.lower() != ".mp4"):
         raise click.UsageError("--draw takes a folder, or a .mp4 file for one video")
     check_region(region)
 
-    threads = threads_per_image(len(images), workers, scheduler)
+    threads = threads_per_image(len(photos), workers, scheduler)
     workers = workers or (None if scheduler else available_cores())
     method = settings["method"]
     method = without_clutter(method) if settings["min_confidence"] is None else method
     others = {name: value for name, value in settings.items() if name != "method"}
     detector = Pipeline(model_names, method, threads=threads, **others)
-    run = DetectionRun(
-        detector, parts, {"region": region, "workers": workers, "scheduler": scheduler}
-    )
-    photos = PhotoJobs(run, images, [names[image] for image in images], draw)
-    videos = VideoJobs(run, clips, [names[clip] for clip in clips], draw, every or 1)
-    label_ids = number_labels(detector.labels)
-    pictures = [job.picture for job in (*photos.jobs, *videos.jobs) if job.picture]
-    outputs = result_files(out, format, label_ids, list(names.values())) if out else []
+    run = DetectionRun(detector, parts, every or 1, region, workers, scheduler)
+    jobs, label_ids = [*photos, *clips], number_labels(detector.labels)
+    pictures = [job.picture for job in jobs if job.picture]
+    outputs = result_files(out, format, label_ids, [job.name for job in jobs]) if out else []
     check_outputs([*pictures, *outputs], [*files, *model_names])
     check_drawn(pictures)
-    if draw and images:
+    if draw and photos:
         _hide_from_later_runs(draw, folders)
 
     for error in unreadable:
         run.fail(error, "folder")
-    if out is None:
-        photos.show()
-        videos.show()
-    else:
-        with _journal(out, run, settings | {"every": every, "region": region}, draw) as log:
-            photos.fill(log)
-            videos.fill(log)
-            # A mistyped name must not wipe earlier results.
-            if any(key in log for key in (*photos.keys, *videos.keys)):
-                frames = videos.results(log, max(photos.ids, default=0))
-                dpm.write_results(chain(frames, photos.results(log)), out, label_ids, format)
+    settings |= {"every": every, "region": region}
+    with _journal(out, run, settings, draw) if out else nullcontext() as log:
+        detect_photos(run, photos, log)
+        for clip in clips:
+            detect_video(run, clip, log)
+        # A mistyped name must not wipe earlier results.
+        if out and log and any(job.key in log for job in jobs):
+            frames = frame_results(run, clips, log, max(photo_ids(photos), default=0))
+            dpm.write_results(
+                chain(frames, photo_results(run, photos, log)), out, label_ids, format
+            )
     searched = {name: _searched(size, region) for name, size in run.sizes.items()}
     note_reduced(detector.models, searched, settings["min_size"])
     if run.done and (out or draw or run.done.total() + run.failed.total() > 1):
         echo(run.summary(out, draw))
     if run.failed:
         raise click.exceptions.Exit(1)
+
+
+def _jobs(files: list[Path], folders: list[Path], draw: Path | None) -> tuple[list[Job], list[Job]]:
+    """The photos, and the videos."""
+    names, photos, clips = relative_names(files, folders), [], []
+    stems = iter(distinct_stems(list(filter(is_video_name, names))))
+    for file, name in zip(files, names, strict=True):
+        if is_video_name(name):
+            picture = draw and (draw if is_video(draw) else draw / f"{next(stems)}.mp4")
+            clips.append(Job(file, name, Journal.key(file), picture))
+        else:
+            drawn = name if file.suffix.lower() in FORMAT_OF_SUFFIX else f"{name}.png"
+            photos.append(Job(file, name, Journal.key(file), draw and draw / drawn))
+    return photos, clips
 
 
 def _journal(out: Path, run: DetectionRun, settings: dict[str, Any], draw: Path | None) -> Journal:

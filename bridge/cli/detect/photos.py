@@ -1,60 +1,72 @@
 """`dpm detect` on photos."""
 
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from functools import partial
+from pathlib import PurePosixPath
 
-from bridge.batch import Finding, Job, detect_files
-from bridge.cli.detect.run import DetectionRun
-from bridge.cli.terminal import count, describe, echo, progress
-from dpm.io import FORMAT_OF_SUFFIX, distinct_numbers, distinct_stems
+import dpm
+from bridge.cli.detect.run import DetectionRun, Job
+from bridge.cli.terminal import count, echo, progress
+from bridge.pipeline import Pipeline, Region
+from dpm.figures import encode_picture
+from dpm.io import atomic_write, distinct_numbers, distinct_stems
 from dpm.results import ImageResult, Journal
 
 
-class PhotoJobs:
-    """The photos of a run, with the `names` that the outputs give them."""
-
-    def __init__(
-        self, run: DetectionRun, paths: list[Path], names: list[str], draw: Path | None
-    ) -> None:
-        self._run, self._names = run, names
-        self.jobs = [Job(p, draw and _picture(draw, n)) for p, n in zip(paths, names, strict=True)]
-        self.ids = distinct_numbers([PurePosixPath(name).stem for name in names])
-        self.keys: list[bytes] = []
-
-    def show(self) -> None:
-        """Print each photo's detections."""
-        for job, finding in self._detect(self.jobs):
-            echo(describe(job.image, self._run.tally(finding.detections, "image")))
-
-    def fill(self, log: Journal) -> None:
-        """Do the photos that the journal lacks."""
-        keys = {job: log.key(job.image) for job in self.jobs}
-        left = [j for j in keys if keys[j] not in log or (j.picture and not j.picture.exists())]
-        if len(left) < len(keys):
-            echo(f"Resuming: {len(keys) - len(left):,} of {count(len(keys), 'image')} done.")
-        for job, finding in self._detect(left):
-            log.add(keys[job], *finding)
-        self.keys = list(keys.values())
-
-    def results(self, log: Journal) -> Iterator[ImageResult]:
-        """Read back what the journal holds."""
-        stems = distinct_stems(self._names)
-        for key, name, stem, id in zip(self.keys, self._names, stems, self.ids, strict=True):
-            if key in log:
-                size, found = log[key]
-                yield ImageResult(name, stem, id, size, self._run.tally(found, "image"))
-
-    def _detect(self, jobs: list[Job]) -> Iterator[tuple[Job, Finding]]:
-        run = self._run
-        findings = detect_files(run.detector, jobs, parts=run.parts, **run.spread) if jobs else ()
-        for finding, job in zip(progress(findings, len(jobs), "Detecting"), jobs, strict=True):
-            if isinstance(finding, Finding):
-                run.sizes[job.image] = finding.size
-                yield job, finding
-            else:
-                run.fail(finding, "image")
+def detect_photos(run: DetectionRun, jobs: list[Job], log: Journal | None) -> None:
+    """Do the photos that the journal lacks. Without one, print their detections."""
+    left = [
+        j for j in jobs if not log or j.key not in log or (j.picture and not j.picture.exists())
+    ]
+    if len(left) < len(jobs):
+        echo(f"Resuming: {len(jobs) - len(left):,} of {count(len(jobs), 'image')} done.")
+    if not left:
+        return
+    portable = (job._replace(path=job.path.absolute()) if run.scheduler else job for job in left)
+    work = partial(_detect, run.detector, run.parts, run.region)
+    outcomes = dpm.parallel_map(work, portable, workers=run.workers, scheduler=run.scheduler)
+    for outcome, job in zip(progress(outcomes, len(left), "Detecting"), left, strict=True):
+        if isinstance(outcome, dpm.InputError):
+            run.fail(outcome, "image")
+            continue
+        run.sizes[job.path], found, picture = outcome
+        if job.picture:  # written here, so that a cluster's workers only need to read
+            with atomic_write(job.picture) as file:
+                file.write(picture)
+        if log:
+            log.add(job.key, run.sizes[job.path], found)
+        else:
+            run.show(job.path, found, "image")
 
 
-def _picture(folder: Path, name: str) -> Path:
-    known = PurePosixPath(name).suffix.lower() in FORMAT_OF_SUFFIX
-    return folder / (name if known else f"{name}.png")
+def photo_ids(jobs: list[Job]) -> list[int]:
+    """The image id of each photo."""
+    return distinct_numbers(PurePosixPath(job.name).stem for job in jobs)
+
+
+def photo_results(run: DetectionRun, jobs: list[Job], log: Journal) -> Iterator[ImageResult]:
+    """Read back what the journal holds."""
+    stems = distinct_stems([job.name for job in jobs])
+    for job, stem, id in zip(jobs, stems, photo_ids(jobs), strict=True):
+        if job.key in log:
+            size, found = log[job.key]
+            run.tally(found, "image")
+            yield ImageResult(job.name, stem, id, size, found)
+
+
+def _detect(
+    detector: Pipeline, parts: bool, region: Region | None, job: Job
+) -> tuple[tuple[int, int], dpm.Detections, bytes] | dpm.InputError:
+    """A photo's size, its detections and its picture. An error must not end the others' run."""
+    try:
+        pixels = dpm.load_image(job.path)
+    except dpm.InputError as error:
+        return error
+    try:
+        found = detector.detect_one(job.path, region, pixels)
+    except dpm.InputError as error:
+        return dpm.InputError(f"{job.path}: {error}")
+    size = pixels.shape[1], pixels.shape[0]
+    if job.picture is None:
+        return size, found, b""
+    return size, found, encode_picture(dpm.draw_detections(pixels, found, parts=parts), job.picture)

@@ -3,30 +3,46 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import dpm
-from bridge.cli.terminal import count, echo, one_line, with_flags
-from bridge.pipeline import Pipeline
+from bridge.cli.terminal import count, describe, echo, one_line, with_flags
+from bridge.pipeline import Pipeline, Region
+
+
+class Job(NamedTuple):
+    """A photo or a video: its `name` in the outputs, its `key` in a journal, and its picture."""
+
+    path: Path
+    name: str
+    key: bytes
+    picture: Path | None
 
 
 @dataclass
 class DetectionRun:
-    """`spread` holds the `region`, `workers` and `scheduler` of every detection."""
+    """The command's options, then counts of what is done, what failed and what was found."""
 
     detector: Pipeline
     parts: bool
-    spread: dict[str, Any]
+    every: int
+    region: Region | None
+    workers: int | None
+    scheduler: str | None
     done: Counter[str] = field(default_factory=Counter)
     failed: Counter[str] = field(default_factory=Counter)
     labels: Counter[str] = field(default_factory=Counter)
     sizes: dict[Path, tuple[int, int]] = field(default_factory=dict)
 
-    def tally(self, found: dpm.Detections, unit: str) -> dpm.Detections:
-        """Count an image's or a frame's detections, and give them back."""
+    def tally(self, found: dpm.Detections, unit: str) -> None:
+        """Count an image's or a frame's detections."""
         self.done[unit] += 1
         self.labels.update(found.label.tolist())
-        return found
+
+    def show(self, name: object, found: dpm.Detections, unit: str) -> None:
+        """Count them, and print them."""
+        self.tally(found, unit)
+        echo(describe(name, found))
 
     def fail(self, error: dpm.InputError, unit: str) -> None:
         """Report an image, a video or a folder that could not be done."""

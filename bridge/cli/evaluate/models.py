@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import compress, product
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,12 @@ from typing import Any
 import click
 
 import dpm
-from bridge.batch import Comparison
 from bridge.cli.evaluate.table import Row
 from bridge.cli.terminal import note, note_reduced, progress
 from bridge.pipeline import Pipeline, as_model
 from dpm.errors import some
 from dpm.evaluation import Evaluator
-from dpm.io import check_outputs, distinct_stems, relative_names, with_frames_decoded
+from dpm.io import ImageLike, check_outputs, relative_names, with_frames_decoded
 from dpm.parallel import threads_per_image
 from dpm.results import result_files
 
@@ -41,14 +41,9 @@ def score_models(
     """
     models = dict(zip(_short_names(model_names), map(as_model, model_names), strict=True))
     methods = tuple(dict.fromkeys(methods))
-    comparison = Comparison(
-        list(models.values()),
-        methods,
-        max_detections=most,
-        min_confidence=-math.inf,
-        threads=threads_per_image(len(dataset), workers, scheduler),
-        **sizes,
-    )
+    threads = threads_per_image(len(dataset), workers, scheduler)
+    settings = {"max_detections": most, "min_confidence": -math.inf, "threads": threads, **sizes}
+    detectors = [Pipeline(list(models.values()), method, **settings) for method in methods]
     classes = _classes(dataset, {name: Pipeline(m).labels for name, m in models.items()}, wanted)
     scored = [bool(theirs) for (_, _, theirs), _ in product(classes, methods)]
     evaluators = {
@@ -63,7 +58,9 @@ def score_models(
 
     def detect() -> Iterator[list[dpm.Detections]]:
         images = with_frames_decoded(image.path for image in dataset)
-        stream = dpm.parallel_map(comparison.detect, images, workers=workers, scheduler=scheduler)
+        stream = dpm.parallel_map(
+            partial(_compare, detectors), images, workers=workers, scheduler=scheduler
+        )
         for every in progress(stream, len(dataset), "Detecting"):
             findings, least = zip(*compress(every, scored), strict=True)
             thresholds.update(zip(evaluators, least, strict=True))
@@ -78,6 +75,19 @@ def score_models(
             pass
     scores = {row: each for row in evaluators for each in evaluators[row].results().values()}
     return scores, thresholds
+
+
+def _compare(detectors: list[Pipeline], image: ImageLike) -> list[tuple[dpm.Detections, float]]:
+    """From one scoring pass, each method's detections and default threshold, label by label."""
+    keep = any(detector.method.needs_responses for detector in detectors)
+    scenes, labels = detectors[0].score(image, keep_responses=keep), detectors[0].labels
+    if len(set(labels)) < len(labels):  # two models of one class are rivals, not a team
+        found = [detector.select([scene]) for scene in scenes for detector in detectors]
+    else:
+        merged = [detector.select(scenes) for detector in detectors]
+        found = [each[each.label == label] for label in labels for each in merged]
+    least = (each.method.min_confidence(scene) for scene in scenes for each in detectors)
+    return list(zip(found, least, strict=True))
 
 
 def _classes(
@@ -118,18 +128,13 @@ def _write(
     if len(set(labels)) < len(labels):
         raise click.UsageError("--out takes one method, and one model for each label")
     names = relative_names(image.path for image in dataset)
-    stems = distinct_stems(names)
     format = format or ("mot" if dataset.format == "mot" and out.suffix == ".txt" else None)
     # A VOC file for a class that was not searched would say that nothing was found.
     label_ids = {k: v for k, v in dataset.label_ids.items() if k in labels or format == "yolo"}
     check_outputs(result_files(out, format, label_ids, names), inputs)
-
-    def results() -> Iterator[dpm.ImageResult]:
-        for findings, image, name, stem in zip(stream, dataset, names, stems, strict=True):
-            renamed = [
-                dpm.Detections(f.xyxy, f.confidence, label)
-                for f, label in zip(findings, labels, strict=True)
-            ]
-            yield dpm.ImageResult(name, stem, image.id, image.size, dpm.Detections.merge(renamed))
-
-    dpm.write_results(results(), out, label_ids, format)
+    results = []
+    for findings, image in zip(stream, dataset, strict=True):
+        pairs = zip(findings, labels, strict=True)
+        renamed = [dpm.Detections(found.xyxy, found.confidence, label) for found, label in pairs]
+        results.append((image, dpm.Detections.merge(renamed)))
+    dpm.write_results(results, out, label_ids, format)

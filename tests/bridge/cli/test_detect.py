@@ -130,6 +130,7 @@ def test_an_option_is_never_ignored():
     assert "--parts needs --draw" in run("detect", "photos", *RING, "--parts").stderr
 
 
+@pytest.mark.posix
 def test_a_pipe_and_an_unreadable_subfolder_stop_nothing(monkeypatch):
     def scandir(path, scandir=os.scandir):  # the superuser could read a folder of any mode
         if str(path).endswith("locked"):

@@ -1,7 +1,6 @@
 """Long batches lose nothing when a process is killed."""
 
 import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -15,13 +14,13 @@ from tests.cluster import dask_cluster
 DETECT = ["detect", "photos", *RING, "--out", "found.json"]
 
 DIE_AFTER_FIVE_IMAGES = """
-import itertools, os, signal
+import itertools, os
 from bridge.cli import main
 from dpm.results.journal import Journal
 
 def add(*arguments, add=Journal.add, calls=itertools.count()):
     if next(calls) == 5:
-        os.kill(os.getpid(), signal.SIGKILL)
+        os._exit(9)
     add(*arguments)
 
 Journal.add = add
@@ -51,7 +50,7 @@ def undisturbed():
 def test_a_killed_run_resumes(added):
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     killed = subprocess.run([sys.executable, "-c", DIE_AFTER_FIVE_IMAGES, *DETECT], env=environment)
-    assert killed.returncode == -signal.SIGKILL
+    assert killed.returncode == 9
     assert not Path("found.json").exists()
     ring_photo(0).save("photos/11.png")
     assert "Resuming: 4 of 24 images done." in run(*DETECT).stdout

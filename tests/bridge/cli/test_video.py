@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -96,7 +95,7 @@ def test_a_killed_run_resumes(drawing):
     killed = subprocess.run(
         [sys.executable, "-c", DIE_AFTER_FIVE_IMAGES, *command], env=environment
     )
-    assert killed.returncode == -signal.SIGKILL
+    assert killed.returncode == 9
     assert "clip.mp4 is done up to frame 5." in run(*command).stdout
     assert not list(Path().glob(".*"))
     resumed = {path: path.read_bytes() for path in Path().glob("*.*")}

@@ -6,6 +6,7 @@ import dpm
 from dpm.io.files import atomic_write
 
 
+@pytest.mark.posix
 def test_a_replaced_file_keeps_its_permissions(tmp_path):
     (path := tmp_path / "private").touch(0o600)
     with atomic_write(path) as file:
@@ -20,13 +21,14 @@ def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"]
 
 
-@pytest.mark.parametrize("make", [os.mkdir, os.mkfifo])
+@pytest.mark.parametrize("make", ["mkdir", pytest.param("mkfifo", marks=pytest.mark.posix)])
 def test_only_a_file_is_replaced(tmp_path, make):
-    make(path := tmp_path / "taken")
+    getattr(os, make)(path := tmp_path / "taken")
     with pytest.raises(dpm.InputError, match=r"taken: .* not a file"), atomic_write(path):
         pass
 
 
+@pytest.mark.posix
 def test_a_read_only_file_is_respected_and_a_link_is_written_through(tmp_path):
     (path := tmp_path / "file").touch(0o444)
     (link := tmp_path / "link").symlink_to(path)
@@ -38,6 +40,7 @@ def test_a_read_only_file_is_respected_and_a_link_is_written_through(tmp_path):
     assert (link.is_symlink(), path.read_bytes()) == (True, b"new")
 
 
+@pytest.mark.posix
 def test_a_link_to_itself_is_refused(tmp_path):
     (link := tmp_path / "link").symlink_to(link)
     with pytest.raises(dpm.InputError, match="back to itself"), atomic_write(link):

@@ -152,6 +152,7 @@ def test_any_damaged_file_loads_or_is_refused(tmp_path_factory, content):
     assert loads_or_is_refused(path)
 
 
+@pytest.mark.posix
 def test_folders_are_searched_at_any_depth_for_visible_images(tmp_path):
     wanted = ["a.JPG", "a.png", "deep/er/é.jpeg"]
     for name in [*wanted, "notes.txt", "._a.jpg", ".cache/b.jpg", "out/a.png", "out/.dpm-drawn"]:

@@ -1,0 +1,14 @@
+from .base import VoteGraph as VoteGraph
+from .options import Aggregated as Aggregated
+from .options import Layout as Layout
+from .options import Merged as Merged
+from .options import Separate as Separate
+from .options import Weighting as Weighting
+from .pixel import PixelGraph as PixelGraph
+from .scenes import pixel_graph as pixel_graph
+from .scenes import window_graph as window_graph
+from .separate import SeparateGraphs as SeparateGraphs
+from .sigma import overlap_count as overlap_count
+from .sigma import size_correction as size_correction
+from .voting import VotingWindows as VotingWindows
+from .window import WindowGraph as WindowGraph

@@ -1,0 +1,11 @@
+from .arithmetic import Floats as Floats
+from .arithmetic import Ints as Ints
+from .arithmetic import area as area
+from .arithmetic import as_boxes as as_boxes
+from .arithmetic import as_floats as as_floats
+from .arithmetic import as_scored_boxes as as_scored_boxes
+from .arithmetic import clip as clip
+from .arithmetic import intersection as intersection
+from .arithmetic import iou as iou
+from .index import BoxIndex as BoxIndex
+from .nms import Measure as Measure

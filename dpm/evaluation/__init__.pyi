@@ -1,0 +1,14 @@
+from .bootstrap import Interval as Interval
+from .bootstrap import bootstrap_ap as bootstrap_ap
+from .curves import Evaluation as Evaluation
+from .curves import OperatingPoint as OperatingPoint
+from .evaluator import Evaluator as Evaluator
+from .evaluator import evaluate as evaluate
+from .evaluator import evaluate_labels as evaluate_labels
+from .evaluator import mean_ap as mean_ap
+from .matching import Matches as Matches
+from .matching import Outcome as Outcome
+from .matching import match_boxes as match_boxes
+from .plot import plot_curves as plot_curves
+from .plot import plot_format as plot_format
+from .plot import plot_precision_recall as plot_precision_recall
