@@ -19,7 +19,8 @@ def reserve_stdout() -> None:
     if old is not sys.__stdout__ or old is None:
         return
     old.flush()
-    sys.stdout = os.fdopen(os.dup(1), "w", encoding=old.encoding, errors=old.errors)
+    encoding = old.encoding if old.isatty() else "utf-8"  # A pipe on Windows has no Ł by default.
+    sys.stdout = os.fdopen(os.dup(1), "w", encoding=encoding, errors=old.errors)
     with Path(os.devnull).open("wb") as nowhere:
         os.dup2(nowhere.fileno(), 1)
 

@@ -2,8 +2,10 @@
 
 import json
 import math
+import unicodedata
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate, chain
 from typing import Any
@@ -101,11 +103,19 @@ def id_notes(network: Network, *, kind_given: bool) -> list[str]:
             "each first id was read as covering the second; some ids are in both columns, "
             "so if this is one graph give --directed or --undirected"
         ]
-    if network.is_graph and not isinstance(network.elements, Numbered):
-        whole = {node[:-2] for node in map(str, network.elements) if node.endswith(".0")}
-        for node in sorted(whole and whole.intersection(network.elements))[:1]:
-            return [f"ids stay text, so {node} and {node}.0 are two nodes"]
-    return []
+    sides = [network.elements] if network.is_graph else [network.candidates, network.elements]
+    pairs = (_look_alikes(ids) for ids in sides if not isinstance(ids, Numbered))
+    return ["ids stay text, so {} and {} are not the same".format(*pair) for pair in pairs if pair]
+
+
+def _look_alikes(ids: Sequence[Any]) -> list[str]:
+    """Two ids that differ only in their case, their width or a final "." or ".0", if any do."""
+    text = unicodedata.normalize("NFKC", "\0".join([*ids, ""])).casefold()
+    plain = text.replace(".0\0", "\0").replace(".\0", "\0").split("\0")[:-1]
+    if len(set(plain)) == len(plain):
+        return []
+    twice = Counter(plain).most_common(1)[0][0]
+    return sorted(own for own, each in zip(ids, plain, strict=True) if each == twice)[:2]
 
 
 def _kind(network: Network) -> str:

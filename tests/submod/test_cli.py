@@ -86,6 +86,13 @@ def test_repeated_edges_count_once_at_their_best(folder):
     assert answer("select", "twice.csv", "-k", 1)["value"] == 3
 
 
+@pytest.mark.parametrize("again", ["MALL", "mall.", "\uff4dall"])
+def test_ids_that_may_be_one_are_noted(folder, again):
+    (folder / "ids.csv").write_text(f"site,tract\nmall,x\n{again},y\n", "utf-8")
+    (note,) = answer("select", "ids.csv", "-k", 1)["notes"]
+    assert {"mall", again} <= set(note.split())
+
+
 def test_the_table_says_what_could_mislead(folder):
     assert "'z'" in run("cover", "km.csv", "--radius", 4).stdout
     assert "--undirected" in run("select", "path", "-k", 1).stdout
@@ -136,6 +143,7 @@ def test_files_are_written_whole_or_not_at_all(folder, monkeypatch):
     assert sorted(path.name for path in (folder / "new").iterdir()) == ["a.json", "a.png"]
 
 
+@pytest.mark.posix
 def test_an_output_keeps_its_mode_and_its_link_and_may_be_read_only(folder):
     (real := folder / "real.json").write_text("old")
     real.chmod(0o640)

@@ -152,10 +152,11 @@ class _Variety(Function):
         self.scores = (1 - diversity - inside + 1e-6) * scores
         self.ridges = spread / np.expm1(floor + scores * inside / (self.factor or 1))
 
-    def cosines(self, index: int) -> np.ndarray:
-        """Between one result and each. A vector of zeros is at right angles to all."""
-        products = self.vectors @ dense(self.vectors[[index]])[0]
-        return products * (self.inverses * self.inverses[index])
+    def cosines(self, index: int, among: Any = None) -> np.ndarray:
+        """Between one result and some, or all. A vector of zeros is at right angles to any."""
+        vectors = self.vectors if among is None else self.vectors[among]
+        inverses = self.inverses if among is None else self.inverses[among]
+        return (vectors @ dense(self.vectors[[index]])[0]) * (inverses * self.inverses[index])
 
     def start(self) -> State:
         return _Residuals(self)
@@ -196,10 +197,10 @@ class _NoCopies(Constraint):
 
 class _Originals(Allowance):
     def __init__(self, function: _Variety) -> None:
-        self.function, self.is_copy = function, np.zeros(function.size, bool)
+        self.function, self.picks = function, list[int]()
 
     def admits(self, index: int) -> bool:
-        return not self.is_copy[index]
+        return not self.picks or self.function.cosines(index, self.picks).max() < COPY_COSINE
 
     def add(self, index: int) -> None:
-        self.is_copy |= self.function.cosines(index) > COPY_COSINE
+        self.picks.append(index)
