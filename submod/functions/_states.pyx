@@ -119,32 +119,37 @@ cdef class SumState(CompiledState):
         return self.second.c_add(index)
 
 
-cdef class TruncatedState(CompiledState):
-    """`room` is the cap less the value of the inner function, and may be negative."""
+cdef class LeastState(CompiledState):
+    """The lesser of two. `lead` is the second one's value less the first's, and may be negative."""
 
-    cdef State inner
-    cdef double room
+    cdef State first, second
+    cdef double lead
 
-    def __init__(self, State inner not None, double room):
-        super().__init__(inner.size)
-        self.inner, self.room, self.trusted = inner, room, inner.trusted
+    def __init__(self, State first not None, State second not None, double lead):
+        if first.size != second.size:
+            raise InputError(f"cannot compare states of {first.size} and {second.size} items")
+        super().__init__(first.size)
+        self.first, self.second, self.lead = first, second, lead
+        self.trusted = first.trusted and second.trusted
 
-    cdef inline double capped(self, double gain) noexcept nogil:
-        return min(gain, self.room) - min(0.0, self.room)
+    cdef inline double least(self, double first, double second) noexcept nogil:
+        return min(first + max(-self.lead, 0.0), second + max(self.lead, 0.0))
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
-        return self.capped(self.inner.c_gain(index))
+        return self.least(self.first.c_gain(index), self.second.c_gain(index))
 
     cdef double c_bound(self, Py_ssize_t index) noexcept nogil:
-        cdef double bound = self.inner.c_bound(index)
-        return self.capped(bound) if bound < INFINITY else INFINITY
+        cdef double bound = self.first.c_bound(index)
+        return self.least(bound, self.second.c_bound(index)) if bound < INFINITY else INFINITY
 
     cdef void c_expect(self, Py_ssize_t index) noexcept nogil:
-        self.inner.c_expect(index)
+        self.first.c_expect(index)
+        self.second.c_expect(index)
 
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
-        self.room -= self.inner.c_gain(index)
-        return self.inner.c_add(index)
+        self.lead += self.second.c_gain(index) - self.first.c_gain(index)
+        self.first.c_add(index)
+        return self.second.c_add(index)
 
 
 cdef class MappedState(CompiledState):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from submod.errors import InputError
-from submod.functions._states import MappedState, ModularState, SumState, TruncatedState
+from submod.functions._states import LeastState, MappedState, ModularState, SumState
 from submod.functions.base import Cut, Function, check_function
 from submod.functions.relaxations import FixedPlane, PartRelaxation, Relaxation, SumRelaxation
 from submod.inputs.values import FrameLabels, as_labels, as_number, as_vector
@@ -195,7 +195,8 @@ class Truncated(Derived):
         self.empty_value = min(function.empty_value, self.cap)
 
     def start(self) -> State:
-        return TruncatedState(self.function.fresh_state(), self.cap - self.function.empty_value)
+        cap = ModularState(np.zeros(self.size))
+        return LeastState(self.function.fresh_state(), cap, self.cap - self.function.empty_value)
 
     def ceiling(self) -> float:
         return min(self.cap, self.function.ceiling())

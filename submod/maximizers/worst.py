@@ -2,19 +2,26 @@
 
 The least of several submodular functions is not submodular, and greedy can do arbitrarily badly on
 it. But the sum of the functions, each truncated at a target, is submodular, and reaches its top
-exactly if every scenario reaches the target. Saturate bisects for the highest such target.
+exactly if every scenario reaches the target. Saturate bisects for the highest such target, and
+the search for the optimum goes on from its picks.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from submod.constraints.base import Constraint
+from submod.constraints.fixed import as_constraints
 from submod.errors import InputError
-from submod.functions.base import CALL_ENTRIES, Function, check_function
+from submod.exact.incumbent import Effort
+from submod.functions._states import LeastState
+from submod.functions.base import Function, check_function
 from submod.functions.combinators import Sum, Truncated, aligned, tangent
 from submod.functions.relaxations import Program, Relaxation, SumRelaxation
+from submod.maximizers.clock import effort_of
 from submod.maximizers.maximize import maximize
 from submod.result import Selection
 from submod.state import State
@@ -58,9 +65,33 @@ def maximize_worst(
         >>> best.items, best.value
         ([0, 1], 9.0)
     """
+    worst, effort = Worst(functions), effort_of(time_limit, None)
     limits = {"budget": budget, "costs": costs, "groups": groups, "quotas": quotas}
-    limits |= {"existing": existing, "barred": barred, "constraints": constraints}
-    return maximize(Worst(functions), k, **limits, time_limit=time_limit)
+    limits["constraints"] = as_constraints(constraints, existing, barred)
+    start = saturate(worst.scenarios, partial(maximize, k=k, **limits), effort or Effort())
+    best = maximize(worst, k, **limits, start=start, improve=True, time_limit=effort)
+    # So short a search leaves a loose bound, and a better one can wait until it is asked for.
+    return best if effort or best.optimal else replace(best, _bound=None)
+
+
+def saturate(
+    scenarios: list[Function], greedy: Callable[[Function], Selection], effort: Effort
+) -> list[Hashable]:
+    """The best of greedy's picks for ever closer targets. The paper's go beyond the limits."""
+    best = greedy(Sum(scenarios)).items
+    values = [function(best) for function in scenarios]
+    reached, missed = min(values), max(values)
+    for _ in range(BISECTIONS):
+        if reached >= missed or effort.spent:
+            break
+        target = (reached + missed) / 2
+        items = greedy(Sum(Truncated(function, target) for function in scenarios)).items
+        value = min(function(items) for function in scenarios)
+        if value > reached:
+            best, reached = items, value
+        if value < target:
+            missed = target
+    return best
 
 
 class Worst(Function):
@@ -81,53 +112,26 @@ class Worst(Function):
 
     @property
     def entries(self) -> int:
-        return CALL_ENTRIES * self.size + sum(function.entries for function in self.scenarios)
+        return sum(function.entries for function in self.scenarios)
 
     def start(self) -> State:
-        return _WorstState(self.scenarios)
+        return _least_of(self.scenarios)[0]
 
     def ceiling(self) -> float:
         return min(function.ceiling() for function in self.scenarios)
-
-    def shortcut(
-        self, k: int | None, greedy: Callable[[Function, int | None], list[int]], improve: bool
-    ) -> list[int]:
-        """Saturate, which here never goes beyond the limits."""
-        best = greedy(Sum(self.scenarios), None)
-        values = [function.value(best) for function in self.scenarios]
-        reached, missed = min(values), max(values)
-        for _ in range(BISECTIONS):
-            target = (reached + missed) / 2
-            picks = greedy(Sum(Truncated(function, target) for function in self.scenarios), None)
-            value = min(function.value(picks) for function in self.scenarios)
-            if value > reached:
-                best, reached = picks, value
-            if value < target:
-                missed = target
-        return best
 
     def relaxation(self, picks: Sequence[int]) -> Relaxation:
         terms = [f.relaxation(picks) or tangent(f, picks) for f in self.scenarios]
         return _WorstRelaxation(self, terms)
 
 
-class _WorstState(State):
-    def __init__(self, scenarios: list[Function]) -> None:
-        super().__init__(scenarios[0].size)
-        self.states = [function.fresh_state() for function in scenarios]
-        self.values = [function.empty_value for function in scenarios]
-
-    def values_with(self, index: int) -> list[float]:
-        pairs = zip(self.values, self.states, strict=True)
-        return [value + state.gain(index) for value, state in pairs]
-
-    def gain(self, index: int) -> float:
-        return min(self.values_with(index)) - min(self.values)
-
-    def add(self, index: int) -> None:
-        self.values = self.values_with(index)
-        for state in self.states:
-            state.add(index)
+def _least_of(scenarios: list[Function]) -> tuple[State, float]:
+    """A balanced tree of their states, and its value."""
+    if not (half := len(scenarios) // 2):
+        return scenarios[0].fresh_state(), scenarios[0].empty_value
+    first, first_value = _least_of(scenarios[:half])
+    second, second_value = _least_of(scenarios[half:])
+    return LeastState(first, second, second_value - first_value), min(first_value, second_value)
 
 
 class _WorstRelaxation(SumRelaxation):
