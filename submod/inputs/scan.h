@@ -53,13 +53,16 @@ typedef struct {
         float beyond[LANES] = {0};                                                                \
         T low[LANES] = {0}, last[GROUP] = {0};                                                    \
         ptrdiff_t groups = (width + GROUP - 1) / GROUP;                                           \
+        /* A copy, which the codes that are written cannot alias. */                              \
+        const Coding own = scan->coding ? *scan->coding : (Coding){0};                            \
+        uint32_t *codes = scan->coding ? scan->words + row * groups * LANES : NULL;               \
         for (ptrdiff_t group = 0; group < groups; group++, x += GROUP) {                          \
             ptrdiff_t left = width - group * GROUP;                                               \
             fetch_lines(x + PREFETCH_BYTES / sizeof *x, GROUP * sizeof *x);                       \
             if (left < GROUP) x = memcpy(last, x, left * sizeof *x);                              \
             const T *quarters[4] = {x, x + LANES, x + 2 * LANES, x + 3 * LANES};                  \
-            uint32_t *words = scan->coding ? scan->words + (row * groups + group) * LANES : NULL; \
-            take_##T(quarters, LANES, scan->coding, sum, low, beyond, words);                     \
+            if (codes) take_##T(quarters, LANES, &own, sum, low, beyond, codes + group * LANES);  \
+            else take_##T(quarters, LANES, NULL, sum, low, beyond, NULL);                         \
         }                                                                                         \
         ALL_LANES scan->lowest = MIN(low[l], scan->lowest);                                       \
         if (scan->coding) ALL_LANES scan->beyond[row] += beyond[l];                               \

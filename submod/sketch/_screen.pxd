@@ -20,7 +20,9 @@ cdef extern from "sketch/codes.h" nogil:
         Coding coding, Py_ssize_t groups, const uint32_t* row, const uint32_t* next,
         const uint32_t* level, const uint32_t* weight,
     )
-    int steps_above(Py_ssize_t groups, const uint32_t* row, const uint32_t* level)
+    int steps_above(
+        Py_ssize_t groups, const uint32_t* row, const uint32_t* next, const uint32_t* level
+    )
     bint has_code(Coding coding, bint single, const uint32_t* row, Py_ssize_t column, double x)
     Py_ssize_t list_reaching(
         Py_ssize_t groups, const uint32_t* row, const uint32_t* next, const uint32_t* level,

@@ -40,6 +40,7 @@ cdef class Screen:
             # As shares of the heaviest, and none too small, they suit a float32.
             heaviest = np.max(weights, initial=1e-200)
             self.weights = blank_words(1, width, 2)[0]
+            self.weights[:] = 0
             for j in range(width):
                 put_half(&self.weights[0], j, max(weights[j] / heaviest, 1e-20), True)
         self.unit = heaviest * rounding(self.groups) / self.coding.scale
@@ -66,12 +67,13 @@ cdef class Screen:
 
     cdef double bound(self, Py_ssize_t index) noexcept nogil:
         cdef const uint32_t* row = &self.words[index, 0]
+        cdef const uint32_t* next = &self.words[self.upcoming, 0]
         cdef double coded
         if self.step:
-            coded = self.step * steps_above(self.groups, row, &self.codes[0]) + self.lacking
+            coded = self.step * steps_above(self.groups, row, next, &self.codes[0]) + self.lacking
         else:
             coded = self.unit * most_above(
-                self.coding, self.groups, row, &self.words[self.upcoming, 0], &self.images[0],
+                self.coding, self.groups, row, next, &self.images[0],
                 NULL if self.weights is None else &self.weights[0],
             )
         return coded + self.unit_beyond * self.beyond[index]

@@ -35,7 +35,7 @@ typedef union {
 
 static inline uint32_t code_of(float image, Coding coding) {
     Image within = {MAX(MIN(image, coding.high), coding.low)};
-    return (within.bits ^ coding.mask) >> coding.shift & 255;
+    return (within.bits ^ coding.mask) >> coding.shift;
 }
 
 static inline uint32_t code_of_entry(double x, int single, Coding coding) {
@@ -103,10 +103,11 @@ DISPATCHED static inline double most_above(Coding coding, ptrdiff_t groups, cons
 }
 
 /* The same for even steps, in whole steps, which takes a sixth of the instructions. */
-DISPATCHED static inline int steps_above(ptrdiff_t groups, const uint32_t *row,
+DISPATCHED static inline int steps_above(ptrdiff_t groups, const uint32_t *row, const uint32_t *next,
                                          const uint32_t *level) {
     const uint8_t *codes = (const uint8_t *)row, *levels = (const uint8_t *)level;
     int steps = 0;
+    fetch(next, groups * GROUP);
     for (ptrdiff_t j = 0; j < groups * GROUP; j++) {
         uint8_t below = levels[j] - 1, top = MAX(codes[j], below);
         steps += abs(top - below); /* which compilers know as one instruction */

@@ -14,10 +14,10 @@ EVEN_UP_TO = 5_000_000
 EVEN_SHIFT = 15
 # Even steps are too coarse if the mean entry lies within this share of the range from the top.
 CROWDED = 1 / 5
-# The steps are fitted to 2,048 entries, at these shares of the shape. The golden ratio spreads the
+# The steps are fitted to 1,024 entries, at these shares of the shape. The golden ratio spreads the
 # columns evenly, and in step with no pattern of the matrix.
-SAMPLED_ROWS = np.arange(2048) / 2048
-SAMPLED_COLUMNS = np.arange(2048) * 0.6180339887498949 % 1
+SAMPLED_ROWS = np.arange(1024) / 1024
+SAMPLED_COLUMNS = np.arange(1024) * 0.6180339887498949 % 1
 # The codes end at the top of this many rows or columns. The highest entry of each is left out, as
 # the diagonal of a kernel often lies far above the rest.
 LINES = 8
@@ -62,9 +62,9 @@ def blank_sketch(data: np.ndarray) -> Sketch | None:
 
 
 def blank_words(count: int, width: int, column_bytes: int) -> np.ndarray:
-    """A table of zeros whose rows are padded to whole groups, and start on cache lines."""
+    """An unfilled table whose rows are padded to whole groups, and start on cache lines."""
     size = -(-width // GROUP) * GROUP * column_bytes
-    memory = np.zeros(count * size + 64, dtype=np.uint8)
+    memory = np.empty(count * size + 64, dtype=np.uint8)
     start = -memory.ctypes.data % 64
     return memory[start : start + count * size].view(np.uint32).reshape(count, -1)
 
