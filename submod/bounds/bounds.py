@@ -18,10 +18,13 @@ from submod.state import all_gains
 
 Plane = tuple[float, np.ndarray]
 
+# The online bound is taken after this many prefixes of the picks, at a sweep of all gains each.
 PREFIXES = 8
+# A function that declares nothing is tested on this many sets, which are all sets of 10 items.
 CHECKED_SETS = 1024
-STALLED_STEPS = 10
-CLOSE_ENOUGH = 1e-4
+# The descent halves its steps after this many in vain, and ends within this share of the value.
+STALLED_STEPS, CLOSE_ENOUGH = 10, 1e-4
+# A bound is widened by this share, for the rounding of sums of millions of terms.
 ROUNDING = 1e-12
 
 
@@ -35,7 +38,7 @@ def upper_bound(
         constant + limits.best_fractional(scores)[0]
         for constant, scores in filter(None, planes(function, limits, picks, value, steps))
     )
-    if height <= value:
+    if height <= value + ROUNDING * abs(value - function.empty_value):
         return value
     bound = min(height + ROUNDING * abs(height), function.ceiling())
     return max(value, finite(float(bound), "the bound"))
@@ -58,8 +61,9 @@ def lower_bound(
         require_submodular(function)
         found = planes(function, Limits(function, [Budget(cost, costs)]), picks, target, steps)
         bound = max(least_cost(plane, costs, usable, target) for plane in filter(None, found))
-    bound *= 1 - 1000 * ROUNDING
-    return min(cost, float(math.ceil(bound)) if (costs == costs.round()).all() else bound)
+    if (costs == costs.round()).all():
+        return min(cost, float(math.ceil(bound * (1 - 1000 * ROUNDING))))
+    return cost if bound >= cost * (1 - 100 * ROUNDING) else bound * (1 - 1000 * ROUNDING)
 
 
 def least_cost(plane: Plane, costs: np.ndarray, usable: np.ndarray, target: float) -> float:
@@ -120,7 +124,7 @@ def _descend(
     relaxation: Relaxation, limits: Limits, value: float, steps: int
 ) -> Iterator[Plane | None]:
     """Subgradient steps of Polyak's length, which shrink whenever the bound stalls."""
-    best, pace, stalled, at_best = math.inf, 0.5, 0, None
+    best, step_size, stalled, at_best = math.inf, 0.5, 0, None
     for _ in range(steps):
         constant, scores = relaxation.plane()
         total, picks, shares = limits.best_fractional(scores)
@@ -129,11 +133,11 @@ def _descend(
         if height < best:
             best, stalled, at_best = height, 0, relaxation.restarted()
         elif (stalled := stalled + 1) == STALLED_STEPS:
-            pace, stalled = pace / 2, 0
+            step_size, stalled = step_size / 2, 0
             if at_best is not None:
                 relaxation, at_best = at_best, at_best.restarted()
                 continue
         if best - value <= CLOSE_ENOUGH * abs(value):
             return
         if (slope := relaxation.aim(picks, shares)) > 0:
-            relaxation.move(pace * (best - value) / slope)
+            relaxation.move(step_size * (best - value) / slope)

@@ -7,11 +7,13 @@ import numpy as np
 
 from submod.inputs.matrix import Matrix
 
-STALLED_STEPS = 10
-LEAST_PACE = 1e-4
+# Steps shrink after this many in vain, and end at this share of Polyak's length.
+STALLED_STEPS, LEAST_STEP_SIZE = 10, 1e-4
+# The bound is lowered by this share, for the rounding of its sums.
 ROUNDING = 1e-12
 # A step on a part of the matrix costs at least as much as reading this many entries.
 STEP_ENTRIES = 20_000
+# The fewest and the most steps on that part between two passes over the whole.
 STEPS_A_PASS = (3, 20)
 
 
@@ -46,7 +48,7 @@ def price_elements(
         if len(new):
             core[new] = True
             ascent.use(sets[core], costs[core], bound)
-        elif ascent.pace < LEAST_PACE:
+        elif ascent.step_size < LEAST_STEP_SIZE:
             return
         for _ in range(np.clip(sets.nnz // (ascent.sets.nnz + STEP_ENTRIES), *STEPS_A_PASS)):
             ascent.step(best_cost())
@@ -57,7 +59,7 @@ class _Ascent:
 
     def __init__(self, needs: np.ndarray, prices: np.ndarray) -> None:
         self.needs, self.prices, self.direction = needs, prices, needs.copy()
-        self.pace, self.steps, self.stalled = 0.3, 0, 0
+        self.step_size, self.steps, self.stalled = 0.3, 0, 0
 
     def use(self, sets: Any, costs: np.ndarray, bound: float) -> None:
         """Go on with these sets, on which the present prices give about this bound."""
@@ -65,7 +67,7 @@ class _Ascent:
 
     def step(self, best_cost: float) -> None:
         free = np.where((self.prices > 0) | (self.direction > 0), self.direction, 0)
-        length = self.pace * max(best_cost - self.bound, 0) / (free @ free or 1)
+        length = self.step_size * max(best_cost - self.bound, 0) / (free @ free or 1)
         # A short direction makes a long step, but no element is worth more than a whole cover.
         prices = np.clip(self.prices + length * free, 0, best_cost)
         reduced = self.costs - self.sets @ prices
@@ -75,11 +77,11 @@ class _Ascent:
         self.steps += 1
         if bound > self.bound:
             self.prices, self.bound, self.stalled = prices, bound, 0
-            self.pace = min(2, self.pace * (1.1 if shortfall @ self.direction > 0 else 1))
+            self.step_size = min(2, self.step_size * (1.1 if shortfall @ self.direction > 0 else 1))
         elif (stalled := self.stalled + 1) < STALLED_STEPS:
             self.stalled = stalled
         else:
-            self.pace, self.stalled = self.pace * 0.66, 0
+            self.step_size, self.stalled = self.step_size * 0.66, 0
         # The mix that makes the direction shortest, within a range that narrows with time.
         change, most = shortfall - self.direction, max(0.1, 1 / (1 + self.steps / 50))
         mix = np.clip(-(self.direction @ change) / (change @ change or 1), most / 10, most)

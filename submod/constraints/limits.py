@@ -110,6 +110,7 @@ class Limits:
         cost, budget = math.fsum(map(costs.item, picks)), first.most.item(0)
         return budget if budget < cost <= budget * (1 + 2 * ROUNDING) else cost
 
+    @cached_property
     def table(self) -> tuple[Any, np.ndarray]:
         """All linear limits as `table @ x <= room`, with a column for each item.
 

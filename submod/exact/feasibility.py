@@ -27,7 +27,7 @@ def allowed_set(limits: Limits, scores: np.ndarray, seconds: float) -> list[int]
         InfeasibleError: If there is none.
         InputError: If none was found in time.
     """
-    table, room = limits.table()
+    table, room = limits.table
     one_matroid = not limits.blocks and [each.matroids for each in limits.others] == [1]
     if one_matroid or (table.minimum(0).sum(axis=1) > room).any():
         raise infeasible(limits)  # In a matroid, no set is larger than greedy's.
@@ -59,7 +59,7 @@ def allowed_set(limits: Limits, scores: np.ndarray, seconds: float) -> list[int]
 
 def infeasible(limits: Limits, goal: Program | None = None, aim: str = "") -> InfeasibleError:
     """An error that names few limits which cannot hold together, and with the `goal` if given."""
-    table, room = limits.table()
+    table, room = limits.table
     base = goal or Program(0.0, np.zeros(limits.size), table[:0], room[:0])
     base = Program(0.0, 0 * base.worth, base.table, base.upper)
     effort = Effort(SECONDS_TO_NAME)

@@ -21,8 +21,12 @@ from submod.functions.relaxations import Program
 DUAL_STEPS = 600
 # What a step that is driven from Python costs besides the entries that it reads.
 STEP_WORK = 1e5
-# There is no tree if a path in it could hold more items than this in all its nodes.
-MAX_PATH = 1e7
+# The tree is hopeless if the items times the most picks are more than this.
+MAX_PATH = 1e5
+# On a linear goal of more items than this, HiGHS does far better than the tree.
+SOME_ITEMS = 40
+# Writing a program down takes about this much work for each entry of the function.
+PROGRAM_WORK = 100
 
 Core = tuple[np.ndarray, np.ndarray]
 
@@ -83,7 +87,11 @@ class Goal:
     def program(self) -> Program | None:
         """The goal and the limits together, if all are linear."""
         own = None if self.limits.others else self.own_program()
-        return own and own.with_rows(*self.limits.table())
+        return own and own.with_rows(*self.limits.table)
+
+    def has_earned_program(self, best: Incumbent) -> bool:
+        """Whether writing the `program` down costs less than the work done, and the work left."""
+        return PROGRAM_WORK * self.function.entries <= min(best.spent, best.effort.left)
 
     def core(self, best: Incumbent) -> Core | None:
         """What is `settled`, or None if HiGHS should wait."""
@@ -98,13 +106,13 @@ class Goal:
         limits, usable = self.limits, np.flatnonzero(self.limits.usable)
         assert self.plane is not None
         line = self.posed(Program.of_items(*self.plane))
-        line = line.with_rows(*limits.table()).part(limits.size, usable, [])
+        line = line.with_rows(*limits.table).part(limits.size, usable, [])
         prices = row_prices(line, best.effort)
         reduced = line.worth - prices @ line.table
         terms = np.r_[line.offset, prices * line.upper, reduced.clip(min=0)]
         height = terms.sum() + ROUNDING * np.abs(terms).sum()
         best.prove(height)
-        best.spend(self.function.entries + 10 * STEP_WORK)
+        best.spend(self.function.entries + 30 * STEP_WORK)
         doubt = np.abs(reduced) < height - best.cutoff
         ones = (~doubt & (reduced > 0)) | np.isin(usable, limits.required)
         return usable[doubt & ~ones], usable[ones]
@@ -112,7 +120,9 @@ class Goal:
     def tree(self, best: Incumbent) -> Tree | None:
         """The branch and bound, in which a node is a `Prefix`."""
         limits = self.limits
-        if self._tree is None and limits.size * limits.k <= MAX_PATH:
+        if self._tree is not None or limits.size * limits.k > MAX_PATH:
+            return self._tree
+        if limits.size <= SOME_ITEMS or (self.has_earned_program(best) and self.program is None):
             _check_subsets(limits, best.picks)
             best.offer(limits.required)
             others = np.setdiff1d(np.flatnonzero(limits.usable), limits.required)
@@ -133,7 +143,7 @@ class Goal:
         function, limits = self.function, self.limits
         if len(picks) >= limits.k or not len(candidates):
             return Prefix(picks, candidates[:0], np.zeros(0))
-        best.spend(STEP_WORK + gain_work(function) * (len(picks) + len(candidates)))
+        best.spend(2 * STEP_WORK + gain_work(function) * 2 * (len(picks) + len(candidates)))
         state, ledger, value = function.fresh_state(), limits.start(), function.empty_value
         for index in picks:
             value += state.gain(index)

@@ -16,8 +16,8 @@ STUCK_TREE, CLOSING_TREE = 0.3, 8
 # HiGHS waits until our own pieces have had this share of the work of its root. They finish most
 # problems sooner, and leave it a smaller core of the others.
 HEAD_START = 1 / 30
-# Writing a program down takes about this much work for each entry of the function.
-PROGRAM_WORK = 100
+# Up to this many items, the tree can try every set in a second, so HiGHS is never needed.
+FEW_ITEMS = 12
 
 
 def search(goal: Goal, best: Incumbent, swaps: Iterator[None]) -> None:
@@ -55,8 +55,10 @@ def advance(steps: Iterator[None], best: Incumbent, work: float) -> float:
 
 def solve_core(goal: Goal, best: Incumbent) -> bool:
     """Give HiGHS the items that the bound leaves in doubt, if it is time to. Says if it was."""
+    if goal.limits.size <= FEW_ITEMS:
+        return False
     needed = best.value == -math.inf  # Without any answer, there is nothing else to wait for.
-    if not needed and best.spent < PROGRAM_WORK * goal.function.entries:
+    if not (needed or goal.has_earned_program(best)):
         return False
     if (core := goal.core(best)) is None or goal.program is None:
         return False

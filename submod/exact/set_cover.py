@@ -15,6 +15,7 @@ from submod.exact.goals import DUAL_STEPS, STEP_WORK, LeastCost
 from submod.exact.incumbent import TOLERANCE, Incumbent
 from submod.functions.base import Function
 from submod.functions.relaxations import Program
+from submod.inputs.matrix import Matrix
 
 # The searches take turns to keep this many sets for each element, by reduced cost. Narrow ones win
 # where the prices are a good guide, and wide ones where all sets look alike.
@@ -39,21 +40,23 @@ class SetCovering(LeastCost):
     ) -> None:
         super().__init__(function, limits, costs, target)
         self.all_sets, self.all_needs = self.sets, self.needs = sets, needs
-        self.random = np.random.default_rng(0)
+        self.matrix, self.random = Matrix(sets, "sets"), np.random.default_rng(0)
 
     def covers(self, picks: list[int]) -> bool:
-        return bool((self.all_sets[picks].sum(axis=0) >= self.all_needs).all())
+        return bool((self.matrix.column_sums(picks) >= self.all_needs).all())
 
     def bounding(self, best: Incumbent) -> Iterator[None]:
         from scipy.sparse import hstack
 
         self._drop_nested(best)
         # A group that needs some picks is one more element.
-        table, room = self.limits.table()
+        table, room = self.limits.table
         lower = (room < 0) & (table.sum(axis=1) <= room)
         if lower.any():
             self.sets = hstack([self.sets, -table[lower].T.tocsr()], "csr")
             self.needs = np.r_[self.needs, -room[lower]]
+        upper = (room >= 0) & (table.sum(axis=1) > room)
+        self.uses, self.room = table[upper].T.tocsr(), room[upper]
         highest, total = -math.inf, self.costs.sum()
         for cost, prices in price_elements(
             self.sets, self.needs, self.costs, lambda: min(-best.value, total), DUAL_STEPS
@@ -62,7 +65,7 @@ class SetCovering(LeastCost):
                 highest, self.prices = cost, prices
                 self.plane = -prices @ self.needs, self.sets @ prices - self.costs
                 best.prove(-cost)
-            best.spend(4 * self.sets.nnz + 2 * STEP_WORK)
+            best.spend(4 * self.sets.nnz + 4 * STEP_WORK)
             yield
 
     def _drop_nested(self, best: Incumbent) -> None:
@@ -107,18 +110,15 @@ class SetCovering(LeastCost):
         needs = self.needs - self.sets[ones].sum(axis=0)
         kept = self._favoured(free, needs, breadth, best.picks)
         sets, needs = self.sets[kept][:, needs > 0], needs[needs > 0]
-        table, room = self.limits.table()
-        upper = (room >= 0) & (table.sum(axis=1) > room)
-        uses = table[upper].T.tocsr()
-        room = room[upper] - uses[ones].sum(axis=0)
+        room = self.room - self.uses[ones].sum(axis=0)
         if (sets.sum(axis=0) < needs).any() or (room < 0).any():
             best.finish()
-        best.spend(self.sets.nnz + 20 * np.diff(self.sets.indptr)[free].sum())
+        best.spend(self.sets.nnz + 20 * (np.diff(self.sets.indptr)[free].sum() + STEP_WORK))
         start, seed = np.flatnonzero(np.isin(kept, best.picks)), int(self.random.integers(2**62))
-        search = RowWeighting(sets, needs, self.costs[kept], uses[kept], room, start, seed)
+        search = RowWeighting(sets, needs, self.costs[kept], self.uses[kept], room, start, seed)
         paid = math.fsum(self.costs[ones])
         margin = 0.5 if best.whole else 2 * TOLERANCE * min(-best.value, self.costs.sum())
-        stop = best.spent + PASSES * sets.nnz + best.spent / 15
+        stop = best.spent + PASSES * sets.nnz + best.spent / 10
         while best.spent < stop:
             work = np.clip(stop - best.spent, STEP_WORK, 50 * STEP_WORK)
             found = search.search(-best.cutoff - paid, margin, int(work))

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from submod.exact.facility.goal import facility_goal
-from submod.exact.goals import STEP_WORK, Goal, LeastCost, MostValue, gain_work
+from submod.exact.goals import Goal, LeastCost, MostValue
 from submod.exact.incumbent import LAYOUT_WORK, Effort, Finished, Incumbent
 from submod.exact.search import advance, search
 from submod.maximizers.clock import IMPROVE_PASSES, IMPROVE_WORK
 from submod.maximizers.greedy import GreedyRuns
 from submod.maximizers.progress import ProgressBar
-from submod.maximizers.swaps import swaps
+from submod.maximizers.swaps import less_cost, more_value
 
 # `improve` lays out no matrix of more entries than this, which takes half a gigabyte.
 IMPROVE_ENTRIES = 1e7
@@ -51,7 +51,7 @@ def best_maximum(
         advance(goal.bounding(best), best, 0)  # However short the time, there is some bound.
         if may_copy and LAYOUT_WORK * function.entries < effort.left:
             goal = facility_goal(function, limits, best) or goal
-        search(goal, best, swaps(greedy, best, picks))
+        search(goal, best, more_value(greedy, best))
     greedy.watch = None
     return best
 
@@ -65,19 +65,8 @@ def best_cover(
         best.prove(0)
         if best.picks and not effort.has_time_for(LAYOUT_WORK * goal.function.entries):
             raise Finished
-        greedy.watch = best.spend
-        search(goal, best, _trimmed_then_swapped(goal, greedy, best, picks))
+        search(goal, best, less_cost(greedy, best, goal, picks))
     return best
-
-
-def _trimmed_then_swapped(
-    goal: LeastCost, greedy: GreedyRuns, best: Incumbent, picks: list[int]
-) -> Iterator[None]:
-    """Greedy's later picks often make an earlier one needless, which takes no sweep to find."""
-    for pick in sorted(best.picks, key=lambda pick: -goal.costs[pick]):
-        best.offer([other for other in best.picks if other != pick])
-        best.spend(STEP_WORK / 10 + len(best.picks) * gain_work(goal.function))
-    yield from swaps(greedy, best, picks)
 
 
 @contextmanager

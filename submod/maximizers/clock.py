@@ -14,8 +14,8 @@ from submod.maximizers.greedy import GreedyRuns
 
 # `method="exact"` gives up after this long, and at once if it had more sets than this to try.
 EXACT_SECONDS, MAX_SETS = 300, 10**8
-# The work of `improve=True`: a tenth of a second, and this many passes over the function.
-IMPROVE_WORK, IMPROVE_PASSES = 1e8, 100
+# The work of `improve=True`: a seventh of a second, and this many passes over the function.
+IMPROVE_WORK, IMPROVE_PASSES = 1.5e8, 100
 
 
 def effort_of(time_limit: Any, method: str | None) -> Effort | None:

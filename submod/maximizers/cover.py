@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 from submod.constraints.base import Constraint
@@ -20,7 +19,7 @@ from submod.functions.combinators import Truncated
 from submod.inputs.values import as_number
 from submod.maximizers._search import Search
 from submod.maximizers.clock import IMPROVE_PASSES, IMPROVE_WORK, check_finished, effort_of
-from submod.maximizers.greedy import SMALLEST_GAIN, CoverRuns
+from submod.maximizers.greedy import SMALLEST_GAIN, GreedyRuns, cheaply_made_up
 from submod.maximizers.maximize import choose_method, describe
 from submod.maximizers.progress import ProgressBar
 from submod.result import CoverResult
@@ -105,11 +104,12 @@ def cover(
 
     # Without submodularity, an item that gains nothing may yet lead to the target.
     least = SMALLEST_GAIN if function.submodular else -math.inf
-    greedy = CoverRuns(function, limits, least, name != "naive", costs=prices, enough=enough)
     with ProgressBar(progress) as bar:
-        search = replace(greedy, on_pick=bar.advance).run()
+        greedy = GreedyRuns(function, limits, least, name != "naive", bar.advance)
+        search = greedy.cover(prices, enough)
     _warn_of_target(function, search, maximum)
-    best, picks = None, search.picks
+    best = None
+    picks = cheaply_made_up(limits, prices, search.picks) if limits.has_least else search.picks
     failed = bool(constraints) and goal.measure(picks) == -math.inf
     if effort or failed or improve:
         from submod.maximizers.anytime import best_cover  # The solvers are slow to import.
@@ -126,12 +126,14 @@ def cover(
     cost = math.fsum(prices[picks])
     found = search if picks == search.picks else picks
     fields = describe(function, limits, found)
-    fields["cost"] = cost
+    fields["cost"], bound = cost, None
+    if best is not None and (effort or best.optimal):  # A little work leaves a poor bound.
+        bound = cost if best.optimal else max(0.0, -best.bound)
     return CoverResult(
         **fields,
         guarantee=1.0 if best and best.optimal else None,
-        evaluations=search.evaluations + greedy.evaluations,
-        _bound=None if best is None else cost if best.optimal else max(0.0, -best.bound),
+        evaluations=search.evaluations,
+        _bound=bound,
         target=target,
         fraction=fraction,
         uncoverable=uncoverable,

@@ -98,6 +98,17 @@ class GreedyRuns:
         search = self._grow(start, barred, bounds)
         return search if self.meets_least(search) else self.make_up(search.picks, barred)
 
+    def cover(self, costs: np.ndarray, enough: float) -> Search:
+        """Wolsey (1982): pick the most gain for its cost, counting no gain beyond `enough`."""
+        search, ledger = self.begin()
+        queue = Queue(search, costs, ledger)
+        while search.value < enough and len(search.picks) < self.limits.k:
+            if (index := queue.next(self.least_gain, enough - search.value)) < 0:
+                break
+            queue.add(index)
+            self.on_pick()
+        return search
+
     def meets_least(self, search: Search) -> bool:
         """Whether a run meets the lower limits. It keeps to the upper ones by itself."""
         return not self.limits.has_least or self.limits.allows(search.picks)
@@ -172,29 +183,3 @@ class GreedyRuns:
             pass
         self.evaluations += search.evaluations
         return search
-
-
-@dataclass(kw_only=True)
-class CoverRuns(GreedyRuns):
-    """Wolsey (1982): pick the most gain for its cost, counting no gain beyond `enough`."""
-
-    costs: np.ndarray
-    enough: float
-
-    def run(
-        self,
-        start: Sequence[int] = (),
-        barred: Sequence[int] = (),
-        bounds: np.ndarray | None = None,
-    ) -> Search:
-        search, ledger = self.begin(start, barred, bounds)
-        queue = Queue(search, self.costs, ledger)
-        while search.value < self.enough and len(search.picks) < self.limits.k:
-            if (index := queue.next(self.least_gain, self.enough - search.value)) < 0:
-                break
-            queue.add(index)
-            self.on_pick()
-        self.evaluations += search.evaluations
-        if self.meets_least(search):
-            return search
-        return self.begin(cheaply_made_up(self.limits, self.costs, search.picks))[0]

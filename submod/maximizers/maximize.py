@@ -166,7 +166,8 @@ def maximize(
         hurry = effort if effort and isinstance(time_limit, Real) and not limits.has_least else None
         run = partial(chosen.run, **options)
         found, whole = run_in_time(run, greedy, hurry) if quick is None else (quick, False)
-    if limits.has_least and (limits.budgets or not limits.allows(_picks(found))):
+    lacking = limits.has_least and not limits.allows(limits.required)
+    if lacking and (limits.budgets or not limits.allows(_picks(found))):
         found = greedy.repaired(_picks(found), effort or Effort())
     evaluations = greedy.evaluations or getattr(found, "evaluations", 0)
     guarantee = None
@@ -187,7 +188,7 @@ def maximize(
         evaluations += greedy.evaluations
 
     fields = describe(function, limits, found)
-    if best is not None:
+    if best is not None and (effort or best.optimal):  # A little work leaves a poor bound.
         optimal = best.optimal and not min_gain
         fields["_bound"] = fields["value"] if optimal else max(best.bound, fields["value"])
         guarantee = 1.0 if optimal and effort else guarantee

@@ -5,45 +5,83 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from submod.exact.goals import STEP_WORK, gain_work
-from submod.exact.incumbent import Incumbent
+from submod.constraints.budget import Budget
+from submod.constraints.limits import Limits
+from submod.exact.goals import STEP_WORK, LeastCost, gain_work
+from submod.exact.incumbent import TOLERANCE, Incumbent
+from submod.maximizers._search import Search
 from submod.maximizers.greedy import GreedyRuns
 
 # A pass over the picks takes this many sweeps of all gains, in place of one for each pick.
 BLOCKS = 8
 
 
-def swaps(greedy: GreedyRuns, best: Incumbent, picks: list[int]) -> Iterator[None]:
-    """Swap one pick at a time. When none helps, start again from the best set less a few picks.
+def more_value(greedy: GreedyRuns, best: Incumbent) -> Iterator[None]:
+    """The steps of a local search for `maximize`."""
+    for trial in _trials(greedy, best, best.picks):
+        if trial.value > best.value:
+            best.offer(trial.picks)
+        yield
 
-    It yields after each trial. `picks` are where to start while there is no allowed set.
+
+def less_cost(
+    greedy: GreedyRuns, best: Incumbent, goal: LeastCost, picks: list[int]
+) -> Iterator[None]:
+    """The steps of a local search for `cover`: for more value, among the cheaper sets.
+
+    `picks` are where to start while there is no cover.
     """
+    function, limits = goal.function, goal.limits
+    while True:
+        # Later picks often make an earlier one needless, which takes no sweep to find.
+        for pick in sorted(best.picks, key=lambda pick: -goal.costs[pick]):
+            best.offer([other for other in best.picks if other != pick])
+            best.spend(STEP_WORK / 10 + len(best.picks) * gain_work(function))
+        if best.value > -math.inf:
+            cheaper = Budget(-best.value * (1 - 2 * TOLERANCE), goal.costs)
+            limits = Limits(function, [*goal.limits.constraints, cheaper])
+            spare = [
+                pick for pick in best.picks if goal.costs[pick] and pick not in limits.required
+            ]
+            picks = [pick for pick in best.picks if pick not in spare[-1:]]
+        runs = GreedyRuns(function, limits, greedy.least_gain, greedy.lazy, watch=best.spend)
+        for trial in _trials(runs, best, picks):
+            if trial.value >= goal.target and best.offer(trial.picks):
+                break
+            yield
+        else:
+            return
+
+
+def _trials(greedy: GreedyRuns, best: Incumbent, picks: list[int]) -> Iterator[Search]:
+    """Swap one pick at a time. When none helps, start again from the best set less a few picks."""
     random, function = np.random.default_rng(0), greedy.function
 
-    def refilled(picks: list[int], out: list[int], bounds: np.ndarray | None) -> list[int]:
+    def refilled(picks: list[int], out: list[int], bounds: np.ndarray | None = None) -> Search:
         before = greedy.evaluations
-        picks = greedy.run([pick for pick in picks if pick not in out], out, bounds).picks
-        best.offer(picks)
+        trial = greedy.run([pick for pick in picks if pick not in out], out, bounds)
         gains = greedy.evaluations - before + 2 * len(picks)
         best.spend(STEP_WORK + 5 * function.size + gains * gain_work(function))
-        return picks
+        return trial
 
-    picks, value = best.picks or picks, best.value
-    while picks:
-        before, order, size = value, picks[::-1], math.ceil(len(picks) / BLOCKS)
+    def rank(trial: Search) -> tuple[bool, float]:
+        return greedy.meets_least(trial), trial.value
+
+    top = current = refilled(picks, [])
+    while top.picks:
+        yield current
+        before, order = current, current.picks[::-1]
+        size = math.ceil(len(order) / BLOCKS) or 1
         for block in (order[at : at + size] for at in range(0, len(order), size)):
-            bounds = _gains_without(greedy, best, picks, block) if size > 1 else None
+            bounds = _gains_without(greedy, best, current.picks, block) if size > 1 else None
             for leaving in block:
-                trial = refilled(picks, [leaving], bounds)
-                if (worth := best.measure(trial)) > value:
-                    picks, value = trial, worth
-                yield
-        if value == before:
-            picks = best.picks or picks
-            picks = refilled(
-                picks, random.permutation(picks)[: random.integers(2, 5)].tolist(), None
-            )
-            picks, value = picks or best.picks, best.measure(picks)
+                trial = refilled(current.picks, [leaving], bounds)
+                current = max(current, trial, key=rank)
+                yield trial
+        top = max(top, current, key=rank)
+        if current is before:
+            out = random.permutation(top.picks)[: random.integers(2, 5)]
+            current = refilled(top.picks, out.tolist())
 
 
 def _gains_without(

@@ -4,7 +4,7 @@ from submod.exact.facility._offers import Offers
 
 class Dual:
     bound: float
-    pace: float
+    step_size: float
     best: np.ndarray
     scores: np.ndarray
     shares: np.ndarray
@@ -18,6 +18,6 @@ class Dual:
         room: np.ndarray,
         scale: np.ndarray,
         start: np.ndarray,
-        pace: float,
+        step_size: float,
     ) -> None: ...
     def descend(self, steps: int, target: float, enough: float) -> float: ...

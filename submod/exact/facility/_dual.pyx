@@ -12,7 +12,7 @@ from submod.exact.facility._offers cimport Offers
 
 import numpy as np
 
-# The pace grows after a step that helps, and shrinks after this many that do not.
+# The step_size grows after a step that helps, and shrinks after this many that do not.
 cdef int STALLED_STEPS = 2
 cdef double GROW = 1.05, SHRINK = 0.85
 # The least and the most weight of a new slope in the direction.
@@ -51,7 +51,7 @@ cdef class Dual:
         shares: How often each item was among the best `k` of late: nearly the linear optimum.
         if_in: For each item, a bound on the sets that hold it.
         if_out: For each item, a bound on the sets that do not.
-        pace: The length of a step, as a share of Polyak's. It shrinks as the bound settles.
+        step_size: The length of a step, as a share of Polyak's. It shrinks as the bound settles.
     """
 
     cdef Offers offers
@@ -63,9 +63,9 @@ cdef class Dual:
     cdef double last_in, first_out, work
     cdef readonly double[::1] best, scores, shares, if_in, if_out
     cdef readonly double bound
-    cdef public double pace
+    cdef public double step_size
 
-    def __init__(self, Offers offers, Py_ssize_t k, table, room, scale, start, double pace):
+    def __init__(self, Offers offers, Py_ssize_t k, table, room, scale, start, double step_size):
         self.offers, self.k, self.table, self.room, self.scale = offers, k, table, room, scale
         ceiling = np.concatenate([offers.top, np.full(len(room), np.inf)])
         self.ceiling, self.best = ceiling, np.minimum(np.maximum(start, 0), ceiling)
@@ -74,7 +74,7 @@ cdef class Dual:
         self.score, self.scores, self.sorting, self.shares = np.zeros((4, offers.items))
         self.if_in, self.if_out = np.full((2, offers.items), np.inf)
         self.taken = np.zeros(offers.items, dtype=np.int8)
-        self.bound, self.pace = INFINITY, pace
+        self.bound, self.step_size = INFINITY, step_size
         if offers.flat:
             offers.transpose()
 
@@ -98,11 +98,11 @@ cdef class Dual:
                     self.best[:] = self.point
                     self.scores[:] = self.score
                     if agreement >= 0:
-                        self.pace = min(2.0, GROW * self.pace)
+                        self.step_size = min(2.0, GROW * self.step_size)
                 else:
                     self.stalled += 1
                     if self.stalled % STALLED_STEPS == 0:
-                        self.pace *= SHRINK
+                        self.step_size *= SHRINK
         return self.work
 
     cdef inline bint blocked(self, Py_ssize_t j, double slope) noexcept nogil:
@@ -116,7 +116,7 @@ cdef class Dual:
             d = self.direction[j]
             norm += self.scale[j] * d * d * (not self.blocked(j, d))
         if norm > 0:
-            step = self.pace * (self.bound - target) / norm
+            step = self.step_size * (self.bound - target) / norm
         for j in range(self.best.shape[0]):
             d = (self.best[j] + self.point[j]) / 2 - step * self.scale[j] * self.direction[j]
             self.point[j] = min(max(d, 0.0), self.ceiling[j])

@@ -6,11 +6,7 @@ class Offers:
     items: int
     elements: int
     entries: int
-    constant: float
-    most: float
-    flat: bool
-    whole: bool
+    def __init__(
+        self, first: Any, item: Any, worth: Any, top: Any, own: Any, constant: float
+    ) -> None: ...
     def restricted(self, status: np.ndarray) -> tuple[Offers, np.ndarray, np.ndarray]: ...
-    def spans(self) -> np.ndarray: ...
-
-def offers_of(matrix: Any, own: np.ndarray, constant: float) -> Offers: ...

@@ -3,6 +3,7 @@
 from libc.stdint cimport int8_t, int32_t
 
 import numpy as np
+from scipy.sparse import csc_array
 
 cdef enum:
     FREE = 0
@@ -28,22 +29,11 @@ cdef class Offers:
         """Lay the offers out by item too, unless that has been done."""
         if self.item_first is not None:
             return 0
-        cdef Py_ssize_t[::1] first = np.zeros(self.items + 2, dtype=np.intp)
-        cdef int32_t[::1] element = np.empty(self.entries, dtype=np.int32)
-        cdef double[::1] worth = np.empty(self.worth.shape[0])
-        cdef Py_ssize_t i, j, at, to
-        for at in range(self.entries):
-            first[self.item[at] + 2] += 1
-        for i in range(self.items):
-            first[i + 2] += first[i + 1]
-        for j in range(self.elements):
-            for at in range(self.first[j], self.first[j + 1]):
-                to = first[self.item[at] + 1]
-                first[self.item[at] + 1] = to + 1
-                element[to] = j
-                if not self.flat:
-                    worth[to] = self.worth[at]
-        self.item_first, self.element, self.item_worth = first, element, worth
+        worth = np.ones(self.entries, bool) if self.flat else np.asarray(self.worth)
+        by_element = worth, np.asarray(self.item), np.asarray(self.first, np.int32)
+        by_item = csc_array(by_element, (self.items, self.elements)).tocsr()
+        self.item_first, self.element = by_item.indptr.astype(np.intp), by_item.indices
+        self.item_worth = self.worth if self.flat else by_item.data
         return 0
 
     def restricted(self, const int8_t[::1] status):
@@ -96,56 +86,3 @@ cdef class Offers:
             constant,
         )
         return part, np.asarray(kept[:count]), np.asarray(floors[:count])
-
-    @property
-    def most(self):
-        """The sum of each element's best offer."""
-        return float(np.sum(self.top))
-
-    @property
-    def whole(self):
-        """Whether every set is worth a whole number."""
-        numbers = self.top, self.worth, self.own, [self.constant]
-        return all((np.rint(each) == each).all() for each in numbers)
-
-    def spans(self):
-        """For each element, its best offer less its worst, or its best if they are all alike."""
-        top = np.asarray(self.top)
-        if self.flat:
-            return top
-        span = top - np.asarray(self.worth)[np.asarray(self.first)[1:] - 1]
-        return np.where(span > 0, span, top)
-
-
-def offers_of(matrix, own, double constant):
-    """The offers of a CSR array of items by elements, whose entries are all above 0."""
-    cdef const Py_ssize_t[::1] row_first = matrix.indptr.astype(np.intp)
-    cdef const int32_t[::1] column = np.asarray(matrix.indices, np.int32)
-    cdef const double[::1] value = np.asarray(matrix.data, float)
-    cdef Py_ssize_t[::1] to = np.zeros(matrix.shape[1], dtype=np.intp)
-    cdef double[::1] top = np.zeros(matrix.shape[1])
-    cdef Py_ssize_t i, j, at
-    cdef bint flat = True
-    for at in range(column.shape[0]):
-        j = column[at]
-        to[j] += 1
-        flat &= (top[j] == 0) | (top[j] == value[at])
-        top[j] = max(top[j], value[at])
-    used = np.flatnonzero(to)
-    first = np.concatenate([[0], np.asarray(to)[used].cumsum()])
-    np.asarray(to)[used] = first[:len(used)]
-    items, worths = np.empty(len(column), np.int32), np.empty(0 if flat else len(column))
-    cdef int32_t[::1] item = items
-    cdef double[::1] worth = worths
-    for i in range(row_first.shape[0] - 1):
-        for at in range(row_first[i], row_first[i + 1]):
-            j = column[at]
-            item[to[j]] = i
-            if not flat:
-                worth[to[j]] = value[at]
-            to[j] += 1
-    for j in range(0 if flat else len(used)):
-        part = slice(first[j], first[j + 1])
-        order = np.argsort(-worths[part])
-        items[part], worths[part] = items[part][order], worths[part][order]
-    return Offers(first, items, None if flat else worths, np.asarray(top)[used], own, constant)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from submod.constraints.limits import Limits
-from submod.exact.facility._offers import offers_of
+from submod.exact.facility._offers import Offers
 from submod.exact.facility.annealing import anneal, climb
 from submod.exact.facility.part import BARRED, FREE, GIVEN, Subproblem, settled
 from submod.exact.goals import DUAL_STEPS, STEP_WORK, Core, MostValue
@@ -17,7 +18,7 @@ from submod.functions.base import Function
 from submod.functions.combinators import Penalized
 
 # The bound's steps, as shares of Polyak's: from new multipliers, from good ones, and once settled.
-PACE, LATER_PACE, SETTLED_PACE = 0.25, 0.02, 1e-3
+STEP_SIZE, LATER_STEP_SIZE, SETTLED_STEP_SIZE = 0.25, 0.02, 1e-3
 # The bound takes this many steps between two looks at what it has settled.
 STEPS = 30
 # The root is cut down once this share of its items is settled, unless its tree has done more work.
@@ -28,6 +29,8 @@ PROGRESS = 0.25
 FIRST_TRIES, LONGER = 200, 1.2
 # The rows of the limits are kept dense, so they may hold no more numbers than this.
 MAX_TABLE = 5_000_000
+# Sums of offers are trusted to this share of the most that the elements can get.
+ROUNDING = 1e-14
 
 # The status of each item of the root, and multipliers to start from.
 Node = tuple[np.ndarray, np.ndarray]
@@ -50,7 +53,7 @@ class Facility(MostValue):
             best.finish()
         first, second = climb(self.root, self.root.places(best.picks), best).levels()
         tolls = np.zeros(len(self.root.room))
-        self.dual = self.root.dual(np.r_[(first + second) / 2, tolls], PACE)
+        self.dual = self.root.dual(np.r_[(first + second) / 2, tolls], STEP_SIZE)
         while True:
             self._descend(best)
             root = np.zeros(len(self.root.items), dtype=np.int8), np.array(self.dual.best)
@@ -67,7 +70,7 @@ class Facility(MostValue):
                 work = self.dual.descend(5, best.value, best.cutoff)
                 best.prove(self.dual.bound)
                 best.spend(work)
-            if not self._cut_down(best) and self.dual.pace < SETTLED_PACE:
+            if not self._cut_down(best) and self.dual.step_size < SETTLED_STEP_SIZE:
                 return
 
     def _cut_down(self, best: Incumbent) -> bool:
@@ -79,7 +82,7 @@ class Facility(MostValue):
         self.root, multipliers = self.root.restricted(status, np.asarray(self.dual.best))
         if self.root.decided(best):
             best.finish()
-        self.dual = self.root.dual(multipliers, max(self.dual.pace, LATER_PACE))
+        self.dual = self.root.dual(multipliers, max(self.dual.step_size, LATER_STEP_SIZE))
         self.dual.descend(1, best.value, best.cutoff)
         return True
 
@@ -112,21 +115,34 @@ def facility_goal(function: Function, limits: Limits, best: Incumbent) -> Facili
         return None
     if (worth := inner.offers()) is None:
         return None
+    worth = worth.tocsc()
     worth.eliminate_zeros()
-    offers = offers_of(worth, own, function.empty_value)
-    root = Subproblem.whole(offers, limits.k, *rows, len(best.picks))
-    best.noise, best.whole = root.noise, root.noise < 0.1 and offers.whole
+    first = np.unique(worth.indptr).astype(np.intp)  # Elements without an offer drop out.
+    top = np.maximum.reduceat(worth.data, first[:-1])
+    span = top - np.minimum.reduceat(worth.data, first[:-1])
+    item, values = worth.indices.astype(np.int32, copy=False), worth.data if span.any() else None
+    if values is not None:
+        for begin, end in pairwise(first):
+            order = begin + np.argsort(-values[begin:end])
+            item[begin:end], values[begin:end] = item[order], values[order]
+    offers = Offers(first, item, values, top, own, function.empty_value)
+
+    best.noise = ROUNDING * (top.sum() + abs(function.empty_value))
+    numbers = top, own, function.empty_value, top if values is None else values
+    best.whole = best.noise < 0.1 and all(np.all(np.rint(each) == each) for each in numbers)
     best.spend(10 * offers.entries)
-    return Facility(
-        function, limits, root.restricted(status, root.scale)[0] if status.any() else root
-    )
+    (table, room), span = rows, np.where(span > 0, span, top)
+    tolls = (span.sum() or 1) / max(len(best.picks), 1) / np.maximum(np.abs(room), 1)
+    items, scale = np.arange(function.size), np.r_[span, tolls]
+    root = Subproblem(offers, items, items[:0], limits.k, table, room, scale, best.noise)
+    return Facility(function, limits, root.restricted(status, scale)[0] if status.any() else root)
 
 
 def _binding_rows(limits: Limits, status: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     """The rows that the free items could break, scaled so that their entries are near 1."""
     if limits.only_count:
         return np.zeros((0, limits.size)), np.zeros(0)
-    table, room = limits.table()
+    table, room = limits.table
     given, free = status == GIVEN, status == FREE
     left, rising = room - table @ given, table[:, free].maximum(0)
     largest = rising.max(axis=1).toarray().ravel() if free.any() else 0 * room
@@ -145,7 +161,7 @@ def _split(root: Subproblem, best: Incumbent, node: Node) -> list[tuple[float, N
     best.spend(STEP_WORK + 2 * root.offers.entries)
     if part.decided(best):
         return []
-    dual, before = part.dual(multipliers, PACE), np.inf
+    dual, before = part.dual(multipliers, STEP_SIZE), np.inf
     while dual.bound > best.cutoff:
         best.spend(dual.descend(STEPS, best.value, best.cutoff))
         if before - dual.bound < PROGRESS * (dual.bound - best.cutoff):

@@ -11,8 +11,6 @@ from submod.exact.facility._swaps import Swaps
 from submod.exact.incumbent import Incumbent
 
 FREE, GIVEN, BARRED = 0, 1, -1
-# Sums of offers are trusted to this share of the most that the elements can get.
-ROUNDING = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +34,6 @@ class Subproblem:
     scale: np.ndarray
     noise: float
     origin: tuple[np.ndarray, np.ndarray] | None = None
-
-    @classmethod
-    def whole(cls, offers: Offers, k: int, table: np.ndarray, room: np.ndarray, picks: int) -> Self:
-        """The problem in which nothing is settled. A good set has about this many `picks`."""
-        spans = offers.spans()
-        tolls = (spans.sum() or 1) / max(picks, 1) / np.maximum(np.abs(room), 1)
-        items, noise = np.arange(offers.items), ROUNDING * (offers.most + abs(offers.constant))
-        return cls(offers, items, items[:0], k, table, room, np.r_[spans, tolls], noise)
 
     def restricted(self, status: np.ndarray, multipliers: np.ndarray) -> tuple[Self, np.ndarray]:
         """The part in which the items are settled as `status` says, and its multipliers."""
@@ -81,9 +71,9 @@ class Subproblem:
         best.offer(self.given.tolist())
         return True
 
-    def dual(self, multipliers: np.ndarray, pace: float) -> Dual:
+    def dual(self, multipliers: np.ndarray, step_size: float) -> Dual:
         """The Lagrangian bound, to be lowered from these multipliers."""
-        return Dual(self.offers, self.k, self.table, self.room, self.scale, multipliers, pace)
+        return Dual(self.offers, self.k, self.table, self.room, self.scale, multipliers, step_size)
 
     def swaps(self, start: np.ndarray) -> Swaps:
         """A local search from these places in `items`."""

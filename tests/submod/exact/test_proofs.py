@@ -52,8 +52,9 @@ def problem(kind, seed):
 def must_prove(request, monkeypatch):
     """Small problems never reach HiGHS, unless our own pieces are taken away."""
     if request.param == "HiGHS":
+        monkeypatch.setattr("submod.exact.search.FEW_ITEMS", 0)
         monkeypatch.setattr(Goal, "tree", lambda *_: None)
-        monkeypatch.setattr("submod.exact.goals.Goal.exploring", lambda *_: iter(()))
+        monkeypatch.setattr(Goal, "exploring", lambda *_: iter(()))
         monkeypatch.setattr("submod.exact.set_cover.SetCovering.exploring", lambda *_: iter(()))
         monkeypatch.setattr("submod.maximizers.anytime.facility_goal", lambda *_: None)
         monkeypatch.setattr("submod.exact.goals.DUAL_STEPS", 3)
@@ -131,7 +132,8 @@ def test_ctrl_c_stops_highs_and_keeps_its_answer():
 
 def test_the_solver_prints_nothing():
     code = """if 1:
-        import numpy as np, submod, submod.exact.goals
+        import numpy as np, submod, submod.exact.search
+        submod.exact.search.FEW_ITEMS = 0
         submod.exact.goals.Goal.tree = lambda *_: None
         g = np.random.default_rng(1206)
         n, m = int(g.integers(5, 12)), int(g.integers(8, 25))
