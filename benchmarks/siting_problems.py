@@ -15,6 +15,13 @@ def read_pmed(path):
     return shortest_path(sparse.csr_array(lengths)), k
 
 
+def read_fixed_charge(path):
+    """Each client's whole cost at each site, and the opening costs, of an OR-Library file."""
+    sites, clients, *numbers = map(float, path.read_text(encoding="ascii").split())
+    of_sites, of_clients = np.split(np.array(numbers), [2 * int(sites)])
+    return of_clients.reshape(int(clients), -1)[:, 1:].T, of_sites[1::2]
+
+
 def town(count, seed, rural=0.3):
     """Homes in a square of 10 km, in twelve districts but for a `rural` share, and their people."""
     random = np.random.default_rng(seed)
@@ -26,16 +33,32 @@ def town(count, seed, rural=0.3):
     return 10_000 * points, np.ceil(random.lognormal(4, 1, count))
 
 
-def highs_median(lengths, k, seconds):
-    """ReVelle and Swain's model: a variable for each site, and then for each pair."""
-    sites, clients = lengths.shape
+def _assignment_rows(sites, clients):
+    """Each client has one site, which is open. The variables are the sites and then the pairs."""
     of_site = sparse.kron(sparse.eye_array(sites), np.ones((clients, 1)))
     of_client = sparse.kron(np.ones((1, sites)), sparse.eye_array(clients))
-    rows = [
-        (sparse.hstack([-of_site, sparse.eye_array(lengths.size)]), -np.inf, 0),
+    return [
+        (sparse.hstack([-of_site, sparse.eye_array(sites * clients)]), -np.inf, 0),
         (sparse.hstack([sparse.csr_array((clients, sites)), of_client]), 1, 1),
     ]
-    return _solve(lengths.ravel(), rows, sites, k, seconds)
+
+
+def highs_median(lengths, k, seconds):
+    """ReVelle and Swain's model."""
+    return _solve(lengths.ravel(), _assignment_rows(*lengths.shape), len(lengths), k, seconds)
+
+
+def highs_fixed_charge(lengths, costs, seconds):
+    """Balinski's model."""
+    rows = _assignment_rows(*lengths.shape)
+    return _solve(lengths.ravel(), rows, len(lengths), None, seconds, opening=costs)
+
+
+def highs_whole(lengths, people, room, k):
+    """The p-median with capacities, in which each client goes whole to one site."""
+    loads = sparse.hstack([-np.diag(room), sparse.kron(sparse.eye_array(len(room)), people[None])])
+    rows = [*_assignment_rows(*lengths.shape), (loads, -np.inf, 0)]
+    return _solve((lengths * people).ravel(), rows, len(lengths), k, np.inf, whole=True)
 
 
 def highs_covering(near, weights, k, seconds):
@@ -45,13 +68,13 @@ def highs_covering(near, weights, k, seconds):
     return value and -value, proved
 
 
-def _solve(costs, rows, sites, k, seconds):
+def _solve(costs, rows, sites, k, seconds, opening=0, whole=False):
     """The least cost found, or None, and whether it is proved."""
     is_site = np.arange(sites + len(costs)) < sites
     found = milp(
-        np.r_[np.zeros(sites), costs],
-        constraints=[*rows, (1.0 * is_site[None], k, k)],
-        integrality=is_site,
+        np.r_[np.zeros(sites) + opening, costs],
+        constraints=[*rows, (1.0 * is_site[None], k or 0, k or sites)],
+        integrality=is_site | whole,
         bounds=(0, 1),
         options={"mip_rel_gap": 0, "time_limit": seconds},
     )

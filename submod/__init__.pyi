@@ -16,7 +16,8 @@ from .applications.rows.selector import SubsetSelector
 from .applications.rows.targeted import similar_rows
 from .applications.siting.center import p_center
 from .applications.siting.covering import maximal_covering_location, set_covering_location
-from .applications.siting.median import p_median
+from .applications.siting.dispersion import p_dispersion
+from .applications.siting.median import fixed_charge_location, p_median
 from .applications.siting.pairs import Pairs
 from .applications.siting.plan import CoveringPlan, SitingPlan
 from .applications.siting.points import Points
@@ -127,6 +128,7 @@ __all__ = [
     "distributed_maximize",
     "dominating_set",
     "farthest_points",
+    "fixed_charge_location",
     "group_closeness",
     "influence_seeds",
     "lovasz_extension",
@@ -138,6 +140,7 @@ __all__ = [
     "multilinear_extension",
     "outbreak_sensors",
     "p_center",
+    "p_dispersion",
     "p_median",
     "picks",
     "random_shards",

@@ -18,6 +18,8 @@ MODELS = {
     "p-center": ("p_center", {"k", "budget", "times"}),
     "maximal-covering": ("maximal_covering_location", {"k", "budget", "times", "radius"}),
     "set-covering": ("set_covering_location", {"times", "radius", "fraction"}),
+    "fixed-charge": ("fixed_charge_location", {"k", "budget", "rate"}),
+    "p-dispersion": ("p_dispersion", {"k", "budget"}),
 }
 # How the library's messages name an argument, and how the command does.
 FLAGS = {
@@ -28,24 +30,29 @@ FLAGS = {
     "existing and barred": "--existing and --barred",
     "longer time_limit": "longer --time-limit",
     "within k=": "within -k ",
+    "fixed_charge_location needs the costs": "fixed-charge needs the --cost",
 }
 
 
 @click.command(cls=Command)
 @click.argument("model", type=click.Choice(list(MODELS)), metavar="MODEL")
 @click.option("--distances", type=INPUT, help="A table of pairs, a matrix or a street graph.")
-@click.option("--sites", type=INPUT, help="A table with a row for each site.")
-@click.option("--clients", type=INPUT, help="A table with a row for each client.")
+@click.option("--sites", type=INPUT, help="A table or GeoJSON file of the sites.")
+@click.option("--clients", type=INPUT, help="A table or GeoJSON file of the clients.")
 @click.option("-k", "k", type=click.IntRange(min=0), metavar="N", help="How many sites.")
 @click.option("--radius", type=float, help="How far a site covers. Between degrees, in metres.")
 @click.option("--budget", type=float, help="The most that the sites may cost together.")
 @click.option("--times", type=click.IntRange(min=1), metavar="N", help="Sites for each client.")
 @click.option("--fraction", type=click.FloatRange(0, 1), help="The share of demand to cover.")
-@click.option("--time-limit", type=float, metavar="SECONDS", help="By default, about one's work.")
-@column_option("demand", "Each client's demand. A column is a name, or a number from 1.")
+@click.option("--rate", type=float, help="The cost of a unit of demand over a unit of distance.")
+@click.option(
+    "--time-limit", type=float, metavar="SECONDS", help="By default, a few seconds' work."
+)
+@column_option("demand", "Each client's demand. By default a column named demand or population.")
 @click.option("--unweighted", is_flag=True, help="Every client's demand is 1.")
-@column_option("cost", "Each site's cost.")
+@column_option("cost", "Each site's cost. By default a column named cost or price.")
 @column_option("capacity", "The most demand that each site serves. An empty cell is no limit.")
+@click.option("--single-source", is_flag=True, help="Send each client whole to one site.")
 @column_option("district", "Each site's district.")
 @click.option(
     "--quota",
@@ -82,7 +89,11 @@ FLAGS = {
 )
 @layout_options
 @click.option("--json", "print_json", is_flag=True, help="Print JSON instead of a table.")
-@click.option("--out", type=OUTPUT, help="Write each client's site (.csv) or the answer (.json).")
+@click.option(
+    "--out",
+    type=OUTPUT,
+    help="Write each client's site (.csv), the sites and clients (.geojson) or the answer (.json).",
+)
 @click.option("--map", "picture", type=OUTPUT, help="Draw the plan in a .png, .svg or .pdf file.")
 def site(model: str, print_json: bool, out: Path | None, **given: Any) -> None:
     """Choose sites to serve clients. MODEL is one of:
@@ -92,32 +103,40 @@ def site(model: str, print_json: bool, out: Path | None, **given: Any) -> None:
       p-center          -k sites with the least longest distance
       maximal-covering  -k sites with the most demand within --radius
       set-covering      the cheapest sites with everyone within --radius
+      fixed-charge      the sites with the least --cost plus cost of travel
+      p-dispersion      -k sites as far from each other as possible
 
-    Without --distances, they are straight lines between the coordinates in --sites and --clients.
+    Without --distances, they are straight lines between the coordinates in --sites and --clients,
+    and one of those can serve as both. A COLUMN is a name, or a number from 1.
 
     \b
     Examples:
       submod site p-median -k 5 --clients towns.csv --map plan.png
       submod site set-covering --radius 15 --distances minutes.csv --out who.csv
       submod site maximal-covering -k 4 --radius 5000 --sites lots.csv --clients tracts.csv
+      submod site fixed-charge --rate 0.002 --sites lots.geojson --cost rent --out plan.geojson
     """
     from submod.cli import site_report
     from submod.cli.report import noted_warnings
     from submod.cli.site_files import SitingFiles
+    from submod.io.geojson import geopandas
 
     (function, takes), picture = MODELS[model], given["picture"]
     arguments = _model_arguments(model, takes, given)
     inputs = [given[name] for name in ("distances", "sites", "clients")]
     if not any(inputs):
         raise click.UsageError("give --distances, or --sites and --clients with coordinates")
-    if picture and given["distances"] and not all(inputs):
-        raise click.UsageError("--map needs --sites and --clients, with coordinates")
-    outputs.check(out, [".csv", ".json"], inputs)
+    outputs.check(out, [".csv", ".json", ".geojson"], inputs)
     outputs.check(picture, [".png", ".svg", ".pdf"], inputs)
-    priced = model == "set-covering" or "budget" in arguments
-    weighted = model in ("p-median", "maximal-covering") or given["capacity"] or given["fraction"]
-    files = SitingFiles(given, priced=priced, weighted=bool(weighted))
-    arguments |= files.arguments() | {name: given[name] for name in ("time_limit", "same_places")}
+    suffix = out and out.suffix.lower()
+    located = "--map" if picture else "GeoJSON" if suffix == ".geojson" else None
+    has_tables = given["sites"] and (given["clients"] or model == "p-dispersion")
+    if located and given["distances"] and not has_tables:
+        raise click.UsageError(f"{located} needs --sites and --clients, with coordinates")
+    if suffix == ".geojson":
+        geopandas()
+    files = SitingFiles(model, given, located=bool(located))
+    arguments |= files.arguments()
     try:
         with noted_warnings(files.notes):
             plan = getattr(submod, function)(**arguments)
@@ -128,11 +147,15 @@ def site(model: str, print_json: bool, out: Path | None, **given: Any) -> None:
         # How the files were joined may be why there is no plan.
         notes = files.notes if isinstance(error, InfeasibleError) else []
         raise InputError(". Note: ".join([message, *notes])) from error
+    geometries = files.geometries() if suffix == ".geojson" else []
     report = site_report.describe(model, plan, files.reading, files.notes)
-    if out:
-        is_csv = out.suffix.lower() == ".csv"
-        text = site_report.as_csv(plan) if is_csv else site_report.as_json(report, plan)
-        outputs.write(out, text.encode("utf-8-sig" if is_csv and not text.isascii() else "utf-8"))
+    if out and suffix == ".csv":
+        text = site_report.as_csv(plan)
+        outputs.write(out, text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+    elif out and suffix == ".geojson":
+        outputs.write(out, site_report.as_geojson(plan, *geometries).encode())
+    elif out:
+        outputs.write(out, site_report.as_json(report, plan).encode())
     if picture:
         outputs.write(picture, site_report.as_map(report, plan, picture.suffix))
     click.echo(
@@ -147,10 +170,18 @@ def _model_arguments(model: str, takes: set[str], given: dict[str, Any]) -> dict
         raise click.UsageError(f"{model} does not take {'-k' if name == 'k' else '--' + name}")
     if "radius" in takes and "radius" not in arguments:
         raise click.UsageError(f"{model} needs a --radius")
-    if "k" in takes and not arguments.keys() & {"k", "budget"}:
-        raise click.UsageError("give -k, --budget or both")
-    if given["cost"] and "budget" in takes and "budget" not in arguments:
-        raise click.UsageError("--cost needs a --budget")
+    if model == "p-dispersion":
+        if "k" not in arguments:
+            raise click.UsageError(f"{model} needs -k")
+        for name in filter(given.get, ["clients", "demand", "capacity", "single_source"]):
+            raise click.UsageError(f"{model} does not take --{name.replace('_', '-')}")
+    if "budget" in takes and "budget" not in arguments and model != "fixed-charge":
+        if "k" not in arguments:
+            raise click.UsageError("give -k, --budget or both")
+        if given["cost"]:
+            raise click.UsageError("--cost needs a --budget")
+    if given["single_source"] and not given["capacity"]:
+        raise click.UsageError("--single-source needs a --capacity")
     if bool(given["district"]) != bool(given["quota"]):
         raise click.UsageError("--district and --quota go together")
     if given["demand"] and given["unweighted"]:

@@ -11,9 +11,10 @@ from submod.applications.networks.network import Network
 from submod.applications.siting.sides import named
 from submod.cli.report import id_notes
 from submod.io.cells import Cells
+from submod.io.geojson import geopandas, is_geojson, parse_geojson
 from submod.io.layout import Layout
 from submod.io.places import Places, has_column
-from submod.io.source import naming, read_text
+from submod.io.source import decode, naming, read_bytes
 from submod.io.table import Table
 
 # For each table, the option that names the column of each role.
@@ -29,19 +30,25 @@ class SitingFiles:
     """The distances and the tables of sites and clients that the `given` options name.
 
     Args:
+        model: The problem that they are for.
         given: The command's options.
-        priced: Whether the answer depends on the sites' costs.
-        weighted: Whether it depends on the size of the demands.
+        located: Whether an output needs coordinates.
 
     Attributes:
+        priced: Whether the answer depends on the sites' costs.
+        weighted: Whether it depends on the size of the demands.
         reading: How each file was read.
         notes: What the user should know of how they were joined.
     """
 
-    def __init__(self, given: dict[str, Any], *, priced: bool, weighted: bool) -> None:
-        self.given, self.priced, self.weighted = given, priced, weighted
+    def __init__(self, model: str, given: dict[str, Any], *, located: bool) -> None:
+        self.model, self.given, self.located = model, given, located
+        self.priced = model in ("set-covering", "fixed-charge") or given["budget"] is not None
+        self.weighted = model in ("p-median", "maximal-covering", "fixed-charge")
+        self.weighted |= bool(given["capacity"] or given["fraction"])
         self.reading, self.notes = list[str](), list[str]()
         self.layout = Layout(**{field.name: given[field.name] for field in fields(Layout)})
+        self.shapes: dict[str, Any] = {}
         self.tables = {side: self._table(side) for side in COLUMNS if given[f"{side}s"]}
         self.network = self._network()
         self.frames = {side: self._frame(side) for side in self.tables}
@@ -64,7 +71,10 @@ class SitingFiles:
         if self.given["distances"]:  # These options are about that file.
             layout = replace(layout, header=None, separator=None, skip=0)
         with naming(path):
-            return Table(read_text(path, layout.encoding), layout, self._columns(side).values())
+            if is_geojson(content := read_bytes(path)):
+                cells, self.shapes[side] = parse_geojson(content)
+                return cells
+            return Table(decode(content, layout.encoding), layout, self._columns(side).values())
 
     def _network(self) -> Network | None:
         given, tables = self.given, self.tables.values()
@@ -98,9 +108,10 @@ class SitingFiles:
         known = network and (network.candidates if side == "site" else network.elements)
         with naming(path):
             places = Places(cells, side, self._columns(side), given["ignore"], known)
-            places.locate(given["coordinates"], needed=network is None or bool(given["picture"]))
+            needed = (network is None or self.located) and side not in self.shapes
+            places.locate(given["coordinates"], needed=needed)
             if self.priced and (alone or side == "site"):
-                asks = given["budget"] is not None and (network is None or network.costs is None)
+                asks = self.model != "set-covering" and (network is None or network.costs is None)
                 places.find("cost", {} if asks else None)
             if not given["unweighted"] and (alone or side == "client"):
                 asks = self.weighted and (network is None or network.demands is None)
@@ -116,13 +127,20 @@ class SitingFiles:
         ):
             self.notes.append(f"left out, as not in {path}: {named(sorted(lost, key=str))}")
         self.reading.append(f"{path}: {cells.describe(places.roles)}")
-        return places.frame
+        if side not in self.shapes:
+            return places.frame
+        shapes = self.shapes[side]
+        if network is None and (areas := shapes.notna() & (shapes.geom_type != "Point")).any():
+            self.notes.append(f"the areas and lines of {path} are measured from their centroids")
+            shapes = shapes.mask(areas, [each and each.centroid for each in shapes])
+        return places.frame.set_geometry(shapes.array)
 
     def arguments(self) -> dict[str, Any]:
         """All that the files and the options about sites give to the problem."""
         given, sites, clients = self.given, self.frames.get("site"), self.frames.get("client")
         distances = self.network or Points(sites, clients, coordinates=given["coordinates"])
         arguments = {"distances": distances, "candidates": sites, "clients": clients}
+        arguments |= {name: given[name] for name in ("time_limit", "same_places", "single_source")}
         own = getattr(sites, "columns", ())
         for argument, role in ("costs", "cost"), ("capacities", "capacity"), ("groups", "district"):
             arguments[argument] = role if role in own else None
@@ -135,7 +153,24 @@ class SitingFiles:
             arguments[role] = list(dict.fromkeys([*given[role], *marked]))
         if self.priced and "cost" not in own and getattr(self.network, "costs", None) is None:
             self.notes.append("there are no costs, so each site costs 1")
+        if self.model == "p-dispersion":
+            for name in "clients", "weights", "capacities", "same_places", "single_source":
+                arguments.pop(name, None)
         return arguments
+
+    def geometries(self) -> list[Any]:
+        """The shapes of the sites and of the clients, by id."""
+        found = {}
+        for side in self.tables:
+            frame = self.frames[side]
+            if side in self.shapes:
+                found[side] = self.shapes[side].set_axis(frame.index)
+            elif "lon" in frame:
+                found[side] = geopandas().GeoSeries.from_xy(frame.lon, frame.lat, crs=4326)
+            else:
+                found[side] = geopandas().GeoSeries.from_xy(frame.x, frame.y)
+                self.notes.append(f"the {side}s' x and y are written as they are, with no CRS")
+        return [found.get(side, next(iter(found.values()))) for side in COLUMNS]
 
 
 def _quotas(texts: tuple[str, ...], districts: list[str]) -> dict[str, Any]:

@@ -5,6 +5,9 @@ import json
 import math
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from submod import SitingPlan
 from submod.applications.siting.sides import named
 from submod.cli.report import Report, aligned, number, percent, shown
@@ -14,16 +17,18 @@ OBJECTIVES = {
     "p-center": "longest distance",
     "maximal-covering": "demand covered",
     "set-covering": "cost",
+    "fixed-charge": "cost of opening and travel",
+    "p-dispersion": "least distance between sites",
 }
 # A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
 FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def describe(model: str, plan: SitingPlan, reading: list[str], notes: list[str]) -> Report:
-    pairs = plan.to_frame("pair")
+    pairs = pd.DataFrame(plan.columns("pair"))
     served, travel = pairs.served.sum(), pairs.served @ pairs.distance
     if split := pairs.client[pairs.client.duplicated()].unique().tolist():
-        notes = [*notes, f"split between sites, with a row for each part in a .csv: {named(split)}"]
+        notes = [*notes, f"split between sites, with a row for each part in --out: {named(split)}"]
     return {
         "reading": reading,
         "model": model,
@@ -37,40 +42,54 @@ def describe(model: str, plan: SitingPlan, reading: list[str], notes: list[str])
         "share": plan.share,
         "mean_distance": travel / served if served else None,
         "uncovered": plan.uncovered,
-        "sites": _rows(plan, "site"),
+        "sites": _table(plan, "site").to_dict("records"),
         "notes": notes,
     }
 
 
-def _rows(plan: SitingPlan, by: str) -> list[dict[str, Any]]:
+def _table(plan: SitingPlan, by: str) -> pd.DataFrame:
     """With None for a number that JSON and spreadsheets do not have."""
-    columns = {
-        name: [None if isinstance(v, float) and not math.isfinite(v) else v for v in values]
-        for name, values in plan.columns(by).items()
-    }
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    table = pd.DataFrame(plan.columns(by), dtype=object)
+    return table.mask(table.isna() | (table == np.inf), None)
+
+
+def _parts(plan: SitingPlan) -> pd.DataFrame:
+    """A row for each client, or for each part of one that is split, so that loads add up."""
+    clients, pairs = _table(plan, "client"), _table(plan, "pair")
+    if "split" not in clients:
+        return clients
+    whole, split = clients[~clients.split.astype(bool)], clients[clients.split.astype(bool)]
+    parts = split.drop(columns=pairs.columns[1:]).join(pairs.set_index("client"), "client")
+    return pd.concat([whole, parts]).sort_index(kind="stable")
 
 
 def as_json(report: Report, plan: SitingPlan) -> str:
-    tables = {"clients": _rows(plan, "client")}
+    tables = {"clients": _table(plan, "client").to_dict("records")}
     if "capacity" in plan.columns("site"):
-        tables["pairs"] = _rows(plan, "pair")
+        tables["pairs"] = _table(plan, "pair").to_dict("records")
     return json.dumps(report | tables, indent=2) + "\n"
 
 
+def as_geojson(plan: SitingPlan, sites: Any, clients: Any) -> str:
+    """The chosen sites and then the clients, each with its `role` and its row of the plan."""
+    features = []
+    for role, table, shapes in (
+        ("site", _table(plan, "site"), sites),
+        ("client", _parts(plan), clients),
+    ):
+        shapes = shapes.to_crs(4326) if shapes.crs else shapes
+        table.insert(0, "role", role)
+        features += table.set_geometry(shapes[table[role]].array).iterfeatures(drop_id=True)
+    return json.dumps({"type": "FeatureCollection", "features": features}) + "\n"
+
+
 def as_csv(plan: SitingPlan) -> str:
-    """A row for each client, or for each part of one that is split, so that loads add up."""
-    table = plan.to_frame().reset_index()
-    if "split" in table:
-        parts = table[["client"]].merge(plan.to_frame("pair").astype(object), "left")
-        table = parts.join(plan.to_frame().drop(columns=parts.columns[1:]), "client")[table.columns]
-        table["served"] = table["served"].astype(float).fillna(0)
-    return table.map(_cell).to_csv(index=False, lineterminator="\r\n")
+    return _parts(plan).map(_cell).to_csv(index=False, lineterminator="\r\n")
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, float):
-        return f"{value:.15g}" if math.isfinite(value) else ""
+        return f"{value:.15g}"
     return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_MARKS) else value
 
 

@@ -13,6 +13,7 @@ from submod.applications.siting.plan import SitingPlan, plan_of
 from submod.applications.siting.problem import Problem, posed
 from submod.applications.siting.relocation import relocated, with_room
 from submod.applications.siting.service import check_capacity, check_reach, left_out, serve
+from submod.applications.siting.single_source import nearest_whole
 from submod.exact import TOLERANCE, Effort
 from submod.maximizers import ProgressBar
 
@@ -31,6 +32,7 @@ def p_center(
     weights: Any = None,
     costs: Any = None,
     capacities: Any = None,
+    single_source: bool = False,
     times: int = 1,
     existing: Any = None,
     barred: Any = None,
@@ -50,6 +52,7 @@ def p_center(
             client without any need not be served.
         costs: The cost of each site, for a `budget`.
         capacities: The most demand that each site can serve. A client may be split between sites.
+        single_source: Send each client whole to one site, even if there are capacities.
         times: How many sites each client needs. The distance to the farthest of them counts.
         existing: The sites that must be in the plan, as for `p_median`.
         barred: Those that must not.
@@ -79,11 +82,12 @@ def p_center(
     search.run(problem.effort(1 if problem.capacities is None else 1 / 3))
     if problem.capacities is not None:
         search = CapacitatedSearch(problem, search)
-        search.run(problem.effort())
+        search.run(problem.effort(1 / 3 if problem.single_source else 1))
     picks = search.picks if problem.limits.budgets else search.topped_up(search.picks)[0]
     service = serve(problem, picks, search.radius)
-    used = service.routes.lengths[service.amounts > 0]
-    longest = (used if times == 1 else service.lengths[-1, problem.needy]).max(initial=0)
+    if problem.single_source:
+        service, search.lower = nearest_whole(problem, service, search.lower)
+    longest = service.longest if times == 1 else service.lengths[-1, problem.needy].max(initial=0)
     return plan_of(problem, service, longest, search.lower)
 
 
@@ -188,10 +192,10 @@ class RadiusSearch:
         return found.indices, found.cost <= k or (False if found.bound > k else None)
 
     def _reaches(
-        self, function: Any, whole: float, effort: Effort
+        self, function: Any, whole: float, effort: Effort, start: Any = None
     ) -> tuple[np.ndarray, bool | None]:
         effort.target = target = whole * (1 - 1e-12)
-        best = self.problem.maximize(function, effort, progress=False)
+        best = self.problem.maximize(function, effort, start=start, progress=False)
         return best.indices, best.value >= target or (False if best.bound < target else None)
 
     def _accept(self, picks: np.ndarray, radius: float) -> None:
@@ -209,7 +213,7 @@ class RadiusSearch:
         """Move each site to the middle of its watched clients, unless that leads nowhere new."""
         problem, used = self.problem, self._used(picks)
         lengths = self.routes.matrix(problem.shape, self.routes.lengths).tocsc()
-        moved = relocated(problem, picks, used, lengths, None)
+        moved = relocated(problem, picks, used, lengths)
         self._offer(moved)
         self.moving = None if tuple(moved) in self.tried else moved
         self.tried.add(tuple(moved))
@@ -281,7 +285,9 @@ class CapacitatedSearch(RadiusSearch):
         effort.work -= (greedy := 3 * function.entries)
         if self.radius < np.inf and not effort.has_time_for(greedy):
             return self.picks, None
-        return self._reaches(function, self.problem.demand.sum(), effort)
+        return self._reaches(
+            function, self.problem.demand.sum(), effort, self.problem.sites.at(self.picks)
+        )
 
     def _accept(self, picks: np.ndarray, radius: float) -> None:
         self._offer(picks)

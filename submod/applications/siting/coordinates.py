@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from submod import InputError
-from submod.errors import AmbiguousInputError
-from submod.inputs.values import as_floats, as_labels, frame_labels
+from submod import AmbiguousInputError, InputError
+from submod.inputs import as_floats, as_labels, frame_labels
 
 ORDERS = ("xy", "latlon", "lonlat")
 LON, LAT = "(lon|long|lng|longitude)", "(lat|latitude)"

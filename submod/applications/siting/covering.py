@@ -1,5 +1,6 @@
 """Covering problems: a client is served by any site within a radius."""
 
+import math
 import warnings
 from typing import Any
 
@@ -20,8 +21,9 @@ from submod.applications.siting.plan import CoveringPlan, SitingPlan, plan_of
 from submod.applications.siting.problem import MAXIMIZE_OPTIONS, Problem, posed
 from submod.applications.siting.service import Service, check_capacity, check_reach, serve
 from submod.applications.siting.sides import named
+from submod.applications.siting.single_source import Aim, best_whole
 from submod.exact import TOLERANCE
-from submod.inputs.values import as_number
+from submod.inputs import as_number
 
 SHORT_RADIUS = 1000  # metres; a radius in kilometres is mostly below this
 
@@ -34,13 +36,14 @@ def maximal_covering_location(
     weights: Any = None,
     costs: Any = None,
     capacities: Any = None,
+    single_source: bool = False,
     times: int = 1,
     existing: Any = None,
     barred: Any = None,
     constraints: Any = None,
     time_limit: float | None = None,
     **options: Any,
-) -> CoveringPlan:
+) -> SitingPlan:
     """The `k` sites that have the most demand within `radius` (Church and ReVelle, 1974).
 
     The time and memory follow the number of pairs within the radius. Under `k` alone the plan has
@@ -54,6 +57,7 @@ def maximal_covering_location(
         weights: The demand of each client. By default 1.
         costs: The cost of each site, for a `budget`.
         capacities: The most demand that each site can serve. A client may be split between sites.
+        single_source: Send each client whole to one site, even if there are capacities.
         times: How many sites a client needs within the radius. One that has only some of them
             counts for that share of its demand.
         existing: The sites that must be in the plan, as for `p_median`.
@@ -64,7 +68,7 @@ def maximal_covering_location(
         **options: Those of `p_median`. `method="lazy"` is plain greedy.
 
     Returns:
-        The plan. Its `value` is the demand covered.
+        The plan. Its `value` is the demand covered. Unless `single_source`, it is a `CoveringPlan`.
 
     Raises:
         InputError: If an argument cannot be used.
@@ -78,9 +82,13 @@ def maximal_covering_location(
     problem = posed("maximal_covering_location", locals(), MAXIMIZE_OPTIONS)
     problem.check_limits(needed=False)
     function = coverage(problem, problem.within(problem.radius), problem.demand)
-    result = problem.maximize(function, problem.time_limit())
+    result = problem.maximize(function, problem.time_limit(1 / 3 if problem.single_source else 1))
     service = _checked(problem, serve(problem, result.indices, problem.radius))
     bound = result.upper_bound(0)
+    if problem.single_source:
+        aim = Aim(np.zeros(len(problem.sites)), fraction=None)
+        service, least_cost = best_whole(problem, service, aim, -bound)
+        return plan_of(problem, service, service.met.sum(), -least_cost)
     return CoveringPlan(
         result.items, result.value, result.indices, problem, service, result, _bound=bound
     )
@@ -93,6 +101,7 @@ def set_covering_location(
     costs: Any = None,
     weights: Any = None,
     capacities: Any = None,
+    single_source: bool = False,
     times: int = 1,
     fraction: float = 1.0,
     existing: Any = None,
@@ -112,6 +121,7 @@ def set_covering_location(
         costs: The cost of each site. By default 1, for the fewest sites.
         weights: The demand of each client. By default 1. A client without any need not be covered.
         capacities: The most demand that each site can serve. A client may be split between sites.
+        single_source: Send each client whole to one site, even if there are capacities.
         times: How many sites each client needs within the radius.
         fraction: The share of all demand that must be covered.
         existing: The sites that must be in the plan, as for `p_median`.
@@ -149,9 +159,20 @@ def set_covering_location(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "this is not a full cover")  # Only a fraction need be.
         options = problem.options | {"constraints": problem.constraints, "fraction": share}
-        result = cover(function, problem.costs, time_limit=problem.time_limit(), **options)
+        result = cover(
+            function,
+            problem.costs,
+            time_limit=problem.time_limit(1 / 3 if problem.single_source else 1),
+            **options,
+        )
     service = _checked(problem, serve(problem, result.indices, problem.radius))
-    return plan_of(problem, service, result.cost, result.bound)
+    if not problem.single_source:
+        return plan_of(problem, service, result.cost, result.bound)
+    aim = Aim(
+        np.ones(len(problem.sites)) if problem.costs is None else problem.costs, fraction=fraction
+    )
+    service, bound = best_whole(problem, service, aim, result.bound)
+    return plan_of(problem, service, math.fsum(aim.opening[service.picks]), bound)
 
 
 def coverage(problem: Problem, near: Any, demand: np.ndarray) -> Any:

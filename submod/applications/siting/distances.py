@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from submod import InputError
-from submod.inputs.values import as_floats, as_labels, frame_labels
+from submod.inputs import as_floats, as_labels, frame_labels
 
 BLOCK = 2_000_000  # distances that are worked out at a time: 16 MB
 MAX_PAIRS = 100_000_000  # within a radius: about 3 GB

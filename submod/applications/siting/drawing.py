@@ -8,12 +8,17 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from submod import InputError
-from submod.applications.siting.coordinates import coordinate_columns, has_coordinates, locate
+from submod.applications.siting.coordinates import (
+    coordinate_columns,
+    has_coordinates,
+    is_geometry,
+    locate,
+)
 from submod.applications.siting.points import Points
 from submod.applications.siting.problem import Problem
 from submod.applications.siting.service import Service
 from submod.applications.siting.sides import Side
-from submod.inputs.values import in_order
+from submod.inputs import in_order
 
 # More names of sites, or lines to their clients, would hide the map.
 MAX_LABELS, MAX_SPOKES = 25, 3000
@@ -121,6 +126,7 @@ def _coordinates(side: Side, given: Any, coordinates: str | None) -> tuple[np.nd
         given = given or (side.table if has_coordinates(side.table) else None)
     if given is None:
         raise InputError(f"a map needs coordinates of the {side.name}; give plot({side.name}=...)")
+    given = given.representative_point() if is_geometry(given) else given
     # Any projection will do for a map.
     named = next(iter(coordinate_columns(getattr(given, "columns", ()))), None)
     located = locate(

@@ -6,11 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from submod import InputError
+from submod import AmbiguousInputError, InputError
 from submod.applications.siting.distances import Distances, Routes, as_lengths, negative, no_routes
-from submod.errors import AmbiguousInputError
-from submod.inputs.values import as_labels, frame_labels
-from submod.inputs.vocabulary import denies_length, names_ids, role_of
+from submod.inputs import as_labels, denies_length, frame_labels, names_ids, role_of
 
 ROLES = {"site": "source", "client": "target", "distance": "distance"}
 

@@ -41,7 +41,7 @@ class Points(Distances):
     def __init__(self, sites: Any, clients: Any = None, *, coordinates: str | None = None) -> None:
         if coordinates not in (None, *ORDERS):
             raise InputError(f"coordinates must be one of {ORDERS}, not {coordinates!r}")
-        self.coordinates = coordinates
+        self.coordinates, self.is_one_table = coordinates, clients is None or clients is sites
         self.tables = {"sites": sites, "clients": sites if clients is None else clients}
         self.located = {side: locate(each, side, coordinates) for side, each in self.tables.items()}
         first, second = self.located.values()

@@ -13,10 +13,9 @@ from submod.applications.siting.pairs import Listed
 from submod.applications.siting.points import Points
 from submod.applications.siting.reading import as_distances, with_own_places
 from submod.applications.siting.sides import Side, labels_of, named
-from submod.constraints import Limits, as_constraints
-from submod.constraints.count import Count
+from submod.constraints import Count, Limits, as_constraints
 from submod.exact import Effort
-from submod.inputs.values import Distinct, as_costs, as_count, as_number, as_vector
+from submod.inputs import Distinct, as_costs, as_count, as_number, as_vector
 
 DEFAULT_WORK = 1.5e9  # matrix entries to read in each stage of a search: about a second
 SHARED_OPTIONS = {"distance", "coordinates", "same_places", "candidates", "clients"}
@@ -59,6 +58,7 @@ class Problem:
         constraints: Any,
         time_limit: float | None,
         k: int | None = None,
+        single_source: bool = False,
         radius: float = np.inf,
         times: int = 1,
         budget: float | None = None,
@@ -77,6 +77,7 @@ class Problem:
         self.needy = np.flatnonzero(self.demand)
         self.costs = None if costs is None else as_costs(sites.values(costs, "costs"), sites.labels)
         self.capacities = None if capacities is None else self._capacities(capacities)
+        self.single_source = single_source and capacities is not None
         self.radius, self.times = as_number(radius, "radius"), as_count(times, "times")
         if times < 1:
             raise InputError("times must be 1 or more")
@@ -120,10 +121,7 @@ class Problem:
         candidates = candidates if hasattr(candidates, "iloc") else nodes  # An iterator is spent.
         counts = (len(each) for each in (clients, weights) if _is_collection(each))
         distances = as_distances(source, distance, coordinates, nodes, next(counts, None))
-        if (
-            isinstance(distances, Points)
-            and distances.tables["sites"] is distances.tables["clients"]
-        ):
+        if isinstance(distances, Points) and distances.is_one_table:
             # If one table serves as both sides, frames that have coordinates take its place.
             table = distances.tables["sites"]
             sides = [each if has_coordinates(each) else table for each in (candidates, clients)]
@@ -184,9 +182,11 @@ class Problem:
         return function
 
     def effort(self, share: float = 1.0) -> Effort:
-        """For the next stage: a share of the time left, or fixed work. After Ctrl-C, none."""
+        """For the next stage: a share of the time left or of the work. After Ctrl-C, none."""
         interrupted, clock = self._effort.interrupted, self._clock
-        self._effort = Effort(work=DEFAULT_WORK) if clock is None else Effort(share * clock.seconds)
+        self._effort = (
+            Effort(work=share * DEFAULT_WORK) if clock is None else Effort(share * clock.seconds)
+        )
         self._effort.interrupted = interrupted
         return self._effort
 

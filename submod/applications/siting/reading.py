@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from submod import InputError
+from submod import AmbiguousInputError, InputError
 from submod.applications.networks.conversion import length_attribute, network_of
 from submod.applications.networks.network import Network
 from submod.applications.siting.coordinates import coordinate_columns, is_geometry
@@ -17,8 +17,7 @@ from submod.applications.siting.pairs import ROLES, Listed, Pairs
 from submod.applications.siting.points import Points
 from submod.applications.siting.sides import Side
 from submod.applications.siting.streets import Streets
-from submod.errors import AmbiguousInputError
-from submod.inputs.vocabulary import names_ids, names_row_numbers, role_of
+from submod.inputs import names_ids, names_row_numbers, role_of
 
 # Three columns are as likely to be points or pairs, if they have this many unlabelled rows.
 MANY_ROWS = 30

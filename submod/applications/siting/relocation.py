@@ -29,7 +29,12 @@ def with_room(problem: Problem, picks: np.ndarray) -> np.ndarray:
 
 
 def relocated(
-    problem: Problem, picks: np.ndarray, used: Routes, lengths: Any, amounts: np.ndarray | None
+    problem: Problem,
+    picks: np.ndarray,
+    used: Routes,
+    lengths: Any,
+    amounts: np.ndarray | None = None,
+    opening: np.ndarray | float = 0.0,
 ) -> np.ndarray:
     """Move each site to where it best serves the clients that it has (Cooper, 1964).
 
@@ -39,12 +44,13 @@ def relocated(
         used: The routes from them.
         lengths: The routes that may take their place, as a sparse matrix by columns.
         amounts: What each used route carries, to shorten the sum. None shortens the longest.
+        opening: What each site adds to that sum.
     """
     moved, size = picks.copy(), len(problem.sites)
     for at in np.flatnonzero(~np.isin(picks, problem.existing)):
         own = used.sites == picks[at]
         offers = lengths[:, used.clients[own]]
-        scores = np.zeros(size) if amounts is None else offers @ amounts[own]
+        scores = np.zeros(size) if amounts is None else offers @ amounts[own] + opening
         if amounts is None:
             np.maximum.at(scores, offers.indices, offers.data)
         fits = np.bincount(offers.indices, minlength=size) >= max(own.sum(), 1)

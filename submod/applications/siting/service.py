@@ -34,6 +34,11 @@ class Service(NamedTuple):
         """The sum of demand times distance."""
         return math.fsum(self.amounts * self.routes.lengths)
 
+    @property
+    def longest(self) -> float:
+        """The longest route that carries any demand."""
+        return float(self.routes.lengths[self.amounts > 0].max(initial=0))
+
 
 def serve(problem: Problem, picks: np.ndarray, radius: float = np.inf) -> Service:
     """Send each client to its nearest site within the radius, or as near as capacities allow."""

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from submod import InputError
+from submod.applications.siting.coordinates import is_geometry
 from submod.applications.siting.distances import Distances
 from submod.applications.siting.pairs import Pairs
-from submod.inputs.graphs import node_values
-from submod.inputs.values import as_labels, as_vector, frame_labels, in_order
+from submod.applications.siting.points import Points
+from submod.inputs import as_labels, as_vector, frame_labels, in_order, node_values
 
 MAX_NAMED = 8  # labels in a message
 
@@ -49,6 +50,17 @@ class Side:
     def place(self) -> dict[Hashable, int]:
         """Where each label is among these."""
         return {label: at for at, label in enumerate(self.labels)}
+
+    @property
+    def geometry(self) -> Any:
+        """The GeoSeries of their shapes, if they have any."""
+        if is_geometry(self.table):
+            return self.table.geometry
+        if isinstance(self.distances, Points) and is_geometry(
+            own := self.distances.tables[self.name]
+        ):
+            return own.geometry.iloc[self.positions]
+        return None
 
     def __len__(self) -> int:
         return len(self.labels)

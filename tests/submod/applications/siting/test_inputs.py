@@ -384,3 +384,109 @@ def test_the_only_number_of_a_pair_is_its_distance_unless_named_otherwise():
 def test_a_likely_slip_is_named(source, options, message):
     with pytest.raises(InputError, match=message):
         submod.p_median(source, 1, **options)
+
+
+TOWNS = pd.DataFrame([[np.nan, 4, 9], [4, np.nan, 5], [9, 5, np.nan]], list("abc"), list("abc"))
+
+
+def test_a_place_is_no_distance_from_itself():
+    long = TOWNS.stack().dropna()
+    for source in TOWNS, TOWNS.iloc[::-1], long, TOWNS.mask(np.diag([True, False, False]), 0):
+        assert submod.p_median(source, 2).value == submod.p_center(source, 2).value == 4
+    assert TOWNS.isna().sum().sum() == 3
+    everyone = {"candidates": list("abcd"), "clients": list("abcd")}
+    assert submod.set_covering_location(long, radius=5, **everyone).assignment["d"] == "d"
+    assert submod.p_median(TOWNS, 2, same_places=False).value == 13
+    assert submod.p_median(TOWNS.fillna(np.inf), 2).value == 13
+
+
+def test_numbers_on_both_sides_are_one_place_only_if_said():
+    for source in TOWNS.to_numpy(), coo_array(TOWNS.fillna(0)):
+        with pytest.raises(InputError, match="same_places=True or same_places=False"):
+            submod.p_median(source, 2)
+        assert submod.p_median(source, 2, same_places=True).value == 4
+    assert (
+        submod.p_median(coo_array([[0, 3, 3], [0, 0, 5], [0, 0, 0]]), 1, clients=[1, 2]).value == 6
+    )
+
+
+@pytest.mark.parametrize("kind", [int, float, bool, np.int8, "Int64"])
+@pytest.mark.parametrize("labels", [list("abcd"), range(4)])
+def test_ones_and_zeros_mark_sites(kind, labels):
+    km = pd.DataFrame(np.arange(16.0).reshape(4, 4), labels)
+    marks = pd.Series([0, 0, 1], labels[:3]).astype(kind)
+    for given in marks, marks.to_dict():
+        assert submod.p_median(km, 1, barred=given).items == [labels[0]]
+        assert submod.p_median(km, 1, existing=given).items == [labels[2]]
+    assert submod.p_median(km, 1, existing=pd.Series([labels[1]])).items == [labels[1]]
+    with pytest.raises(InputError, match="True or False"):
+        submod.p_median(km, 1, barred={labels[0]: "no"})
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [np.array, list, coo_array, pd.DataFrame, lambda m: pd.DataFrame(m, dtype="boolean").stack()],
+)
+def test_true_and_false_are_no_distances(kind):
+    covers = [[True, True, True, False], [False, False, False, True]]
+    with pytest.raises(InputError, match="True and False"):
+        submod.maximal_covering_location(kind(covers), 1, radius=0.5)
+
+
+def test_ones_that_may_mean_covered_are_noticed():
+    with pytest.warns(submod.ResultWarning, match="all 0 or 1"):
+        submod.maximal_covering_location([[1, 1, 1, 0], [0, 0, 0, 1]], 1, radius=0.5)
+
+
+def test_degrees_beside_projected_points():
+    utm = geo(BERLIN[2:], 4326).to_crs(25833)
+    for sites in geo(BERLIN[:2], None), BERLIN[:2], BERLIN[:2].to_numpy():
+        for clients in utm, utm.get_coordinates():
+            with pytest.raises(InputError, match="degrees"):
+                Points(sites, clients)
+        plan = submod.p_median(Points(sites, utm, coordinates="lonlat"), 1)
+        assert plan.value == pytest.approx(ON_EARTH)
+    assert submod.p_median(Points(utm.get_coordinates(), utm), 2).value == 0
+
+
+@pytest.mark.parametrize(
+    ("call", "arguments", "name"),
+    [
+        (submod.p_median, {"k": 1}, "times"),
+        (submod.p_median, {"k": 1}, "radius"),
+        (submod.p_center, {"k": 1}, "method"),
+        (submod.maximal_covering_location, {"radius": 1}, "fraction"),
+        (submod.set_covering_location, {"radius": 1}, "budget"),
+        (submod.set_covering_location, {"radius": 1}, "k"),
+        (submod.set_covering_location, {"radius": 1}, "seed"),
+        (submod.fixed_charge_location, {"costs": 1}, "times"),
+        (submod.p_dispersion, {"k": 2}, "weights"),
+        (submod.p_dispersion, {"k": 2}, "clients"),
+    ],
+)
+def test_an_argument_is_refused_in_the_name_of_the_call(call, arguments, name):
+    with pytest.raises(InputError, match=f"^{call.__name__} does not take {name}"):
+        call(TOWNS, **arguments, **{name: 1})
+
+
+def test_the_tables_keep_the_geometry():
+    sites, clients = geo(SITES, 32610), geo(CLIENTS, 32610)
+    areas = clients.set_geometry(clients.buffer(1))[::-1]
+    for source, shapes in (Points(sites, clients), clients), (MATRIX, areas):
+        plan = submod.p_median(source, 2, candidates=sites, clients=shapes)
+        assert plan.to_frame().geometry.geom_equals(shapes.geometry).all()
+        assert plan.to_frame("site").geometry.tolist() == sites.geometry[plan.items].tolist()
+        pairs = plan.to_frame("pair")
+        assert (pairs.crs, pairs.length.tolist()) == (
+            32610,
+            pytest.approx(pairs["distance"].tolist(), abs=0.1),
+        )
+
+
+def test_dispersion_takes_each_pair_once():
+    pairs = TOWNS.where(np.triu(np.ones((3, 3), bool)))
+    for source in pairs, pairs.stack().dropna(), Points([[0, 0], [4, 0], [9, 0]]):
+        assert submod.p_dispersion(source, 2).value == 9
+    for source in MATRIX, Points(SITES, SITES + 1, coordinates="xy"):
+        with pytest.raises(InputError, match="same sites"):
+            submod.p_dispersion(source, 2)

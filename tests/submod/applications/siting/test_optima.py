@@ -10,7 +10,9 @@ from scipy.optimize import linprog
 
 import submod
 
-SEEDS = range(40)
+# Cases in which each client goes whole to one site, and those whose numbers nearly tie.
+WHOLE, NEAR_TIES = range(40, 64), range(52, 88)
+SEEDS = range(88)
 
 
 @dataclass
@@ -22,6 +24,7 @@ class Case:
     radius: float
     times: int = 1
     capacities: np.ndarray | None = None
+    whole: bool = False
     options: dict = field(default_factory=dict)
 
     def plans(self, k):
@@ -44,6 +47,8 @@ class Case:
 
     def flow(self, picks, radius, *, everyone=False):
         """The most demand served, or the least distance that serves everyone."""
+        if self.whole:
+            return self.assigned(picks, radius, everyone)
         sites, clients = np.nonzero(self.lengths[picks] <= min(radius, 1e300))
         if not len(sites):
             return math.inf if everyone and self.demand.any() else 0.0
@@ -57,6 +62,23 @@ class Case:
             return unit * found.fun if found.success else math.inf
         room = np.r_[capacities, demand]
         return -unit * linprog(-np.ones(len(sites)), np.r_[of_site, of_client], room).fun
+
+    def assigned(self, picks, radius, everyone):
+        """The same, by trying every way to send each client whole to a site or to none."""
+        demand = self.demand[self.demand > 0]
+        lengths = np.r_[self.lengths[picks][:, self.demand > 0], [0 * demand]]
+        ways = (
+            np.indices([len(lengths)] * len(demand)).reshape(len(demand), -1).T
+            if len(demand)
+            else np.zeros((1, 0), int)
+        )
+        travel, served = lengths[ways, np.arange(len(demand))], ways < len(picks)
+        fits = (travel <= min(radius, 1e300)).all(axis=1)
+        for at, site in enumerate(picks):
+            fits &= (ways == at) @ demand <= self.capacities[site]
+        if everyone:
+            return (travel[fits & served.all(axis=1)] @ demand).min(initial=math.inf)
+        return (served[fits] @ demand).max()
 
     def covered(self, picks, radius):
         if self.capacities is not None:
@@ -83,10 +105,17 @@ class Case:
         return found
 
 
+def nearly_tied(random, count):
+    """Large whole numbers that differ by a few units, at times of several magnitudes."""
+    powers = random.integers(0, 9, count) if random.random() < 0.4 else random.integers(5, 9)
+    return 10.0**powers + random.integers(0, 20, count)
+
+
 def case_of(seed, *, backup=True, budget=True):
     random = np.random.default_rng(seed)
-    capacitated = seed % 5 == 4
+    capacitated = seed % 5 == 4 or seed in WHOLE
     sites, clients = random.integers(2, 6 if capacitated else 10), random.integers(1, 14)
+    clients = clients % 3 + 3 if seed in WHOLE else clients
     whole = random.random() < 0.5
     lengths = random.integers(0, 9, (sites, clients)) + (not whole) * random.random(
         (sites, clients)
@@ -95,7 +124,17 @@ def case_of(seed, *, backup=True, budget=True):
     demand = random.integers(0, 6, clients) * random.choice([1, 0.37, 1e-7, 1e6])
     costs = random.integers(0, 30, sites) / random.choice([1, 10])
     case = Case(lengths, demand, costs, int(random.integers(1, 5)), random.uniform(2, 9))
-    if capacitated:
+    if seed in NEAR_TIES:
+        case.demand = nearly_tied(random, clients)
+        case.costs = nearly_tied(random, sites)
+        case.lengths = np.where(
+            lengths < np.inf, lengths + random.choice([0, 1e6]) * (lengths > case.radius), np.inf
+        )
+    demand, costs, case.whole = case.demand, case.costs, seed in WHOLE
+    if seed in NEAR_TIES and seed in WHOLE:
+        sums = (random.random((sites, clients)) < 0.6) @ demand
+        case.capacities = (sums + random.integers(-1, 2, sites)).clip(min=0)
+    elif capacitated:
         case.capacities = random.uniform(0.2, 0.9, sites) * demand.sum()
     elif backup and random.random() < 0.3:
         case.times = 2
@@ -106,6 +145,8 @@ def case_of(seed, *, backup=True, budget=True):
         case.options["barred"] = order[-1:]
     if random.random() < 0.3 and budget:
         case.options["budget"] = round(costs.sum() * random.uniform(0.3, 0.7), 1)
+    if seed in NEAR_TIES and budget and random.random() < 0.7:
+        case.options["budget"] = costs[order[:2]].sum() + random.integers(-1, 2)
     if random.random() < 0.4:
         groups = case.options["groups"] = random.choice(list("ab"), sites).tolist()
         sides = {name: (int(random.integers(2)), int(random.integers(1, 4))) for name in "ab"}
@@ -117,13 +158,16 @@ def case_of(seed, *, backup=True, budget=True):
 def check(case, solve, measure, optimum, k, *, least, **arguments):
     """The plan is allowed and optimal; without time it is allowed, and its bound and flag hold."""
     arguments |= {"weights": case.demand, "capacities": case.capacities, **case.options}
+    arguments["single_source"] = case.whole
     if "budget" in arguments:
         arguments["costs"] = case.costs
     if not math.isfinite(optimum):
         with pytest.raises(submod.InfeasibleError):
             solve(case.lengths, **arguments)
         return
-    best = pytest.approx(optimum, rel=1e-7, abs=1e-13)
+    # The linear programs that check a flow have tolerances of their own.
+    is_flow = case.capacities is not None and not case.whole
+    best = pytest.approx(optimum, rel=1e-7 if is_flow else 2e-9, abs=1e-13)
     plan = solve(case.lengths, **arguments)
     assert (plan.value, plan.bound, plan.optimal, plan.gap) == (best, plan.value, True, 0)
     plans = [plan]
@@ -133,7 +177,9 @@ def check(case, solve, measure, optimum, k, *, least, **arguments):
         assert "time_limit" in str(error)  # noqa: PT017
     for plan in plans:
         assert sorted(plan.items) in list(case.plans(k))
-        assert plan.value == pytest.approx(measure(plan.items), rel=1e-7, abs=1e-13)
+        # To send whole clients to given sites is itself a search, which may be cut short.
+        cut_short = case.whole and not plan.optimal and (measure(plan.items) < plan.value) == least
+        assert cut_short or plan.value == pytest.approx(measure(plan.items), rel=1e-7, abs=1e-13)
         assert plan.bound == best or (plan.bound < optimum) == least
         assert plan.value == best or not plan.optimal
         check_service(case, plan)
@@ -150,6 +196,8 @@ def check_service(case, plan):
             assert nearest > plan.radius or nearest == math.inf
         elif case.capacities is None:
             assert plan.distances[client] == case.lengths[site, client] == nearest
+    if case.whole:
+        assert pairs.client.is_unique
     if case.capacities is not None:
         assert (plan.to_frame("site").served <= case.capacities[plan.items] * (1 + 1e-9)).all()
         assert pairs.served.sum() == pytest.approx(plan.share * case.demand.sum())
@@ -227,3 +275,45 @@ def test_set_covering(seed):
         costs=case.costs,
         fraction=fraction,
     )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_fixed_charge(seed):
+    case, rate = case_of(seed, backup=False), [1, 0.25][seed % 2]
+    k = case.k if seed % 3 == 0 else None
+
+    def cost(picks):
+        return case.costs[picks].sum() + rate * case.total_distance(picks)
+
+    check(
+        case,
+        lambda d, **a: submod.fixed_charge_location(d, k, rate=rate, **a),
+        cost,
+        min(map(cost, case.plans(k or 99)), default=math.inf),
+        k or 99,
+        least=True,
+        costs=case.costs,
+    )
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_p_dispersion(seed, monkeypatch):
+    monkeypatch.setattr("submod.applications.siting.dispersion.STARTS", seed % 2)
+    case = case_of(seed)
+    size, k = len(case.lengths), max(case.k, 2)
+    lengths = np.random.default_rng(seed).integers(1, 30, (size, size)) + 1e8 * (seed % 3 == 0)
+    options = case.options | ({"costs": case.costs} if "budget" in case.options else {})
+
+    def least(picks):
+        return min(lengths[pair] for pair in itertools.permutations(picks, 2))
+
+    if not (plans := [picks for picks in case.plans(k) if len(picks) == k]):
+        with pytest.raises(submod.InfeasibleError):
+            submod.p_dispersion(lengths, k, **options)
+        return
+    plan = submod.p_dispersion(lengths, k, **options)
+    hurried = submod.p_dispersion(lengths, k, time_limit=0, **options)
+    assert (plan.value, plan.optimal) == (max(map(least, plans)), True)
+    for each in plan, hurried:
+        assert each.items in plans
+        assert least(each.items) == each.value <= plan.value <= each.bound

@@ -1,13 +1,16 @@
 """What a plan says, and what an infeasible problem says."""
 
+from itertools import combinations
+
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from scipy.spatial.distance import cdist
 
 import submod
-from benchmarks.siting_problems import read_pmed
+from benchmarks.siting_problems import highs_whole, read_fixed_charge, read_pmed
 from submod import InfeasibleError, Points
 from submod.applications.siting.center import RadiusSearch
 
@@ -139,3 +142,75 @@ def test_or_library_medians(name, data):
     plan = submod.p_median(*read_pmed(folder / f"{name}.txt"))
     optimum = pd.read_csv(folder / "optima.csv", index_col=0).optimum[name]
     assert (plan.value, plan.optimal) == (optimum, True)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_center_of_a_table_that_was_cut_off(seed):
+    random = np.random.default_rng(seed)
+    lengths = cdist(random.random((8, 2)), random.random((30, 2)))
+    lengths[lengths > 0.55] = np.inf
+    best = min(lengths[list(three)].min(axis=0).max() for three in combinations(range(8), 3))
+    if best < np.inf:
+        assert submod.p_center(lengths, 3).value == best
+    else:
+        with pytest.raises(InfeasibleError):
+            submod.p_center(lengths, 3)
+
+
+@pytest.mark.parametrize("solve", [submod.p_median, submod.p_center])
+def test_a_capacitated_plan_starts_from_the_plain_one(solve):
+    random = np.random.default_rng(0)
+    points = Points(random.random((60, 2)), random.random((600, 2)))
+    room = np.where(np.arange(60) % 2, 130, 10)
+    plan = solve(points, 5, capacities=room, time_limit=0)
+    assert plan.share == 1
+    assert (
+        solve(points, 5, capacities=130, time_limit=0).value
+        < 1.5 * solve(points, 5, time_limit=0).value
+    )
+
+
+def test_ctrl_c_keeps_the_first_capacitated_median(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("submod.applications.siting.median.relocated", interrupt)
+    plan = submod.p_median(nx.lollipop_graph(12, 6), 2, capacities=9)
+    assert (plan.share, plan.optimal) == (1, False)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_single_source_medians_equal_those_of_the_textbook_model(seed):
+    random = np.random.default_rng(seed)
+    lengths, people = cdist(*[random.random((18, 2))] * 2), random.integers(1, 21, 18)
+    room = np.full(18, people.sum() // 4 + 2)
+    plan = submod.p_median(lengths, 4, weights=people, capacities=room, single_source=True)
+    assert (plan.value, plan.optimal) == pytest.approx(highs_whole(lengths, people, room, 4))
+
+
+def test_whole_clients_under_a_test_of_your_own():
+    apart = submod.Independent(lambda sites: not {"mall", "pier"} <= set(sites))
+    options = {"capacities": 2, "single_source": True, "clients": ["bob", "cy", "di"]}
+    assert set(submod.p_median(TRIPS, 2, **options).items) == {"mall", "pier"}
+    plan = submod.p_median(TRIPS, 2, constraints=[apart], **options)
+    assert (set(plan.items), plan.value, plan.optimal) == ({"park", "pier"}, 8, True)
+
+
+def test_a_client_that_fits_no_site_is_named():
+    with pytest.raises(InfeasibleError, match="'bob' has no site in reach with the capacity"):
+        submod.p_median(TRIPS, 3, weights=[1, 4, 1, 1], capacities=3, single_source=True)
+
+
+@pytest.mark.parametrize("name", ["cap71", "cap131", "capa", "Kcapmo1"])
+def test_fixed_charge_optima(name, data):
+    folder = data / "coverage" / "fixed_charge"
+    lengths, costs = read_fixed_charge(folder / f"{name}.txt")
+    plan = submod.fixed_charge_location(lengths, costs=costs)
+    optimum = pd.read_csv(folder / "optima.csv", index_col=0).optimum[name]
+    assert (plan.value, plan.optimal) == (pytest.approx(optimum, abs=1e-3), True)
+
+
+def test_a_plan_is_a_result_without_public_internals():
+    plan = submod.p_median(TRIPS, 2)
+    assert isinstance(plan, submod.Result)
+    assert not {"question", "problem", "service"} & set(dir(plan))

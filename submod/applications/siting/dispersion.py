@@ -1,0 +1,231 @@
+"""The p-dispersion problem, as a search for the most distance at which no two sites conflict."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from submod import Exactly, InputError, SetCover
+from submod.applications.siting.distances import Routes
+from submod.applications.siting.plan import SitingPlan, plan_of
+from submod.applications.siting.points import Points
+from submod.applications.siting.problem import Problem, posed
+from submod.applications.siting.reading import as_distances
+from submod.applications.siting.service import serve
+from submod.applications.siting.sides import labels_of
+from submod.exact import Program, solve_program
+
+MAX_SITES = 5000  # Their distances take 200 MB.
+# The swaps begin from this many sites in turn.
+STARTS = 30
+# Without a time limit, HiGHS gets this much work for a distance, and no more conflicts than this.
+WORK, MAX_CONFLICTS = 2e10, 20_000
+MAX_PRODUCT = 1e10  # multiplications to compare the sites' conflicts: a fifth of a second
+
+
+def p_dispersion(
+    distances: Any,
+    k: int,
+    *,
+    costs: Any = None,
+    existing: Any = None,
+    barred: Any = None,
+    constraints: Any = None,
+    time_limit: float | None = None,
+    **options: Any,
+) -> SitingPlan:
+    """The `k` sites whose nearest two are as far apart as possible (Kuby, 1987).
+
+    Args:
+        distances: Between the sites, of which there may be 5,000: a networkx graph, a square
+            matrix or data frame, `Pairs` or `Points`. Of two directions, the shorter counts.
+        k: The number of sites, the existing ones included. At least 2.
+        costs: The cost of each site, for a `budget`.
+        existing: The sites that must be in the plan, as for `p_median`.
+        barred: Those that must not.
+        constraints: Any further limits on the sites, as for `maximize`.
+        time_limit: The most seconds to spend. By default it does a few seconds' worth of work,
+            the same on every run.
+        **options: `budget`, `groups`, `quotas`, `candidates`, `distance` and `coordinates`, as for
+            `p_median`.
+
+    Returns:
+        The plan. Its `value` is the least distance between two sites. Its clients are the
+        candidates, each assigned to its nearest site.
+
+    Raises:
+        InputError: If an argument cannot be used.
+        InfeasibleError: If the limits allow no `k` sites.
+
+    Example:
+        >>> plan = p_dispersion([[0, 4, 9], [4, 0, 5], [9, 5, 0]], 2)
+        >>> sorted(plan.items), plan.value, plan.optimal
+        ([0, 2], 9.0, True)
+    """
+    problem = _among_sites(locals())
+    if problem.k is None or problem.k < 2:
+        raise InputError("p_dispersion needs a k of 2 or more")
+    problem.check_limits(needed=True)
+    if len(problem.sites) > MAX_SITES:
+        raise InputError(f"p_dispersion takes up to {MAX_SITES:,} sites; see farthest_points")
+    search = DispersionSearch(problem, k)
+    with suppress(KeyboardInterrupt):
+        search.run()
+    return plan_of(problem, serve(problem, np.sort(search.picks)), search.value, search.bound)
+
+
+def _among_sites(arguments: dict[str, Any]) -> Problem:
+    """The problem whose clients are its sites, in the same order."""
+    options = dict(arguments["options"])
+    for name in sorted(options.keys() & {"clients", "same_places"}):
+        raise InputError(f"p_dispersion does not take {name}")
+    how = options.get("distance", ...), options.get("coordinates")
+    distances = as_distances(arguments["distances"], *how, None, None)
+    two_tables = isinstance(distances, Points) and not distances.is_one_table
+    starts, ends = set(distances.sites), set(distances.clients)
+    # A table that lists each pair once lacks one site in each of its columns.
+    if two_tables or max(len(starts - ends), len(ends - starts)) > distances.open_ended:
+        raise InputError("p_dispersion needs the distances from the sites to the same sites")
+    if (sites := options.get("candidates")) is None:
+        sites = list(dict.fromkeys([*distances.sites, *distances.clients]))
+    sites = sites if hasattr(sites, "iloc") else labels_of(sites, "candidates")
+    options |= {"candidates": sites, "clients": sites, "same_places": True}
+    arguments = arguments | {"weights": 1, "capacities": None, "options": options}
+    return posed("p_dispersion", arguments, {"budget"})
+
+
+class DispersionSearch:
+    """Swaps find good sites, and HiGHS decides whether any are farther apart than a distance.
+
+    Attributes:
+        picks: The best sites so far, and `value` the least distance between them.
+        bound: A distance that no plan exceeds.
+    """
+
+    def __init__(self, problem: Problem, k: int) -> None:
+        self.problem, self.k, everyone = problem, k, np.arange(len(problem.sites))
+        self.lengths = problem.between(everyone, everyone)
+        np.minimum(self.lengths, self.lengths.T, out=self.lengths)
+        np.fill_diagonal(self.lengths, np.inf)
+        alike = problem.function(SetCover, Routes.joined([]).matrix(problem.shape))
+        exactly = [*problem.constraints, Exactly(k)]
+        self.picks = problem.maximize(alike, None, constraints=exactly).indices
+        self.value, self.bound = self._least(self.picks), self._widest_group()
+        self.effort = problem.effort(1 / 2)
+
+    def run(self) -> None:
+        """Search until the proof or the end of the effort."""
+        problem = self.problem
+        for first in np.random.default_rng(0).permutation(problem.usable)[:STARTS].tolist():
+            self._offer(self._spread(problem.existing.tolist(), first))
+            if self.effort.spent:
+                break
+        lengths = np.unique(
+            self.lengths[(self.lengths > self.value) & (self.lengths <= self.bound)]
+        )
+        # The swaps' plan is often the best, so the first try is to beat it at all.
+        low, high, at = 0, len(lengths), 0
+        while low < high:
+            self.effort = problem.effort()
+            if self.effort.spent:
+                return
+            picks, decided = self._apart(lengths[at])
+            if picks is not None:
+                self._offer(self._swapped(picks.tolist()))
+                low = int(lengths.searchsorted(self.value, "right"))
+            elif decided:
+                high = at
+            else:
+                low = at + 1
+            at = (low + high) // 2
+            self.bound = lengths[high - 1] if high else self.value
+        if not len(lengths):
+            self.bound = self.value
+
+    def _least(self, picks: Any) -> float:
+        return float(self.lengths[np.ix_(picks, picks)].min())
+
+    def _offer(self, picks: list[int]) -> None:
+        allowed = len(picks) == self.k and self.problem.limits.allows(picks)
+        if allowed and (value := self._least(picks)) > self.value:
+            self.picks, self.value = np.array(picks), value
+
+    def _widest_group(self) -> float:
+        """Of any `k` sites, two lie in the same of `k - 1` groups."""
+        usable = self.problem.usable
+        lengths = self.lengths[np.ix_(usable, usable)]
+        np.fill_diagonal(lengths, 0)
+        centres, nearest = [0], lengths[0]
+        while len(centres) < self.k - 1:
+            centres.append(int(nearest.argmax()))
+            nearest = np.minimum(nearest, lengths[centres[-1]])
+        groups = lengths[centres].argmin(axis=0)
+        members = (groups == group for group in range(len(centres)))
+        return float(max(lengths[np.ix_(each, each)].max(initial=0) for each in members))
+
+    def _farthest(self, picks: list[int], beyond: float = -1) -> int | None:
+        """The site that the limits admit and that is the farthest from these, if `beyond` this."""
+        nearest = self.lengths[picks].min(axis=0, initial=np.inf)
+        nearest[picks] = -1
+        self.effort.work -= len(picks) * len(nearest)
+        far = np.flatnonzero((nearest > beyond) & self.problem.limits.usable)
+        order = far[np.argsort(-nearest[far], kind="stable")].tolist()
+        return next((site for site in order if self.problem.limits.admits([*picks, site])), None)
+
+    def _spread(self, picks: list[int], first: int) -> list[int]:
+        """Add the `first` site and then the farthest (Ravi and others, 1994), and then swap."""
+        if first not in picks and self.problem.limits.admits([*picks, first]):
+            picks.append(first)
+        while len(picks) < self.k and (site := self._farthest(picks)) is not None:
+            picks.append(site)
+        return self._swapped(picks)
+
+    def _swapped(self, picks: list[int]) -> list[int]:
+        """Move each site to where its nearest is farther, until none can be."""
+        moved = True
+        while moved and not self.effort.spent:
+            moved = False
+            for site in [site for site in picks if site not in self.problem.existing]:
+                others = [other for other in picks if other != site]
+                better = self._farthest(others, self.lengths[site, others].min(initial=np.inf))
+                if better is not None:
+                    picks, moved = [*others, better], True
+        return picks
+
+    def _apart(self, distance: float) -> tuple[np.ndarray | None, bool]:
+        """Sites that are all this far apart, if any are found, and whether that is decided."""
+        from scipy.sparse import csr_array
+
+        problem, close = self.problem, self.lengths < distance
+        sites = self._undominated(close) if problem.only_counted else problem.usable
+        pairs = sites[np.argwhere(np.triu(close[np.ix_(sites, sites)]))]
+        if len(pairs) > MAX_CONFLICTS:
+            return None, False
+        conflicts = np.ones(pairs.size), pairs.ravel(), np.arange(0, pairs.size + 1, 2)
+        table = csr_array(conflicts, (len(pairs), len(close)))
+        program = Program(0.0, np.ones(len(close)), table, np.ones(len(pairs)))
+        program = program.with_rows(*problem.limits.table()).part(len(close), sites, [])
+        self.effort.work = max(self.effort.work, WORK)
+        ones, most = solve_program(
+            program,
+            len(sites),
+            self.effort,
+            above=self.k - 0.5,
+            allows=lambda ones: len(ones) < self.k or problem.limits.allows(sites[ones].tolist()),
+        )
+        return sites[ones] if ones is not None and len(ones) == self.k else None, most < self.k
+
+    def _undominated(self, close: np.ndarray) -> np.ndarray:
+        """Leave out each site that conflicts with another and with all of that one's conflicts."""
+        sites = self.problem.usable
+        while len(sites) ** 3 < MAX_PRODUCT:
+            near = close[np.ix_(sites, sites)] | np.eye(len(sites), dtype=bool)
+            ones = near.astype(np.float32)
+            within = ones @ ones == ones.sum(axis=1)[:, None]
+            # Of sites with the same conflicts, the first stays.
+            dominated = (within & (~within.T | np.triu(within, 1))).any(axis=0)
+            dominated &= ~np.isin(sites, self.problem.existing)
+            if not dominated.any():
+                break
+            sites = sites[~dominated]
+        return sites

@@ -1,0 +1,236 @@
+"""Plans in which each client goes whole to one site. The search starts from the split plan."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from submod import InfeasibleError
+from submod.applications.siting.distances import Routes
+from submod.applications.siting.problem import Problem
+from submod.applications.siting.service import Service, check_reach, serve
+from submod.applications.siting.site_tree import SiteTree
+from submod.exact import TOLERANCE, Effort, Program, solve_program
+
+# Without a time limit, a search gets this much of the work that HiGHS is charged: about 10 s.
+WORK = 2e11
+# On more routes than this, HiGHS takes minutes before it improves on the first plan.
+MAX_ROUTES = 20_000
+# The first plan may move only this many clients, and then this many times more if that fails.
+FIRST_MOVED, GROWTH = 100, 4
+ROUNDING = 1e-12  # of a sum of demands, as a share of it
+
+
+class Aim(NamedTuple):
+    """What to make the least: the `opening` costs, and any `travel`.
+
+    A `fraction` of the demand must be served. If it is None, demand served counts as negative cost.
+    """
+
+    opening: np.ndarray
+    travel: bool = False
+    fraction: float | None = 1.0
+
+
+def best_whole(problem: Problem, split: Service, aim: Aim, bound: float) -> tuple[Service, float]:
+    """The best whole service within the radius of a `split` one, and a bound no less than this."""
+    search = WholeSearch(problem, split, aim, bound)
+    with suppress(KeyboardInterrupt):
+        search.run(needed=True)
+    if search.used is not None:
+        return search.service(), search.bound
+    if search.bound == np.inf:
+        raise InfeasibleError("no plan within the limits sends every client whole to one site")
+    raise InfeasibleError("no plan with whole clients was found. A longer time_limit may find one")
+
+
+def nearest_whole(problem: Problem, split: Service, lower: float) -> tuple[Service, float]:
+    """The same for the least radius, by bisection. `lower` is a radius that no plan beats."""
+    aim = Aim(np.zeros(len(problem.sites)))
+    best = best_whole(problem, serve(problem, split.picks), aim, 0.0)[0]
+    radii = np.unique(problem.routes(problem.usable, problem.needy, best.longest).lengths)
+    low, high = radii.searchsorted([lower * (1 - TOLERANCE), best.longest])
+    at = min(radii.searchsorted(split.longest), high - 1)  # Often that radius will do.
+    with suppress(KeyboardInterrupt):
+        while low < high:
+            search = WholeSearch(problem, serve(problem, best.picks, radii[at]), aim, 0.0)
+            search.run(needed=False)
+            if search.used is not None:
+                best = search.service()
+                high = radii.searchsorted(best.longest)
+            else:
+                low = at + 1
+                lower = radii[low] if search.bound == np.inf else lower
+            at = (low + high) // 2
+            if problem.effort().spent:
+                break
+    kept = best.routes.lengths <= best.longest  # A client without demand may be farther.
+    routes, amounts = best.routes.only(kept), best.amounts[kept]
+    return best._replace(radius=best.longest, routes=routes, amounts=amounts), lower
+
+
+class WholeSearch:
+    """The program has a 0/1 variable for each site, and then one for each route.
+
+    Attributes:
+        picks: The best plan's sites, `used` its routes if there is a plan, and `cost` its cost.
+        bound: A cost that no plan beats. It is infinite if there is no plan.
+    """
+
+    def __init__(self, problem: Problem, split: Service, aim: Aim, bound: float) -> None:
+        assert problem.capacities is not None
+        self.problem, self.split, self.aim, self.bound = problem, split, aim, bound
+        self.capacities = problem.capacities * (1 + ROUNDING)
+        self.picks, self.cost = split.picks, np.inf
+        self.used: Routes | None = None
+        routes = problem.routes(problem.usable, problem.needy, split.radius)
+        self.routes = routes.only(problem.demand[routes.clients] <= self.capacities[routes.sites])
+
+    def run(self, *, needed: bool) -> None:
+        """Search until the proof or the end of the effort, or until there is a `needed` plan."""
+        problem, split = self.problem, self.split
+        if needed and self.aim.fraction == 1:
+            lacking = np.bincount(self.routes.clients, minlength=len(problem.demand)) == 0
+            check_reach(problem, lacking, "in reach with the capacity for all of its demand")
+        used = split.routes.only(split.amounts > 0)
+        self._offer(split.picks, used)
+        moved, serves_all = FIRST_MOVED, (split.met == problem.demand).all()
+        while self._is_open and (serves_all or self.aim.fraction != 1):
+            # This solves only the root, but the clock does not stop it.
+            self._solve(self._near(used, moved), Effort(work=1))
+            if self.used is not None or moved >= len(problem.needy) or not needed:
+                break
+            moved *= GROWTH
+        effort = problem.effort()
+        effort.work = max(effort.work, WORK)
+        if not self._is_open or effort.spent:
+            return
+        is_median = self.aim.travel and not self.aim.opening.any()
+        if is_median and problem.only_counted and self.used is not None:
+            self._branch(SiteTree(problem, self.capacities, self.routes, self.used), effort)
+        elif len(self.routes.sites) <= MAX_ROUTES or (needed and self.used is None):
+            self._prove(self._solve(self.routes, effort))
+
+    def _branch(self, tree: SiteTree, effort: Effort) -> None:
+        """Settle the sites by a bound that is tighter than HiGHS's, and leave it the clients."""
+        lowest = np.inf
+        for routes, bound in tree.leaves(effort):
+            if len(routes.sites) <= MAX_ROUTES:
+                bound = max(bound, self._solve(routes, effort))
+            tree.cost, lowest = self.cost, min(lowest, bound)
+        self._prove(min(lowest, tree.bound))
+
+    @property
+    def _is_open(self) -> bool:
+        return self.bound < self.cost and not np.isclose(self.bound, self.cost, TOLERANCE, 0)
+
+    def _near(self, used: Routes, moved: int) -> Routes:
+        """The split plan's routes, and all from its sites to the clients nearest to a tie."""
+        count = len(self.problem.demand)
+        own = self.routes.only(np.isin(self.routes.sites, self.split.picks))
+        site, length, regret = np.full(count, -1), np.zeros(count), np.full(count, np.inf)
+        site[used.clients], length[used.clients] = used.sites, used.lengths
+        others = own.only(own.sites != site[own.clients])
+        np.minimum.at(regret, others.clients, np.abs(others.lengths - length[others.clients]))
+        free = np.bincount(used.clients, minlength=count) > 1
+        free[regret.argsort(kind="stable")[:moved]] = True
+        return own.only(free[own.clients] | (own.sites == site[own.clients]))
+
+    def _solve(self, routes: Routes, effort: Effort) -> float:
+        """Offer the best plan over these routes, and return a cost that no such plan beats."""
+        program, size, limits = self._program(routes), len(self.problem.sites), self.problem.limits
+
+        def allows(ones: np.ndarray) -> bool:
+            picks, used = ones[ones < size], routes.only(ones[ones >= size] - size)
+            return self._offer(picks, used) or not limits.admits(picks.tolist())
+
+        while True:
+            ones, bound = solve_program(
+                program, len(program.worth), effort, above=-self.cost, allows=allows
+            )
+            picks = [] if ones is None else ones[ones < size].tolist()
+            if ones is None or limits.admits(picks) or effort.spent:
+                return -bound
+            # The program knows nothing of a user's own test, so the sites that fail it are cut off.
+            program = program.with_rows(np.isin(np.arange(size), picks)[None], [len(picks) - 1])
+
+    def _program(self, routes: Routes) -> Program:
+        from scipy.sparse import csr_array
+
+        problem, (size, width), count = self.problem, self.problem.shape, len(routes.sites)
+        sites, each, demand = np.arange(size), np.arange(count), problem.demand[routes.clients]
+        room = np.minimum(np.asarray(problem.capacities), np.bincount(routes.sites, demand, size))
+        needed = (problem.demand > 0) * (self.aim.fraction == 1)
+        # The rows, the variables and the coefficients, below the limits that `upper` has in turn.
+        loads, links, total = 2 * width, 2 * width + size, 2 * width + size + count
+        terms = [
+            (routes.clients, size + each, 1.0),  # A client has at most one site,
+            (width + routes.clients, size + each, -1.0),  # and at least one if it is needed.
+            (loads + routes.sites, size + each, demand),  # A site's load fits its capacity.
+            (loads + sites, sites, -room),
+            (links + each, size + each, 1.0),  # A route needs an open site.
+            (links + each, routes.sites, -1.0),
+            (total, size + each, -demand * (0 < (self.aim.fraction or 0) < 1)),  # Enough is served.
+        ]
+        least = self._least_served * (self.aim.fraction != 1)
+        upper = np.r_[np.ones(width), -1.0 * needed, np.zeros(size + count), -least]
+        rows, columns, values = map(
+            np.concatenate, zip(*(np.broadcast_arrays(*term) for term in terms), strict=True)
+        )
+        table = csr_array((values, (rows, columns)), (len(upper), size + count))
+        table.eliminate_zeros()
+        # A cost that dwarfs the best plan's would drown the others.
+        costs = np.r_[self.aim.opening, self._route_costs(routes)].clip(max=2 * abs(self.cost))
+        return Program(0.0, -costs, table, upper).with_rows(*problem.limits.table())
+
+    @property
+    def _least_served(self) -> float:
+        return (self.aim.fraction or 0) * self.problem.demand.sum() * (1 - ROUNDING)
+
+    def _route_costs(self, routes: Routes) -> np.ndarray:
+        each = (routes.lengths if self.aim.travel else 0) - (self.aim.fraction is None)
+        return self.problem.demand[routes.clients] * each
+
+    def _offer(self, picks: np.ndarray, used: Routes) -> bool:
+        """Keep these sites and routes if they are better, and say whether they are a plan."""
+        problem, demand = self.problem, self.problem.demand[used.clients]
+        loads = np.bincount(used.sites, demand, len(problem.sites))
+        fits = (loads <= self.capacities * np.isin(np.arange(len(loads)), picks)).all()
+        whole = len(np.unique(used.clients)) == len(demand)
+        enough = len(demand) == len(problem.needy) or (
+            self.aim.fraction != 1 and demand.sum() >= self._least_served
+        )
+        if not (fits and whole and enough and problem.limits.allows(picks.tolist())):
+            return False
+        if (cost := self.aim.opening[picks].sum() + self._route_costs(used).sum()) < self.cost:
+            self.picks, self.used, self.cost = picks, used, cost
+        return True
+
+    def _prove(self, bound: float) -> None:
+        self.bound = max(self.bound, min(bound, self.cost))
+
+    def service(self) -> Service:
+        """The best plan, with each client moved to a nearer site if that has room."""
+        assert self.used is not None
+        problem, used = self.problem, self.used
+        demand, picks = problem.demand, self.picks
+        for site in np.setdiff1d(self.split.picks, picks) if not self.aim.opening.any() else ():
+            # A site that costs nothing makes up `k`, even if the plan can do without it.
+            picks = np.append(picks, site) if problem.limits.allows([*picks, site]) else picks
+        spare = self.capacities - np.bincount(used.sites, demand[used.clients], len(problem.sites))
+        sites, lengths = np.full(len(demand), -1), np.zeros(len(demand))
+        sites[used.clients], lengths[used.clients] = used.sites, used.lengths
+        own = self.routes.only(np.isin(self.routes.sites, picks))
+        nearer = own.only(own.lengths < lengths[own.clients])
+        for site, client, length in zip(*nearer.only(nearer.lengths.argsort()), strict=True):
+            if length < lengths[client] and demand[client] <= spare[site]:
+                spare[[site, sites[client]]] += -demand[client], demand[client]
+                sites[client], lengths[client] = site, length
+        split = serve(problem, picks, self.split.radius)
+        idle = split.routes.only(demand[split.routes.clients] == 0)
+        routes = Routes.joined(
+            [Routes(sites, np.arange(len(demand)), lengths).only(sites >= 0), idle]
+        )
+        return split._replace(
+            routes=routes, amounts=demand[routes.clients], met=demand * (sites >= 0)
+        )
