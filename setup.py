@@ -64,15 +64,13 @@ def extensions(package: str) -> list[Extension]:
 
 def windows_clang() -> list[str]:
     """The ziglang package, which pip fetches for the build, holds Clang and Windows' C headers."""
-    if find_spec("ziglang"):
-        machine = "aarch64" if TARGET.endswith("arm64") else "x86_64"
-        return [sys.executable, "-m", "ziglang", "cc", f"--target={machine}-windows-gnu", "-s"]
-    if clang := shutil.which("clang"):
-        return [clang]
-    raise PlatformError(
-        "submod-dpm needs Clang on Windows: MSVC lacks the vector types that its kernels use. "
-        "`pip install ziglang` provides it."
-    )
+    if not find_spec("ziglang"):
+        raise PlatformError(
+            "submod-dpm needs Clang on Windows: MSVC lacks the vector types that its kernels use. "
+            "Run `pip install ziglang`, or install without --no-build-isolation."
+        )
+    machine = "aarch64" if TARGET.endswith("arm64") else "x86_64"
+    return [sys.executable, "-m", "ziglang", "cc", f"--target={machine}-windows-gnu"]
 
 
 class BuildForWindows(build_ext):
@@ -84,12 +82,17 @@ class BuildForWindows(build_ext):
         draft = Path(self.build_temp, module.name, out.name)
         for path in (draft, out):
             path.parent.mkdir(parents=True, exist_ok=True)
-        command = [*windows_clang(), "-shared", "-DNDEBUG", "-DMS_WIN64", *module.sources]
-        command += module.extra_compile_args + os.environ.get("CFLAGS", "").split()
-        command += [f"-I{folder}" for folder in module.include_dirs + self.include_dirs]
-        command += [f"-L{folder}" for folder in self.library_dirs if Path(folder).is_dir()]
-        command += [f"-lpython3{sys.version_info.minor}", "-o", str(draft)]
-        subprocess.run(command, check=True)
+        clang, code = windows_clang(), draft.with_suffix(".obj")
+
+        flags = ["-DNDEBUG", "-DMS_WIN64", *module.extra_compile_args]
+        flags += os.environ.get("CFLAGS", "").split()
+        flags += [f"-I{folder}" for folder in module.include_dirs + self.include_dirs]
+        subprocess.run([*clang, "-c", *module.sources, *flags, "-o", code], check=True)
+
+        # Apart from compiling, or ziglang would build its C library anew for each set of flags.
+        flags = ["-O2", "-s", f"-lpython3{sys.version_info.minor}"]
+        flags += [f"-L{folder}" for folder in self.library_dirs if Path(folder).is_dir()]
+        subprocess.run([*clang, "-shared", code, *flags, "-o", draft], check=True)
         shutil.move(draft, out)
 
 
