@@ -192,13 +192,15 @@ def maximize(
         optimal = best.optimal and not min_gain
         fields["_bound"] = fields["value"] if optimal else max(best.bound, fields["value"])
         guarantee = 1.0 if optimal and effort else guarantee
-    if k is not None and len(fields["items"]) < k:
-        is_greedy = name in ("lazy", "naive") or best is not None
-        passed_over = None if is_greedy else f"method={name!r} passed over the other items"
-        stopped = passed_over if whole or quick is not None else "the time ran out"
-        fields["stopped"] = stopped or _why_no_more(greedy, _picks(found), min_gain)
+    if k is not None and len(chosen_picks := _picks(found)) < k:
+        if not whole and quick is None:
+            fields["stopped"] = "the time ran out"
+        elif best is None and chosen.run is not GreedyRuns.run:
+            fields["stopped"] = f"method={name!r} passed over the other items"
+        else:
+            fields["stopped"] = _why_no_more(greedy, chosen_picks, min_gain)
         if fields["stopped"] == LOSS and best is None:
-            message = f"only {len(fields['items'])} of k={k} items were picked, as {LOSS}"
+            message = f"only {len(chosen_picks)} of k={k} items were picked, as {LOSS}"
             remedy = f"; to get {k} all the same, give constraints=[Exactly({k})]"
             warnings.warn(message + remedy, ResultWarning, stacklevel=2)
     return Selection(**fields, guarantee=guarantee, evaluations=evaluations)

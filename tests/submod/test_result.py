@@ -3,6 +3,7 @@
 import math
 import pickle
 
+import numpy as np
 import pytest
 
 import submod
@@ -58,3 +59,38 @@ def test_picks_keep_to_upper_limits_and_refuse_lower_ones(f):
 def test_existing_items_that_do_not_fit_are_named_so(f):
     with pytest.raises(submod.InfeasibleError, match="the existing items at least 2"):
         submod.maximize(f, 1, existing=["a", "b"])
+
+
+def test_greedy_warns_if_it_stops_short_at_a_loss():
+    f = submod.LogDeterminant(0.01 * np.eye(3), ridge=1e-12)
+    with pytest.warns(submod.ResultWarning, match=r"only 0 of k=2.*lower the value.*Exactly\(2\)"):
+        assert submod.maximize(f, 2).items == []
+    assert len(submod.maximize(f, 2, constraints=[submod.Exactly(2)]).items) == 2
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"k": 2}, None),
+        ({"k": 9}, "there are no other items"),
+        ({"k": 3, "min_gain": 1}, "no other item within the limits gains more than 1"),
+        ({"k": 3, "budget": 2}, "no other item within the limits adds any value"),
+        ({"k": 4, "method": "sieve"}, "method='sieve' passed over the other items"),
+    ],
+)
+def test_a_result_says_why_it_has_fewer_than_k_items(options, reason):
+    assert submod.maximize(submod.Modular([90, 5, 1, 0]), **options).stopped == reason
+
+
+def test_a_start_is_completed_and_then_improved(f):
+    begun = submod.maximize(f, 2, start=["d"])
+    assert (begun.items, begun.guarantee) == (["d", "a"], None)
+    assert submod.maximize(f, 2, start=["d"], improve=True).items == ["b", "c"]
+    with pytest.raises(submod.InputError, match="start is not within the limits"):
+        submod.maximize(f, 2, start=["d"], barred=["d"])
+
+
+def test_an_improved_answer_keeps_to_min_gain(f):
+    assert submod.maximize(f, 3, min_gain=0, improve=True).value == 7
+    assert submod.maximize(f, 3, min_gain=1, improve=True).items == ["b", "c"]

@@ -1,6 +1,7 @@
 """Answers on public instances whose optima are known."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 
 import submod
@@ -30,3 +31,11 @@ def test_the_certificates_are_tight_on_digits():
     for f in (submod.FacilityLocation.from_points(digits), submod.ConcaveFeatures(digits)):
         result = submod.maximize(f, k=100)
         assert result.value / result.upper_bound() > 0.98
+
+
+def test_improving_solves_a_covering_of_a_grid():
+    grid = np.indices((18, 18)).reshape(2, -1).T
+    f = submod.SetCover(cdist(grid, grid) <= 3)
+    best = submod.maximize(f, 9, improve=True)
+    assert best.optimal
+    assert best.value > submod.maximize(f, 9).value

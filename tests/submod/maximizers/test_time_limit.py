@@ -207,3 +207,8 @@ def test_a_cover_without_the_time_to_lay_out_its_matrix_keeps_greedys_answer(mon
     monkeypatch.setattr(f.matrix, "edges", None)
     result = submod.cover(f, time_limit=60)
     assert (result.items, result.bound) == (submod.cover(f).items, 0)
+
+
+def test_ctrl_c_is_not_swallowed_by_a_search_of_fixed_work():
+    with pytest.raises(KeyboardInterrupt):
+        maximize(interrupted_after(2000)[1], k=8, improve=True)
