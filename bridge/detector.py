@@ -1,7 +1,7 @@
 """The detector that users call."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bridge.pipeline import Pipeline
 from dpm.io import ImageLike, StrPath
@@ -55,13 +55,15 @@ class Detector(Pipeline):
         Args:
             images: a path, a Pillow image or an array; several of them; or a folder.
             policy: a name in `bridge.review.POLICIES`, or a `Policy` with options of your own.
-                None is `bridge.review.DEFAULT_POLICY`.
+                None is `bridge.review.DEFAULT_POLICY`, or `"likeliest"` with several classes.
             budget: the most questions over all images, those in the log included.
             quota: stop once this share, up to 1, is accounted for: of the objects expected, or
                 for the thesis's policies of the votes.
             log: a file that every answer is appended to. If it exists, the review resumes.
             lazy: False computes every gain at every step. The questions are the same.
         """
-        from bridge.review.start import start_review
+        from bridge.review import DEFAULT_POLICY, teach
 
-        return start_review(self, images, policy, budget=budget, quota=quota, log=log, lazy=lazy)
+        policy = policy or (DEFAULT_POLICY if len(self.labels) == 1 else None)
+        limits: dict[str, Any] = {"budget": budget, "quota": quota, "lazy": lazy}
+        return teach(images, features=None, model=self, policy=policy, log=log, **limits)

@@ -78,11 +78,11 @@ def session(folder, truth, seconds, *options):
         first_question, end = time.perf_counter() - start, time.perf_counter() + seconds
         while time.perf_counter() < end:
             time.sleep(THINKING)
+            page.send()  # as the page does between two answers
             box, start = page.state["question"], time.perf_counter()
             yes = oracle.answer(box["photo"]["index"], np.array(box["xyxy"]))
-            fitting.append(
-                page.send(do="answer", answers={box["id"]: "yes" if yes else "no"})["fitting"]
-            )
+            named = box | {"photo": box["photo"]["index"], "answer": "yes" if yes else "no"}
+            fitting.append(page.send(do="answer", answers=[named])["fitting"])
             page.question()
             times.append(1000 * (time.perf_counter() - start))
         peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())

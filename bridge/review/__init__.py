@@ -2,16 +2,12 @@
 
 from bridge.review.annotations import Box, Proposal
 from bridge.review.labelling import Labelling
-from bridge.review.policies import (
-    DEFAULT_POLICY,
-    POLICIES,
-    Learning,
-    Likeliest,
-    Policy,
-    Ranked,
-    ThesisDetector,
-    VoteCoverage,
-)
+from bridge.review.policies import DEFAULT_POLICY, POLICIES
+from bridge.review.policies.base import Policy, Ranked
+from bridge.review.policies.coverage import ThesisDetector, VoteCoverage
+from bridge.review.policies.learning.policy import Learning
+from bridge.review.policies.likeliest import Likeliest
+from bridge.review.policies.uncertainty import UncertaintyCoverage
 from bridge.review.session import Answer, Progress, Review
 from bridge.review.start import teach
 from bridge.review.teacher import Quality
@@ -31,6 +27,7 @@ __all__ = [
     "Ranked",
     "Review",
     "ThesisDetector",
+    "UncertaintyCoverage",
     "VoteCoverage",
     "teach",
 ]

@@ -97,7 +97,7 @@ class PhotoAnnotations:
 
     Attributes:
         boxes: The accepted ones.
-        drawn: Those of them that were placed by hand.
+        drawn: Those of them that were drawn, and not proposed.
         finished: The labels of which every object is marked.
     """
 
@@ -120,7 +120,7 @@ class PhotoAnnotations:
         return PhotoAnnotations(
             tuple(dict.fromkeys(boxes + new)),
             tuple(each for each in self.drawn if each != gone)
-            + (new if kind == "add" or change.old else ()),
+            + (new if kind == "add" or gone in self.drawn else ()),
             tuple(each for each in self.rejected if each not in new)
             + tuple(each for each, verdict in change.verdicts() if verdict is False),
             self.skipped + ((box,) if kind == "skip" else ()),

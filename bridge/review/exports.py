@@ -103,8 +103,10 @@ class Export(NamedTuple):
             if self.unfinished:
                 # Two levels down, where no reader of the export looks for a split.
                 dpm.write_dataset(self.unfinished, content / "unfinished" / format, format)
-                (content / "unfinished" / "README.md").write_text(_README)
+                (content / "unfinished" / "README.md").write_text(_README, "utf-8")
             (content / SKIP_MARKER).touch()
+            if target.exists():
+                target.rmdir()  # Windows replaces no folder, even an empty one
             content.replace(target)
         finally:
             shutil.rmtree(draft, ignore_errors=True)

@@ -1,21 +1,23 @@
 """From an image to the boxes that are worth a question."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 import dpm
 from bridge.methods import Method
 from bridge.pipeline import Pipeline
-from bridge.review.annotations import SAME_OBJECT
+from bridge.review.annotations import SAME_OBJECT, PhotoAnnotations
 from bridge.review.photos import PhotoList
-from bridge.review.policies.base import Policy, ScoredImage, Shortlist
+from bridge.review.policies.base import Origin, Policy, ScoredImage, Shortlist
 from bridge.review.teacher import Teacher
 from dpm.boxes import area, clip
 
 # Unless the detector has a limit of its own, an image offers its best picks, and more if likely.
-_PICKS, _MOST_PICKS, _LIKELY = 16, 1000, 0.02
+_PICKS, _MOST_PICKS, _LIKELY = 16, 200, 0.02
+_KEPT_CANDIDATES = 100  # of a given detector, for the searches after a refit
 
 Found = Mapping[str, Shortlist] | str
 """An image's shortlist for each label, or why it cannot be read."""
@@ -35,6 +37,16 @@ def best_picks(detector: Pipeline, scene: dpm.Scene, method: Method) -> dpm.Dete
     return replace(picks, confidence=probability)[:most]
 
 
+class _Picked(NamedTuple):
+    label: str
+    scene: dpm.Scene
+    picks: dpm.Detections
+
+    def trimmed(self) -> "_Picked":
+        best = self.scene.candidates[np.arange(len(self.scene.candidates)) < _KEPT_CANDIDATES]
+        return self._replace(scene=replace(self.scene, candidates=best))
+
+
 class Proposer:
     """Searches images with a given detector, with the taught models, or with both.
 
@@ -52,54 +64,52 @@ class Proposer:
     ) -> None:
         self._photos, self._policy, self._teacher = photos, policy, teacher
         self._given, self._names = given, names
-        self._given_picks: dict[int, dict[str, list[dpm.Detections]]] = {}
+        self._from_given: dict[int, list[_Picked]] = {}
 
-    def __call__(self, index: int, taught: Pipeline | None) -> Found:
+    def __call__(self, index: int, taught: Pipeline | None, said: PhotoAnnotations) -> Found:
         """It raises the errors of a detector, and returns those of the image."""
         try:
             pixels = self._photos.load(index)
         except dpm.InputError as error:
             return str(error)
-        scored: dict[str, ScoredImage] = {}
-        picks: dict[str, list[dpm.Detections]] = defaultdict(list)
-        if self._given:
-            picks |= self._search_given(index, pixels, taught, scored)
-        if taught and self._teacher:
-            for each in self._score(taught, index, pixels):
-                label = each.scene.candidates.label
-                scored[label] = each._replace(
-                    taught=not self._given, backbone=self._teacher.backbone
-                )
-                picks[label] = [*picks[label], each.picks]
+        found = self._from_given.get(index) or [*self._search(self._given, index, pixels)]
+        scored, backbone = {}, None
+        if self._teacher:
+            self._from_given[index] = [each.trimmed() for each in found]
+            backbone = self._teacher.backbone
+            for label in self._teacher.counted(said):
+                picks = self._teacher.count(index, pixels, said, label)
+                scored[label] = ScoredImage(pixels, _scene(picks, pixels), picks, "counted")
+            if taught and not scored.keys() >= {*taught.labels}:
+                found = [*found, *self._search(taught, index, pixels)]
+        for label in {each.label for each in found} - scored.keys():
+            own = [each for each in found if each.label == label]
+            origin: Origin = "given" if self._given else "taught"
+            scored[label] = ScoredImage(pixels, own[-1].scene, _merged(own), origin)
         return {
-            label: self._policy.shortlist(each._replace(picks=_merged(picks[label])))
+            label: self._policy.shortlist(each._replace(backbone=backbone))
             for label, each in scored.items()
         }
 
-    def _search_given(
-        self, index: int, pixels: Any, taught: Pipeline | None, scored: dict[str, ScoredImage]
-    ) -> dict[str, list[dpm.Detections]]:
-        assert self._given
-        if index in self._given_picks and taught and {*taught.labels} >= {*self._names.values()}:
-            return self._given_picks[index]
-        picks = defaultdict(list)
-        for each in self._score(self._given, index, pixels):
-            if (label := self._names.get(each.scene.candidates.label)) is not None:
-                scored[label] = each
-                picks[label].append(each.picks)
-        if self._teacher:
-            self._given_picks[index] = picks
-        return picks
-
-    def _score(self, detector: Pipeline, index: int, pixels: Any) -> list[ScoredImage]:
+    def _search(self, detector: Pipeline | None, index: int, pixels: Any) -> Iterator[_Picked]:
+        if detector is None:
+            return
         keep = self._policy.needs_responses
-        scenes = detector.score(self._photos.source(index), keep_responses=keep, pixels=pixels)
-        return [ScoredImage(pixels, s, best_picks(detector, s, detector.method)) for s in scenes]
+        for scene in detector.score(self._photos.source(index), keep_responses=keep, pixels=pixels):
+            label = scene.candidates.label
+            if (ours := self._names.get(label) if detector is self._given else label) is not None:
+                yield _Picked(ours, scene, best_picks(detector, scene, detector.method))
 
 
-def _merged(picks: list[dpm.Detections]) -> dpm.Detections:
+def _merged(found: list[_Picked]) -> dpm.Detections:
     """The picks of several models, with one box for each object."""
-    if len(picks) == 1:
-        return picks[0]
-    both = dpm.Detections.merge(picks)
-    return both[dpm.nms(both.xyxy, both.confidence, SAME_OBJECT, measure="iou")]
+    if len(found) == 1:
+        return found[0].picks
+    picks = dpm.Detections.merge([each.picks for each in found])
+    return picks[dpm.nms(picks.xyxy, picks.confidence, SAME_OBJECT, measure="iou")]
+
+
+def _scene(picks: dpm.Detections, pixels: Any) -> dpm.Scene:
+    size = pixels.shape[1::-1]
+    found = dpm.Candidates(label="", image_size=size, xyxy=picks.xyxy, score=picks.confidence)
+    return dpm.Scene(found, threshold=0)

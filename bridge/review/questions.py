@@ -10,9 +10,8 @@ import dpm
 from bridge.review.annotations import Annotations, Proposal
 from bridge.review.photos import PhotoList
 from bridge.review.policies.base import BoxQuestion, Policy, Shortlist
-from bridge.review.proposer import Found
-from bridge.review.searches import Search, Searches
-from bridge.review.teacher import TaughtModel, Teacher
+from bridge.review.searches import Result, Search, Searches
+from bridge.review.teacher import Teacher
 from dpm.boxes import Floats
 from dpm.errors import warn
 
@@ -36,7 +35,6 @@ class Questions:
 
     Attributes:
         failures: Why an image could not be read, by its index.
-        models: What has been learned of each label, if models are being taught.
         first_boxes: How many boxes should be drawn before the questions begin.
     """
 
@@ -46,18 +44,17 @@ class Questions:
         labels: Sequence[str],
         search: Search,
         policy: Policy,
-        teacher: Teacher | None = None,
+        teacher: Teacher | None,
+        budget: int | None,
         *,
         given: bool = True,
         workers: int = 1,
-        budget: int | None = None,
         quota: float | None = None,
         lazy: bool = True,
     ) -> None:
         self.failures: dict[int, str] = {}
-        self.models = [TaughtModel(teacher, label) for label in labels] if teacher else []
         self.first_boxes = teacher.first_boxes if teacher and not given else 0
-        self.searches = Searches(len(photos), search, self.models, given=given, workers=workers)
+        self.searches = Searches(len(photos), search, teacher, labels, given=given, workers=workers)
         self._photos, self._policy, self._given = photos, policy, given
         self._budget, self._quota = budget, quota
         self._states = {label: policy.start(quota, lazy) for label in labels}
@@ -118,8 +115,8 @@ class Questions:
         return sorted(listed, key=attrgetter("probability"), reverse=True)
 
     def awaits(self, index: int) -> bool:
-        """Whether an image's first proposals are still to come."""
-        return not self.in_play[index]
+        """Whether an image's first proposals, or those after its latest edit, are to come."""
+        return not self.in_play[index] or self.searches.counting(index)
 
     def left(self) -> Floats:
         """For each image index, how many more objects further questions are expected to find."""
@@ -134,7 +131,7 @@ class Questions:
         """Wait for the images that are due, and bring them into play."""
         if not self._scheduled:
             self._admit_unscheduled()
-        elif self.models:
+        elif self.searches.models:
             self._admit(self.searches.take(_FEW))
         elif (missing := self._due() - int(self._admitted.sum())) > 0:
             self._admit(self.searches.take(missing))
@@ -149,7 +146,7 @@ class Questions:
     def wait(self) -> None:
         """Return once the models are up to date, and every image is in play."""
         while not self.searches.exhausted():
-            self._admit(self.searches.take_thoroughly(len(self._photos)))
+            self._admit(self.searches.take(len(self._photos), thorough=True))
         self._admit(self.searches.take(0))  # which raises any fault
 
     def _due(self) -> int:
@@ -165,20 +162,20 @@ class Questions:
             more += (batch := max(_IMAGES_PER_ANSWER, int(self._admitted.sum()) // 50))
             self._admit(searches.take(batch))
         while not (self._best() or searches.exhausted()):  # before the end, use all that is known
-            self._admit(searches.take_thoroughly(_IMAGES_PER_ANSWER))
+            self._admit(searches.take(_IMAGES_PER_ANSWER, thorough=True))
         if searches.fault:
             raise searches.fault
         if self.failures and len(self.failures) == len(self._photos):
             raise dpm.InputError(self.failures[0])
-        problems = [model.problem for model in self.models if model.problem]
-        if problems and not (self._given or any(model.model for model in self.models)):
+        problems = [taught.problem for taught in searches.models.values() if taught.problem]
+        if problems and not (self._given or any(each.model for each in searches.models.values())):
             raise dpm.InputError(problems[0])
 
     def _admit_unscheduled(self) -> None:
         if not self._scheduled:
             self.admit_ready()
 
-    def _admit(self, results: Iterable[tuple[int, Found | dpm.InputError]]) -> None:
+    def _admit(self, results: Iterable[Result]) -> None:
         fresh: dict[int, dict[str, Shortlist]] = {}
         failures: dict[int, str] = {}
         for index, found in results:
@@ -209,7 +206,7 @@ class Questions:
                 warn(f"left out of the review: {reason}")
 
     def _note_best(self) -> None:
-        if self.models:
+        if self.searches.models:
             best = np.zeros(len(self._photos))
             for state in self._states.values():
                 np.maximum.at(best, state.image_of, state.open_probabilities())
@@ -225,13 +222,13 @@ class Questions:
         return all(state.quota_met(found, left) for state in self._states.values())
 
     def _choose(self) -> Proposal | None:
-        questions = {label: q for label, state in self._states.items() if (q := state.choose())}
-        if not questions or self._quota_met():
-            return None
-        label = max(questions, key=lambda label: questions[label].gain)
-        return self._proposal(label, questions[label])
+        states = sorted(self._states.items(), key=lambda pair: -pair[1].urgency())
+        for label, state in [] if self._quota_met() else states:
+            if question := state.choose():
+                return self._proposal(label, question)
+        return None
 
     def _proposal(self, label: str, question: BoxQuestion) -> Proposal:
-        index, xyxy, probability, _ = question
+        index, xyxy, probability = question
         size = self._states[label].shortlists[index].size
         return Proposal(self._photos.given[index], xyxy, probability, index, size, label)

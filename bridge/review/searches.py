@@ -1,7 +1,6 @@
 """The work behind the questions: refitting the taught models, and searching the images."""
 
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,9 +11,9 @@ import numpy as np
 
 import dpm
 from bridge.pipeline import Pipeline
-from bridge.review.annotations import Annotations
+from bridge.review.annotations import Annotations, PhotoAnnotations
 from bridge.review.proposer import Found
-from bridge.review.teacher import TaughtModel, Teacher
+from bridge.review.teacher import FIRST_BOXES, TaughtModel, Teacher
 from dpm.boxes import Floats
 
 # Images are searched in order of the best probability that they are thought to hold. One that was
@@ -25,18 +24,19 @@ _UNSEEN, _SOON, _AGEING = 0.25, 0.1, 0.025
 _IN_VIEW = 64
 # So many images pass through the network while the first boxes are drawn, after so many seconds.
 _WARMED, _HEAD_START = 200, 1.5
-# For how many seconds the annotations must rest before a small change is worth a refit.
-_REST = 2.0
 # So many searches with a new model come before its test, which nobody waits for.
 _BEFORE_A_TEST = 48
 
-Search = Callable[[int, Pipeline | None], Found]
-"""What is found in the image with an index, by the given detector and by the taught one."""
+Search = Callable[[int, Pipeline | None, PhotoAnnotations], Found]
+"""What is found in the image with an index, given the taught detector and its annotations."""
+
+Result = tuple[int, Found | dpm.InputError]
 
 
 @dataclass
 class _Started:
     index: int
+    counts: bool
     found: Found | dpm.InputError | None = None
 
 
@@ -52,6 +52,7 @@ class Searches:
     Attributes:
         best: The probability of each image's best open proposal. The taker keeps it up to date.
         closed: Which images need no search, being finished or unreadable.
+        models: What has been learned of each label, if there is a `teacher`.
         watched: Whether a page shows the models' quality, so that it is worth testing.
         fault: What ended the work, if anything did.
     """
@@ -60,46 +61,59 @@ class Searches:
         self,
         images: int,
         search: Search,
-        models: Sequence[TaughtModel],
+        teacher: Teacher | None,
+        labels: Sequence[str],
         *,
         given: bool,
         workers: int,
     ) -> None:
-        self.best, self.closed = np.zeros(images), np.zeros(images, bool)
-        self.searched = np.zeros(images, bool)
+        self.best = np.zeros(images)
+        self.closed, self.searched = np.zeros((2, images), bool)
+        self.models = {label: TaughtModel(label) for label in labels if teacher}
         self.in_view: deque[int] = deque(maxlen=_IN_VIEW)
         self.watched = False
         self.fault: BaseException | None = None
-        self._search, self._models, self._given = search, models, given
+        self._search, self._teacher, self._given = search, teacher, given
         self._taught: Pipeline | None = None
-        self._annotations, self._heard_at = Annotations(), 0.0
-        self._refits = self._since_refit = self._warmed = self._thorough = 0
+        self._annotations = Annotations()
+        self._due: list[str] = []
+        self._behind: list[str] = []
+        self._to_count: set[int] = set()
+        self._refits = self._since_refit = self._warmed = 0
         self._searched_at = np.full(images, -1)  # the number of refits by then
         self._started: deque[_Started] = deque()
-        self._running = True
+        self._running, self._thorough = True, False
         self._changed = threading.Condition()
         self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(workers)]
 
     @property
     def fitting(self) -> bool:
         """Whether a refit is due or under way."""
-        return self._running and any(model.due() for model in self._models)
+        return self._running and bool(self._due)
 
     def hear(self, annotations: Annotations) -> None:
         with self._changed:
-            self._annotations, self._heard_at = annotations, time.monotonic()
-            for model in self._models:
-                model.hear(annotations)
+            before, self._annotations = self._annotations, annotations
+            if self._teacher:
+                for index in annotations.differences(before):
+                    counted = any(self._teacher.counted(a[index]) for a in (before, annotations))
+                    self._to_count.update([index] if counted and not self.closed[index] else [])
+            self._plan_refits()
             self._changed.notify_all()
         for thread in self._threads:
             if thread.ident is None:
                 thread.start()
 
-    def take(self, count: int | None = None) -> list[tuple[int, Found | dpm.InputError]]:
-        """The results that are ready; or the next `count`, waiting while more can come."""
+    def take(self, count: int | None = None, *, thorough: bool = False) -> list[Result]:
+        """The results that are ready; or the next `count`, waiting while more can come.
+
+        If `thorough`, even a small change is worth a refit first.
+        """
         with self._changed:
             if count is not None:
+                self._thorough = thorough
                 self._wait(lambda: self.ready(count) == count or not self.unfinished())
+                self._thorough = False
             taken = [self._started.popleft() for _ in range(self.ready(count))]
         return [(each.index, each.found) for each in taken if each.found is not None]
 
@@ -109,13 +123,19 @@ class Searches:
             done = takewhile(lambda each: each.found is not None, islice(self._started, most))
             return sum(1 for _ in done)
 
+    def counting(self, index: int) -> bool:
+        """Whether the latest edit of an image is still to change its proposals."""
+        with self._changed:
+            waiting = any(each.index == index and each.counts for each in self._started)
+            return self._running and (waiting or index in self._to_count)
+
     def unfinished(self, least: float = 0) -> bool:
         """Whether work is left that may lead to a question of more than this probability."""
         with self._changed:
-            behind = self._thorough and any(model.behind() for model in self._models)
-            under_way = any(each.found is None for each in self._started)
+            refits = self._behind if self._thorough else self._due
+            under_way = self._to_count or any(each.found is None for each in self._started)
             waiting = self._priorities().max(initial=0) > least
-            return self._running and bool(self.fitting or behind or under_way or waiting)
+            return self._running and bool(refits or under_way or waiting)
 
     def pressing(self) -> bool:
         """Whether results are to come that may well give a better question."""
@@ -123,16 +143,8 @@ class Searches:
 
     def exhausted(self) -> bool:
         """Whether no result will come unless the annotations change."""
-        behind = self._running and any(model.behind() for model in self._models)
-        return not (behind or self.unfinished() or self._started)
-
-    def take_thoroughly(self, count: int) -> list[tuple[int, Found | dpm.InputError]]:
-        """`take`, with a refit even for a small change."""
-        self._thorough += 1
-        try:
-            return self.take(count)
-        finally:
-            self._thorough -= 1
+        with self._changed:
+            return not self._running or not (self._behind or self.unfinished() or self._started)
 
     def fail(self, fault: BaseException | None) -> None:
         """End the work. Whoever waits for it gets the `fault`."""
@@ -165,56 +177,64 @@ class Searches:
         searchable = ~unseen | bool(self._given or self._taught)
         return priorities * ((age > 0) & searchable & ~self.closed)
 
+    def _plan_refits(self) -> None:
+        if not (teacher := self._teacher):
+            return
+        now, urgency = self._annotations, {}
+        for label, taught in self.models.items():
+            # The page asks nothing before the first boxes, and a lone photo is only counted.
+            early = self.watched and not taught.model and now.count(label) < FIRST_BOXES
+            if not (early or (len(self.best) == 1 and label in teacher.counted(now[0]))):
+                urgency[label] = taught.urgency(now, teacher.first_boxes)
+        self._due, self._behind = ([x for x in urgency if urgency[x] >= n] for n in (2, 1))
+
     def _job(self) -> Callable[[], None] | None:
         """What should be done next. The caller holds the lock, and must do it."""
         priorities = self._priorities()
         stale = priorities.any()
-        rested = self._threads and not stale and time.monotonic() - self._heard_at >= _REST
-        for model in self._models:
-            if model.due() or (model.behind() and (self._thorough or rested)):
-                return partial(self._refit, model, self._annotations)
-        if (
-            self.watched
-            and not self._thorough
-            and (not stale or self._since_refit >= _BEFORE_A_TEST)
-        ):
-            for model in self._models:
-                if model.untested:
-                    return model.test
-        if stale:
-            self._started.append(started := _Started(int(priorities.argmax())))
-            self._searched_at[started.index] = self._refits
-            return partial(self._try_search, started)
-        if self._models and not self._taught and self._warmed < min(_WARMED, len(priorities)):
-            return partial(self._warm, self._models[0].teacher)
-        return None
+        if self._to_count:
+            return self._start(self._to_count.pop(), counts=True)
+        if teacher := self._teacher:
+            idle = self._threads and not stale
+            if labels := self._due or (self._behind if self._thorough or idle else []):
+                return partial(self._refit, teacher, self.models[labels[0]], self._annotations)
+            untested = [taught for taught in self.models.values() if taught.untested]
+            if self.watched and untested and (idle or self._since_refit >= _BEFORE_A_TEST):
+                return partial(untested[0].test, teacher)
+            if not (stale or self._taught) and self._warmed < min(_WARMED, len(priorities)):
+                return partial(self._warm, teacher)
+        return self._start(int(priorities.argmax())) if stale else None
+
+    def _start(self, index: int, *, counts: bool = False) -> Callable[[], None]:
+        self._started.append(started := _Started(index, counts))
+        self._searched_at[index] = self._refits
+        return partial(self._try_search, started, self._annotations[index])
 
     def _work(self) -> None:
         try:
-            while self._running:
+            while True:
                 with self._changed:
                     self._changed.notify_all()
-                    if (job := self._job()) is None:
-                        behind = any(model.behind() for model in self._models)
-                        if self._running:
-                            self._changed.wait(_REST if behind else None)
-                        continue
+                    job = self._changed.wait_for(lambda: not self._running or self._job())
+                if not callable(job):
+                    return
                 job()
         except BaseException as fault:
             self.fail(fault)
 
-    def _refit(self, model: TaughtModel, annotations: Annotations) -> None:
-        outcome = model.fit(annotations)
+    def _refit(self, teacher: Teacher, old: TaughtModel, annotations: Annotations) -> None:
+        new = old.refitted(teacher, annotations)
         with self._changed:
-            model.adopt(outcome)
-            fitted = [each.model for each in self._models if each.model]
-            self._taught = Pipeline(fitted, threads=model.teacher.threads) if fitted else None
+            self.models[new.label] = new
+            fitted = [taught.model for taught in self.models.values() if taught.model]
+            self._taught = Pipeline(fitted, threads=teacher.threads) if fitted else None
             self._refits, self._since_refit = self._refits + 1, 0
+            self._plan_refits()
 
-    def _try_search(self, started: _Started) -> None:
+    def _try_search(self, started: _Started, said: PhotoAnnotations) -> None:
         found: Found | dpm.InputError
         try:
-            found = self._search(started.index, self._taught)
+            found = self._search(started.index, self._taught, said)
         except dpm.InputError as error:
             found = dpm.InputError(str(error))  # without the traceback, which holds the pixels
         with self._changed:
@@ -224,7 +244,9 @@ class Searches:
     def _warm(self, teacher: Teacher) -> None:
         if not self._warmed:  # loading the network would hold up the page's first photo
             with self._changed:
-                self._changed.wait_for(lambda: self.fitting or not self._running, _HEAD_START)
+                self._changed.wait_for(
+                    lambda: self._due or self._to_count or not self._running, _HEAD_START
+                )
         if self._running:
             teacher.warm(self._warmed)
         self._warmed += 1

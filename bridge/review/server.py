@@ -1,7 +1,9 @@
 """The review page, served to this machine alone."""
 
 import io
+import mimetypes
 import secrets
+import socket
 import threading
 from pathlib import Path
 from typing import Any
@@ -32,6 +34,9 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
+_GONE = (
+    "This address is out of date. Your work is saved: open the one that dpm review printed last."
+)
 _STALE = "That was not saved, because the review was changed in another tab. Here is how it stands."
 
 
@@ -52,11 +57,13 @@ class ReviewServer:
         self._exported: dict[str, tuple[Annotations, Path, str]] = {}
         self.app = self._build_app()
         try:
-            self._server = waitress.create_server(
-                self.app, host=HOST, port=port, threads=24, max_request_body_size=1 << 18
-            )
+            # Waitress's own socket would share a busy port on Windows.
+            sockets = [socket.create_server((HOST, port))]
         except OSError as error:
             raise dpm.InputError(f"cannot listen on port {port}: {error.strerror}") from error
+        self._server = waitress.create_server(
+            self.app, sockets=sockets, threads=24, max_request_body_size=1 << 21
+        )
         self.url = f"http://{HOST}:{self._server.effective_port}/{self._token}/"
 
     def run(self) -> None:
@@ -71,6 +78,8 @@ class ReviewServer:
         self._server.task_dispatcher.shutdown()
 
     def _build_app(self) -> flask.Flask:
+        for suffix, kind in ("js", "javascript"), ("css", "css"), ("html", "html"):
+            mimetypes.add_type(f"text/{kind}", f".{suffix}")  # Windows's registry may say otherwise
         root = f"/{self._token}"
         app = flask.Flask(__name__, f"{root}/static", _PAGE)
         app.config["TRUSTED_HOSTS"] = [HOST, "localhost"]
@@ -86,11 +95,11 @@ class ReviewServer:
         app.register_error_handler(OSError, lambda e: ({"error": f"Not written: {e}"}, 500))
         return app
 
-    def _check_token(self) -> tuple[bytes, int] | None:
+    def _check_token(self) -> tuple[str, int] | None:
         given = flask.request.path.split("/")[1]
         if secrets.compare_digest(given.encode(), self._token.encode()):
             return None
-        return (_PAGE / "gone.html").read_bytes(), 403
+        return _GONE, 403
 
     def _state(self) -> dict[str, Any]:
         with self._lock:

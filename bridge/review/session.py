@@ -2,17 +2,26 @@
 
 import math
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 import dpm
-from bridge.review.annotations import VERDICTS, Annotations, Change, Proposal, one_for_each_object
+from bridge.review.annotations import (
+    VERDICTS,
+    Annotations,
+    Box,
+    Change,
+    Proposal,
+    one_for_each_object,
+)
 from bridge.review.labelling import Labelling
 from bridge.review.photos import PhotoList
+from bridge.review.policies.base import Policy
 from bridge.review.questions import Questions
+from bridge.review.searches import Search
 from bridge.review.teacher import Quality, Teacher
 from bridge.review.variety import varied
 from dpm.arguments import check_count
@@ -62,11 +71,13 @@ class Review(Labelling):
         self,
         photos: PhotoList,
         labels: Sequence[str],
-        questions: Callable[[Sequence[str]], Questions],
+        search: Search,
+        policy: Policy,
         teacher: Teacher | None = None,
         *,
         budget: int | None = None,
         log: StrPath | None = None,
+        **options: Any,
     ) -> None:
         if budget is not None:
             check_count(budget, "budget", 0)
@@ -74,8 +85,8 @@ class Review(Labelling):
         self.budget, self._teacher = budget, teacher or Teacher(photos, "dinov2")
         self.pending: Proposal | None = None
         self._offered: weakref.WeakSet[Proposal] = weakref.WeakSet()
-        self._answers: dict[Change, Answer] = {}
-        self.questions = questions(self.labels)
+        self._asked: dict[Change, Proposal] = {}
+        self.questions = Questions(photos, self.labels, search, policy, teacher, budget, **options)
         self.failures = self.questions.failures
         self._stop = weakref.finalize(self, self.questions.searches.close)
         self.questions.hear(self.marks)
@@ -83,7 +94,7 @@ class Review(Labelling):
     @property
     def answers(self) -> list[Answer]:
         """Those that stand, oldest first."""
-        return [self._answers.get(each) or self._answer(each) for each in self.marks.answers]
+        return [Answer(self._proposal_of(each), VERDICTS[each.kind]) for each in self.marks.answers]
 
     @property
     def spent(self) -> bool:
@@ -129,12 +140,9 @@ class Review(Labelling):
         Use it for a box of your own, or for one that was shown before the last edit or refit.
         """
         index = self.photos.index(image)
-        box = self._box(index, xyxy, label)
-        size = self.photos.size(index)
-        proposal = Proposal(
-            self.images[index], np.array(box.xyxy), probability, index, size, box.label
+        self._offered.add(
+            proposal := self._proposal(index, self._box(index, xyxy, label), probability)
         )
-        self._offered.add(proposal)
         return proposal
 
     def tell(
@@ -166,7 +174,7 @@ class Review(Labelling):
         answers = [change for change in self._take_back() if change.kind in VERDICTS]
         if len(answers) != 1:
             return None
-        self.pending = self._answer(answers[0]).proposal
+        self.pending = self._proposal_of(answers[0])
         return self.pending
 
     def suggest(self, count: int = 6) -> list[Any]:
@@ -189,12 +197,12 @@ class Review(Labelling):
         left = float(self.questions.left().sum())
         total, in_play, found = len(self.images), self.questions.in_play, self.marks.count()
         early = sum(len(said.boxes) for i, said in self.marks.photos.items() if in_play[i])
-        elsewhere = float((left + early) * (~in_play).sum() / max(in_play.sum(), 1)) - (
-            found - early
-        )
+        elsewhere = (left + early) * int((~in_play).sum()) / max(int(in_play.sum()), 1)
         finished = self.pending is None and (self.spent or self.questions.exhausted())
         asked, scored = len(self.marks.answers), self.questions.scored
-        return Progress(asked, found, left + max(elsewhere, 0), scored, total, finished)
+        return Progress(
+            asked, found, left + max(elsewhere - found + early, 0), scored, total, finished
+        )
 
     def unmarked(self) -> float:
         """How many objects further questions would confirm in the images that have boxes."""
@@ -245,23 +253,23 @@ class Review(Labelling):
         replacements = [
             Change("change", change.image, change.box, twin)
             for change in proposals
-            if change.kind == "yes"
             for twin in self.marks[change.image].twins(change.box)
-            if twin != change.box
+            if change.kind == "yes" and twin != change.box
         ]
         self.apply([*proposals, *replacements])
-        self._answers |= {
-            c: Answer(proposal, VERDICTS[c.kind]) for c, proposal in proposals.items()
-        }
+        self._asked |= proposals
 
-    def _answer(self, change: Change) -> Answer:
-        if change not in self._answers:
-            index, (label, xyxy) = change.image, change.old or change.box
-            probability = math.nan if change.probability is None else change.probability
-            size = self.photos.size(index)
-            proposal = Proposal(self.images[index], np.array(xyxy), probability, index, size, label)
-            self._answers[change] = Answer(proposal, VERDICTS[change.kind])
-        return self._answers[change]
+    def _proposal_of(self, answer: Change) -> Proposal:
+        if answer not in self._asked:
+            probability = math.nan if answer.probability is None else answer.probability
+            self._asked[answer] = self._proposal(
+                answer.image, answer.old or answer.box, probability
+            )
+        return self._asked[answer]
+
+    def _proposal(self, index: int, box: Box, probability: float) -> Proposal:
+        size = self.photos.size(index)
+        return Proposal(self.images[index], np.array(box.xyxy), probability, index, size, box.label)
 
     def _move_to(self, annotations: Annotations) -> None:
         before, self.marks = self.marks, annotations

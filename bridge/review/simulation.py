@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -13,10 +12,8 @@ import dpm
 from bridge.methods import Method, as_method
 from bridge.pipeline import Pipeline
 from bridge.review.photos import PhotoList
-from bridge.review.policies import Policy, Ranked
-from bridge.review.policies.base import ScoredImage, Shortlist
+from bridge.review.policies.base import Policy, Ranked, ScoredImage, Shortlist
 from bridge.review.proposer import best_picks
-from bridge.review.questions import Questions
 from bridge.review.session import Review
 from dpm.boxes import Floats, iou
 from dpm.evaluation import plot_curves
@@ -94,13 +91,11 @@ def review_shortlists(
     **options: Any,
 ) -> Review:
     """A review of anything that `shortlist_of` scores. The `options` are those of `Questions`."""
-    photos = PhotoList(images)
 
-    def search(index: int, taught: None) -> dict[str, Shortlist]:
+    def search(index: int, *_: Any) -> dict[str, Shortlist]:
         return {label: shortlist_of(images[index])}
 
-    questions = partial(Questions, photos, search=search, policy=policy, **options)
-    return Review(photos, [label], questions, budget=options.get("budget"))
+    return Review(PhotoList(images), [label], search, policy, **options)
 
 
 def simulate(

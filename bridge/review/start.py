@@ -2,7 +2,6 @@
 
 import importlib.util
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -10,15 +9,16 @@ import dpm
 from bridge.pipeline import Pipeline
 from bridge.review.annotations import Box, Change
 from bridge.review.photos import PhotoList, list_images
-from bridge.review.policies import DEFAULT_POLICY, TEACHING_POLICY, Policy, as_policy
+from bridge.review.policies import POLICIES
+from bridge.review.policies.base import Policy
 from bridge.review.proposer import Proposer
-from bridge.review.questions import Questions
 from bridge.review.session import Review
 from bridge.review.teacher import Teacher
-from dpm.arguments import check_count
+from dpm.arguments import check_choice, check_count, look_up
 from dpm.boxes import area, clip
 from dpm.datasets import ANY_LABEL
 from dpm.errors import some
+from dpm.fewshot import Device
 from dpm.io import StrPath
 from dpm.parallel import available_cores, threads_per_image
 
@@ -39,6 +39,7 @@ def teach(
     threads: int | None = None,
     background: bool = True,
     lazy: bool = True,
+    device: Device = "auto",
 ) -> Review:
     """Label images from nothing, with a detector that learns while you work.
 
@@ -55,13 +56,14 @@ def teach(
         dataset: Boxes to start from. Its images join the review. Those that have boxes count as
             finished, unless they hold a crowd region.
         policy: How to choose the questions: a name in `bridge.review.POLICIES`, or a `Policy`.
-            By default "likeliest".
+            By default "uncertainty", or "likeliest" if nothing is fitted.
         budget: The most questions over all images, those in the log included.
         quota: Stop asking once this share, up to 1, of the expected objects is marked.
         threads: The cores to use in the background. By default all.
         background: With False, models are fitted and images searched only inside `ask` and `wait`.
             They then take longer, but the same edits always lead to the same questions.
         lazy: False computes every gain at every step. The questions are the same.
+        device: Where "dinov2" runs: "cpu", "cuda", "mps", or "auto" for a GPU if torch has one.
 
     Returns:
         A `Review`. Close it, or use it in a `with` block.
@@ -85,6 +87,7 @@ def teach(
     if quota is not None and not (isinstance(quota, Real) and 0 < float(quota) <= 1):
         raise dpm.InputError(f"quota must be above 0 and at most 1, not {quota!r}")
     _check_features(features)
+    check_choice(device, "device", Device)
     if threads is not None:
         check_count(threads, "threads", 1)
     given = model if isinstance(model, Pipeline | None) else Pipeline(model, threads=threads)
@@ -96,8 +99,9 @@ def teach(
     photos = PhotoList(
         list_images([*list_images(images), *(image.path for image in dataset or ())])
     )
-    teacher = None if features is None else Teacher(photos, features, threads)
-    chosen = as_policy(policy or TEACHING_POLICY)
+    teacher = None if features is None else Teacher(photos, features, threads, device)
+    policy = policy or ("uncertainty" if teacher else "likeliest")
+    chosen = policy if isinstance(policy, Policy) else look_up(POLICIES, policy, "policy")
     if chosen.needs_responses and teacher and (given or features != "hog"):
         raise dpm.InputError("the thesis's policies need one part model: a given one, or on HOG")
     # Cores go to whole images. A teacher's network and its fits spread over them by themselves.
@@ -106,19 +110,9 @@ def teach(
         workers = threads or given.threads or available_cores()
         given = given.with_threads(threads_per_image(len(photos), workers))
     search = Proposer(photos, chosen, given, names, teacher)
-    questions = partial(
-        Questions,
-        photos,
-        search=search,
-        policy=chosen,
-        teacher=teacher,
-        given=given is not None,
-        workers=workers if background else 0,
-        budget=budget,
-        quota=quota,
-        lazy=lazy,
-    )
-    review = Review(photos, labels, questions, teacher, budget=budget, log=log)
+    options: dict[str, Any] = {"budget": budget, "quota": quota, "lazy": lazy, "log": log}
+    options |= {"given": given is not None, "workers": workers if background else 0}
+    review = Review(photos, labels, search, chosen, teacher, **options)
     try:
         review.apply(_imported(review, dataset) if dataset else ())
     except BaseException:
@@ -127,19 +121,10 @@ def teach(
     return review
 
 
-def start_review(
-    detector: Pipeline, images: Any, policy: str | Policy | None, **options: Any
-) -> Review:
-    """See `Detector.review`."""
-    if policy is None and len(detector.labels) == 1:
-        policy = DEFAULT_POLICY
-    return teach(images, features=None, model=detector, policy=policy, **options)
-
-
 def _check_features(features: Any) -> None:
     if isinstance(features, str) and features not in FEATURES:
         raise dpm.InputError(f"features must be dinov2, hog or a dpm.Backbone, not {features!r}")
-    if features == "dinov2" and not all(map(importlib.util.find_spec, ("torch", "transformers"))):
+    if features == "dinov2" and not importlib.util.find_spec("torch"):
         raise dpm.InputError(
             'learning from a few boxes needs the neural extra: pip install ".[neural]" in a '
             "clone; or set `features` to hog, which needs many more boxes"

@@ -1,7 +1,9 @@
 """Fitting a model to the annotations, and telling how good it is."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,12 +11,15 @@ import numpy as np
 
 import dpm
 from bridge.pipeline import Pipeline
-from bridge.review.annotations import SAME_OBJECT, Annotations, corners
+from bridge.review.annotations import SAME_OBJECT, Annotations, PhotoAnnotations, corners
 from bridge.review.photos import PhotoList
 from dpm.boxes import iou
+from dpm.fewshot import Device
 from dpm.training import FEWEST_OBJECTS
 
-_FIRST_BOXES = 3
+FIRST_BOXES = 3
+"""The boxes of a label from which DINOv2 proposes well enough."""
+
 _MEMORY = 1.2  # gigabytes of kept features
 # A refit in the background reads at most this many photos, so that it stays quick.
 _MOST_PHOTOS = 120
@@ -45,14 +50,22 @@ class Teacher:
         first_boxes: How many boxes to ask for before the questions begin.
     """
 
-    def __init__(self, photos: PhotoList, features: Any, threads: int | None = None) -> None:
+    def __init__(
+        self, photos: PhotoList, features: Any, threads: int | None = None, device: Device = "auto"
+    ) -> None:
         self._photos, self._features, self.threads = photos, features, threads
-        self.first_boxes = FEWEST_OBJECTS if features == "hog" else _FIRST_BOXES
+        self._device, self._counters = device, dict[int, Any]()
+        self.counter: Any = None
+        self.first_boxes = FEWEST_OBJECTS if features == "hog" else FIRST_BOXES
 
     @cached_property
     def backbone(self) -> "dpm.Backbone | None":
         if isinstance(self._features, str):
-            return dpm.Dinov2(memory=_MEMORY) if self._features == "dinov2" else None
+            return (
+                dpm.Dinov2(memory=_MEMORY, device=self._device)
+                if self._features == "dinov2"
+                else None
+            )
         return self._features
 
     def fit(
@@ -98,6 +111,20 @@ class Teacher:
         dataset = dpm.Dataset([*finished, *covered], {label: 1})
         settings = dpm.TrainingSettings(parts=0, rounds=1) if quick else None
         return dpm.train(dataset, label, settings, workers=self.threads).model
+
+    def counted(self, said: PhotoAnnotations) -> list[str]:
+        """The labels of which a photo has so many drawn boxes that those make its proposals."""
+        drawn = Counter(box.label for box in said.drawn if box.label not in said.finished)
+        enough = [label for label, boxes in drawn.items() if boxes >= FIRST_BOXES]
+        return enough if self.counter else []
+
+    def count(self, index: int, pixels: Any, said: PhotoAnnotations, label: str) -> dpm.Detections:
+        """The objects in a photo that are like its boxes. The photo's features are kept."""
+        if index not in self._counters:
+            self._counters = {index: self.counter(pixels, backbone=self.backbone)}
+        others = corners(box for box in said.boxes if box.label != label)
+        rejected = np.vstack([others, corners(said.rejected, label)])
+        return self._counters[index].proposals(corners(said.boxes, label), rejected)
 
     def warm(self, index: int) -> None:
         """Pass a photo through the network, so that its search is quick when a model is there."""
@@ -159,74 +186,44 @@ def _crowd(label: str, size: tuple[int, int]) -> dpm.Annotation:
     return dpm.Annotation(label, (0, 0, *size), crowd=True)
 
 
-class _Refit(NamedTuple):
-    annotations: Annotations
-    model: dpm.Model | None = None
-    problem: str | None = None
-
-
+@dataclass
 class TaughtModel:
-    """One label's latest model, and whether the annotations have moved on since.
+    """One label's model, and the annotations that it was fitted to.
 
     Attributes:
+        problem: Why there is no model, although there are boxes.
         quality: That of this model or, while `untested`, of an earlier one.
     """
 
-    def __init__(self, teacher: Teacher, label: str) -> None:
-        self.teacher, self.label = teacher, label
-        self.quality: Quality | None = None
-        self.untested = False
-        self.boxes = 0  # that the model knows
-        self._latest = _Refit(Annotations())
-        self._annotations = Annotations()
-        self._news = self._boxes_now = 0
+    label: str
+    annotations: Annotations = field(default_factory=Annotations)
+    model: dpm.Model | None = None
+    problem: str | None = None
+    quality: Quality | None = None
+    untested: bool = False
 
-    @property
-    def model(self) -> dpm.Model | None:
-        return self._latest.model
+    def urgency(self, now: Annotations, first_boxes: int) -> int:
+        """2 if the next questions should come from a new model, 1 if it is behind, and else 0."""
+        fewer, more = sorted(each.count(self.label) for each in (self.annotations, now))
+        news = sum(change.kind != "skip" for change in now.unshared(self.annotations))
+        if not (news and more):
+            return 0
+        enough = max(FIRST_BOXES, _GROWTH * len(self.annotations.changes))
+        return 2 if fewer < min(more, first_boxes) or news >= enough or self.problem else 1
 
-    @property
-    def problem(self) -> str | None:
-        """Why the last fit gave no model."""
-        return self._latest.problem
+    def refitted(self, teacher: Teacher, now: Annotations) -> "TaughtModel":
+        fresh = TaughtModel(self.label, now, quality=self.quality)
+        if now.count(self.label):
+            try:
+                fresh.model = teacher.fit(
+                    now, self.label, teacher.marked(now, self.label, _MOST_PHOTOS)
+                )
+                fresh.untested = True
+            except dpm.InputError as error:
+                fresh.problem = str(error)
+        return fresh
 
-    def hear(self, annotations: Annotations) -> None:
-        self._annotations, self._boxes_now = annotations, annotations.count(self.label)
-        self._compare()
-
-    def behind(self) -> bool:
-        return self._news > 0 and bool(self.boxes or self._boxes_now)
-
-    def due(self) -> bool:
-        """Whether so much has changed that the next questions should come from a new model."""
-        fewer, more = sorted((self.boxes, self._boxes_now))
-        if fewer < min(more, self.teacher.first_boxes):
-            return True
-        enough = max(_FIRST_BOXES, _GROWTH * len(self._latest.annotations.changes))
-        return self.behind() and (self._news >= enough or self.problem is not None)
-
-    def fit(self, annotations: Annotations) -> _Refit:
-        """The slow half of a refit, which changes nothing."""
-        outcome = _Refit(annotations)
-        if not annotations.count(self.label):
-            return outcome
-        try:
-            photos = self.teacher.marked(annotations, self.label, _MOST_PHOTOS)
-            return outcome._replace(model=self.teacher.fit(annotations, self.label, photos))
-        except dpm.InputError as error:
-            return outcome._replace(problem=str(error))
-
-    def adopt(self, outcome: _Refit) -> None:
-        self._latest, self.untested = outcome, outcome.model is not None
-        self.boxes = outcome.annotations.count(self.label)
-        self._compare()
-
-    def test(self) -> None:
+    def test(self, teacher: Teacher) -> None:
         with suppress(dpm.InputError):
-            self.quality = self.teacher.quality(self._latest.annotations, self.label, _MOST_PHOTOS)
+            self.quality = teacher.quality(self.annotations, self.label, _MOST_PHOTOS)
         self.untested = False
-
-    def _compare(self) -> None:
-        self._news = sum(
-            c.kind != "skip" for c in self._annotations.unshared(self._latest.annotations)
-        )

@@ -7,10 +7,9 @@ from itertools import chain
 from threading import Thread
 from typing import Any
 
-import numpy as np
-
 import dpm
 from bridge.review.annotations import Box, Proposal, one_for_each_object
+from bridge.review.policies.base import PAYING
 from bridge.review.session import Review
 from bridge.review.variety import varied
 from dpm.io import relative_names
@@ -20,15 +19,12 @@ Data = dict[str, Any]
 CONFIDENT = 0.7
 """The probability from which proposals are offered to be confirmed many at once."""
 
-PAYING = 0.25
-"""Drawing a box takes about four times as long as an answer, so rarer yeses do not pay."""
-
 WORTH_SHOWING = 0.15
 """Less likely proposals are not drawn in a photo."""
 
 _LIKELY = 0.5
 _PAGE, _BATCH, _SUGGESTED = 48, 24, 6
-_RECENT, _CURVE_POINTS, _FAILURES = 20, 200, 50
+_RECENT, _FAILURES = 20, 50
 
 
 class Views:
@@ -85,7 +81,7 @@ class Views:
             problem = review.failures[index]
             return ways | {"index": index, "name": self.names[index], "problem": problem}
         # Ask this first: a search that ends in between then only costs another look.
-        searching = review.questions.awaits(index)
+        searching = not wanted and review.questions.awaits(index)
         proposals = review.proposals(index, WORTH_SHOWING)
         if review.pending and review.pending.index == index:
             proposals = one_for_each_object([review.pending, *proposals])
@@ -105,10 +101,7 @@ class Views:
 
     def _progress(self, promising: bool) -> Data:
         review, annotations, questions = self._review, self._review.marks, self._review.questions
-        yes = [answer.kind == "yes" for answer in annotations.answers]
-        found = np.cumsum([0, *yes])
-        points = np.unique(np.linspace(0, len(yes), _CURVE_POINTS).astype(int))
-        recent = yes[-_RECENT:]
+        recent = [answer.kind == "yes" for answer in annotations.answers[-_RECENT:]]
         done = [
             i for i, said in annotations.photos.items() if said.finished.issuperset(review.labels)
         ]
@@ -130,7 +123,6 @@ class Views:
             "unfinished": len(
                 {i for i, said in annotations.photos.items() if said.boxes} - {*done}
             ),
-            "curve": np.stack([points, found[points]], axis=1).tolist(),
             "recent": recent,
             "paying": not (searched and recent) or (promising and not dry),
             "failures": failures[:_FAILURES],
@@ -139,12 +131,12 @@ class Views:
             "fitting": questions.searches.fitting,
             "models": [
                 {
-                    "label": model.label,
-                    "boxes": model.boxes,
-                    "problem": model.problem,
-                    "quality": model.quality and model.quality._asdict(),
+                    "label": label,
+                    "boxes": taught.annotations.count(label),
+                    "problem": taught.problem,
+                    "quality": taught.quality and taught.quality._asdict(),
                 }
-                for model in questions.models
+                for label, taught in [*questions.searches.models.items()]
             ],
         }
 

@@ -18,7 +18,6 @@ from bridge.review import DEFAULT_POLICY, POLICIES, Policy, Review, teach
 from bridge.review.exports import Export, file_name, free_folder, remove_drafts, save_models
 from bridge.review.log import logged_images
 from bridge.review.photos import list_images
-from bridge.review.policies import TEACHING_POLICY
 from bridge.review.policies.coverage import Granularity
 from bridge.review.start import FEATURES
 from bridge.review.teacher import Teacher
@@ -75,8 +74,8 @@ _LABELS_IN_A_NAME = 3
     "policy_names",
     type=click.Choice(list(POLICIES)),
     multiple=True,
-    help=f"How to choose the questions.  [default: {DEFAULT_POLICY} for a lone --model, all with "
-    f"--simulate, otherwise {TEACHING_POLICY}]",
+    help="How to choose the questions.  [default: uncertainty when teaching, learning for one "
+    "fixed model, likeliest for several or for --results, all with --simulate]",
 )
 @click.option("--budget", type=click.IntRange(min=0), help="The most questions, over all images.")
 @click.option("--quota", type=float, help="Stop once this share, up to 1, is accounted for.")
@@ -87,6 +86,7 @@ _LABELS_IN_A_NAME = 3
 @options.min_size
 @options.max_size
 @options.workers
+@options.device
 @click.option("--port", type=click.IntRange(0, 65535), help="The page's port.  [default: any]")
 @click.option("--no-browser", is_flag=True, help="Print the page's address without opening it.")
 @click.option(
@@ -113,6 +113,7 @@ def command(
     min_size: float | None,
     max_size: float | None,
     workers: int | None,
+    device: Any,
     port: int | None,
     no_browser: bool,
     export: str | None,
@@ -161,7 +162,7 @@ def command(
             raise click.UsageError("--results is for a folder of photos")
         source, labels = read_source(results, list_images(path), labels, calibration)
         models = [source]
-    detector = Detector(models, threads=workers, **sizes) if models else None
+    detector = Detector(models, threads=workers, device=device, **sizes) if models else None
     known = dpm.load_dataset(dataset, split) if dataset else None
     about = labels or (detector.labels if detector else known.labels if known else ())
     out = out or _folder_for(path, about)
@@ -179,7 +180,7 @@ def command(
     log = out / _LOG
     if export:
         with teach([images, *logged_images(log)], features=None, log=log) as review:
-            _export(review, export, out, features)
+            _export(review, export, out, features, device or "auto")
         return
 
     policy = policies[names[0]] if policy_names else None
@@ -188,6 +189,7 @@ def command(
     else:
         features = (features or FEATURES[0]) if teaching else None
         sources: dict[str, Any] = {"features": features, "model": detector, "dataset": known}
+        sources["device"] = device or "auto"
         review = teach(images, about, policy=policy, log=log, threads=workers, **sources, **limits)
     with review:
         remove_drafts(out)
@@ -223,10 +225,12 @@ def _some_sizes(review: Review) -> dict[str, tuple[int, int]]:
     return sizes
 
 
-def _export(review: Review, format: str, out: Path, features: str | None) -> None:
+def _export(review: Review, format: str, out: Path, features: str | None, device: Any) -> None:
     remove_drafts(out)
     if format == "model":
-        teacher = Teacher(review.photos, features or _features_so_far(out, review.labels))
+        teacher = Teacher(
+            review.photos, features or _features_so_far(out, review.labels), device=device
+        )
         message = save_models(teacher.fit_all(review.marks, review.labels), out)
     else:
         export = Export.of(review.photos, review.marks, review.labels)

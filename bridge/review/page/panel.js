@@ -1,6 +1,6 @@
 // The side panel: how far the work has come, and how good the model is.
 
-import { $, count, html, number, refill, say, set } from "./dom.js";
+import { $, count, html, number, refill, say } from "./dom.js";
 import { photoLink } from "./tiles.js";
 
 function describe({ label, boxes, problem, quality }, several) {
@@ -14,7 +14,7 @@ function describe({ label, boxes, problem, quality }, several) {
 }
 
 export function drawPanel(state) {
-  const { found, left, asked, budget, scored, images, curve, recent, failures, models, labels, done, finishable, unfinished } = state;
+  const { found, left, asked, budget, scored, images, recent, failures, models, labels, done, finishable, unfinished } = state;
   $("fault").hidden = !state.fault;
   say("fault", `The questions have stopped: ${state.fault}. You can still draw and export.`);
   say("found", number(found));
@@ -25,10 +25,6 @@ export function drawPanel(state) {
   say("unfinished", unfinished ? `${count(unfinished, "photo")} with boxes to check and finish` : "");
   say("asked", budget === null ? number(asked) : `${number(asked)} of ${number(budget)}`);
   say("pace", recent.length ? `Yes to ${recent.filter(Boolean).length} of the last ${recent.length}` : "No answers yet");
-  const top = curve.at(-1)[1] || 1;
-  const points = curve.map(([x, y]) => `${(100 * x) / (asked || 1)},${100 - (100 * y) / top}`).join(" ");
-  set($("line"), { points });
-  set($("area"), { points: `${points} 100,100` });
 
   const lines = models.length ? models.map((model) => describe(model, models.length > 1)) : ["The proposals come from the detector that you gave."];
   refill($("quality"), lines, () => lines.map((line) => html("p", {}, line)));

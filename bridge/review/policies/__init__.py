@@ -4,9 +4,10 @@ from bridge.review.policies.base import Policy, Ranked
 from bridge.review.policies.coverage import ThesisDetector, VoteCoverage
 from bridge.review.policies.learning.policy import Learning
 from bridge.review.policies.likeliest import Likeliest
-from dpm.arguments import look_up
+from bridge.review.policies.uncertainty import UncertaintyCoverage
 
 POLICIES: dict[str, Policy] = {
+    "uncertainty": UncertaintyCoverage(),
     "learning": Learning(),
     "likeliest": Likeliest(),
     "list": Ranked(),
@@ -19,27 +20,3 @@ POLICIES: dict[str, Policy] = {
 
 DEFAULT_POLICY = "learning"
 """That of `Detector.review` with one class."""
-
-TEACHING_POLICY = "likeliest"
-"""That of `teach`, and of `Detector.review` with several classes."""
-
-
-def as_policy(policy: str | Policy) -> Policy:
-    """The policy of that name with its default options, or the policy itself."""
-    if isinstance(policy, Policy):
-        return policy
-    return look_up(POLICIES, policy, "policy")
-
-
-__all__ = [
-    "DEFAULT_POLICY",
-    "POLICIES",
-    "TEACHING_POLICY",
-    "Learning",
-    "Likeliest",
-    "Policy",
-    "Ranked",
-    "ThesisDetector",
-    "VoteCoverage",
-    "as_policy",
-]

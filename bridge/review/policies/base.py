@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,20 +19,26 @@ SAME_BOX = 0.9
 MOST_LISTED = 200
 """The most proposals that are listed at once, unless they are all of one image."""
 
+PAYING = 0.25
+"""Drawing a box takes about four times as long as an answer, so rarer yeses do not pay."""
+
+Origin = Literal["given", "taught", "counted"]
+
 
 class ScoredImage(NamedTuple):
     """What was found of one label in one image.
 
     Attributes:
         picks: Ranked, with the probability of being right as their confidence.
-        taught: Whether a model that is being taught found them.
-        backbone: That model's, if it has one.
+        origin: A detector that was given, a model that is being taught, or the counting of
+            objects like those drawn in this image.
+        backbone: That of the taught models, if they have one.
     """
 
     pixels: NDArray[np.uint8]
     scene: dpm.Scene
     picks: dpm.Detections
-    taught: bool = False
+    origin: Origin = "given"
     backbone: "dpm.Backbone | None" = None
 
 
@@ -54,12 +60,9 @@ class BoxAnswer(NamedTuple):
 
 
 class BoxQuestion(NamedTuple):
-    """A box to ask about. Among several labels, the question with the most `gain` is put."""
-
     image: int
     xyxy: Floats
     probability: float
-    gain: float
 
 
 class Policy(ABC):
@@ -151,23 +154,29 @@ class PolicyState(Generic[S]):
         needed = self.annotations[image].needed(self.label, self.shortlists[image].xyxy)
         self._needed[self.rows[image]] = needed
 
+    def urgency(self) -> float:
+        """Among several labels, the one for which this is greatest gets the next question."""
+        return float(self.open_probabilities().max(initial=0))
+
     def choose(self) -> BoxQuestion | None:
         """The best question, or None if none is left."""
         probabilities = self.open_probabilities()
-        if not probabilities.any():
-            return None
-        best = np.flatnonzero(probabilities == probabilities.max())
-        return self.question(int(best[self.image_of[best].argmin()]), probabilities)
+        best = self.ranked(probabilities, probabilities == probabilities.max(initial=0))
+        return self.question(int(best[0]), probabilities) if len(best) else None
 
     def likely(self, least: float, image: int | None = None) -> list[BoxQuestion]:
         """The likeliest open question on each spot that has this probability, best first."""
         probabilities = self.open_probabilities()
-        wanted = (probabilities > 0) & (probabilities >= least)
-        items = np.flatnonzero(wanted & (image is None or self.image_of == image))
-        items = items[np.lexsort((self.image_of[items], -probabilities[items]))]
+        wanted = (probabilities >= least) & (image is None or self.image_of == image)
+        items = self.ranked(probabilities, wanted)
         items = items[np.sort(np.unique(self.spots(items), return_index=True)[1])]
         listed = items[:MOST_LISTED] if image is None else items
         return [self.question(item, probabilities) for item in listed.tolist()]
+
+    def ranked(self, probabilities: Floats, wanted: NDArray[np.bool_]) -> Ints:
+        """The open items that are wanted, best first. Ties go to the first image."""
+        items = np.flatnonzero(wanted & (probabilities > 0))
+        return items[np.lexsort((self.image_of[items], -probabilities[items]))]
 
     def spots(self, items: Ints) -> Ints:
         """For each of these items, the object that it stands for."""
@@ -192,7 +201,7 @@ class PolicyState(Generic[S]):
     def question(self, item: int, probabilities: Floats) -> BoxQuestion:
         image, probability = int(self.image_of[item]), float(probabilities[item])
         xyxy = self.shortlists[image].xyxy[item - self.rows[image].start]
-        return BoxQuestion(image, xyxy, probability, probability)
+        return BoxQuestion(image, xyxy, probability)
 
     def item_of(self, answer: BoxAnswer, overlap: float = SAME_BOX) -> int | None:
         """The item that an answer is about, if one has this IoU with its box."""

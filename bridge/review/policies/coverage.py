@@ -180,9 +180,7 @@ class VoteCoverageState(PolicyState[VoteShortlist]):
         while (item := greedy.ask()) is not None and not probabilities[item]:
             greedy.skip(item)
             self._skipped.append(item)
-        if item is None:
-            return None
-        return self.question(item, probabilities)._replace(gain=greedy.expected_gain(item))
+        return None if item is None else self.question(item, probabilities)
 
     def quota_met(self, found: int, left: float) -> bool:
         return False  # the AdaptiveGreedy holds the quota

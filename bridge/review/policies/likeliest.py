@@ -1,7 +1,7 @@
 """Ask about the likeliest box, with probabilities and sides corrected by the latest answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
@@ -10,6 +10,7 @@ from bridge.network import sigmoid
 from bridge.review.annotations import Annotations, Change, corners
 from bridge.review.policies.base import (
     BoxQuestion,
+    Origin,
     Policy,
     PolicyState,
     ScoredImage,
@@ -35,8 +36,9 @@ _NESTED = 2.0
 
 
 @dataclass(frozen=True, eq=False)
-class TaughtShortlist(Shortlist):
-    taught: bool
+class PickShortlist(Shortlist):
+    origin: Origin
+    appearance: np.ndarray = field(default_factory=lambda: np.empty(0))
 
 
 @dataclass(frozen=True)
@@ -47,16 +49,16 @@ class Likeliest(Policy):
     is moved in later proposals.
     """
 
-    def shortlist(self, scored: ScoredImage) -> TaughtShortlist:
+    def shortlist(self, scored: ScoredImage) -> PickShortlist:
         picks = scored.picks[scored.picks.confidence >= LEAST_PROBABILITY / 4]
         size = scored.scene.candidates.image_size
-        return TaughtShortlist(size, picks.xyxy, picks.confidence, scored.taught)
+        return PickShortlist(size, picks.xyxy, picks.confidence, scored.origin)
 
     def start(self, quota: float | None, lazy: bool) -> "LikeliestState":
         return LikeliestState(quota)
 
 
-class LikeliestState(PolicyState[TaughtShortlist]):
+class LikeliestState(PolicyState[PickShortlist]):
     def __init__(self, quota: float | None) -> None:
         super().__init__(quota)
         self._shift, self._sides = _corrections((), "")
@@ -68,13 +70,15 @@ class LikeliestState(PolicyState[TaughtShortlist]):
     def reconsider(self, image: int) -> None:
         super().reconsider(image)
         shortlist, accepted = self.shortlists[image], self.annotations[image].boxes
-        if shortlist.taught:
+        if shortlist.origin == "taught":
             shared = intersection(shortlist.xyxy, corners(accepted, self.label))
             inside = shared.max(axis=1, initial=0) / area(shortlist.xyxy)
             self.prior[self.rows[image]] = sigmoid(logit(shortlist.probability) - _NESTED * inside)
 
     def probabilities(self) -> Floats:
-        odds = np.exp(self._shift) * self.prior
+        # A count has learned from the answers already.
+        counted = [i for i in self.annotations.photos if self._origin(i) == "counted"]
+        odds = np.where(np.isin(self.image_of, counted), 1, np.exp(self._shift)) * self.prior
         probabilities = odds / (odds + 1 - self.prior)
         return probabilities * (probabilities >= LEAST_PROBABILITY)
 
@@ -84,6 +88,9 @@ class LikeliestState(PolicyState[TaughtShortlist]):
             return question
         moved = question.xyxy + self._sides * _extents(question.xyxy)
         return question._replace(xyxy=clip(moved, self.shortlists[question.image].size))
+
+    def _origin(self, image: int) -> Origin | None:
+        return self.shortlists[image].origin if image in self.shortlists else None
 
 
 def _corrections(answers: Sequence[Change], label: str) -> tuple[float, Floats]:

@@ -1,5 +1,6 @@
 """`dpm review` in a process of its own, and a browser to look at it."""
 
+import getpass
 import os
 import re
 import shutil
@@ -45,6 +46,6 @@ def chromium():
         return None
     options = webdriver.ChromeOptions()
     options.binary_location = browser
-    for flag in QUIET + ["--no-sandbox"] * (os.geteuid() == 0):
+    for flag in QUIET + ["--no-sandbox"] * (getpass.getuser() == "root"):
         options.add_argument(flag)
     return webdriver.Chrome(options, webdriver.ChromeService(driver))

@@ -180,7 +180,7 @@ def test_every_control_is_in_reach_at_any_width(page, detector, place):
             assert covered == [], size
 
 
-@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="needs POSIX signals")
+@pytest.mark.posix
 def test_label_stall_kill_resume_and_export(page):
     name = "<b id=bold>&amp; 'x'.png"
     Path("photos/10.png").rename(f"photos/{name}")

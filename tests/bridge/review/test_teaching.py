@@ -7,7 +7,8 @@ import pytest
 import bridge
 import dpm
 from bridge.review import POLICIES
-from bridge.review.simulation import Oracle
+from bridge.review.policies.likeliest import PickShortlist
+from bridge.review.simulation import Oracle, review_shortlists
 from bridge.review.teacher import Teacher
 from dpm.boxes import area, iou
 from tests.bridge.cli.rings import lay_out_rings, ring_box, ring_model, ring_photo
@@ -212,6 +213,23 @@ def test_a_taught_box_inside_an_accepted_one_is_less_likely(rings, fits):
         after = review.proposals(5, least=0)[0]
     assert after.box == before.box
     assert after.probability < before.probability
+
+
+def test_uncertainty_coverage_asks_once_about_each_kind_of_look():
+    def shortlist(number):
+        kind = min(number // 4, 2)
+        box, odds = np.array([[0.0, 0, 9, 9]]), np.array([[0.9, 0.8, 0.7][kind]])
+        return PickShortlist((20, 20), box, odds, "taught", np.eye(3)[[kind]])
+
+    kinds = {}
+    for name in ("likeliest", "uncertainty"):
+        with review_shortlists(range(12), shortlist, POLICIES[name], "ring") as review:
+            while proposal := review.ask():
+                review.tell(proposal, True)
+        kinds[name] = [proposal.index // 4 for proposal, _ in review.answers]
+        assert sorted(kinds[name]) == [0] * 4 + [1] * 4 + [2] * 4
+    assert kinds["likeliest"][:3] == [0, 0, 0]
+    assert kinds["uncertainty"][:3] == [2, 1, 0]
 
 
 def test_a_failure_to_fit_is_reported_and_loses_no_box(rings, monkeypatch):
