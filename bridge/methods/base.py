@@ -18,6 +18,9 @@ LIKELY = 0.35
 # makes, and for the published ones, whose scores spread wider.
 _LIKELY_SCORE, _LIKELY_PUBLISHED_SCORE = -0.65, -0.3
 
+# A forest's peaks are lower than its gains: on blood cells F1 peaks at this share of its cost.
+_SCORE_PER_COST = 0.23
+
 #: Repeats of an object keep less of their margin than this, even if all candidates are likely.
 LEAST_MARGIN = 0.05
 
@@ -70,7 +73,7 @@ def likely_score(found: Candidates) -> float:
         is_published = isinstance(found, Placements) and "source" in found.model.provenance
         return _LIKELY_PUBLISHED_SCORE if is_published else _LIKELY_SCORE
     votes = found.vote_matrix()
-    return votes.cost if votes else -math.inf
+    return _SCORE_PER_COST * votes.cost if votes else -math.inf
 
 
 @dataclass(frozen=True)

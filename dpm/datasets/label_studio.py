@@ -62,7 +62,7 @@ def _size(region: Json) -> tuple[float, float]:
 
 def _shapes(regions: list[Json]) -> list[Annotation | str]:
     """A region may be split over several entries with one id: a shape, a label and its notes."""
-    by_id: dict[object, list[Annotation]] = {}
+    by_id: dict[object, list[Annotation | str]] = {}
     for at, region in enumerate(regions):
         by_id.setdefault(region.get("id", at), []).extend(_objects(region))
     return [shape for objects in by_id.values() for shape in objects or ["a region"]]

@@ -99,7 +99,7 @@ class ImageFinder:
     def _respelled(self, place: str) -> str | None:
         folder, name = os.path.split(unquote(place))
         known, name = self._spellings(folder), folded(name)
-        files = known.get(name) or known.get(_UPLOAD_PREFIX.sub("/", name), ())
+        files = known.get(name) or known.get(_UPLOAD_PREFIX.sub("/", name)) or set()
         return next(iter(files)) if len(files) == 1 else None
 
 

@@ -11,6 +11,7 @@ import bridge
 import dpm
 from bridge.cli.demo import sample_photo
 from bridge.methods import without_clutter
+from tests.bridge.cli.rings import lay_out_rings, ring_photo
 from tests.dpm.random_models import noise, star_model
 
 IMAGE = noise(120, 150)
@@ -120,3 +121,9 @@ def test_a_threshold_does_not_run_the_default_method(method, monkeypatch):
     monkeypatch.delattr(bridge.Coverage, "select")
     photo = dpm.load_image(sample_photo())[::3, ::3]
     assert len(bridge.Detector("person", without_clutter(method)).detect(photo)) == 1
+
+
+def test_nms_keeps_the_objects_that_a_forest_finds(tmp_path):
+    forest = dpm.train_forest(lay_out_rings(tmp_path, 8), "ring", workers=1)
+    photo = np.hstack([ring_photo(1), ring_photo(6)])
+    assert len(bridge.Detector(forest, without_clutter("nms")).detect(photo)) == 2
