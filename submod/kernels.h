@@ -60,15 +60,12 @@ DISPATCHED static inline double dot(const double *x, const double *y, ptrdiff_t 
     RETURN_SUM(x[j] * y[j])
 }
 
-DISPATCHED static inline double root_rise(const double *x, const double *total, const double *root,
-                                          const double *weight, ptrdiff_t n) {
-    RETURN_SUM(weight[j] * (sqrt(total[j] + x[j]) - root[j]))
-}
-
-DISPATCHED static inline double capped_rise(const double *x, const double *total,
-                                            const double *height, const double *cap,
-                                            const double *weight, ptrdiff_t n) {
-    RETURN_SUM(weight[j] * (MIN(total[j] + x[j], cap[j]) - height[j]))
+/* By how much a row raises the heights of the totals: up to their caps, or without any as roots. */
+DISPATCHED static inline double concave_rise(const double *x, const double *total,
+                                             const double *height, const double *cap,
+                                             const double *weight, ptrdiff_t n) {
+    if (cap) { RETURN_SUM(weight[j] * (MIN(total[j] + x[j], cap[j]) - height[j])) }
+    RETURN_SUM(weight[j] * (sqrt(total[j] + x[j]) - height[j]))
 }
 
 /* The sum of what a row has above a level, each times its weight if there are any. */

@@ -24,26 +24,6 @@ from submod.functions.features import ConcaveFeatures, Modular
 from submod.functions.pairwise import GraphCut
 from submod.inputs.values import as_labels
 
-__all__ = [
-    "active_coverages",
-    "answers",
-    "bipartite_graphs",
-    "budgets",
-    "clusters",
-    "facility_locations",
-    "fractions",
-    "graph_cuts",
-    "matrices",
-    "monotone_functions",
-    "nested_subsets",
-    "quotas",
-    "stochastic_coverages",
-    "submodular_functions",
-    "subsets",
-    "vectors",
-    "weights",
-]
-
 Size = int | tuple[int, int]
 
 

@@ -9,13 +9,13 @@ import numpy as np
 
 
 cdef extern from "kernels.h" nogil:
-    double root_rise(
-        const double* x, const double* total, const double* root, const double* weight, Py_ssize_t n
-    )
-    double capped_rise(
+    double concave_rise(
         const double* x, const double* total, const double* height, const double* cap,
         const double* weight, Py_ssize_t n,
     )
+
+# Ten tenths fill a cap of 1, though as floats they leave a crumb of about this share.
+cdef double CRUMB = 1e-14
 
 
 cdef class ProbabilisticState(RowState):
@@ -80,22 +80,40 @@ cdef class SetCoverState(ProbabilisticState):
 
 
 cdef class ConcaveState(RowState):
-    """A weighted sum over the columns of a concave `curve` of each column's `total`."""
+    """A weighted sum over the columns of a concave `curve` of each column's `total`.
 
-    def __init__(self, Rows rows, const double[::1] weights):
+    The curve is the total up to its cap if there are `caps`, or else its `power`, or for a power
+    of 0 the logarithm.
+    """
+
+    def __init__(self, Rows rows, const double[::1] weights, double power=0, caps=None):
         super().__init__(rows)
-        self.weights = weights
+        self.weights, self.power, self.caps = weights, power, caps
         self.total, self.height = np.zeros((2, rows.width))
+        if power == 0.5 and rows.contiguous:
+            # The vector loop is so quick that a row taken from the heap costs several in order.
+            self.sweep_after = 1 + rows.count // 5
 
     cdef double curve(self, Py_ssize_t column, double total) noexcept nogil:
-        return log1p(total)
+        if self.caps is not None:
+            return min(total, self.caps[column])
+        if self.power == 0.5:
+            return sqrt(total)
+        return pow(total, self.power) if self.power else log1p(total)
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
         cdef double[LANES] lane
         cdef Row row
         cdef Py_ssize_t j, v
         cdef double value, rise
+        cdef const double* caps = NULL
         self.rows.read(index, &row)
+        if self.caps is not None and row.size:
+            caps = &self.caps[0]
+        if self.rows.dense and row.size and (caps or self.power == 0.5):
+            return concave_rise(
+                row.value, &self.total[0], &self.height[0], caps, &self.weights[0], row.size
+            )
         memset(lane, 0, sizeof(lane))
         for j in range(row.size):
             v, value = row.column[j], row.value[j]
@@ -117,58 +135,7 @@ cdef class ConcaveState(RowState):
         for j in range(row.size):
             v = row.column[j]
             self.total[v] += row.value[j]
+            if self.caps is not None and self.total[v] >= self.caps[v] * (1 - CRUMB):
+                self.total[v] = self.caps[v]
             self.height[v] = self.curve(v, self.total[v])
         return 0
-
-
-cdef class PowerState(ConcaveState):
-    cdef double power
-
-    def __init__(self, Rows rows, const double[::1] weights, double power):
-        super().__init__(rows, weights)
-        self.power = power
-        if power == 0.5 and rows.contiguous:
-            # The vector loop is so quick that a row taken from the heap costs several in order.
-            self.sweep_after = 1 + rows.count // 5
-
-    cdef double curve(self, Py_ssize_t column, double total) noexcept nogil:
-        return sqrt(total) if self.power == 0.5 else pow(total, self.power)
-
-    cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
-        cdef Row row
-        if self.power != 0.5 or not self.rows.dense or not self.rows.width:
-            return ConcaveState.c_gain(self, index)
-        self.rows.read(index, &row)
-        return root_rise(row.value, &self.total[0], &self.height[0], &self.weights[0], row.size)
-
-
-cdef class SaturatedState(ConcaveState):
-    cdef const double[::1] caps
-
-    def __init__(self, Rows rows, const double[::1] weights, const double[::1] caps):
-        super().__init__(rows, weights)
-        self.caps = caps
-
-    cdef double curve(self, Py_ssize_t column, double total) noexcept nogil:
-        return min(total, self.caps[column])
-
-    cdef int c_add(self, Py_ssize_t index) except -1 nogil:
-        cdef Row row
-        cdef Py_ssize_t j, v
-        ConcaveState.c_add(self, index)
-        self.rows.read_columns(index, &row)
-        for j in range(row.size):
-            v = row.column[j]
-            # Ten tenths fill a cap of 1, though as floats they leave a crumb for one more pick.
-            if self.total[v] >= self.caps[v] * (1 - 1e-14):
-                self.total[v] = self.height[v] = self.caps[v]
-        return 0
-
-    cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
-        cdef Row row
-        if not self.rows.dense or not self.rows.width:
-            return ConcaveState.c_gain(self, index)
-        self.rows.read(index, &row)
-        return capped_rise(
-            row.value, &self.total[0], &self.height[0], &self.caps[0], &self.weights[0], row.size
-        )

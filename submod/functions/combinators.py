@@ -11,6 +11,7 @@ import numpy as np
 from submod.errors import InputError
 from submod.functions._states import LeastState, MappedState, ModularState, SumState
 from submod.functions.base import Cut, Function, check_function
+from submod.functions.features import Modular
 from submod.functions.relaxations import FixedPlane, PartRelaxation, Relaxation, SumRelaxation
 from submod.inputs.values import FrameLabels, as_labels, as_number, as_vector
 from submod.state import State, all_gains
@@ -54,9 +55,10 @@ class Sum(Function):
         return all(function.nonnegative for function in self.functions)
 
     def _total(self, start: Callable[[Function], State]) -> State:
-        zero = ModularState(np.zeros(self.size))
-        terms = zip(self.factors, self.functions, strict=True)
-        states = deque(SumState(zero, factor, start(function)) for factor, function in terms)
+        zero, states = ModularState(np.zeros(self.size)), deque[State]()
+        for factor, state in zip(self.factors, map(start, self.functions), strict=True):
+            plain = factor == 1 and len(self.functions) > 1
+            states.append(state if plain else SumState(zero, factor, state))
         # A balanced tree, as a chain of very many terms would overflow the C stack.
         while len(states) > 1:
             states.append(SumState(states.popleft(), 1, states.popleft()))
@@ -147,7 +149,7 @@ def aligned(function: Function, ground: Sequence[Hashable]) -> Function:
 def tangent(function: Function, picks: Sequence[int]) -> Relaxation:
     """The gains after the picks, or if some may be negative, those from the empty set."""
     after = picks if function.monotone else []
-    return FixedPlane(function.value(after)).plus(all_gains(function.state_of(after), after))
+    return FixedPlane(function.value(after), all_gains(function.state_of(after), after))
 
 
 class Derived(Function):
@@ -202,7 +204,7 @@ class Truncated(Derived):
         return min(self.cap, self.function.ceiling())
 
 
-class Penalized(Derived):
+class Penalized(Sum):
     """`f(A)` less a cost for each item: equation 3.11. It is no longer monotone.
 
     Args:
@@ -211,27 +213,9 @@ class Penalized(Derived):
     """
 
     def __init__(self, function: Function, costs: Any) -> None:
-        super().__init__(function)
-        self.costs = function.item_numbers(costs, "costs")
+        self.function, self.costs = function, check_function(function).item_numbers(costs, "costs")
+        super().__init__([function, Modular(-self.costs, candidates=function.ground)])
         self.monotone = False if self.costs.any() else function.monotone
-        self.empty_value = function.empty_value
-
-    def start(self) -> State:
-        return SumState(self.function.fresh_state(), 1, ModularState(-self.costs))
-
-    def start_removing(self) -> State:
-        return SumState(self.function.start_removing(), 1, ModularState(self.costs))
-
-    def relaxation(self, picks: Sequence[int]) -> Relaxation | None:
-        inner = self.function.relaxation(picks)
-        return None if inner is None else inner.plus(-self.costs)
-
-    def ceiling(self) -> float:
-        return self.function.ceiling()
-
-    def as_cut(self) -> Cut | None:
-        cut = self.function.as_cut()
-        return cut and Cut(cut.values - self.costs, cut.edges)
 
 
 class Subfunction(Derived):

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from submod.errors import InputError
-from submod.functions._coverage import ProbabilisticState, SaturatedState, SetCoverState
+from submod.functions._coverage import ConcaveState, ProbabilisticState, SetCoverState
 from submod.functions.bipartite import BipartiteFunction
 from submod.functions.relaxations import CoverRelaxation, Relaxation
 from submod.inputs.matrix import CSR
@@ -182,7 +182,7 @@ class SaturatedCover(BipartiteFunction):
         return self.value(picks), self.element_weights() @ self.caps + self.unused_demand
 
     def start(self) -> State:
-        return SaturatedState(self.matrix.rows(), self.element_weights(), self.caps)
+        return ConcaveState(self.matrix.rows(), self.element_weights(), caps=self.caps)
 
     def relaxation(self, picks: Sequence[int]) -> Relaxation:
         shares = self.matrix.edges()

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from submod.errors import InputError
-from submod.functions._coverage import ConcaveState, PowerState
+from submod.functions._coverage import ConcaveState
 from submod.functions._states import ModularState
 from submod.functions.base import Cut, Function
 from submod.functions.bipartite import BipartiteFunction
-from submod.functions.relaxations import CoverRelaxation, Relaxation, TangentRelaxation
+from submod.functions.relaxations import FixedPlane, Relaxation, TangentRelaxation
 from submod.inputs.values import as_floats, as_number, as_vector
 from submod.state import State
 
@@ -53,9 +53,7 @@ class ConcaveFeatures(BipartiteFunction):
         self.power = power
 
     def start(self) -> State:
-        if self.power is None:
-            return ConcaveState(self.matrix.rows(), self.element_weights())
-        return PowerState(self.matrix.rows(), self.element_weights(), self.power)
+        return ConcaveState(self.matrix.rows(), self.element_weights(), self.power or 0)
 
     def relaxation(self, picks: Sequence[int]) -> Relaxation:
         return TangentRelaxation(self.matrix, self.element_weights(), self._tangent, picks)
@@ -103,10 +101,7 @@ class Modular(Function):
         return ModularState(-self.values)
 
     def relaxation(self, picks: Sequence[int]) -> Relaxation:
-        from scipy.sparse import csr_array
-
-        nothing_to_cover = CoverRelaxation(csr_array((self.size, 0)), np.zeros(0), picks)
-        return nothing_to_cover.plus(self.values)
+        return FixedPlane(0.0, self.values, exact=True)
 
     def as_cut(self) -> Cut:
         from scipy.sparse import csr_array

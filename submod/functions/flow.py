@@ -128,7 +128,7 @@ class FlowRelaxation(Lagrangian):
         amounts = left.clip(0, wanted)
         self._served = items, elements, amounts
         scores = np.bincount(items, amounts * margins[paying], len(self.capacities))
-        return self.offset + float(self.demands @ self.level), scores + self.linear
+        return self.offset + float(self.demands @ self.level), scores
 
     def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
         items, elements, amounts = self._served
@@ -150,6 +150,6 @@ class FlowRelaxation(Lagrangian):
         load = sparse.coo_array((wanted / scale[items], (items, each)), shape=(size, count))
         room = sparse.diags_array(self.capacities / scale)
         blocks = [[-of_item, sparse.eye_array(count)], [-room, load], [None, of_element]]
-        worth = np.r_[np.zeros(size) + self.linear, wanted * self.edges.data]
+        worth = np.r_[np.zeros(size), wanted * self.edges.data]
         upper = np.r_[np.zeros(count + size), np.ones(width)]
         return Program(self.offset, worth, sparse.block_array(blocks), upper)

@@ -11,7 +11,7 @@ import numpy as np
 from submod.errors import InputError
 from submod.functions._pairwise import SINGULAR, CutState, LogDeterminantState
 from submod.functions.base import Cut, Function
-from submod.functions.relaxations import CoverRelaxation, Relaxation
+from submod.functions.relaxations import CoverRelaxation, FixedPlane, Relaxation, SumRelaxation
 from submod.inputs.frames import read_square
 from submod.inputs.graphs import add_edges, copy_node_data, edge_matrix, find_sides
 from submod.inputs.matrix import Matrix
@@ -139,8 +139,9 @@ class GraphCut(PairwiseFunction):
         pairs = sparse.triu(edges + edges.T, 1, "coo")
         ends = np.r_[pairs.row, pairs.col], np.tile(np.arange(pairs.nnz), 2)
         touches = sparse.csr_array((np.ones(2 * pairs.nnz), ends), (self.size, pairs.nnz))
-        relaxation = CoverRelaxation(touches, self.penalty * pairs.data, picks)
-        return relaxation.plus(self._last_gains)
+        covered = CoverRelaxation(touches, self.penalty * pairs.data, picks)
+        last = FixedPlane(0.0, self._last_gains, exact=True)
+        return SumRelaxation([(1, covered), (1, last)], self.size)
 
 
 class LogDeterminant(PairwiseFunction):

@@ -62,13 +62,7 @@ class Relaxation:
     One that is made of others lists them in `terms`, each with its factor.
     """
 
-    linear: np.ndarray | float = 0.0
     terms: Sequence[tuple[float, "Relaxation"]] = ()
-
-    def plus(self, values: np.ndarray | float) -> Self:
-        """Turn this into the relaxation of the function plus a value for each item."""
-        self.linear = self.linear + values
-        return self
 
     def plane(self) -> tuple[float, np.ndarray]:
         """The constant and the scores."""
@@ -95,13 +89,16 @@ class Relaxation:
 
 
 class FixedPlane(Relaxation):
-    """One plane, without multipliers."""
+    """One plane, without multipliers. `exact` says that it is the function itself."""
 
-    def __init__(self, constant: float) -> None:
-        self.constant = constant
+    def __init__(self, constant: float, scores: np.ndarray, *, exact: bool = False) -> None:
+        self.constant, self.scores, self.exact = constant, scores, exact
 
     def plane(self) -> tuple[float, np.ndarray]:
-        return self.constant, np.asarray(self.linear)
+        return self.constant, self.scores
+
+    def program(self) -> Program | None:
+        return Program.of_items(*self.plane()) if self.exact else None
 
 
 class Lagrangian(Relaxation):
@@ -155,7 +152,7 @@ class FacilityRelaxation(Lagrangian):
             self.matrix.rows(), self.level, self.weights, None, self.matrix.sketch
         )
         paid = float(self.counts @ (self.level - self.floor))
-        return self.offset + paid, all_gains(state) + self.linear
+        return self.offset + paid, all_gains(state)
 
     def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
         served = self.matrix.rows().column_sums(picks, shares, self.level)
@@ -172,7 +169,7 @@ class FacilityRelaxation(Lagrangian):
         identity = sparse.coo_array((ones, (each, each)), shape=(edges.nnz, edges.nnz))
         table = sparse.block_array([[needs_its_row, identity], [None, one_an_element]])
         upper = np.r_[np.zeros(edges.nnz), np.ones(width)]
-        return Program(self.offset, np.r_[np.zeros(count) + self.linear, worth], table, upper)
+        return Program(self.offset, np.r_[np.zeros(count), worth], table, upper)
 
 
 class CoverRelaxation(Lagrangian):
@@ -188,7 +185,7 @@ class CoverRelaxation(Lagrangian):
         self.level = 0.5 * np.minimum(shares[list(picks)].sum(axis=0), 1)
 
     def plane(self) -> tuple[float, np.ndarray]:
-        scores = self.shares @ (self.weights * (1 - self.level)) + self.linear
+        scores = self.shares @ (self.weights * (1 - self.level))
         return float(self.weights @ self.level), scores
 
     def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
@@ -201,8 +198,7 @@ class CoverRelaxation(Lagrangian):
             return None
         count, width = self.shares.shape
         table = sparse.hstack([-self.shares.T, sparse.csr_array(sparse.identity(width))])
-        worth = np.r_[np.zeros(count) + self.linear, self.weights]
-        return Program(0.0, worth, table, np.zeros(width))
+        return Program(0.0, np.r_[np.zeros(count), self.weights], table, np.zeros(width))
 
 
 class TangentRelaxation(Relaxation):
@@ -226,7 +222,7 @@ class TangentRelaxation(Relaxation):
     def plane(self) -> tuple[float, np.ndarray]:
         height, slope = self.tangent(self.point)
         state = ProbabilisticState(self.matrix.rows(), self.weights * slope)
-        return float(self.weights @ (height - slope * self.point)), all_gains(state) + self.linear
+        return float(self.weights @ (height - slope * self.point)), all_gains(state)
 
     def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
         self.steps += 1
@@ -247,7 +243,7 @@ class PartRelaxation(Relaxation):
 
     def plane(self) -> tuple[float, np.ndarray]:
         constant, scores = self.terms[0][1].plane()
-        return constant + scores[self.given].sum() + self.shift, scores[self.kept] + self.linear
+        return constant + scores[self.given].sum() + self.shift, scores[self.kept]
 
     def aim(self, picks: np.ndarray, shares: np.ndarray) -> float:
         whole = np.ones(len(self.given))
@@ -257,7 +253,6 @@ class PartRelaxation(Relaxation):
         if (inner := self.terms[0][1].program()) is None:
             return None
         part = inner.part(self.size, self.kept, self.given)
-        part.worth[: len(self.kept)] += self.linear
         return Program(part.offset + self.shift, part.worth, part.table, part.upper)
 
 
@@ -269,7 +264,7 @@ class SumRelaxation(Relaxation):
 
     def plane(self) -> tuple[float, np.ndarray]:
         self._planes = [term.plane() for _, term in self.terms]
-        constant, scores = 0.0, np.zeros(self.size) + self.linear
+        constant, scores = 0.0, np.zeros(self.size)
         for (factor, _), (own_constant, own_scores) in zip(self.terms, self._planes, strict=True):
             constant, scores = constant + factor * own_constant, scores + factor * own_scores
         return constant, scores
@@ -279,9 +274,7 @@ class SumRelaxation(Relaxation):
             return None
         both, offsets, worths = joined
         factors = np.array([factor for factor, _ in self.terms])
-        worth = factors @ worths
-        worth[: self.size] += self.linear
-        return Program(factors @ offsets, worth, both.table, both.upper)
+        return Program(factors @ offsets, factors @ worths, both.table, both.upper)
 
     def joined_programs(self) -> tuple[Program, np.ndarray, Any] | None:
         """The rows of all terms over all their variables, and each term's offset and worths."""

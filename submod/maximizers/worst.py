@@ -167,6 +167,4 @@ class _WorstRelaxation(SumRelaxation):
         table = sparse.block_array(
             [[rows.table, None], [-worths, np.full((len(offsets), 1), rise)]]
         )
-        worth = np.r_[rows.worth, rise]
-        worth[: self.size] += self.linear
-        return Program(floor, worth, table, np.r_[rows.upper, offsets - floor])
+        return Program(floor, np.r_[rows.worth, rise], table, np.r_[rows.upper, offsets - floor])

@@ -35,7 +35,7 @@ def min_norm_steps(function: Function) -> Iterator[Step]:
         else:
             corral.add(vertex)
         point = corral.weights @ corral.vertices
-        yield Step(best, lowest, point, float(corral.weights @ corral.magnitudes))
+        yield Step(best, lowest, point, float(corral.weights @ abs(corral.vertices).sum(axis=1)))
         length = np.linalg.norm(point / corral.unit)
         shortest, stalled = (length, 0) if length < shortest else (shortest, stalled + 1)
 
@@ -48,7 +48,6 @@ class Corral:
 
     def __init__(self, vertex: np.ndarray) -> None:
         self.vertices, self.weights = vertex[None], np.ones(1)
-        self.magnitudes = abs(self.vertices).sum(axis=1)
         self.unit = abs(vertex).max(initial=0) or 1.0
         self.q, self.r = np.linalg.qr(np.r_[1, vertex / self.unit][:, None])
 
@@ -67,7 +66,6 @@ class Corral:
             return  # SciPy lets an exact copy through.
         self.q, self.r = q, r
         self.vertices, self.weights = np.r_[self.vertices, [vertex]], np.r_[self.weights, 0]
-        self.magnitudes = np.r_[self.magnitudes, abs(vertex).sum()]
         while True:
             # The shortest point of the vertices' plane, which may lie outside their hull.
             target = solve_triangular(self.r, self.q[0])
@@ -87,4 +85,3 @@ class Corral:
         q, r = qr_delete(self.q, self.r, at, which="col")
         self.q, self.r = q[:, : r.shape[1]], r[: r.shape[1]]  # A square q keeps all its columns.
         self.vertices, self.weights = np.delete(self.vertices, at, 0), np.delete(self.weights, at)
-        self.magnitudes = np.delete(self.magnitudes, at)
