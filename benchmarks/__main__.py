@@ -5,6 +5,7 @@ A section that fails does not stop the others.
 
 import argparse
 import ast
+import os
 import re
 import subprocess
 import sys
@@ -71,6 +72,7 @@ def main():
     data = given.data.resolve()
     if not data.is_dir():
         parser.error(f"there is no folder {data}: give --data")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Installed programs have their bytecode.
     if given.against:
         return compare(ROOT, given.against.resolve(), data, given.sections)
     if unknown := set(given.sections) - set(SECTIONS):
