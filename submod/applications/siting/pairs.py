@@ -8,7 +8,7 @@ import numpy as np
 
 from submod import AmbiguousInputError, InputError
 from submod.applications.siting.distances import Distances, Routes, as_lengths, negative, no_routes
-from submod.inputs import as_labels, denies_length, frame_labels, names_ids, role_of
+from submod.inputs import as_labels, frame_labels, role_of
 
 ROLES = {"site": "source", "client": "target", "distance": "distance"}
 
@@ -128,11 +128,6 @@ def _find(table: Any, role: str, given: dict[str, Any]) -> Hashable:
         return given[role]
     free = [name for name in names if name not in given.values()]
     named = [name for name in free if role_of(str(name)) == ROLES[role]]
-    if role == "distance" and not named:
-        # The only number of a pair is its distance, unless its name says otherwise.
-        free = [name for name in free if table[name].dtype.kind in "iuf"] or free
-        text = " ".join(map(str, free))
-        named = [] if role_of(text) == "weight" or denies_length(text) or names_ids(text) else free
     if len(named) != 1:
         choices = ({role: name} for name in named or free)
         raise AmbiguousInputError(f"which column of the table of Pairs holds the {role}?", *choices)

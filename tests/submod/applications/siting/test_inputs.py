@@ -360,12 +360,12 @@ def test_a_radius_in_kilometres_between_degrees_is_noticed():
         submod.set_covering_location(BERLIN, radius=20, coordinates="lonlat")
 
 
-def test_the_only_number_of_a_pair_is_its_distance_unless_named_otherwise():
-    expected = submod.p_median(MATRIX, 2).value
-    assert submod.p_median(LONG.rename(columns={"km": "time"}), 2).value == pytest.approx(expected)
-    for name in "population", "score":
+def test_a_column_of_pairs_is_the_distance_only_by_its_name_or_if_said():
+    for name in "time", "population", "score":
+        table = LONG.rename(columns={"km": name})
         with pytest.raises(InputError, match=f"Give distance='{name}'$"):
-            submod.p_median(LONG.rename(columns={"km": name}), 2)
+            submod.p_median(table, 2)
+        assert submod.p_median(table, 2, distance=name).items == submod.p_median(LONG, 2).items
 
 
 @pytest.mark.parametrize(
