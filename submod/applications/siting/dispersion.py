@@ -204,7 +204,7 @@ class DispersionSearch:
         conflicts = np.ones(pairs.size), pairs.ravel(), np.arange(0, pairs.size + 1, 2)
         table = csr_array(conflicts, (len(pairs), len(close)))
         program = Program(0.0, np.ones(len(close)), table, np.ones(len(pairs)))
-        program = program.with_rows(*problem.limits.table()).part(len(close), sites, [])
+        program = program.with_rows(*problem.limits.table).part(len(close), sites, [])
         self.effort.work = max(self.effort.work, WORK)
         ones, most = solve_program(
             program,

@@ -181,7 +181,7 @@ class WholeSearch:
         table.eliminate_zeros()
         # A cost that dwarfs the best plan's would drown the others.
         costs = np.r_[self.aim.opening, self._route_costs(routes)].clip(max=2 * abs(self.cost))
-        return Program(0.0, -costs, table, upper).with_rows(*problem.limits.table())
+        return Program(0.0, -costs, table, upper).with_rows(*problem.limits.table)
 
     @property
     def _least_served(self) -> float:
