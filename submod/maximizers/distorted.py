@@ -19,7 +19,8 @@ from submod.state import all_gains
 def distorted_greedy(greedy: GreedyRuns) -> list[int]:
     """Count gains at 1/e at first and in full at last. Plain greedy's picks win if better."""
     inner, costs = _split(greedy.function)
-    search = new_search(inner)
+    plain, search = greedy.run(), new_search(inner)
+    search.watch = greedy.watch
     gains = search.all_gains()
     # No best set holds an item that is not worth its cost even alone.
     items = np.flatnonzero(gains > costs)
@@ -39,7 +40,7 @@ def distorted_greedy(greedy: GreedyRuns) -> list[int]:
             search.add(items[best])
             gains[best] = 0
     greedy.evaluations += search.evaluations
-    return max(greedy.run(), greedy.run(search.picks), key=lambda run: run.value).picks
+    return max(plain, greedy.run(search.picks), key=lambda run: run.value).picks
 
 
 def distorted_share(function: Function, limits: Limits, value: float) -> float:
@@ -59,7 +60,7 @@ def distorted_share(function: Function, limits: Limits, value: float) -> float:
 def _split(function: Function) -> tuple[Function, np.ndarray]:
     costs = np.zeros(function.size)
     while isinstance(function, Penalized):
-        function, costs = function.function, costs + function.costs
+        costs, function = costs + function.costs, function.function
     if not (function.monotone and function.submodular):
         raise InputError("method='distorted' needs Penalized(f, costs), with f monotone submodular")
     return function, costs

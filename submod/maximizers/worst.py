@@ -19,7 +19,7 @@ from submod.errors import InputError
 from submod.exact.incumbent import Effort
 from submod.functions._states import LeastState
 from submod.functions.base import Function, check_function
-from submod.functions.combinators import Sum, Truncated, aligned, tangent
+from submod.functions.combinators import Derived, Sum, Truncated, aligned, tangent
 from submod.functions.relaxations import Program, Relaxation, SumRelaxation
 from submod.maximizers.clock import effort_of
 from submod.maximizers.maximize import maximize
@@ -94,10 +94,8 @@ def saturate(
     return best
 
 
-class Worst(Function):
+class Worst(Derived):
     """The least of some monotone submodular functions, which are the `scenarios`."""
-
-    monotone, submodular = True, False
 
     def __init__(self, functions: Iterable[Function]) -> None:
         if not isinstance(functions, Iterable):
@@ -105,14 +103,10 @@ class Worst(Function):
         scenarios = list(map(check_function, functions))
         if not scenarios or not all(f.monotone and f.submodular for f in scenarios):
             raise InputError("give one or more functions known to be monotone and submodular")
-        total = Sum(scenarios)
-        self.ground, self.node_data = total.ground, total.node_data
+        super().__init__(Sum(scenarios))
+        self.submodular = False
         self.scenarios = [aligned(function, self.ground) for function in scenarios]
         self.empty_value = min(function.empty_value for function in scenarios)
-
-    @property
-    def entries(self) -> int:
-        return sum(function.entries for function in self.scenarios)
 
     def start(self) -> State:
         return _least_of(self.scenarios)[0]

@@ -36,7 +36,7 @@ def min_norm_steps(function: Function) -> Iterator[Step]:
             corral.add(vertex)
         point = corral.weights @ corral.vertices
         yield Step(best, lowest, point, float(corral.weights @ abs(corral.vertices).sum(axis=1)))
-        length = np.linalg.norm(point / corral.unit)
+        length = float(np.linalg.norm(point / corral.unit))
         shortest, stalled = (length, 0) if length < shortest else (shortest, stalled + 1)
 
 
