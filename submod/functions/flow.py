@@ -11,8 +11,8 @@ from submod.functions.bipartite import BipartiteFunction
 from submod.functions.relaxations import Lagrangian, Program, Relaxation
 
 ROUNDING = 1e-9
-# A gain takes about as long as to read its row this many times.
-PATHS = 10
+# A gain takes about as long as to read its row this many times: timed on coverings of towns.
+PATHS = 60
 
 
 class CapacitatedLocation(BipartiteFunction):
@@ -57,7 +57,7 @@ class CapacitatedLocation(BipartiteFunction):
     def entries(self) -> int:
         # Each element that an item takes needs a search, which is short if all edges earn alike.
         data, degree = self.edges.data, self.edges.nnz // max(self.size, 1)
-        return self.edges.nnz * (PATHS + degree // (8 if (data == data[:1]).all() else 2))
+        return self.edges.nnz * (PATHS + degree // (4 if (data == data[:1]).all() else 1))
 
     def start(self) -> FlowState:
         return FlowState(self.edges, self.capacities, self.element_weights())
