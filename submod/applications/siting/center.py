@@ -1,7 +1,6 @@
 """The p-center problem, as a search for the least radius within which all can be covered."""
 
 from bisect import bisect_left
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -76,9 +75,7 @@ def p_center(
     """
     problem = posed("p_center", locals(), {"budget"})
     problem.check_limits(needed=True)
-    unlimited = copy(problem)
-    unlimited.capacities = None
-    search = RadiusSearch(unlimited)
+    search = RadiusSearch(problem.without_capacities())
     search.run(problem.effort(1 if problem.capacities is None else 1 / 3))
     if problem.capacities is not None:
         search = CapacitatedSearch(problem, search)

@@ -188,6 +188,29 @@ class TravelSearch:
         return plan_of(problem, self.service, rate * value, rate * min(self.bound, value))
 
     def _solve(self, routes: Routes) -> None:
+        problem = self.problem
+        penalties, ruinous = self._penalties(routes)
+        # Without the capacities it is far quicker, and often they do not bind.
+        share = 1 if problem.capacities is None else 1 / 3
+        self._maximize(routes, penalties, problem.time_limit(share), None)
+        if problem.capacities is None or self.proved:
+            return
+        self._relocate(routes)
+        if self.value == np.inf:
+            check_capacity(problem, routes.matrix(problem.shape))
+        # A unit of demand displaces at most one other from each site.
+        detour = (min(len(problem.usable), len(problem.needy)) + 1) * (routes.lengths.max() or 1)
+        detour += self.opening.max() / problem.demand[problem.needy].min()
+        for penalty in detour, 1e3 * max(detour, ruinous):
+            effort, penalties = problem.time_limit(), np.full(len(penalties), penalty)
+            too_slow = effort and (effort.spent or effort.left < len(routes.sites) * len(penalties))
+            if self.value < np.inf and (self.proved or too_slow or problem.single_source):
+                return
+            if self._maximize(routes, penalties, effort, problem.capacities):
+                return
+
+    def _penalties(self, routes: Routes) -> tuple[np.ndarray, float]:
+        """Low penalties under which the best sites still serve everyone, and the highest needed."""
         problem, demand = self.problem, self.problem.demand
         farthest = np.zeros(len(demand))
         np.maximum.at(farthest, routes.clients, routes.lengths)
@@ -204,27 +227,8 @@ class TravelSearch:
             np.minimum.at(alone, routes.clients, costs)
             ample = np.where(alone > 0, np.minimum(ample, _rounded_up(1.001 * alone)), ample)
         everywhere = np.bincount(routes.clients, minlength=len(demand)) == len(problem.usable)
-        penalties = np.where(
-            self.beyond < np.inf, self.beyond, np.where(everywhere, ample, ruinous)
-        )
-        # Without the capacities it is far quicker, and often they do not bind.
-        share = 1 if problem.capacities is None else 1 / 3
-        self._maximize(routes, penalties, problem.time_limit(share), None)
-        if problem.capacities is None or self.proved:
-            return
-        self._relocate(routes)
-        if self.value == np.inf:
-            check_capacity(problem, routes.matrix(problem.shape))
-        # A unit of demand displaces at most one other from each site.
-        detour = (min(len(problem.usable), len(problem.needy)) + 1) * (farthest.max() or 1)
-        detour += self.opening.max() / demand[problem.needy].min()
-        for penalty in detour, 1e3 * max(detour, ruinous.max()):
-            effort = problem.time_limit(1 / 3 if problem.single_source else 1)
-            too_slow = effort and (effort.spent or effort.left < len(routes.sites) * len(demand))
-            if self.value < np.inf and (self.proved or too_slow or problem.single_source):
-                return
-            if self._maximize(routes, np.full(len(demand), penalty), effort, problem.capacities):
-                return
+        penalties = np.where(everywhere, ample, ruinous)
+        return np.where(self.beyond < np.inf, self.beyond, penalties), ruinous.max(initial=0)
 
     def _maximize(
         self, routes: Routes, penalties: np.ndarray, effort: Effort | None, capacities: Any
@@ -246,7 +250,8 @@ class TravelSearch:
         result = problem.maximize(function, effort, **options)
         serves_all = self._offer(result.indices)
         if self.constraints is problem.constraints:
-            self.noise, bound = -NOISE * function.empty_value, result.upper_bound(0)
+            self.noise = -NOISE * function.empty_value
+            bound = result.bound if effort else result.upper_bound(0)
             self.bound, self.exhausted = max(self.bound, -bound - self.noise), bound == result.value
         return serves_all
 

@@ -1,6 +1,7 @@
 """The arguments that the siting problems share, checked and matched by label."""
 
 from collections.abc import Collection, Sized
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -160,6 +161,12 @@ class Problem:
             values = np.where(values == np.inf, self.demand.sum(), values)
         return as_vector(values, self.sites.labels, "capacities")
 
+    def without_capacities(self) -> "Problem":
+        """The same problem, but that a site can serve any demand."""
+        plain = copy(self)
+        plain.capacities = None
+        return plain
+
     def check_limits(self, *, needed: bool) -> None:
         """For problems in which only a limit keeps sites out of the plan."""
         if needed and self.k is None and self.only_counted:
@@ -191,9 +198,12 @@ class Problem:
         return self._effort
 
     def time_limit(self, share: float = 1.0) -> Effort | None:
-        """The same for `maximize` or `cover`, but None if a plain method was asked for."""
+        """The same for `maximize` or `cover`, but None if a plain method was asked for.
+
+        A split plan leaves most of the effort to a single-source one.
+        """
         plain = self._clock is None and self.options.keys() & {"method", "min_gain"}
-        return None if plain else self.effort(share)
+        return None if plain else self.effort(share / 3 if self.single_source else share)
 
     def maximize(self, function: Function, effort: Effort | None, **more: Any) -> Selection:
         """The best sites within the limits."""

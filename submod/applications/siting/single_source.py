@@ -97,7 +97,9 @@ class WholeSearch:
         moved, serves_all = FIRST_MOVED, (split.met == problem.demand).all()
         while self._is_open and (serves_all or self.aim.fraction != 1):
             # This solves only the root, but the clock does not stop it.
-            self._solve(self._near(used, moved), Effort(work=1))
+            self._solve(self._near(used, moved), root := Effort(work=1))
+            if root.interrupted:
+                raise KeyboardInterrupt
             if self.used is not None or moved >= len(problem.needy) or not needed:
                 break
             moved *= GROWTH
@@ -174,10 +176,10 @@ class WholeSearch:
         ]
         least = self._least_served * (self.aim.fraction != 1)
         upper = np.r_[np.ones(width), -1.0 * needed, np.zeros(size + count), -least]
-        rows, columns, values = map(
-            np.concatenate, zip(*(np.broadcast_arrays(*term) for term in terms), strict=True)
+        rows, columns, values = np.hstack([np.broadcast_arrays(*term) for term in terms])
+        table = csr_array(
+            (values, (rows.astype(int), columns.astype(int))), (len(upper), size + count)
         )
-        table = csr_array((values, (rows, columns)), (len(upper), size + count))
         table.eliminate_zeros()
         # A cost that dwarfs the best plan's would drown the others.
         costs = np.r_[self.aim.opening, self._route_costs(routes)].clip(max=2 * abs(self.cost))

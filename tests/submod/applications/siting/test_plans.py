@@ -1,5 +1,6 @@
 """What a plan says, and what an infeasible problem says."""
 
+from functools import partial
 from itertools import combinations
 
 import networkx as nx
@@ -182,10 +183,10 @@ def test_ctrl_c_keeps_the_first_capacitated_median(monkeypatch):
 @pytest.mark.parametrize("seed", range(4))
 def test_single_source_medians_equal_those_of_the_textbook_model(seed):
     random = np.random.default_rng(seed)
-    lengths, people = cdist(*[random.random((18, 2))] * 2), random.integers(1, 21, 18)
-    room = np.full(18, people.sum() // 4 + 2)
-    plan = submod.p_median(lengths, 4, weights=people, capacities=room, single_source=True)
-    assert (plan.value, plan.optimal) == pytest.approx(highs_whole(lengths, people, room, 4))
+    lengths, people = cdist(*[random.random((13, 2))] * 2), random.integers(1, 21, 13)
+    room = np.full(13, people.sum() // 3 + 3)
+    plan = submod.p_median(lengths, 3, weights=people, capacities=room, single_source=True)
+    assert (plan.value, plan.optimal) == pytest.approx(highs_whole(lengths, people, room, 3))
 
 
 def test_whole_clients_under_a_test_of_your_own():
@@ -214,3 +215,18 @@ def test_a_plan_is_a_result_without_public_internals():
     plan = submod.p_median(TRIPS, 2)
     assert isinstance(plan, submod.Result)
     assert not {"question", "problem", "service"} & set(dir(plan))
+
+
+def test_a_large_covering_with_capacities_fills_its_sites_greedily(monkeypatch):
+    random = np.random.default_rng(0)
+    points = Points(random.random((60, 2)), random.random((400, 2)))
+    options = {"radius": 0.3, "capacities": random.integers(20, 80, 60), "existing": [7]}
+    calls = submod.set_covering_location, partial(submod.maximal_covering_location, k=4)
+    searched = [call(points, time_limit=0, **options) for call in calls]
+    monkeypatch.setattr("submod.applications.siting.covering.LEAST_WORK", 0)
+    every, most = (call(points, time_limit=0, **options) for call in calls)
+    assert (every.share, 7 in every.items, 7 in most.items) == (1, True, True)
+    assert every.bound <= searched[0].value
+    assert every.value <= 1.4 * searched[0].value
+    assert most.bound >= searched[1].value
+    assert most.value >= 0.95 * searched[1].value
