@@ -1,5 +1,6 @@
 from .backbone import Backbone
 from .channels import ClassFeatures, on_device
+from .counting.photo import ScaledPhoto, zoom_for
 from .dinov2 import Device, Dinov2
 from .fitting import fit
 from .model import FewShotModel, FewShotScanner
@@ -14,7 +15,9 @@ __all__ = [
     "FewShotModel",
     "FewShotScanner",
     "FewShotSettings",
+    "ScaledPhoto",
     "fit",
     "on_device",
     "shared_detail",
+    "zoom_for",
 ]

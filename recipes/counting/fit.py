@@ -15,16 +15,17 @@ import torch
 from tqdm import trange
 
 import dpm
+from dpm.fewshot.counting.photo import MOST_EXAMPLES, OBJECT_SIDE
 from dpm.fewshot.counting.similarity import FEATURES, Examples, Patches, similarity_features
 from dpm.fewshot.head import CELLS, Head, Targets, cell_targets, head_loss
 from dpm.fewshot.network import PATCH
-from recipes.counting.pictures import OBJECT, SIDE, crops, drawn
+from recipes.counting.pictures import SIDE, crops, drawn
 from recipes.counting.sprites import Voc
 
 GRID = SIDE // PATCH
 DRAWN, DRAWN_PER_CROP = 1000, 4
 BATCH = 5
-EXAMPLES = [1, 2, 3, 3, 3, 3, 5, 10]  # each step draws one of these numbers of examples
+EXAMPLES = [1, 2, 3, 3, 3, 3, 5, MOST_EXAMPLES]  # each step draws one of these numbers of examples
 SIMILARITY_GAIN = 4  # or the 1,536 features, which know nothing of the examples, would drown them
 
 
@@ -52,7 +53,7 @@ class Picture:
             self.layers, boxes = torch.from_numpy(file["layers"]), file["boxes"] / PATCH
             colours = file["pixels"].reshape(GRID, PATCH, GRID, PATCH, 3).mean(axis=(1, 3)) / 255
         patches = Patches(self.layers, torch.tensor(colours).float())
-        self.examples = torch.tensor(rng.permutation(boxes)[: max(EXAMPLES)]).float()
+        self.examples = torch.tensor(rng.permutation(boxes)[:MOST_EXAMPLES]).float()
         self.maps = Examples(patches, self.examples).maps(patches).half()
         self.targets = cell_targets(boxes, np.zeros((CELLS * GRID,) * 2, bool))
 
@@ -66,7 +67,7 @@ class Picture:
 @click.argument("trainval", type=Path)
 @click.argument("cache", type=Path)
 @click.argument("out", type=Path)
-@click.option("--steps", default=6000)
+@click.option("--steps", default=4000)
 def main(trainval, cache, out, steps):
     cache.mkdir(exist_ok=True)
     if not (cache / "full").exists():
@@ -79,7 +80,7 @@ def main(trainval, cache, out, steps):
     head = Head(sample.shape[1])
     head.spread, head.mean = torch.std_mean(sample, dim=0)
     head.spread[-FEATURES:] /= SIMILARITY_GAIN
-    head.usual_sides *= OBJECT / PATCH
+    head.usual_sides *= OBJECT_SIDE / PATCH
     optimizer = torch.optim.AdamW(head.parameters(), weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, steps, pct_start=0.05)
     for _ in trange(steps, mininterval=30):

@@ -1,6 +1,6 @@
 """Pictures to learn counting from: drawn crowds, and crops of VOC photos with several of a class.
 
-Each is `SIDE` pixels square, with objects of about `OBJECT` pixels, and comes with their boxes.
+Each is `SIDE` pixels square, with objects of about `OBJECT_SIDE` pixels, and comes with their boxes.
 """
 
 import io
@@ -8,9 +8,10 @@ import io
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
+from dpm.fewshot.counting.photo import OBJECT_SIDE
 from recipes.counting.sprites import colour, kind, noise
 
-SIDE, OBJECT = 336, 48
+SIDE = 336
 _LEAST_SHOWN = 0.35  # of an object, for it to have a box
 
 
@@ -18,7 +19,7 @@ def drawn(rng, voc):
     """A crowd of one kind of object, maybe among other kinds, as a poor camera might see it."""
     ground = _ground(rng, voc)
     picture, usual = Image.fromarray(ground), ground.mean(axis=(0, 1))
-    size = OBJECT * np.exp(rng.normal(0, 0.15))
+    size = OBJECT_SIDE * np.exp(rng.normal(0, 0.15))
     margin = rng.choice([0, 0.03, 0.08, 0.25], p=[0.4, 0.3, 0.2, 0.1])
     wanted = _crowd(rng, kind(rng, voc, usual), size / (1 + 2 * margin), 1)
     placed = [(*each, True) for each in wanted]
@@ -55,7 +56,7 @@ def crops(rng, voc):
             if len(boxes) < 3 or (label in ("person", "chair") and rng.random() < 0.5):
                 continue
             sides = np.sqrt(np.prod(boxes[:, 2:] - boxes[:, :2], 1))
-            scale = OBJECT * np.exp(rng.normal(0.1, 0.15)) / np.median(sides)
+            scale = OBJECT_SIDE * np.exp(rng.normal(0.1, 0.15)) / np.median(sides)
             if scale < 0.45:  # the photo would leave most of the crop empty
                 continue
             picture = Image.open(photo.path).convert("RGB")
@@ -82,7 +83,9 @@ def _crowd(rng, draw, size, density):
     def sprite():
         one = draw().rotate(heading + rng.uniform(-turning, turning), Image.BICUBIC, expand=True)
         one = one.crop(one.getchannel("A").point(lambda value: 255 * (value > 20)).getbbox())
-        scale = size * np.exp(np.clip(rng.normal(0, spread), -1, 0.9)) / np.sqrt(one.width * one.height)
+        scale = (
+            size * np.exp(np.clip(rng.normal(0, spread), -1, 0.9)) / np.sqrt(one.width * one.height)
+        )
         return one.resize([int(np.clip(side * scale, 4, 170)) for side in one.size], Image.BICUBIC)
 
     if layout == "rows" and density == 1:
@@ -116,18 +119,21 @@ def _rows(rng, sprite):
     staggered, filled = rng.random() < 0.6, rng.choice([1, 1, 0.8])
     steps = np.multiply(sprite().size, rng.uniform(0.92, 1.15)) * (1, 0.88 if staggered else 1)
     start, stop = rng.choice([-20, -20, 60], 2), SIDE - rng.choice([0, 0, 90], 2)
-    return [
-        (sprite(), (np.array([x + staggered * row % 2 * steps[0] / 2, y]) + rng.normal(0, 1, 2)).astype(int))
-        for row, y in enumerate(np.arange(start[1], stop[1], steps[1]))
-        for x in np.arange(start[0], stop[0], steps[0])
-        if rng.random() < filled
-    ]
+    placed = []
+    for row, y in enumerate(np.arange(start[1], stop[1], steps[1])):
+        shift = steps[0] / 2 if staggered and row % 2 else 0
+        for x in np.arange(start[0], stop[0], steps[0]):
+            if rng.random() < filled:
+                placed.append((sprite(), rng.normal([x + shift, y], 1).astype(int)))
+    return placed
 
 
 def _ground(rng, voc):
-    """A photo or a plain surface, maybe with lettering, lines and rims that are not to be counted."""
+    """A photo or a plain surface, maybe with lettering, lines and rims, which do not count."""
     ground = colour(rng) + rng.choice([2, 8, 20]) * noise(rng, SIDE, 3)[..., None]
-    ground = ground + rng.choice([0, 3, 12]) * noise(rng, SIDE, int(rng.choice([20, 90])))[..., None]
+    ground = (
+        ground + rng.choice([0, 3, 12]) * noise(rng, SIDE, int(rng.choice([20, 90])))[..., None]
+    )
     ground += rng.choice([0, 0, 0.3, 1, 1]) * (voc.texture(rng, SIDE) - ground)
     picture = Image.fromarray(ground.clip(0, 255).astype(np.uint8))
     pen = ImageDraw.Draw(picture)

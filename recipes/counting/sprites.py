@@ -28,7 +28,9 @@ class Voc:
             if place is None or number > len(photo.labels):
                 continue
             mask = masks[place] == number
-            inside = all(0 < s.start and s.stop < n for s, n in zip(place, masks.shape, strict=True))
+            inside = all(
+                s.start > 0 and s.stop < n for s, n in zip(place, masks.shape, strict=True)
+            )
             if inside and min(mask.shape) >= 40 and mask.mean() > 0.4:
                 sprite = Image.fromarray(np.dstack([pixels[place], 255 * mask.astype(np.uint8)]))
                 sprite.thumbnail((SIDE, SIDE))
@@ -64,7 +66,9 @@ def kind(rng, voc, ground):
 
 def _outline(rng):
     """A function that gives one more mask of a new shape."""
-    shape = rng.choice(["round", "polygon", "block", "rod", "compound"], p=[0.4, 0.12, 0.15, 0.13, 0.2])
+    shape = rng.choice(
+        ["round", "polygon", "block", "rod", "compound"], p=[0.4, 0.12, 0.15, 0.13, 0.2]
+    )
     usual = {"round": rng.choice([1, 1, 0.85, 0.65]), "polygon": rng.uniform(0.7, 1)}
     width = usual.get(shape, rng.uniform(*((0.35, 0.9) if shape == "block" else (0.12, 0.45))))
     lumps, corners = rng.choice([0, 0.02, 0.05, 0.1]), int(rng.integers(3, 8))
@@ -124,10 +128,14 @@ def _surface(rng, voc, ground):
             pixels = 0.7 * np.roll(photo, int(rng.normal(0, variety)), 0) + 0.3 * pixels
         elif marking != "none":
             off = inward + 0.12 * noise(rng, SIDE, 3)
-            share = ((off - core) / softness).clip(0, 1) if marking == "core" else bands * (depth > 3)
+            share = (
+                ((off - core) / softness).clip(0, 1) if marking == "core" else bands * (depth > 3)
+            )
             pixels = pixels + (second - pixels) * share[..., None] * rng.uniform(0.5, 1)
         slope = np.gradient(np.sqrt(1 - (1 - inward) ** 2), axis=0) * depth.max() / 2
-        light = relief * slope.clip(-1, 1) + shine * np.exp(-(((slope - 0.25) / 0.15) ** 2)) * inward
+        light = (
+            relief * slope.clip(-1, 1) + shine * np.exp(-(((slope - 0.25) / 0.15) ** 2)) * inward
+        )
         light = light + rim * np.exp(-depth / rim_width) + grain * noise(rng, SIDE, cells)
         alpha = 255 * opacity * ndimage.gaussian_filter(mask.astype(float), blur)
         layers = np.dstack([pixels + light[..., None], alpha])

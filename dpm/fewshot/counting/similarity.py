@@ -29,13 +29,17 @@ class Patches(NamedTuple):
     def part(self, rows: slice, columns: slice) -> "Patches":
         return Patches(self.layers[rows, columns], self.colours[rows, columns])
 
+    def sample(self) -> Tensor:
+        """Some evenly spread patches, `by_layer`."""
+        flat = self.layers.flatten(0, 1)
+        return by_layer(flat[:: max(len(flat) // _SAMPLE, 1)])
+
 
 class Examples:
     """The `boxes` of a photo as directions in each layer, measured from the photo's mean."""
 
     def __init__(self, photo: Patches, boxes: Tensor) -> None:
-        flat = photo.layers.flatten(0, 1)
-        sample = _by_layer(flat[:: max(len(flat) // _SAMPLE, 1)])
+        sample = photo.sample()
         self._mean = sample.mean(dim=1, keepdim=True)
         sample = sample - self._mean
         covariance = sample.mT @ sample / sample.shape[1]
@@ -51,17 +55,17 @@ class Examples:
 
     def maps(self, patches: Patches) -> Tensor:
         """`(examples, maps, rows, columns)`: cosines, Fisher's discriminants, and colour."""
-        vectors = _by_layer(patches.layers.flatten(0, 1)) - self._mean
+        vectors = by_layer(patches.layers.flatten(0, 1)) - self._mean
         cosines = self._plain @ vectors.mT / (vectors.norm(dim=2)[:, None] + 1e-6)
         discriminants = (self._fisher @ vectors.mT).clamp(-2, 2)
-        by_layer = torch.cat([cosines, discriminants]).unflatten(1, (-1, _REGIONS))
+        by_vector = torch.cat([cosines, discriminants]).unflatten(1, (-1, _REGIONS))
 
         colours = patches.colours.flatten(0, 1)
         to_core = torch.cdist(self._core_colours, colours)
         to_ring = torch.cdist(self._ring_colours, colours)
         contrast = (self._core_colours - self._ring_colours).norm(dim=1, keepdim=True) + 0.03
         by_colour = [torch.exp(-5 * to_core), ((to_ring - to_core) / contrast).clamp(-1, 1)]
-        maps = torch.cat([by_layer.transpose(0, 1).flatten(1, 2), torch.stack(by_colour, 1)], 1)
+        maps = torch.cat([by_vector.transpose(0, 1).flatten(1, 2), torch.stack(by_colour, 1)], 1)
         return maps.unflatten(2, patches.layers.shape[:2])
 
     def _pooled(self, photo: Patches, box: Tensor) -> tuple[Tensor, Tensor]:
@@ -80,7 +84,7 @@ class Examples:
         core, rim, ring = between(0, 0.4), between(0.6, 1.15), between(1, 1.5)
         inside = (between(0, 0.8) + core) / 2
         regions = torch.stack([inside, core, inside - ring, core - rim])
-        vectors = _by_layer(near.layers.flatten(0, 1)) - self._mean
+        vectors = by_layer(near.layers.flatten(0, 1)) - self._mean
         return regions @ vectors, torch.stack([core, ring]) @ near.colours.flatten(0, 1)
 
 
@@ -102,7 +106,8 @@ def similarity_features(maps: Tensor, boxes: Tensor) -> Tensor:
     return torch.cat([mean, best, constants, count.clamp(max=8).log()]).permute(1, 2, 0)
 
 
-def _by_layer(vectors: Tensor) -> Tensor:
+def by_layer(vectors: Tensor) -> Tensor:
+    """From `(patches, layers * width)` to `(layers, patches, width)`."""
     return vectors.float().unflatten(1, (len(LAYERS), WIDTH)).transpose(0, 1)
 
 
