@@ -1,6 +1,6 @@
 """Pictures to learn counting from: drawn crowds, and crops of VOC photos with several of a class.
 
-Each is `SIDE` pixels square, with objects of about `OBJECT_SIDE` pixels, and comes with their boxes.
+Each is `SIDE` pixels square, with objects of about `OBJECT_SIDE` pixels, and has their boxes.
 """
 
 import io
