@@ -16,7 +16,7 @@ import submod
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-NEURAL = re.compile(r"[dD]inov2|\.teach\(|dpm\.fit\(")
+NEURAL = re.compile(r"[dD]inov2|\.teach\(|dpm\.fit\(|detect_like|Counter\(|--box ")
 
 # One interpreter for each page, so that its Python blocks share their names.
 RUNNER = """

@@ -15,6 +15,7 @@ from dpm.errors import InputError, InputWarning
 
 _SUBCOMMANDS = (
     "calibrate",
+    "count",
     "demo",
     "detect",
     "evaluate",

@@ -46,6 +46,12 @@ scheduler = click.option(
     help="Run on this Dask cluster, whose workers must see the images at the same paths.",
 )
 
+min_confidence = click.option(
+    "--min-confidence",
+    type=float,
+    help="Drop what is less confident; -inf keeps all.  [default: the method's own]",
+)
+
 max_detections = click.option(
     "--max-detections",
     type=click.IntRange(min=0),

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -88,6 +89,12 @@ def echo(text: str, *, err: bool = False) -> None:
 def count(number: int, noun: str) -> str:
     """`1 image`, `2 images`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tally(name: object, found: dpm.Detections) -> str:
+    """How many of each label an image has, in one line."""
+    counts = Counter(found.label.tolist()).most_common()
+    return one_line(f"{name}: {', '.join(f'{n} {label}' for label, n in counts) or 0}")
 
 
 def describe(name: object, found: dpm.Detections) -> str:

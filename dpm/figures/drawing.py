@@ -2,6 +2,7 @@
 
 import io
 import zlib
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 
@@ -17,6 +18,7 @@ from dpm.io.images import FORMAT_OF_SUFFIX, ImageLike, load_image
 ROOT_COLOUR, PART_COLOUR = "#ffd23f", "#35c9ff"
 # Light colours, so that black text can be read on each.
 _COLOURS = (ROOT_COLOUR, "#3ddc84", "#ff7eb6", "#ff9f45", "#b69cff", "#c6f432", "#ff6b6b")
+_CROWD = 15
 
 # Ends the file of every picture. Decoders stop before it, except those of AVIF and JPEG 2000, to
 # which it is a box of free space. An editor drops it, and so makes the picture the user's own.
@@ -25,6 +27,8 @@ SIGNATURE = b"\0\0\0\x14freedrawn by dpm"
 
 def draw_detections(image: ImageLike, found: Detections, *, parts: bool = False) -> Image.Image:
     """Draw each box with its label and confidence.
+
+    In a crowd of more than 15, captions would hide the objects, so one in the corner counts them.
 
     Args:
         image: Anything that `load_image` takes. It is not changed.
@@ -45,12 +49,16 @@ def draw_detections(image: ImageLike, found: Detections, *, parts: bool = False)
                 canvas.rectangle(_pixels(box, picture), outline=PART_COLOUR, width=stroke // 2)
     captions = []  # drawn after all the boxes, whose lines would strike them out
     for box, label, confidence in zip(found.xyxy, found.label, found.confidence, strict=True):
-        colour = _COLOURS[zlib.crc32(ascii(str(label)).encode()) % len(_COLOURS)]
         left, top, *_ = outline = _pixels(box, picture)
-        canvas.rectangle(outline, outline=colour, width=stroke)
-        caption = " ".join(f"{label!s:.60} {confidence:.2f}".split())
-        captions.append((caption, colour, left, top))
-    for caption, colour, left, top in captions:
+        canvas.rectangle(outline, outline=_colour(label), width=stroke)
+        captions.append((f"{label!s:.60} {confidence:.2f}", _colour(label), left, top))
+    if len(found) > _CROWD:
+        counts = enumerate(Counter(found.label.tolist()).most_common(), 1)
+        captions = [
+            (f"{n} {name!s:.60}", _colour(name), 0, 8 * stroke * row) for row, (name, n) in counts
+        ]
+    for text, colour, left, top in captions:
+        caption = " ".join(text.split())
         width, height = font.getlength(caption) + 2 * stroke, 8 * stroke
         left, top = max(min(left, picture.width - width), 0), max(top - height, 0)
         canvas.rectangle((left, top, left + width, top + height), fill=colour)
@@ -78,6 +86,10 @@ def check_drawn(paths: Iterable[Path]) -> None:
                     f"{path}: is not marked as drawn by dpm, so it will not be replaced; "
                     "move it, or draw into another folder"
                 )
+
+
+def _colour(label: object) -> str:
+    return _COLOURS[zlib.crc32(ascii(str(label)).encode()) % len(_COLOURS)]
 
 
 def _pixels(box: Floats, picture: Image.Image) -> list[float]:

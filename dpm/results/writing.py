@@ -14,10 +14,17 @@ from dpm.io.files import StrPath
 from dpm.io.images import read_header
 from dpm.io.naming import distinct_numbers, distinct_stems, relative_names
 from dpm.io.video import Frame, is_video_name
-from dpm.results import coco, mot, spreadsheet, voc, yolo
+from dpm.results import coco, counts, mot, spreadsheet, voc, yolo
 from dpm.results.records import ImageResult
 
-_FORMATS = {"coco": coco, "csv": spreadsheet, "voc": voc, "yolo": yolo, "mot": mot}
+_FORMATS = {
+    "coco": coco,
+    "csv": spreadsheet,
+    "voc": voc,
+    "yolo": yolo,
+    "mot": mot,
+    "counts": counts,
+}
 _BY_SUFFIX = {".json": "coco", ".csv": "csv", ".txt": "voc"}
 RESULT_FORMATS = tuple(_FORMATS)
 
@@ -39,8 +46,9 @@ def write_results(
         path: The file, or the folder for a format that has several.
         label_ids: The number of every label that can occur, such as a dataset's `label_ids`. By
             default COCO's if all labels are among VOC's twenty, or else 1, 2, 3 and so on.
-        format: `"coco"`, `"csv"`, `"voc"`, `"yolo"` or `"mot"`. A path that ends in `.json`,
-            `.csv` or `.txt` needs none: the last is MOT for a video, and otherwise VOC.
+        format: `"coco"`, `"csv"`, `"voc"`, `"yolo"`, `"mot"`, or `"counts"` for a CSV table of
+            how many there are. A path that ends in `.json`, `.csv` or `.txt` needs none: the last
+            is MOT for a video, and otherwise VOC.
 
     Raises:
         InputError: The format cannot hold these results, or would replace annotations.

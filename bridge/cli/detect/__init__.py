@@ -15,7 +15,7 @@ from bridge.cli import options
 from bridge.cli.detect.photos import detect_photos, photo_ids, photo_results
 from bridge.cli.detect.run import DetectionRun, Job
 from bridge.cli.detect.videos import detect_video, frame_results
-from bridge.cli.terminal import echo, note, note_reduced
+from bridge.cli.terminal import describe, echo, note, note_reduced, tally
 from bridge.methods import DEFAULT_METHOD, METHODS, without_clutter
 from bridge.pipeline import Pipeline, check_region
 from dpm import is_video
@@ -56,11 +56,7 @@ from dpm.storage import fingerprint
     help="Write pictures and videos with boxes here. For one video, it may be a .mp4 file.",
 )
 @click.option("--parts", is_flag=True, help="Draw each detection's parts too.")
-@click.option(
-    "--min-confidence",
-    type=float,
-    help="Drop what is less confident; -inf keeps all.  [default: the method's own]",
-)
+@options.min_confidence
 @options.max_detections
 @options.every
 @click.option("--region", type=float, nargs=4, metavar="X1 Y1 X2 Y2", help="Search only this box.")
@@ -95,7 +91,7 @@ def command(
       dpm detect photos/ --model person --model car --min-size 60 --out found.csv
       dpm detect clip.mp4 --every 2 --out found.csv --draw boxes.mp4
     """
-    options.need("--out", out, format=format)
+    options.need("--out", out or format == "counts", format=format)
     options.need("--draw", draw, parts=parts)
     folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112
     inside = (each for folder in folders for each in sorted(folder.glob("[!.]*")))
@@ -116,7 +112,8 @@ def command(
     method = without_clutter(method) if settings["min_confidence"] is None else method
     others = {name: value for name, value in settings.items() if name != "method"}
     detector = Pipeline(model_names, method, threads=threads, **others)
-    run = DetectionRun(detector, parts, every or 1, region, workers, scheduler)
+    printed = tally if format == "counts" else describe
+    run = DetectionRun(detector, parts, every or 1, region, workers, scheduler, printed)
     jobs, label_ids = [*photos, *clips], number_labels(detector.labels)
     pictures = [job.picture for job in jobs if job.picture]
     outputs = result_files(out, format, label_ids, [job.name for job in jobs]) if out else []

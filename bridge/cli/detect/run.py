@@ -1,12 +1,13 @@
 """What a run of `dpm detect` is given, and what it has found so far."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 import dpm
-from bridge.cli.terminal import count, describe, echo, one_line, with_flags
+from bridge.cli.terminal import count, echo, one_line, with_flags
 from bridge.pipeline import Pipeline, Region
 
 
@@ -29,6 +30,7 @@ class DetectionRun:
     region: Region | None
     workers: int | None
     scheduler: str | None
+    describe: Callable[[object, dpm.Detections], str]
     done: Counter[str] = field(default_factory=Counter)
     failed: Counter[str] = field(default_factory=Counter)
     labels: Counter[str] = field(default_factory=Counter)
@@ -42,7 +44,7 @@ class DetectionRun:
     def show(self, name: object, found: dpm.Detections, unit: str) -> None:
         """Count them, and print them."""
         self.tally(found, unit)
-        echo(describe(name, found))
+        echo(self.describe(name, found))
 
     def fail(self, error: dpm.InputError, unit: str) -> None:
         """Report an image, a video or a folder that could not be done."""

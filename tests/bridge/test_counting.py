@@ -1,0 +1,67 @@
+"""Counting from a few examples in the photo."""
+
+import numpy as np
+import pytest
+
+import bridge
+import dpm
+from dpm.boxes import iou
+from tests.bridge.dishes import dish
+
+pytestmark = pytest.mark.usefixtures("neural")
+
+PHOTO, COLONIES, RODS = dish()
+
+
+def are_exactly(found, boxes):
+    return len(found) == len(boxes) and (iou(boxes, found.xyxy).max(axis=1) > 0.6).all()
+
+
+def test_three_examples_find_their_kind_and_come_first():
+    found = bridge.detect_like(PHOTO, COLONIES[:3], label="colony")
+    assert are_exactly(found, COLONIES)
+    assert found.xyxy[:3].tolist() == COLONIES[:3].tolist()
+    assert found.confidence[:3].tolist() == [1, 1, 1]
+    assert set(found.label) == {"colony"}
+
+
+def test_the_examples_decide_what_is_counted():
+    assert are_exactly(bridge.detect_like(PHOTO, RODS[:3]), RODS)
+
+
+def test_the_size_of_the_photo_does_not_matter():
+    large = PHOTO.resize((PHOTO.width * 6, PHOTO.height * 6))
+    assert are_exactly(bridge.detect_like(large, COLONIES[:3] * 6), COLONIES * 6)
+
+
+def test_examples_that_are_all_there_is_give_nothing_more():
+    photo, colonies, _ = dish(colonies=3)
+    assert len(bridge.detect_like(photo, colonies)) == 3
+
+
+def test_corrections_are_kept_and_run_the_network_once(monkeypatch):
+    counter = bridge.Counter(PHOTO)
+    assert are_exactly(counter.detect(COLONIES[[0, 0, 1]]), COLONIES)
+    monkeypatch.delattr(dpm.Dinov2, "layers")
+    assert are_exactly(counter.detect(COLONIES[:15]), COLONIES)
+    assert iou(COLONIES[-1:], counter.detect(COLONIES[:3], COLONIES[-1:]).xyxy).max() < 0.4
+
+
+@pytest.mark.parametrize(
+    ("examples", "message"),
+    [
+        ([], "at least one object"),
+        ([[0.1, 0.1, 0.2, 0.2]], "in the pixels of this photo of 420 x 300"),
+        ([[500, 10, 540, 50]], "in the pixels of this photo"),
+        ([[200, 200, 40, 40]], "x1"),
+        ([[0, 0, np.nan, 9]], "examples"),
+    ],
+)
+def test_boxes_that_mark_nothing_are_refused(examples, message):
+    with pytest.raises(dpm.InputError, match=message):
+        bridge.detect_like(PHOTO, examples)
+
+
+def test_a_photo_with_room_for_too_many_objects_is_refused():
+    with pytest.raises(dpm.InputError, match="too small to count in 4,000 x 4,000"):
+        bridge.detect_like(np.zeros((4000, 4000, 3), np.uint8), [[0, 0, 5, 5]])
