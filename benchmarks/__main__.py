@@ -1,15 +1,19 @@
 """Time the library, section by section, and print Markdown. Use an idle Linux or macOS machine.
 
-A section that fails does not stop the others.
+Each section runs in a process of its own and is published as it ends, so one that fails or hangs
+loses no other. The last line names those that are left to run.
 """
 
 import argparse
 import ast
 import os
 import re
+import signal
 import subprocess
 import sys
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.comparison import compare
@@ -33,15 +37,35 @@ def heading(name):
     return f"## {title.removesuffix('.')} (`{name}`)\n\n{method}\n"
 
 
-def run(name, data):
-    """Print a section as it comes from a process of its own. Returns its text, or None."""
+def in_the_pages_order():
+    """The manual's sections come first, so that a run that is cut short has them."""
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    published = re.findall(r"^## .*\(`(\w+)`\)$", text, re.MULTILINE)
+    return [name for name in dict.fromkeys([*published, *SECTIONS]) if name in SECTIONS]
+
+
+def run(name, data, seconds):
+    """Print a section as it comes. Returns its text, or None if it fails or outlasts `seconds`."""
     lines = [heading(name)]
     print(f"\n{lines[0]}", end="", flush=True)
     command = [sys.executable, "-u", "-c", RUNNER, name, data]
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, encoding="utf-8") as process:
-        for line in process.stdout:
-            print(line, end="", flush=True)
-            lines.append(line)
+    options = {"cwd": ROOT, "stdout": subprocess.PIPE, "encoding": "utf-8", "process_group": 0}
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, **options) as process:
+
+        def stop():
+            """Its servers and peers go too, or they would slow the next section."""
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+        (timer := threading.Timer(seconds, stop)).start()
+        try:
+            for line in process.stdout:
+                print(line, end="", flush=True)
+                lines.append(line)
+            process.wait()
+        finally:
+            timer.cancel()
+            stop()
     return None if process.returncode else "".join(lines)
 
 
@@ -55,12 +79,13 @@ def publish(name, section):
     page.write_text(f"{text}\n{section}", "utf-8")
 
 
-def main():
+def main(arguments=None):
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     add = parser.add_argument
     add("sections", nargs="*", help=f"some of {', '.join(SECTIONS)}; by default all")
     add("--data", type=Path, default=ROOT.parent / "shared/data", help="the folder of outside data")
     add("--publish", action="store_true", help="put each section in its page, in place of the old")
+    add("--limit", type=float, default=300, help="the seconds after which a section is stopped")
     add(
         "--against",
         type=Path,
@@ -68,7 +93,7 @@ def main():
         help="instead, compare the main workloads with another built checkout; the sections are "
         "then words in the workloads' names",
     )
-    given = parser.parse_args()
+    given = parser.parse_args(arguments)
     data = given.data.resolve()
     if not data.is_dir():
         parser.error(f"there is no folder {data}: give --data")
@@ -78,16 +103,18 @@ def main():
     if unknown := set(given.sections) - set(SECTIONS):
         parser.error(f"there is no section {', '.join(unknown)}")
 
-    failed = []
-    for name in given.sections or SECTIONS:
-        start = time.perf_counter()
-        section = run(name, data)
-        if section is None:
-            failed.append(name)
-        elif given.publish:
-            publish(name, section)
-        print(f"[{name} took {time.perf_counter() - start:.0f} s]", file=sys.stderr)
-    return f"These sections failed: {', '.join(failed)}" if failed else None
+    left = given.sections or in_the_pages_order()
+    with suppress(KeyboardInterrupt):
+        for name in list(left):
+            start = time.perf_counter()
+            section = run(name, data, given.limit)
+            if section is not None:
+                left.remove(name)
+                if given.publish:
+                    publish(name, section)
+            outcome = "took" if section else "FAILED after"
+            print(f"[{name} {outcome} {time.perf_counter() - start:.0f} s]", file=sys.stderr)
+    return f"These sections are left to run: {' '.join(left)}" if left else None
 
 
 if __name__ == "__main__":

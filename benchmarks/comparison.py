@@ -3,10 +3,12 @@
 The workloads use only names of the released manual, so that any later checkout can run them.
 """
 
+import math
 import multiprocessing
 import sys
 import time
-from functools import partial
+import traceback
+from functools import lru_cache, partial
 from pathlib import Path
 
 from benchmarks.measuring import duration, row, table
@@ -15,8 +17,16 @@ TURNS = 5
 SHORTEST = 0.05  # seconds: quicker work is repeated within a turn
 
 
+def cpu_seconds(work):
+    start, runs = time.process_time(), 0
+    while (seconds := time.process_time() - start) < SHORTEST:
+        work()
+        runs += 1
+    return seconds / runs
+
+
 def serve(connection, checkout, data):
-    """Set up each workload that is named, and then time it whenever None comes."""
+    """Answer each workload's name with the seconds of one turn, or with NaN if it fails."""
     sys.path.insert(0, str(checkout))
     from threadpoolctl import threadpool_limits
 
@@ -24,22 +34,25 @@ def serve(connection, checkout, data):
     from benchmarks.main_workloads import WORKLOADS
 
     assert Path(submod.__file__).is_relative_to(checkout), f"{checkout} is no checkout"
+
+    @lru_cache(maxsize=1)
+    def prepared(name):
+        work = WORKLOADS[name](data)
+        work()  # imports and caches
+        threadpool_limits(1)
+        return work
+
     connection.send(list(WORKLOADS))
     while True:
-        if name := connection.recv():
-            work = WORKLOADS[name](data)
-            work()  # imports and caches
-            threadpool_limits(1)
-            connection.send(None)
-            continue
-        start, runs = time.process_time(), 0
-        while (seconds := time.process_time() - start) < SHORTEST:
-            work()
-            runs += 1
-        connection.send(seconds / runs)
+        name = connection.recv()
+        try:
+            connection.send(cpu_seconds(prepared(name)))
+        except Exception:
+            traceback.print_exc()
+            connection.send(math.nan)
 
 
-def ask(connection, message=None):
+def ask(connection, message):
     connection.send(message)
     return connection.recv()
 
@@ -52,14 +65,19 @@ def start(checkout, data):
 
 
 def compare(here, other, data, words):
+    """Print the table. Returns a message if a workload failed."""
     sides = [start(checkout, data) for checkout in (here, other)]
     names, _ = (side.recv() for side in sides)
     table("Workload", "This checkout", other.name, "Ratio")
+    failed = []
     for name in names:
         if words and not any(word in name for word in words):
             continue
-        for side in sides:
-            ask(side, name)
-        turns = [[ask(side) for side in sides] for _ in range(TURNS)]
+        turns = [[ask(side, name) for side in sides]]
+        if math.isnan(sum(turns[0])):
+            failed.append(name)
+            continue
+        turns += [[ask(side, name) for side in sides] for _ in range(TURNS - 1)]
         ours, theirs = map(min, zip(*turns, strict=True))
         row(name, duration(ours), duration(theirs), f"{ours / theirs:.2f}")
+    return f"These workloads failed: {'; '.join(failed)}" if failed else None
