@@ -1,7 +1,7 @@
 from . import boxes, features, training
 from .boxes.detections import Detections
 from .boxes.nms import nms, soft_nms
-from .datasets import AnnotatedImage, Annotation, Dataset, load_dataset, write_dataset
+from .datasets import AnnotatedImage, Annotation, Dataset
 from .errors import InputError, InputWarning
 from .evaluation import Evaluation, OperatingPoint, bootstrap_ap, evaluate, evaluate_labels, mean_ap
 from .features import Features, Pyramid
@@ -9,6 +9,7 @@ from .features.hog import hog, mirror
 from .fewshot import Backbone, Dinov2, FewShotModel, FewShotSettings, fit
 from .figures.drawing import draw_detections
 from .figures.video import draw_video
+from .formats import load_dataset, write_dataset
 from .hough import Forest
 from .io.folders import find_images
 from .io.images import load_image

@@ -10,8 +10,8 @@ import dpm
 from bridge.review.annotations import Annotations
 from bridge.review.photos import PhotoList
 from dpm.arguments import look_up
-from dpm.datasets import DATASET_FORMATS
 from dpm.errors import some, warn
+from dpm.formats import DATASET_FORMATS
 from dpm.io import SKIP_MARKER
 
 _VALIDATION, _MOST_VALIDATION = 0.2, 0.25

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from dpm.boxes import Floats, Ints
 from dpm.boxes.detections import Detections
-from dpm.datasets import ANY_LABEL, AnnotatedImage, Dataset
-from dpm.datasets.labels import same_label
+from dpm.datasets import ANY_LABEL, AnnotatedImage, Dataset, same_label
 from dpm.errors import InputError
 from dpm.evaluation.curves import Evaluation
 from dpm.evaluation.matching import COCO_IOUS, Objects, Outcome, match_as_coco, match_in_images

@@ -12,19 +12,16 @@ import numpy as np
 from dpm.arguments import check_choice
 from dpm.boxes.detections import Detections
 from dpm.datasets import Dataset
-from dpm.datasets.kitti import is_kitti_file
-from dpm.datasets.mot import is_mot_file
-from dpm.datasets.reading import check_in_pixels, starts_like
-from dpm.datasets.yolo_text import CLASS_LIST
 from dpm.errors import InputError, some, warn
+from dpm.formats import coco, kitti, mot, tables, voc, yolo
+from dpm.formats.finding import starts_like
+from dpm.formats.objects import check_in_pixels
+from dpm.formats.records import ImageKey, ResultRow
 from dpm.io.documents import collector_paused, reading
 from dpm.io.files import StrPath
-from dpm.results import coco, kitti, mot, spreadsheet, voc, yolo
-from dpm.results.lookup import Lookup
-from dpm.results.numbering import Numbering, labels_of
-from dpm.results.records import Entry, ImageKey
+from dpm.results.lookup import Lookup, Numbering, labels_of
 
-_DOCUMENTS = {".json": coco.read, ".csv": spreadsheet.read, ".tsv": spreadsheet.read}
+_DOCUMENTS = {".json": coco.read_results, ".csv": tables.read_results, ".tsv": tables.read_results}
 
 
 class Results(NamedTuple):
@@ -57,7 +54,7 @@ def read_results(
     if class_numbers is not None:
         check_choice(class_numbers, "class_numbers", Numbering)
     entries, is_yolo = _entries(Path(path), dataset)
-    by_key: dict[ImageKey, list[Entry]] = defaultdict(list)
+    by_key: dict[ImageKey, list[ResultRow]] = defaultdict(list)
     for entry in entries:
         by_key[entry[0]].append(entry)
     classes = {entry[1] for group in by_key.values() for entry in group}
@@ -79,7 +76,7 @@ def read_results(
         warn(
             f"{path}: left out the {elsewhere:,} detections in images outside the dataset: {others}"
         )
-    by_image: dict[int | None, list[Entry]] = defaultdict(list)
+    by_image: dict[int | None, list[ResultRow]] = defaultdict(list)
     for key, position in positions.items():
         by_image[position] += by_key.pop(key)
     detections = [Detections()] * len(dataset)
@@ -101,7 +98,9 @@ def _warn_of_skipped_frames(path: StrPath, keys: Iterable[ImageKey], dataset: Da
         warn(f"{path}: has detections in one frame of {step} only; see `every`")
 
 
-def _ranked(entries: list[Entry], labels: Mapping[Any, str], scale: tuple[int, int]) -> Detections:
+def _ranked(
+    entries: list[ResultRow], labels: Mapping[Any, str], scale: tuple[int, int]
+) -> Detections:
     _, classes, confidences, boxes = zip(*entries, strict=True)
     xyxy = np.fromiter(chain.from_iterable(boxes), np.float64).reshape(-1, 4) * (scale * 2)
     confidence, label = np.array(confidences), np.array(list(map(labels.get, classes, classes)))
@@ -109,7 +108,7 @@ def _ranked(entries: list[Entry], labels: Mapping[Any, str], scale: tuple[int, i
     return Detections(xyxy[order], confidence[order], label[order], index=order)
 
 
-def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[Entry], bool]:
+def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[ResultRow], bool]:
     """The detections, and whether they are YOLO's, whose boxes are shares of the image."""
     with reading(path):
         path.stat()
@@ -122,26 +121,28 @@ def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[Entry], bool]:
     else:
         raise InputError(f"{path}: results are a folder or end in {', '.join(_DOCUMENTS)}, .txt")
     filled = list(islice((file for file in files if file.stat().st_size), 5))
-    if any(map(is_kitti_file, filled)):
-        return chain.from_iterable(map(kitti.read, files)), False
+    if any(map(kitti.is_kitti_file, filled)):
+        return chain.from_iterable(map(kitti.read_results, files)), False
     if any(_is_mot(file, dataset) for file in filled):
         files = [f for f in files if f == path or f.name not in ("gt.txt", "labels.txt")]
-        return chain.from_iterable(map(mot.read, files)), False
+        return chain.from_iterable(map(mot.read_results, files)), False
     stems = [file.stem for file in files if file != path and not voc.is_named(file)]
-    is_yolo = (path / CLASS_LIST).exists() or any(map(yolo.is_yolo_file, filled))
+    is_yolo = (path / yolo.CLASS_LIST).exists() or any(map(yolo.is_yolo_file, filled))
     if is_yolo or (stems and any(map(Lookup(dataset).knows, stems))):
-        return yolo.read(folder, files), True
-    return chain.from_iterable(voc.read(file, dataset, len(files) == 1) for file in files), False
+        return yolo.read_results(folder, files), True
+    return chain.from_iterable(
+        voc.read_results(file, dataset, len(files) == 1) for file in files
+    ), False
 
 
 def _text_files(folder: Path) -> list[Path]:
     texts = filter(Path.is_file, folder.rglob("*.[tT][xX][tT]"))
     shown = (f for f in texts if not any(part[0] == "." for part in f.relative_to(folder).parts))
-    if not (files := sorted(file for file in shown if file.name.lower() != CLASS_LIST)):
+    if not (files := sorted(file for file in shown if file.name.lower() != yolo.CLASS_LIST)):
         raise InputError(f"{folder}: no text files of results in this folder")
     return files
 
 
 def _is_mot(file: Path, dataset: Dataset) -> bool:
     seven_numbers = rb'\A\W*\d+([" \t,;]+[-+.\deE]+){6}'
-    return is_mot_file(file) or (dataset.format == "mot" and starts_like(file, seven_numbers))
+    return mot.is_mot_file(file) or (dataset.format == "mot" and starts_like(file, seven_numbers))

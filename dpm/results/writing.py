@@ -6,27 +6,25 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from dpm.boxes.detections import Detections
-from dpm.datasets import AnnotatedImage
-from dpm.datasets.coco import is_annotation_file
-from dpm.datasets.labels import number_labels
+from dpm.datasets import AnnotatedImage, number_labels
 from dpm.errors import InputError
+from dpm.formats import coco, mot, tables, voc, yolo
+from dpm.formats.records import ImageResult
 from dpm.io.files import StrPath
 from dpm.io.images import read_header
 from dpm.io.naming import distinct_numbers, distinct_stems, relative_names
 from dpm.io.video import Frame, is_video_name
-from dpm.results import coco, counts, mot, spreadsheet, voc, yolo
-from dpm.results.records import ImageResult
 
-_FORMATS = {
-    "coco": coco,
-    "csv": spreadsheet,
-    "voc": voc,
-    "yolo": yolo,
-    "mot": mot,
-    "counts": counts,
+_WRITERS = {
+    "coco": coco.write_results,
+    "csv": tables.write_results,
+    "voc": voc.write_results,
+    "yolo": yolo.write_results,
+    "mot": mot.write_results,
+    "counts": tables.write_counts,
 }
 _BY_SUFFIX = {".json": "coco", ".csv": "csv", ".txt": "voc"}
-RESULT_FORMATS = tuple(_FORMATS)
+RESULT_FORMATS = tuple(_WRITERS)
 
 Image = StrPath | AnnotatedImage
 
@@ -81,7 +79,7 @@ def write_results(
             raise InputError(f"label_ids has no number for {min(unknown)!r}")
         return result
 
-    _FORMATS[_format(Path(path), format, names)].write(map(checked, stream), Path(path), label_ids)
+    _WRITERS[_format(Path(path), format, names)](map(checked, stream), Path(path), label_ids)
 
 
 def result_files(
@@ -90,11 +88,11 @@ def result_files(
     """The files that `write_results` would write. Replacing annotations is an error."""
     format = _format(path, format, names)
     if format == "mot":
-        return mot.files(path, labels, names)
+        return mot.result_files(path, labels, names)
     if format == "yolo":
-        return yolo.files(path, labels, distinct_stems(names))
-    files = list(voc.files(path, labels).values()) if format == "voc" else [path]
-    if annotated := list(filter(is_annotation_file, files)):
+        return yolo.result_files(path, labels, distinct_stems(names))
+    files = list(voc.result_files(path, labels).values()) if format == "voc" else [path]
+    if annotated := list(filter(coco.is_annotation_file, files)):
         raise InputError(f"{annotated[0]}: holds annotations; will not replace them with results")
     return files
 
@@ -125,9 +123,9 @@ def _format(path: Path, format: str | None, names: Iterable[str]) -> str:
     has_video = any(map(is_video_name, names))
     by_suffix = _BY_SUFFIX | ({".txt": "mot"} if has_video else {})
     format = format or by_suffix.get(path.suffix.lower())
-    if format is None or format not in _FORMATS:
+    if format is None or format not in _WRITERS:
         raise InputError(
-            f"{path}: end the name in .json, .csv or .txt, or give `format`: {', '.join(_FORMATS)}"
+            f"{path}: end the name in .json, .csv or .txt, or give `format`: {', '.join(_WRITERS)}"
         )
     if has_video and format in ("voc", "yolo"):
         raise InputError(f"{path}: a video's results are coco, csv or mot, and not {format}")

@@ -22,8 +22,8 @@ from bridge.review.policies.coverage import Granularity
 from bridge.review.start import FEATURES
 from bridge.review.teacher import Teacher
 from dpm import Video, extract_frames, is_video
-from dpm.datasets import DATASET_FORMATS
 from dpm.features import Hog
+from dpm.formats import DATASET_FORMATS
 from dpm.parallel import available_cores
 
 _LOG = "answers.jsonl"

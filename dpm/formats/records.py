@@ -42,7 +42,7 @@ ImageKey = tuple[Literal["name", "id", "either", "frame"], str]
 ClassNumber = tuple[Literal["category", "index"], int]
 """A COCO `category_id`, or a YOLO class index."""
 
-Entry = tuple[ImageKey, str | ClassNumber, float, Sequence[float]]
+ResultRow = tuple[ImageKey, str | ClassNumber, float, Sequence[float]]
 """A detection as its file gives it: the image, the class, the confidence and the box."""
 
 

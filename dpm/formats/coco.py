@@ -1,27 +1,25 @@
-"""COCO: one JSON file a split, with images, categories and boxes as `x y width height`."""
+"""COCO: JSON with boxes as `x y width height`.
+
+A dataset has a file for each split, with images, categories and annotations. Results are one list,
+in which our entries also have a `file_name` and a `label`.
+"""
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset
-from dpm.datasets.reading import (
-    FORMAT_NAMES,
-    ImageFinder,
-    annotate,
-    as_flag,
-    as_label,
-    files_in,
-    find_split,
-    joined,
-    starts_like,
-)
-from dpm.datasets.shapes import rotated
+from dpm.datasets import ANY_LABEL, AnnotatedImage, Annotation, Dataset
 from dpm.errors import InputError, some, warn
+from dpm.formats import tables
+from dpm.formats.finding import FORMAT_NAMES, ImageFinder, files_in, starts_like
+from dpm.formats.objects import annotate, as_flag, as_label, rotated
+from dpm.formats.records import ImageResult, ResultRow, image_key
+from dpm.formats.splits import find_split, joined
 from dpm.io.documents import parse_each, read_json, reading
 from dpm.io.fields import finite_number, from_xywh, whole_number
+from dpm.io.files import atomic_write
 from dpm.io.naming import distinct_numbers
 
 IMAGE_FOLDER = "images"
@@ -43,7 +41,7 @@ def recognizes(path: Path) -> bool:
     return path.suffix.lower() == ".json" if path.is_file() else bool(_splits(path))
 
 
-def read(path: Path, split: str | None) -> Dataset:
+def read_dataset(path: Path, split: str | None) -> Dataset:
     """Read one split, or all of them together."""
     splits = {_split_name(path): path} if path.is_file() else _splits(path)
     if split is not None:
@@ -178,3 +176,59 @@ def _read_images(
 def _id(value: object) -> int | str:
     """An image's id. A table that went through pandas spells 9 as 9.0."""
     return whole_number(value) if isinstance(value, int | float) else str(value)
+
+
+def write_results(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, int]) -> None:
+    """Write the list with one entry a line."""
+    with atomic_write(path) as file:
+        file.write(b"[")
+        separator = "\n"
+        for result in results:
+            moment = {"frame": result.frame, "time": result.time} if result.frame else {}
+            for label, confidence, box in result.rows():
+                entry = {
+                    "image_id": result.id,
+                    "file_name": result.name,
+                    **moment,
+                    "category_id": label_ids[label],
+                    "label": label,
+                    "bbox": to_xywh(box),
+                    "score": confidence,
+                }
+                file.write((separator + json.dumps(entry)).encode())
+                separator = ",\n"
+        file.write(b"\n]\n")
+
+
+def read_results(path: Path, dataset: Dataset) -> Iterator[ResultRow]:
+    """Read the entries, or a table's rows. A file name and a label count for more than the ids."""
+    content = read_json(path)
+    if not isinstance(content, list):
+        raise InputError(f"{path}: not in a format that is read: COCO results are a JSON list")
+    with reading(path):
+        if (
+            content and "bbox" not in content[0] and tables.is_header(list(content[0]))
+        ):  # supervision's
+            header = list(dict.fromkeys(key for entry in content for key in entry))
+            rows = [
+                ["" if each.get(key) is None else str(each[key]).strip() for key in header]
+                for each in content
+            ]
+            return tables.read_results(
+                path, dataset, tables.BoxTable(header, list(enumerate(rows, 1)))
+            )
+
+    def parse(entry: dict[str, Any]) -> ResultRow:
+        name, label = entry.get("file_name"), entry.get("label") or entry.get("category_name")
+        if not label and isinstance(number := entry.get("category_id"), str):
+            label = number if number in dataset.label_ids and not number.isdecimal() else None
+        return (
+            image_key(name, entry.get("frame"), entry),
+            label.strip()
+            if isinstance(label, str)
+            else ("category", whole_number(entry["category_id"])),
+            finite_number(entry["score"]),
+            from_xywh(entry["bbox"]),
+        )
+
+    return parse_each(parse, enumerate(content, 1), f"{path}, entry")

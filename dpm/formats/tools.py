@@ -5,19 +5,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from dpm.datasets.annotations import AnnotatedImage, Annotation, Dataset
-from dpm.datasets.reading import (
-    ImageFinder,
-    annotate,
-    as_label,
-    child,
-    files_in,
-    find_split,
-    starts_like,
-    warn_of_shapes,
-    warn_of_unannotated,
-)
+from dpm.datasets import AnnotatedImage, Annotation, Dataset
 from dpm.errors import InputError, some, warn
+from dpm.formats.finding import ImageFinder, child, files_in, starts_like, warn_of_unannotated
+from dpm.formats.objects import annotate, as_label, warn_of_shapes
+from dpm.formats.splits import find_split
 from dpm.io.documents import reading
 
 _SUBFOLDERS = ("annotations", "labels")
@@ -52,7 +44,7 @@ class Tool(NamedTuple):
         """Whether `path` is or holds such a file."""
         return any(self._files(path))
 
-    def read(self, path: Path, split: str | None) -> Dataset:
+    def read_dataset(self, path: Path, split: str | None) -> Dataset:
         """Read one `split` of the files at `path`, or all."""
         files = [path] if path.is_file() else list(self._files(path))
         entries = []

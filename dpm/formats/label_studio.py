@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from dpm.datasets.annotations import Annotation
-from dpm.datasets.shapes import bounds, ellipse, rotated
-from dpm.datasets.tools import Entry, Tool
+from dpm.datasets import Annotation
 from dpm.errors import InputError, some, warn
+from dpm.formats.objects import bounds, ellipse, rotated
+from dpm.formats.tools import Entry, Tool
 from dpm.io.documents import read_json, reading
 from dpm.io.fields import finite_number, four_numbers, from_xywh
 from dpm.io.folders import is_image_name

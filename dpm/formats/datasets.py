@@ -1,37 +1,43 @@
-"""Reading a dataset in whichever layout it has."""
+"""Reading a dataset in whichever format it has, and writing one that other tools read."""
 
+import re
+import secrets
+import shutil
 from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Protocol
 
 import numpy as np
 
-from dpm.datasets import coco, kitti, mot, voc, yolo
-from dpm.datasets.annotations import Dataset
-from dpm.datasets.box_csv import BOX_CSV
-from dpm.datasets.create_ml import CREATE_ML
-from dpm.datasets.cvat import CVAT
-from dpm.datasets.label_studio import LABEL_STUDIO
-from dpm.datasets.labelme import LABELME
-from dpm.datasets.reading import (
-    FORMAT_NAMES,
-    check_in_pixels,
-    child,
-    find_split,
-    joined,
-    splits_like,
-)
+from dpm.arguments import look_up
+from dpm.datasets import AnnotatedImage, Dataset
 from dpm.errors import InputError, some, warn
+from dpm.formats import coco, kitti, mot, voc, yolo
+from dpm.formats.create_ml import CREATE_ML
+from dpm.formats.cvat import CVAT
+from dpm.formats.finding import FORMAT_NAMES, child
+from dpm.formats.label_studio import LABEL_STUDIO
+from dpm.formats.labelme import LABELME
+from dpm.formats.objects import check_in_pixels
+from dpm.formats.splits import find_split, joined, splits_like
+from dpm.formats.tables import BOX_CSV
 from dpm.io.documents import collector_paused, reading
-from dpm.io.files import StrPath
+from dpm.io.files import StrPath, is_writable
+from dpm.io.images import as_shown
+from dpm.io.naming import folded, relative_names
+from dpm.parallel import parallel_map
+
+_WRITTEN = {"coco": coco, "voc": voc, "yolo": yolo}
+DATASET_FORMATS = tuple(_WRITTEN)
 
 
 class Layout(Protocol):
     """A module or a `Tool` that knows its own files, and reads one split of them or all."""
 
     def recognizes(self, path: Path, /) -> bool: ...
-    def read(self, path: Path, split: str | None, /) -> Dataset: ...
+    def read_dataset(self, path: Path, split: str | None, /) -> Dataset: ...
 
 
 # Where a folder holds several, the first is read.
@@ -75,8 +81,8 @@ def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
     if not (layout := layout or next(iter(nested.values()), None)):
         raise InputError(f"{path}: not a dataset in a format that is read: {FORMAT_NAMES}")
     try:
-        parts = {name: _LAYOUTS[layout].read(root / name, None) for name in nested}
-        dataset = joined(root, parts) if parts else _LAYOUTS[layout].read(root, split)
+        parts = {name: _LAYOUTS[layout].read_dataset(root / name, None) for name in nested}
+        dataset = joined(root, parts) if parts else _LAYOUTS[layout].read_dataset(root, split)
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror}") from error
     if not dataset:
@@ -136,3 +142,83 @@ def _inside_devkit(root: Path) -> Path:
     if len(years) > 1:
         raise InputError(f"give one of its folders: {', '.join(year.name for year in years)}")
     return years[0] if years and not voc.recognizes(root) else root
+
+
+def write_dataset(
+    images: Iterable[AnnotatedImage] | Mapping[str, Iterable[AnnotatedImage]],
+    folder: StrPath,
+    format: str = "coco",
+    split: str = "train",
+) -> None:
+    """Write a dataset with copies of its images. Nothing appears until all is written.
+
+    An image that another program could show differently, such as a turned one or one of 16 bits,
+    is written as `load_image` shows it.
+
+    Args:
+        images: The images, or those of each split by its name. A `Dataset` also sets the labels
+            and their numbers.
+        folder: A new or empty folder.
+        format: `"coco"`, `"voc"` or `"yolo"`.
+        split: The split's name, if `images` is not a mapping.
+
+    Raises:
+        InputError: The folder holds files or is read-only, or an image cannot be read.
+    """
+    layout = look_up(_WRITTEN, format, "dataset format")
+    given = images if isinstance(images, Mapping) else {split: images}
+    splits = {k: each if isinstance(each, Dataset) else Dataset(each) for k, each in given.items()}
+    for name in splits or [""]:
+        if not re.fullmatch(r"\w+", name):
+            raise InputError(f"a split's name has only letters, digits and _, not {name!r}")
+    target = Path(folder).resolve()
+    if target.exists() and (target.is_file() or any(target.iterdir())):
+        raise InputError(f"{folder}: already exists; a dataset goes into a new or empty folder")
+    if target.exists() and not is_writable(target):
+        raise InputError(f"{folder}: is read-only")
+    whole = Dataset(image for each in splits.values() for image in each)
+    label_ids = next((s.label_ids for s in splits.values() if s.has_label_ids), whole.label_ids)
+    if unlisted := set(whole.labels) - label_ids.keys():
+        raise InputError(f"the dataset's label_ids lack {', '.join(sorted(unlisted))}")
+    draft, names = target.with_name(f".{secrets.token_hex(8)}.part"), iter(_flat_names(whole))
+    try:
+        for name, dataset in splits.items():
+            home = draft / layout.IMAGE_FOLDER.format(split=name)
+            home.mkdir(parents=True, exist_ok=True)
+            jobs = [(image, home / next(names)) for image in dataset]
+            splits[name] = Dataset(parallel_map(_copy, jobs), label_ids)
+        for name, text in layout.documents(splits):
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_text(text, "utf-8", "replace")
+        if target.exists():  # it may be a working folder or a mount point, so it stays
+            for entry in sorted(
+                draft.iterdir(), key=lambda each: "images" not in each.name.lower()
+            ):
+                shutil.move(entry, target)
+        else:
+            draft.replace(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _copy(job: tuple[AnnotatedImage, Path]) -> AnnotatedImage:
+    image, path = job
+    content, suffix = as_shown(image.path)
+    if path.suffix.lower().replace(".jpeg", ".jpg") != suffix:
+        path = path.with_suffix(suffix)
+    path.write_bytes(content)
+    return replace(image, path=path)
+
+
+def _flat_names(images: Sequence[AnnotatedImage]) -> list[str]:
+    """File names with distinct stems, since VOC and YOLO pair files by stem."""
+    names, taken = [], {"classes"}  # YOLO's class list
+    for relative in relative_names(image.path for image in images):
+        path = PurePosixPath(re.sub(r"[/\\\x00-\x1f\udc80-\udcff]|^[#.\s]", "_", relative))
+        stem, count = path.stem.strip(), 1
+        while folded(stem) in taken:
+            count += 1
+            stem = f"{path.stem}_{count}"
+        taken.add(folded(stem))
+        names.append(stem + (path.suffix or ".png"))
+    return names

@@ -1,16 +1,30 @@
-"""Tables with a row for each box, whose header says what each column means."""
+"""CSV: tables with a row for each box, as datasets and as results, and tables of counts.
 
+The header says what each column means. TensorFlow, Roboflow, DeepForest and makesense.ai write such
+datasets.
+"""
+
+import codecs
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
+from dpm.datasets import Annotation, Dataset
 from dpm.errors import InputError
+from dpm.formats.objects import as_flag
+from dpm.formats.records import ClassNumber, ImageKey, ImageResult, ResultRow, image_key
+from dpm.formats.tools import Entry, Tool
 from dpm.io.documents import Parsed, number_speller, parse_each, read_text, reading
-from dpm.io.fields import corners, from_xywh
+from dpm.io.fields import corners, finite_number, from_xywh, whole_number
+from dpm.io.files import atomic_write
 
 CORNERS = ("x1", "y1", "x2", "y2")
 _CORNER_AND_SIZE = ("x", "y", "width", "height")
@@ -31,6 +45,8 @@ _ROLES |= {name: role for role, names in _SYNONYMS.items() for name in names}
 _FORMULA = re.compile(r"'*[=+\-@\s]")
 
 Rows = Sequence[tuple[int, list[str]]]
+
+_HEADER = ("file_name", "image_id", "label", "category_id", "confidence", *CORNERS)
 
 
 class BoxTable:
@@ -133,3 +149,102 @@ def _squeezed(name: str) -> str:
 @lru_cache
 def _role(cell: str) -> str:
     return _ROLES.get(_squeezed(cell), "")
+
+
+def _entries(file: Path) -> Iterator[Entry]:
+    """Each file is a split. A row without a box lists an image without objects."""
+    table = read_table(file)
+    if "confidence" in table.columns:
+        raise InputError("holds confidences, as results do; to use it as truth, delete that column")
+    texts_of = table.texts("file_name", "image_id", "label", "category_id", "difficult", "crowd")
+    box_of, size_of = table.numbers(*table.box_roles), table.numbers("image_width", "image_height")
+    has_labels = not table.columns.keys().isdisjoint(("label", "category_id"))
+    objects: dict[tuple[str, ...], list[Annotation]] = defaultdict(list)
+
+    def add(cells: list[str]) -> None:
+        name, id, label, category, difficult, crowd = texts_of(cells)
+        if not (name or id):
+            raise InputError("the row names no image")
+        own = objects[from_cell(name or id), *filter(None, size_of(cells))]
+        if any(box := box_of(cells)):
+            if has_labels and not (label or category):
+                raise InputError("the row has a box, but no label")
+            label = from_cell(label or category) or "object"
+            own.append(Annotation(label, table.to_box(box), as_flag(difficult), as_flag(crowd)))
+
+    for _ in table.each(add):
+        pass
+    for (name, *size), own in objects.items():
+        yield Entry(name, own, size, file.stem)
+
+
+# A header with a box, and without the confidence of a results file that lies among the photos.
+_START = (
+    rb"(?im)^(?!.*\b(score|conf|confidence)\b)"
+    rb"((?=.*\bx[ _-]?(1|min)\b).*\by[ _-]?(2|max)\b|(?=.*(\b|_)x\b).*(\b|_)(h|height)\b)"
+)
+BOX_CSV = Tool((".csv", ".tsv"), _START, _entries)
+
+
+def write_results(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, int]) -> None:
+    """Write comma-separated UTF-8 with a header."""
+    with _csv_writer(path) as writer:
+        first = list(islice(results := iter(results), 1))
+        has_frames = any(result.frame for result in first)
+        writer.writerow((*_HEADER, *(("frame", "time") if has_frames else ())))
+        for result in chain(first, results):
+            if result.frame and not has_frames:
+                raise InputError(f"{path}: give the frames of videos before any photos")
+            moment = (result.frame, result.time) if has_frames else ()
+            image = as_cell(result.name), as_cell(str(result.id))
+            for label, confidence, box in result.rows():
+                numbers = label_ids[label], confidence, *(round(value, 4) for value in box)
+                writer.writerow((*image, as_cell(label), *numbers, *moment))
+
+
+def read_results(
+    path: Path, dataset: Dataset, table: BoxTable | None = None
+) -> Iterator[ResultRow]:
+    """Read a CSV file, or else the `table` that another kind of file holds."""
+    table = table or read_table(path)
+    image_of = table.texts("file_name", "frame", "image_id")
+    class_of = table.texts("label", "category_id")
+    numbers_of, to_box = table.numbers("confidence", *table.box_roles), table.to_box
+
+    @cache
+    def image(name: str, frame: str, id: str) -> ImageKey:
+        if not (name or id or frame):
+            raise InputError("the row names no image")
+        return image_key(from_cell(name), frame, {"image_id": from_cell(id)})
+
+    @cache
+    def label(text: str, category: str) -> str | ClassNumber:
+        if text.isdecimal() and text not in dataset.label_ids:
+            return "index", whole_number(text)
+        return ("category", whole_number(category)) if category and not text else from_cell(text)
+
+    def parse(cells: list[str]) -> ResultRow:
+        numbers = numbers_of(cells)
+        confidence, box = finite_number(numbers[0]), to_box(numbers[1:])
+        return image(*image_of(cells)), label(*class_of(cells)), confidence, box
+
+    with reading(path):
+        if "confidence" not in table.columns:
+            raise InputError("has no column of confidences; call it confidence or score")
+        yield from table.each(parse)
+
+
+def write_counts(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, int]) -> None:
+    """Write a row for each photo or frame, and a column for each label. Photos have no `frame`."""
+    with _csv_writer(path) as writer:
+        writer.writerow(["file_name", "frame", "time", *map(as_cell, label_ids)])
+        for result in results:
+            found = Counter(map(str, result.detections.label.tolist()))
+            counts = [found[label] for label in label_ids]
+            writer.writerow([as_cell(result.name), result.frame, result.time, *counts])
+
+
+@contextmanager
+def _csv_writer(path: Path) -> Iterator[Any]:
+    with atomic_write(path) as file:
+        yield csv.writer(codecs.getwriter("utf-8")(file, "backslashreplace"))

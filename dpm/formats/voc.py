@@ -1,32 +1,33 @@
-"""PASCAL VOC: one XML file an image, and lists of image ids in `ImageSets/Main`."""
+"""PASCAL VOC, whose corners count from 1 and are inclusive.
+
+A dataset has one XML file an image, and lists of image ids in `ImageSets/Main`. The devkit's
+results are one text file a class.
+"""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path, PureWindowsPath
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from dpm.datasets.annotations import ANY_LABEL, AnnotatedImage, Annotation, Dataset
-from dpm.datasets.reading import (
-    annotate,
-    as_flag,
-    child,
-    files_in,
-    files_of_split,
-    images_by_stem,
-    split_lists,
-    starts_like,
-    warn_of_shapes,
-    warn_of_unannotated,
-)
-from dpm.datasets.shapes import rotated
+from dpm.datasets import ANY_LABEL, AnnotatedImage, Annotation, Dataset
 from dpm.errors import InputError
-from dpm.io.documents import read_xml, reading
+from dpm.formats.finding import child, files_in, images_by_stem, starts_like, warn_of_unannotated
+from dpm.formats.objects import annotate, as_flag, rotated, warn_of_shapes
+from dpm.formats.records import ImageResult, ResultRow
+from dpm.formats.splits import files_of_split, split_lists
+from dpm.io.documents import parse_each, read_text, read_xml, reading
 from dpm.io.fields import corners, finite_number, four_numbers
+from dpm.io.files import atomic_write
 
 IMAGE_FOLDER = "JPEGImages"
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
+
+_DEVKIT_NAME = re.compile(r"(?:^|_)det_[^_]+_(.+)")
+_BLANK_OR_COMMENT = re.compile(r"\s*(#(?!.*( [-+.\de]+){5}$).*)?")
 
 
 def from_voc(values: Iterable[object]) -> Sequence[float]:
@@ -46,7 +47,7 @@ def recognizes(root: Path) -> bool:
     return any(_annotation_files(root))
 
 
-def read(root: Path, split: str | None) -> Dataset:
+def read_dataset(root: Path, split: str | None) -> Dataset:
     """Read the images of a split, or all that are annotated."""
     files = files_of_split(root, split, dict(_annotation_files(root)))
     top = child(root, IMAGE_FOLDER, "images") or root
@@ -170,3 +171,60 @@ def _text(element: Element, tag: str) -> str:
     if text := element.findtext(tag, "").strip():
         return text
     raise InputError(f"an object has no <{tag}>")
+
+
+def result_files(path: Path, labels: Iterable[str]) -> dict[str, Path]:
+    """The file of each label: `path` itself if it ends in `.txt`, or else one inside it."""
+    names = {label: _in_a_name(label) for label in labels}
+    if len(set(names.values())) < len(names):
+        raise InputError(f"{path}: two labels would have one VOC file; choose another format")
+    if path.suffix.lower() != ".txt":
+        return {label: path / f"comp3_det_test_{name}.txt" for label, name in names.items()}
+    if len(names) > 1:
+        raise InputError(f"{path}: a VOC results file holds one label; give a folder for several")
+    return dict.fromkeys(names, path)
+
+
+def write_results(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, int]) -> None:
+    """Write `id confidence x1 y1 x2 y2` lines."""
+    with ExitStack() as stack:
+        opened = {
+            k: stack.enter_context(atomic_write(v))
+            for k, v in result_files(path, label_ids).items()
+        }
+        stems: dict[str, str] = {}
+        for result in results:
+            id = " ".join(result.stem.splitlines())
+            if stems.setdefault(id, result.stem) != result.stem:
+                raise InputError(f"{path}: two images would be called {id!r}; write JSON or CSV")
+            for label, confidence, box in result.rows():
+                line = f"{id} {confidence} {' '.join(to_voc(box))}\n"
+                opened[label].write(line.encode(errors="backslashreplace"))
+
+
+def is_named(path: Path) -> bool:
+    """Whether a file has the devkit's kind of name, `comp3_det_test_<label>.txt`."""
+    return bool(_DEVKIT_NAME.search(path.stem))
+
+
+def read_results(path: Path, dataset: Dataset, is_alone: bool = True) -> Iterator[ResultRow]:
+    """Read one file, whose name gives the label. A file that is alone need not name it."""
+    named = _DEVKIT_NAME.search(path.stem)
+    name = named[1] if named else path.stem
+    spelled = (label for label in dataset.labels if _in_a_name(label) == name)
+    label = dataset.matching_label(name) or next(spelled, name if named or not is_alone else "")
+
+    def parse(line: str) -> ResultRow:
+        id, *values = line.rsplit(maxsplit=5)
+        if len(values) != 5:
+            raise InputError("expected an image id, a confidence and four corners")
+        return ("either", id), label, finite_number(values[0]), from_voc(values[1:])
+
+    # An image's name may start with a space, or like a comment.
+    lines = enumerate(read_text(path).splitlines(), 1)
+    rows = (row for row in lines if not _BLANK_OR_COMMENT.fullmatch(row[1]))
+    return parse_each(parse, rows, f"{path}, line")
+
+
+def _in_a_name(label: str) -> str:
+    return re.sub(r"[^\w .-]", "_", label)

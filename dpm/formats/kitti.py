@@ -1,20 +1,15 @@
-"""KITTI: one text file an image, with a line of fifteen fields for each object."""
+"""KITTI: one text file an image, with a line of fifteen fields an object. Results add a score."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from dpm.datasets.annotations import ANY_LABEL, Annotation, Dataset, IgnoreRules
-from dpm.datasets.reading import (
-    annotate,
-    child,
-    files_in,
-    files_of_split,
-    images_by_stem,
-    split_lists,
-    starts_like,
-    warn_of_unannotated,
-)
+from dpm.datasets import ANY_LABEL, Annotation, Dataset, IgnoreRules
 from dpm.errors import InputError
+from dpm.formats.finding import child, files_in, images_by_stem, starts_like, warn_of_unannotated
+from dpm.formats.objects import annotate
+from dpm.formats.records import ResultRow
+from dpm.formats.splits import files_of_split, split_lists
 from dpm.io.documents import parse_lines
 from dpm.io.fields import corners, finite_number
 
@@ -37,7 +32,7 @@ def is_kitti_file(file: Path) -> bool:
     return starts_like(file, rb"(?m)^[A-Za-z]\S*([ \t]+[-+.\deE]+){14}")
 
 
-def read(root: Path, split: str | None) -> Dataset:
+def read_dataset(root: Path, split: str | None) -> Dataset:
     """Read the frames that `ImageSets/<split>.txt` lists, or all that are annotated."""
     base = _base(root)
     files = {file.stem: file for file in files_in(child(base, "label_2", "labels"), ".txt")}
@@ -77,3 +72,15 @@ def _row(line: str) -> tuple[Annotation, bool]:
     beyond_hard = box[3] - box[1] <= _RULES.min_height or occlusion > 2 or truncation > 0.5
     each = Annotation(label, box, difficult=beyond_hard, truncated=truncation > 0)
     return each, finite_number(values[7]) > 0
+
+
+def read_results(path: Path) -> Iterator[ResultRow]:
+    """Read one image's file."""
+
+    def parse(line: str) -> ResultRow:
+        label, *values = line.rsplit(maxsplit=15)
+        if len(values) != 15:
+            raise InputError("expected KITTI's fifteen fields and a score")
+        return ("name", path.stem), label, finite_number(values[-1]), corners(values[3:7])
+
+    return parse_lines(parse, path)

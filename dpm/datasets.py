@@ -1,4 +1,4 @@
-"""Annotated images, the same whichever layout they were read from."""
+"""Annotated images, the same whichever format they were read from, and their labels."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,12 +11,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpm.arguments import check_count
-from dpm.datasets.labels import same_label
 from dpm.errors import InputError
 from dpm.io.video import is_video
 
 #: The label of a region that was left unannotated for every class, such as KITTI's DontCare.
 ANY_LABEL = "*"
+
+_VOC_NAMES = {
+    "airplane": "aeroplane",
+    "couch": "sofa",
+    "motorcycle": "motorbike",
+    "pedestrian": "person",
+    "tv": "tvmonitor",
+}
+
+_COCO_IDS = {
+    "person": 1, "bicycle": 2, "car": 3, "motorbike": 4, "aeroplane": 5, "bus": 6, "train": 7,
+    "boat": 9, "bird": 16, "cat": 17, "dog": 18, "horse": 19, "sheep": 20, "cow": 21, "bottle": 44,
+    "chair": 62, "sofa": 63, "pottedplant": 64, "diningtable": 67, "tvmonitor": 72,
+}  # fmt: skip
 
 
 class Annotation(NamedTuple):
@@ -229,3 +242,22 @@ class Dataset(Sequence[AnnotatedImage]):
         subset = copy(self)
         subset._images = tuple(images)
         return subset
+
+
+def same_label(a: str, b: str) -> bool:
+    """Whether two labels differ only in case, in spacing, or as VOC's, COCO's and KITTI's do."""
+    return _plain(a) == _plain(b)
+
+
+def number_labels(labels: Sequence[str]) -> dict[str, int]:
+    """COCO's category ids if all labels are among VOC's twenty, or else 1, 2, 3 and so on."""
+    labels = list(dict.fromkeys(labels))
+    ids = {label: _COCO_IDS[_plain(label)] for label in labels if _plain(label) in _COCO_IDS}
+    if len(set(ids.values())) == len(labels):
+        return ids
+    return {label: number for number, label in enumerate(labels, 1)}
+
+
+def _plain(label: str) -> str:
+    squeezed = label.casefold().replace(" ", "").replace("_", "")
+    return _VOC_NAMES.get(squeezed, squeezed)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from dpm.datasets.annotations import Annotation
-from dpm.datasets.shapes import around
-from dpm.datasets.tools import Entry, Tool
+from dpm.datasets import Annotation
+from dpm.formats.objects import around
+from dpm.formats.tools import Entry, Tool
 from dpm.io.documents import read_json
 from dpm.io.fields import four_numbers
 

@@ -1,23 +1,31 @@
-"""MOTChallenge: a sequence's frames in `img1` or in a video, and its boxes in `gt/gt.txt`."""
+"""MOTChallenge: one text file a sequence, with lines `frame,id,x,y,width,height,confidence,...`.
+
+A dataset has a sequence's frames in `img1` or in a video, and its boxes in `gt/gt.txt`.
+"""
 
 import configparser
 import csv
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import dropwhile
-from pathlib import Path
+from itertools import dropwhile, groupby
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from dpm.datasets.annotations import AnnotatedImage, Annotation, Dataset, IgnoreRules
-from dpm.datasets.reading import annotate, child, find_split, images_by_stem, only_file, starts_like
-from dpm.datasets.yolo_text import read_class_list
+from dpm.datasets import AnnotatedImage, Annotation, Dataset, IgnoreRules
 from dpm.errors import InputError, some, warn
+from dpm.formats.coco import to_xywh
+from dpm.formats.finding import child, images_by_stem, only_file, starts_like
+from dpm.formats.objects import annotate
+from dpm.formats.records import ClassNumber, ImageResult, ResultRow, frame_key
+from dpm.formats.splits import find_split
+from dpm.formats.yolo import read_class_list
 from dpm.io.documents import Parsed, number_speller, parse_each, read_text, reading
 from dpm.io.fields import finite_number, four_numbers, from_xywh, whole_number
+from dpm.io.files import atomic_write
 from dpm.io.naming import as_number
-from dpm.io.video import Video, is_video
+from dpm.io.video import Video, is_video, is_video_name
 
 MAX_FRAMES = 2_000_000
 #: Of frames that have no image, video or line. Without a limit, one mistyped number fills memory.
@@ -99,7 +107,7 @@ def recognizes(path: Path) -> bool:
     return bool(_sequences(path))
 
 
-def read(path: Path, split: str | None) -> Dataset:
+def read_dataset(path: Path, split: str | None) -> Dataset:
     """Read all sequences, or the one that `split` names."""
     sequences = {path.stem: _truth_of(path)} if path.is_file() else _sequences(path)
     if split is not None:
@@ -163,22 +171,15 @@ def _read_sequence(file: Path, video: Path | None) -> list[AnnotatedImage]:
     has_video = video or (folder == home and any(map(is_video, home.iterdir())))
     if files := {} if video else _frame_files(folder, is_cvat=bool(names) and not has_video):
         images = [annotate(path, n, objects.get(n, ()), info.size) for n, path in files.items()]
-        images = [replace(image, rules=rules) for image in images]
     else:
         folder, size, length = _without_files(file, home, video, objects, info, folder)
-        empty = replace(AnnotatedImage.of(folder, 0, size), rules=rules)  # frames share its arrays
         images = [
-            replace(
-                AnnotatedImage.of(folder, n, size, objects[n]) if n in objects else empty,
-                path=folder / f"{n:06}.jpg",
-                id=n,
-                rules=rules,
-            )
+            AnnotatedImage.of(folder / f"{n:06}.jpg", n, size, objects.get(n, ()))
             for n in range(1, length + 1)
         ]
     if lost := sorted(objects.keys() - {image.id for image in images}):
         warn(f"{file}: left out the annotated frames that have no image: {some(lost)}")
-    return images
+    return [replace(image, rules=rules) for image in images]
 
 
 def _frame_files(folder: Path, is_cvat: bool) -> dict[int, Path]:
@@ -229,3 +230,62 @@ def _sequence_info(file: Path) -> _Info:
     stated = parser.defaults()
     length, *size = (whole_number(stated.get(k, 0)) for k in ("seqlength", "imwidth", "imheight"))
     return _Info(stated.get("imdir", "img1"), length, (size[0], size[1]))
+
+
+def result_files(path: Path, labels: Iterable[str], names: Iterable[str]) -> list[Path]:
+    """`path` itself if it ends in `.txt`, or else a file inside it for each sequence."""
+    if len(set(labels)) > 1:
+        raise InputError(f"{path}: MOT text holds one label; write JSON or CSV for several")
+    paths = [_file(path, sequence) for sequence in dict.fromkeys(map(_sequence, names))]
+    if len(set(paths)) < len(paths):
+        raise InputError(f"{path}: a MOT file holds one sequence; give a folder for several")
+    for file in paths:
+        if starts_like(file, rb"\S") and not starts_like(file, DETECTIONS):
+            raise InputError(f"{file}: holds annotations or other text; will not replace it")
+    return paths
+
+
+def write_results(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, int]) -> None:
+    """Write each sequence's lines. Its frames must come together."""
+    result_files(path, label_ids, ())
+    written: list[str] = []
+    for sequence, frames in groupby(results, lambda result: _sequence(result.name)):
+        if _file(path, sequence) in (_file(path, each) for each in written):
+            raise InputError(f"{path}: a MOT file holds one sequence, whose frames come together")
+        written.append(sequence)
+        with atomic_write(_file(path, sequence)) as file:
+            for result in frames:
+                number = result.frame or as_number(PurePosixPath(result.name).stem)
+                for _, confidence, box in result.rows():
+                    x, y, width, height = to_xywh(box)
+                    line = f"{number},-1,{x + 1:.10g},{y + 1:.10g},{width},{height},{confidence}"
+                    file.write(f"{line},-1,-1,-1\n".encode())
+
+
+def read_results(path: Path) -> Iterator[ResultRow]:
+    """Read a detector's or a tracker's file, whose name or folder is that of its sequence."""
+    sequence = path.absolute().parents[1].name if path.parent.name == "det" else path.stem
+
+    def parse(row: Row) -> ResultRow:
+        if row.confidence is None:
+            raise InputError("expected a confidence after the box")
+        label: str | ClassNumber = ("category", row.class_number) if row.class_number >= 0 else ""
+        return frame_key(sequence, row.frame), label, row.confidence, row.xyxy
+
+    return parse_rows(parse, path)
+
+
+def _sequence(name: str) -> str:
+    """A video's name, or the folder of a frame that is a file."""
+    path = PurePosixPath(name)
+    if is_video_name(name):
+        return str(path.with_suffix(""))
+    if not as_number(path.stem):
+        raise InputError(f"{name}: for MOT text, frames are named by their number, from 1")
+    home = path.parent.parent if path.parent.name == "img1" else path.parent
+    return str(home.parent if is_video_name(home.name) and home.parent.name else home)
+
+
+def _file(path: Path, sequence: str) -> Path:
+    name = "frames" if sequence == "." else sequence
+    return path if path.suffix.lower() == ".txt" else path / f"{name}.txt"

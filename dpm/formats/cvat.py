@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from xml.etree.ElementTree import Element
 
-from dpm.datasets.annotations import Annotation
-from dpm.datasets.reading import as_flag
-from dpm.datasets.shapes import bounds, ellipse, rotated
-from dpm.datasets.tools import Entry, Tool
+from dpm.datasets import Annotation
 from dpm.errors import InputError
+from dpm.formats.objects import as_flag, bounds, ellipse, rotated
+from dpm.formats.tools import Entry, Tool
 from dpm.io.documents import read_xml, reading
 from dpm.io.fields import corners, finite_number, four_numbers, from_xywh, whole_number
 from dpm.io.folders import find_images

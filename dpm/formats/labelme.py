@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from dpm.datasets.annotations import ANY_LABEL, Annotation
-from dpm.datasets.reading import as_flag
-from dpm.datasets.shapes import around, bounds
-from dpm.datasets.tools import Entry, Tool
+from dpm.datasets import ANY_LABEL, Annotation
+from dpm.formats.objects import around, as_flag, bounds
+from dpm.formats.tools import Entry, Tool
 from dpm.io.documents import read_json
 from dpm.io.fields import four_numbers
 

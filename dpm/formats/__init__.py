@@ -1,0 +1,5 @@
+"""The file formats of datasets and of results: a module for each, and what they share."""
+
+from dpm.formats.datasets import DATASET_FORMATS, load_dataset, write_dataset
+
+__all__ = ["DATASET_FORMATS", "load_dataset", "write_dataset"]
