@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 import dpm
-from bridge.methods.coverage._features import describe_context
+from bridge.methods.coverage._context import describe_context
 from bridge.methods.coverage.calibration import (
     Calibration,
     Context,

@@ -12,19 +12,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 import submod
+from bridge.graphs._overlaps import distinct_pairs
 from bridge.graphs._votes import pool
 from bridge.graphs.overlap import Kernel, OverlapGraph
-from bridge.methods.coverage._features import describe_picks
 from bridge.methods.coverage.voters import Voters
 from bridge.network import Matrix
 from dpm import Candidates, InputError, Measures
-from dpm.boxes import Floats, Ints
+from dpm.boxes import Floats, Ints, area
 
 _SOFTNESS = 0.03  # of the margin, so that a candidate under the floor keeps a little weight
 _VOTERS = 2000  # for each tile that was searched
 _SUREST = 1e-7
 
 _CIRCLES = "all", "new", "core", "own", "same", "around", "within", "beside"
+_ALL, _NEW, _CORE, _OWN, _, _AROUND, _WITHIN, _ = range(len(_CIRCLES))  # as `explain` has them
 _SIDES = "left", "top", "right", "bottom"
 
 
@@ -49,7 +50,7 @@ _GROUPS = {
 }  # fmt: skip
 
 FEATURES = tuple(f"{group}.{name}" for group, names in _GROUPS.items() for name in names)
-"""Those that every source has, as `describe_picks` writes them. Its own measures follow."""
+"""Those that every source has, as `describe` writes them. Its own measures follow."""
 
 CONTEXT = (
     "odds", "height", "objects", "behind_best", "apart", "alike", "level_top", "level_bottom",
@@ -153,25 +154,79 @@ def describe(
     found: Candidates, voting: Voting, voters: Voters, graph: OverlapGraph, picks: Ints
 ) -> Evidence:
     """The evidence for `picks`, which are rows of the graph's function."""
-    own, explained, measures = graph.hypotheses[picks], graph.edges.explain(picks), found.measures()
-    names = sum((tuple(each.names) for each in measures), FEATURES)
-    table, scores = np.empty((len(picks), len(names)), np.float32), voting.scores(voters.score)
-    boxes = describe_picks(
-        explained,
-        (own, voters.kind[own]),
-        (voters.xyxy, np.asarray(found.anchors, float)[voters.rows], scores, scores[voters.first]),
-        (*found.image_size, voting.scores(voting.floor), voting.style.power, found.sparseness),
-        table,
-    )
-    if measures:
-        place, voter, share = explained[2]
-        shares = place, voters.rows[voter], share
-        table[:, len(FEATURES) :] = np.hstack([_means(m, shares, len(picks)) for m in measures])
-    gain = explained[0][:, _CIRCLES.index("new"), 4]
-    return Evidence(voters.rows[own], voters.kind[own], voters.labels, gain, boxes, names, table)
+    sums, peaks, (place, voter, share) = graph.edges.explain(picks)
+    own, shares = graph.hypotheses[picks], (place, voters.rows[voter], share)
+    kind, weight, scores = voters.kind[own], sums[..., 4], voting.scores(voters.score)
+    boxes = sums[:, _CORE, :4] / weight[:, _CORE, None]
+    size = np.maximum(boxes[:, 2:] - boxes[:, :2], 1)[:, [0, 1, 0, 1]]
+    overlaps, nearest = _nearest_before(boxes, kind)
+    _, first, of_class = np.unique(kind, return_index=True, return_inverse=True)
+
+    mass, margin = np.log(weight * found.sparseness + 0.01), peaks ** (1 / voting.style.power)
+    support = [
+        mass,
+        margin[:, _OWN:],
+        overlaps,
+        scores[own],
+        margin[:, _OWN] + voting.scores(voting.floor),
+        scores[voters.first[own]],
+        weight[:, _NEW] / weight[:, _ALL],
+        mass[:, _NEW] - mass[first[of_class], _NEW],
+        mass[nearest, _NEW] - mass[:, _NEW],
+        overlaps[:, 0] > 0.5,
+    ]
+
+    # A faint circle's mean box is drawn towards the pick's own.
+    pulls = sums[..., :4] - sums[..., 4:] * boxes[:, None]
+    pulls /= (weight + 0.1 * weight[:, [_ALL]])[..., None] * size[:, None]
+    squares = _means(Measures(_SIDES, np.square(found.xyxy)), shares, len(picks))
+    neighbours = [
+        *(pulls[:, circle] for circle in (_ALL, _NEW, _AROUND, _WITHIN)),
+        np.sqrt(np.maximum(squares - boxes**2, 0)) / size,
+        (voters.xyxy[own] - boxes) / size,
+        ((boxes[nearest] - boxes) / size).clip(-2, 2),
+        (_means(Measures(_SIDES, found.anchors), shares, len(picks)) - boxes) / size,
+        np.log(size[:, 0] / size[:, 1]),
+        np.log(size[:, 1]),
+    ]
+
+    frame = np.array([*found.image_size, *found.image_size], float)
+    layout = [
+        boxes / frame,
+        np.exp(-10 * np.abs(boxes - frame * [0, 0, 1, 1]) / size),
+        np.log(size[:, :2] / frame[:2]),
+        np.abs((boxes[:, :2] + boxes[:, 2:]) / frame[:2] - 1),
+    ]
+
+    names, columns = FEATURES, support + neighbours + layout
+    for measures in found.measures():
+        names += tuple(measures.names)
+        columns.append(_means(measures, shares, len(picks)))
+    table = np.column_stack(columns).astype(np.float32)
+    return Evidence(voters.rows[own], kind, voters.labels, weight[:, _NEW], boxes, names, table)
+
+
+def _nearest_before(boxes: Floats, kind: Ints) -> tuple[Floats, Ints]:
+    """`(overlaps, nearest)`: how each box meets the earlier ones of its class.
+
+    The overlaps are its greatest IoU with one, share of one inside it, and share of it inside one.
+    The nearest is the one that it overlaps most, or itself.
+    """
+    _, indptr, other, shared = distinct_pairs(boxes, np.array([len(boxes)]), 0, np.inf)
+    box, areas = np.repeat(np.arange(len(boxes)), np.diff(indptr)), area(boxes)
+    before = (other < box) & (kind[other] == kind[box])
+    box, other, shared = box[before], other[before], shared[before]
+    pairs = shared / [areas[box] + areas[other] - shared, areas[other], areas[box]]
+    overlaps, nearest = np.zeros((len(boxes), 3)), np.arange(len(boxes))
+    np.maximum.at(overlaps, box, pairs.T)
+    closest_first = np.argsort(-(pairs[0] + pairs[1:].max(axis=0)), kind="stable")
+    overlapping, best = np.unique(box[closest_first], return_index=True)
+    nearest[overlapping] = other[closest_first[best]]
+    return overlaps, nearest
 
 
 def _means(measures: Measures, shares: tuple[Ints, Ints, Floats], count: int) -> Floats:
+    """For each of `count` picks, the mean of the measures over its core."""
     names, values, keys = measures
     if keys is None:
         values, keys = np.asarray(values)[:, None], np.zeros((len(values), 1), np.intc)

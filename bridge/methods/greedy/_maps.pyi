@@ -1,21 +1,20 @@
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from dpm import Placements, Responses
-from dpm.boxes import Floats, Ints
+from dpm import Placements, ScoreMap
+from dpm.boxes import Floats
 
-class DiscountedMaps:
-    def __init__(
-        self,
-        responses: Responses,
-        found: Placements,
-        is_part: NDArray[np.bool_],
-        deformation: Floats,
-        stencils: NDArray[np.float32],
-        level_reach: Floats,
-    ) -> None: ...
-    def fall(self, candidate: int, margin: float) -> float: ...
-    def placed(self, vote: int) -> tuple[tuple[float, float, float, float], int, float]: ...
-    def discount_around(self, vote: int, amount: float) -> None: ...
-    def discount_cells(self, votes: Ints, amount: float) -> None: ...
-    def values(self, is_part: bool, filter: int, level: int) -> NDArray[np.float32]: ...
+class DiscountedMap:
+    values: NDArray[np.float32]
+    def __init__(self, responses: ScoreMap, side: float, filter_size: Any) -> None: ...
+    def discount(self, y: int, x: int, amount: float) -> None: ...
+
+class MovingVotes:
+    cell: NDArray[np.intc]
+    response: Floats
+    def __init__(self, found: Placements, maps: list[list[Any]], costs: Floats) -> None: ...
+    def fall(self, i: int, margin: float) -> float: ...
+
+def discount_around(maps: list[Any], y: float, x: float, amount: float, stencil: Any) -> None: ...

@@ -5,15 +5,16 @@ from types import NoneType
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 import submod
 from bridge.graphs.voting import part_votes
 from bridge.methods.base import Method, likely_score
 from bridge.methods.falling import FallingGains
-from bridge.methods.greedy._maps import DiscountedMaps
+from bridge.methods.greedy._maps import DiscountedMap, MovingVotes, discount_around
 from bridge.methods.greedy.clustering import WindowClusters
 from bridge.methods.greedy.options import Clustering, Expansion, Influence, OverlapDiscount
-from dpm import Detections, InputError, Model, Scene, ScoreMap
+from dpm import Detections, InputError, Placements, Responses, Scene, ScoreMap
 from dpm.arguments import check_number, check_type
 from dpm.boxes import BoxIndex, Floats, Ints, area, as_scored_boxes, intersection
 from dpm.scoring import placements
@@ -98,16 +99,14 @@ class DiscountState(submod.State):
         self.boxes: list[int] = []
         self.parts: list[Floats] = []
         self._found, self._responses, self._method = found, scene.responses, method
-        self._influences = method.roots, method.parts
-        self._maps = DiscountedMaps(
-            scene.responses,
-            found,
-            part_votes(found),
-            _deformations(found.model, found.votes.filter.shape[1]),
-            _stencils(self._influences),
-            np.array([i.octaves if i else 0 for i in self._influences], float)
-            * found.model.interval,
-        )
+        self._is_part = part_votes(found).astype(np.intp)
+        self._influences = [
+            each and (each, each.stencil()) for each in (method.roots, method.parts)
+        ]
+        self._maps = _copy_maps(scene.responses, found, self._is_part)
+        self._map_of = self._maps[self._is_part, found.votes.filter, found.votes.level]
+        self._map_of[found.votes.filter < 0] = None
+        self._votes = MovingVotes(found, self._map_of.tolist(), _deformations(found))
         self._margin = found.score - scene.threshold
         self._penalty = np.zeros(len(found))
         self._xyxy, _ = as_scored_boxes(found.xyxy, found.score)
@@ -123,7 +122,7 @@ class DiscountState(submod.State):
         margin = self._margin.item(index) - self._penalty.item(index)
         if margin <= 0:
             return 0.0
-        if fall := self._maps.fall(index, margin):
+        if fall := self._votes.fall(index, margin):
             self._margin[index] -= fall
         return margin - fall if fall < margin else 0.0
 
@@ -140,9 +139,9 @@ class DiscountState(submod.State):
             self._penalty[near] = combine(self._penalty[near], gain * shares)
 
     def filter_map(self, index: int, level: int, *, is_part: bool) -> ScoreMap | None:
-        """`Responses.filter` with the discounts of the picks so far."""
-        first = self._responses.filter(index, level)
-        return first and ScoreMap(self._maps.values(is_part, index, level), first.origin)
+        """`Responses.filter` with the discounts so far; None if no candidate has a vote in it."""
+        first, now = self._responses.filter(index, level), self._maps[int(is_part), index, level]
+        return now and ScoreMap(now.values.copy(), first.origin)
 
     def _overlaps(self, index: int) -> tuple[Ints, Floats]:
         """The candidates whose boxes overlap this one's, and the areas that they share."""
@@ -151,16 +150,25 @@ class DiscountState(submod.State):
 
     def _discount_votes(self, index: int) -> Floats:
         """Discount around each of a pick's windows, and return them."""
-        filters = self._found.votes.filter[index].tolist()
-        windows = np.full((len(filters), 4), np.nan)
-        for slot in (slot for slot, used in enumerate(filters) if used >= 0):
-            vote = index * len(filters) + slot
-            windows[slot], kind, response = self._maps.placed(vote)
-            influence = self._influences[kind]
-            if influence and (amount := response + influence.shift) > 0:
-                self._maps.discount_around(vote, amount)
-                if self._clusters:
-                    self._maps.discount_cells(self._clusters.members(vote), amount)
+        votes, model = self._found.votes, self._found.model
+        filters, levels = votes.filter[index], votes.level[index]
+        sizes = [model.filters[each].shape[:2] for each in filters.tolist()]
+        windows = self._responses.pyramid.geometry.boxes(levels, self._votes.cell[index], sizes)
+        windows[filters < 0] = np.nan
+        for slot, (x1, y1, x2, y2) in enumerate(windows.tolist()):
+            kind, level = self._is_part[index, slot], levels[slot]
+            if filters[slot] < 0 or not (discounts := self._influences[kind]):
+                continue
+            influence, stencil = discounts
+            if (amount := self._votes.response[index, slot] + influence.shift) <= 0:
+                continue
+            reach = int(min(influence.octaves * model.interval, self._maps.shape[2]))
+            near = self._maps[kind, :, max(level - reach, 0) : level + reach + 1].ravel().tolist()
+            discount_around(near, (y1 + y2) / 2, (x1 + x2) / 2, amount, stencil)
+            if self._clusters:
+                for vote in self._clusters.members(index * len(filters) + slot).tolist():
+                    place = divmod(vote, len(filters))
+                    self._map_of[place].discount(*votes.cell[place], amount)
         return windows
 
     def _expanded(self, index: int, gain: float, expansion: Expansion) -> int:
@@ -185,22 +193,29 @@ class DiscountState(submod.State):
         return best
 
 
-def _deformations(model: Model, slots: int) -> Floats:
+def _copy_maps(responses: Responses, found: Placements, is_part: Ints) -> NDArray[np.object_]:
+    """`[is_part, filter, level]` is a `DiscountedMap` if some vote lies in it, and else None."""
+    sides, filters, votes = (
+        responses.pyramid.geometry.pixels_per_cell,
+        found.model.filters,
+        found.votes,
+    )
+    if votes.level.max(initial=-1) >= len(sides):
+        raise InputError("the scene's candidates do not come from its response maps")
+    maps, used = np.full((2, len(filters), len(sides)), None), votes.filter >= 0
+    maps[is_part[used], votes.filter[used], votes.level[used]] = True
+    for kind, index, level in np.argwhere(maps).tolist():
+        scores, size = responses.filter(index, level), filters[index].shape[:2]
+        maps[kind, index, level] = scores and DiscountedMap(scores, sides[level], size)
+    return maps
+
+
+def _deformations(found: Placements) -> Floats:
     """Each component's costs by slot; infinite for a filter that stays where it was placed."""
-    costs = np.full((len(model.components), slots, 4), np.inf)
+    model = found.model
+    costs = np.full((len(model.components), found.votes.filter.shape[1], 4), np.inf)
     for rows, component in zip(costs, model.components, strict=True):
         if all(isinstance(part.content, int) for part in component.parts):
             for row, part in zip(rows, component.parts, strict=False):
                 row[:] = part.deformation or np.inf
     return costs
-
-
-def _stencils(influences: tuple[Influence | None, ...]) -> np.ndarray:
-    """The stencils of roots and parts, centred in arrays of one size."""
-    stencils = [i.stencil() if i else np.zeros((1, 1)) for i in influences]
-    shape = np.max([stencil.shape for stencil in stencils], axis=0)
-    stacked = np.zeros((len(stencils), *shape), np.float32)
-    for padded, stencil in zip(stacked, stencils, strict=True):
-        top, left = (shape - stencil.shape) // 2
-        padded[top : shape[0] - top, left : shape[1] - left] = stencil
-    return stacked
