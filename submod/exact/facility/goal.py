@@ -65,11 +65,13 @@ class Facility(MostValue):
 
     def _descend(self, best: Incumbent) -> None:
         """Lower the bound until it has settled."""
-        for _ in range(DUAL_STEPS // STEPS):
+        for look in range(1, DUAL_STEPS // STEPS):
             for _ in range(STEPS // 5):
                 work = self.dual.descend(5, best.value, best.cutoff)
                 best.prove(self.dual.bound)
                 best.spend(work)
+            if look in (3, 6, 12):  # The bound's own picks often lead straight to the optimum.
+                climb(self.root, self.root.rounded(self.dual), best)
             if not self._cut_down(best) and self.dual.step_size < SETTLED_STEP_SIZE:
                 return
 
