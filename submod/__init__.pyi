@@ -1,152 +1,84 @@
-from .adaptive.active import ActiveCoverage
-from .adaptive.base import AdaptiveFunction, AdaptiveState
-from .adaptive.custom import AdaptiveSetFunction
-from .adaptive.greedy import AdaptiveGreedy
-from .adaptive.stochastic import StochasticCoverage
-from .applications.networks.classic import dominating_set, maximum_coverage
-from .applications.networks.closeness import group_closeness
-from .applications.networks.influence import influence_seeds
-from .applications.networks.outbreaks import Sensors
-from .applications.networks.sampling import SampledResult
-from .applications.networks.sensors import outbreak_sensors
-from .applications.rows.farthest import FarthestPoints, farthest_points
-from .applications.rows.medoids.function import FacilityLocation
-from .applications.rows.reranking import rerank
-from .applications.rows.selector import SubsetSelector
-from .applications.rows.targeted import similar_rows
-from .applications.siting.center import p_center
-from .applications.siting.covering import maximal_covering_location, set_covering_location
-from .applications.siting.dispersion import p_dispersion
-from .applications.siting.median import fixed_charge_location, p_median
-from .applications.siting.pairs import Pairs
-from .applications.siting.plan import CoveringPlan, SitingPlan
-from .applications.siting.points import Points
-from .checks.measures import curvature, curvature_guarantee, submodularity_ratio
-from .checks.properties import (
-    check_adaptive_monotone,
-    check_adaptive_submodular,
-    check_monotone,
-    check_submodular,
-)
-from .checks.verdict import Counterexample, Verdict
-from .constraints._allowance import Allowance
-from .constraints.base import Constraint, Inequalities
-from .constraints.budget import Budget
-from .constraints.count import Exactly
-from .constraints.fixed import Fixed
-from .constraints.independent import Independent
-from .constraints.quotas import Quotas
-from .distributed.greedy import distributed_maximize
-from .distributed.shards import Shard, random_shards
-from .errors import AmbiguousInputError, InfeasibleError, InputError, ResultWarning
-from .functions.base import Function
-from .functions.combinators import (
-    Conditioned,
-    MutualInformation,
-    Penalized,
-    Restricted,
-    Sum,
-    Truncated,
-)
-from .functions.covers import ProbabilisticCover, SaturatedCover, SetCover
-from .functions.custom import SetFunction
-from .functions.edges import EdgeCoverage
-from .functions.extensions import lovasz_extension, multilinear_extension
-from .functions.features import ConcaveFeatures, Modular
-from .functions.flow import CapacitatedLocation
-from .functions.pairwise import GraphCut, LogDeterminant
-from .inputs.matrix import CSR
-from .io.network_file import read_network
-from .maximizers.cover import cover
-from .maximizers.maximize import maximize, picks
-from .maximizers.worst import maximize_worst
-from .minimizers.minimize import minimize
-from .result import CoverResult, Pick, Result, Selection
-from .state import State
-
-__all__ = [
-    "CSR",
-    "ActiveCoverage",
-    "AdaptiveFunction",
-    "AdaptiveGreedy",
-    "AdaptiveSetFunction",
-    "AdaptiveState",
-    "Allowance",
-    "AmbiguousInputError",
-    "Budget",
-    "CapacitatedLocation",
-    "ConcaveFeatures",
-    "Conditioned",
-    "Constraint",
-    "Counterexample",
-    "CoverResult",
-    "CoveringPlan",
-    "EdgeCoverage",
-    "Exactly",
-    "FacilityLocation",
-    "FarthestPoints",
-    "Fixed",
-    "Function",
-    "GraphCut",
-    "Independent",
-    "Inequalities",
-    "InfeasibleError",
-    "InputError",
-    "LogDeterminant",
-    "Modular",
-    "MutualInformation",
-    "Pairs",
-    "Penalized",
-    "Pick",
-    "Points",
-    "ProbabilisticCover",
-    "Quotas",
-    "Restricted",
-    "Result",
-    "ResultWarning",
-    "SampledResult",
-    "SaturatedCover",
-    "Selection",
-    "Sensors",
-    "SetCover",
-    "SetFunction",
-    "Shard",
-    "SitingPlan",
-    "State",
-    "StochasticCoverage",
-    "SubsetSelector",
-    "Sum",
-    "Truncated",
-    "Verdict",
-    "check_adaptive_monotone",
-    "check_adaptive_submodular",
-    "check_monotone",
-    "check_submodular",
-    "cover",
-    "curvature",
-    "curvature_guarantee",
-    "distributed_maximize",
-    "dominating_set",
-    "farthest_points",
-    "fixed_charge_location",
-    "group_closeness",
-    "influence_seeds",
-    "lovasz_extension",
-    "maximal_covering_location",
-    "maximize",
-    "maximize_worst",
-    "maximum_coverage",
-    "minimize",
-    "multilinear_extension",
-    "outbreak_sensors",
-    "p_center",
-    "p_dispersion",
-    "p_median",
-    "picks",
-    "random_shards",
-    "read_network",
-    "rerank",
-    "set_covering_location",
-    "similar_rows",
-    "submodularity_ratio",
-]
+from .adaptive.active import ActiveCoverage as ActiveCoverage
+from .adaptive.base import AdaptiveFunction as AdaptiveFunction
+from .adaptive.base import AdaptiveState as AdaptiveState
+from .adaptive.custom import AdaptiveSetFunction as AdaptiveSetFunction
+from .adaptive.greedy import AdaptiveGreedy as AdaptiveGreedy
+from .adaptive.stochastic import StochasticCoverage as StochasticCoverage
+from .applications.networks.classic import dominating_set as dominating_set
+from .applications.networks.classic import maximum_coverage as maximum_coverage
+from .applications.networks.closeness import group_closeness as group_closeness
+from .applications.networks.influence import influence_seeds as influence_seeds
+from .applications.networks.outbreaks import Sensors as Sensors
+from .applications.networks.sampling import SampledResult as SampledResult
+from .applications.networks.sensors import outbreak_sensors as outbreak_sensors
+from .applications.rows.farthest import FarthestPoints as FarthestPoints
+from .applications.rows.farthest import farthest_points as farthest_points
+from .applications.rows.medoids.function import FacilityLocation as FacilityLocation
+from .applications.rows.reranking import rerank as rerank
+from .applications.rows.selector import SubsetSelector as SubsetSelector
+from .applications.rows.targeted import similar_rows as similar_rows
+from .applications.siting.center import p_center as p_center
+from .applications.siting.covering import maximal_covering_location as maximal_covering_location
+from .applications.siting.covering import set_covering_location as set_covering_location
+from .applications.siting.dispersion import p_dispersion as p_dispersion
+from .applications.siting.median import fixed_charge_location as fixed_charge_location
+from .applications.siting.median import p_median as p_median
+from .applications.siting.pairs import Pairs as Pairs
+from .applications.siting.plan import CoveringPlan as CoveringPlan
+from .applications.siting.plan import SitingPlan as SitingPlan
+from .applications.siting.points import Points as Points
+from .checks.measures import curvature as curvature
+from .checks.measures import curvature_guarantee as curvature_guarantee
+from .checks.measures import submodularity_ratio as submodularity_ratio
+from .checks.properties import check_adaptive_monotone as check_adaptive_monotone
+from .checks.properties import check_adaptive_submodular as check_adaptive_submodular
+from .checks.properties import check_monotone as check_monotone
+from .checks.properties import check_submodular as check_submodular
+from .checks.verdict import Counterexample as Counterexample
+from .checks.verdict import Verdict as Verdict
+from .constraints._allowance import Allowance as Allowance
+from .constraints.base import Constraint as Constraint
+from .constraints.base import Inequalities as Inequalities
+from .constraints.budget import Budget as Budget
+from .constraints.count import Exactly as Exactly
+from .constraints.fixed import Fixed as Fixed
+from .constraints.independent import Independent as Independent
+from .constraints.quotas import Quotas as Quotas
+from .distributed.greedy import distributed_maximize as distributed_maximize
+from .distributed.shards import Shard as Shard
+from .distributed.shards import random_shards as random_shards
+from .errors import AmbiguousInputError as AmbiguousInputError
+from .errors import InfeasibleError as InfeasibleError
+from .errors import InputError as InputError
+from .errors import ResultWarning as ResultWarning
+from .functions.base import Function as Function
+from .functions.combinators import Conditioned as Conditioned
+from .functions.combinators import MutualInformation as MutualInformation
+from .functions.combinators import Penalized as Penalized
+from .functions.combinators import Restricted as Restricted
+from .functions.combinators import Sum as Sum
+from .functions.combinators import Truncated as Truncated
+from .functions.covers import ProbabilisticCover as ProbabilisticCover
+from .functions.covers import SaturatedCover as SaturatedCover
+from .functions.covers import SetCover as SetCover
+from .functions.custom import SetFunction as SetFunction
+from .functions.edges import EdgeCoverage as EdgeCoverage
+from .functions.extensions import lovasz_extension as lovasz_extension
+from .functions.extensions import multilinear_extension as multilinear_extension
+from .functions.features import ConcaveFeatures as ConcaveFeatures
+from .functions.features import Modular as Modular
+from .functions.flow import CapacitatedLocation as CapacitatedLocation
+from .functions.pairwise import GraphCut as GraphCut
+from .functions.pairwise import LogDeterminant as LogDeterminant
+from .inputs.matrix import CSR as CSR
+from .io.network_file import read_network as read_network
+from .maximizers.cover import cover as cover
+from .maximizers.maximize import maximize as maximize
+from .maximizers.maximize import picks as picks
+from .maximizers.worst import maximize_worst as maximize_worst
+from .minimizers.minimize import minimize as minimize
+from .result import CoverResult as CoverResult
+from .result import Pick as Pick
+from .result import Result as Result
+from .result import Selection as Selection
+from .state import State as State

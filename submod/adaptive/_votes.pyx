@@ -1,8 +1,9 @@
 """Gains of the objectives of chapter 5, kept up to date edge by edge.
 
-An answer only marks the clusters that it changes. They are swept when a gain or the value is
-next read, so replaying many answers costs one sweep. Sweeps add in edge order, which makes every
-gain a function of the answers alone and not of when it was asked for.
+Each edge has a weight, which the "no"s in its cluster discount to rho, and the accepted edges of
+its element cover some of that. An answer only marks the clusters that it changes. They are swept
+when a gain or the value is next read, so replaying many answers costs one sweep. Sweeps add in edge
+order, which makes every gain a function of the answers alone and not of when it was asked for.
 """
 
 cimport cython
@@ -20,47 +21,28 @@ cpdef enum Rule:
     DISCOUNTED_BOTH  # 5.13: min(discounted a, rho)
 
 
-cdef inline double capped_sum(const double* x, Py_ssize_t n, double cap) noexcept nogil:
-    # Independent sums let the compiler use vector instructions without reordering additions.
-    cdef double a = 0, b = 0, c = 0, d = 0
-    cdef Py_ssize_t i = 0
-    while i + 4 <= n:
-        a += min(x[i], cap)
-        b += min(x[i + 1], cap)
-        c += min(x[i + 2], cap)
-        d += min(x[i + 3], cap)
-        i += 4
-    while i < n:
-        a += min(x[i], cap)
-        i += 1
-    return (a + b) + (c + d)
-
-
 @cython.final
 cdef class VoteKernel:
-    """The residual of every edge of `ClusteredVotes` under the answers so far."""
+    """The `rho` and the `cover` of every edge of `ClusteredVotes` under the answers so far."""
 
     cdef:
         const int32_t[::1] element_start, element, cluster, item
         const int32_t[::1] item_start, item_edges, cluster_start, cluster_edges
         const int32_t[::1] item_cluster_start, item_clusters
-        const double[::1] weight, multiplicity, sigma
+        const double[::1] weight, multiplicity
         double zeta
         Rule rule
-        bint scaled, counts_discount, own
+        bint counts_discount, own, swept
 
-        double[::1] residual, cover, target  # by edge; `target` is what a neighbour may cover
-        double[::1] top  # by element: its heaviest accepted edge
+        double[::1] rho, cover  # by edge
         double[::1] kept, loss, covered  # by cluster: zeta^n, the gain of one more "no", the value
-        int32_t[::1] element_accepted, next_in_element, cluster_accepted, next_in_cluster
-
         uint8_t[::1] is_pending, is_marked
-        int32_t[::1] pending
-        Py_ssize_t n_pending, pending_edges
-
-        double[::1] yes
-        int64_t[::1] yes_time, element_time, element_visit
-        int64_t time, visit
+        # The accepted edges of each element and of each cluster, as lists that end at -1.
+        int32_t[::1] element_accepted, next_in_element, cluster_accepted, next_in_cluster
+        # An item's `yes` gain holds until one of its elements changes.
+        double[::1] sigma, yes
+        int64_t[::1] yes_time, element_time
+        int64_t time
 
     def __init__(self, graph, Rule rule, sigma, double zeta, bint counts_discount, bint own):
         self.element_start, self.element = graph.element_start, graph.element
@@ -68,82 +50,60 @@ cdef class VoteKernel:
         self.item_start, self.item_edges = graph.item_start, graph.item_edges
         self.cluster_start, self.cluster_edges = graph.cluster_start, graph.cluster_edges
         self.item_cluster_start, self.item_clusters = graph.item_cluster_start, graph.item_clusters
-        self.weight, self.multiplicity, self.sigma = graph.weight, graph.multiplicity, sigma
+        self.weight, self.multiplicity, self.sigma = graph.weight, graph.multiplicity, sigma.copy()
         self.rule, self.zeta, self.counts_discount, self.own = rule, zeta, counts_discount, own
-        self.scaled = rule == DISCOUNTED_TARGET or (sigma != 1).any()
 
         edges, elements = len(graph.weight), len(graph.multiplicity)
         clusters = len(graph.cluster_start) - 1
-        self.residual, self.cover = np.zeros(edges), np.zeros(edges)
-        self.target = np.zeros(edges if rule == DISCOUNTED_TARGET else 0)
-        self.top = np.zeros(elements)
-        self.kept, self.loss = np.ones(clusters), np.zeros(clusters)
-        self.covered = np.zeros(clusters)
+        self.rho, self.cover = np.zeros((2, edges))
+        self.kept, self.loss, self.covered = np.ones((3, clusters))
+        self.is_pending, self.is_marked = np.ones(clusters, np.uint8), np.zeros(clusters, np.uint8)
         self.element_accepted = np.full(elements, -1, np.int32)
         self.cluster_accepted = np.full(clusters, -1, np.int32)
-        self.next_in_element = np.empty(edges, np.int32)
-        self.next_in_cluster = np.empty(edges, np.int32)
-
-        self.is_pending, self.is_marked = np.ones(clusters, np.uint8), np.zeros(clusters, np.uint8)
-        self.pending = np.arange(clusters, dtype=np.int32)
-        self.n_pending, self.pending_edges = clusters, edges
-
+        self.next_in_element, self.next_in_cluster = np.empty((2, edges), np.int32)
         self.yes, self.yes_time = np.zeros(len(sigma)), np.full(len(sigma), -1, np.int64)
         self.element_time = np.zeros(elements, np.int64)
-        self.element_visit = np.zeros(elements, np.int64)
 
     def accept(self, Py_ssize_t item):
-        cdef Py_ssize_t k, i, edge, v
-        cdef double reach
+        cdef Py_ssize_t k, edge, v, c
         self.check(item)
         if self.rule == NO_COVER:
             return
-        self.time += 1
+        self.swept = False
         for k in range(self.item_start[item], self.item_start[item + 1]):
             edge = self.item_edges[k]
-            v = self.element[edge]
-            if self.rule == FULL_WEIGHTS:
-                self.top[v] = max(self.top[v], self.weight[edge])
-                self.element_time[v] = self.time
-                for i in range(self.element_start[v], self.element_start[v + 1]):
-                    reach = min(self.weight[edge], self.weight[i])
-                    self.raise_cover(i, reach if i == edge else self.sigma[item] * reach)
-            else:
-                self.next_in_element[edge] = self.element_accepted[v]
-                self.element_accepted[v] = edge
-                self.next_in_cluster[edge] = self.cluster_accepted[self.cluster[edge]]
-                self.cluster_accepted[self.cluster[edge]] = edge
-                self.touch_element(v)
+            v, c = self.element[edge], self.cluster[edge]
+            self.next_in_element[edge], self.element_accepted[v] = self.element_accepted[v], edge
+            self.next_in_cluster[edge], self.cluster_accepted[c] = self.cluster_accepted[c], edge
+            self.touch_element(v)
 
     def reject(self, Py_ssize_t item):
         cdef Py_ssize_t k, c, edge
         self.check(item)
-        self.time += 1
+        self.swept = False
         for k in range(self.item_cluster_start[item], self.item_cluster_start[item + 1]):
             c = self.item_clusters[k]
             self.kept[c] *= self.zeta
-            self.touch_cluster(c)
-            if self.rule == DISCOUNTED_BOTH:
-                edge = self.cluster_accepted[c]
-                while edge >= 0:
-                    self.touch_element(self.element[edge])
-                    edge = self.next_in_cluster[edge]
-        if self.own:
-            for k in range(self.item_start[item], self.item_start[item + 1]):
-                self.raise_cover(self.item_edges[k], self.weight[self.item_edges[k]])
+            self.is_pending[c] = True
+            edge = self.cluster_accepted[c] if self.rule == DISCOUNTED_BOTH else -1
+            while edge >= 0:
+                self.touch_element(self.element[edge])
+                edge = self.next_in_cluster[edge]
+        if self.own:  # Its edges cover themselves, and nothing else.
+            self.sigma[item] = 0
+            self.accept(item)
 
     def gains(self, const Py_ssize_t[::1] items):
         """The gains of a "yes" and of a "no", one row an item."""
         result = np.empty((items.shape[0], 2))
         cdef double[:, ::1] out = result
-        cdef Py_ssize_t k, item
+        cdef Py_ssize_t k
+        self.sweep()
         for k in range(items.shape[0]):
             PyErr_CheckSignals()
-            item = items[k]
-            self.check(item)
-            self.sweep()
-            out[k, 0] = self.yes_gain(item)
-            out[k, 1] = self.no_gain(item)
+            self.check(items[k])
+            out[k, 0] = 0 if self.rule == NO_COVER else self.yes_gain(items[k])
+            out[k, 1] = self.no_gain(items[k])
         return result
 
     def value(self):
@@ -155,85 +115,46 @@ cdef class VoteKernel:
             raise IndexError(f"there is no item at position {item}")
         return 0
 
-    cdef inline void touch_cluster(self, Py_ssize_t c) noexcept:
-        if not self.is_pending[c]:
-            self.is_pending[c] = True
-            self.pending[self.n_pending] = c
-            self.n_pending += 1
-            self.pending_edges += self.cluster_start[c + 1] - self.cluster_start[c]
-
-    cdef inline void raise_cover(self, Py_ssize_t edge, double cover) noexcept:
-        if cover > self.cover[edge]:
-            self.cover[edge] = cover
-            self.touch_cluster(self.cluster[edge])
-
     cdef void touch_element(self, Py_ssize_t v) noexcept:
         cdef Py_ssize_t edge
-        self.top[v] = self.discounted_top(v)
-        self.element_time[v] = self.time
         for edge in range(self.element_start[v], self.element_start[v + 1]):
-            self.touch_cluster(self.cluster[edge])
+            self.is_pending[self.cluster[edge]] = True
 
-    cdef inline double discounted(self, Py_ssize_t edge) noexcept:
-        """rho, after one more "no" in the marked clusters."""
-        cdef Py_ssize_t c = self.cluster[edge]
-        return self.kept[c] * (self.zeta if self.is_marked[c] else 1.0) * self.weight[edge]
+    cdef inline double discounted(self, Py_ssize_t edge, bint once_more) noexcept:
+        """rho, now or after one more "no" in the edge's cluster."""
+        return self.kept[self.cluster[edge]] * (self.zeta if once_more else 1.0) * self.weight[edge]
 
-    cdef double discounted_top(self, Py_ssize_t v) noexcept:
-        cdef double top = 0
-        cdef Py_ssize_t edge = self.element_accepted[v]
-        while edge >= 0:
-            top = max(top, self.discounted(edge))
-            edge = self.next_in_element[edge]
-        return top
-
-    cdef inline double scaled_cover(self, Py_ssize_t edge, double target) noexcept:
-        """How much of `target` the accepted edges cover under 5.12."""
-        cdef double cover = 0
+    cdef inline double cover_of(self, Py_ssize_t edge, double rho, bint weakened=False) noexcept:
+        """How much of `rho` is covered. If `weakened`, marked clusters have had one more "no"."""
+        cdef double reach, cover = 0
+        cdef double target = self.weight[edge] if self.rule == FULL_WEIGHTS else rho
         cdef Py_ssize_t other = self.element_accepted[self.element[edge]]
-        while other >= 0:
-            if other == edge:
-                return target
-            cover = max(cover, self.sigma[self.item[other]] * min(self.weight[other], target))
+        while other >= 0 and other != edge:
+            reach = self.weight[other]
+            if self.rule == DISCOUNTED_BOTH:
+                reach = self.discounted(other, weakened and self.is_marked[self.cluster[other]])
+            cover = max(cover, self.sigma[self.item[other]] * min(reach, target))
             other = self.next_in_element[other]
-        return cover
+        return rho if other == edge else min(cover, rho)
 
     cdef void sweep(self) noexcept:
-        cdef Py_ssize_t k, i, c
-        if not self.n_pending:
+        cdef Py_ssize_t c, at
+        if self.swept:
             return
-        for k in range(self.n_pending):
-            self.loss[self.pending[k]] = self.covered[self.pending[k]] = 0
-        if self.pending_edges > self.weight.shape[0] // 8:
-            # Reading every edge in order beats jumping between this many.
-            for i in range(self.weight.shape[0]):
-                if self.is_pending[self.cluster[i]]:
-                    self.settle(i, self.cluster[i])
-        else:
-            for k in range(self.n_pending):
-                c = self.pending[k]
-                for i in range(self.cluster_start[c], self.cluster_start[c + 1]):
-                    self.settle(self.cluster_edges[i], c)
-        for k in range(self.n_pending):
-            self.is_pending[self.pending[k]] = False
-        self.n_pending = self.pending_edges = 0
+        self.swept, self.time = True, self.time + 1
+        for c in range(self.kept.shape[0]):
+            if self.is_pending[c]:
+                self.is_pending[c], self.loss[c], self.covered[c] = False, 0, 0
+                for at in range(self.cluster_start[c], self.cluster_start[c + 1]):
+                    self.settle(self.cluster_edges[at], c)
 
     cdef inline void settle(self, Py_ssize_t edge, Py_ssize_t c) noexcept:
-        """Update an edge's residual and add it to its cluster's sums."""
+        """Update an edge, and add it to its cluster's sums."""
         cdef Py_ssize_t v = self.element[edge]
-        cdef double rho = self.kept[c] * self.weight[edge]
-        cdef double lower = self.kept[c] * self.zeta * self.weight[edge]
-        cdef double cover, next_cover, loss
-        if self.rule == DISCOUNTED_TARGET:
-            self.target[edge] = rho
-            self.cover[edge] = cover = self.scaled_cover(edge, rho)
-            next_cover = self.scaled_cover(edge, lower)
-        else:
-            cover = min(self.top[v] if self.rule == DISCOUNTED_BOTH else self.cover[edge], rho)
-            next_cover = min(cover, lower)
-        if rho - cover != self.residual[edge]:
-            self.residual[edge] = rho - cover
-            self.element_time[v] = self.time
+        cdef double rho = self.discounted(edge, False), lower = self.discounted(edge, True)
+        cdef double loss, cover = self.cover_of(edge, rho), next_cover = self.cover_of(edge, lower)
+        if rho != self.rho[edge] or cover != self.cover[edge]:
+            self.rho[edge], self.cover[edge], self.element_time[v] = rho, cover, self.time
         if self.counts_discount:
             loss = (rho - cover) - (lower - next_cover)
             cover += self.weight[edge] - rho
@@ -245,8 +166,6 @@ cdef class VoteKernel:
     cdef double yes_gain(self, Py_ssize_t item) noexcept:
         cdef Py_ssize_t k, edge, first = self.item_start[item], last = self.item_start[item + 1]
         cdef double gain = 0
-        if self.rule == NO_COVER:
-            return 0
         for k in range(first, last):
             if self.element_time[self.element[self.item_edges[k]]] > self.yes_time[item]:
                 break
@@ -254,38 +173,24 @@ cdef class VoteKernel:
             return self.yes[item]
         for k in range(first, last):
             edge = self.item_edges[k]
-            gain += self.multiplicity[self.element[edge]] * (
-                self.scaled_edge_gain(edge, self.sigma[item]) if self.scaled
-                else self.edge_gain(edge)
-            )
+            gain += self.multiplicity[self.element[edge]] * self.edge_gain(edge, self.sigma[item])
         self.yes[item], self.yes_time[item] = gain, self.time
         return gain
 
-    cdef inline double edge_gain(self, Py_ssize_t edge) noexcept:
-        cdef Py_ssize_t v = self.element[edge], first = self.element_start[v]
-        cdef double reach = self.weight[edge]
-        if self.rule == DISCOUNTED_BOTH:
-            reach = self.discounted(edge)
-        if reach <= self.top[v]:
-            return 0
-        return capped_sum(
-            &self.residual[first], self.element_start[v + 1] - first, reach - self.top[v]
-        )
-
-    cdef inline double scaled_edge_gain(self, Py_ssize_t edge, double sigma) noexcept:
+    cdef inline double edge_gain(self, Py_ssize_t edge, double sigma) noexcept:
+        """What an accepted edge would newly cover of itself and of its neighbours."""
         cdef Py_ssize_t i, v = self.element[edge]
-        cdef const double* target = &self.weight[0]
+        cdef const double* rho = &self.rho[0]
         cdef const double* cover = &self.cover[0]
-        cdef const double* residual = &self.residual[0]
-        cdef double weight = self.weight[edge], gain = residual[edge]
-        if self.rule == DISCOUNTED_TARGET:
-            target = &self.target[0]
+        cdef const double* target = &self.weight[0] if self.rule == FULL_WEIGHTS else rho
+        cdef double reach = rho[edge] if self.rule == DISCOUNTED_BOTH else self.weight[edge]
+        cdef double gain = rho[edge] - cover[edge]
         for i in range(self.element_start[v], self.element_start[v + 1]):
             if i != edge:
-                gain += min(residual[i], max(sigma * min(weight, target[i]) - cover[i], 0))
+                gain += max(min(sigma * min(reach, target[i]), rho[i]), cover[i]) - cover[i]
         return gain
 
-    cdef double no_gain(self, Py_ssize_t item) noexcept:
+    cdef double no_gain(self, Py_ssize_t item) except? -1:
         cdef Py_ssize_t k, edge
         cdef double gain = 0
         for k in range(self.item_cluster_start[item], self.item_cluster_start[item + 1]):
@@ -294,34 +199,27 @@ cdef class VoteKernel:
             for k in range(self.item_start[item], self.item_start[item + 1]):
                 edge = self.item_edges[k]
                 gain += self.multiplicity[self.element[edge]] * max(
-                    self.zeta * self.discounted(edge) - self.cover[edge], 0
+                    self.discounted(edge, True) - self.cover[edge], 0
                 )
-        if self.rule == DISCOUNTED_BOTH:
-            gain -= self.uncovered_by_no(item)
-        return gain
+        return gain - self.uncovered_by_no(item) if self.rule == DISCOUNTED_BOTH else gain
 
-    cdef double uncovered_by_no(self, Py_ssize_t item) noexcept:
+    cdef double uncovered_by_no(self, Py_ssize_t item) except? -1:
         """What 5.13 loses because a "no" also weakens accepted edges."""
         cdef Py_ssize_t first = self.item_cluster_start[item]
         cdef Py_ssize_t last = self.item_cluster_start[item + 1]
         cdef Py_ssize_t k, i, v, edge
-        cdef double lost = 0, top, rho
-        self.visit += 1
+        cdef double rho, lost = 0
+        cdef set elements = set()
         for k in range(first, last):
             self.is_marked[self.item_clusters[k]] = True
-        for k in range(first, last):
             edge = self.cluster_accepted[self.item_clusters[k]]
             while edge >= 0:
-                v = self.element[edge]
+                elements.add(self.element[edge])
                 edge = self.next_in_cluster[edge]
-                if self.element_visit[v] == self.visit:
-                    continue
-                self.element_visit[v] = self.visit
-                top = self.discounted_top(v)
-                if top < self.top[v]:
-                    for i in range(self.element_start[v], self.element_start[v + 1]):
-                        rho = self.discounted(i)
-                        lost += self.multiplicity[v] * (min(self.top[v], rho) - min(top, rho))
+        for v in sorted(elements):
+            for i in range(self.element_start[v], self.element_start[v + 1]):
+                rho = self.discounted(i, self.is_marked[self.cluster[i]])
+                lost += self.multiplicity[v] * (self.cover_of(i, rho) - self.cover_of(i, rho, True))
         for k in range(first, last):
             self.is_marked[self.item_clusters[k]] = False
         return lost

@@ -124,19 +124,16 @@ def _descend(
     relaxation: Relaxation, limits: Limits, value: float, steps: int
 ) -> Iterator[Plane | None]:
     """Subgradient steps of Polyak's length, which shrink whenever the bound stalls."""
-    best, step_size, stalled, at_best = math.inf, 0.5, 0, None
+    best, step_size, stalled = math.inf, 0.5, 0
     for _ in range(steps):
         constant, scores = relaxation.plane()
         total, picks, shares = limits.best_fractional(scores)
         height = constant + total
         yield (constant, scores) if height < best else None
         if height < best:
-            best, stalled, at_best = height, 0, relaxation.restarted()
+            best, stalled = height, 0
         elif (stalled := stalled + 1) == STALLED_STEPS:
             step_size, stalled = step_size / 2, 0
-            if at_best is not None:
-                relaxation, at_best = at_best, at_best.restarted()
-                continue
         if best - value <= CLOSE_ENOUGH * abs(value):
             return
         if (slope := relaxation.aim(picks, shares)) > 0:

@@ -23,7 +23,7 @@ class Inequalities:
         names: What to call each row, if it cannot be met.
 
     Raises:
-        InputError: If the items are not positions, or the lengths differ.
+        InputError: If the items are not positions, a number is negative, or the lengths differ.
     """
 
     def __init__(
@@ -46,6 +46,9 @@ class Inequalities:
         except (TypeError, ValueError) as error:
             raise InputError(f"rows and amounts need a number for each item: {error}") from None
         self.most = np.array(most, dtype=float, ndmin=1)
+        has_limit = ((self.rows >= 0) & (self.rows < len(self.most))).all()
+        if not (has_limit and (self.amounts >= 0).all() and (self.most >= 0).all()):
+            raise InputError("each row needs a limit, and no limit or amount may be negative")
         self.counting, self.least, self._names = amounts is None, np.zeros(len(self.most)), names
         self.has_least = least is not None and np.count_nonzero(least) > 0
         if self.has_least:
@@ -59,8 +62,7 @@ class Inequalities:
 
     def depth(self) -> int:
         """The most rows that one item is in."""
-        counts = np.bincount(self.items)
-        return int(counts[counts.argmax()]) if len(counts) else 1
+        return int(np.bincount(self.items).max(initial=1))
 
 
 class Constraint:

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from submod.constraints._allowance import ROUNDING, Allowance, Ledger, Uses, with_slack
+from submod.constraints._allowance import Allowance, Ledger
 from submod.constraints.base import Constraint, Inequalities
 from submod.errors import InputError
 from submod.functions.base import Function
 
 GREEDY_SHARE = 1 - 1 / math.e
-MAYBE_ROWS, MAYBE_ALLOWANCE = Inequalities | None, Allowance | None
+# Decimal amounts that add up to a limit can exceed it, as floats, by up to this share.
+ROUNDING = 1e-14
 
 
 class Limits:
@@ -54,7 +55,7 @@ class Limits:
                 self._matroids.append((constraint.matroids, None))
         self.has_lower_rows, self.has_least = bool(self._lower), bool(self.least or self._lower)
         self.only_count = not self.blocks and not self.others
-        self._uses = None if self.only_count else Uses(self.blocks, self.size)
+        self._uses = None if self.only_count else _by_item(self.blocks, self.size)
         self.costs: np.ndarray | None = None
         if self.budgets:
             self.costs = self._one_budget(self.budgets)[0]
@@ -74,7 +75,7 @@ class Limits:
         if self._uses is None:
             return None
         others: list[Any] = [constraint.start(self.function) for constraint in self.others]
-        ledger = Ledger(self._uses, others)
+        ledger = Ledger(*self._uses, others)
         if self._lower:
             ledger.reserve(self.blocks, self._depths, self.k)
         return ledger
@@ -155,7 +156,7 @@ class Limits:
         """Whether each item fits the rows on its own."""
         usable = np.ones(self.size, dtype=bool)
         for block in self.blocks:
-            usable[block.items[block.amounts > with_slack(block.most)[block.rows]]] = False
+            usable[block.items[block.amounts > _with_slack(block.most)[block.rows]]] = False
         return usable
 
     @property
@@ -213,9 +214,35 @@ class Limits:
         return list(map(self._one_budget, [[block] for block in self.budgets] + together))
 
 
+def _with_slack(limits: np.ndarray) -> np.ndarray:
+    """What amounts may add up to: the limits plus rounding, but no cent more if floats can tell."""
+    limits = np.minimum(limits, 1e308)
+    return limits + np.maximum(np.minimum(ROUNDING * limits, 0.004), math.ulp(1) * limits)
+
+
+def _by_item(
+    blocks: list[Inequalities], size: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The arrays of a `Ledger`: the blocks' entries in order of item, and each row's room."""
+    blocks = blocks or [Inequalities(0, [], [])]
+    firsts = np.cumsum([0, *(len(block.most) for block in blocks)])
+    rows = np.concatenate([first + b.rows for first, b in zip(firsts, blocks, strict=False)])
+    items = np.concatenate([block.items for block in blocks])
+    if ((items < 0) | (items >= size)).any():
+        raise InputError(f"a constraint has an item outside 0 to {size - 1}")
+    keys = items * firsts[-1] + rows
+    order = keys.argsort(kind="stable")
+    if len(repeats := order[1:][keys[order[1:]] == keys[order[:-1]]]):
+        raise InputError(f"a constraint has item {items[repeats[0]]} twice in one row")
+    starts = np.bincount(items + 1, minlength=size + 1).cumsum()
+    amounts = np.concatenate([block.amounts for block in blocks])
+    room = _with_slack(np.concatenate([block.most for block in blocks]))
+    return starts, rows[order], amounts[order], room
+
+
 def _check_kind(constraint: Constraint, block: Any, allowance: Any) -> None:
     counts = constraint.least_items or constraint.most_items < math.inf
-    typed = isinstance(block, MAYBE_ROWS) and isinstance(allowance, MAYBE_ALLOWANCE)
+    typed = isinstance(block, Inequalities | None) and isinstance(allowance, Allowance | None)
     if not typed or (block is None and allowance is None and not counts):
         raise InputError(
             f"{type(constraint).__name__} must give Inequalities from its method rows, "

@@ -3,15 +3,7 @@ import numpy as np
 from submod.inputs._rows import Rows
 from submod.state import CompiledState
 
-PANEL_EDGES: int
-
-def cover_edges(
-    column: np.ndarray,
-    weight: np.ndarray,
-    width: int,
-    ascending: np.ndarray | None = None,
-    covered: np.ndarray | None = None,
-) -> np.ndarray: ...
+def covered_by(starts: np.ndarray, ascending: np.ndarray) -> np.ndarray: ...
 
 class EdgeSumState(CompiledState):
     def __init__(

@@ -1,6 +1,5 @@
 """The edges of each element in order of weight, and the states of edge coverage that read them."""
 
-from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 
 from submod.functions._coverage cimport ConcaveState
@@ -8,68 +7,18 @@ from submod.inputs._rows cimport Row, Rows, RowState, fetch
 
 import numpy as np
 
-# About this many edges are sorted at a time, within the cache.
-PANEL_EDGES = 1 << 14
 
-
-cdef inline Py_ssize_t take_place(Py_ssize_t[::1] filled, Py_ssize_t pile) noexcept nogil:
-    filled[pile] += 1
-    return filled[pile] - 1
-
-
-def cover_edges(
-    const int[::1] column,
-    double[::1] weight,
-    Py_ssize_t width,
-    double[::1] ascending=None,
-    double[::1] covered=None,
-):
-    """Replace each edge's weight by how much of its column's edges a vote equal to it covers.
-
-    `ascending` and `covered` get the old and the new values, by column and then by weight.
-    Returns where each column starts in them. The edges are first dealt into panels of neighbouring
-    columns, because writing each straight to its column would miss the cache every time.
-    """
-    cdef Py_ssize_t count = column.shape[0], e, v, at, rank, panel
-    cdef int shift = (int(width) * PANEL_EDGES // max(count, 1) // 2).bit_length()
-    edges_before = np.zeros(width + 1, dtype=np.intp)
-    cdef Py_ssize_t[::1] starts = edges_before
-    for e in range(count):
-        starts[column[e] + 1] += 1
-    np.cumsum(edges_before, out=edges_before)
-    cdef Py_ssize_t[::1] bounds = np.append(edges_before[:width:1LL << shift], count)
-
-    dealt_weights = np.empty(count)
-    cdef Py_ssize_t[::1] filled = np.array(bounds)
-    cdef int[::1] dealt_column = np.empty(count, dtype=np.intc)
-    cdef double[::1] dealt = dealt_weights
-    for e in range(count):
-        if e % 65536 == 0:
-            PyErr_CheckSignals()
-        at = take_place(filled, <Py_ssize_t>column[e] >> shift)
-        dealt_column[at], dealt[at] = column[e], weight[e]
-
-    cdef double[::1] below = np.zeros(width), so_far = np.zeros(width)
-    cdef const Py_ssize_t[::1] order
-    filled = edges_before.copy()
-    for panel in range(bounds.shape[0] - 1):
-        PyErr_CheckSignals()
-        order = dealt_weights[bounds[panel]:bounds[panel + 1]].argsort()
-        for rank in range(order.shape[0]):
-            e = bounds[panel] + order[rank]
-            v = dealt_column[e]
-            at = take_place(filled, v)
-            so_far[v] += (dealt[e] - below[v]) * (starts[v + 1] - at)
-            below[v], dealt[e] = dealt[e], so_far[v]
-            if ascending is not None:
-                ascending[at] = below[v]
-            if covered is not None:
-                covered[at] = so_far[v]
-
-    filled = np.array(bounds)
-    for e in range(count):
-        weight[e] = dealt[take_place(filled, <Py_ssize_t>column[e] >> shift)]
-    return edges_before
+def covered_by(const Py_ssize_t[::1] starts, const double[::1] ascending):
+    """For each edge, how much of its element's edges a vote equal to its weight covers."""
+    cdef double[::1] covered = np.empty(ascending.shape[0])
+    cdef Py_ssize_t v, e
+    cdef double below, so_far
+    for v in range(starts.shape[0] - 1):
+        below = so_far = 0
+        for e in range(starts[v], starts[v + 1]):
+            so_far += (ascending[e] - below) * (starts[v + 1] - e)
+            below, covered[e] = ascending[e], so_far
+    return np.asarray(covered)
 
 
 cdef class EdgeSumState(ConcaveState):

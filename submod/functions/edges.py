@@ -6,10 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from submod.errors import InputError
-from submod.functions._edges import EdgeSumState, ScaledEdgeState, cover_edges
+from submod.functions._edges import EdgeSumState, ScaledEdgeState, covered_by
 from submod.functions.bipartite import BipartiteFunction
 from submod.functions.facility import FacilityLocation
 from submod.functions.relaxations import Relaxation
+from submod.inputs._grouping import group
 from submod.inputs.matrix import CSR, Matrix
 from submod.state import State
 
@@ -57,22 +58,23 @@ class EdgeCoverage(BipartiteFunction):
         super().__init__(W, "W", weights, candidates, elements)
         self.sigma = None if sigma is None else self.item_numbers(sigma, "sigma")
         self.monotone = self.sigma is None or bool((self.sigma <= 1).all())
-        edges, width = self.matrix.edges(), self.matrix.width
-        columns = edges.indices.astype(np.intc, copy=False)
+        edges = self.matrix.edges()
+        by_weight = edges.data.argsort()
+        starts, places = group(edges.indices[by_weight], self.matrix.width)
+        order = by_weight[places]
+        self._starts, self._ascending = starts.astype(np.intp), edges.data[order]
+        self._covered, covering = covered_by(self._starts, self._ascending), edges.copy()
+        covering.data[order] = self._covered
         self._reduced: FacilityLocation | None = None
         if combine == "max" and sigma is None:
             # What a vote covers rises with the vote, so the best vote is the one that covers most.
-            cover_edges(columns, edges.data, width)
-            self._reduced = FacilityLocation(edges, weights=self.weights)
+            self._reduced = FacilityLocation(covering, weights=self.weights)
             self.submodular_information = True
+            del self._ascending, self._covered  # Their memory is no longer needed.
             return
-        self._edges = Matrix(CSR(edges.indptr, columns, edges.data.copy(), edges.shape), "W")
-        self._ascending = np.empty(edges.nnz)
-        self._covered = np.empty(edges.nnz) if sigma is None else None
+        self._edges = Matrix(edges, "W")
         # Just above the first gains, which a state would find by visiting every item's neighbours.
-        own = edges @ self.element_weights()
-        self._starts = cover_edges(columns, edges.data, width, self._ascending, self._covered)
-        total = edges @ self.element_weights()
+        own, total = edges @ self.element_weights(), covering @ self.element_weights()
         share = 1 if self.sigma is None else self.sigma
         self._ceilings = own + share * (total - own) + ROUNDING * (own + share * total)
 
@@ -96,9 +98,9 @@ class EdgeCoverage(BipartiteFunction):
         if self._reduced is not None:
             return self._reduced.start()
         common = self._edges.rows(), self.element_weights(), self._starts, self._ascending
-        if self._covered is not None:
+        if self.sigma is None:
             return EdgeSumState(*common, self._covered, self._ceilings)
-        return ScaledEdgeState(*common, np.asarray(self.sigma), self._ceilings)
+        return ScaledEdgeState(*common, self.sigma, self._ceilings)
 
     def relaxation(self, picks: Sequence[int]) -> Relaxation | None:
         return None if self._reduced is None else self._reduced.relaxation(picks)

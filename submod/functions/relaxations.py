@@ -1,9 +1,8 @@
 """Families of linear functions that lie above a set function, chosen by multipliers."""
 
-import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -77,12 +76,6 @@ class Relaxation:
         for _, term in self.terms:
             term.move(units)
 
-    def restarted(self) -> Self | None:
-        """A copy that has forgotten its direction, if going back to it helps a stalled descent."""
-        again = copy.copy(self)
-        again.terms = [(factor, term.restarted() or term) for factor, term in self.terms]
-        return None if again.terms == list(self.terms) else again
-
     def program(self) -> Program | None:
         """The function as a linear program, if it is one."""
         return None
@@ -111,11 +104,6 @@ class Lagrangian(Relaxation):
     floor: np.ndarray | float = 0.0
     top = span = 1.0
     _direction: np.ndarray | float = 0.0
-
-    def restarted(self) -> Self:
-        again = copy.copy(self)
-        again._direction = 0.0
-        return again
 
     def _aim(self, slope: np.ndarray, weights: np.ndarray) -> float:
         # Remembering the last direction damps the zigzag of plain subgradient steps.

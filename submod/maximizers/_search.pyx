@@ -34,7 +34,7 @@ cdef class Search:
     """
 
     cdef State state
-    cdef bint lazy, watchful, bounded
+    cdef bint lazy, watchful
     cdef readonly object open
     cdef public object watch
     cdef readonly list picks, gains
@@ -137,11 +137,6 @@ cdef class Search:
                 self.last[index], self.seen_at[index] = gains[index], self.round
                 self.evaluations += 1
         return 0
-
-    def assume(self, bounds):
-        """Start from these gains, which a subset of the picks had, in place of a first sweep."""
-        self.last_gains[:] = bounds
-        self.bounded = self.lazy
 
     def all_gains(self):
         """A new array of the gain of each open item, with 0 for the others."""
@@ -275,7 +270,7 @@ cdef class Queue:
         cdef int64_t key
         self.cap = cap
         if not self.built_at or (not self.search.lazy and self.built_at != self.search.round):
-            self.rebuild(not self.search.bounded)
+            self.rebuild(True)
             patience = 0
         with nogil:
             while self.length:
@@ -303,8 +298,6 @@ cdef class Queue:
                     self.search.expect(upcoming)
                     if self.per_cost:
                         __builtin_prefetch(&self.costs[upcoming])
-                    if self.ledger is not None:
-                        self.ledger.expect(upcoming)
                 if self.search.tighten(index):
                     self.sink(0, Entry(self.key(index), index))
                     continue

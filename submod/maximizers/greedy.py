@@ -63,12 +63,9 @@ class GreedyRuns:
     first: Search | None = None
 
     def begin(
-        self,
-        start: Sequence[int] = (),
-        barred: Sequence[int] = (),
-        bounds: np.ndarray | None = None,
+        self, start: Sequence[int] = (), barred: Sequence[int] = ()
     ) -> tuple[Search, Ledger | None]:
-        """A search that holds `start`, will not pick `barred`, and assumes these `bounds`."""
+        """A search that holds `start` and will not pick `barred`, and its ledger."""
         search, ledger = new_search(self.function, self.lazy), self.limits.start()
         self.first = self.first or search
         required = self.limits.required if self.limits.has_least else []
@@ -78,8 +75,6 @@ class GreedyRuns:
                 ledger.add(index)
         for index in barred:
             search.open[index] = False
-        if bounds is not None:
-            search.assume(bounds)
         search.watch = self.watch
         return search, ledger
 
@@ -88,14 +83,9 @@ class GreedyRuns:
         queue = Queue(search, self.limits.costs if per_cost else None, ledger)
         return queue.steps(self.limits.k, self.least_gain, self.on_pick)
 
-    def run(
-        self,
-        start: Sequence[int] = (),
-        barred: Sequence[int] = (),
-        bounds: np.ndarray | None = None,
-    ) -> Search:
-        """Complete `start`, though maybe not to the lower limits. The arguments are `begin`'s."""
-        search = self._grow(start, barred, bounds)
+    def run(self, start: Sequence[int] = (), barred: Sequence[int] = ()) -> Search:
+        """Complete `start` without the `barred` items, though maybe not to the lower limits."""
+        search = self._grow(start, barred)
         return search if self.meets_least(search) else self.make_up(search.picks, barred)
 
     def cover(self, costs: np.ndarray, enough: float) -> Search:
@@ -142,10 +132,8 @@ class GreedyRuns:
             found = [self.run(allowed_set(limits, scores, effort.seconds)).picks]
         return max(found, key=function.value)
 
-    def _grow(
-        self, start: Sequence[int], barred: Sequence[int], bounds: np.ndarray | None
-    ) -> Search:
-        search, ledger = self.begin(start, barred, bounds)
+    def _grow(self, start: Sequence[int], barred: Sequence[int]) -> Search:
+        search, ledger = self.begin(start, barred)
         if self.limits.costs is None:
             return self._finish(search, ledger)
         # Greedy+Max (Yaroslavtsev, Zhou and Avdiukhin, 2020): also try every prefix of the picks
@@ -159,10 +147,10 @@ class GreedyRuns:
         self.evaluations += search.evaluations
         runs = [search]
         if best_value > search.value:
-            runs.append(self._finish(*self.begin(best_picks, barred, bounds)))
+            runs.append(self._finish(*self.begin(best_picks, barred)))
         if self.limits.greedy_share() is None:
             # If another limit is what binds, cheap items waste it.
-            runs.append(self._finish(*self.begin(start, barred, bounds), per_cost=False))
+            runs.append(self._finish(*self.begin(start, barred), per_cost=False))
         if len(runs) == 1:
             return search
         return max(runs, key=lambda run: (self.meets_least(run), run.value))

@@ -12,9 +12,6 @@ from submod.exact.incumbent import TOLERANCE, Incumbent
 from submod.maximizers._search import Search
 from submod.maximizers.greedy import GreedyRuns
 
-# A pass over the picks takes this many sweeps of all gains, in place of one for each pick.
-BLOCKS = 8
-
 
 def more_value(greedy: GreedyRuns, best: Incumbent) -> Iterator[None]:
     """The steps of a local search for `maximize`."""
@@ -57,9 +54,9 @@ def _trials(greedy: GreedyRuns, best: Incumbent, picks: list[int]) -> Iterator[S
     """Swap one pick at a time. When none helps, start again from the best set less a few picks."""
     random, function = np.random.default_rng(0), greedy.function
 
-    def refilled(picks: list[int], out: list[int], bounds: np.ndarray | None = None) -> Search:
+    def refilled(picks: list[int], out: list[int]) -> Search:
         before = greedy.evaluations
-        trial = greedy.run([pick for pick in picks if pick not in out], out, bounds)
+        trial = greedy.run([pick for pick in picks if pick not in out], out)
         gains = greedy.evaluations - before + 2 * len(picks)
         best.spend(STEP_WORK + 5 * function.size + gains * gain_work(function))
         return trial
@@ -70,26 +67,12 @@ def _trials(greedy: GreedyRuns, best: Incumbent, picks: list[int]) -> Iterator[S
     top = current = refilled(picks, [])
     while top.picks:
         yield current
-        before, order = current, current.picks[::-1]
-        size = math.ceil(len(order) / BLOCKS) or 1
-        for block in (order[at : at + size] for at in range(0, len(order), size)):
-            bounds = _gains_without(greedy, best, current.picks, block) if size > 1 else None
-            for leaving in block:
-                trial = refilled(current.picks, [leaving], bounds)
-                current = max(current, trial, key=rank)
-                yield trial
+        before = current
+        for leaving in before.picks[::-1]:
+            trial = refilled(current.picks, [leaving])
+            current = max(current, trial, key=rank)
+            yield trial
         top = max(top, current, key=rank)
         if current is before:
             out = random.permutation(top.picks)[: random.integers(2, 5)]
             current = refilled(top.picks, out.tolist())
-
-
-def _gains_without(
-    greedy: GreedyRuns, best: Incumbent, picks: list[int], block: list[int]
-) -> np.ndarray | None:
-    """One sweep without a whole block bounds the gains without any one pick of it."""
-    if not greedy.function.submodular:
-        return None
-    best.spend(greedy.function.entries)
-    search = greedy.begin([pick for pick in picks if pick not in block])[0]
-    return np.where(search.open, search.all_gains(), np.inf)

@@ -21,6 +21,8 @@ from submod.functions.combinators import Penalized
 STEP_SIZE, LATER_STEP_SIZE, SETTLED_STEP_SIZE = 0.25, 0.02, 1e-3
 # The bound takes this many steps between two looks at what it has settled.
 STEPS = 30
+# After these looks, swaps start from the bound's own picks, which often lead to the optimum.
+EARLY_CLIMBS = (3, 6, 12)
 # The root is cut down once this share of its items is settled, unless its tree has done more work.
 WORTH_CUTTING, YOUNG = 0.2, 1e8
 # At a node, more steps must promise to close this share of what is left of its gap.
@@ -70,7 +72,7 @@ class Facility(MostValue):
                 work = self.dual.descend(5, best.value, best.cutoff)
                 best.prove(self.dual.bound)
                 best.spend(work)
-            if look in (3, 6, 12):  # The bound's own picks often lead straight to the optimum.
+            if look in EARLY_CLIMBS:
                 climb(self.root, self.root.rounded(self.dual), best)
             if not self._cut_down(best) and self.dual.step_size < SETTLED_STEP_SIZE:
                 return

@@ -96,9 +96,7 @@ def test_what_a_state_knows_beforehand_hides_no_pick(kind, seed):
         assert definition(result.items[: count + 1]) == pytest.approx(most, abs=1e-9)
 
 
-@pytest.mark.parametrize("panel", [1, 50, 10**6])
-def test_edges_are_sorted_alike_in_panels_of_any_size(monkeypatch, panel):
-    monkeypatch.setattr("submod.functions._edges.PANEL_EDGES", panel)
+def test_tied_and_missing_edges_are_covered_as_defined():
     random = np.random.default_rng(0)
     votes = random.integers(0, 9, (30, 70)) * (random.random(70) < 0.7)
     f = submod.EdgeCoverage(votes)
