@@ -139,6 +139,7 @@ def test_the_solver_prints_nothing():
         n, m = int(g.integers(5, 12)), int(g.integers(8, 25))
         D, w = g.integers(1, 30, (n, m)), g.integers(100, 9000, m)
         cap, c = int(np.round(w.sum() / g.integers(2, 5), -3)), g.integers(10, 99, n) * 1000
-        print(submod.cover(submod.CapacitatedLocation(D <= 15, cap, w), c, time_limit=60).optimal)"""
+        f = submod.CapacitatedLocation(D <= 15, cap, w)
+        print(submod.cover(f, c, time_limit=60).optimal)"""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True, text=True)
     assert (done.stdout, done.stderr) == ("True\n", "")
