@@ -1,26 +1,15 @@
-from .calibration.models import calibrate
-from .calibration.raw_boxes import calibrate_boxes
-from .counting import Counter, detect_like
-from .detector import Detector
-from .methods import METHODS, Method
-from .methods.coverage import Calibration, Coverage, load_calibration, save_calibration, suppress
-from .methods.nms import NMS, SoftNMS
-from .review.start import teach
-
-__all__ = [
-    "METHODS",
-    "NMS",
-    "Calibration",
-    "Counter",
-    "Coverage",
-    "Detector",
-    "Method",
-    "SoftNMS",
-    "calibrate",
-    "calibrate_boxes",
-    "detect_like",
-    "load_calibration",
-    "save_calibration",
-    "suppress",
-    "teach",
-]
+from .calibration.models import calibrate as calibrate
+from .calibration.raw_boxes import calibrate_boxes as calibrate_boxes
+from .counting import Counter as Counter
+from .counting import detect_like as detect_like
+from .detector import Detector as Detector
+from .methods import METHODS as METHODS
+from .methods import Method as Method
+from .methods.coverage import Coverage as Coverage
+from .methods.coverage.calibration import Calibration as Calibration
+from .methods.coverage.raw_boxes import suppress as suppress
+from .methods.coverage.storage import load_calibration as load_calibration
+from .methods.coverage.storage import save_calibration as save_calibration
+from .methods.nms import NMS as NMS
+from .methods.nms import SoftNMS as SoftNMS
+from .review.start import teach as teach

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import dpm
-from bridge.methods.coverage import suppress
+from bridge.methods.coverage.raw_boxes import suppress
 from dpm.arguments import check_type
 from dpm.boxes import BoxIndex, Floats, area, as_boxes, clip, iou
 from dpm.io import ImageLike

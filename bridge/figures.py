@@ -50,7 +50,7 @@ def plot_votes(
     check_type(method, "method", Coverage, Passive, Greedy)
     backdrop, picks = Backdrop(image), method.select(scene, limit)
     if isinstance(method, Coverage):
-        voters, votes = method.algorithm(scene.candidates).votes(scene.candidates, picks.index)
+        voters, votes = method.algorithm(scene.candidates).votes(picks.index)
         explained = votes * (votes == votes.max(axis=0, initial=0))
     else:
         voters, explained = scene.candidates.xyxy, _lost_gains(scene, method, picks.index)

@@ -200,14 +200,12 @@ class Pipeline:
         """The second half of `detect`: choose among the candidates of each of `scenes`."""
         found = [self.method.select(scene, self.max_detections) for scene in scenes]
         competing = [s.candidates.competes and self.method.gives_probabilities(s) for s in scenes]
-        shown = map(self._confident, compete(found, competing), scenes)
-        return dpm.Detections.merge(list(shown)).among(self.labels)
-
-    def _confident(self, found: dpm.Detections, scene: dpm.Scene) -> dpm.Detections:
-        least = self.min_confidence
-        if least is None:
-            least = self.method.min_confidence(scene)
-        return found[found.confidence >= least]
+        shown = []
+        for each, scene in zip(compete(found, competing), scenes, strict=True):
+            least = self.min_confidence
+            least = self.method.min_confidence(scene) if least is None else least
+            shown.append(each[each.confidence >= least])
+        return dpm.Detections.merge(shown).among(self.labels)
 
     def _map(
         self,

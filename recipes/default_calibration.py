@@ -11,7 +11,8 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 import dpm
-from bridge.methods.coverage import DEFAULT_WEIGHTS, Voting, gather
+from bridge.methods.coverage.calibration import DEFAULT_WEIGHTS
+from bridge.methods.coverage.evidence import Voting, gather
 from dpm.evaluation import Outcome, match_boxes
 
 FEATURES = tuple(f"support.{name}" for name in DEFAULT_WEIGHTS)

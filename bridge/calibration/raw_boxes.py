@@ -7,7 +7,8 @@ import numpy as np
 
 import dpm
 from bridge.calibration.fitting import Example, fit, training_evidence
-from bridge.methods.coverage import Calibration, merging
+from bridge.methods.coverage import ranks
+from bridge.methods.coverage.calibration import Calibration
 from bridge.methods.coverage.evidence import Voting
 from dpm.arguments import check_type
 from dpm.errors import some, warn
@@ -51,10 +52,10 @@ def calibrate_boxes(
         dpm.Candidates(label=r.label, image_size=image.size, xyxy=r.xyxy, score=r.confidence)
         for r, image in zip(raw, dataset, strict=True)
     ]
-    spreads = [merging.spread(each) for each in found[:: len(found) // _SAMPLE + 1]]
+    spreads = [ranks.spread(each) for each in found[:: len(found) // _SAMPLE + 1]]
     if not (piled := [spread for spread in spreads if spread > 0]):
         warn("no boxes overlap, as if they had been suppressed already; raw ones would gain more")
-    tight = bool(np.median(piled or [0]) < merging.TIGHT)
+    tight = bool(np.median(piled or [0]) < ranks.TIGHT)
     voting = Voting(float(scores.min()), scale_of(scores) == "probability", tight)
     examples = [
         Example(training_evidence(each, voting, int(image.required.sum())), image)

@@ -13,16 +13,7 @@ import click
 from bridge.cli.terminal import note, one_line, with_flags
 from dpm.errors import InputError, InputWarning
 
-_SUBCOMMANDS = (
-    "calibrate",
-    "count",
-    "demo",
-    "detect",
-    "evaluate",
-    "review",
-    "show",
-    "train",
-)
+_SUBCOMMANDS = ("calibrate", "count", "demo", "detect", "evaluate", "review", "show", "train")
 
 
 class _Subcommands(click.Group):

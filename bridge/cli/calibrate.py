@@ -1,10 +1,9 @@
 """`dpm calibrate`: fit a detector's boxes and probabilities to a dataset."""
 
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
-from click.core import ParameterSource
 
 import bridge
 import dpm
@@ -23,11 +22,7 @@ from dpm.results import Numbering
     type=options.PATH,
     help="Instead of a model: any detector's boxes in these images, from before its suppression.",
 )
-@click.option(
-    "--class-numbers",
-    type=click.Choice(get_args(Numbering)),
-    help="What the class numbers of --results mean, where that is in doubt.",
-)
+@options.class_numbers
 @click.option(
     "--label", help="The dataset's class to fit to.  [default: the model's own; all for --results]"
 )
@@ -61,9 +56,8 @@ def command(
       dpm calibrate coco/ --results raw.json --out yolo.npz
     """
     options.need("--results", results, class_numbers=class_numbers)
-    named = click.get_current_context().get_parameter_source("model_name")
-    if results and (named != ParameterSource.DEFAULT or any(running.values())):
-        raise click.UsageError("--model, --workers and --scheduler have no effect with --results")
+    if results:
+        options.refuse_beside("--results", "model_name", *running)
     model = None if results else dpm.load_model(model_name)
     dataset = dpm.load_dataset(dataset_path, split)
     check_outputs([out], [results or model_name, *dataset.files, *(each.path for each in dataset)])

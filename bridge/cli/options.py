@@ -1,10 +1,12 @@
 """Arguments and options that several subcommands share, as decorators."""
 
 from pathlib import Path
+from typing import get_args
 
 import click
+from click.core import ParameterSource
 
-from dpm.results import RESULT_FORMATS
+from dpm.results import RESULT_FORMATS, Numbering
 from dpm.storage import model_files
 
 PATH = click.Path(path_type=Path)
@@ -83,6 +85,21 @@ format = click.option(
     type=click.Choice(RESULT_FORMATS, case_sensitive=False),
     help="The format of --out; voc and yolo fill a folder.  [default: by its extension]",
 )
+
+class_numbers = click.option(
+    "--class-numbers",
+    type=click.Choice(get_args(Numbering)),
+    help="What the class numbers of --results mean, where that is in doubt.",
+)
+
+
+def refuse_beside(option: str, *names: str) -> None:
+    """Refuse the parameters with these `names`, which have no effect if `option` is given."""
+    context = click.get_current_context()
+    for each in context.command.params:
+        source = context.get_parameter_source(str(each.name))
+        if each.name in names and source != ParameterSource.DEFAULT:
+            raise click.UsageError(f"{each.opts[0]} has no effect with {option}")
 
 
 def need(option: str, value: object, **dependents: object) -> None:

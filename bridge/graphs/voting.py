@@ -1,19 +1,12 @@
 """The windows through which an image votes for hypotheses, and their weights."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bridge.graphs.options import (
-    MAX_CENTRING,
-    Aggregated,
-    Bias,
-    Layout,
-    Merged,
-    Separate,
-    Weighting,
-)
+from bridge.graphs.options import MAX_CENTRING, Aggregated, Bias, Layout, Weighting
 from bridge.graphs.sigma import candidate_sigma
 from dpm import InputError, Placements, Scene
 from dpm.arguments import check_count, check_type
@@ -90,7 +83,7 @@ class VotingWindows:
         scaled to add up to its shifted score, so that every layout spreads the same total.
         """
         check_type(scene, "scene", Scene)
-        check_type(layout, "layout", Aggregated, Merged, Separate)
+        check_type(layout, "layout", *get_args(Layout))
         check_type(weighting, "weighting", Weighting)
         found = scene.candidates
         shift = -scene.threshold if weighting.shift is None else weighting.shift
@@ -99,24 +92,16 @@ class VotingWindows:
         if weighting.size_corrected:
             sigma = candidate_sigma(placements(scene))
         if isinstance(layout, Aggregated):
-            roots = np.zeros(len(found), bool)
-            owner = np.arange(len(found))
-            return VotingWindows(found.xyxy, total, owner, roots, sigma, weighting.centring)
+            return VotingWindows.from_boxes(found.xyxy, total, sigma, weighting.centring)
         found = placements(scene)
         used, parts = found.votes.filter >= 0, part_votes(found)
         weight = (_shares(found, found.bias + shift, layout.bias) * total[:, None])[used]
-        windows = VotingWindows(
-            found.votes.xyxy[used],
-            weight,
-            used.nonzero()[0],
-            parts[used],
-            sigma,
-            weighting.centring,
-        )
-        if not layout.bias.startswith("direct"):
-            return windows
-        unbiased = _normalized(np.maximum(found.votes.score, 0), used) * total[:, None]
-        return replace(windows, weight=unbiased[used], direct=weight)
+        direct = None
+        if layout.bias.startswith("direct"):
+            unbiased = _normalized(np.maximum(found.votes.score, 0), used) * total[:, None]
+            direct, weight = weight, unbiased[used]
+        xyxy, owner = found.votes.xyxy[used], used.nonzero()[0]
+        return VotingWindows(xyxy, weight, owner, parts[used], sigma, weighting.centring, direct)
 
     @property
     def starts(self) -> Ints:

@@ -2,10 +2,9 @@
 
 import math
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
-from click.core import ParameterSource
 
 import dpm
 from bridge.cli import options
@@ -17,11 +16,6 @@ from dpm.arguments import check_number
 from dpm.evaluation import plot_format, plot_precision_recall
 from dpm.io import check_outputs
 from dpm.results import Numbering
-
-_DETECTOR_OPTIONS = {
-    "model_names", "methods", "min_size", "max_size", "out", "format", "workers", "scheduler",
-    "device",
-}  # fmt: skip
 
 
 @click.command("evaluate")
@@ -38,11 +32,7 @@ _DETECTOR_OPTIONS = {
     help="Repeat it to compare methods on one scoring pass.",
 )
 @click.option("--results", type=options.PATH, help="Score this file or folder from any detector.")
-@click.option(
-    "--class-numbers",
-    type=click.Choice(get_args(Numbering)),
-    help="What the class numbers of --results mean, where that is in doubt.",
-)
+@options.class_numbers
 @click.option(
     "--label",
     "labels",
@@ -111,7 +101,7 @@ def command(
     inputs = [*dataset.files, *(image.path for image in dataset), *detection["model_names"]]
     check_outputs([plot] if plot else [], inputs)
     if results:
-        _refuse_detector_options(click.get_current_context())
+        options.refuse_beside("--results", *detection)
         evaluations = score_file(dataset, results, labels, iou, max_detections, class_numbers)
         thresholds = dict.fromkeys(evaluations, -math.inf)
     else:
@@ -125,13 +115,3 @@ def command(
     click.echo(score_table(evaluations, thresholds))
     if plot:
         plot_precision_recall({str(row): each for row, each in evaluations.items()}, plot)
-
-
-def _refuse_detector_options(context: click.Context) -> None:
-    for option in context.command.params:
-        name = str(option.name)
-        if (
-            name in _DETECTOR_OPTIONS
-            and context.get_parameter_source(name) != ParameterSource.DEFAULT
-        ):
-            raise click.UsageError(f"{option.opts[0]} has no effect with --results")

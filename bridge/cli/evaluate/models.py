@@ -1,7 +1,7 @@
 """Scoring models and methods, by running them on a dataset's images."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import compress, product
 from pathlib import Path
@@ -54,25 +54,29 @@ def score_models(
     note_reduced(models.values(), {i.path.name: i.size for i in dataset}, sizes["min_size"])
     if missing := dataset.missing_images():
         raise dpm.InputError(f"{missing[0]}: no such image ({len(missing):,} missing in all)")
-    thresholds: dict[Row, float] = {}
-
-    def detect() -> Iterator[list[dpm.Detections]]:
-        images = with_frames_decoded(image.path for image in dataset)
-        stream = dpm.parallel_map(
-            partial(_compare, detectors), images, workers=workers, scheduler=scheduler
-        )
-        for every in progress(stream, len(dataset), "Detecting"):
-            findings, least = zip(*compress(every, scored), strict=True)
-            thresholds.update(zip(evaluators, least, strict=True))
-            for evaluator, found in zip(evaluators.values(), findings, strict=True):
-                evaluator.add(found)
-            yield list(findings)
-
+    labels = [row.label for row in evaluators]
+    format = format or ("mot" if out and dataset.format == "mot" and out.suffix == ".txt" else None)
+    # A VOC file for a class that was not searched would say that nothing was found.
+    label_ids = {k: v for k, v in dataset.label_ids.items() if k in labels or format == "yolo"}
     if out:
-        _write(dataset, detect(), [row.label for row in evaluators], out, format, inputs)
-    else:
-        for _ in detect():
-            pass
+        if len(set(labels)) < len(labels):
+            raise click.UsageError("--out takes one method, and one model for each label")
+        names = relative_names(image.path for image in dataset)
+        check_outputs(result_files(out, format, label_ids, names), inputs)
+
+    work, images = partial(_compare, detectors), with_frames_decoded(i.path for i in dataset)
+    stream = dpm.parallel_map(work, images, workers=workers, scheduler=scheduler)
+    thresholds, results = {}, []
+    for every, image in zip(progress(stream, len(dataset), "Detecting"), dataset, strict=True):
+        renamed = []  # to the dataset's own labels
+        for row, (found, cutoff) in zip(evaluators, compress(every, scored), strict=True):
+            thresholds[row] = cutoff
+            evaluators[row].add(found)
+            renamed.append(dpm.Detections(found.xyxy, found.confidence, row.label))
+        if out:
+            results.append((image, dpm.Detections.merge(renamed)))
+    if out:
+        dpm.write_results(results, out, label_ids, format)
     scores = {row: each for row in evaluators for each in evaluators[row].results().values()}
     return scores, thresholds
 
@@ -86,7 +90,7 @@ def _compare(detectors: list[Pipeline], image: ImageLike) -> list[tuple[dpm.Dete
     else:
         merged = [detector.select(scenes) for detector in detectors]
         found = [each[each.label == label] for label in labels for each in merged]
-    least = (each.method.min_confidence(scene) for scene in scenes for each in detectors)
+    least = (each.method.cutoff(scene) for scene in scenes for each in detectors)
     return list(zip(found, least, strict=True))
 
 
@@ -114,27 +118,3 @@ def _classes(
 def _short_names(models: Sequence[str]) -> list[str]:
     names = relative_names(map(Path, models))
     return [min(pair, key=len) for pair in zip(models, names, strict=True)]
-
-
-def _write(
-    dataset: dpm.Dataset,
-    stream: Iterator[list[dpm.Detections]],
-    labels: list[str],
-    out: Path,
-    format: str | None,
-    inputs: list[Path],
-) -> None:
-    """Write the detections under the dataset's own image ids, labels and category ids."""
-    if len(set(labels)) < len(labels):
-        raise click.UsageError("--out takes one method, and one model for each label")
-    names = relative_names(image.path for image in dataset)
-    format = format or ("mot" if dataset.format == "mot" and out.suffix == ".txt" else None)
-    # A VOC file for a class that was not searched would say that nothing was found.
-    label_ids = {k: v for k, v in dataset.label_ids.items() if k in labels or format == "yolo"}
-    check_outputs(result_files(out, format, label_ids, names), inputs)
-    results = []
-    for findings, image in zip(stream, dataset, strict=True):
-        pairs = zip(findings, labels, strict=True)
-        renamed = [dpm.Detections(found.xyxy, found.confidence, label) for found, label in pairs]
-        results.append((image, dpm.Detections.merge(renamed)))
-    dpm.write_results(results, out, label_ids, format)

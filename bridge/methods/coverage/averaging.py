@@ -10,11 +10,8 @@ from dpm.boxes import BoxIndex, Floats, iou
 _SAME_IOU = 0.45  # the least at which two detectors' boxes are of one object
 
 
-def averaged(picks: Detections, found: Candidates) -> Detections:
-    """The `picks` among `found`, averaged with its second opinion. A missed object counts as 0."""
-    if (opinion := found.second_opinion()) is None:
-        return picks
-    others, weight = opinion
+def averaged(picks: Detections, others: Candidates, weight: float) -> Detections:
+    """The `picks` averaged with a second opinion of this `weight`. A missed object counts as 0."""
     partner = _partners(others.xyxy, picks)
     paired, rows = partner >= 0, partner[partner >= 0]
     theirs, confidence = weight * others.score, (1 - weight) * picks.confidence
@@ -22,7 +19,7 @@ def averaged(picks: Detections, found: Candidates) -> Detections:
     boxes, share = picks.xyxy.copy(), theirs[paired] / confidence[rows]
     boxes[rows] += share[:, None] * (others.xyxy[paired] - boxes[rows])
     alone = others[~paired]
-    added = Detections(alone.xyxy, theirs[~paired], found.label, index=np.full(len(alone), -1))
+    added = Detections(alone.xyxy, theirs[~paired], others.label, index=np.full(len(alone), -1))
     return Detections.merge([replace(picks, xyxy=boxes, confidence=confidence), added])
 
 

@@ -5,7 +5,6 @@ Stored calibrations hold only for these graphs and these features: never change 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -133,7 +132,9 @@ class Evidence:
         """The features with these names."""
         if names == self.names:
             return self.features
-        return self.features.take(_places(self.names, names), axis=1)
+        for name in set(names) - set(self.names):
+            raise InputError(f"the calibration does not fit this model, which has no {name}")
+        return self.features.take([self.names.index(name) for name in names], axis=1)
 
 
 def gather(found: Candidates, voting: Voting, least: int = 0, crowding: int = 1) -> Evidence:
@@ -233,10 +234,3 @@ def _means(measures: Measures, shares: tuple[Ints, Ints, Floats], count: int) ->
     out = np.zeros((count, len(names) // values.shape[2], values.shape[2]))
     pool(shares, keys, np.ascontiguousarray(values, float), out)
     return out.reshape(count, len(names))
-
-
-@lru_cache(256)
-def _places(names: tuple[str, ...], wanted: tuple[str, ...]) -> Ints:
-    for name in set(wanted) - set(names):
-        raise InputError(f"the calibration does not fit this model, which has no {name}")
-    return np.array([names.index(name) for name in wanted], np.intp)

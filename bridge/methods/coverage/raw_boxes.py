@@ -84,15 +84,16 @@ def suppress(
     # One name too many is usually a background class, which would shift all the others.
     if values.ndim == 2 and names is not None and len(names) != values.shape[1]:
         raise dpm.InputError(f"scores has {values.shape[1]} columns, but `names` has {len(names)}")
-    if min_score is None and values.ndim == 2:
-        min_score = _UNLIKELY[scale]
+    if min_score is None:
+        min_score = _UNLIKELY[scale] if values.ndim == 2 else -math.inf
+    check_number(min_score, "min_score", -math.inf, math.inf)
     rows, values, label = _scored_rows(xyxy, values, _plain(labels), min_score)
-    xyxy, label = xyxy if rows is None else xyxy[rows], _named(label, names)
+    xyxy, label = xyxy[rows], _named(label, names)
     if tiles is not None:
         if len(regions := as_boxes(_plain(tiles), "tiles")) != count:
             raise dpm.InputError(f"there are {count} boxes, but {len(regions)} tiles")
         kind = classes_of(label, len(xyxy))[1]
-        xyxy = complete_cut_boxes(xyxy, values, kind, regions if rows is None else regions[rows])
+        xyxy = complete_cut_boxes(xyxy, values, kind, regions[rows])
     found = dpm.Candidates(
         label=label,
         image_size=_size(image_size, xyxy) if calibration else (0, 0),
@@ -104,8 +105,7 @@ def suppress(
     if (fitted := calibration_of(found)) and len(found):
         _check_classes(label, fitted.classes)
     kept = Coverage(overlap, fuse).select(dpm.Scene(found, -math.inf), max_detections)
-    if rows is not None:
-        kept.index[:] = rows[kept.index]
+    kept.index[:] = rows[kept.index]
     return kept
 
 
@@ -118,12 +118,10 @@ def _plain(values: Any) -> Any:
 
 
 def _scored_rows(
-    xyxy: Floats, scores: Floats, labels: ArrayLike | None, least: float | None
-) -> tuple[Ints | None, Floats, Any]:
-    """The rows of the boxes that count, unless all do, with a score and a label for each."""
-    if least is not None:
-        check_number(least, "min_score", -math.inf, math.inf)
-    if least is not None and scores.ndim == 2 and len(scores) == len(xyxy):
+    xyxy: Floats, scores: Floats, labels: ArrayLike | None, least: float
+) -> tuple[Ints, Floats, Any]:
+    """The rows of the boxes that count, with a score and a label for each."""
+    if scores.ndim == 2 and len(scores) == len(xyxy):
         if labels is not None:
             raise dpm.InputError("scores has a column for each class: pass `names`, not `labels`")
         rows, columns = np.nonzero(scores >= least)
@@ -133,8 +131,6 @@ def _scored_rows(
     label = "" if labels is None else np.asarray(labels)
     if not isinstance(label, str) and label.shape != scores.shape:
         raise dpm.InputError(f"there are {len(xyxy)} boxes, but labels has shape {label.shape}")
-    if least is None:
-        return None, scores, label
     rows = np.flatnonzero(scores >= least)
     return rows, scores[rows], label if isinstance(label, str) else label[rows]
 

@@ -39,11 +39,9 @@ class Voters(NamedTuple):
             raise InputError(f"boxes holds a coordinate beyond {_MAX_COORDINATE:g}")
         labels, kind = classes_of(found.label, len(score))
         rows = (-score).argsort(kind="stable")[:most]
-        flat, areas = rows[:0], area(xyxy)
-        if areas.min(initial=1) <= _MIN_AREA:
-            flat, rows = rows[areas[rows] <= _MIN_AREA], rows[areas[rows] > _MIN_AREA]
-        if len(labels) > 1:
-            rows = rows[kind[rows].argsort(kind="stable")]
+        has_area = area(xyxy)[rows] > _MIN_AREA
+        flat, rows = rows[~has_area], rows[has_area]
+        rows = rows[kind[rows].argsort(kind="stable")]
         kind = kind[rows]
         return cls(rows, xyxy.take(rows, 0), score[rows], kind, labels, np.bincount(kind), flat)
 

@@ -1,7 +1,6 @@
 """The secondary features of the greedy detector (section 3.4), one object each."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -79,14 +78,14 @@ class OverlapDiscount:
 
     def shares(self, shared: Floats, candidates: Floats, detection: float) -> Floats:
         """The share of a detection's gain that each candidate loses, from the three areas."""
-        divisors: dict[Ratio, Callable[[], Floats | float]] = {
-            "union": lambda: candidates + detection - shared,
-            "larger": lambda: np.maximum(candidates, detection),
-            "smaller": lambda: np.minimum(candidates, detection),
-            "candidate": lambda: candidates,
-            "detection": lambda: detection,
+        divisors: dict[Ratio, Floats | float] = {
+            "union": candidates + detection - shared,
+            "larger": np.maximum(candidates, detection),
+            "smaller": np.minimum(candidates, detection),
+            "candidate": candidates,
+            "detection": detection,
         }
-        overlap = shared / np.maximum(divisors[self.over](), 1e-12)
+        overlap = shared / np.maximum(divisors[self.over], 1e-12)
         return np.where(overlap >= self.least, self.strength * overlap, 0.0)
 
 
