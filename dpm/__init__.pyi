@@ -1,105 +1,70 @@
-from . import boxes, features, training
-from .boxes.detections import Detections
-from .boxes.nms import nms, soft_nms
-from .datasets import AnnotatedImage, Annotation, Dataset
-from .errors import InputError, InputWarning
-from .evaluation import Evaluation, OperatingPoint, bootstrap_ap, evaluate, evaluate_labels, mean_ap
-from .features import Features, Pyramid
-from .features.hog import hog, mirror
-from .fewshot import Backbone, Dinov2, FewShotModel, FewShotSettings, fit
-from .figures.drawing import draw_detections
-from .figures.video import draw_video
-from .formats import load_dataset, write_dataset
-from .hough import Forest
-from .io.folders import find_images
-from .io.images import load_image
-from .io.video import Frame, Video, extract_frames, is_video
-from .model.structure import BoxPredictor, Choice, Component, Deformation, Model, Part, Rule
-from .parallel import parallel_map
-from .results import ImageResult, read_results, write_results
-from .scoring.candidates import Placements, Votes
-from .scoring.responses import (
-    Responses,
-    ScoreMap,
-    build_pyramid,
-    compute_responses,
-    distance_transform,
-)
-from .scoring.scanner import Scanner
-from .sources import Candidates, Measures, RawBoxes, Scene, Source, VoteMatrix
-from .storage.loading import bundled_models, load_model
-from .storage.npz import save_model
-from .training import Estimate, Training, TrainingSettings, train, train_forest
-
-__all__ = [
-    "AnnotatedImage",
-    "Annotation",
-    "Backbone",
-    "BoxPredictor",
-    "Candidates",
-    "Choice",
-    "Component",
-    "Dataset",
-    "Deformation",
-    "Detections",
-    "Dinov2",
-    "Estimate",
-    "Evaluation",
-    "Features",
-    "FewShotModel",
-    "FewShotSettings",
-    "Forest",
-    "Frame",
-    "ImageResult",
-    "InputError",
-    "InputWarning",
-    "Measures",
-    "Model",
-    "OperatingPoint",
-    "Part",
-    "Placements",
-    "Pyramid",
-    "RawBoxes",
-    "Responses",
-    "Rule",
-    "Scanner",
-    "Scene",
-    "ScoreMap",
-    "Source",
-    "Training",
-    "TrainingSettings",
-    "Video",
-    "VoteMatrix",
-    "Votes",
-    "bootstrap_ap",
-    "boxes",
-    "build_pyramid",
-    "bundled_models",
-    "compute_responses",
-    "distance_transform",
-    "draw_detections",
-    "draw_video",
-    "evaluate",
-    "evaluate_labels",
-    "extract_frames",
-    "features",
-    "find_images",
-    "fit",
-    "hog",
-    "is_video",
-    "load_dataset",
-    "load_image",
-    "load_model",
-    "mean_ap",
-    "mirror",
-    "nms",
-    "parallel_map",
-    "read_results",
-    "save_model",
-    "soft_nms",
-    "train",
-    "train_forest",
-    "training",
-    "write_dataset",
-    "write_results",
-]
+from . import boxes as boxes
+from . import features as features
+from . import training as training
+from .boxes.detections import Detections as Detections
+from .boxes.nms import nms as nms
+from .boxes.nms import soft_nms as soft_nms
+from .datasets import AnnotatedImage as AnnotatedImage
+from .datasets import Annotation as Annotation
+from .datasets import Dataset as Dataset
+from .errors import InputError as InputError
+from .errors import InputWarning as InputWarning
+from .evaluation import Evaluation as Evaluation
+from .evaluation import OperatingPoint as OperatingPoint
+from .evaluation import bootstrap_ap as bootstrap_ap
+from .evaluation import evaluate as evaluate
+from .evaluation import evaluate_labels as evaluate_labels
+from .evaluation import mean_ap as mean_ap
+from .features import Features as Features
+from .features import Pyramid as Pyramid
+from .features.hog import hog as hog
+from .features.hog import mirror as mirror
+from .fewshot import Backbone as Backbone
+from .fewshot import Dinov2 as Dinov2
+from .fewshot import FewShotModel as FewShotModel
+from .fewshot import FewShotSettings as FewShotSettings
+from .fewshot import fit as fit
+from .figures.drawing import draw_detections as draw_detections
+from .figures.drawing import draw_video as draw_video
+from .formats.datasets import load_dataset as load_dataset
+from .formats.datasets import write_dataset as write_dataset
+from .formats.records import ImageResult as ImageResult
+from .hough import Forest as Forest
+from .io.folders import find_images as find_images
+from .io.images import load_image as load_image
+from .io.video import Frame as Frame
+from .io.video import Video as Video
+from .io.video import extract_frames as extract_frames
+from .io.video import is_video as is_video
+from .model.structure import BoxPredictor as BoxPredictor
+from .model.structure import Choice as Choice
+from .model.structure import Component as Component
+from .model.structure import Deformation as Deformation
+from .model.structure import Model as Model
+from .model.structure import Part as Part
+from .model.structure import Rule as Rule
+from .parallel import parallel_map as parallel_map
+from .results import read_results as read_results
+from .results import write_results as write_results
+from .scoring.candidates import Placements as Placements
+from .scoring.candidates import Votes as Votes
+from .scoring.responses import Responses as Responses
+from .scoring.responses import ScoreMap as ScoreMap
+from .scoring.responses import build_pyramid as build_pyramid
+from .scoring.responses import compute_responses as compute_responses
+from .scoring.responses import distance_transform as distance_transform
+from .scoring.scanner import Scanner as Scanner
+from .sources import Candidates as Candidates
+from .sources import Measures as Measures
+from .sources import RawBoxes as RawBoxes
+from .sources import Scene as Scene
+from .sources import Source as Source
+from .sources import VoteMatrix as VoteMatrix
+from .storage.loading import bundled_models as bundled_models
+from .storage.loading import load_model as load_model
+from .storage.npz import save_model as save_model
+from .training import Estimate as Estimate
+from .training import Training as Training
+from .training import TrainingSettings as TrainingSettings
+from .training import train as train
+from .training import train_forest as train_forest

@@ -1,4 +1,4 @@
-"""The loop of `dpm.evaluation.matching`, which states the rule and checks the arguments."""
+"""The loop of `dpm.evaluation.evaluator`, which states the rule and checks the arguments."""
 
 from dpm.boxes.index cimport area_of, shared_area
 
@@ -56,7 +56,10 @@ def match_coco(
     const unsigned char[::1] crowd,
     const double[::1] min_ious,
 ):
-    """Each box's outcome by COCO's rule, at each of the rising `min_ious`."""
+    """Each box's outcome by COCO's rule, at each of the rising `min_ious`.
+
+    Here a box takes the best object that is still free, and a required one before any other.
+    """
     outcomes = np.zeros((len(boxes), len(min_ious)), np.int8)
     cdef signed char[:, ::1] outcome = outcomes
     cdef unsigned char[:, ::1] taken = np.zeros((len(objects), len(min_ious)), np.uint8)

@@ -1,23 +1,76 @@
-"""Scoring detections over a dataset."""
+"""Which detections are right over a dataset, by the rule of PASCAL VOC and by COCO's."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from dpm.boxes import Floats, Ints
+from dpm.boxes import Floats, Ints, as_boxes
 from dpm.boxes.detections import Detections
 from dpm.datasets import ANY_LABEL, AnnotatedImage, Dataset, same_label
 from dpm.errors import InputError
-from dpm.evaluation.curves import Evaluation
-from dpm.evaluation.matching import COCO_IOUS, Objects, Outcome, match_as_coco, match_in_images
+from dpm.evaluation._matching import match, match_coco
+from dpm.evaluation.curves import Evaluation, Outcome
+
+COCO_IOUS = np.linspace(0.5, 0.95, 10)
 
 # Images are matched many at a time, for speed. After that only confidences and outcomes are kept.
 _BATCH = 512
+
+
+class Matches(NamedTuple):
+    """For each detection, its `Outcome` and the row of the object that it lies on, or -1.
+
+    A duplicate is `FALSE` but has an object.
+    """
+
+    outcome: NDArray[np.int8]
+    object: NDArray[np.intp]
+
+
+class Objects(NamedTuple):
+    """The objects of several images, end to end. `image` is each one's position among those."""
+
+    xyxy: Floats
+    difficult: NDArray[np.bool_]
+    crowd: NDArray[np.bool_]
+    image: Ints
+
+    @classmethod
+    def of(cls, images: Sequence[AnnotatedImage]) -> "Objects":
+        boxes = (image.xyxy for image in images if len(image.xyxy))  # `np.array([])` is flat
+        xyxy = np.concatenate([np.empty((0, 4)), *boxes], dtype=np.float64)
+        difficult = np.concatenate([image.difficult for image in images]).astype(bool)
+        crowd = np.concatenate([image.crowd for image in images]).astype(bool)
+        owner = np.repeat(np.arange(len(images)), [len(image.labels) for image in images])
+        if not (xyxy.shape == (len(owner), 4) and difficult.shape == crowd.shape == owner.shape):
+            raise InputError("an annotated image's arrays must have one row for each object")
+        return cls(np.ascontiguousarray(xyxy), difficult, crowd, owner)
+
+    def subset(self, rows: Ints) -> "Objects":
+        """Some of the rows, which must be in order."""
+        return Objects(self.xyxy[rows], self.difficult[rows], self.crowd[rows], self.image[rows])
+
+    def tables(self, images: int) -> tuple[Floats, Ints, NDArray[np.uint8], NDArray[np.uint8]]:
+        """As the compiled loops take them, with the row at which each of the `images` starts."""
+        starts = np.searchsorted(self.image, np.arange(images + 1))
+        return self.xyxy, starts, self.difficult.view(np.uint8), self.crowd.view(np.uint8)
+
+
+def match_boxes(xyxy: ArrayLike, truth: AnnotatedImage, min_iou: float = 0.5) -> Matches:
+    """Match boxes, most confident first, to all objects of `truth`; pass `image.only(label)`.
+
+    A box lies on the object that it overlaps most, if their IoU is at least `min_iou`. The first
+    box on an object is true, and any box on a difficult one is ignored. Of the rest, those with at
+    least `min_iou` of their area in a crowd region are ignored, and the others are false.
+    """
+    boxes = as_boxes(xyxy)
+    image = np.zeros(len(boxes), np.intp)
+    return Matches(*match(boxes, image, *Objects.of([truth]).tables(1), min_iou))
 
 
 class Evaluator:
@@ -85,9 +138,9 @@ class Evaluator:
             # A column for the VOC rule, then one for each of COCO's overlaps.
             outcome = np.full((len(rows), 1 + len(COCO_IOUS)), Outcome.IGNORED, np.int8)
             counted = ~is_small[rows] if is_small.any() else slice(None)
-            given = xyxy[rows[counted]], found.image[rows[counted]], objects
-            outcome[counted, 0] = match_in_images(*given, self._min_iou).outcome
-            outcome[counted, 1:] = match_as_coco(*given)
+            given = xyxy[rows[counted]], found.image[rows[counted]], *objects.tables(size)
+            outcome[counted, 0] = match(*given, self._min_iou)[0]
+            outcome[counted, 1:] = match_coco(*given, COCO_IOUS)
             required = objects.image[~(objects.difficult | objects.crowd)]
             counts = (np.bincount(each, minlength=size) for each in (found.image[rows], required))
             self._matched[ours].append((confidence[rows], outcome[:, 0], *counts, outcome[:, 1:]))

@@ -1,12 +1,14 @@
-"""What a kind of features has to give."""
+"""What a kind of features has to give, and an image's pyramid of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from dpm.arguments import check_count
 from dpm.boxes import Floats
 from dpm.errors import InputError
 from dpm.kernels import kernels
@@ -19,6 +21,8 @@ MAX_PIXELS = 50_000_000
 
 Cells = NDArray[np.float32]
 """`(rows, columns, 32)`: a filter's weights, or features."""
+
+T = TypeVar("T")
 
 
 class Spacing(NamedTuple):
@@ -86,11 +90,9 @@ class Features(Protocol):
 
     Attributes:
         mirrored_channels: the channel that each channel becomes in a mirror image.
-        value_range: the least and the greatest value of a channel. Training stores each as a byte.
     """
 
     mirrored_channels: Sequence[int] = range(CHANNELS)
-    value_range: tuple[float, float] = (0.0, 1.0)
 
     def zoom(self, image_size: tuple[int, int]) -> float:
         """By how much to scale an image of `(width, height)`, unless the user asks otherwise."""
@@ -109,3 +111,50 @@ class Features(Protocol):
     def mirror(self, cells: Cells) -> Cells:
         """A filter or a patch of features, flipped left to right."""
         return np.ascontiguousarray(cells[..., ::-1, self.mirrored_channels])
+
+
+@dataclass(frozen=True, eq=False)
+class Pyramid:
+    """An image's features, as `build_pyramid` gives them.
+
+    Attributes:
+        features: which kind they are.
+        geometry: where each level's cells lie in the image.
+        levels: a `(rows, columns, 32)` array for each level, finest first, without padding.
+    """
+
+    features: Features
+    geometry: Geometry
+    levels: tuple[Cells, ...]
+
+    @staticmethod
+    def of(features: Features, photo: Photo, geometry: Geometry, threads: int = 1) -> "Pyramid":
+        chains = map_chains(features.chains(photo, geometry), geometry, threads)
+        return Pyramid.from_chains(features, geometry, chains)
+
+    @staticmethod
+    def from_chains(features: Features, geometry: Geometry, chains: list[list[Cells]]) -> "Pyramid":
+        places = (divmod(level, geometry.chains) for level in range(len(geometry)))
+        return Pyramid(features, geometry, tuple(chains[step][octave] for octave, step in places))
+
+    def patch(self, level: int, cell: Iterable[int], size: Iterable[int]) -> Cells:
+        """The features under a filter of `size` whose top-left is `cell`, padding included.
+
+        Its dot product with the filter is the filter's response there.
+        """
+        (y, x), (rows, columns) = cell, size
+        inside = self.levels[level][max(y, 0) : max(y + rows, 0), max(x, 0) : max(x + columns, 0)]
+        patch = np.zeros((rows, columns, CHANNELS), np.float32)
+        patch[..., -1] = 1
+        top, left = max(-y, 0), max(-x, 0)
+        patch[top : top + inside.shape[0], left : left + inside.shape[1]] = inside
+        return patch
+
+
+def map_chains(work: Callable[[int], T], geometry: Geometry, threads: int) -> list[T]:
+    """`work(step)` for each chain. The largest come first, which keeps the threads level."""
+    check_count(threads, "threads", 1)
+    if threads == 1 or geometry.chains == 1:
+        return [work(step) for step in range(geometry.chains)]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, range(geometry.chains)))

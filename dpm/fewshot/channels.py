@@ -11,8 +11,7 @@ import numpy as np
 from dpm.arguments import check_choice
 from dpm.boxes import Floats
 from dpm.errors import InputError
-from dpm.features.base import CHANNELS, Cells, Features, Geometry, Photo, Spacing
-from dpm.features.pyramid import Pyramid
+from dpm.features.base import CHANNELS, Cells, Features, Geometry, Photo, Pyramid, Spacing
 from dpm.fewshot.backbone import PATCH, Backbone, grid_of, usual_zoom
 from dpm.fewshot.dinov2 import Device
 from dpm.fewshot.patches import Matrix, Patches

@@ -1,19 +1,12 @@
-from .drawing import PART_COLOUR, ROOT_COLOUR, SIGNATURE, check_drawn, encode_picture
-from .model import plot_model
-from .panels import Backdrop, outline, panel_grid
-from .responses import kept_responses, plot_responses, show_map
-
-__all__ = [
-    "PART_COLOUR",
-    "ROOT_COLOUR",
-    "SIGNATURE",
-    "Backdrop",
-    "check_drawn",
-    "encode_picture",
-    "kept_responses",
-    "outline",
-    "panel_grid",
-    "plot_model",
-    "plot_responses",
-    "show_map",
-]
+from .drawing import PART_COLOUR as PART_COLOUR
+from .drawing import ROOT_COLOUR as ROOT_COLOUR
+from .drawing import SIGNATURE as SIGNATURE
+from .drawing import check_drawn as check_drawn
+from .drawing import encode_picture as encode_picture
+from .model import plot_model as plot_model
+from .panels import Backdrop as Backdrop
+from .panels import outline as outline
+from .panels import panel_grid as panel_grid
+from .responses import kept_responses as kept_responses
+from .responses import plot_responses as plot_responses
+from .responses import show_map as show_map

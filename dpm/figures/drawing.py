@@ -1,9 +1,11 @@
-"""Pictures of detections."""
+"""Pictures and videos with their detections drawn in."""
 
 import io
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -12,8 +14,9 @@ from PIL import Image, ImageDraw, ImageFont
 from dpm.boxes import Floats
 from dpm.boxes.detections import Detections
 from dpm.errors import InputError
-from dpm.io.files import StrPath
+from dpm.io.files import StrPath, atomic_write
 from dpm.io.images import FORMAT_OF_SUFFIX, ImageLike, load_image
+from dpm.io.video import Frame, import_av
 
 ROOT_COLOUR, PART_COLOUR = "#ffd23f", "#35c9ff"
 # Light colours, so that black text can be read on each.
@@ -23,6 +26,9 @@ _CROWD = 15
 # Ends the file of every picture. Decoders stop before it, except those of AVIF and JPEG 2000, to
 # which it is a box of free space. An editor drops it, and so makes the picture the user's own.
 SIGNATURE = b"\0\0\0\x14freedrawn by dpm"
+
+_TICKS = 90_000  # in a second
+_BT601 = 6  # FFmpeg's number for the colours that it converts to; players guess unless told
 
 
 def draw_detections(image: ImageLike, found: Detections, *, parts: bool = False) -> Image.Image:
@@ -96,3 +102,51 @@ def _pixels(box: Floats, picture: Image.Image) -> list[float]:
     """Pillow's inclusive corners. Those far outside stay outside, but within its integers."""
     x1, y1, x2, y2 = np.clip(box, -max(picture.size), 2 * max(picture.size)).round().tolist()
     return [x1, y1, max(x2 - 1, x1), max(y2 - 1, y1)]
+
+
+@contextmanager
+def draw_video(
+    path: StrPath, fps: float, *, parts: bool = False
+) -> Iterator[Callable[[Frame, Detections], None]]:
+    """Write an H.264 MP4 file, without sound, in which each frame keeps its time.
+
+    Use it in a `with` block. The file appears when the block ends well.
+
+    Args:
+        path: The file to write.
+        fps: The frames a second, which sets how long the last one lasts.
+        parts: Draw each detection's parts too.
+
+    Yields:
+        A function that takes the next `Frame` and its `Detections`.
+
+    Raises:
+        InputError: No frame was given, or PyAV is not installed.
+    """
+    av, last = import_av(), -1
+
+    def add(frame: Frame, found: Detections) -> None:
+        nonlocal last
+        pixels = np.asarray(draw_detections(frame.pixels, found, parts=parts))
+        height, width, _ = pixels.shape
+        if height % 2 or width % 2:  # H.264 has even sides
+            pixels = np.pad(pixels, [(0, height % 2), (0, width % 2), (0, 0)], "edge")
+        if last < 0:
+            stream.codec_context.height, stream.codec_context.width, _ = pixels.shape
+        picture = av.VideoFrame.from_numpy_buffer(pixels, "rgb24")
+        last = max(round(frame.time * _TICKS), last + 1)
+        picture.pts, picture.time_base = last, stream.time_base
+        container.mux(stream.encode(picture))
+
+    with atomic_write(path, is_large=True) as file:
+        with av.open(file, "w", "mp4") as container:
+            rate = Fraction(fps).limit_denominator(10_000)
+            stream = container.add_stream("libx264", rate, {"preset": "ultrafast", "crf": "23"})
+            stream.time_base = stream.codec_context.time_base = Fraction(1, _TICKS)
+            stream.codec_context.colorspace = _BT601
+            yield add
+            if last < 0:
+                raise InputError(f"{path}: there is no frame to write")
+            container.mux(stream.encode())
+        file.seek(0, 2)
+        file.write(SIGNATURE)

@@ -1,5 +1,5 @@
 """The file formats of datasets and of results: a module for each, and what they share."""
 
-from dpm.formats.datasets import DATASET_FORMATS, load_dataset, write_dataset
+import lazy_loader
 
-__all__ = ["DATASET_FORMATS", "load_dataset", "write_dataset"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

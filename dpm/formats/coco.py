@@ -20,7 +20,7 @@ from dpm.formats.splits import find_split, joined
 from dpm.io.documents import parse_each, read_json, reading
 from dpm.io.fields import finite_number, from_xywh, whole_number
 from dpm.io.files import atomic_write
-from dpm.io.naming import distinct_numbers
+from dpm.io.folders import distinct_numbers
 
 IMAGE_FOLDER = "images"
 

@@ -25,8 +25,8 @@ from dpm.formats.splits import find_split, joined, splits_like
 from dpm.formats.tables import BOX_CSV
 from dpm.io.documents import collector_paused, reading
 from dpm.io.files import StrPath, is_writable
+from dpm.io.folders import folded, relative_names
 from dpm.io.images import as_shown
-from dpm.io.naming import folded, relative_names
 from dpm.parallel import parallel_map
 
 _WRITTEN = {"coco": coco, "voc": voc, "yolo": yolo}

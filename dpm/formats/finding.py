@@ -11,8 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from dpm.errors import InputError, some, warn
-from dpm.io.folders import is_image_name
-from dpm.io.naming import folded
+from dpm.io.folders import folded, is_image_name
 
 FORMAT_NAMES = "VOC, COCO, YOLO, KITTI, MOT, CVAT, Label Studio, Create ML, LabelMe, CSV"
 

@@ -24,7 +24,7 @@ from dpm.formats.yolo import read_class_list
 from dpm.io.documents import Parsed, number_speller, parse_each, read_text, reading
 from dpm.io.fields import finite_number, four_numbers, from_xywh, whole_number
 from dpm.io.files import atomic_write
-from dpm.io.naming import as_number
+from dpm.io.folders import as_number
 from dpm.io.video import Video, is_video, is_video_name
 
 MAX_FRAMES = 2_000_000

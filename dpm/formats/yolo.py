@@ -23,7 +23,7 @@ from dpm.formats.yolo_files import CLASS_LIST, LabelFiles
 from dpm.io.documents import parse_lines, read_json, read_text, read_yaml, reading
 from dpm.io.fields import finite_number, four_numbers, whole_number
 from dpm.io.files import atomic_write
-from dpm.io.naming import distinct_stems, relative_names
+from dpm.io.folders import distinct_stems, relative_names
 from dpm.parallel import parallel_map
 
 IMAGE_FOLDER = "images/{split}"

@@ -3,6 +3,4 @@
 cells --describe--> patches --trees--> leaves --2.8, 2.9--> votes --2.10--> candidates
 """
 
-from dpm.hough.forest import Forest
-
-__all__ = ["Forest"]
+from dpm.hough.forest import Forest as Forest

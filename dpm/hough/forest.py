@@ -11,8 +11,7 @@ import numpy as np
 from dpm.arguments import check_number, check_type
 from dpm.errors import InputError
 from dpm.features import Features, Photo, Pyramid
-from dpm.hough.patches import cell_boxes, describe
-from dpm.hough.trees import Trees
+from dpm.hough.trees import Trees, cell_boxes, describe
 from dpm.hough.votes import vote
 from dpm.io.images import ImageLike, load_image
 from dpm.sources import Scene, Source

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from dpm.boxes import Floats, area, clip
 from dpm.boxes.nms import nms
 from dpm.hough import _loops
-from dpm.hough.patches import in_cells, in_pixels
-from dpm.hough.trees import Ints, Trees
+from dpm.hough.trees import Ints, Trees, in_cells, in_pixels
 from dpm.sources import Candidates, VoteMatrix
 
 COST = 0.35

@@ -13,8 +13,7 @@ from typing import Literal, NamedTuple
 from dpm.datasets import Dataset, frame_number
 from dpm.errors import InputError, some, warn
 from dpm.formats.records import ClassNumber, ImageKey
-from dpm.io.folders import is_image_name
-from dpm.io.naming import as_number, relative_names
+from dpm.io.folders import as_number, is_image_name, relative_names
 
 Numbering = Literal["dataset", "from-0", "from-1", "coco"]
 """The dataset's own numbers; its classes in order, from 0 or from 1; or COCO's ids up to 90."""

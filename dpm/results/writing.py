@@ -11,8 +11,8 @@ from dpm.errors import InputError
 from dpm.formats import coco, mot, tables, voc, yolo
 from dpm.formats.records import ImageResult
 from dpm.io.files import StrPath
+from dpm.io.folders import distinct_numbers, distinct_stems, relative_names
 from dpm.io.images import read_header
-from dpm.io.naming import distinct_numbers, distinct_stems, relative_names
 from dpm.io.video import Frame, is_video_name
 
 _WRITERS = {

@@ -1,3 +1,1 @@
-from .candidates import placements
-
-__all__ = ["placements"]
+from .candidates import placements as placements

@@ -16,8 +16,7 @@ from numpy.typing import NDArray
 from dpm.boxes import Floats
 from dpm.errors import InputError
 from dpm.model.structure import Model
-from dpm.sources.candidates import TILE, Candidates, Measures, Scale
-from dpm.sources.protocol import Scene
+from dpm.sources.candidates import TILE, Candidates, Measures, Scale, Scene
 
 Indices = NDArray[np.int32]
 

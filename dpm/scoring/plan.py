@@ -16,14 +16,11 @@ from numpy.typing import NDArray
 
 from dpm.features import Cells
 from dpm.kernels import kernels
-from dpm.model.structure import Choice, Model, Part, Rule
-from dpm.model.validation import most_votes
-from dpm.scoring.spectra import make_banks
+from dpm.model.structure import Choice, Model, Part, Rule, most_votes
+from dpm.scoring.spectra import make_bank
 from dpm.scoring.tracing import VOTE, Trace
 
 FILTER, SUM, CHOICE = range(3)
-
-_NEARLY_ALL = 0.95
 
 
 class _Node(NamedTuple):
@@ -89,7 +86,7 @@ class Plan:
         with self._lock:
             if len(levels) not in self._schedules:
                 live = self._live_nodes(len(levels))
-                self._schedules[len(levels)] = live, [self._banks_for(now, live) for now in live]
+                self._schedules[len(levels)] = live, list(map(self._banks_for, live))
         live, banks = self._schedules[len(levels)]
         return kernels.Tables(*self._arrays, live, banks, list(levels), step, chains)
 
@@ -159,13 +156,12 @@ class Plan:
                 wanted += self._children(index, octave)
         return live[:octaves]
 
-    def _banks_for(self, live: NDArray[np.uint8], every: NDArray[np.uint8]) -> list[kernels.Bank]:
-        """For an octave's `live` filters. A few idle ones cost less than banks of its own would."""
+    def _banks_for(self, live: NDArray[np.uint8]) -> list[kernels.Bank]:
+        """The bank of an octave's `live` filters, if it has any."""
         nodes = tuple(node for node in self._weights if live[node])
-        anywhere = tuple(node for node in self._weights if every[:, node].any())
-        nodes = anywhere if len(nodes) > _NEARLY_ALL * len(anywhere) else nodes
         if nodes not in self._banks:
-            self._banks[nodes] = make_banks({node: self._weights[node] for node in nodes})
+            filters = {node: self._weights[node] for node in nodes}
+            self._banks[nodes] = [make_bank(filters)] if nodes else []
         return self._banks[nodes]
 
 

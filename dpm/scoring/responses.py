@@ -12,12 +12,12 @@ from dpm.arguments import check_count, check_number
 from dpm.boxes import Floats, as_floats
 from dpm.errors import InputError
 from dpm.features import Photo
-from dpm.features.pyramid import Pyramid, map_chains
+from dpm.features.base import Pyramid, map_chains
 from dpm.io.images import ImageLike, load_image
 from dpm.kernels import kernels
 from dpm.model.structure import Deformation, Model
 from dpm.scoring.candidates import Placements
-from dpm.scoring.plan import Plan, plan_for
+from dpm.scoring.plan import Nodes, plan_for
 from dpm.scoring.tracing import as_candidates, best_first
 
 
@@ -38,24 +38,24 @@ class Responses:
     Attributes:
         model: what was scored.
         pyramid: what it was scored on.
-        plan: the model as the kernels read it.
+        nodes: the model as the kernels read it.
         chains: the kernels' tables, which the methods read.
     """
 
     model: Model
     pyramid: Pyramid
-    plan: Plan
+    nodes: Nodes
     chains: list[kernels.Tables]
 
     def filter(self, index: int, level: int) -> ScoreMap | None:
         """The responses of `model.filters[index]`; None if no rule reads it at this level."""
         check_count(index, "index", 0, len(self.model.filters) - 1)
-        return self._map(self.plan.models[self.model].filters[index], level)
+        return self._map(self.nodes.filters[index], level)
 
     def component(self, index: int, level: int) -> ScoreMap | None:
         """The scores of `model.components[index]`; None if it cannot lie at this level."""
         check_count(index, "index", 0, len(self.model.components) - 1)
-        return self._map(self.plan.models[self.model].components[index : index + 1], level)
+        return self._map(self.nodes.components[index : index + 1], level)
 
     def windows(self, component: int, level: int, cells: ArrayLike) -> Floats:
         """The windows, in pixels, of a component whose top-left is at each of `cells`."""
@@ -63,19 +63,17 @@ class Responses:
 
     def candidates(self, threshold: float | None = None) -> Placements:
         """All placements that score above `threshold` (by default the model's), best first."""
-        nodes = self.plan.models[self.model]
         least = self.model.threshold if threshold is None else threshold
         check_number(least, "threshold", -math.inf, math.inf)
-        traces = [nodes.search(tables, least) for tables in self.chains]
+        traces = [self.nodes.search(tables, least) for tables in self.chains]
         return best_first(self.model, self.pyramid.geometry, traces)
 
     def trace(self, component: ArrayLike, level: ArrayLike, cell: ArrayLike) -> Placements:
         """The candidates at the given places, in the given order, whatever they score."""
         cells = np.asarray(cell).reshape(-1, 2)
         places = np.column_stack(np.broadcast_arrays(component, level, *cells.T)).astype(np.int32)
-        nodes = self.plan.models[self.model]
         steps = places[:, 1] % len(self.chains)
-        traces = [nodes.trace(t, places[steps == step]) for step, t in enumerate(self.chains)]
+        traces = [self.nodes.trace(t, places[steps == i]) for i, t in enumerate(self.chains)]
         order = np.argsort(np.argsort(steps, kind="stable"))
         return as_candidates(self.model, self.pyramid.geometry, traces, order)
 
@@ -121,7 +119,7 @@ def compute_responses(model: Model, pyramid: Pyramid, *, threads: int = 1) -> Re
         )
     count = geometry.chains
     chains = map_chains(lambda i: plan.score(pyramid.levels[i::count], i, count), geometry, threads)
-    return Responses(model, pyramid, plan, chains)
+    return Responses(model, pyramid, plan.models[model], chains)
 
 
 def distance_transform(

@@ -4,15 +4,14 @@ import math
 from collections.abc import Sequence
 from functools import cached_property
 from numbers import Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from dpm.arguments import check_count, check_number
 from dpm.errors import InputError
 from dpm.features import Cells, Geometry, Photo
-from dpm.features.base import MAX_PIXELS
-from dpm.features.pyramid import Pyramid, map_chains
+from dpm.features.base import MAX_PIXELS, Pyramid, map_chains
 from dpm.io.images import ImageLike, load_image
 from dpm.kernels import kernels
 from dpm.model.structure import Model
@@ -27,14 +26,6 @@ from dpm.sources import Scene, Source
 _MODELS_IN_A_PLAN = 4
 
 _NO_PIXELS = np.zeros((0, 0, 3), np.uint8)
-
-
-class _Chain(NamedTuple):
-    """What one chain of levels gave. Its levels and tables are empty unless they are kept."""
-
-    levels: list[Cells]
-    tables: dict[Plan, kernels.Tables]
-    traces: dict[Model, Trace]
 
 
 class Scanner(Source):
@@ -132,35 +123,30 @@ class Scanner(Source):
         # The padding around a long, thin strip would take many times the work of its pixels.
         useful = any(_fits(model, geometry) for plan in plans for model in plan.models)
         levels = first.features.chains(photo if useful else Photo(_NO_PIXELS), geometry)
+        kept: dict[int, list[Cells]] = {}
+        tables: dict[tuple[Plan, int], kernels.Tables] = {}
 
-        chains = map_chains(
-            lambda step: self._scan_chain(levels(step), step, geometry.chains, plans, keep),
-            geometry,
-            self.threads or available_cores(),
-        )
-        kept = [chain.levels for chain in chains]
-        pyramid = Pyramid.from_chains(first.features, geometry, kept) if keep else None
-        scenes = {}
+        def scan_chain(step: int) -> dict[Model, Trace]:
+            cells, traces = levels(step), {}
+            for plan in plans:
+                scores = plan.score(cells, step, geometry.chains)
+                for model, nodes in plan.models.items():
+                    traces[model] = nodes.search(scores, self._threshold(model))
+                if keep:
+                    kept[step], tables[plan, step] = cells, scores
+                del scores  # the next plan's can then use the same, cached, memory
+            return traces
+
+        chains, scenes = map_chains(scan_chain, geometry, self.threads or available_cores()), {}
+        steps = sorted(kept)
+        pyramid = keep and Pyramid.from_chains(first.features, geometry, [kept[i] for i in steps])
         for plan in plans:
-            for model in plan.models:
-                found = best_first(model, geometry, [chain.traces[model] for chain in chains])
-                maps = None
-                if pyramid is not None:
-                    maps = Responses(model, pyramid, plan, [chain.tables[plan] for chain in chains])
+            for model, nodes in plan.models.items():
+                found = best_first(model, geometry, [traces[model] for traces in chains])
+                own = [tables[plan, step] for step in steps]
+                maps = Responses(model, pyramid, nodes, own) if pyramid else None
                 scenes[model] = Scene(self._in_size(found, geometry), self._threshold(model), maps)
         return scenes
-
-    def _scan_chain(
-        self, levels: list[Cells], step: int, chains: int, plans: list[Plan], keep: bool
-    ) -> _Chain:
-        chain = _Chain(levels if keep else [], {}, {})
-        for plan in plans:
-            chain.tables[plan] = plan.score(levels, step, chains)
-            for model, nodes in plan.models.items():
-                chain.traces[model] = nodes.search(chain.tables[plan], self._threshold(model))
-            if not keep:
-                del chain.tables[plan]  # the next plan's can then use the same, cached, memory
-        return chain
 
     def _threshold(self, model: Model) -> float:
         return model.threshold if self.threshold is None else self.threshold

@@ -19,29 +19,14 @@ _FREQUENCIES = np.array(
 # What a tile's forward transform costs, as a number of blocks. Measured.
 _FORWARD_COST = 8
 
-Run = tuple[slice, tuple[int, int]]
 
-
-def make_banks(filters: Mapping[int, Cells]) -> list[kernels.Bank]:
-    """The banks that score these filters, which are keyed by node, with the least work.
-
-    A bank has one block size, and transforms the tiles for itself. With enough filters it pays to
-    give tall ones and wide ones their own.
-    """
-    nodes = sorted(filters, key=lambda node: filters[node].shape[0] / filters[node].shape[1])
-    shapes = np.array([filters[node].shape[:2] for node in nodes]).reshape(-1, 2)
-    return [
-        _make_bank({node: filters[node] for node in nodes[run]}, *size)
-        for run, size in _cheapest_runs(shapes)
-    ]
-
-
-def _make_bank(filters: Mapping[int, Cells], height: int, width: int) -> kernels.Bank:
-    """Cut the filters into blocks and transform those.
+def make_bank(filters: Mapping[int, Cells]) -> kernels.Bank:
+    """Cut the filters, which are keyed by node, into blocks of one size, and transform those.
 
     The weights are laid out `[group][frequency][channel][real, imaginary][lane]`, with a block
     in each lane.
     """
+    height, width = _cheapest_block(np.array([each.shape[:2] for each in filters.values()]))
     blocks = [
         (node, top, left)
         for node, weights in filters.items()
@@ -74,22 +59,11 @@ def _basis(cells: Cells) -> np.ndarray:
     return axes[:, CHANNELS // 2 :] if enough else np.eye(CHANNELS)
 
 
-def _cheapest_runs(shapes: np.ndarray) -> list[Run]:
-    """Cut a list of filter shapes into runs, each with a block size, by dynamic programming.
-
-    Small blocks leave more of a tile valid; large ones cut the filters into fewer.
-    """
+def _cheapest_block(shapes: np.ndarray) -> tuple[int, int]:
+    """Small blocks leave more of a tile valid; large ones cut filters of `shapes` into fewer."""
     lanes, sides = kernels.VECTOR_LANES, np.arange(1, 13)
     down, across = (-(-shapes[:, axis, None] // sides) for axis in (0, 1))
-    blocks = np.zeros((len(shapes) + 1, len(sides), len(sides)))
-    blocks[1:] = (down[:, :, None] * across[:, None]).cumsum(axis=0)
+    work = np.ceil(down.T @ across / lanes) * lanes + _FORWARD_COST
     valid = np.outer(TILE + 1 - sides, TILE + 1 - sides)
-    costs = [0.0]
-    runs: list[list[Run]] = [[]]
-    for stop in range(1, len(shapes) + 1):
-        work = np.ceil((blocks[stop] - blocks[:stop]) / lanes) * lanes + _FORWARD_COST
-        totals = np.array(costs)[:, None, None] + work / valid
-        start, height, width = map(int, np.unravel_index(totals.argmin(), totals.shape))
-        costs.append(totals.min())
-        runs.append([*runs[start], (slice(start, stop), (height + 1, width + 1))])
-    return runs[-1]
+    height, width = divmod(int((work / valid).argmin()), len(sides))
+    return height + 1, width + 1

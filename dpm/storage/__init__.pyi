@@ -1,4 +1,3 @@
-from .loading import model_files
-from .npz import fingerprint, unpack_npz
-
-__all__ = ["fingerprint", "model_files", "unpack_npz"]
+from .loading import model_files as model_files
+from .npz import fingerprint as fingerprint
+from .npz import unpack_npz as unpack_npz

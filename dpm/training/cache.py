@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from dpm.boxes import Floats, Ints
 from dpm.errors import InputError
 from dpm.training import _loops
-from dpm.training.shape import FeatureRows, Shape
+from dpm.training.shape import BYTE_SCALE, FeatureRows, Shape
 
 # Sums are taken in this many pieces however many threads there are, so that they round alike.
 _PIECES = 8
@@ -113,11 +113,8 @@ class Cache:
     def scores(self, weights: Floats, rows: Ints | None = None, mapper: Mapper = map) -> Floats:
         """The score of each of `rows`, by default all."""
         rows = np.arange(self.size) if rows is None else rows
-        low, scale = self.shape.byte_scale
         cells, rest = np.hsplit(weights, [self.shape.width])
-        filters = (cells / scale).astype(np.float32)
-        rest = rest.copy()
-        rest[:, -1] += low * cells.sum(axis=1)  # the last extra is always 1
+        filters = (cells / BYTE_SCALE).astype(np.float32)
 
         def score(piece: Ints) -> Floats:
             out = np.empty(len(piece))
@@ -137,6 +134,5 @@ class Cache:
 
         pieces = mapper(total, np.array_split(rows, _PIECES), np.array_split(factors, _PIECES))
         extras = ((self.pair[rows] == np.arange(pairs)[:, None]) * factors) @ self.extras[rows]
-        low, scale = self.shape.byte_scale
-        cells = np.sum(list(pieces), axis=0, dtype=np.float64) / scale + low * extras[:, -1:]
+        cells = np.sum(list(pieces), axis=0, dtype=np.float64) / BYTE_SCALE
         return np.hstack([cells, extras])

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from dpm.boxes import Floats, Ints, iou
 from dpm.model.structure import BoxPredictor, Model
-from dpm.scoring._prediction import centre_inputs
-from dpm.training.mining import Sample, Searcher
+from dpm.scoring.scanner import Scanner
+from dpm.scoring.tracing import centre_inputs
+from dpm.training.mining import Sample, SampleScores
 
 # Looser than a positive's, since the predictor has to repair the windows that detection finds.
 SIGHTING_OVERLAP = 0.55
@@ -37,12 +38,12 @@ class Sightings(NamedTuple):
     crowding: Floats
 
 
-def sight(fold_models: Sequence[Searcher], folds: Ints, sample: Sample) -> Sightings:
+def sight(fold_models: Sequence[Scanner], folds: Ints, sample: Sample) -> Sightings:
     """Search a sample with the fold model that has not seen it.
 
     The model itself would find the very windows that it was trained on, which need no repair.
     """
-    search = fold_models[folds[sample.index]].search(sample)
+    search = SampleScores(fold_models[folds[sample.index]], sample)
     scores = np.concatenate([np.ravel(each.values) for each in search.maps] or [np.full(1, -1.0)])
     crowding = np.quantile(scores, [1 - _MOST_WINDOWS], method="higher")
     found = search.responses.candidates(_HIGHEST_THRESHOLD)

@@ -12,7 +12,7 @@ from dpm.features import CHANNELS, Cells, mirror
 from dpm.features.hog import UNSIGNED_ORIENTATIONS, hog
 from dpm.training.cache import Cache, Examples
 from dpm.training.mining import NEGATIVE_OVERLAP, Sample
-from dpm.training.shape import PART_SIDE, FeatureRows, Shape
+from dpm.training.shape import PART_SIDE, FeatureRows, Shape, as_bytes
 from dpm.training.solver import USUAL_DEFORMATION
 
 ROOT_CELLS = (44, 72)
@@ -63,7 +63,7 @@ def warped_examples(
     extras = np.tile([0.0, 1.0], (len(boxes), 1))
     sites = np.r_[-1 - np.arange(len(objects)), _FIRST_RANDOM_SITE + np.flatnonzero(clear)]
     return Examples(
-        sample.index, sites, FeatureRows(pairs.astype(np.int32), shape.as_bytes(values), extras)
+        sample.index, sites, FeatureRows(pairs.astype(np.int32), as_bytes(values), extras)
     )
 
 

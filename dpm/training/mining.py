@@ -12,10 +12,8 @@ from dpm.boxes import Floats, area, clip
 from dpm.datasets import AnnotatedImage
 from dpm.features.hog import DEFAULT_PIXELS
 from dpm.io.images import load_image
-from dpm.model.structure import Model
-from dpm.model.validation import MAX_WEIGHT
+from dpm.model.structure import MAX_WEIGHT, Model
 from dpm.scoring.candidates import Placements
-from dpm.scoring.responses import Responses
 from dpm.scoring.scanner import Scanner
 from dpm.training._loops import MapSearch
 from dpm.training.cache import Examples
@@ -103,24 +101,17 @@ class Sample:
         return np.asarray(Image.fromarray(pixels).resize(self.image.size, Image.Resampling.BOX))
 
 
-class Searcher:
-    """Scores samples with a model. It can be pickled, and shared between threads."""
-
-    def __init__(self, model: Model) -> None:
-        # Placements are taken from the maps, so the scanner need trace none.
-        self.scanner = Scanner(model, threads=1, threshold=MAX_WEIGHT)
-
-    def search(self, sample: Sample) -> "SampleScores":
-        (scene,) = self.scanner.scan(sample.pixels(), keep_responses=True)
-        assert scene.responses is not None
-        return SampleScores(sample, scene.responses)
+def scanner_for(model: Model) -> Scanner:
+    """Placements are taken from the maps, so this scanner need trace none."""
+    return Scanner(model, threads=1, threshold=MAX_WEIGHT)
 
 
 class SampleScores:
     """A model's scores in one sample."""
 
-    def __init__(self, sample: Sample, responses: Responses) -> None:
-        self.sample, self.responses = sample, responses
+    def __init__(self, scanner: Scanner, sample: Sample) -> None:
+        (scene,) = scanner.scan(sample.pixels(), keep_responses=True)
+        self.sample, self.responses = sample, scene.responses
         self.maps = list(self._maps())
 
     def objects(self, overlap: float) -> tuple[NDArray[np.intp], Floats]:
@@ -174,10 +165,10 @@ class SampleScores:
 
 
 def mine(
-    searcher: Searcher, shape: Shape, pool: frozenset[int], limit: int, sample: Sample
+    scanner: Scanner, shape: Shape, pool: frozenset[int], limit: int, sample: Sample
 ) -> Examples:
     """A sample's latent positives and, if it is in `pool`, up to `limit` negatives a pair."""
-    search = searcher.search(sample)
+    search = SampleScores(scanner, sample)
     objects, on_objects = search.objects(POSITIVE_OVERLAP)
     sites, on_sites = search.background(limit if sample.index in pool else 0)
     found = search.trace(np.concatenate([on_objects, on_sites]))

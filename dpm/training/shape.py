@@ -13,11 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpm.boxes import Floats
-from dpm.features import CHANNELS, HOG, Cells, Features, Pyramid
+from dpm.features import CHANNELS, HOG, Cells, Pyramid
 from dpm.model.structure import Component, Deformation, Model, Part
 from dpm.scoring.candidates import Placements
 
 PART_SIDE = 6
+
+BYTE_SCALE = 255
+"""HOG features, which run from 0 to 1, are cached as bytes. Scores move by about 0.002."""
 
 
 class FeatureRows(NamedTuple):
@@ -40,7 +43,6 @@ class Shape:
     cell_size: int
     sizes: tuple[tuple[int, int], ...]
     anchors: tuple[tuple[tuple[int, int], ...], ...]
-    features: Features = HOG
 
     @property
     def parts(self) -> int:
@@ -60,16 +62,6 @@ class Shape:
         """What one cached example takes."""
         return self.width + 8 * self.extras + 20
 
-    @property
-    def byte_scale(self) -> tuple[float, float]:
-        """Features are cached as bytes: `(value - first) * second`. Scores move by about 0.002."""
-        low, high = self.features.value_range
-        return low, 255 / (high - low)
-
-    def as_bytes(self, values: NDArray[np.float32]) -> NDArray[np.uint8]:
-        low, scale = self.byte_scale
-        return np.clip((values - low) * scale + 0.5, 0, 255).astype(np.uint8)
-
     def zeros(self) -> Floats:
         return np.zeros((len(self.sizes), self.width + self.extras))
 
@@ -84,7 +76,7 @@ class Shape:
         """The projection of a cell onto the half of the directions that these filters and their
         mirror images use most. The flag for cells outside the image is one of them."""
         cells = weights[:, : self.width].reshape(-1, CHANNELS)
-        both = np.concatenate([cells, cells[:, self.features.mirrored_channels]])[:, :-1]
+        both = np.concatenate([cells, cells[:, HOG.mirrored_channels]])[:, :-1]
         axes = np.linalg.eigh(both.T @ both).eigenvectors[:, CHANNELS // 2 :]
         projection = np.eye(CHANNELS)
         projection[:-1, :-1] = axes @ axes.T
@@ -107,9 +99,7 @@ class Shape:
                     anchor = (y, 2 * size[1] - PART_SIDE - x if mirrored else x)
                     index = len(filters) + len(parts)
                     parts.append(Part(index, anchor, True, cost.mirrored() if mirrored else cost))
-                filters += [
-                    self.features.mirror(f) if mirrored else f for f in self.filters(row, pair)
-                ]
+                filters += [HOG.mirror(f) if mirrored else f for f in self.filters(row, pair)]
                 components.append(Component(tuple(parts), bias, size=size))
         rows, columns = (math.ceil(0.6 * max(sides)) + 1 for sides in zip(*self.sizes, strict=True))
         return Model(
@@ -118,7 +108,6 @@ class Shape:
             components=tuple(components),
             threshold=-1.0,
             padding=(rows, columns),
-            features=self.features,
             cell_size=self.cell_size,
             interval=interval,
         )
@@ -131,10 +120,14 @@ class Shape:
         for i, pair in enumerate(pairs.tolist()):
             for slot, view in enumerate(self.filters(values[i], pair)):
                 patch = pyramid.patch(levels[i][slot], cells[i][slot], view.shape[:2])
-                view[:] = self.features.mirror(patch) if mirrored[i] else patch
+                view[:] = HOG.mirror(patch) if mirrored[i] else patch
         dy, dx = np.moveaxis(found.votes.displacement[:, 1:], -1, 0)
         dx = np.where(mirrored[:, None], -dx, dx)
         moves = -np.stack([dx**2, dx, dy**2, dy], axis=-1).reshape(len(found), 4 * self.parts)
         finest = found.level < 2 * found.model.interval
         extras = np.column_stack([moves, finest, np.ones(len(found))])
-        return FeatureRows(pairs.astype(np.int32), self.as_bytes(values), extras)
+        return FeatureRows(pairs.astype(np.int32), as_bytes(values), extras)
+
+
+def as_bytes(values: NDArray[np.float32]) -> NDArray[np.uint8]:
+    return np.clip(values * BYTE_SCALE + 0.5, 0, 255).astype(np.uint8)

@@ -17,13 +17,12 @@ from dpm.parallel import Progress, available_cores, parallel_map
 from dpm.training import finishing, initialization
 from dpm.training.cache import Cache
 from dpm.training.checkpoint import Checkpoint, RunState
-from dpm.training.mining import Sample, Searcher, mine
+from dpm.training.mining import Sample, mine, scanner_for
 from dpm.training.result import Training
-from dpm.training.schedule import DETECTION_INTERVAL, Round, plan_rounds
 from dpm.training.settings import FEWEST_OBJECTS
 from dpm.training.shape import PART_SIDE
 from dpm.training.solver import Solution, solve
-from dpm.training.workload import Workload
+from dpm.training.workload import DETECTION_INTERVAL, Round, Workload, plan_rounds
 
 Result = TypeVar("Result")
 
@@ -105,11 +104,11 @@ class _Trainer:
 
     def run_round(self, batch: Round) -> str:
         cache, weights = self.state.cache, self.state.weights
-        searcher = Searcher(cache.shape.model(weights, self.workload.label, batch.interval))
+        scanner = scanner_for(cache.shape.model(weights, self.workload.label, batch.interval))
         mined = sum(sample.index in batch.pool for sample in batch.samples)
         limit = min(max(_NEGATIVES_IN_A_ROUND // (mined * self.workload.pairs), 8), 40)
         cache.drop_objects_of(np.array([sample.index for sample in batch.samples]))
-        work = partial(mine, searcher, cache.shape, batch.pool, limit)
+        work = partial(mine, scanner, cache.shape, batch.pool, limit)
         for examples in self._map(work, batch.samples, batch.name):
             cache.add(examples, weights)
         return self._improve(_ROUGH)
@@ -135,7 +134,7 @@ class _Trainer:
         return outcome
 
     def fit_boxes(self) -> str:
-        fold_models = [Searcher(self._model(weights)) for weights in self.state.results["folds"]]
+        fold_models = [scanner_for(self._model(weights)) for weights in self.state.results["folds"]]
         work = partial(finishing.sight, fold_models, self.workload.folds(len(fold_models)))
         sightings = self._map(work, self.workload.holding(_SIGHTED_OBJECTS), "boxes")
         predictors, threshold = finishing.fit_boxes_and_threshold(sightings, self.workload.pairs)

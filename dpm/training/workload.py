@@ -1,10 +1,15 @@
-"""What a run of training works on: which images, in what order, and within what memory."""
+"""What a run of training works on: which images, in what memory, and which in each round.
+
+Early rounds take negatives from a small pool of images only. Against all the background a young
+model does best by scoring everything alike, and then its latent choices learn nothing.
+"""
 
 import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any
+from itertools import cycle, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +32,19 @@ _ENLARGED_SIDE = 48
 # Of the memory budget: what Python and the solver take, and what searching a pixel takes.
 _OVERHEAD_BYTES = 300_000_000
 _SEARCH_BYTES = 250
+
+DETECTION_INTERVAL = 10
+MINING_INTERVAL = 5
+
+ROOT_ROUNDS = 4
+ROOT_POOL = 120
+PART_POOL = 600
+
+_OBJECT_BATCH = 600
+_SWEEP_BATCH = 1000
+
+# A new model fires everywhere, so a few images at a time teach it more than many at once.
+_RAMP = 20, 40, 80
 
 
 class Workload:
@@ -125,3 +143,57 @@ def _features_for(images: Sequence[AnnotatedImage]) -> Hog:
     if not any(map(len, sides)) or np.median(np.concatenate(seen)) >= _FINEST_ROOT:
         return HOG
     return Hog(min(_ENLARGED_SIDE / max(float(np.median(np.concatenate(sides))), 1), MAX_SCALE))
+
+
+class Round(NamedTuple):
+    """One search of `samples`, for negatives too in those of `pool`; then one convex step."""
+
+    name: str
+    samples: list[Sample]
+    pool: frozenset[int]
+    interval: int
+
+
+class Schedule(NamedTuple):
+    """Rounds before the parts are added, after that, and then over all the images."""
+
+    roots: list[Round]
+    parts: list[Round]
+    sweeps: list[Round]
+
+
+def plan_rounds(samples: Sequence[Sample], rounds: int) -> Schedule:
+    """Take turns through the images in batches, sweep them all, then sweep those with objects.
+
+    Examples stay cached between an image's turns, so every convex step sees all that were found.
+    """
+    with_objects = [sample for sample in samples if len(sample.objects)]
+    ramp = [(0, size) for size in _RAMP if size < len(samples)]
+
+    def turns(stage: str, pool: Sequence[Sample], sizes: list[tuple[int, int]]) -> list[Round]:
+        objects, negatives = cycle(with_objects), cycle(pool)
+        batches = [[*islice(objects, a), *islice(negatives, b)] for a, b in sizes]
+        return _rounds(stage, batches, pool, MINING_INTERVAL)
+
+    def sweep(stage: str, pool: Sequence[Sample], interval: int) -> list[Round]:
+        pieces = math.ceil(len(pool) / _SWEEP_BATCH)
+        return _rounds(stage, [pool[i::pieces] for i in range(pieces)], pool, interval)
+
+    root_sizes = ramp + [(_OBJECT_BATCH, ROOT_POOL // 2)] * min(ROOT_ROUNDS, rounds)
+    part_sizes = [(_OBJECT_BATCH, 40), *ramp] + [(_OBJECT_BATCH, PART_POOL // 3)] * (rounds - 1)
+    return Schedule(
+        turns("roots", samples[:ROOT_POOL], root_sizes),
+        turns("parts", samples[:PART_POOL], part_sizes),
+        sweep("sweep", samples, MINING_INTERVAL)
+        + sweep("fine sweep", with_objects, DETECTION_INTERVAL),
+    )
+
+
+def _rounds(
+    stage: str, batches: Sequence[Sequence[Sample]], pool: Sequence[Sample], interval: int
+) -> list[Round]:
+    indices = frozenset(sample.index for sample in pool)
+    return [
+        Round(f"{stage} {number}/{len(batches)}", list(dict.fromkeys(batch)), indices, interval)
+        for number, batch in enumerate(batches, 1)
+    ]

@@ -9,12 +9,12 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import dpm
-from dpm import AnnotatedImage, Annotation
+from dpm import AnnotatedImage, Annotation, ImageResult
 from dpm.boxes import area, intersection, iou
 from dpm.boxes.detections import Detections
 from dpm.datasets import ANY_LABEL
 from dpm.evaluation import Evaluation, match_boxes, mean_ap, plot_precision_recall
-from dpm.results import ImageResult, write_results
+from dpm.results import write_results
 
 
 def image_with(*objects):

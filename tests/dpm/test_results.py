@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dpm
-from dpm import AnnotatedImage
+from dpm import AnnotatedImage, ImageResult
 from dpm.boxes.detections import Detections
-from dpm.io.naming import distinct_stems, relative_names
-from dpm.results import ImageResult, result_files, write_results
+from dpm.io.folders import distinct_stems, relative_names
+from dpm.results import result_files, write_results
 from dpm.results.journal import Journal
 from tests.dpm.damage import damaged
 from tests.dpm.datasets.samples import lay_out, sample

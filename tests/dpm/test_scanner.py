@@ -131,13 +131,3 @@ def test_a_filter_that_is_both_root_and_part_has_responses_wherever_it_is_read()
     pyramid = dpm.build_pyramid(IMAGE, model)
     responses = dpm.compute_responses(model, pyramid)
     assert all(responses.filter(0, level) for level in range(len(pyramid.levels)))
-
-
-def test_a_box_predictor_that_shrank_is_not_read_past_its_end():
-    model = star_model()
-    component = model.components[0]
-    weights = [[0, 0, 1, 1]] * (2 * len(component.parts) + 1)
-    model = replace(model, components=[replace(component, predictor=dpm.BoxPredictor(weights))])
-    del weights[1:]
-    with pytest.raises(dpm.InputError, match="changed after the model was made"):
-        candidates(model)

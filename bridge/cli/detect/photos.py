@@ -8,9 +8,10 @@ import dpm
 from bridge.cli.detect.run import DetectionRun, Job
 from bridge.cli.terminal import count, echo, progress
 from bridge.pipeline import Pipeline, Region
+from dpm import ImageResult
 from dpm.figures import encode_picture
 from dpm.io import atomic_write, distinct_numbers, distinct_stems
-from dpm.results import ImageResult, Journal
+from dpm.results import Journal
 
 
 def detect_photos(run: DetectionRun, jobs: list[Job], log: Journal | None) -> None:

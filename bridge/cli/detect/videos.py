@@ -8,8 +8,9 @@ from itertools import chain, islice
 import dpm
 from bridge.cli.detect.run import DetectionRun, Job
 from bridge.cli.terminal import echo, one_line, progress
+from dpm import ImageResult
 from dpm.io import distinct_stems
-from dpm.results import ImageResult, Journal
+from dpm.results import Journal
 
 _FINISHED = b"-end"
 

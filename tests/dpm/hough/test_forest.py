@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw
 import bridge
 import dpm
 from dpm.boxes import iou
-from dpm.hough import _loops, patches
+from dpm.hough import _loops
+from dpm.hough.trees import _WINDOWS, describe
 from dpm.storage.npz import fingerprint, model_arrays
 from tests.bridge.cli.rings import lay_out_rings, ring_box, ring_photo, run
 
@@ -36,8 +37,8 @@ def test_a_patch_is_its_cell_and_the_means_around_it():
     cells = np.random.default_rng(0).random((5, 9, 32), np.float32)
     padded = np.zeros((19, 23, 32))
     padded[..., -1], padded[7:-7, 7:-7] = 1, cells
-    described = patches.describe(cells).reshape(5, 9, -1, 32)
-    for index, (top, bottom, left, right) in enumerate(patches._WINDOWS):
+    described = describe(cells).reshape(5, 9, -1, 32)
+    for index, (top, bottom, left, right) in enumerate(_WINDOWS):
         for y, x in (0, 0), (2, 5), (4, 8):
             window = padded[7 + y + top : 8 + y + bottom, 7 + x + left : 8 + x + right]
             assert described[y, x, index] == pytest.approx(window.mean(axis=(0, 1)), abs=1e-6)
@@ -45,7 +46,7 @@ def test_a_patch_is_its_cell_and_the_means_around_it():
 
 def test_votes_follow_equations_2_8_and_2_9(forest):
     trees = forest.trees
-    leaves = trees.leaves(patches.describe(dpm.hog(ring_photo(0))))
+    leaves = trees.leaves(describe(dpm.hog(ring_photo(0))))
     voter = trees.share[leaves].mean(axis=1).argsort()[-20:]
     asked = trees.mean_offsets(leaves[voter])
     room = np.full((len(leaves), 4), 99, np.float32)

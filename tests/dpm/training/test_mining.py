@@ -14,10 +14,11 @@ from dpm.training.mining import (
     NEGATIVE_OVERLAP,
     POSITIVE_OVERLAP,
     Sample,
-    Searcher,
+    SampleScores,
     mine,
+    scanner_for,
 )
-from dpm.training.shape import FeatureRows, Shape
+from dpm.training.shape import FeatureRows, Shape, as_bytes
 
 SHAPE = Shape(8, ((8, 7), (6, 9)), (((0, 1), (9, 8)), ((2, 0), (6, 11))))
 
@@ -31,24 +32,24 @@ def weights():
 
 
 @pytest.fixture(scope="module")
-def searcher(weights):
-    return Searcher(SHAPE.model(weights, "figure", 5))
+def scanner(weights):
+    return scanner_for(SHAPE.model(weights, "figure", 5))
 
 
-def test_cached_features_score_as_the_detector_does(drawn, searcher, weights):
+def test_cached_features_score_as_the_detector_does(drawn, scanner, weights):
     sample = Sample.of(0, drawn[0], "figure")
-    search = searcher.search(sample)
+    search = SampleScores(scanner, sample)
     places = np.concatenate([search.objects(POSITIVE_OVERLAP)[1], search.background(50)[1]])
     assert set(places[:, 1]) == {0, 1, 2, 3}
     assert search.trace(places).votes.displacement.any()
     cache = Cache(SHAPE, 10**7)
-    cache.add(mine(searcher, SHAPE, frozenset([0]), 50, sample), weights)
+    cache.add(mine(scanner, SHAPE, frozenset([0]), 50, sample), weights)
     assert cache.scores(weights) == pytest.approx(places[:, 0], abs=0.02)
 
 
-def test_a_latent_positive_is_the_best_window_that_overlaps_enough(drawn, searcher):
+def test_a_latent_positive_is_the_best_window_that_overlaps_enough(drawn, scanner):
     for image in drawn[:4]:
-        search = searcher.search(Sample.of(0, image, "figure"))
+        search = SampleScores(scanner, Sample.of(0, image, "figure"))
         best = -np.inf
         for each in search.maps:
             values, origin = search.responses.component(each.component, each.level)
@@ -61,7 +62,7 @@ def test_a_latent_positive_is_the_best_window_that_overlaps_enough(drawn, search
         assert search.objects(POSITIVE_OVERLAP)[1][:, 0].tolist() == [best]
 
 
-def test_negatives_avoid_objects_difficult_objects_and_crowds(drawn, searcher):
+def test_negatives_avoid_objects_difficult_objects_and_crowds(drawn, scanner):
     boxes = np.array([[0.0, 0, 60, 60], [50, 50, 110, 110], [120, 0, 176, 110]])
     objects = [
         dpm.Annotation("figure", boxes[0]),
@@ -69,7 +70,7 @@ def test_negatives_avoid_objects_difficult_objects_and_crowds(drawn, searcher):
         dpm.Annotation("figure", boxes[2], crowd=True),
     ]
     image = dpm.AnnotatedImage.of(drawn[0].path, 0, drawn[0].size, objects)
-    search = searcher.search(Sample.of(0, image, "figure"))
+    search = SampleScores(scanner, Sample.of(0, image, "figure"))
     windows = clip(search.trace(search.background(1000)[1]).window, image.size)
     assert len(windows) > 10
     assert iou(windows, boxes[:2]).max() < NEGATIVE_OVERLAP
@@ -98,7 +99,7 @@ def test_roots_follow_the_aspect_ratios_and_cells_the_sizes():
 def test_positives_are_turned_to_face_one_way(drawn):
     shape = Shape(8, ((6, 6),), ((),))
     patch = dpm.hog(drawn[0].path)[2:8, 2:8]
-    cells = shape.as_bytes(np.array([patch, dpm.mirror(patch)] * 3).reshape(6, -1))
+    cells = as_bytes(np.array([patch, dpm.mirror(patch)] * 3).reshape(6, -1))
     cache = Cache(shape, 10**5)
     features = FeatureRows(np.zeros(6, np.int32), cells, np.ones((6, 2)))
     cache.add(Examples(0, -1 - np.arange(6), features), shape.zeros())

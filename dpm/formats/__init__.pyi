@@ -1,0 +1,1 @@
+from .datasets import DATASET_FORMATS as DATASET_FORMATS
