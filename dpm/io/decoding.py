@@ -59,6 +59,8 @@ def _whole_packets(container: Any, stream: Any, fps: float) -> Iterator[Any]:
                     raise EOFError(f"it ends early, and should last {stated:.2f} s")
                 if _is_cut(container, stream, kind):
                     raise EOFError("it ends early")
+                if kind == "flv" and container.size - place > _FRAMING:
+                    raise EOFError("what follows cannot be read; were clips joined with cat?")
                 yield packet
             continue
         start = float((packet.pts or packet.dts or 0) * packet.time_base)

@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,6 +30,8 @@ _CONTAINERS = "mov,matroska,avi,asf,flv,ogg,mxf,mpeg,mpegts,mpegvideo,h264,hevc,
 
 # Of the tags that FFmpeg will not convert: "reserved" says nothing, and BT.2020 has a second form.
 _NEAREST_COLOUR_SPACE = {3: 2, 10: 9}
+_YCGCO, _UNSPECIFIED = 8, 2
+_RGB_OF_YCGCO = (1, -1, 1, 0, 1, 1, 0, -128, 1, -1, -1, 256)  # for each colour, with an offset
 
 
 class Frame(NamedTuple):
@@ -170,8 +173,14 @@ def _as_shown(frame: Any, stretch: float, reformatter: Any) -> NDArray[np.uint8]
     width = max(round(frame.width * stretch), 1)
     check_size(width, frame.height)
     frame.colorspace = _NEAREST_COLOUR_SPACE.get(frame.colorspace, frame.colorspace)
+    convert = partial(reformatter.reformat, frame, width, frame.height)
     try:
-        pixels = reformatter.reformat(frame, width, frame.height, "rgb24").to_ndarray()
+        if frame.colorspace == _YCGCO:  # FFmpeg can only scale its planes
+            frame.colorspace = _UNSPECIFIED
+            planes = np.dstack(convert("yuv444p", dst_color_range="JPEG").to_ndarray())
+            pixels = np.array(Image.fromarray(planes).convert("RGB", _RGB_OF_YCGCO))
+        else:
+            pixels = convert("rgb24").to_ndarray()
     except OSError as error:
         raise InputError(
             f"its colours ({frame.format.name}, colour space {int(frame.colorspace)}) are of a "

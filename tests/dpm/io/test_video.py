@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import dpm
-from dpm.figures.video import draw_video
+from dpm.figures.drawing import draw_video
 from dpm.io.video import Video, extract_frames
 from tests.dpm.io.clips import number_in, numbered, write_clip
 
@@ -144,6 +144,13 @@ def test_joined_clips_are_one_video(tmp_path, suffix, codec):
     assert [frame.time for frame in frames] == pytest.approx(np.arange(63) / 25, abs=0.05)
 
 
+def test_joined_flv_clips_do_not_pass_for_the_first_alone(tmp_path):
+    path = write_clip(tmp_path / "a.flv", numbered(8))
+    path.write_bytes(path.read_bytes() * 2)
+    with pytest.warns(dpm.InputWarning, match="after frame 8 .* joined"):
+        assert Video(path).count() == 8
+
+
 def test_a_hole_in_mpeg_ts_is_no_join(tmp_path):
     content = (path := write_clip(tmp_path / "a.ts", numbered(40), g="1")).read_bytes()
     path.write_bytes(content[: 188 * 60] + content[188 * 100 :])
@@ -164,7 +171,20 @@ def test_unusual_colour_tags_are_no_damage(tmp_path):
     [frame] = Video(write_clip(tmp_path / "a.mp4", numbered(1), colorspace="bt2020c")).frames()
     assert number_in(frame.pixels) == 1
     with pytest.raises(dpm.InputError, match=r"b\.mp4: its colours .* not read"):
-        list(Video(write_clip(tmp_path / "b.mp4", numbered(1), colorspace="ycgco")).frames())
+        list(Video(write_clip(tmp_path / "b.mp4", numbered(1), colorspace="ictcp")).frames())
+
+
+def test_ycgco_video_has_its_colours(tmp_path):
+    red, green, blue = 200, 40, 90
+    luma = 16 + (red + 2 * green + blue) / 4 * 219 / 255
+    chroma = 128 + np.array([2 * green - red - blue, 2 * (red - blue)]) / 4 * 224 / 255
+    planes = np.ones((3, 48, 64)) * np.r_[luma, chroma].round()[:, None, None]
+    with av.open(tmp_path / "a.mp4", "w") as file:
+        stream = file.add_stream("libx264", 10, {"colorspace": "ycgco"}, width=64, height=48)
+        file.mux(stream.encode(av.VideoFrame.from_ndarray(planes.astype(np.uint8), "yuv444p")))
+        file.mux(stream.encode())
+    [frame] = Video(tmp_path / "a.mp4").frames()
+    assert frame.pixels[9, 9].tolist() == pytest.approx([red, green, blue], abs=4)
 
 
 def test_packets_that_give_no_frame_are_not_counted(tmp_path):
