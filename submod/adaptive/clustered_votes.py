@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from submod.adaptive.stochastic import full_width
 from submod.errors import InputError
+from submod.functions.bipartite import full_width
 from submod.inputs._grouping import group
 from submod.inputs.matrix import Matrix
 from submod.inputs.values import as_floats, in_order
@@ -27,7 +27,7 @@ class ClusteredVotes:
         numbers = np.arange(edges, dtype=np.int32)
         self.item_start = votes.indptr.astype(np.int32)
         item = np.repeat(np.arange(items, dtype=np.int32), np.diff(votes.indptr))
-        column = votes.indices if matrix.kept is None else matrix.kept[votes.indices]
+        column = full_width(matrix, votes).indices
         if hasattr(clusters, "iloc"):
             clusters = _by_label(clusters, matrix)
         cluster, count = _edge_clusters(clusters, matrix.shape, item, column)
@@ -41,10 +41,7 @@ class ClusteredVotes:
         self.item_edges[order] = numbers
         self.cluster_start, self.cluster_edges = group(self.cluster, count)
 
-        # Turning the clusters' lists of items around sorts each item's clusters in linear time.
-        members = (np.ones(edges, bool), self.item[self.cluster_edges], self.cluster_start)
-        owned = csr_array(members, shape=(count, items)).T.tocsr()
-        owned.sum_duplicates()
+        owned = csr_array((np.ones(edges, bool), (item, cluster)), shape=(items, count))
         self.item_cluster_start = owned.indptr.astype(np.int32, copy=False)
         self.item_clusters = owned.indices.astype(np.int32)
 
@@ -69,23 +66,19 @@ def _edge_clusters(
         table = full_width(Matrix(clusters, "clusters"))
         if table.shape != shape:
             raise InputError(f"clusters must have W's shape, {shape}, not {table.shape}")
-        same = np.array_equal(table.indices, columns) and np.array_equal(
-            table.indptr, np.searchsorted(rows, np.arange(shape[0] + 1, dtype=rows.dtype))
-        )
-        ids = table.data if same else table[rows, columns] if len(rows) else rows
+        ids = table[rows, columns] if len(rows) else rows
     else:
         table = clusters
         if not (isinstance(table, np.ndarray) and table.dtype.kind in "iu"):
             table = as_floats(clusters, "clusters")
         try:
-            ids = np.broadcast_to(table[:, None] if table.ndim == 1 else table, shape)[
-                rows, columns
-            ]
+            table = np.broadcast_to(table[:, None] if table.ndim == 1 else table, shape)
         except ValueError:
             raise InputError(
                 f"clusters must have shape {shape} (by edge), {shape[:1]} (by candidate) "
                 f"or {(1, shape[1])} (by element), not {table.shape}"
             ) from None
+        ids = table[rows, columns]
     if ids.dtype.kind == "f":
         whole = (abs(ids) < 2**53) & (ids == np.floor(ids))
         if not whole.all():

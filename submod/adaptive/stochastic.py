@@ -7,6 +7,7 @@ import numpy as np
 
 from submod.adaptive.base import YES_NO, AdaptiveFunction, AdaptiveState
 from submod.errors import InputError
+from submod.functions.bipartite import full_width
 from submod.functions.facility import FacilityLocation
 from submod.inputs.matrix import Matrix
 from submod.inputs.values import frame_labels
@@ -106,16 +107,6 @@ class StochasticCoverage(AdaptiveFunction):
 
     def start(self) -> AdaptiveState:
         return PairState(self._pairs.start(), self.size)
-
-
-def full_width(matrix: Matrix) -> Any:
-    """The matrix as a CSR array with all its columns, used or not."""
-    from scipy.sparse import csr_array
-
-    used = matrix.to_scipy()
-    if matrix.kept is None:
-        return used
-    return csr_array((used.data, matrix.kept[used.indices], used.indptr), shape=matrix.shape)
 
 
 class PairState(AdaptiveState):

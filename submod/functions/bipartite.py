@@ -129,6 +129,14 @@ class BipartiteFunction(Function):
         return bipartite_graph(self.matrix, self.node_data or [{}] * self.size, element_data)
 
 
+def full_width(matrix: Matrix, used: Any = None) -> Any:
+    """A CSR array of the matrix's columns in use, by default its own, with the others put back."""
+    used = matrix.to_scipy() if used is None else used
+    if matrix.kept is None:
+        return used
+    return type(used)((used.data, matrix.kept[used.indices], used.indptr), shape=matrix.shape)
+
+
 class _Shrinking(State):
     """Taking an item out loses what it adds to those left that share an element with it."""
 

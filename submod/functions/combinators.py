@@ -218,6 +218,14 @@ class Penalized(Sum):
         self.monotone = False if self.costs.any() else function.monotone
 
 
+def without_costs(function: Function) -> tuple[Function, np.ndarray]:
+    """What is inside any layers of `Penalized`, and the costs that they take off."""
+    costs = np.zeros(function.size)
+    while isinstance(function, Penalized):
+        function, costs = function.function, costs + function.costs
+    return function, costs
+
+
 class Subfunction(Derived):
     """A function of the `kept` items, to which the `given` ones are added beforehand."""
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from submod.errors import InputError
 from submod.functions._edges import EdgeSumState, ScaledEdgeState, covered_by
-from submod.functions.bipartite import BipartiteFunction
+from submod.functions.bipartite import BipartiteFunction, full_width
 from submod.functions.facility import FacilityLocation
 from submod.functions.relaxations import Relaxation
 from submod.inputs._grouping import group
-from submod.inputs.matrix import CSR, Matrix
+from submod.inputs.matrix import Matrix
 from submod.state import State
 
 # Sums of the same terms in another order differ by less than this share.
@@ -88,11 +88,7 @@ class EdgeCoverage(BipartiteFunction):
         """
         matrix = Matrix(W, "W", options.get("candidates"), options.get("elements"))
         options |= {"candidates": matrix.candidates, "elements": matrix.elements}
-        ones = matrix.data > 0
-        if matrix.indptr is None or matrix.indices is None:
-            return cls(ones, **options)
-        columns = matrix.indices if matrix.kept is None else matrix.kept[matrix.indices]
-        return cls(CSR(matrix.indptr, columns, ones, matrix.shape), **options)
+        return cls(full_width(matrix).sign(), **options)
 
     def start(self) -> State:
         if self._reduced is not None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from submod.functions._flow import FlowState
-from submod.functions.bipartite import BipartiteFunction
+from submod.functions.bipartite import BipartiteFunction, full_width
 from submod.functions.relaxations import Lagrangian, Program, Relaxation
 
 ROUNDING = 1e-9
@@ -71,11 +71,7 @@ class CapacitatedLocation(BipartiteFunction):
         Returns:
             A sparse matrix of the shape of `W`.
         """
-        from scipy.sparse import csr_array
-
-        flows, kept = self._flows(self.positions(items)), self.matrix.kept
-        columns = flows.indices if kept is None else kept[flows.indices]
-        return csr_array((flows.data, columns, flows.indptr), self.matrix.shape)
+        return full_width(self.matrix, self._flows(self.positions(items)))
 
     def _flows(self, picks: Sequence[int]) -> Any:
         """The problem is the same with the sides swapped, and then each path is short."""
@@ -138,18 +134,13 @@ class FlowRelaxation(Lagrangian):
         return self._aim(slope, self.demands)
 
     def program(self) -> Program:
-        """After the items come the edges, each as the share of its element that it carries."""
+        """The program of facility location, with a row for each item's capacity."""
         from scipy import sparse
 
-        (size, width), (items, elements) = self.edges.shape, self.edges.coords
-        count, wanted = len(items), self.demands[elements]
-        each, ones = np.arange(count), np.ones(count)
-        scale = np.where(self.capacities > 0, self.capacities, 1)
-        of_item = sparse.coo_array((ones, (each, items)), shape=(count, size))
-        of_element = sparse.coo_array((ones, (elements, each)), shape=(width, count))
-        load = sparse.coo_array((wanted / scale[items], (items, each)), shape=(size, count))
-        room = sparse.diags_array(self.capacities / scale)
-        blocks = [[-of_item, sparse.eye_array(count)], [-room, load], [None, of_element]]
-        worth = np.r_[np.zeros(size), wanted * self.edges.data]
-        upper = np.r_[np.zeros(count + size), np.ones(width)]
-        return Program(self.offset, worth, sparse.block_array(blocks), upper)
+        items, elements = self.edges.coords
+        wanted, scale = self.demands[elements], np.where(self.capacities > 0, self.capacities, 1)
+        shape = len(scale), len(items)
+        load = sparse.coo_array((wanted / scale[items], (items, np.arange(len(items)))), shape)
+        rows = sparse.hstack([sparse.diags_array(-self.capacities / scale), load])
+        program = Program.of_edges(self.offset, self.edges, wanted * self.edges.data)
+        return program.with_rows(rows, np.zeros(len(scale)))

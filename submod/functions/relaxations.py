@@ -31,6 +31,18 @@ class Program:
 
         return cls(offset, worth, csr_array((0, len(worth))), np.zeros(0))
 
+    @classmethod
+    def of_edges(cls, offset: float, edges: Any, worth: np.ndarray) -> "Program":
+        """After the items come their COO `edges`, each as the share of its element that it has."""
+        from scipy import sparse
+
+        (count, width), each, ones = edges.shape, np.arange(edges.nnz), np.ones(edges.nnz)
+        needs_its_item = sparse.coo_array((-ones, (each, edges.row)), shape=(edges.nnz, count))
+        one_an_element = sparse.coo_array((ones, (edges.col, each)), shape=(width, edges.nnz))
+        blocks = [[needs_its_item, sparse.eye_array(edges.nnz)], [None, one_an_element]]
+        upper = np.r_[np.zeros(edges.nnz), np.ones(width)]
+        return cls(offset, np.r_[np.zeros(count), worth], sparse.block_array(blocks), upper)
+
     def with_rows(self, table: Any, upper: Any) -> "Program":
         """The program with more rows, which may leave out the last variables."""
         from scipy.sparse import csr_array, vstack
@@ -147,17 +159,9 @@ class FacilityRelaxation(Lagrangian):
         return self._aim(1 - served, self.counts)
 
     def program(self) -> Program:
-        from scipy import sparse
-
         edges = self.matrix.edges().tocoo()
         worth = self.counts[edges.col] * np.maximum(edges.data - self.floor[edges.col], 0)
-        (count, width), each, ones = edges.shape, np.arange(edges.nnz), np.ones(edges.nnz)
-        needs_its_row = sparse.coo_array((-ones, (each, edges.row)), shape=(edges.nnz, count))
-        one_an_element = sparse.coo_array((ones, (edges.col, each)), shape=(width, edges.nnz))
-        identity = sparse.coo_array((ones, (each, each)), shape=(edges.nnz, edges.nnz))
-        table = sparse.block_array([[needs_its_row, identity], [None, one_an_element]])
-        upper = np.r_[np.zeros(edges.nnz), np.ones(width)]
-        return Program(self.offset, np.r_[np.zeros(count), worth], table, upper)
+        return Program.of_edges(self.offset, edges, worth)
 
 
 class CoverRelaxation(Lagrangian):

@@ -11,14 +11,16 @@ import numpy as np
 from submod.constraints.limits import GREEDY_SHARE, Limits
 from submod.errors import InputError
 from submod.functions.base import Function
-from submod.functions.combinators import Penalized
+from submod.functions.combinators import without_costs
 from submod.maximizers.greedy import GreedyRuns, new_search
 from submod.state import all_gains
 
 
 def distorted_greedy(greedy: GreedyRuns) -> list[int]:
     """Count gains at 1/e at first and in full at last. Plain greedy's picks win if better."""
-    inner, costs = _split(greedy.function)
+    inner, costs = without_costs(greedy.function)
+    if not (inner.monotone and inner.submodular):
+        raise InputError("method='distorted' needs Penalized(f, costs), with f monotone submodular")
     plain, search = greedy.run(), new_search(inner)
     search.watch = greedy.watch
     gains = search.all_gains()
@@ -49,18 +51,9 @@ def distorted_share(function: Function, limits: Limits, value: float) -> float:
     No one share holds for all costs. But the optimum g(A) - c(A) is at most value + g(A) / e, and
     at most (value + c(A) / e) / (1 - 1/e), where A has k items that are each worth their cost.
     """
-    inner, costs = _split(function)
+    inner, costs = without_costs(function)
     worthwhile = costs[all_gains(inner.fresh_state()) > costs]
     most_cost = float(np.sort(worthwhile)[::-1][: limits.k].sum())
     most_gain, gained = inner.ceiling() - inner.empty_value, value - inner.empty_value
     optimum = min(gained + most_gain / math.e, (gained + most_cost / math.e) / GREEDY_SHARE)
     return gained / optimum if optimum else 1.0
-
-
-def _split(function: Function) -> tuple[Function, np.ndarray]:
-    costs = np.zeros(function.size)
-    while isinstance(function, Penalized):
-        costs, function = costs + function.costs, function.function
-    if not (function.monotone and function.submodular):
-        raise InputError("method='distorted' needs Penalized(f, costs), with f monotone submodular")
-    return function, costs

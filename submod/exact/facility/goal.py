@@ -15,7 +15,7 @@ from submod.exact.highs import ROOT_WORK
 from submod.exact.incumbent import WORK_A_SECOND, Incumbent
 from submod.exact.tree import Tree
 from submod.functions.base import Function
-from submod.functions.combinators import Penalized
+from submod.functions.combinators import without_costs
 
 # The bound's steps, as shares of Polyak's: from new multipliers, from good ones, and once settled.
 STEP_SIZE, LATER_STEP_SIZE, SETTLED_STEP_SIZE = 0.25, 0.02, 1e-3
@@ -110,9 +110,7 @@ class Facility(MostValue):
 
 def facility_goal(function: Function, limits: Limits, best: Incumbent) -> Facility | None:
     """The problem as facility location, if the function has `offers` and the limits are linear."""
-    inner, own = function, np.zeros(function.size)
-    while isinstance(inner, Penalized):
-        inner, own = inner.function, own - inner.costs
+    inner, costs = without_costs(function)
     status = np.where(limits.usable, FREE, BARRED).astype(np.int8)
     status[limits.required] = GIVEN
     if limits.others or (rows := _binding_rows(limits, status)) is None:
@@ -129,10 +127,10 @@ def facility_goal(function: Function, limits: Limits, best: Incumbent) -> Facili
         for begin, end in pairwise(first):
             order = begin + np.argsort(-values[begin:end])
             item[begin:end], values[begin:end] = item[order], values[order]
-    offers = Offers(first, item, values, top, own, function.empty_value)
+    offers = Offers(first, item, values, top, -costs, function.empty_value)
 
     best.noise = ROUNDING * (top.sum() + abs(function.empty_value))
-    numbers = top, own, function.empty_value, top if values is None else values
+    numbers = top, costs, function.empty_value, top if values is None else values
     best.whole = best.noise < 0.1 and all(np.all(np.rint(each) == each) for each in numbers)
     best.spend(10 * offers.entries)
     (table, room), span = rows, np.where(span > 0, span, top)
