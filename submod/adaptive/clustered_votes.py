@@ -6,7 +6,7 @@ import numpy as np
 
 from submod.errors import InputError
 from submod.functions.bipartite import full_width
-from submod.inputs._grouping import group
+from submod.inputs.grouping import group
 from submod.inputs.matrix import Matrix
 from submod.inputs.values import as_floats, in_order
 

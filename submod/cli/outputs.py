@@ -2,27 +2,15 @@
 
 import io
 import os
-import sys
-from collections.abc import Sequence
-from contextlib import suppress
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from submod.errors import InputError
 
-
-def reserve_stdout() -> None:
-    """Let only Python write to the standard output. HiGHS now and then prints, even amid JSON."""
-    old = sys.stdout
-    if old is not sys.__stdout__ or old is None:
-        return
-    old.flush()
-    encoding = old.encoding if old.isatty() else "utf-8"  # A pipe on Windows has no Ł by default.
-    sys.stdout = os.fdopen(os.dup(1), "w", encoding=encoding, errors=old.errors)
-    with Path(os.devnull).open("wb") as nowhere:
-        os.dup2(nowhere.fileno(), 1)
+PICTURES = (".png", ".svg", ".pdf")
 
 
 def check(path: Path | None, suffixes: Sequence[str], inputs: Sequence[Path | None]) -> None:
@@ -62,25 +50,12 @@ def write(path: Path, content: bytes) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
 
 
-def gain_curve(report: dict[str, Any], suffix: str) -> bytes:
-    """A picture of the value reached after each pick, and of what each pick added."""
+@contextmanager
+def drawing(path: Path, size: tuple[float, float]) -> Iterator[Any]:
+    """Axes to draw on, of this size in inches, which are then written to the file."""
     from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator
 
-    gains = report["gains"]
-    figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
-    axes = figure.subplots()
-    steps = [pick + 0.5 for pick in range(len(gains) + 1)]
-    axes.stairs(gains, steps, fill=True, color="0.8", label="gain of the pick")
-    marker = "o" if len(gains) <= 50 else ""
-    axes.plot(list(accumulate(gains, initial=0)), marker=marker, label="value so far")
-    if "total" in report:
-        axes.axhline(report["total"], color="0.3", linestyle=":", label="everything")
-    if "upper_bound" in report:
-        axes.axhline(report["upper_bound"], color="C3", linestyle="--", label="upper bound")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(xlabel="picks", ylabel=report["objective"], ylim=(0, None))
-    figure.legend(loc="outside upper center", ncols=4, frameon=False)
-    picture = io.BytesIO()
-    figure.savefig(picture, format=suffix[1:].lower())
-    return picture.getvalue()
+    figure, picture = Figure(figsize=size, dpi=120, layout="constrained"), io.BytesIO()
+    yield figure.subplots()
+    figure.savefig(picture, format=path.suffix[1:].lower())
+    write(path, picture.getvalue())

@@ -7,7 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -30,22 +30,14 @@ SUMMARY = {
 }
 
 
-def describe(
-    task: str,
-    network: Network,
-    result: Selection,
-    *,
-    radius: float | None,
-    bound: bool,
-    searched: bool,
-    kind_given: bool,
-) -> Report:
-    """The answer's JSON. `searched` says that there was a time limit, which leaves a bound."""
-    bound |= searched
+def describe(network: Network, result: Selection, given: dict[str, Any]) -> Report:
+    """The answer's JSON, for the options that were `given`. A time limit leaves a bound."""
+    radius, searched = given["radius"], given["time_limit"] is not None
+    bound, is_cascade = given["bound"] or searched, bool(given.get("cascade"))
     costs = None if network.costs is None else network.costs[result.indices]
     report: Report = {
         "reading": f"{network.reading}; {_kind(network)}",
-        "objective": _objective(task, network, radius),
+        "objective": _objective(network, radius, is_cascade),
         "candidates": len(network.candidates),
         "elements": len(network.elements),
         "items": list(result.items),
@@ -55,7 +47,7 @@ def describe(
         "notes": [],
     }
     demand = len(network.elements) if network.demands is None else float(network.demands.sum())
-    if task != "influence" and network.distances is not None and radius is None:
+    if network.distances is not None and radius is None:
         report["mean_distance"] = network.farthest - result.value / (demand or 1)
         if len(network.sources) < len(network.candidates) * len(network.elements):
             served = np.unique(network.targets[np.isin(network.sources, result.indices)])
@@ -63,7 +55,7 @@ def describe(
                 "a pair without a route counts as the longest distance; "
                 f"{len(network.elements) - len(served)} elements have no route from any pick"
             )
-    elif task == "influence" or network.weights is None:
+    elif is_cascade or network.weights is None:
         report["total"] = demand
     if costs is not None:
         if math.isclose(report["cost"], result.cost, rel_tol=1e-12):
@@ -84,7 +76,7 @@ def describe(
         report["notes"] += ["the bound holds with 99.9% confidence"] * bound
     if not np.isfinite([demand, *(each for each in report.values() if type(each) is float)]).all():
         raise InputError("the numbers add up to more than a float64 holds; use larger units")
-    report["notes"] += id_notes(network, kind_given=kind_given)
+    report["notes"] += id_notes(network, given["kind"])
     return report
 
 
@@ -96,9 +88,10 @@ def noted_warnings(notes: list[str]) -> Iterator[None]:
     notes += dict.fromkeys(str(each.message) for each in caught)
 
 
-def id_notes(network: Network, *, kind_given: bool) -> list[str]:
+def id_notes(network: Network, kind: str | None) -> list[str]:
     """What to say of ids that may have been meant as the same node."""
-    if not kind_given and _may_be_graph(network):
+    is_open = not (kind or network.is_graph or isinstance(network.candidates, Numbered))
+    if is_open and not set(network.candidates).isdisjoint(network.elements):
         return [
             "each first id was read as covering the second; some ids are in both columns, "
             "so if this is one graph give --directed or --undirected"
@@ -124,19 +117,10 @@ def _kind(network: Network) -> str:
     return "an undirected graph" if network.is_undirected else "a directed graph"
 
 
-def _may_be_graph(network: Network) -> bool:
-    if network.is_graph or isinstance(network.candidates, Numbered):
-        return False
-    # A set of millions of ids takes three times as long as sorting their hashes.
-    hashes = np.fromiter(map(hash, chain(network.candidates, network.elements)), np.int64)
-    hashes.sort()
-    return bool((hashes[1:] == hashes[:-1]).any())
-
-
-def _objective(task: str, network: Network, radius: float | None) -> str:
+def _objective(network: Network, radius: float | None, is_cascade: bool) -> str:
     what = "nodes" if network.is_graph else "elements"
     what = what if network.demands is None else "demand"
-    if task == "influence":
+    if is_cascade:
         return f"expected {what} reached"
     if radius is not None:
         return f"{what} within {radius:g}"
@@ -160,11 +144,8 @@ def as_table(report: Report) -> str:
         columns["cost"] = map(number, report["costs"])
     lines = aligned(columns, "item")
     sizes = f"{report['candidates']} candidates, {report['elements']} elements"
-    lines += [
-        "",
-        f"read: {shown(report['reading'])}",
-        f"objective: {report['objective']} ({sizes})",
-    ]
+    lines += ["", f"read: {shown(report['reading'])}"]
+    lines.append(f"objective: {report['objective']} ({sizes})")
     for key, label in SUMMARY.items():
         if key in report:
             lines.append(f"{label}: {number(report[key])}")
@@ -175,6 +156,22 @@ def as_table(report: Report) -> str:
         lines.append(f"covered: {percent(report['share'])} of the whole demand; {left}")
     lines += [f"note: {shown(note)}" for note in report["notes"]]
     return "\n".join(lines) + "\n"
+
+
+def draw_gains(axes: Any, report: Report) -> None:
+    """The value reached after each pick, and what each pick added."""
+    gains = report["gains"]
+    steps = np.arange(len(gains) + 1) + 0.5
+    axes.stairs(gains, steps, fill=True, color="0.8", label="gain of the pick")
+    marker = "o" if len(gains) <= 50 else ""
+    axes.plot(list(accumulate(gains, initial=0)), marker=marker, label="value so far")
+    if "total" in report:
+        axes.axhline(report["total"], color="0.3", linestyle=":", label="everything")
+    if "upper_bound" in report:
+        axes.axhline(report["upper_bound"], color="C3", linestyle="--", label="upper bound")
+    axes.locator_params("x", integer=True)
+    axes.set(xlabel="picks", ylabel=report["objective"], ylim=(0, None))
+    axes.figure.legend(loc="outside upper center", ncols=4, frameon=False)
 
 
 def aligned(columns: dict[str, Any], left: str) -> list[str]:

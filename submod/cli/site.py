@@ -1,6 +1,5 @@
 """`submod site`."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +7,9 @@ import click
 
 import submod
 from submod.cli import outputs
-from submod.cli.options import INPUT, OUTPUT, Command, column_option, layout_options
-from submod.errors import AmbiguousInputError, InfeasibleError, InputError
-from submod.io.source import FORMATS
+from submod.cli.options import INPUT, OUTPUT, SHARE, Command, column_option, common_options, flag
+from submod.cli.report import as_json, noted_warnings, number
+from submod.errors import InfeasibleError
 
 # Each model's function, and which of the options that only some models have it takes.
 MODELS = {
@@ -21,17 +20,9 @@ MODELS = {
     "fixed-charge": ("fixed_charge_location", {"k", "budget", "rate"}),
     "p-dispersion": ("p_dispersion", {"k", "budget"}),
 }
-# How the library's messages name an argument, and how the command does.
-FLAGS = {
-    "candidates holds": "--sites holds",
-    "clients holds": "--clients holds",
-    "existing holds": "--existing holds",
-    "barred holds": "--barred holds",
-    "existing and barred": "--existing and --barred",
-    "longer time_limit": "longer --time-limit",
-    "within k=": "within -k ",
-    "fixed_charge_location needs the costs": "fixed-charge needs the --cost",
-}
+# The second of each pair of options is needed by the first.
+NEEDS = [("single_source", "capacity"), ("district", "quota"), ("quota", "district")]
+NEEDS += [("x", "y"), ("y", "x")]
 
 
 @click.command(cls=Command)
@@ -43,14 +34,9 @@ FLAGS = {
 @click.option("--radius", type=float, help="How far a site covers. Between degrees, in metres.")
 @click.option("--budget", type=float, help="The most that the sites may cost together.")
 @click.option("--times", type=click.IntRange(min=1), metavar="N", help="Sites for each client.")
-@click.option("--fraction", type=click.FloatRange(0, 1), help="The share of demand to cover.")
+@click.option("--fraction", type=SHARE, help="The share of demand to cover.")
 @click.option("--rate", type=float, help="The cost of a unit of demand over a unit of distance.")
-@click.option(
-    "--time-limit", type=float, metavar="SECONDS", help="By default, a few seconds' work."
-)
-@column_option("demand", "Each client's demand. By default a column named demand or population.")
 @click.option("--unweighted", is_flag=True, help="Every client's demand is 1.")
-@column_option("cost", "Each site's cost. By default a column named cost or price.")
 @column_option("capacity", "The most demand that each site serves. An empty cell is no limit.")
 @click.option("--single-source", is_flag=True, help="Send each client whole to one site.")
 @column_option("district", "Each site's district.")
@@ -60,42 +46,22 @@ FLAGS = {
     metavar="[NAME=]LEAST:MOST",
     help="Sites in a district, or in each: 1:3, north=:2 or south=1:. May be repeated.",
 )
-@click.option("--existing", multiple=True, metavar="ID", help="A site to keep. May be repeated.")
-@click.option("--barred", multiple=True, metavar="ID", help="A site to rule out. May be repeated.")
 @column_option("existing-column", "Marks the sites to keep, with yes or 1.")
 @column_option("barred-column", "Marks the sites to rule out.")
 @column_option("site-id", "The ids in --sites.")
 @column_option("client-id", "The ids in --clients.")
 @column_option("x", "The x or the longitude, in both tables.")
 @column_option("y", "The y or the latitude.")
-@click.option(
-    "--coordinates", type=click.Choice(["xy", "lonlat", "latlon"]), help="What x and y are."
-)
-@column_option("source", "The sites in --distances.")
-@column_option("target", "The clients in --distances.")
-@column_option("distance", "The distances in --distances.")
-@click.option(
-    "--directed", "kind", flag_value="directed", help="--distances holds one-way streets."
-)
-@click.option("--undirected", "kind", flag_value="undirected", help="It holds two-way streets.")
+@click.option("--coordinates", type=click.Choice(["xy", "lonlat", "latlon"]), help="What they are.")
 @click.option(
     "--same-places/--no-same-places",
     default=None,
     help="Whether a site and a client of one id are one place, 0 apart. By default names are.",
 )
-@click.option("--format", type=click.Choice(FORMATS), help="Its format. By default as it looks.")
-@column_option(
-    "ignore", "Leave a column unused, whatever its name. May be repeated.", multiple=True
-)
-@layout_options
-@click.option("--json", "print_json", is_flag=True, help="Print JSON instead of a table.")
-@click.option(
-    "--out",
-    type=OUTPUT,
-    help="Write each client's site (.csv), the sites and clients (.geojson) or the answer (.json).",
-)
-@click.option("--map", "picture", type=OUTPUT, help="Draw the plan in a .png, .svg or .pdf file.")
-def site(model: str, print_json: bool, out: Path | None, **given: Any) -> None:
+@common_options
+@click.option("--out", type=OUTPUT, help="Write the plan to a .csv, .geojson or .json file.")
+@click.option("--map", type=OUTPUT, help="Draw the plan in a .png, .svg or .pdf file.")
+def site(model: str, out: Path | None, **given: Any) -> None:
     """Choose sites to serve clients. MODEL is one of:
 
     \b
@@ -107,7 +73,8 @@ def site(model: str, print_json: bool, out: Path | None, **given: Any) -> None:
       p-dispersion      -k sites as far from each other as possible
 
     Without --distances, they are straight lines between the coordinates in --sites and --clients,
-    and one of those can serve as both. A COLUMN is a name, or a number from 1.
+    and one of those can serve as both. Sites are the candidates, and clients the elements.
+    Without a --time-limit, a search does a few seconds' work.
 
     \b
     Examples:
@@ -117,75 +84,59 @@ def site(model: str, print_json: bool, out: Path | None, **given: Any) -> None:
       submod site fixed-charge --rate 0.002 --sites lots.geojson --cost rent --out plan.geojson
     """
     from submod.cli import site_report
-    from submod.cli.report import noted_warnings
     from submod.cli.site_files import SitingFiles
-    from submod.io.geojson import geopandas
 
-    (function, takes), picture = MODELS[model], given["picture"]
-    arguments = _model_arguments(model, takes, given)
+    arguments = _model_arguments(model, given)
     inputs = [given[name] for name in ("distances", "sites", "clients")]
     if not any(inputs):
         raise click.UsageError("give --distances, or --sites and --clients with coordinates")
     outputs.check(out, [".csv", ".json", ".geojson"], inputs)
-    outputs.check(picture, [".png", ".svg", ".pdf"], inputs)
+    outputs.check(given["map"], outputs.PICTURES, inputs)
     suffix = out and out.suffix.lower()
-    located = "--map" if picture else "GeoJSON" if suffix == ".geojson" else None
+    located = "--map" if given["map"] else "GeoJSON" if suffix == ".geojson" else None
     has_tables = given["sites"] and (given["clients"] or model == "p-dispersion")
     if located and given["distances"] and not has_tables:
         raise click.UsageError(f"{located} needs --sites and --clients, with coordinates")
-    if suffix == ".geojson":
-        geopandas()
     files = SitingFiles(model, given, located=bool(located))
-    arguments |= files.arguments()
+    shapes = files.shapes() if suffix == ".geojson" else {}
     try:
         with noted_warnings(files.notes):
-            plan = getattr(submod, function)(**arguments)
-    except AmbiguousInputError:
-        raise
-    except InputError as error:
-        message = re.sub("|".join(FLAGS), lambda at: FLAGS[at[0]], str(error))
-        # How the files were joined may be why there is no plan.
-        notes = files.notes if isinstance(error, InfeasibleError) else []
-        raise InputError(". Note: ".join([message, *notes])) from error
-    geometries = files.geometries() if suffix == ".geojson" else []
+            plan = getattr(submod, MODELS[model][0])(**arguments, **files.arguments())
+    except InfeasibleError as error:  # How the files were joined may be why there is no plan.
+        raise InfeasibleError(". Note: ".join([str(error), *files.notes])) from error
     report = site_report.describe(model, plan, files.reading, files.notes)
     if out and suffix == ".csv":
-        text = site_report.as_csv(plan)
-        outputs.write(out, text.encode("utf-8" if text.isascii() else "utf-8-sig"))
-    elif out and suffix == ".geojson":
-        outputs.write(out, site_report.as_geojson(plan, *geometries).encode())
+        outputs.write(out, site_report.as_csv(plan))
     elif out:
-        outputs.write(out, site_report.as_json(report, plan).encode())
-    if picture:
-        outputs.write(picture, site_report.as_map(report, plan, picture.suffix))
-    click.echo(
-        site_report.as_json(report, plan) if print_json else site_report.as_table(report), nl=False
-    )
+        content = site_report.as_geojson(plan, shapes) if shapes else report
+        outputs.write(out, as_json(content).encode())
+    if given["map"]:
+        with outputs.drawing(given["map"], (8, 8)) as axes:
+            title = f"{len(plan.items)} sites; {report['objective']}: {number(plan.value)}"
+            plan.plot(ax=axes).set_title(title)
+    click.echo(as_json(report) if given["json"] else site_report.as_table(report), nl=False)
 
 
-def _model_arguments(model: str, takes: set[str], given: dict[str, Any]) -> dict[str, Any]:
-    names = set().union(*(each for _, each in MODELS.values()))
-    arguments = {name: given[name] for name in sorted(names) if given[name] is not None}
-    for name in arguments.keys() - takes:
-        raise click.UsageError(f"{model} does not take {'-k' if name == 'k' else '--' + name}")
-    if "radius" in takes and "radius" not in arguments:
-        raise click.UsageError(f"{model} needs a --radius")
+def _model_arguments(model: str, given: dict[str, Any]) -> dict[str, Any]:
+    """The options that only some models take, once all options are known to go together."""
+    takes, some = MODELS[model][1], set().union(*(each for _, each in MODELS.values()))
+    arguments = {name: given[name] for name in some if given[name] is not None}
+    unwanted = sorted(arguments.keys() - takes)
     if model == "p-dispersion":
-        if "k" not in arguments:
-            raise click.UsageError(f"{model} needs -k")
-        for name in filter(given.get, ["clients", "demand", "capacity", "single_source"]):
-            raise click.UsageError(f"{model} does not take --{name.replace('_', '-')}")
+        unwanted += filter(given.get, ["clients", "demand", "capacity", "unweighted"])
+    for name in unwanted:
+        raise click.UsageError(f"{model} does not take {flag(name)}")
+    needed = "radius" if "radius" in takes else "k" if model == "p-dispersion" else None
+    if needed and needed not in arguments:
+        raise click.UsageError(f"{model} needs a {flag(needed)}")
     if "budget" in takes and "budget" not in arguments and model != "fixed-charge":
         if "k" not in arguments:
             raise click.UsageError("give -k, --budget or both")
         if given["cost"]:
             raise click.UsageError("--cost needs a --budget")
-    if given["single_source"] and not given["capacity"]:
-        raise click.UsageError("--single-source needs a --capacity")
-    if bool(given["district"]) != bool(given["quota"]):
-        raise click.UsageError("--district and --quota go together")
+    for name, other in NEEDS:
+        if given[name] and not given[other]:
+            raise click.UsageError(f"{flag(name)} needs a {flag(other)}")
     if given["demand"] and given["unweighted"]:
         raise click.UsageError("give --demand or --unweighted, not both")
-    if (given["x"] is None) != (given["y"] is None):
-        raise click.UsageError("--x and --y go together")
     return arguments

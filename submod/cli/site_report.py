@@ -1,7 +1,5 @@
 """What `submod site` prints and writes."""
 
-import io
-import json
 import math
 from typing import Any
 
@@ -25,66 +23,49 @@ FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def describe(model: str, plan: SitingPlan, reading: list[str], notes: list[str]) -> Report:
-    pairs = pd.DataFrame(plan.columns("pair"))
-    served, travel = pairs.served.sum(), pairs.served @ pairs.distance
+    """The answer's JSON."""
+    pairs = _table(plan, "pair")
+    served, travel = pairs.served.sum(), (pairs.served * pairs.distance).sum()
     if split := pairs.client[pairs.client.duplicated()].unique().tolist():
         notes = [*notes, f"split between sites, with a row for each part in --out: {named(split)}"]
-    return {
-        "reading": reading,
-        "model": model,
-        "objective": OBJECTIVES[model],
-        "items": plan.items,
-        "value": plan.value,
-        "bound": plan.bound,
-        "gap": plan.gap,
-        "optimal": plan.optimal,
-        "cost": plan.cost,
-        "share": plan.share,
-        "mean_distance": travel / served if served else None,
-        "uncovered": plan.uncovered,
-        "sites": _table(plan, "site").to_dict("records"),
-        "notes": notes,
-    }
+    report: Report = {"reading": reading, "model": model, "objective": OBJECTIVES[model]}
+    for name in "items", "value", "bound", "gap", "optimal", "cost", "share", "uncovered":
+        report[name] = getattr(plan, name)
+    report |= {"mean_distance": travel / served if served else None, "notes": notes}
+    tables = ["site", "client"] + ["pair"] * ("capacity" in plan.to_frame("site"))
+    return report | {f"{by}s": _table(plan, by).to_dict("records") for by in tables}
 
 
 def _table(plan: SitingPlan, by: str) -> pd.DataFrame:
-    """With None for a number that JSON and spreadsheets do not have."""
-    table = pd.DataFrame(plan.columns(by), dtype=object)
+    """Without shapes, and with None for a number that JSON and spreadsheets do not have."""
+    table = pd.DataFrame(plan.to_frame(by)).drop(columns="geometry", errors="ignore")
+    table = table.reset_index(drop=by == "pair").astype(object)
     return table.mask(table.isna() | (table == np.inf), None)
 
 
 def _parts(plan: SitingPlan) -> pd.DataFrame:
     """A row for each client, or for each part of one that is split, so that loads add up."""
-    clients, pairs = _table(plan, "client"), _table(plan, "pair")
+    clients = _table(plan, "client")
     if "split" not in clients:
         return clients
-    whole, split = clients[~clients.split.astype(bool)], clients[clients.split.astype(bool)]
-    parts = split.drop(columns=pairs.columns[1:]).join(pairs.set_index("client"), "client")
-    return pd.concat([whole, parts]).sort_index(kind="stable")
+    pairs, is_split = _table(plan, "pair").set_index("client"), clients.split.astype(bool)
+    parts = clients[is_split].drop(columns=pairs.columns).join(pairs, "client")
+    return pd.concat([clients[~is_split], parts]).sort_index(kind="stable")
 
 
-def as_json(report: Report, plan: SitingPlan) -> str:
-    tables = {"clients": _table(plan, "client").to_dict("records")}
-    if "capacity" in plan.columns("site"):
-        tables["pairs"] = _table(plan, "pair").to_dict("records")
-    return json.dumps(report | tables, indent=2) + "\n"
-
-
-def as_geojson(plan: SitingPlan, sites: Any, clients: Any) -> str:
+def as_geojson(plan: SitingPlan, shapes: dict[str, Any]) -> Report:
     """The chosen sites and then the clients, each with its `role` and its row of the plan."""
     features = []
-    for role, table, shapes in (
-        ("site", _table(plan, "site"), sites),
-        ("client", _parts(plan), clients),
-    ):
-        shapes = shapes.to_crs(4326) if shapes.crs else shapes
+    for role, table in ("site", _table(plan, "site")), ("client", _parts(plan)):
         table.insert(0, "role", role)
-        features += table.set_geometry(shapes[table[role]].array).iterfeatures(drop_id=True)
-    return json.dumps({"type": "FeatureCollection", "features": features}) + "\n"
+        features += table.set_geometry(shapes[role][table[role]].array).iterfeatures(drop_id=True)
+    return {"type": "FeatureCollection", "features": features}
 
 
-def as_csv(plan: SitingPlan) -> str:
-    return _parts(plan).map(_cell).to_csv(index=False, lineterminator="\r\n")
+def as_csv(plan: SitingPlan) -> bytes:
+    """The clients. Excel takes a file for UTF-8 only if it starts with a byte-order mark."""
+    text = _parts(plan).map(_cell).to_csv(index=False, lineterminator="\r\n")
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
 def _cell(value: Any) -> Any:
@@ -119,14 +100,3 @@ def _verdict(report: Report) -> str:
         return "proved optimal"
     gap = math.ceil(1e4 * report["gap"]) / 1e4
     return f"within {gap:.2%} of the bound {number(report['bound'])}; --time-limit may narrow that"
-
-
-def as_map(report: Report, plan: SitingPlan, suffix: str) -> bytes:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(8, 8), dpi=120, layout="constrained")
-    axes = plan.plot(ax=figure.subplots())
-    axes.set_title(f"{len(plan.items)} sites; {report['objective']}: {number(plan.value)}")
-    picture = io.BytesIO()
-    figure.savefig(picture, format=suffix[1:].lower())
-    return picture.getvalue()

@@ -1,5 +1,3 @@
-from ._grouping import group as group
-from ._grouping import to_csr as to_csr
 from ._labels import all_values as all_values
 from ._labels import attributes as attributes
 from ._labels import positions as positions
@@ -10,6 +8,8 @@ from .graphs import Edges as Edges
 from .graphs import find_sides as find_sides
 from .graphs import node_values as node_values
 from .graphs import side_marks as side_marks
+from .grouping import group as group
+from .grouping import to_csr as to_csr
 from .metrics import MetricPoints as MetricPoints
 from .metrics import Nearest as Nearest
 from .metrics import dense as dense

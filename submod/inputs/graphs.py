@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from submod.errors import InputError
-from submod.inputs._grouping import to_csr
 from submod.inputs._labels import all_values, attributes, copies, neighbours, positions, values_at
+from submod.inputs.grouping import to_csr
 from submod.inputs.matrix import CSR, Matrix
 from submod.inputs.values import Distinct, as_labels
 

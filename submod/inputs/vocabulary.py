@@ -54,7 +54,7 @@ def role_of(name: str) -> str | None:
     return "target" if own[:1] == ["demand"] and names_ids(name) else None
 
 
-def hints_at(name: str, role: str) -> bool:
+def mentions(name: str, role: str) -> bool:
     """Whether some word of the name stands for a number's role, as in opening_cost."""
     return any(_among(word, NUMBER_WORDS[role]) for word in words(name))
 
@@ -65,15 +65,11 @@ def names_ids(name: str) -> bool:
     return not is_unnamed and any(_among(word, ID_MARKS) for word in words(name)[-1:])
 
 
-def names_a_pair(names: Sequence[str]) -> bool:
-    """Whether these are the names of an edge's two ends, as node1 and node2 are, or u and v."""
-    own = list(map(words, names))
-    return own == [["u"], ["v"]] or (len(own) == 2 and own[0] == own[1] and names_ids(names[0]))
-
-
 def ends_among(names: Sequence[str]) -> list[int]:
-    """The places of the only pair of names such as start_node and end_node, or none."""
+    """The places of the only pair of names such as node1 and node2, or start and end, or none."""
     own = [words(name) for name in names]
+    if own[0] == own[1] not in own[2:] and (names_ids(names[0]) or role_of(names[0]) in ID_WORDS):
+        return [0, 1]
     stems = [each[0] if each and all(_among(w, ID_MARKS) for w in each[1:]) else "" for each in own]
     pairs = [pair for pair in ENDS if all(stems.count(end) == 1 for end in pair)]
     return [stems.index(end) for end in pairs[0]] if len(pairs) == 1 else []
@@ -81,7 +77,7 @@ def ends_among(names: Sequence[str]) -> list[int]:
 
 def denies_length(name: str) -> bool:
     """Whether some word of the name says that its numbers are no distances."""
-    return hints_at(name, "demand") or any(_among(word, NO_LENGTHS) for word in words(name))
+    return mentions(name, "demand") or any(_among(word, NO_LENGTHS) for word in words(name))
 
 
 def names_row_numbers(name: str) -> bool:
@@ -90,6 +86,6 @@ def names_row_numbers(name: str) -> bool:
 
 def is_column_name(cell: str) -> bool:
     """Whether the cell reads like a column's name rather than an id."""
-    known = " ".join([*ID_WORDS.values(), *NUMBER_WORDS.values(), "id name node label value"])
+    known = " ".join([*ID_WORDS.values(), *NUMBER_WORDS.values(), "id fid name node label value"])
     in_one_word = " " not in cell and any(_among(word, known) for word in words(cell))
     return not re.search(r"\d", cell) and (in_one_word or role_of(cell) is not None)

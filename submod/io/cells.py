@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from submod.errors import AmbiguousInputError, InputError
-from submod.inputs.vocabulary import same_name
+from submod.inputs.vocabulary import NUMBER_WORDS, same_name
 
 SAMPLE_ROWS = 200
 MISSING = r"(?i)^(|-|\.|\\N|#?n/?a|<na>|<null>|nan|null|none|\+?inf(inity)?|∞)$"
@@ -34,50 +35,48 @@ def to_numpy(array: Any) -> np.ndarray:
     return np.from_dlpack(array)
 
 
+@dataclass
 class Cells:
     """Columns of trimmed text. `names` is empty without a header, and `place` locates a row.
 
     `decimals` holds the decimal marks that are possible. Of two, the first is the usual one.
     """
 
-    noun = "column"
+    names: list[str]
+    columns: list[Any]
+    place: Callable[[int], str]
+    decimals: str
+    noun: str = "column"
 
-    def __init__(
-        self, names: list[str], columns: list[Any], place: Callable[[int], str], decimals: str = "."
-    ) -> None:
-        self.names, self.columns, self.place, self.decimals = names, columns, place, decimals
-        self.width = len(columns)
+    def __post_init__(self) -> None:
+        self.width = len(self.columns)
 
     @classmethod
-    def of_lists(cls, columns: Mapping[str, list[str]], place: Callable[[int], str]) -> "Cells":
+    def of_lists(cls, columns: dict[str, Any], place: Callable[[int], str], noun: str) -> "Cells":
         """The attributes of some objects: for each name, the text that each object has."""
         arrays = [pa.array(cells, pa.string()) for cells in columns.values()]
-        cells = Cells(list(columns), arrays, place, ".,")
-        cells.noun = "attribute"
-        return cells
+        return Cells(list(columns), arrays, place, ".,", noun)
+
+    @property
+    def has_own_names(self) -> bool:
+        """Whether someone named the columns, which R otherwise calls V1, V2 and pandas 0, 1."""
+        return not all(re.fullmatch(r"V?\d*", name) for name in self.names)
 
     def column(self, name: str) -> int:
         """The index of the column with this name, or with this number counted from 1."""
+        if not self.has(name):
+            others = self.listing(range(self.width))
+            raise InputError(f"has no {self.noun} {name!r}; it has {others}")
         found = [at for at, own in enumerate(self.names) if own == name]
         found = found or [at for at, own in enumerate(self.names) if same_name(own, name)]
         if len(found) > 1:
             raise InputError(f"{len(found)} columns are named {name!r}; give the column's number")
-        if found:
-            return found[0]
-        if name in map(str, range(1, self.width + 1)):
-            return int(name) - 1
-        raise InputError(f"has no {self.noun} {name!r}; it has {self.listing(range(self.width))}")
+        return found[0] if found else int(name) - 1
 
-    def which(self, argument: str, columns: Sequence[int]) -> AmbiguousInputError:
-        """The error that asks for one of these columns as the `argument`."""
-        question = f"which {self.noun} is the {argument.replace('_', ' ')}?"
-        return AmbiguousInputError(question, *({argument: self.name(at)} for at in columns))
-
-    def only(self, argument: str, columns: Sequence[int]) -> int | None:
-        """The one column among these, or None. Of several, `argument` must choose."""
-        if len(columns) > 1:
-            raise self.which(argument, columns)
-        return next(iter(columns), None)
+    def has(self, name: str) -> bool:
+        """Whether some column has this name or number."""
+        numbers = map(str, range(1, self.width + 1))
+        return any(same_name(own, name) for own in [*self.names, *numbers])
 
     def name(self, column: int) -> str:
         """What to call the column in an option."""
@@ -116,6 +115,14 @@ class Cells:
         """Whether the column is text without digits, unlike numbers with a unit, such as 9 km."""
         return self.kind(column) == "text" and not re.search(r"\d", "".join(self.sample(column)))
 
+    def holds_whole_numbers(self, column: int) -> bool:
+        return all(map(str.isdecimal, self.sample(column)))
+
+    def is_constant(self, column: int) -> bool:
+        """Whether all rows have one number above 0, so that no reading tells them apart."""
+        values = self._parse(column, self._marks([column])[0])
+        return bool(values.min() == values.max() > 0)
+
     def ids(self, column: int) -> tuple[np.ndarray, list[str]]:
         """A code for each row, and the distinct ids in the order of their first appearance."""
         cells = self.columns[column]
@@ -152,10 +159,12 @@ class Cells:
         return [np.where(np.isfinite(values), values, missing or 0) for values in best[0]]
 
     def by_role(self, roles: Mapping[str, int]) -> dict[str, np.ndarray]:
-        """The numbers of each role's column. Only a distance may be missing, and is infinite."""
-        values = dict(zip(roles, self.numbers(list(roles.values()), missing=np.inf), strict=True))
-        for role in roles.keys() - {"distance"}:
-            self.refuse(roles[role], np.isinf(values[role]), "is not a finite number")
+        """The numbers of each role that has some. Only a distance may be missing, as infinity."""
+        columns = {role: at for role, at in roles.items() if role in NUMBER_WORDS}
+        numbers = self.numbers(list(columns.values()), missing=np.inf)
+        values = dict(zip(columns, numbers, strict=True))
+        for role in columns.keys() - {"distance"}:
+            self.refuse(columns[role], np.isinf(values[role]), "is not a finite number")
         return values
 
     def _marks(self, columns: Sequence[int]) -> str:
@@ -204,6 +213,4 @@ class Cells:
     def only_rows(self, rows: np.ndarray) -> "Cells":
         """The same columns, with only the rows at these positions."""
         columns = [cells.take(rows) for cells in self.columns]
-        part = Cells(self.names, columns, lambda row: self.place(rows[row]), self.decimals)
-        part.noun = self.noun
-        return part
+        return Cells(self.names, columns, lambda at: self.place(rows[at]), self.decimals, self.noun)

@@ -29,31 +29,23 @@ def parse_geojson(content: bytes) -> tuple[Cells, Any]:
     from shapely.errors import ShapelyError
     from shapely.geometry import shape
 
+    damage = ValueError, LookupError, TypeError, AttributeError, RuntimeError, ShapelyError
     try:
         document = json.loads(content)
         features = document.get("features", [document])
-        rows = [each.get("properties") or {} for each in features]
+        rows = [dict(each.get("properties") or {}) for each in features]
         shapes = [shape(each["geometry"]) if each["geometry"] else None for each in features]
         crs = document["crs"]["properties"]["name"] if document.get("crs") else "EPSG:4326"
         shapes = library.GeoSeries(shapes, crs=crs)
-        names = list(dict.fromkeys(name for row in rows for name in row))
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RuntimeError,
-        ShapelyError,
-    ) as error:
+    except damage as error:
         raise InputError(f"is not valid GeoJSON: {error!r}") from error
     if not rows:
         raise InputError("has no features")
+    names = dict.fromkeys(name for row in rows for name in row)
     columns = {name: [_text(row.get(name)) for row in rows] for name in names}
     if "id" not in columns:
         columns["id"] = [_text(each.get("id", at + 1)) for at, each in enumerate(features)]
-    cells = Cells.of_lists(columns, lambda row: f"feature {row + 1}")
-    cells.noun = "property"
-    return cells, shapes
+    return Cells.of_lists(columns, lambda row: f"feature {row + 1}", "property"), shapes
 
 
 def _text(value: Any) -> str:

@@ -4,8 +4,8 @@ networkx's reader drops nested graphs and all graphs but the first, refuses edge
 directions, and stops at a value of the wrong type even if nobody uses it.
 """
 
-from collections.abc import Callable, Collection, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
@@ -14,27 +14,21 @@ import numpy as np
 from submod.applications.networks.network import Network
 from submod.errors import AmbiguousInputError, InputError
 from submod.io.cells import Cells
-from submod.io.roles import Columns, edge_number, node_number, unexplained
+from submod.io.roles import Meaning, Roles
 
 MAX_VALUES = 50_000_000  # of attributes, counting those that are left out
 
 
-def parse_graphml(
-    content: bytes,
-    columns: Columns,
-    kind: str | None,
-    graph: str | None,
-    elsewhere: Collection[str],
-) -> Network:
+def parse_graphml(content: bytes, meaning: Meaning) -> Network:
     """The graph. If every node has the attribute `bipartite`, those with 0 cover the others."""
-    if columns.source or columns.target:
+    if meaning.source or meaning.target:
         raise InputError("GraphML has no columns for the source or the target to choose")
     root = _parse(content)
-    chosen = _choose(root.findall("graph"), graph)
+    chosen = _choose(root.findall("graph"), meaning.graph)
     if chosen.find(".//hyperedge") is not None:
         raise InputError("holds a hyperedge, which is not supported")
     nodes = list(chosen.iter("node"))
-    edges, both_ways = _edges(chosen, kind)
+    edges, both_ways = _edges(chosen, meaning.kind)
     ends = [edge.get(end) for edge in edges for end in ("source", "target")]
     ids = [node.get("id") for node in nodes]
     if None in ids or None in ends or len(set(ids)) < len(ids):
@@ -45,12 +39,12 @@ def parse_graphml(
     on_nodes = _attributes(root, "node", nodes, lambda at: f"node {labels[at]!r}")
     on_edges = _attributes(root, "edge", edges, lambda at: f"edge {tuple(ends[2 * at :][:2])}")
 
-    for name in set(columns.ignore) - {*on_edges.names, *on_nodes.names}:
+    for name in set(meaning.ignore) - {*on_edges.names, *on_nodes.names}:
         raise InputError(f"has no attribute {name!r}")
-    free = [at for at, name in enumerate(on_edges.names) if name not in columns.ignore]
-    roles = edge_number(on_edges, free, columns, in_graph=True, optional=True)
+    roles = Roles(on_edges, meaning.columns(["weight", "distance"]), meaning.ignore)
+    roles.find_edge_number(meaning, in_graph=True, optional=True)
     values = on_edges.by_role(roles)
-    others = [] if columns.unweighted or roles else unexplained(on_edges, free)
+    others = [] if meaning.unweighted or roles else roles.numbers()
     sources, targets = np.fromiter(map(position.get, ends), np.int32).reshape(-1, 2).T
     network = Network(
         labels,
@@ -61,9 +55,10 @@ def parse_graphml(
         values.get("distance"),
         is_graph=True,
         other_numbers=[on_edges.name(at) for at in others],
-    ).undirected(np.array(both_ways, bool) | (kind == "undirected"))
+    ).undirected(np.array(both_ways, bool) | (meaning.kind == "undirected"))
 
-    node_roles, candidates, elements = {}, np.arange(len(labels)), np.arange(len(labels))
+    node_roles = Roles(on_nodes, meaning.columns(["demand", "cost"]), meaning.ignore)
+    candidates = elements = np.arange(len(labels))
     if "bipartite" in on_nodes.names:
         with suppress(InputError):
             side = on_nodes.numbers([on_nodes.column("bipartite")])[0]
@@ -71,26 +66,27 @@ def parse_graphml(
                 candidates, elements = np.flatnonzero(side == 0), np.flatnonzero(side)
                 network = replace(network, candidates=[labels[at] for at in candidates])
                 network, node_roles["side"] = network.as_bipartite(), on_nodes.column("bipartite")
-    free = [at for at, name in enumerate(on_nodes.names) if name not in columns.ignore]
     for role, rows in [("demand", elements), ("cost", candidates)]:
-        is_needed = role == "demand" or columns.needs_costs or columns.cost
-        with nullcontext() if is_needed else suppress(InputError):
-            at = None if role in elsewhere else _node_role(on_nodes, free, role, columns)
-            if at is not None:
-                values[role], node_roles[role] = on_nodes.only_rows(rows).numbers([at])[0], at
+        try:
+            if not meaning.file(role):
+                values |= _node_numbers(node_roles, role, rows)
+        except InputError:
+            if role == "demand" or meaning.needs_costs or meaning.cost:
+                raise
+            node_roles.pop(role, None)
     network = replace(network, demands=values.get("demand"), costs=values.get("cost"))
     parts = [f"GraphML, {len(labels)} nodes", on_nodes.describe(node_roles)]
     parts += [f"{len(edges)} edges, {sum(both_ways)} of them undirected", on_edges.describe(roles)]
-    return replace(network, reading=", ".join(filter(None, parts))).as_kind(kind)
+    return replace(network, reading=", ".join(filter(None, parts))).as_kind(meaning.kind)
 
 
-def _node_role(cells: Cells, free: list[int], role: str, columns: Columns) -> int | None:
-    if given := columns.given().get(role):
-        return cells.column(given)
-    # As in networkx, a node's "weight" is how much it counts.
-    weights = [at for at in free if role == "demand" and cells.name(at).lower() == "weight"]
-    found = node_number(cells, free, role)
-    return cells.only(role, weights) if found is None else found
+def _node_numbers(roles: Roles, role: str, rows: np.ndarray) -> dict[str, np.ndarray]:
+    """The "demand" or "cost" of some nodes, if any. As in networkx, a demand may be a `weight`."""
+    roles.find(role)
+    weights = [at for at in roles.free if roles.cells.name(at).lower() == "weight"]
+    if role == "demand" and role not in roles and weights:
+        roles.take(role, weights)
+    return {role: roles.cells.only_rows(rows).numbers([roles[role]])[0]} if role in roles else {}
 
 
 def _choose(graphs: list[Element], name: str | None) -> Element:
@@ -140,7 +136,7 @@ def _attributes(
     values = {name: column for name, column in values.items() if any(column)}
     if domain == "edge" and "weight" in values:  # As in networkx, an edge without one weighs 1.
         values["weight"] = [each or "1" for each in values["weight"]]
-    return Cells.of_lists(values, place)
+    return Cells.of_lists(values, place, "attribute")
 
 
 def _parse(content: bytes) -> Element:

@@ -90,94 +90,72 @@ def find_separator(head: str) -> str:
 
 
 def names_columns(cells: Sequence[str], below: Sequence[TextRow], asked: Collection[str]) -> bool:
-    """Whether the cells hold a name that the user asked for, or several of the usual names."""
+    """Whether the cells hold an `asked` name, or more of the usual names than the next rows."""
     if any(same_name(cell, name) for cell in cells for name in asked):
         return True
-    known = sum(map(is_column_name, cells[:50]))
     others = [row.cells for row in below[:3] if row.cells != cells]
-    return known >= 2 and all(sum(map(is_column_name, row[:50])) < known for row in others)
+    own, *later = (sum(map(is_column_name, each[:50])) for each in [cells, *others])
+    return own > max([1, *later])
 
 
 def find_start(
-    rows: Sequence[TextRow],
-    header: bool | None,
-    asked: Collection[str],
-    everything: Iterator[TextRow],
+    rows: Sequence[TextRow], header: bool | None, asked: Collection[str], text: Iterator[TextRow]
 ) -> tuple[int, bool]:
-    """Which of the first rows starts the table, and whether it is a header."""
-    width = mode(len(row.cells) for row in reversed(rows))
-    full = [at for at, row in enumerate(rows) if len(row.cells) >= width]
-    full = [at for at in full if not rows[at].cells[0].endswith(":")] or full  # "Exported:, 2024"
-    named = [at for at in full[:10] if names_columns(rows[at].cells, rows[at + 1 :], asked)]
+    """Which of the first `rows` of the `text` starts the table, and whether it is a header."""
+    filled = mode(len(row.cells) for row in reversed(rows))
     written = mode(row.width for row in reversed(rows))
-    full = [at for at in full if len(rows[at].cells) <= written or at in named] or full
-    start = full[0]
+    fits = [filled <= len(row.cells) <= written and row.cells[0][-1:] != ":" for row in rows]
+    start = fits.index(True) if any(fits) else 0
+    wide = [at for at, row in enumerate(rows[: start + 10]) if len(row.cells) >= filled - 1]
+    named = [at for at in wide if names_columns(rows[at].cells, rows[at + 1 :], asked)]
     if named and header is not False:
-        above, below = [rows[at] for at in full if at < named[0]], rows[named[0] + 1 :]
-        if all(not all(row.cells) and not _is_like(row, below) for row in above):
-            return named[0], True
+        best = min(named, key=lambda at: abs(len(rows[at].cells) - written))
+        if not any(fits[at] and all(rows[at].cells) for at in range(best)):
+            return best, True
         if header is None:
-            line = rows[named[0]].line
+            line = rows[best].line
+            question = f"is the header on line {line}, at the top, or nowhere?"
             choices = {"skip": line - 1}, {"header": True}, {"header": False}
-            raise AmbiguousInputError(
-                f"is the header on line {line}, at the top, or nowhere?", *choices
-            )
-    short = rows[start - 1].cells if start and any(map(is_number, rows[start].cells)) else []
-    is_named = names_columns(short, rows[start:], asked) if header is None else header
-    if len(short) == width - 1 > 1 and is_named:
+            raise AmbiguousInputError(question, *choices)
+    if header and start and len(rows[start - 1].cells) == filled - 1 > 1:
         return start - 1, True  # It lacks a name, which reading will report.
-    if header is None:
-        header = _is_header(rows[start], rows[start + 1 :], everything)
-    titled = header or all(_is_title(row, rows[start:]) for row in rows[:start])
-    if not titled and rows[start - 1].width < width:
-        line = rows[start - 1].line
-        raise AmbiguousInputError(
-            f"line {line} is too short; is it no part of the table?", {"skip": line}
-        )
-    return start if titled else 0, header
+    found = _is_header(rows[start], rows[start + 1 :], text) if header is None else header
+    if found or all(_is_title(row, rows[start:]) for row in rows[:start]):
+        return start, found
+    if (above := rows[start - 1]).width < filled:
+        question = f"line {above.line} is too short; is it no part of the table?"
+        raise AmbiguousInputError(question, {"skip": above.line})
+    return 0, header is None and _is_header(rows[0], rows[1:], iter(rows))
 
 
-def _is_header(first: TextRow, below: Sequence[TextRow], everything: Iterator[TextRow]) -> bool:
-    """Whether a row without the usual names is a header all the same."""
+def _is_header(first: TextRow, below: Sequence[TextRow], text: Iterator[TextRow]) -> bool:
+    """Whether a row without the usual names is a header: it must differ in kind from the rest."""
     cells = first.cells[:50]
     columns = [[row.cells[at] for row in below if row.cells[at:]] for at in range(len(cells))]
+    words = {cell for cell in cells if not is_number(cell) and not is_missing(cell)}
     if not cells[0] and all(columns[0]):  # the corner of a matrix, or above an index
         return True
     if cells == [str(at) for at in range(len(cells))]:  # as pandas has it for unnamed columns
         return any(each and not any(map(is_number, each)) for each in columns)
-    if _is_like(first, below):
+    # An id is like some other id but for its digits, or comes again. A column's name does neither.
+    shapes = {_DIGITS.sub("0", cell) for column in columns for cell in column}
+    if not words or any(_DIGITS.sub("0", word) in shapes for word in words):
         return False
-    texts = [at for at, cell in enumerate(cells) if not is_number(cell) and not is_missing(cell)]
-    numbered = [columns[at] for at in texts if all(map(_DIGITS.search, columns[at] or [""]))]
-    over_digits = len(numbered) == len(cells) or any(map(_is_one_series, numbered))
-    if any(map(is_number, cells)) or not texts:
+    numbered = [bool(each) and all(map(_DIGITS.search, each)) for each in columns]
+    if words != set(cells):
         # Numbers head the columns of a matrix, and years those of any table.
-        years = [at for at, cell in enumerate(cells) if re.fullmatch(r"(19|20)\d\d", cell)]
-        lone_year = any(all(len(cell) != 4 for cell in columns[at]) for at in years)
-        if not (below and texts and (over_digits or lone_year or is_column_name(cells[0]))):
+        has_year = any(re.fullmatch(r"(19|20)\d\d", cell) for cell in cells)
+        over_digits = any(numbered[cells.index(word)] for word in words)
+        if not below or not (has_year or over_digits or is_column_name(cells[0])):
             return False
-    elif over_digits and len(texts) == len(cells):
+    elif all(numbered[:2]) or any(each and all(map(is_number, each)) for each in columns):
         return True
-    own = {cells[at] for at in texts}
-    later = (row.cells for row in everything if row.line > first.line and row.cells != first.cells)
-    if not all(map(own.isdisjoint, later)):  # No name of a column comes again in the data.
+    later = (row.cells for row in text if row.line > first.line and row.cells != first.cells)
+    if not all(map(words.isdisjoint, later)):
         return False
     question = f"is line {first.line} ({', '.join(map(repr, cells[:3]))[:80]}) a header or data?"
-    matrix = [{"format": "matrix"}] if len(cells) > 2 and texts == [0] else []
+    matrix = [{"format": "matrix"}] if len(cells) > 2 and words == {cells[0]} else []
     raise AmbiguousInputError(question, {"header": True}, {"header": False}, *matrix)
-
-
-def _is_one_series(cells: list[str]) -> bool:
-    """Whether the cells are numbers, or several ids that differ only in their digits."""
-    shapes = {_DIGITS.sub("0", cell) for cell in cells}
-    return all(map(is_number, cells)) or (len(shapes) == 1 and len(cells) > 1)
-
-
-def _is_like(row: TextRow, below: Sequence[TextRow]) -> bool:
-    """Whether some text of the row comes again below, but for its digits."""
-    shapes = {_DIGITS.sub("0", cell) for other in below for cell in other.cells[:50]}
-    texts = [cell for cell in row.cells[:50] if not is_number(cell) and not is_missing(cell)]
-    return any(_DIGITS.sub("0", cell) in shapes for cell in texts)
 
 
 def _is_title(row: TextRow, below: Sequence[TextRow]) -> bool:

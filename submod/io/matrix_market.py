@@ -9,20 +9,21 @@ import numpy as np
 from submod.applications.networks.network import Network
 from submod.errors import InputError
 from submod.inputs.numbered import Numbered
-from submod.io.roles import Columns
+from submod.io.matrix import refuse_zero_lengths
+from submod.io.roles import Meaning
 from submod.io.source import MAX_NODES
 
 BANNER = re.compile(r"(?i)\s*+(?:[%#].*+\s*+){0,20}?%+\s*MatrixMarket(?=\s+matrix\b)")
 
 
-def parse_matrix_market(text: str, columns: Columns) -> Network:
+def parse_matrix_market(text: str, meaning: Meaning) -> Network:
     from scipy.io import mminfo, mmread
     from scipy.sparse import coo_array
 
     start = banner.end() if (banner := BANNER.match(text)) else 0
     content = "".join(["%%MatrixMarket" * bool(banner), text[start:], "\n"]).encode()
     try:
-        height, width, entries, _, field, symmetry = mminfo(io.BytesIO(content))
+        height, width, entries, storage, field, symmetry = mminfo(io.BytesIO(content))
         if max(height, width) > MAX_NODES:
             raise ValueError(f"the limit is {MAX_NODES:,} rows or columns")
         if entries > len(content) or min(height, width) < 1:
@@ -31,7 +32,7 @@ def parse_matrix_market(text: str, columns: Columns) -> Network:
             raise ValueError(f"a {field} {symmetry} {height} x {width} matrix is no graph")
         _check_characters(content, field, 1 + text.count("\n", 0, start))
         table = mmread(io.BytesIO(content), spmatrix=False)
-        if isinstance(table, np.ndarray) and columns.as_distances and not columns.unweighted:
+        if isinstance(table, np.ndarray) and meaning.as_distances and not meaning.unweighted:
             # A distance of 0 is an edge.
             table = (table.ravel(), np.indices(table.shape, np.int32).reshape(2, -1))
         matrix = coo_array(table, shape=(height, width), dtype=float)
@@ -40,18 +41,19 @@ def parse_matrix_market(text: str, columns: Columns) -> Network:
     if not matrix.has_canonical_format:
         matrix = matrix.tocsr().tocoo()  # adds up repeated entries, as the format has it
     reading, numbers = f"Matrix Market, {field} {symmetry}", {}
-    if field != "pattern" and not columns.unweighted:
-        meaning = "distances" if columns.as_distances else "weights"
-        good = ~(matrix.data < 0) & (columns.as_distances | np.isfinite(matrix.data))
+    if field != "pattern" and not meaning.unweighted:
+        role = "distances" if meaning.as_distances else "weights"
+        good = ~(matrix.data < 0) & (meaning.as_distances | np.isfinite(matrix.data))
         for at in np.flatnonzero(~good)[:1]:
             raise InputError(
                 f"row {matrix.row[at] + 1}, column {matrix.col[at] + 1} holds "
                 f"{matrix.data[at]:g}, but must be finite and not negative"
             )
-        reading, numbers = f"{reading}, entries as {meaning}", {meaning: matrix.data}
-    return Network(
-        Numbered(height), Numbered(width), matrix.row, matrix.col, reading=reading, **numbers
-    )
+        reading, numbers = f"{reading}, entries as {role}", {role: matrix.data}
+    sides = Numbered(height), Numbered(width)
+    network = Network(*sides, matrix.row, matrix.col, reading=reading, **numbers)
+    network = network.as_kind(meaning.kind)
+    return refuse_zero_lengths(network) if storage == "array" else network
 
 
 def _check_characters(content: bytes, field: str, first_line: int) -> None:

@@ -1,60 +1,76 @@
-"""A second table that gives each candidate's cost or each element's demand."""
+"""A second table, with a row for each candidate or element."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from submod.errors import InputError
+from submod.applications.networks.network import Network
+from submod.errors import AmbiguousInputError, InputError
 from submod.inputs.vocabulary import names_ids, same_name
-from submod.io.cells import Cells, to_numpy
-from submod.io.roles import named, unexplained
+from submod.io.cells import to_numpy
+from submod.io.layout import Layout
+from submod.io.roles import Meaning, Roles
 from submod.io.table import Table
 
 
-def parse_node_table(
-    table: Table,
-    role: str,
-    column: str | None,
-    id_column: str | None,
-    known: Sequence[Hashable],
-    known_as: Sequence[str],
-) -> tuple[dict[Hashable, float], str]:
-    """The number for each id, and how the table was read.
+def node_table(text: str, layout: Layout, given: dict[str, Any], known: Sequence[Any]) -> Table:
+    """The table beside a main file of the `known` ids. Its rows are laid out in their own way."""
+    layout = replace(layout, separator=None, header=None, skip=0)
+    asked = list(filter(None, given.values()))
+    try:
+        return Table(text, layout, asked)
+    except AmbiguousInputError as error:
+        if {"header": True} not in error.args:
+            raise
+    table = Table(text, replace(layout, header=False))
+    is_data = any(cells[0].as_py() in known for cells in table.columns)
+    return table if is_data else Table(text, replace(layout, header=True), asked)
 
-    Every `known` id needs a row. `known_as` holds the names of their columns in the main file.
-    """
-    everything = range(table.width)
-    found = [table.column(column)] if column else named(table, everything, role)
-    if id_column:
-        ids = table.column(id_column)
-    else:
-        ids = find_ids(table, role, [at for at in everything if at not in found], known, known_as)
-    others = [at for at in everything if at != ids]
-    found = [at for at in found if at != ids] or unexplained(table, others)
-    if (numbers := table.only(role, found)) is None:
-        raise table.which(role, others)
+
+def with_numbers(
+    network: Network, role: str, text: str, layout: Layout, meaning: Meaning, known_as: list[str]
+) -> Network:
+    """The network with a table's "demand" or "cost". `known_as` names the main file's ids."""
+    known = network.elements if role == "demand" else network.candidates
+    given = {"id": getattr(meaning, f"{role}_id"), role: getattr(meaning, role)}
+    table = node_table(text, layout, given, known)
+    roles = Roles(table, given)
+    if role not in roles and (found := roles.named(role)):
+        roles.take(role, found)
+    if "id" not in roles:
+        roles.take("id", holding_ids(roles, known, known_as), f"{role}_id")
+    if role not in roles:
+        roles.take(role, roles.numbers())
     # Further ids are elements if they have a demand. Their costs are never used.
-    is_used = to_numpy(pc.is_in(table.columns[ids], pa.array(list(map(str, known)), pa.string())))
+    is_used = to_numpy(pc.is_in(table.columns[roles["id"]], pa.array(known, pa.string())))
     if role == "demand":
-        is_used = is_used | np.isfinite(table.numbers([numbers], missing=np.inf)[0])
+        is_used = is_used | np.isfinite(table.numbers([roles[role]], missing=np.inf)[0])
     rows = table.only_rows(np.flatnonzero(is_used))
-    values: dict[Hashable, float] = dict(
-        zip(rows.keys(ids), rows.numbers([numbers])[0].tolist(), strict=True)
-    )
-    if missing := [label for label in known if label not in values]:
-        where = f"in column {table.name(ids)!r} ({len(missing)} ids are missing)"
+    numbers = dict(zip(rows.keys(roles["id"]), rows.numbers([roles[role]])[0], strict=True))
+    if missing := [label for label in known if label not in numbers]:
+        where = f"in column {table.name(roles['id'])!r} ({len(missing)} ids are missing)"
         raise InputError(f"has no {role} for {missing[0]!r} {where}")
-    return values, table.describe({"id": ids, role: numbers})
+
+    labels = list(dict.fromkeys([*known, *numbers]))
+    values = np.array([numbers[label] for label in labels])
+    reading = f"{network.reading}; {meaning.file(role)}: {table.describe(roles)}"
+    if role == "cost":
+        return replace(network, costs=values, reading=reading)
+    if network.candidates is network.elements:
+        if network.costs is not None and len(labels) > len(known):
+            raise InputError(f"{labels[-1]!r} has a demand, but is no node and has no cost")
+        network = replace(network, candidates=labels)
+    return replace(network, elements=labels, demands=values, reading=reading)
 
 
-def find_ids(
-    table: Cells, role: str, columns: list[int], known: Sequence[Any], known_as: Sequence[str]
-) -> int:
-    """The column named as in the main file, or else the only one that holds the ids."""
-    plain = _without_zeros(pa.array(list(map(str, known)), pa.string()))
+def holding_ids(roles: Roles, known: Sequence[Any], known_as: Sequence[str]) -> list[int]:
+    """The free column that is named as in the main file, or else those that hold its ids."""
+    table, columns = roles.cells, roles.free
+    plain = _without_zeros(pa.array(known, pa.string()))
     held = (pc.is_in(plain, value_set=_without_zeros(table.columns[at])) for at in columns)
     shares = {at: to_numpy(each).mean() for at, each in zip(columns, held, strict=True)}
     same = [at for at in columns if any(same_name(table.name(at), name) for name in known_as)]
@@ -63,10 +79,9 @@ def find_ids(
     if not found:
         raise InputError(f"no column holds ids such as {known[0]!r}")
     if found == [0, 1] and table.width == 2 and (not table.names or names_ids(table.name(0))):
-        return 0
+        return [0]
     # Columns with the same cells are one reading.
-    found = [at for at in found if at == found[0] or table.columns[at] != table.columns[found[0]]]
-    return table.only(f"{role}_id", found) or 0
+    return [at for at in found if at == found[0] or table.columns[at] != table.columns[found[0]]]
 
 
 def _without_zeros(ids: Any) -> Any:

@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-from numpy.typing import NDArray
 
 from submod.applications.networks.network import Network
 from submod.errors import AmbiguousInputError, InputError
@@ -41,18 +40,15 @@ def parse_orlib(text: str, layout: str | None) -> Network:
         problem = f"is not a whole OR-Library problem of {rows} rows and {columns} columns"
         raise AmbiguousInputError(f"{problem}; is it an edge list?", {"format": "edges"})
     reading = f"OR-Library set cover in the {'scp' if scp else 'rail'} layout"
-    return Network(
-        Numbered(columns), Numbered(rows), sources, targets, costs=costs, reading=reading
-    )
+    sides = Numbered(columns), Numbered(rows)
+    return Network(*sides, sources, targets, costs=costs, reading=reading)
 
 
-def _are_counts(numbers: NDArray[np.float64], lowest: int, highest: int) -> bool:
+def _are_counts(numbers: np.ndarray, lowest: int, highest: int) -> bool:
     return bool(np.all((numbers >= lowest) & (numbers <= highest) & (numbers == numbers.round())))
 
 
-def _lists(
-    numbers: NDArray[np.float64], count: int, lead: int, highest: int
-) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]] | None:
+def _lists(numbers: np.ndarray, count: int, lead: int, highest: int) -> tuple | None:
     """Split into `count` records of `lead` numbers, a length and that many members.
 
     Gives each member's record, each member from 0, and each record's first number; or None if

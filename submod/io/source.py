@@ -9,7 +9,7 @@ import unicodedata
 import zlib
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -40,25 +40,17 @@ OTHER_FORMATS = {
 
 def read_bytes(path: StrPath) -> bytes:
     """The content of a file, unpacked if its name ends in .gz. "-" is the standard input."""
+    opened: Any = gzip.open if Path(path).suffix.lower() == ".gz" else open
     try:
-        size = 0 if str(path) == "-" else Path(path).stat().st_size
-        if size <= MAX_BYTES:
-            with _open(path) as file:
-                # In pieces, because one read reserves all the memory that it is allowed.
-                pieces: list[bytes] = []
-                while sum(map(len, pieces)) <= MAX_BYTES:
-                    if not (piece := file.read(max(size, 2**22))):
-                        return b"".join(pieces)
-                    pieces.append(piece)
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else opened(path, "rb") as file:
+            content = io.BytesIO()
+            # In pieces, because one read reserves all the memory that it is allowed.
+            while content.write(file.read(2**22)):
+                if content.tell() > MAX_BYTES:
+                    raise InputError(f"the limit for one file is {MAX_BYTES:,} bytes")
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(getattr(error, "strerror", None) or str(error)) from error
-    raise InputError(f"the limit for one file is {MAX_BYTES:,} bytes")
-
-
-def _open(path: StrPath) -> AbstractContextManager[Any]:
-    if str(path) == "-":
-        return nullcontext(sys.stdin.buffer)
-    return gzip.open(path) if Path(path).suffix.lower() == ".gz" else Path(path).open("rb")
+    return content.getvalue()
 
 
 def decode(content: bytes, encoding: str) -> str:
@@ -77,11 +69,6 @@ def decode(content: bytes, encoding: str) -> str:
         likely = {"encoding": "utf-16-le" if b"\0" in content else "cp1252"}
         raise AmbiguousInputError(f"is not {encoding} text; what is it?", likely) from error
     return unicodedata.normalize("NFC", text.replace("\ufeff", ""))
-
-
-def read_text(path: StrPath, encoding: str) -> str:
-    """`read_bytes`, decoded."""
-    return decode(read_bytes(path), encoding)
 
 
 @contextmanager

@@ -1,10 +1,9 @@
 """A delimited text table, read by pyarrow."""
 
-import csv
-import io
 import re
 from collections import deque
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from itertools import islice, zip_longest
 from statistics import mode
 from typing import Any
 
@@ -33,7 +32,6 @@ class Table(Cells):
 
     Attributes:
         comments: The comment lines, with their marks.
-        lines: The line on which each row starts.
     """
 
     def __init__(self, text: str, layout: Layout, asked: Collection[str] = ()) -> None:
@@ -62,15 +60,15 @@ class Table(Cells):
         if not below:
             raise InputError("has a header but no rows")
         names = rows[start].cells if header else self._names_in_comment(below, asked)
-        written = mode(row.width for row in reversed(below))
-        width = len(names) or written
+        width = len(names) or mode(row.width for row in reversed(below))
         if not 2 <= width <= MAX_CELLS:
             raise InputError(f"needs from 2 to {MAX_CELLS:,} columns, but has {width:,}")
         if layout.comments is None:
             self._question_comments(names, width)
-        columns, lines = _read(text, below[0].line, self.separator, width, max(width, written))
-        self.lines, decimals = lines, layout.decimal or (",." if self.separator == ";" else ".,")
-        super().__init__(names, columns, lambda row: f"line {lines[row]}", decimals)
+        self._body, self._above = text.split("\n", below[0].line - 1)[-1] + "\n", below[0].line - 1
+        columns = self._even_columns(width) or self._uneven_columns(width)
+        decimals = layout.decimal or (",." if self.separator == ";" else ".,")
+        super().__init__(names, columns, lambda row: f"line {self.line(row)}", decimals)
         self._refuse_totals()
         self._refuse_repeated_header()
 
@@ -82,6 +80,54 @@ class Table(Cells):
         skipped = self.titles + len(self.comments)
         parts += [f"{skipped} title or comment lines"] * bool(skipped)
         return ", ".join(filter(None, [*parts, super().describe(roles)]))
+
+    def line(self, row: int) -> int:
+        """The line on which a row starts. Only messages need it, so it is counted when asked."""
+        return next(islice((each for each in self._rows() if each.cells), row, None)).line
+
+    def _rows(self, *, strict: bool = False) -> Iterator[TextRow]:
+        return rows_of("\n" * self._above + self._body, self.separator, strict=strict)
+
+    def _even_columns(self, width: int) -> list[Any] | None:
+        """The usual file, quickly: each line is blank or has `width` cells. Otherwise None."""
+        body = self._body.encode().rstrip(b"\n") + b"\n"
+        # pyarrow takes each blank as a separator, and a quote only at the very start of a cell.
+        if self.separator == " " and b'"' not in body:
+            body = body.replace(b"\t", b" ")
+            while b"  " in body:
+                body = body.replace(b"  ", b" ")
+            body = body.replace(b"\n ", b"\n").replace(b" \n", b"\n").lstrip(b" ")
+        elif any(mark in body for mark in ([b"\t", b"  "] if self.separator == " " else [b' "'])):
+            return None
+        names = list(map(str, range(width)))
+        parsing = ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
+        parsing.delimiter = self.separator
+        try:
+            table = read_csv(
+                pa.BufferReader(body + b"\n"),
+                ReadOptions(use_threads=False, block_size=2**23, column_names=names),
+                parsing,
+                ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            )
+        except pa.ArrowInvalid:
+            return None
+        if len(table) <= body.count(b"\n"):  # A cell spans lines, or a quote is not closed.
+            return None
+        columns = [pc.utf8_trim_whitespace(cells).combine_chunks()[:-1] for cells in table.columns]
+        filled = np.any([to_numpy(pc.binary_length(cells)) for cells in columns], axis=0)
+        return columns if filled.all() else [cells.filter(filled) for cells in columns]
+
+    def _uneven_columns(self, width: int) -> list[Any]:
+        """Any file, row by row. A row may leave out its last cells, but not all its separators."""
+        rows = list(self._rows())
+        for row in rows:
+            if len(row.cells) > width or len(row.cells) == row.width == 1:
+                problem = f"the table has {width} columns, but this row has {len(row.cells)}"
+                raise InputError(f"line {row.line}: {problem}")
+        if len(rows) < self._above + self._body.count("\n"):  # A cell spans lines.
+            deque(self._rows(strict=True), 0)  # raises if its quote is not closed
+        columns = zip_longest([""] * width, *(row.cells for row in rows if row.cells), fillvalue="")
+        return [pa.array(cells[1:], pa.string()) for cells in columns]
 
     def _split(self, line: str) -> list[str]:
         return next(rows_of(line + "\n", self.separator)).cells
@@ -113,13 +159,13 @@ class Table(Cells):
             for column in (at for at, cell in enumerate(last) if is_number(cell)):
                 *above, total = self.numbers([column], signed=True, missing=0)[0].tolist()
                 if len(above) > 1 and np.isclose(sum(above), total, rtol=1e-3):
-                    raise InputError(f"{self.place(-1)} holds totals; remove it")
+                    raise InputError(f"{self.place(len(above))} holds totals; remove it")
 
     def _refuse_repeated_header(self) -> None:
         """Files that were joined end to end repeat their header."""
         if not self.names or all(map(is_number, filter(None, self.names))):
             return
-        same = np.ones(len(self.lines), bool)
+        same = np.ones(len(self.columns[0]), bool)
         for name, cells in zip(self.names, self.columns, strict=True):
             same &= to_numpy(pc.starts_with(cells, name))
             same &= to_numpy(pc.binary_length(cells)) == len(name.encode())
@@ -139,75 +185,3 @@ def _without_comments(text: str, layout: Layout) -> tuple[str, list[str]]:
     end = text.find("\n", last) % (len(text) + 1)  # Comments are mostly at the top.
     parts = re.split(rf"\n *([{re.escape(marks)}].*)", "\n" + text[:end])
     return "\n".join(parts[::2])[1:] + text[end:], parts[1::2]
-
-
-def _read(
-    text: str, first: int, separator: str, width: int, written: int
-) -> tuple[list[Any], np.ndarray]:
-    """The columns of the rows that are not blank, from line `first` on, and each row's line.
-
-    Most rows are `written` with that many cells, of which any beyond `width` must be empty.
-    """
-    # pyarrow needs a whole row in its first block, so the last line is ended too.
-    body = text.encode().split(b"\n", first - 1)[-1] + b"\n\n"
-    lines = np.arange(body.count(b"\n")) + first
-    columns = _plain_columns(body, separator, written)
-    # Fewer rows than lines mean that a cell spans lines, or that a quote is not closed.
-    if not columns or len(columns[0]) < len(lines) or _filled(columns[width:]).any():
-        body, lines = _rewritten(body.decode(), first, separator, width)
-        if not (columns := _columns(body, ",", width)):
-            raise InputError("has a row of over 8 MB")
-    filled = _filled(columns[:width])
-    kept = np.flatnonzero(filled)
-    if kept[-1] < len(kept):  # Blank rows at the end need no copy.
-        return [cells[: len(kept)] for cells in columns[:width]], lines[kept]
-    return [cells.take(kept) for cells in columns[:width]], lines[kept]
-
-
-def _filled(columns: list[Any]) -> np.ndarray:
-    """Whether each row has anything in these columns."""
-    return np.asarray(sum(to_numpy(pc.binary_length(cells)) for cells in columns)) > 0
-
-
-def _plain_columns(body: bytes, separator: str, width: int) -> list[Any] | None:
-    """pyarrow takes each blank as a separator, and a quote only at the very start of a cell."""
-    tidy = body
-    if separator == " ":
-        tidy = body.replace(b"\t", b" ")
-        while b"  " in tidy:
-            tidy = tidy.replace(b"  ", b" ")
-        tidy = tidy.replace(b"\n ", b"\n").replace(b" \n", b"\n").lstrip(b" ")
-    padded = tidy != body if separator == " " else b' "' in body
-    return None if padded and b'"' in body else _columns(tidy, separator, width)
-
-
-def _columns(body: bytes, separator: str, width: int) -> list[Any] | None:
-    """The trimmed cells of every row, or None unless each has `width` of them."""
-    names = list(map(str, range(width)))
-    try:
-        table = read_csv(
-            pa.BufferReader(body),
-            ReadOptions(use_threads=False, block_size=2**23, column_names=names),
-            ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
-            ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )
-    except pa.ArrowInvalid:
-        return None
-    return [pc.utf8_trim_whitespace(cells).combine_chunks() for cells in table.columns]
-
-
-def _rewritten(body: str, first: int, separator: str, width: int) -> tuple[bytes, np.ndarray]:
-    """Uneven or padded rows as a plain CSV file, and the line on which each started."""
-    plain, lines, text = io.StringIO(), [], "\n" * (first - 1) + body
-    writer, count = csv.writer(plain), 0
-    for row in rows_of(text, separator):
-        if len(row.cells) > width or len(row.cells) == row.width == 1:
-            problem = f"the table has {width} columns, but this row has {len(row.cells)}"
-            raise InputError(f"line {row.line}: {problem}")
-        count += 1
-        if row.cells:
-            writer.writerow(row.cells + [""] * (width - len(row.cells)))
-            lines.append(row.line)
-    if count < text.count("\n"):
-        deque(rows_of(text, separator, strict=True), 0)  # raises if a quote is not closed
-    return plain.getvalue().encode(), np.array(lines)

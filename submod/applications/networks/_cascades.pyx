@@ -7,7 +7,7 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 import numpy as np
 
-from submod.inputs._grouping import group
+from submod.inputs.grouping import group
 
 # Above this chance, trying each edge is quicker than a logarithm for each jump.
 cdef double JUMP_BELOW = 0.2

@@ -8,7 +8,7 @@ from submod.state cimport CompiledState
 
 import numpy as np
 
-from submod.inputs._grouping import group
+from submod.inputs.grouping import group
 
 
 cdef class Traversal:

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from submod.inputs._grouping import group, to_csr
+from submod.inputs.grouping import group, to_csr
 
 PLACES = st.integers(-1, 3)
 
