@@ -10,7 +10,7 @@ from submod.functions._edges import EdgeSumState, ScaledEdgeState, covered_by
 from submod.functions.bipartite import BipartiteFunction, full_width
 from submod.functions.facility import FacilityLocation
 from submod.functions.relaxations import Relaxation
-from submod.inputs._grouping import group
+from submod.inputs.grouping import group
 from submod.inputs.matrix import Matrix
 from submod.state import State
 
