@@ -43,7 +43,7 @@ def apply_edit(review: Review, body: dict[str, Any], names: Sequence[str]) -> di
         raise dpm.InputError(f"there is no edit {action!r:.40}")
     lead = {"undo": "Undone: ", "redo": "Redone: "}.get(action, "")
     if not lead and history.last == before:
-        return {"said": "Nothing changed: that was there already.", "touched": None}
+        return {"said": "Nothing changed.", "touched": None}
     step = next(reversed((history.undone if action == "undo" else history.steps).values()))
     text = lead + _describe(step, names)
     return {"said": f"{text[0].upper()}{text[1:]}.", "touched": step[0].image}

@@ -232,8 +232,7 @@ class Review(Labelling):
             self.photos.check(index)
         except dpm.InputError as error:
             self.questions.drop(index, str(error))
-            return False
-        return True
+        return index not in self.failures
 
     def _change_for(self, proposal: Proposal, accepted: Any) -> Change:
         self._check_open()
