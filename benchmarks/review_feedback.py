@@ -19,7 +19,7 @@ from bridge.review import Learning, Ranked
 from bridge.review.policies.base import BoxAnswer, Shortlist
 from bridge.review.policies.learning.features import answer_features, open_rows
 from bridge.review.policies.learning.policy import LEAST_PROBABILITY
-from bridge.review.policies.learning.weights import bundled_weights, log_odds
+from bridge.review.policies.learning.weights import log_odds
 from bridge.review.simulation import Oracle, review_shortlists
 from recipes import review_policy as fitting
 
@@ -35,7 +35,7 @@ def deaf(function):
 
 def fit_deaf(cases):
     with patch.multiple(fitting, answer_features=deaf(answer_features), open_rows=deaf(open_rows)):
-        one_class = bundled_weights(cases[0][0].pretrained).appearance_weights.any()
+        one_class = cases[0][0].pretrained.appearance_weights.any()
         return fitting.fit_weights(cases, one_class=one_class)
 
 

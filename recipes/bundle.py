@@ -14,7 +14,7 @@ from PIL import Image, ImageOps
 
 import bridge
 import dpm
-from recipes.review_policy import fit_weights, score_cases
+from recipes.review_policy import fit_weights, save_weights, score_cases
 
 RECIPE = "python -m recipes.bundle VOC2007 person.npz"
 ORIGIN = {"dataset": "VOC2007", "split": "trainval", "recipe": RECIPE}
@@ -100,7 +100,7 @@ def main():
     dpm.save_model(model := bundle(*trained, dataset), arguments.out)
     if path := arguments.review_weights:
         recipe = f"{RECIPE} --review-weights {path.name}"
-        review_weights(model, trained.folds).save(path, recipe)
+        save_weights(review_weights(model, trained.folds), path, recipe)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ from bridge.review.policies.learning.regression import OnlineLogistic
 from bridge.review.policies.learning.weights import BUNDLED, PretrainedWeights, log_odds
 from bridge.review.simulation import Oracle, shortlists
 from dpm.boxes import Floats
+from dpm.io import StrPath, atomic_write
 
 _SAMPLE = 400
 _NOISE = 0.4
@@ -91,6 +92,13 @@ def fit_weights(
     return PretrainedWeights(network, ever, typical, regression.weights[2:].astype(np.float32))
 
 
+def save_weights(weights: PretrainedWeights, path: StrPath, recipe: str) -> None:
+    """Write the weights, and the `recipe` that made them. A layer's last row is its bias."""
+    layers = map(np.vstack, [*weights.now.layers, *weights.ever.layers])
+    with atomic_write(path) as file:
+        np.savez(file, weights.mean_appearance, weights.appearance_weights, *layers, recipe=recipe)
+
+
 def _episode(
     network: Perceptron | None,
     shortlist: PlacedShortlist,
@@ -154,9 +162,8 @@ def main(path: str, split: str, models: tuple[str, ...], out: str) -> None:
         count = min(_SAMPLE, len(having))
         cases += score_cases(detector, dpm.Dataset([*having[:count], *lacking[:count]]))
     names = " ".join(Path(model).name for model in models)
-    fit_weights(cases).save(
-        out, f"python -m recipes.review_policy {Path(path).name} {split} {names}"
-    )
+    recipe = f"python -m recipes.review_policy {Path(path).name} {split} {names}"
+    save_weights(fit_weights(cases), out, recipe)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ SAME_OBJECT = 0.5
 """The IoU above which two boxes of one label are taken for one object."""
 
 # A box under another label or a rejected one rules out only its near copies; a skip, its spot.
-_SAME_PLACE, _SAME_SPOT, _TOUCHING = 0.7, 0.3, 0.05
+_SAME_PLACE, _SAME_SPOT = 0.7, 0.3
 # A box is on a marked object if this share of the smaller of the two lies in the other. It is
 # asked about only with this probability of being a further object; see docs/policies.md.
 _ON_AN_OBJECT, _ANOTHER = 0.6, 0.25
@@ -80,7 +80,7 @@ class Change(NamedTuple):
     def verdicts(self, label: str | None = None) -> list[tuple[Box, bool | None]]:
         """The boxes that this shows to be right (True) or wrong (False), or passes over (None)."""
         said: list[tuple[Box, bool | None]] = []
-        if self.old and not _same_object(self.old, self.box):
+        if self.old and not PhotoAnnotations((self.box,)).twins(self.old, SAME_OBJECT):
             said = [(self.old, False), (self.box, True)]
         elif self.kind not in ("change", "finish", "reopen"):
             said = [(self.box, VERDICTS.get(self.kind, self.kind == "add"))]
@@ -127,24 +127,16 @@ class PhotoAnnotations:
             self.finished,
         )
 
-    def settled(self, label: str, xyxy: Floats) -> NDArray[np.bool_]:
-        """Which of these boxes need no question, however likely they are."""
-        others = corners(box for box in self.boxes if box.label != label)
-        return (
-            _near(xyxy, corners(self.boxes, label), SAME_OBJECT)
+    def needed(self, label: str, xyxy: Floats) -> Floats:
+        """The probability that each of these boxes needs to be worth a question; inf for never."""
+        own, others = corners(self.boxes, label), corners(b for b in self.boxes if b.label != label)
+        settled = (
+            _near(xyxy, own, SAME_OBJECT)
             | _near(xyxy, corners(self.skipped, label), _SAME_SPOT)
             | _near(xyxy, np.vstack([others, corners(self.rejected, label)]), _SAME_PLACE)
             | (label in self.finished)
         )
-
-    def touches(self, box: Box) -> bool:
-        """Whether `box` overlaps an accepted one of its label, so that it may show that object."""
-        return bool(_near(corners([box]), corners(self.boxes, box.label), _TOUCHING)[0])
-
-    def needed(self, label: str, xyxy: Floats) -> Floats:
-        """The probability that each of these boxes needs to be worth a question."""
-        unless_settled = _ANOTHER * _nested(xyxy, corners(self.boxes, label)).any(axis=1)
-        return np.where(self.settled(label, xyxy), np.inf, unless_settled)
+        return np.where(settled, np.inf, _ANOTHER * _nested(xyxy, own).any(axis=1))
 
     def twins(self, box: Box, overlap: float = _SAME_PLACE) -> list[Box]:
         """The accepted boxes that `box` would only repeat."""
@@ -184,9 +176,8 @@ class Annotations:
         kept, touched = self.changes[:-count], {change.image for change in self.changes[-count:]}
         anew = Annotations().after([change for change in kept if change.image in touched]).photos
         photos = {i: m for i, m in (self.photos | anew).items() if i in anew or i not in touched}
-        return Annotations(
-            photos, kept, tuple(change for change in kept if change.kind in VERDICTS)
-        )
+        answers = tuple(change for change in kept if change.kind in VERDICTS)
+        return Annotations(photos, kept, answers)
 
     def differences(self, other: "Annotations") -> list[int]:
         """The photos whose annotations are not those in `other`."""
@@ -234,7 +225,3 @@ def _nested(xyxy: Floats, others: Floats) -> NDArray[np.bool_]:
 
 def _near(xyxy: Floats, others: Floats, overlap: float) -> NDArray[np.bool_]:
     return (iou(xyxy, others).max(axis=1) if len(others) else np.zeros(len(xyxy))) > overlap
-
-
-def _same_object(first: Box, second: Box) -> bool:
-    return bool(_near(corners([first]), corners([second], first.label), SAME_OBJECT)[0])

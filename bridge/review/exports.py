@@ -1,21 +1,20 @@
 """Exports from which no trainer can learn an unmarked object as background."""
 
-import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import dpm
 from bridge.review.annotations import Annotations
 from bridge.review.photos import PhotoList
 from dpm.arguments import look_up
-from dpm.errors import some, warn
+from dpm.errors import some
 from dpm.formats import DATASET_FORMATS
 from dpm.io import SKIP_MARKER
 
 _VALIDATION, _MOST_VALIDATION = 0.2, 0.25
-_DRAFT = ".incomplete"
 _README = """\
 The train and val splits hold only photos that were marked as finished.
 
@@ -44,14 +43,14 @@ class Export(NamedTuple):
         paths, ranks, unfinished, lost = photos.paths, {}, [], []
         for index in sorted(annotations.photos, key=paths.__getitem__):
             finished = annotations[index].finished.issuperset(labels)
-            try:
-                if finished:
-                    ranks[index] = int(str(photos.fingerprint(index).file)[:8], 16) / 16**8
-                elif annotations[index].boxes:
-                    photos.check(index)
-                    unfinished.append(index)
-            except dpm.InputError as error:
-                lost.append(str(error))
+            if not (finished or annotations[index].boxes):
+                continue
+            if problem := photos.problem(index):
+                lost.append(problem)
+            elif finished:
+                ranks[index] = int(str(photos.fingerprint(index).file)[:8], 16) / 16**8
+            else:
+                unfinished.append(index)
         # Each split gets a photo with boxes, if there are two.
         boxed = sorted({rank for index, rank in ranks.items() if annotations[index].boxes})
         low = sorted({rank for rank in ranks.values() if rank < _VALIDATION})
@@ -59,22 +58,15 @@ class Export(NamedTuple):
         val = val - {boxed[-1]} if len(boxed) > 1 else set()
         numbers = {index: n for n, index in enumerate([*ranks, *unfinished], 1)}
 
-        def dataset(indices: Iterable[int]) -> dpm.Dataset:
-            images = (
-                dpm.AnnotatedImage.of(
-                    paths[i],
-                    numbers[i],
-                    photos.size(i),
-                    [dpm.Annotation(*b) for b in annotations[i].boxes],
-                )
-                for i in indices
-            )
-            return dpm.Dataset(images, {label: n for n, label in enumerate(labels, 1)})
+        def image(index: int) -> dpm.AnnotatedImage:
+            objects = [dpm.Annotation(*box) for box in annotations[index].boxes]
+            return dpm.AnnotatedImage.of(paths[index], numbers[index], photos.size(index), objects)
 
+        label_ids = {label: number for number, label in enumerate(labels, 1)}
         return cls(
-            dataset(index for index, rank in ranks.items() if rank not in val),
-            dataset(index for index, rank in ranks.items() if rank in val),
-            dataset(unfinished),
+            dpm.Dataset((image(i) for i, rank in ranks.items() if rank not in val), label_ids),
+            dpm.Dataset((image(i) for i, rank in ranks.items() if rank in val), label_ids),
+            dpm.Dataset(map(image, unfinished), label_ids),
             lost,
         )
 
@@ -91,12 +83,9 @@ class Export(NamedTuple):
         target = folder.resolve()
         if target.exists() and (target.is_file() or any(target.iterdir())):
             raise dpm.InputError(f"{folder}: already exists; a dataset goes into a new folder")
-        draft = target.with_name(target.name + _DRAFT)
-        _remove_draft(draft)
-        draft.mkdir(parents=True)
-        try:
-            (draft / SKIP_MARKER).touch()  # so that the copies never join a review of a parent
-            content = draft / "export" / format
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".", dir=target.parent) as draft:
+            content = Path(draft, format)
             splits = {name: getattr(self, name) for name in ("train", "val") if getattr(self, name)}
             if splits:
                 dpm.write_dataset(splits, content, format)
@@ -104,22 +93,15 @@ class Export(NamedTuple):
                 # Two levels down, where no reader of the export looks for a split.
                 dpm.write_dataset(self.unfinished, content / "unfinished" / format, format)
                 (content / "unfinished" / "README.md").write_text(_README, "utf-8")
-            (content / SKIP_MARKER).touch()
+            (content / SKIP_MARKER).touch()  # so that the copies never join a review of a parent
             if target.exists():
                 target.rmdir()  # Windows replaces no folder, even an empty one
             content.replace(target)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
 
-    def warn(self) -> None:
-        """Say what is missing from the splits."""
-        if self.lost:
-            warn(f"left out of the export: {some(self.lost)}")
-        if self.unfinished and not self.train:
-            warn("no photo is finished, so the export has nothing to train on; see Review.finish")
-
-    def summary(self, folder: Path) -> str:
-        """What to tell the user once it is written."""
+    def write_into(self, out: Path, format: str) -> str:
+        """Write `out/coco`, or `out/coco-2` if that exists, and so on. Return what to tell."""
+        folders = (out / (format if number == 1 else f"{format}-{number}") for number in count(1))
+        self.write(folder := next(each for each in folders if not each.exists()), format)
         finished = self.finished()
         background = sum(not len(image.xyxy) for image in finished)
         lines = [
@@ -137,22 +119,10 @@ class Export(NamedTuple):
         return "\n".join(lines + [f"Left out: {some(self.lost)}"] * bool(self.lost))
 
 
-def free_folder(out: Path, format: str) -> Path:
-    """`out/coco`, or `out/coco-2` if that exists, and so on."""
-    folders = (out / (format if number == 1 else f"{format}-{number}") for number in count(1))
-    return next(folder for folder in folders if not folder.exists())
-
-
-def remove_drafts(out: Path) -> None:
-    """Clear away what killed exports have left in a review's folder."""
-    for draft in out.glob(f"*{_DRAFT}"):
-        _remove_draft(draft)
-
-
-def save_models(models: dpm.Model | list[dpm.Model], out: Path) -> str:
+def save_models(models: list[dpm.Model], out: Path) -> str:
     """Write `out/LABEL.npz` for each model. Return what to tell the user."""
     paths: list[Path] = []
-    for model in models if isinstance(models, list) else [models]:
+    for model in models:
         names = (file_name(model.label) + "-" * repeat for repeat in count())
         taken = {path.stem.casefold() for path in paths}
         paths.append(out / f"{next(name for name in names if name.casefold() not in taken)}.npz")
@@ -163,11 +133,6 @@ def save_models(models: dpm.Model | list[dpm.Model], out: Path) -> str:
 def file_name(label: str) -> str:
     """A label as part of a file's name."""
     return "".join(c if c.isalnum() else "-" for c in label)[:60]
-
-
-def _remove_draft(draft: Path) -> None:
-    if (draft / SKIP_MARKER).exists():
-        shutil.rmtree(draft)
 
 
 def _boxes(dataset: dpm.Dataset) -> int:

@@ -125,7 +125,10 @@ class Labelling:
         """
         export = Export.of(self.photos, self.marks, self.labels)
         export.write(Path(folder), format)
-        export.warn()
+        if export.lost:
+            warn(f"left out of the export: {some(export.lost)}")
+        if export.unfinished and not export.train:
+            warn("no photo is finished, so the export has nothing to train on; see Review.finish")
 
     def close(self) -> None:
         """Let go of the log. The annotations can still be read and exported."""
@@ -151,7 +154,8 @@ class Labelling:
         return str(label)
 
     def _box(self, index: int, xyxy: Any, label: str | None) -> Box:
-        self.photos.check(index)
+        if problem := self.photos.problem(index):
+            raise dpm.InputError(problem)
         inside = clip(as_boxes([xyxy], "xyxy"), size := self.photos.size(index))[0]
         if not area(inside) > 0:
             raise dpm.InputError(f"xyxy must cover a part of the image, which is {size}")

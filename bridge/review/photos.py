@@ -38,12 +38,18 @@ class Fingerprint(NamedTuple):
 
 
 class PhotoList:
-    """A list of images that remembers what each file held when it was first looked at."""
+    """A list of images that remembers what each file held when it was first looked at.
+
+    Attributes:
+        sources: The images as `given`, but safe from a change of the working folder.
+    """
 
     def __init__(self, given: Sequence[Any]) -> None:
-        self.given = given
-        self._home = Path.cwd()
-        self._seen: dict[int, tuple[Fingerprint, object]] = {}
+        self.given, self._home = given, Path.cwd()
+        self.sources = [located(image) if _is_path(image) else image for image in given]
+        self._positions = {_key(source): index for index, source in enumerate(self.sources)}
+        self._seen: dict[int, Fingerprint] = {}
+        self._stamps: dict[int, object] = {}
 
     def __len__(self) -> int:
         return len(self.given)
@@ -53,7 +59,7 @@ class PhotoList:
         """The images as files; an error if any was given as pixels."""
         if not all(map(_is_path, self.given)):
             raise dpm.InputError("logs, datasets and the page need images given as paths")
-        return [located(self._home / image) for image in self.given]
+        return self.sources
 
     def index(self, image: Any) -> int:
         """The position of an image that is named as it was given, by any path, or by position."""
@@ -66,22 +72,18 @@ class PhotoList:
         name = image if _is_path(image) or np.isscalar(image) else "this image"
         raise dpm.InputError(f"{name} is not one of the images under review")
 
-    def source(self, index: int) -> Any:
-        """The image as given, but safe from a change of the working folder."""
-        image = self.given[index]
-        return self._home / image if _is_path(image) else image
-
-    def is_file(self, index: int) -> bool:
-        return _is_path(self.given[index])
-
-    def check(self, index: int) -> None:
-        """Raise an error if the image's file is gone, or not what was first seen."""
-        if self.is_file(index):
-            self.fingerprint(index)
+    def problem(self, index: int) -> str | None:
+        """Why the image cannot be used, if its file is gone or not what was first seen."""
+        try:
+            if _is_path(self.sources[index]):
+                self.fingerprint(index)
+        except dpm.InputError as error:
+            return str(error)
+        return None
 
     def file(self, index: int) -> Path:
         """A file that holds the image: for one given as pixels, a temporary one."""
-        if _is_path(source := self.source(index)):
+        if _is_path(source := self.sources[index]):
             return source
         if not (path := Path(self._temporary.name, f"{index}.bmp")).exists():
             Image.fromarray(dpm.load_image(source)).save(path)
@@ -89,53 +91,49 @@ class PhotoList:
 
     def size(self, index: int) -> tuple[int, int]:
         """`(width, height)` as shown."""
-        if index in self._seen:
-            return self._seen[index][0].size
-        source = self.source(index)
-        return read_header(source).size if _is_path(source) else _size(dpm.load_image(source))
+        if _is_path(self.sources[index]):
+            return (self._seen.get(index) or self.fingerprint(index)).size
+        height, width, _ = self.load(index).shape
+        return width, height
 
     def load(self, index: int) -> NDArray[np.uint8]:
         """The pixels; an error if they are not those that were first seen."""
-        known = self.fingerprint(index) if self.is_file(index) else None
-        pixels = dpm.load_image(self.source(index))
+        known = self.fingerprint(index) if _is_path(self.sources[index]) else None
+        pixels = dpm.load_image(self.sources[index])
         if known and not known.pixels:
-            self._seen[index] = known._replace(pixels=_digest(pixels)), self._seen[index][1]
+            self._seen[index] = known._replace(pixels=_digest(pixels))
         return pixels
 
     def fingerprint(self, index: int, *, pixels: bool = False) -> Fingerprint:
         """What the file holds; an error if that is not what it held when it was first seen."""
-        path = located(self.source(index))
+        path, first = self.sources[index], self._seen.get(index)
         with reading(path):
             status = path.stat()
         stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        first, seen = self._seen.get(index, (None, None))
-        if stamp != seen:
+        if stamp != self._stamps.get(index):
             size = read_header(path).size
             with reading(path), path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
             if first and first.file != digest and first.pixels != _digest(dpm.load_image(path)):
                 raise dpm.InputError(f"{path}: has changed during the review; start it again")
             now = Fingerprint(path, size, status.st_size, digest, first.pixels if first else None)
-            self._seen[index] = now, stamp
-        if pixels and not self._seen[index][0].pixels:
+            self._seen[index], self._stamps[index] = now, stamp
+        if pixels and not self._seen[index].pixels:
             self.load(index)
-        return self._seen[index][0]
+        return self._seen[index]
 
     def find(self, known: Mapping[int, Fingerprint]) -> dict[int, int]:
         """The index of each known photo that is here, perhaps renamed. No two share one."""
-        found: dict[int, int] = {}
-        taken: set[int] = set()
+        numbers: dict[int, int] = {}
+        left = dict(known)
         for candidates in (self._unchanged, self._renamed, self._saved_again):
-            for number, old in known.items():
-                if number not in found:
-                    index = next((i for i in candidates(old) if i not in taken), None)
-                    if index is not None:
-                        found[number] = index
-                        taken.add(index)
-        for number, index in found.items():
-            now, stamp = self._seen[index]
-            self._seen[index] = now._replace(pixels=now.pixels or known[number].pixels), stamp
-        return found
+            for number, old in list(left.items()):
+                if (index := next((i for i in candidates(old) if i not in numbers), None)) is None:
+                    continue
+                numbers[index], now = number, self._seen[index]
+                self._seen[index] = now._replace(pixels=now.pixels or old.pixels)
+                del left[number]
+        return {number: index for index, number in numbers.items()}
 
     def _unchanged(self, old: Fingerprint) -> Iterator[int]:
         with suppress(KeyError, dpm.InputError):
@@ -144,21 +142,14 @@ class PhotoList:
                 yield index
 
     def _renamed(self, old: Fingerprint) -> Iterator[int]:
-        for index in self._by_length.get(old.length, ()):
-            with suppress(dpm.InputError):
-                if self.fingerprint(index).file == old.file:
-                    yield index
+        same_length = self._by_length.get(old.length, ())
+        return (i for i in same_length if not self.problem(i) and self._seen[i].file == old.file)
 
     def _saved_again(self, old: Fingerprint) -> Iterator[int]:
         with suppress(KeyError, dpm.InputError):
             index = self._positions[old.path]
             if old.pixels and self.fingerprint(index, pixels=True).pixels == old.pixels:
                 yield index
-
-    @cached_property
-    def _positions(self) -> dict[object, int]:
-        keys = (located(self._home / i) if _is_path(i) else id(i) for i in self.given)
-        return {key: index for index, key in enumerate(keys)}
 
     @cached_property
     def _by_length(self) -> dict[int | None, list[int]]:
@@ -203,8 +194,8 @@ def _is_path(image: Any) -> bool:
     return isinstance(image, str | os.PathLike)
 
 
-def _size(pixels: NDArray[np.uint8]) -> tuple[int, int]:
-    return pixels.shape[1], pixels.shape[0]
+def _key(source: Any) -> object:
+    return source if _is_path(source) else id(source)
 
 
 def _digest(pixels: NDArray[np.uint8]) -> str:

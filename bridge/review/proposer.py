@@ -1,10 +1,8 @@
 """From an image to the boxes that are worth a question."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from typing import Any, NamedTuple
-
-import numpy as np
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import dpm
 from bridge.methods import Method
@@ -14,10 +12,10 @@ from bridge.review.photos import PhotoList
 from bridge.review.policies.base import Origin, Policy, ScoredImage, Shortlist
 from bridge.review.teacher import Teacher
 from dpm.boxes import area, clip
+from dpm.errors import warn
 
 # Unless the detector has a limit of its own, an image offers its best picks, and more if likely.
 _PICKS, _MOST_PICKS, _LIKELY = 16, 200, 0.02
-_KEPT_CANDIDATES = 100  # of a given detector, for the searches after a refit
 
 Found = Mapping[str, Shortlist] | str
 """An image's shortlist for each label, or why it cannot be read."""
@@ -37,79 +35,70 @@ def best_picks(detector: Pipeline, scene: dpm.Scene, method: Method) -> dpm.Dete
     return replace(picks, confidence=probability)[:most]
 
 
-class _Picked(NamedTuple):
-    label: str
-    scene: dpm.Scene
-    picks: dpm.Detections
-
-    def trimmed(self) -> "_Picked":
-        best = self.scene.candidates[np.arange(len(self.scene.candidates)) < _KEPT_CANDIDATES]
-        return self._replace(scene=replace(self.scene, candidates=best))
-
-
+@dataclass
 class Proposer:
     """Searches images with a given detector, with the taught models, or with both.
 
-    Args:
+    Attributes:
         names: The review's label for each of the `given` detector's that is of interest.
     """
 
-    def __init__(
-        self,
-        photos: PhotoList,
-        policy: Policy,
-        given: Pipeline | None,
-        names: Mapping[str, str],
-        teacher: Teacher | None,
-    ) -> None:
-        self._photos, self._policy, self._teacher = photos, policy, teacher
-        self._given, self._names = given, names
-        self._from_given: dict[int, list[_Picked]] = {}
+    photos: PhotoList
+    policy: Policy
+    given: Pipeline | None
+    names: Mapping[str, str]
+    teacher: Teacher | None
+    _given_picks: dict[int, dict[str, dpm.Detections]] = field(default_factory=dict)
 
     def __call__(self, index: int, taught: Pipeline | None, said: PhotoAnnotations) -> Found:
         """It raises the errors of a detector, and returns those of the image."""
         try:
-            pixels = self._photos.load(index)
+            pixels = self.photos.load(index)
         except dpm.InputError as error:
             return str(error)
-        found = self._from_given.get(index) or [*self._search(self._given, index, pixels)]
-        scored, backbone = {}, None
-        if self._teacher:
-            self._from_given[index] = [each.trimmed() for each in found]
-            backbone = self._teacher.backbone
-            for label in self._teacher.counted(said):
-                picks = self._teacher.count(index, pixels, said, label)
-                scored[label] = ScoredImage(pixels, _scene(picks, pixels), picks, "counted")
-            if taught and not scored.keys() >= {*taught.labels}:
-                found = [*found, *self._search(taught, index, pixels)]
-        for label in {each.label for each in found} - scored.keys():
-            own = [each for each in found if each.label == label]
-            origin: Origin = "given" if self._given else "taught"
-            scored[label] = ScoredImage(pixels, own[-1].scene, _merged(own), origin)
+        if not (teacher := self.teacher):
+            scored = self._search(self.given, index, pixels)
+            return {label: self.policy.shortlist(each) for label, each in scored.items()}
+        if index not in self._given_picks:  # which no refit changes
+            scored = self._search(self.given, index, pixels)
+            self._given_picks[index] = {label: each.picks for label, each in scored.items()}
+        scored = self._search(taught, index, pixels)
+        for label, picks in self._given_picks[index].items():
+            scored[label] = _joined(scored.get(label), _of_picks(pixels, picks, "given"))
+        for label in teacher.counted(said):
+            try:
+                picks = teacher.count(index, pixels, said, label)
+                scored[label] = _of_picks(pixels, picks, "counted")
+            except dpm.InputError as error:  # the boxes are at fault, so the photo stays
+                warn(f"{self.photos.file(index)}: not counted: {error}")
         return {
-            label: self._policy.shortlist(each._replace(backbone=backbone))
+            label: self.policy.shortlist(each._replace(backbone=teacher.backbone))
             for label, each in scored.items()
         }
 
-    def _search(self, detector: Pipeline | None, index: int, pixels: Any) -> Iterator[_Picked]:
+    def _search(self, detector: Pipeline | None, index: int, pixels: Any) -> dict[str, ScoredImage]:
+        scored: dict[str, ScoredImage] = {}
         if detector is None:
-            return
-        keep = self._policy.needs_responses
-        for scene in detector.score(self._photos.source(index), keep_responses=keep, pixels=pixels):
-            label = scene.candidates.label
-            if (ours := self._names.get(label) if detector is self._given else label) is not None:
-                yield _Picked(ours, scene, best_picks(detector, scene, detector.method))
+            return scored
+        given, keep = detector is self.given, self.policy.needs_responses
+        for scene in detector.score(self.photos.sources[index], keep_responses=keep, pixels=pixels):
+            if label := self.names.get(scene.candidates.label) if given else scene.candidates.label:
+                picks = best_picks(detector, scene, detector.method)
+                own = ScoredImage(pixels, scene, picks, "given" if given else "taught")
+                scored[label] = _joined(scored.get(label), own)
+        return scored
 
 
-def _merged(found: list[_Picked]) -> dpm.Detections:
-    """The picks of several models, with one box for each object."""
-    if len(found) == 1:
-        return found[0].picks
-    picks = dpm.Detections.merge([each.picks for each in found])
-    return picks[dpm.nms(picks.xyxy, picks.confidence, SAME_OBJECT, measure="iou")]
+def _joined(first: ScoredImage | None, second: ScoredImage) -> ScoredImage:
+    """The picks of two models, with one box for each object."""
+    if first is None:
+        return second
+    picks = dpm.Detections.merge([first.picks, second.picks])
+    picks = picks[dpm.nms(picks.xyxy, picks.confidence, SAME_OBJECT, measure="iou")]
+    return first._replace(picks=picks, origin=second.origin)
 
 
-def _scene(picks: dpm.Detections, pixels: Any) -> dpm.Scene:
+def _of_picks(pixels: Any, picks: dpm.Detections, origin: Origin) -> ScoredImage:
     size = pixels.shape[1::-1]
     found = dpm.Candidates(label="", image_size=size, xyxy=picks.xyxy, score=picks.confidence)
-    return dpm.Scene(found, threshold=0)
+    return ScoredImage(pixels, dpm.Scene(found, threshold=0), picks, origin)

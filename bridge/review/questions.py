@@ -90,6 +90,12 @@ class Questions:
         for state in self._states.values():
             state.remove([index] if index in state.shortlists else [])
 
+    def readable(self, index: int) -> bool:
+        """Whether an image can still be used. If its file says otherwise, it is dropped."""
+        if index not in self.failures and (problem := self._photos.problem(index)):
+            self.drop(index, problem)
+        return index not in self.failures
+
     def next(self, *, wait: bool) -> Proposal | None:
         """The best question. Without `wait`, None may also mean that there is none yet."""
         self.searches.in_view.clear()
@@ -139,7 +145,7 @@ class Questions:
     def admit_ready(self) -> None:
         """Bring into play what has been found so far, for someone who does not wait."""
         # If each admission rebuilds the objective, images come in doubling batches.
-        enough = self._policy.grows_cheaply or self.searches.ready() >= self._admitted.sum()
+        enough = not self._policy.needs_responses or self.searches.ready() >= self._admitted.sum()
         if enough or not self.searches.unfinished():
             self._admit(self.searches.take())
 
@@ -154,7 +160,7 @@ class Questions:
         total = len(self._photos)
         step = max(_IMAGES_PER_ANSWER, 4 * total // (self._budget or math.inf))
         due = int(_FIRST_IMAGES + step * len(self._annotations.answers))
-        return due if self._policy.grows_cheaply else total
+        return total if self._policy.needs_responses else due
 
     def _wait_for_a_good_one(self) -> None:
         searches, more = self.searches, 0
@@ -216,10 +222,10 @@ class Questions:
         return max(state.open_probabilities().max(initial=0) for state in self._states.values())
 
     def _quota_met(self) -> bool:
-        if self._quota is None or not self.in_play.all():
+        if self._quota is None or self._policy.needs_responses or not self.in_play.all():
             return False
         found, left = self._annotations.count(), float(self.left().sum())
-        return all(state.quota_met(found, left) for state in self._states.values())
+        return found > 0 and found >= self._quota * (found + left)
 
     def _choose(self) -> Proposal | None:
         states = sorted(self._states.items(), key=lambda pair: -pair[1].urgency())

@@ -28,7 +28,7 @@ _WARMED, _HEAD_START = 200, 1.5
 _BEFORE_A_TEST = 48
 
 Search = Callable[[int, Pipeline | None, PhotoAnnotations], Found]
-"""What is found in the image with an index, given the taught detector and its annotations."""
+"""What is found in the image with an index, given the taught detector and what to count by."""
 
 Result = tuple[int, Found | dpm.InputError]
 
@@ -36,7 +36,6 @@ Result = tuple[int, Found | dpm.InputError]
 @dataclass
 class _Started:
     index: int
-    counts: bool
     found: Found | dpm.InputError | None = None
 
 
@@ -78,7 +77,8 @@ class Searches:
         self._annotations = Annotations()
         self._due: list[str] = []
         self._behind: list[str] = []
-        self._to_count: set[int] = set()
+        self._shown = 0 if images == 1 else None
+        self._counted: dict[int, PhotoAnnotations | None] = {}  # what each search counted by
         self._refits = self._since_refit = self._warmed = 0
         self._searched_at = np.full(images, -1)  # the number of refits by then
         self._started: deque[_Started] = deque()
@@ -93,16 +93,18 @@ class Searches:
 
     def hear(self, annotations: Annotations) -> None:
         with self._changed:
-            before, self._annotations = self._annotations, annotations
-            if self._teacher:
-                for index in annotations.differences(before):
-                    counted = any(self._teacher.counted(a[index]) for a in (before, annotations))
-                    self._to_count.update([index] if counted and not self.closed[index] else [])
+            self._annotations = annotations
             self._plan_refits()
             self._changed.notify_all()
         for thread in self._threads:
             if thread.ident is None:
                 thread.start()
+
+    def show(self, index: int | None) -> None:
+        """Say which image is in full view. Only that one is counted, since it takes seconds."""
+        with self._changed:
+            self._shown = 0 if len(self.best) == 1 else index
+            self._changed.notify_all()
 
     def take(self, count: int | None = None, *, thorough: bool = False) -> list[Result]:
         """The results that are ready; or the next `count`, waiting while more can come.
@@ -126,14 +128,14 @@ class Searches:
     def counting(self, index: int) -> bool:
         """Whether the latest edit of an image is still to change its proposals."""
         with self._changed:
-            waiting = any(each.index == index and each.counts for each in self._started)
-            return self._running and (waiting or index in self._to_count)
+            waiting = self._counted.get(index) and any(s.index == index for s in self._started)
+            return self._running and bool(waiting or self._to_count() == index)
 
     def unfinished(self, least: float = 0) -> bool:
         """Whether work is left that may lead to a question of more than this probability."""
         with self._changed:
             refits = self._behind if self._thorough else self._due
-            under_way = self._to_count or any(each.found is None for each in self._started)
+            under_way = any(each.found is None for each in self._started)
             waiting = self._priorities().max(initial=0) > least
             return self._running and bool(refits or under_way or waiting)
 
@@ -174,8 +176,25 @@ class Searches:
         unseen = self._searched_at < 0
         priorities = np.where(unseen, _UNSEEN, self.best + _AGEING * age)
         priorities[[*self.in_view]] += 1
-        searchable = ~unseen | bool(self._given or self._taught)
-        return priorities * ((age > 0) & searchable & ~self.closed)
+        priorities *= (age > 0) & (~unseen | bool(self._given or self._taught))
+        if self._shown is not None and self._counted.get(self._shown):
+            priorities[self._shown] = 0  # a refit changes no count
+        if (index := self._to_count()) is not None:
+            priorities[index] = np.inf
+        return np.where(self.closed, 0, priorities)
+
+    def _examples(self, index: int) -> PhotoAnnotations | None:
+        """An image's annotations, if they should make its proposals."""
+        said = self._annotations[index]
+        return (
+            said if index == self._shown and self._teacher and self._teacher.counted(said) else None
+        )
+
+    def _to_count(self) -> int | None:
+        """The image on show, if its proposals do not yet follow its boxes."""
+        if (index := self._shown) is None or self.closed[index]:
+            return None
+        return None if self._examples(index) is self._counted.get(index) else index
 
     def _plan_refits(self) -> None:
         if not (teacher := self._teacher):
@@ -192,9 +211,7 @@ class Searches:
         """What should be done next. The caller holds the lock, and must do it."""
         priorities = self._priorities()
         stale = priorities.any()
-        if self._to_count:
-            return self._start(self._to_count.pop(), counts=True)
-        if teacher := self._teacher:
+        if (teacher := self._teacher) and self._to_count() is None:
             idle = self._threads and not stale
             if labels := self._due or (self._behind if self._thorough or idle else []):
                 return partial(self._refit, teacher, self.models[labels[0]], self._annotations)
@@ -205,10 +222,10 @@ class Searches:
                 return partial(self._warm, teacher)
         return self._start(int(priorities.argmax())) if stale else None
 
-    def _start(self, index: int, *, counts: bool = False) -> Callable[[], None]:
-        self._started.append(started := _Started(index, counts))
-        self._searched_at[index] = self._refits
-        return partial(self._try_search, started, self._annotations[index])
+    def _start(self, index: int) -> Callable[[], None]:
+        self._started.append(started := _Started(index))
+        self._searched_at[index], self._counted[index] = self._refits, self._examples(index)
+        return partial(self._try_search, started, self._counted[index] or PhotoAnnotations())
 
     def _work(self) -> None:
         try:
@@ -244,9 +261,7 @@ class Searches:
     def _warm(self, teacher: Teacher) -> None:
         if not self._warmed:  # loading the network would hold up the page's first photo
             with self._changed:
-                self._changed.wait_for(
-                    lambda: self._due or self._to_count or not self._running, _HEAD_START
-                )
+                self._changed.wait_for(lambda: self.unfinished() or not self._running, _HEAD_START)
         if self._running:
             teacher.warm(self._warmed)
         self._warmed += 1

@@ -9,12 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import dpm
-from bridge.review.annotations import Annotations
 from bridge.review.edits import apply_edit
-from bridge.review.exports import Export, free_folder, save_models
+from bridge.review.exports import Export, save_models
 from bridge.review.session import Review
 from bridge.review.views import Views
-from dpm.errors import warn
 from dpm.io import reading, thumbnail
 
 try:
@@ -51,10 +49,9 @@ class ReviewServer:
     def __init__(self, review: Review, out: Path, port: int = 0) -> None:
         self._review, self._out, self._views = review, out, Views(review)
         self._token = secrets.token_urlsafe(24)
-        self._revision, self._warned = 0, False
+        self._revision = 0
         self._lock, self._exporting = threading.Lock(), threading.Lock()
         self._decoding = threading.Semaphore(_DECODERS)
-        self._exported: dict[str, tuple[Annotations, Path, str]] = {}
         self.app = self._build_app()
         try:
             # Waitress's own socket would share a busy port on Windows.
@@ -109,38 +106,29 @@ class ReviewServer:
     def _describe(self) -> dict[str, Any]:
         view, which = (flask.request.args.get(name, "") for name in ("view", "which"))
         page = flask.request.args.get("page", 0, int)
-        state = self._views.state(view or "ask", which, page)
-        if state["fault"] and not self._warned:
-            self._warned = True
-            warn(f"the questions have stopped: {state['fault']}")
-        return state | {"revision": self._revision}
+        return self._views.state(view or "ask", which, page) | {"revision": self._revision}
 
     def _edit(self) -> dict[str, Any]:
         body = flask.request.get_json()
         with self._lock:
             with reading("Not saved"):
                 # A repeated request, or a second tab, must not act on what nobody has seen.
-                stale = body["revision"] != self._revision
-                outcome = {} if stale else apply_edit(self._review, body, self._views.names)
-            if stale:
-                flask.abort(409, _STALE)
+                if body["revision"] != self._revision:
+                    flask.abort(409, _STALE)
+                outcome = apply_edit(self._review, body, self._views.names)
             self._revision += 1
             return self._describe() | outcome
 
     def _export(self) -> dict[str, str]:
         with reading("Not exported"):
             format = str(flask.request.get_json()["format"])
+        review = self._review
         with self._exporting:
-            annotations = self._review.marks
             if format == "model":
-                return {"message": save_models(self._review.model(), self._out)}
-            # Asking again, with nothing changed, makes no second copy.
-            earlier, folder, message = self._exported.get(format, (None, self._out, ""))
-            if earlier is not annotations or not folder.exists():
-                export = Export.of(self._review.photos, annotations, self._review.labels)
-                export.write(folder := free_folder(self._out, format), format)
-                self._exported[format] = annotations, folder, (message := export.summary(folder))
-            return {"message": message}
+                models = review.teacher.fit_all(review.marks, review.labels)
+                return {"message": save_models(models, self._out)}
+            export = Export.of(review.photos, review.marks, review.labels)
+            return {"message": export.write_into(self._out, format)}
 
     def _image(self, index: int, side: int) -> flask.Response:
         if index >= len(self._review.images) or side not in _SIDES:
@@ -149,8 +137,8 @@ class ReviewServer:
         buffer = io.BytesIO()
         try:
             with self._decoding:
-                self._review.photos.check(index)
-                thumbnail(self._review.photos.source(index), side).save(buffer, "JPEG", quality=92)
+                path = self._review.photos.fingerprint(index).path
+                thumbnail(path, side).save(buffer, "JPEG", quality=92)
         except dpm.InputError as error:
             with self._lock:
                 self._review.questions.drop(index, str(error))

@@ -82,7 +82,7 @@ class Review(Labelling):
         if budget is not None:
             check_count(budget, "budget", 0)
         super().__init__(photos, labels, log)
-        self.budget, self._teacher = budget, teacher or Teacher(photos, "dinov2")
+        self.budget, self.teacher = budget, teacher or Teacher(photos, "dinov2")
         self.pending: Proposal | None = None
         self._offered: weakref.WeakSet[Proposal] = weakref.WeakSet()
         self._asked: dict[Change, Proposal] = {}
@@ -109,7 +109,7 @@ class Review(Labelling):
         means "not yet" from the end.
         """
         self._check_open()
-        while not (self.pending and self._still_there(self.pending.index)):
+        while not (self.pending and self.questions.readable(self.pending.index)):
             self.pending = None if self.spent else self.questions.next(wait=wait)
             if self.pending is None:
                 break
@@ -122,10 +122,14 @@ class Review(Labelling):
         """
         index = None if image is None else self.photos.index(image)
         likely = self.questions.likely(least, index)
-        gone = {i for i in {proposal.index for proposal in likely} if not self._still_there(i)}
-        distinct = self.affordable([p for p in one_for_each_object(likely) if p.index not in gone])
-        self._offered.update(distinct)
-        return distinct
+        gone = {
+            i for i in {proposal.index for proposal in likely} if not self.questions.readable(i)
+        }
+        offered = self.affordable(
+            [each for each in one_for_each_object(likely) if each.index not in gone]
+        )
+        self._offered.update(offered)
+        return offered
 
     def affordable(self, proposals: list[Proposal]) -> list[Proposal]:
         """The first of `proposals`, as many as the budget has answers left for."""
@@ -140,9 +144,8 @@ class Review(Labelling):
         Use it for a box of your own, or for one that was shown before the last edit or refit.
         """
         index = self.photos.index(image)
-        self._offered.add(
-            proposal := self._proposal(index, self._box(index, xyxy, label), probability)
-        )
+        proposal = self._proposal(index, self._box(index, xyxy, label), probability)
+        self._offered.add(proposal)
         return proposal
 
     def tell(
@@ -200,9 +203,8 @@ class Review(Labelling):
         elsewhere = (left + early) * int((~in_play).sum()) / max(int(in_play.sum()), 1)
         finished = self.pending is None and (self.spent or self.questions.exhausted())
         asked, scored = len(self.marks.answers), self.questions.scored
-        return Progress(
-            asked, found, left + max(elsewhere - found + early, 0), scored, total, finished
-        )
+        left += max(elsewhere - found + early, 0)
+        return Progress(asked, found, left, scored, total, finished)
 
     def unmarked(self) -> float:
         """How many objects further questions would confirm in the images that have boxes."""
@@ -215,24 +217,17 @@ class Review(Labelling):
         `bridge.Detector` takes either.
         """
         if label is None and len(self.labels) > 1:
-            return self._teacher.fit_all(self.marks, self.labels)
-        return self._teacher.fit(self.marks, self._label(label))
+            return self.teacher.fit_all(self.marks, self.labels)
+        return self.teacher.fit(self.marks, self._label(label))
 
     def quality(self, label: str | None = None) -> Quality | None:
         """How a model of `label` does in marked photos left out; None under 8 with its boxes."""
-        return self._teacher.quality(self.marks, self._label(label))
+        return self.teacher.quality(self.marks, self._label(label))
 
     def close(self) -> None:
         """Stop the work in the background and let go of the log. Exports still work."""
         super().close()
         self._stop()
-
-    def _still_there(self, index: int) -> bool:
-        try:
-            self.photos.check(index)
-        except dpm.InputError as error:
-            self.questions.drop(index, str(error))
-        return index not in self.failures
 
     def _change_for(self, proposal: Proposal, accepted: Any) -> Change:
         self._check_open()
@@ -241,12 +236,8 @@ class Review(Labelling):
         if proposal is None or not (proposal is self.pending or proposal in self._offered):
             raise dpm.InputError("only a proposal from ask() or proposals() can be answered, once")
         probability = None if math.isnan(proposal.probability) else proposal.probability
-        return Change(
-            _KINDS[None if accepted is None else bool(accepted)],
-            proposal.index,
-            proposal.box,
-            probability=probability,
-        )
+        kind = _KINDS[None if accepted is None else bool(accepted)]
+        return Change(kind, proposal.index, proposal.box, probability=probability)
 
     def _answer_all(self, proposals: dict[Change, Proposal]) -> None:
         replacements = [
@@ -261,9 +252,8 @@ class Review(Labelling):
     def _proposal_of(self, answer: Change) -> Proposal:
         if answer not in self._asked:
             probability = math.nan if answer.probability is None else answer.probability
-            self._asked[answer] = self._proposal(
-                answer.image, answer.old or answer.box, probability
-            )
+            asked = answer.old or answer.box
+            self._asked[answer] = self._proposal(answer.image, asked, probability)
         return self._asked[answer]
 
     def _proposal(self, index: int, box: Box, probability: float) -> Proposal:
@@ -277,6 +267,6 @@ class Review(Labelling):
         # A box that is drawn beside the question leaves it as it is.
         if (asked := self.pending) and (
             annotations.answers != before.answers
-            or annotations[asked.index].settled(asked.label, asked.xyxy[None])[0]
+            or np.isinf(annotations[asked.index].needed(asked.label, asked.xyxy[None])[0])
         ):
             self.pending = None

@@ -16,8 +16,6 @@ from bridge.review.policies.base import Policy, Ranked, ScoredImage, Shortlist
 from bridge.review.proposer import best_picks
 from bridge.review.session import Review
 from dpm.boxes import Floats, iou
-from dpm.evaluation import plot_curves
-from dpm.io import StrPath
 from dpm.parallel import Progress
 
 Plan = tuple[Method, Policy]
@@ -129,10 +127,3 @@ def simulate(
         with review_shortlists(table, itemgetter(column), policy, label, **limits) as review:
             runs[name] = Oracle(truth).run(review)
     return runs
-
-
-def plot_runs(runs: Mapping[str, SimulatedReview], path: StrPath) -> None:
-    """Write a PNG, SVG or PDF file of objects found against questions asked."""
-    objects = max(run.objects for run in runs.values())
-    curves = {name: (np.arange(len(run.found)), run.found) for name, run in runs.items()}
-    plot_curves(curves, path, xlabel="Questions asked", ylabel=f"Objects found, of {objects}")

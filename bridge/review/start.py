@@ -96,9 +96,9 @@ def teach(
     if not labels and log is None:
         raise dpm.InputError("label must name the class to mark")
     names = _matching_labels(given.labels, labels) if given else {}
-    photos = PhotoList(
-        list_images([*list_images(images), *(image.path for image in dataset or ())])
-    )
+    if dataset:
+        images = [*list_images(images), *(image.path for image in dataset)]
+    photos = PhotoList(list_images(images))
     teacher = None if features is None else Teacher(photos, features, threads, device)
     policy = policy or ("uncertainty" if teacher else "likeliest")
     chosen = policy if isinstance(policy, Policy) else look_up(POLICIES, policy, "policy")

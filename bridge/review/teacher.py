@@ -1,15 +1,15 @@
 """Fitting a model to the annotations, and telling how good it is."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 import dpm
+from bridge.counting import Counter
 from bridge.pipeline import Pipeline
 from bridge.review.annotations import SAME_OBJECT, Annotations, PhotoAnnotations, corners
 from bridge.review.photos import PhotoList
@@ -54,19 +54,15 @@ class Teacher:
         self, photos: PhotoList, features: Any, threads: int | None = None, device: Device = "auto"
     ) -> None:
         self._photos, self._features, self.threads = photos, features, threads
-        self._device, self._counters = device, dict[int, Any]()
-        self.counter: Any = None
+        self._device = device
+        self._counter: tuple[int, Counter] | None = None
         self.first_boxes = FEWEST_OBJECTS if features == "hog" else FIRST_BOXES
 
     @cached_property
     def backbone(self) -> "dpm.Backbone | None":
-        if isinstance(self._features, str):
-            return (
-                dpm.Dinov2(memory=_MEMORY, device=self._device)
-                if self._features == "dinov2"
-                else None
-            )
-        return self._features
+        if self._features == "dinov2":
+            return dpm.Dinov2(memory=_MEMORY, device=self._device)
+        return None if self._features == "hog" else self._features
 
     def fit(
         self, annotations: Annotations, label: str, photos: list[int] | None = None
@@ -90,41 +86,26 @@ class Teacher:
             raise dpm.InputError(f"there is no box of {label!r} to learn from yet")
         if self.backbone:
             return dpm.fit(finished, label, self.backbone, partial=partial, rejected=rejected)
-        return self._fit_hog(finished, partial, label, quick=photos is not None)
-
-    def _fit_hog(
-        self,
-        finished: list[dpm.AnnotatedImage],
-        partial: list[dpm.AnnotatedImage],
-        label: str,
-        *,
-        quick: bool,
-    ) -> dpm.Model:
         if not finished or sum(len(each.xyxy) for each in (*finished, *partial)) < FEWEST_OBJECTS:
             raise dpm.InputError(f"HOG needs {FEWEST_OBJECTS} boxes, and a finished photo")
-        # Training takes no background from a crowd region.
-        covered = [
-            dpm.AnnotatedImage.of(i.path, i.id, i.size, [*i.objects, _crowd(label, i.size)])
-            for i in partial
-            if len(i.xyxy)
-        ]
+        covered = [_in_a_crowd(image, label) for image in partial if len(image.xyxy)]
         dataset = dpm.Dataset([*finished, *covered], {label: 1})
-        settings = dpm.TrainingSettings(parts=0, rounds=1) if quick else None
+        settings = None if photos is None else dpm.TrainingSettings(parts=0, rounds=1)
         return dpm.train(dataset, label, settings, workers=self.threads).model
 
     def counted(self, said: PhotoAnnotations) -> list[str]:
         """The labels of which a photo has so many drawn boxes that those make its proposals."""
-        drawn = Counter(box.label for box in said.drawn if box.label not in said.finished)
-        enough = [label for label, boxes in drawn.items() if boxes >= FIRST_BOXES]
-        return enough if self.counter else []
+        drawn = [box.label for box in said.drawn if box.label not in said.finished]
+        enough = [label for label in dict.fromkeys(drawn) if drawn.count(label) >= FIRST_BOXES]
+        return enough if isinstance(self.backbone, dpm.Dinov2) else []
 
     def count(self, index: int, pixels: Any, said: PhotoAnnotations, label: str) -> dpm.Detections:
         """The objects in a photo that are like its boxes. The photo's features are kept."""
-        if index not in self._counters:
-            self._counters = {index: self.counter(pixels, backbone=self.backbone)}
+        if not self._counter or self._counter[0] != index:
+            self._counter = index, Counter(pixels, cast(dpm.Dinov2, self.backbone))
         others = corners(box for box in said.boxes if box.label != label)
         rejected = np.vstack([others, corners(said.rejected, label)])
-        return self._counters[index].proposals(corners(said.boxes, label), rejected)
+        return self._counter[1].proposals(corners(said.boxes, label), rejected)
 
     def warm(self, index: int) -> None:
         """Pass a photo through the network, so that its search is quick when a model is there."""
@@ -147,22 +128,19 @@ class Teacher:
                 refused.append(index)
         indices += refused[-_REFUSED_PHOTOS:]
         if most and len(indices) > most:
-            having = [i for i in indices if len(corners(annotations[i].boxes, label))][
-                -most * 3 // 4 :
-            ]
-            others = [i for i in indices if not len(corners(annotations[i].boxes, label))]
+            having, others = _split(indices, annotations, label)
+            having = having[-most * 3 // 4 :]
             indices = having + others[len(having) - most :]
-        return [index for index in indices if self._usable(index)]
+        return [index for index in indices if not self._photos.problem(index)]
 
     def quality(
         self, annotations: Annotations, label: str, most: int | None = None
     ) -> Quality | None:
         """Fit without every fourth photo, and search those. None if there are too few."""
         indices = self.marked(annotations, label, most)
-        having = [index for index in indices if len(corners(annotations[index].boxes, label))]
+        having, others = _split(indices, annotations, label)
         if len(having) < _FEWEST_TO_TEST:
             return None
-        others = sorted(set(indices) - set(having))
         left_out = {*having[_LEFT_OUT - 1 :: _LEFT_OUT], *others[_LEFT_OUT - 1 :: _LEFT_OUT]}
         model = self.fit(annotations, label, [index for index in indices if index not in left_out])
         detector, counts = Pipeline(model, threads=self.threads), np.zeros(3, int)
@@ -174,16 +152,17 @@ class Teacher:
             counts += hits.any(axis=0).sum(), hits.shape[1], wrong.sum()
         return Quality(*counts.tolist())
 
-    def _usable(self, index: int) -> bool:
-        try:
-            self._photos.check(index)
-        except dpm.InputError:
-            return False
-        return True
+
+def _split(indices: list[int], annotations: Annotations, label: str) -> tuple[list[int], list[int]]:
+    """The photos that have a box of the label, and the others."""
+    has = {index: len(corners(annotations[index].boxes, label)) > 0 for index in indices}
+    return [index for index in indices if has[index]], [i for i in indices if not has[i]]
 
 
-def _crowd(label: str, size: tuple[int, int]) -> dpm.Annotation:
-    return dpm.Annotation(label, (0, 0, *size), crowd=True)
+def _in_a_crowd(image: dpm.AnnotatedImage, label: str) -> dpm.AnnotatedImage:
+    """The image under a crowd region, from which training takes no background."""
+    crowd = dpm.Annotation(label, (0, 0, *image.size), crowd=True)
+    return dpm.AnnotatedImage.of(image.path, image.id, image.size, [*image.objects, crowd])
 
 
 @dataclass
@@ -215,10 +194,8 @@ class TaughtModel:
         fresh = TaughtModel(self.label, now, quality=self.quality)
         if now.count(self.label):
             try:
-                fresh.model = teacher.fit(
-                    now, self.label, teacher.marked(now, self.label, _MOST_PHOTOS)
-                )
-                fresh.untested = True
+                photos = teacher.marked(now, self.label, _MOST_PHOTOS)
+                fresh.model, fresh.untested = teacher.fit(now, self.label, photos), True
             except dpm.InputError as error:
                 fresh.problem = str(error)
         return fresh

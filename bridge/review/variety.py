@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 import numpy as np
-from PIL import Image
 
 import dpm
 import submod
@@ -19,7 +18,7 @@ def varied(photos: PhotoList, count: int) -> list[int]:
     described = {}
     for index in np.linspace(0, len(photos) - 1, min(max(_SAMPLE, count), len(photos)), dtype=int):
         with suppress(dpm.InputError):
-            picture = _small(photos, index)
+            picture = thumbnail(photos.file(index), _SIDE)
             whole = np.array([[0.0, 0, *picture.size]])
             described[int(index)] = describe_boxes(np.asarray(picture), whole)[0]
     if not described:
@@ -27,9 +26,3 @@ def varied(photos: PhotoList, count: int) -> list[int]:
     function = submod.FacilityLocation.from_points(np.array(list(described.values())))
     picks = submod.maximize(function, min(count, len(described))).indices
     return np.array(list(described))[picks].tolist()
-
-
-def _small(photos: PhotoList, index: int) -> Image.Image:
-    if photos.is_file(index):
-        return thumbnail(photos.source(index), _SIDE)
-    return Image.fromarray(photos.load(index))

@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, wait
-from itertools import chain
+from itertools import chain, filterfalse
 from threading import Thread
 from typing import Any
 
-import dpm
 from bridge.review.annotations import Box, Proposal, one_for_each_object
 from bridge.review.policies.base import PAYING
 from bridge.review.session import Review
@@ -23,6 +21,7 @@ WORTH_SHOWING = 0.15
 """Less likely proposals are not drawn in a photo."""
 
 _LIKELY = 0.5
+_TOUCHING = 0.05  # a question with this IoU with an accepted box may show that object
 _PAGE, _BATCH, _SUGGESTED = 48, 24, 6
 _RECENT, _FAILURES = 20, 50
 
@@ -32,10 +31,10 @@ class Views:
 
     def __init__(self, review: Review) -> None:
         self._review, self.names = review, relative_names(review.photos.paths)
-        self._varied: Future[list[int]] = Future()
+        self._readable, self._varied = review.questions.readable, list[int]()
         review.questions.searches.watched = True
-        if self._wanted():
-            Thread(target=self._suggest, daemon=True).start()
+        self._suggesting = Thread(target=self._suggest, daemon=True)
+        self._suggesting.start()
 
     def state(self, view: str, which: str, page: int) -> Data:
         """What every view shows, and then the photo or the listing of this one."""
@@ -50,13 +49,13 @@ class Views:
             "ready": bool(likely),
             "confident": len(batch),
             "upcoming": [self._file(i) for i in dict.fromkeys(p.index for p in likely[:3])],
-            "suggested": self._photos(self._suggestions()) if wanted else None,
             "start": self._start() if wanted and view == "ask" else None,
             "photo": asked and self._photo(asked.index),
         }
+        index = min(int(which), len(self.names) - 1) if which.isdecimal() else 0
+        review.questions.searches.show(index if view == "photo" else None)
         if view == "photo":
-            last = len(self.names) - 1
-            state["photo"] = self._opened(min(int(which), last) if which.isdecimal() else 0, wanted)
+            state["photo"] = self._opened(index, wanted)
         elif view == "confirm":
             state["listing"] = _listing(batch, 0, lambda each: list(map(self._proposal, each)))
         elif view == "photos":
@@ -73,13 +72,11 @@ class Views:
         """A photo in full view, or why it cannot be shown."""
         review, count = self._review, len(self.names)
         later = [*range(index + 1, count), *range(index)]
-        ways = {
-            "next": next(filter(self._readable, later), None),
-            "previous": next(filter(self._readable, reversed(later)), None),
-        }
+        photo: Data = {"index": index, "name": self.names[index]}
+        photo["next"] = next(filter(self._readable, later), None)
+        photo["previous"] = next(filter(self._readable, reversed(later)), None)
         if not self._readable(index):
-            problem = review.failures[index]
-            return ways | {"index": index, "name": self.names[index], "problem": problem}
+            return photo | {"problem": review.failures[index]}
         # Ask this first: a search that ends in between then only costs another look.
         searching = not wanted and review.questions.awaits(index)
         proposals = review.proposals(index, WORTH_SHOWING)
@@ -87,28 +84,22 @@ class Views:
             proposals = one_for_each_object([review.pending, *proposals])
         marked = [i for i, said in review.marks.photos.items() if said.boxes and i != index]
         source = max((i for i in marked if i < index and i not in review.failures), default=None)
-        first = self._suggestions() if wanted else sorted(marked, key=lambda i: (i - index) % count)
-        return (
-            ways
-            | self._photo(index)
-            | {
-                "proposals": list(map(self._proposal, proposals)),
-                "searching": searching,
-                "source": None if source is None else self._photo(source),
-                "onward": self._first_open(i for i in chain(first, later) if i != index),
-            }
-        )
+        first = self._varied if wanted else sorted(marked, key=lambda i: (i - index) % count)
+        photo |= self._photo(index)
+        return photo | {
+            "proposals": list(map(self._proposal, proposals)),
+            "searching": searching,
+            "source": None if source is None else self._photo(source),
+            "onward": self._first_open(i for i in chain(first, later) if i != index),
+        }
 
     def _progress(self, promising: bool) -> Data:
         review, annotations, questions = self._review, self._review.marks, self._review.questions
         recent = [answer.kind == "yes" for answer in annotations.answers[-_RECENT:]]
-        done = [
-            i for i, said in annotations.photos.items() if said.finished.issuperset(review.labels)
-        ]
-        failures = [*review.failures.values()]
-        failures += [
-            f"{path}: gone or changed; its annotations stay in the log" for path in review.absent
-        ]
+        done = set(filter(review.is_finished, annotations.photos))
+        boxed = {index for index, said in annotations.photos.items() if said.boxes}
+        absent = (f"{path}: gone or changed; its boxes stay in the log" for path in review.absent)
+        failures = [*review.failures.values(), *absent]
         progress = review.progress(wait=False)
         searched = progress.scored == progress.images
         dry = len(recent) == _RECENT and sum(recent) < PAYING * _RECENT
@@ -120,9 +111,7 @@ class Views:
             "can_redo": bool(review.history.undone),
             "done": len(done),
             "finishable": progress.images - len(review.failures.keys() - done),
-            "unfinished": len(
-                {i for i, said in annotations.photos.items() if said.boxes} - {*done}
-            ),
+            "unfinished": len(boxed - done),
             "recent": recent,
             "paying": not (searched and recent) or (promising and not dry),
             "failures": failures[:_FAILURES],
@@ -150,19 +139,15 @@ class Views:
         return max(first_boxes - max(map(annotations.count, self._review.labels)), 0)
 
     def _suggest(self) -> None:
-        self._varied.set_result(varied(self._review.photos, _SUGGESTED))
-
-    def _suggestions(self) -> list[int]:
-        return self._varied.result() if self._varied.done() else []
+        if self._wanted():
+            self._varied = varied(self._review.photos, _SUGGESTED)
 
     def _start(self) -> int | None:
-        wait([self._varied], timeout=0.8)
-        return self._first_open(chain(self._suggestions(), range(len(self.names))))
+        self._suggesting.join(timeout=0.8)
+        return self._first_open(chain(self._varied, range(len(self.names))))
 
     def _first_open(self, indices: Iterable[int]) -> int | None:
-        return next(
-            (i for i in indices if not self._review.is_finished(i) and self._readable(i)), None
-        )
+        return next(filter(self._readable, filterfalse(self._review.is_finished, indices)), None)
 
     def _filtered(self, which: str) -> list[int]:
         review = self._review
@@ -176,17 +161,7 @@ class Views:
     def _accepted(self, which: str) -> list[tuple[int, Box]]:
         labels, photos = self._review.labels, self._review.marks.photos
         wanted = labels[int(which) : int(which) + 1] if which.isdecimal() else labels
-        boxes = [
-            (i, box) for i, said in photos.items() for box in said.boxes if box.label in wanted
-        ]
-        return boxes[::-1]
-
-    def _readable(self, index: int) -> bool:
-        try:
-            self._review.photos.size(index)
-        except dpm.InputError as error:
-            self._review.questions.drop(index, str(error))
-        return index not in self._review.failures
+        return [(i, box) for i in photos for box in photos[i].boxes if box.label in wanted][::-1]
 
     def _file(self, index: int) -> Data:
         return {"index": index, "name": self.names[index], "size": self._review.photos.size(index)}
@@ -217,7 +192,7 @@ class Views:
             "likely": proposal.probability >= _LIKELY,
             "asked": asked,
             "fixed": fixed[0]._asdict() if fixed else None,
-            "another": asked and review.marks[index].touches(proposal.box),
+            "another": asked and bool(review.marks[index].twins(proposal.box, _TOUCHING)),
         }
 
 

@@ -1,7 +1,6 @@
 """`dpm review`"""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, get_args
@@ -12,10 +11,10 @@ import dpm
 from bridge import Detector
 from bridge.cli import options
 from bridge.cli.review.results import read_source
-from bridge.cli.review.serve import say, serve
+from bridge.cli.review.serve import first_sizes, say, serve
 from bridge.cli.terminal import note_reduced, one_line
 from bridge.review import DEFAULT_POLICY, POLICIES, Policy, Review, teach
-from bridge.review.exports import Export, file_name, free_folder, remove_drafts, save_models
+from bridge.review.exports import Export, file_name, save_models
 from bridge.review.log import logged_images
 from bridge.review.photos import list_images
 from bridge.review.policies.coverage import Granularity
@@ -156,7 +155,7 @@ def command(
     # An export takes its labels from the log, so it needs no model unless that names the folder.
     models: Sequence[Any] = model_names or ([] if teaching or (export and out) else ["person"])
     sizes: dict[str, Any] = {"min_size": min_size, "max_size": max_size}
-    options.need("--model", (models or export) and not results, **_flags(sizes))
+    options.need("--model", (models or export) and not results, **sizes)
     if results:
         if is_video(path):
             raise click.UsageError("--results is for a folder of photos")
@@ -180,26 +179,16 @@ def command(
     log = out / _LOG
     if export:
         with teach([images, *logged_images(log)], features=None, log=log) as review:
-            _export(review, export, out, features, device or "auto")
+            say(_export(review, export, out, features, device or "auto"))
         return
 
-    policy = policies[names[0]] if policy_names else None
-    if detector and not (teaching or results):
-        review = detector.review(images, policy, log=log, **limits)
-    else:
-        features = (features or FEATURES[0]) if teaching else None
-        sources: dict[str, Any] = {"features": features, "model": detector, "dataset": known}
-        sources["device"] = device or "auto"
-        review = teach(images, about, policy=policy, log=log, threads=workers, **sources, **limits)
-    with review:
-        remove_drafts(out)
-        if detector:
-            note_reduced(detector.models, _some_sizes(review), min_size)
+    fixed = detector and len(detector.labels) == 1 and not (teaching or results)
+    settings = limits | {"model": detector, "dataset": known, "log": log, "threads": workers}
+    settings["policy"] = policies[names[0]] if policy_names or fixed else None
+    settings["features"] = (features or FEATURES[0]) if teaching else None
+    with teach(images, about, device=device or "auto", **settings) as review:
+        note_reduced(detector.models if detector else (), first_sizes(review), min_size)
         serve(review, log, port or 0, browse=not no_browser, teaching=teaching)
-
-
-def _flags(values: dict[str, Any]) -> dict[str, bool]:
-    return {name.replace("_", "-"): value is not None for name, value in values.items()}
 
 
 def _folder_for(path: Path, labels: Sequence[str]) -> Path:
@@ -216,34 +205,15 @@ def _frames(video: Path, out: Path, every: int | None, *, extract: bool) -> Path
     return folder
 
 
-def _some_sizes(review: Review) -> dict[str, tuple[int, int]]:
-    """The sizes of the first photos. Reading every header would hold up the page."""
-    sizes = {}
-    for index, image in enumerate(review.images[:100]):
-        with suppress(dpm.InputError):
-            sizes[Path(image).name] = review.photos.size(index)
-    return sizes
-
-
-def _export(review: Review, format: str, out: Path, features: str | None, device: Any) -> None:
-    remove_drafts(out)
-    if format == "model":
-        teacher = Teacher(
-            review.photos, features or _features_so_far(out, review.labels), device=device
-        )
-        message = save_models(teacher.fit_all(review.marks, review.labels), out)
-    else:
-        export = Export.of(review.photos, review.marks, review.labels)
-        export.write(folder := free_folder(out, format), format)
-        message = export.summary(folder)
-    say(message)
-
-
-def _features_so_far(out: Path, labels: Sequence[str]) -> str:
-    """Those of the model that the review last saved."""
-    saved = (path for label in labels if (path := out / f"{file_name(label)}.npz").exists())
-    is_hog = any(isinstance(dpm.load_model(path).features, Hog) for path in saved)
-    return "hog" if is_hog else FEATURES[0]
+def _export(review: Review, format: str, out: Path, features: str | None, device: Any) -> str:
+    if format != "model":
+        return Export.of(review.photos, review.marks, review.labels).write_into(out, format)
+    if not features:  # then those of the model that the review last saved
+        saved = filter(Path.exists, (out / f"{file_name(label)}.npz" for label in review.labels))
+        is_hog = any(isinstance(dpm.load_model(path).features, Hog) for path in saved)
+        features = "hog" if is_hog else FEATURES[0]
+    teacher = Teacher(review.photos, features, device=device)
+    return save_models(teacher.fit_all(review.marks, review.labels), out)
 
 
 def _policies(names: tuple[str, ...], **settings: Any) -> dict[str, Policy]:

@@ -21,7 +21,6 @@ def serve(review: Review, log: Path, port: int, *, browse: bool, teaching: bool)
     """Serve the page. On the way out, save the model if one was being taught."""
     from bridge.review.server import ReviewServer
 
-    _need_a_readable_image(review)
     server = ReviewServer(review, log.parent, port)
     if review.marks.changes:
         click.echo(f"Resuming with {_work(review)}.")
@@ -41,7 +40,7 @@ def serve(review: Review, log: Path, port: int, *, browse: bool, teaching: bool)
     if teaching and review.marks.count():
         click.echo("Fitting the model to all of it; Ctrl-C skips this.")
         try:
-            say(save_models(review.model(), log.parent))
+            say(save_models(review.teacher.fit_all(review.marks, review.labels), log.parent))
         except dpm.InputError as error:
             note(f"no model: {error}")
 
@@ -57,9 +56,14 @@ def _work(review: Review) -> str:
     return f"{review.marks.count():,} found, {answers}, {count(finished, 'photo')} finished"
 
 
-def _need_a_readable_image(review: Review) -> None:
+def first_sizes(review: Review) -> dict[str, tuple[int, int]]:
+    """The sizes of the first 100 readable photos, by name; an error if there is none."""
+    sizes = {}
     for path in review.photos.paths:
         with suppress(dpm.InputError):
-            read_header(path)
-            return
-    read_header(review.photos.paths[0])  # fails, and says why
+            sizes[path.name] = read_header(path).size
+        if len(sizes) == 100:
+            break
+    if not sizes:
+        read_header(review.photos.paths[0])  # fails, and says why
+    return sizes

@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
 import dpm
 from bridge import Detector
 from bridge.cli.terminal import one_line, progress, table
 from bridge.review import Policy
-from bridge.review.simulation import plot_runs, simulate
-from dpm.evaluation import plot_format
+from bridge.review.simulation import simulate
+from dpm.evaluation import plot_curves, plot_format
 from dpm.io import check_outputs
 
 _SHARES = (0.25, 0.5, 0.6, 0.7)
@@ -30,16 +31,12 @@ def compare_policies(
     if limits["budget"] is None:
         limits["budget"] = _QUESTIONS_PER_IMAGE * len(dataset)
     runs = simulate(detector, dataset, policies, nms_row="nms list", progress=progress, **limits)
-    rows = (
-        [
-            name,
-            *(run.questions_for(share) or "-" for share in _SHARES),
-            len(run.found) - 1,
-            run.found[-1],
-        ]
-        for name, run in runs.items()
-    )
-    click.echo(f"Questions needed to confirm a share of the {runs['nms list'].objects} objects:\n")
+    rows, curves, objects = [], {}, runs["nms list"].objects
+    for name, run in runs.items():
+        needed = (run.questions_for(share) or "-" for share in _SHARES)
+        rows.append([name, *needed, len(run.found) - 1, run.found[-1]])
+        curves[name] = np.arange(len(run.found)), run.found
+    click.echo(f"Questions needed to confirm a share of the {objects} objects:\n")
     click.echo(table(["Policy", *(f"{share:.0%}" for share in _SHARES), "Asked", "Found"], rows))
-    plot_runs(runs, plot)
+    plot_curves(curves, plot, xlabel="Questions asked", ylabel=f"Objects found, of {objects}")
     click.echo(f"\nPlot: {one_line(plot)}")

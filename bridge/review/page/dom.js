@@ -61,12 +61,14 @@ export function refill(element, content, build) {
   [...element.querySelectorAll("[data-key]")].find((each) => each.dataset.key === focus)?.focus();
 }
 
+export const labelButtons = (labels, current, chosen) => labels.map((each, position) => html(
+  "button", { "data-key": each, "aria-pressed": each === current, "--colour": colour(labels, each), onclick: () => chosen(each) },
+  html("i"), each, position < 9 ? html("kbd", {}, position + 1) : "",
+));
+
 // Asks for one box's new label. Nothing changes until one is chosen.
 export function chooseLabel(labels, current, chosen) {
-  $("choices").replaceChildren(...labels.map((each, position) => html(
-    "button", { "aria-pressed": each === current, "--colour": colour(labels, each), onclick: () => each !== current && chosen(each) },
-    html("i"), each, position < 9 ? html("kbd", {}, position + 1) : "",
-  )));
+  $("choices").replaceChildren(...labelButtons(labels, current, (label) => label !== current && chosen(label)));
   $("relabelling").showModal();
 }
 

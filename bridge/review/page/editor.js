@@ -1,6 +1,6 @@
 // A photo with boxes that can be drawn, moved and resized, by pointer or by keyboard.
 
-import { address, clamp, place, report, set, svg } from "./dom.js";
+import { address, clamp, place, refill, report, svg } from "./dom.js";
 import { active, ofKind, shown } from "./selection.js";
 
 // In screen pixels: how far a click may stray, and from how far a side can be taken hold of.
@@ -21,7 +21,7 @@ export class Editor {
   // style(item) gives a colour and a caption.
   constructor(canvas, hooks) {
     Object.assign(this, { canvas, hooks, pointers: new Map() });
-    this.picture = svg("image", { preserveAspectRatio: "none" });
+    this.picture = svg("g");
     this.layer = svg("g");
     this.guides = svg("g");
     canvas.append(this.picture, this.layer, this.guides);
@@ -280,14 +280,9 @@ export class Editor {
 
   // The usual copy stays beneath a sharper one, so the photo is never blank while that loads.
   paint() {
-    const [usual, sharp] = [address(shown.photo), address(shown.photo, this.detail)];
-    const size = { width: shown.photo.size[0], height: shown.photo.size[1], preserveAspectRatio: "none" };
-    if (this.picture.getAttribute("href") !== usual) {
-      set(this.picture, { href: usual, ...size });
-      this.sharper?.remove();
-      this.sharper = null;
-    }
-    if (sharp !== usual && !this.sharper) this.picture.after((this.sharper = svg("image", { href: sharp, ...size })));
+    const [width, height] = shown.photo.size;
+    const copies = new Set([address(shown.photo), address(shown.photo, this.detail)]);
+    refill(this.picture, [...copies], () => [...copies].map((href) => svg("image", { href, width, height, preserveAspectRatio: "none" })));
   }
 
   outline(item) {

@@ -1,7 +1,6 @@
 // The side panel: how far the work has come, and how good the model is.
 
 import { $, count, html, number, refill, say } from "./dom.js";
-import { photoLink } from "./tiles.js";
 
 function describe({ label, boxes, problem, quality }, several) {
   const name = several ? `${label}: ` : "";
@@ -14,7 +13,7 @@ function describe({ label, boxes, problem, quality }, several) {
 }
 
 export function drawPanel(state) {
-  const { found, left, asked, budget, scored, images, recent, failures, models, labels, done, finishable, unfinished } = state;
+  const { found, left, asked, budget, scored, images, recent, failures, models, done, finishable, unfinished } = state;
   $("fault").hidden = !state.fault;
   say("fault", `The questions have stopped: ${state.fault}. You can still draw and export.`);
   say("found", number(found));
@@ -29,8 +28,6 @@ export function drawPanel(state) {
   const lines = models.length ? models.map((model) => describe(model, models.length > 1)) : ["The proposals come from the detector that you gave."];
   refill($("quality"), lines, () => lines.map((line) => html("p", {}, line)));
   say("scored", state.fitting ? "Learning from your boxes…" : `Searched ${number(scored)} of ${count(images, "photo")}.`);
-  $("starters").hidden = !state.suggested?.length;
-  refill($("suggested"), state.suggested, () => (state.suggested ?? []).map((photo) => photoLink(photo, labels)));
 
   $("failures").hidden = !failures.length;
   $("failures").firstChild.textContent = `${count(state.failed, "photo")} left out`;

@@ -72,7 +72,6 @@ export function edit(body, then = () => {}) {
       state.revision = next.revision;
       report(next.said);
       await show(next, started);
-      flash(body.do === "answer" ? body.answers[0]?.answer : body.do);
       then(next);
     } catch (error) {
       report("");
@@ -86,10 +85,4 @@ export function edit(body, then = () => {}) {
       timer = setTimeout(refresh, $("notice").hidden ? 300 : 0);
     }
   });
-}
-
-function flash(what) {
-  if (!["yes", "no", "skip", "finish"].includes(what)) return;
-  $("stage").dataset.flash = what;
-  setTimeout(() => delete $("stage").dataset.flash, 120);
 }

@@ -30,11 +30,6 @@ function tile(face, { index, name }, xyxy, ...caption) {
   return html("div", { class: "tile" }, face, link, html("div", { class: "caption" }, ...caption));
 }
 
-export function photoLink(photo, labels) {
-  const attributes = { class: "picture", href: `#photo/${photo.index}`, title: photo.name, "aria-label": photo.name };
-  return html("a", attributes, picture(photo, photo.boxes, labels));
-}
-
 export function photoTile(photo, labels, edit) {
   const { finished, index, boxes, open } = photo;
   const toggle = html("button", {
@@ -44,7 +39,8 @@ export function photoTile(photo, labels, edit) {
   }, finished ? "✓ Finished" : "Finish");
   // A photo with likely proposals still open is finished in full view, never from its thumbnail.
   const action = open ? html("a", { class: "open", href: `#photo/${index}` }, `${open} to answer`) : toggle;
-  return tile(photoLink(photo, labels), photo, "", html("span", {}, count(boxes.length, "box", "boxes")), action);
+  const face = html("a", { class: "picture", href: `#photo/${index}`, "aria-label": photo.name }, picture(photo, boxes, labels));
+  return tile(face, photo, "", html("span", {}, count(boxes.length, "box", "boxes")), action);
 }
 
 export function boxTile(box, labels, edit) {

@@ -1,6 +1,6 @@
 // One photo, with its question or its proposals, and what can be done with its boxes.
 
-import { $, chooseLabel, colour, count, heading, html, number, percent, refill, report, say } from "./dom.js";
+import { $, chooseLabel, colour, count, heading, labelButtons, number, percent, refill, report, say } from "./dom.js";
 import { Editor } from "./editor.js";
 import { LONG_LOOK, present, seen } from "./glance.js";
 import { go, route } from "./route.js";
@@ -71,10 +71,7 @@ function drawActions() {
   $("finish").lastChild.textContent = photo.finished ? "Reopen" : boxes ? "All marked: finish" : "None here: finish";
   say("count", number(boxes + together));
   say("counted", together ? `${number(boxes)} marked, ${number(together)} proposed` : "marked");
-  refill($("labels"), [labels, shown.label], () => labels.map((each, position) => html(
-    "button", { "data-key": each, "aria-pressed": each === shown.label, "--colour": colour(labels, each), onclick: () => drawNext(each) },
-    html("i"), each, position < 9 ? html("kbd", {}, position + 1) : "",
-  )));
+  refill($("labels"), [labels, shown.label], () => labelButtons(labels, shown.label, drawNext));
 }
 
 // An item's colour and caption.

@@ -69,10 +69,8 @@ class Policy(ABC):
     """A way to choose questions. Subclasses are frozen dataclasses whose fields are options."""
 
     needs_responses: ClassVar[bool] = False
-    """Whether `shortlist` reads the scene's HOG pyramid."""
-
-    grows_cheaply: ClassVar[bool] = True
-    """Whether images can be added between any two questions without a noticeable pause."""
+    """Whether it reads a part model's votes. Its objective is then rebuilt for each new image, and
+    a quota is a share of those votes."""
 
     @abstractmethod
     def shortlist(self, scored: ScoredImage) -> Shortlist:
@@ -92,8 +90,7 @@ class PolicyState(Generic[S]):
     Its items are the rows of all shortlists, end to end, and its arrays run over them.
     """
 
-    def __init__(self, quota: float | None) -> None:
-        self.quota = quota
+    def __init__(self) -> None:
         self.shortlists: dict[int, S] = {}
         self.rows: dict[int, slice] = {}
         self.answers: list[BoxAnswer] = []
@@ -195,9 +192,6 @@ class PolicyState(Generic[S]):
         """For each of so many images, how many more objects questions are expected to find."""
         return np.bincount(self.image_of, self.open_probabilities(), images).astype(np.float64)
 
-    def quota_met(self, found: int, left: float) -> bool:
-        return self.quota is not None and found > 0 and found >= self.quota * (found + left)
-
     def question(self, item: int, probabilities: Floats) -> BoxQuestion:
         image, probability = int(self.image_of[item]), float(probabilities[item])
         xyxy = self.shortlists[image].xyxy[item - self.rows[image].start]
@@ -222,7 +216,7 @@ class Ranked(Policy):
         return Shortlist(size, scored.picks.xyxy, scored.picks.confidence)
 
     def start(self, quota: float | None, lazy: bool) -> PolicyState[Shortlist]:
-        return PolicyState(quota)
+        return PolicyState()
 
 
 def logit(probability: Any) -> Floats:

@@ -66,7 +66,6 @@ class VoteCoverage(Policy):
     max_distance: float = 0.05
 
     needs_responses = True
-    grows_cheaply = False
 
     def __post_init__(self) -> None:
         check_choice(self.objective, "objective", Equation)
@@ -146,8 +145,8 @@ class VoteCoverageState(PolicyState[VoteShortlist]):
     """The quota is a share of the graph's weight."""
 
     def __init__(self, policy: VoteCoverage, quota: float | None, lazy: bool) -> None:
-        super().__init__(quota)
-        self._policy, self._lazy = policy, None if lazy else False
+        super().__init__()
+        self._policy, self.quota, self._lazy = policy, quota, None if lazy else False
         self._function: submod.ActiveCoverage | None = None
         self._greedy: submod.AdaptiveGreedy | None = None
         self._relayed = 0  # answers
@@ -181,9 +180,6 @@ class VoteCoverageState(PolicyState[VoteShortlist]):
             greedy.skip(item)
             self._skipped.append(item)
         return None if item is None else self.question(item, probabilities)
-
-    def quota_met(self, found: int, left: float) -> bool:
-        return False  # the AdaptiveGreedy holds the quota
 
     def new_greedy(self) -> submod.AdaptiveGreedy:
         if self._function is None:

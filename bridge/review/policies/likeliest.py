@@ -55,12 +55,12 @@ class Likeliest(Policy):
         return PickShortlist(size, picks.xyxy, picks.confidence, scored.origin)
 
     def start(self, quota: float | None, lazy: bool) -> "LikeliestState":
-        return LikeliestState(quota)
+        return LikeliestState()
 
 
 class LikeliestState(PolicyState[PickShortlist]):
-    def __init__(self, quota: float | None) -> None:
-        super().__init__(quota)
+    def __init__(self) -> None:
+        super().__init__()
         self._shift, self._sides = _corrections((), "")
 
     def hear(self, annotations: Annotations, label: str) -> None:
@@ -76,8 +76,9 @@ class LikeliestState(PolicyState[PickShortlist]):
             self.prior[self.rows[image]] = sigmoid(logit(shortlist.probability) - _NESTED * inside)
 
     def probabilities(self) -> Floats:
+        marked = self.annotations.photos.keys() & self.shortlists.keys()
         # A count has learned from the answers already.
-        counted = [i for i in self.annotations.photos if self._origin(i) == "counted"]
+        counted = [i for i in marked if self.shortlists[i].origin == "counted"]
         odds = np.where(np.isin(self.image_of, counted), 1, np.exp(self._shift)) * self.prior
         probabilities = odds / (odds + 1 - self.prior)
         return probabilities * (probabilities >= LEAST_PROBABILITY)
@@ -88,9 +89,6 @@ class LikeliestState(PolicyState[PickShortlist]):
             return question
         moved = question.xyxy + self._sides * _extents(question.xyxy)
         return question._replace(xyxy=clip(moved, self.shortlists[question.image].size))
-
-    def _origin(self, image: int) -> Origin | None:
-        return self.shortlists[image].origin if image in self.shortlists else None
 
 
 def _corrections(answers: Sequence[Change], label: str) -> tuple[float, Floats]:

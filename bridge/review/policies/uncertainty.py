@@ -30,7 +30,7 @@ class UncertaintyCoverage(Likeliest):
         return replace(plain, appearance=describe(scored.pixels, plain.xyxy).astype(np.float16))
 
     def start(self, quota: float | None, lazy: bool) -> "UncertaintyState":
-        return UncertaintyState(quota)
+        return UncertaintyState()
 
 
 class UncertaintyState(LikeliestState):

@@ -7,8 +7,6 @@ from PIL import Image
 
 import bridge
 import dpm
-from bridge.review.exports import remove_drafts
-from dpm.io.folders import SKIP_MARKER
 from tests.bridge.cli.rings import lay_out_rings, ring_box, ring_photo
 
 FORMATS = ["coco", "voc", "yolo"]
@@ -106,17 +104,12 @@ def test_copies_share_a_split_and_two_photos_fill_both(review):
     assert stems(dpm.load_dataset("dataset", "val")) in ({"a", "b"}, {"c", "d"})
 
 
-def test_a_failed_export_leaves_nothing_and_a_killed_one_is_cleared(review, monkeypatch):
+def test_a_failed_export_leaves_nothing(review, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Path, "write_text", lambda *_, **__: (_ for _ in ()).throw(KeyboardInterrupt))
         with pytest.raises(KeyboardInterrupt):
             review.export("out/coco")
     assert list(Path("out").iterdir()) == []
-    for name in ("coco.incomplete/export", "notes.incomplete"):
-        Path("out", name).mkdir(parents=True)
-    Path("out/coco.incomplete", SKIP_MARKER).touch()
-    remove_drafts(Path("out"))
-    assert [path.name for path in Path("out").iterdir()] == ["notes.incomplete"]
 
 
 def test_an_export_needs_a_box_replaces_nothing_and_never_joins_the_review(review):

@@ -11,6 +11,7 @@ import bridge
 import dpm
 from bridge.review.teacher import Teacher
 from tests.bridge.review.browsers import BROWSERS, boxes_become, by_hand, shown
+from tests.bridge.review.dishes import dish
 
 pytestmark = pytest.mark.parametrize("browser", BROWSERS, indirect=True)
 
@@ -239,6 +240,24 @@ def test_the_previous_photos_boxes_are_copied_once(page):
         page.press("v")
         page.says("said", "Nothing changed")
         assert review.boxes(2) == review.boxes(0)
+
+
+def test_three_boxes_fill_a_lone_photo_and_the_count_follows_each_correction(page, neural):
+    pixels, colonies = dish()
+    Image.fromarray(pixels).save("dish.png")
+    with shown(page, bridge.teach("dish.png", "colony", log="out/log")) as review:
+        for box in colonies[:3]:
+            page.drag(box[:2], box[2:])
+        page.says("counted", "3 marked, ")
+        assert int(page["count"].text) == pytest.approx(len(colonies), abs=2)
+        page.look()
+        page.press("m")
+        page.says("said", "Accepted")
+        page.until(lambda: not review.questions.awaits(0))
+        page.says("count", str(count := len(review.boxes(0))))
+        page.click((colonies[5, :2] + colonies[5, 2:]) / 2)
+        page.press(Keys.DELETE)
+        page.says("count", str(count - 1))
 
 
 def test_an_export_that_is_empty_or_cannot_be_written_says_so(page):

@@ -7,13 +7,13 @@ from click.testing import CliRunner
 import dpm
 from bridge import Detector
 from bridge.network import Perceptron, sigmoid
-from bridge.review import POLICIES, Learning, Ranked, VoteCoverage, appearance
+from bridge.review import POLICIES, Learning, Ranked, VoteCoverage
 from bridge.review.patches import vote_patches
-from bridge.review.policies.base import BoxAnswer
+from bridge.review.policies.base import BoxAnswer, ScoredImage
 from bridge.review.policies.learning.features import PLACEMENTS, answer_features, place_boxes
 from bridge.review.policies.learning.policy import LearningState
 from bridge.review.policies.learning.regression import OnlineLogistic
-from bridge.review.policies.learning.weights import PretrainedWeights, log_odds
+from bridge.review.policies.learning.weights import PretrainedWeights, load_weights, log_odds
 from bridge.review.simulation import Oracle, SimulatedReview, review_shortlists, simulate
 from bridge.review.simulation import shortlists as shortlists_for
 from dpm.boxes import iou
@@ -102,8 +102,14 @@ def blocks(seed):
 
 
 def cue_shortlist(pixels, probability, box=BOX):
-    described = appearance.describe_boxes(pixels, box)
-    return place_boxes((176, 128), box, np.array([probability]), box, np.ones(1), described)
+    found = dpm.Candidates(label="a", image_size=(176, 128), xyxy=box, score=np.ones(1))
+    return place_boxes(ScoredImage(pixels, dpm.Scene(found, 0), dpm.Detections(box, [probability])))
+
+
+def started(weights, shortlists):
+    state = LearningState()
+    state.add({image: replace(each, pretrained=weights) for image, each in enumerate(shortlists)})
+    return state
 
 
 def learning(shortlists):
@@ -113,9 +119,7 @@ def learning(shortlists):
     layer[0], layer[shortlists[0].features.shape[1] - len(PLACEMENTS)], layer[-1] = 3, 0.7, -0.7
     typical = np.mean([shortlist.appearance[0] for shortlist in shortlists], axis=0)
     network = Perceptron([(layer[:-1], layer[-1])])
-    state = LearningState(PretrainedWeights(network, network, typical, 0 * typical), None)
-    state.add(dict(enumerate(shortlists)))
-    return state
+    return started(PretrainedWeights(network, network, typical, 0 * typical), shortlists)
 
 
 def test_a_rejected_lamp_post_lowers_its_look_alikes_everywhere():
@@ -194,8 +198,7 @@ def test_fitting_for_one_class_learns_its_colours_and_a_review_starts_from_them(
         return shortlist, dpm.AnnotatedImage.of("a", 1, (176, 128), objects)
 
     cases = [case(seed) for seed in range(40)]
-    state = LearningState(fit_weights(cases, rounds=1, one_class=True), None)
-    state.add({0: case(50)[0], 1: case(51)[0]})
+    state = started(fit_weights(cases, rounds=1, one_class=True), [case(50)[0], case(51)[0]])
     blue, red = (state.probabilities()[state.rows[image].start] for image in (0, 1))
     assert red > 2 * blue
     assert not fit_weights(cases, rounds=1).appearance_weights.any()
@@ -206,20 +209,19 @@ def test_the_fitting_command_writes_what_a_review_reads(rings):
     dpm.save_model(ring_model("Ring"), "capital.npz")
     arguments = ["rings", "train", "capital.npz", "ring.npz", "--out", "learned.npz"]
     assert CliRunner().invoke(main, arguments, catch_exceptions=False).exit_code == 0
-    state = LearningState(PretrainedWeights.load("learned.npz"), None)
-    state.add({0: cue_shortlist(blocks(0), 0.5)})
+    state = started(load_weights("learned.npz"), [cue_shortlist(blocks(0), 0.5)])
     assert 0 < state.choose().probability < 1
 
 
 def test_only_the_bundled_person_has_networks_of_its_own():
-    def file_for(model):
+    def weights_of(model):
         detector = Detector(model, threads=1)
         plans = [(detector.method, Learning())]
         return shortlists_for(detector, noise(90, 120), plans)[0].pretrained
 
-    assert file_for("person") != file_for("car") == file_for(ring_model("person"))
-    assert PretrainedWeights.load(file_for("person")).appearance_weights.any()
-    assert not PretrainedWeights.load(file_for("car")).appearance_weights.any()
+    assert weights_of("person") is not weights_of("car") is weights_of(ring_model("person"))
+    assert weights_of("person").appearance_weights.any()
+    assert not weights_of("car").appearance_weights.any()
 
 
 def test_the_oracle_confirms_each_object_once_and_does_not_count_difficult_ones():

@@ -78,7 +78,7 @@ def test_a_bad_edit_changes_nothing(served, body):
     assert review.marks.changes == ()
 
 
-def test_exporting_again_makes_a_copy_only_if_something_has_changed(served):
+def test_each_export_gets_a_folder_of_its_own(served):
     review, client, url = served
 
     def export(format="voc"):
@@ -87,7 +87,7 @@ def test_exporting_again_makes_a_copy_only_if_something_has_changed(served):
     assert "nothing to export" in export()["error"]
     review.tell(review.ask(), True)
     assert "error" in export("..")
-    assert export() == export()
+    assert "Nothing to train on" in export()["message"]
     review.finish(0)
     assert "voc-2" in export()["message"]
     assert [path.name for path in sorted(Path("out").glob("*/"))] == ["voc", "voc-2"]

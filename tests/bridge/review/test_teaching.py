@@ -1,5 +1,6 @@
 import threading
 import time
+from itertools import product
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from bridge.review.simulation import Oracle, review_shortlists
 from bridge.review.teacher import Teacher
 from dpm.boxes import area, iou
 from tests.bridge.cli.rings import lay_out_rings, ring_box, ring_model, ring_photo
+from tests.bridge.review.dishes import dish
 
 COUNT = 12
 
@@ -92,6 +94,44 @@ def test_three_boxes_on_dinov2_lead_to_the_right_questions(data, neural):
         best = [review.proposals(index, 0)[0].xyxy for index in range(3, 6)]
     overlaps = iou(np.array(best), np.vstack([image.xyxy for image in cars[3:]])).diagonal()
     assert (overlaps > 0.5).sum() >= 2
+
+
+def test_a_lone_photo_is_counted_from_three_boxes_and_follows_a_no(neural):
+    pixels, colonies = dish()
+    with bridge.teach(pixels, "colony", background=False) as review:
+        for box in colonies[:3]:
+            review.add(0, box)
+        review.wait()
+        likely = review.proposals(0, 0.5)
+        assert 3 + len(likely) == pytest.approx(len(colonies), abs=2)
+        assert iou(np.array([p.xyxy for p in likely]), colonies[3:]).max(axis=1).min() > 0.5
+        review.tell(likely[0], False)
+        review.wait()
+        assert review.unmarked() < sum(p.probability for p in likely[1:])
+
+
+def test_in_a_folder_only_the_photo_on_show_is_counted_and_only_after_an_edit(
+    rings, fits, monkeypatch
+):
+    counted = []
+
+    def count(_, index, *given):
+        counted.append(index)
+        return dpm.Detections([[150, 100, 170, 120]], [0.9])
+
+    monkeypatch.setattr(Teacher, "count", count)
+    with teach(features=dpm.Dinov2(), policy="likeliest", background=False) as review:
+        for index, x in product((0, 1), (0, 20, 40)):
+            review.add(index, [x, 0, x + 9, 9])
+        review.questions.searches.show(1)
+        review.wait()
+        assert [p.xyxy.tolist() for p in review.proposals(1)] == [[150, 100, 170, 120]]
+        review.add(5, ring_box(15))
+        review.wait()
+        assert counted == [1]
+        review.remove(1, review.boxes(1)[0])
+        review.wait()
+        assert is_ring(review.proposals(1)[0])
 
 
 def test_there_is_no_question_or_model_before_a_box_and_none_after_the_last_goes(rings, fits):

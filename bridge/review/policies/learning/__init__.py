@@ -1,1 +1,1 @@
-"""The default policy, which learns from the answers."""
+"""The default policy for one fixed model, which learns from the answers."""

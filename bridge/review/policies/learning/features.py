@@ -5,13 +5,13 @@ No feature names a class or depends on the scale of a model's scores.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bridge.review.policies.base import SAME_BOX, BoxAnswer, Shortlist, logit
-from bridge.review.policies.learning.weights import BUNDLED
+from bridge.review.appearance import describe_boxes
+from bridge.review.policies.base import SAME_BOX, BoxAnswer, ScoredImage, Shortlist, logit
+from bridge.review.policies.learning.weights import PretrainedWeights, weights_for
 from dpm.boxes import Floats, Ints, area, clip, intersection, iou
 
 PLACEMENTS = np.array(
@@ -33,7 +33,7 @@ PLACEMENTS = np.array(
 """Where an object tends to be when a pick is on it but fits badly, as shares of the pick's box."""
 
 LEAST_PROBABILITY_TO_MOVE = 0.03
-SUPPORTERS = 600
+_SUPPORTERS = 600  # the best candidates, which speak for the boxes that they overlap
 _DISTINCT = 0.8
 
 
@@ -45,23 +45,14 @@ class PlacedShortlist(Shortlist):
     placement: Ints
     features: NDArray[np.float32]
     appearance: NDArray[np.float32]
-    pretrained: Path = BUNDLED
+    pretrained: PretrainedWeights
 
 
-def place_boxes(
-    size: tuple[int, int],
-    picks: Floats,
-    probability: Floats,
-    supporters: Floats,
-    margins: Floats,
-    appearance: NDArray[np.float32],
-) -> PlacedShortlist:
-    """Each pick, and other placements of the likely ones, with their features before any answer.
-
-    Args:
-        supporters: the boxes of the best candidates.
-        margins: their scores above the threshold.
-    """
+def place_boxes(scored: ScoredImage) -> PlacedShortlist:
+    """Each pick, and other placements of the likely ones, with their features before any answer."""
+    found, picks, probability = scored.scene.candidates, scored.picks.xyxy, scored.picks.confidence
+    size, supporters = found.image_size, found.xyxy[:_SUPPORTERS]
+    margins = found.score[:_SUPPORTERS] - scored.scene.threshold
     sides = picks[:, 2:] - picks[:, :2]
     whole = np.tile(picks[:, :2], 2) + PLACEMENTS[:, None] * np.tile(sides, 2)
     whole[0] = picks
@@ -106,7 +97,8 @@ def place_boxes(
         abs(xyxy[:, 0] + xyxy[:, 2] - size[0]) / size[0],
     ]
     table = np.column_stack([*features, np.eye(len(PLACEMENTS))[placement]]).astype(np.float32)
-    return PlacedShortlist(size, xyxy, probability[pick], pick, placement, table, appearance)
+    appearance, known = describe_boxes(scored.pixels, picks), weights_for(found)
+    return PlacedShortlist(size, xyxy, probability[pick], pick, placement, table, appearance, known)
 
 
 def open_rows(shortlist: PlacedShortlist, answers: Sequence[BoxAnswer]) -> NDArray[np.bool_]:

@@ -1,7 +1,7 @@
 """The default policy: ask what is most likely to find a new object, given every answer so far."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -12,19 +12,13 @@ from bridge.review import appearance
 from bridge.review.policies.base import BoxAnswer, Policy, PolicyState, ScoredImage, logit
 from bridge.review.policies.learning.features import (
     PLACEMENTS,
-    SUPPORTERS,
     PlacedShortlist,
     answer_features,
     open_rows,
     place_boxes,
 )
 from bridge.review.policies.learning.regression import Likelihood, OnlineLogistic
-from bridge.review.policies.learning.weights import (
-    PretrainedWeights,
-    bundled_weights,
-    log_odds,
-    weights_file,
-)
+from bridge.review.policies.learning.weights import log_odds
 from dpm.boxes import Floats, Ints
 
 LEAST_PROBABILITY = 0.01
@@ -49,14 +43,10 @@ class Learning(Policy):
     """
 
     def shortlist(self, scored: ScoredImage) -> PlacedShortlist:
-        found, picks = scored.scene.candidates, scored.picks
-        supporters = found.xyxy[:SUPPORTERS], found.score[:SUPPORTERS] - scored.scene.threshold
-        described = appearance.describe_boxes(scored.pixels, picks.xyxy)
-        placed = place_boxes(found.image_size, picks.xyxy, picks.confidence, *supporters, described)
-        return replace(placed, pretrained=weights_file(found))
+        return place_boxes(scored)
 
     def start(self, quota: float | None, lazy: bool) -> "LearningState":
-        return LearningState(None, quota)
+        return LearningState()
 
 
 class _Learned(NamedTuple):
@@ -65,8 +55,7 @@ class _Learned(NamedTuple):
     image: int
     placement: int
     appearance: NDArray[np.float32]
-    surprise: float
-    weight: float
+    evidence: Floats  # the surprise, and its weight
     likelihood: Likelihood
 
 
@@ -78,46 +67,42 @@ def _before_any_answer(appearance_weights: NDArray[np.floating]) -> OnlineLogist
 
 
 class LearningState(PolicyState[PlacedShortlist]):
-    """Arrays run over all items, except `_appearance`, `_norms` and `_ever`, which are by pick."""
+    """`_pick`, `_placement` and `_local` run over all items, and the other arrays over picks."""
 
-    def __init__(self, pretrained: PretrainedWeights | None, quota: float | None) -> None:
-        super().__init__(quota)
-        self._pretrained = pretrained
+    def __init__(self) -> None:
+        super().__init__()
         self._regression = _before_any_answer(np.zeros(appearance.LENGTH))
         self._heard: dict[int, list[BoxAnswer]] = {}  # for each image that was ever in play
         self._learned: dict[int, _Learned] = {}
         self._out_of_order = False
         self._appearance = np.empty((0, appearance.LENGTH), np.float32)
-        self._norms = np.empty(0, np.float32)
+        self._evidence = np.empty((0, len(PLACEMENTS), 2))  # from answers about look-alikes
         self._pick = self._placement = np.empty(0, np.intp)
-        self._local, self._ever, self._surprise, self._weight = np.empty((4, 0))
+        self._local, self._ever = np.empty((2, 0))
         self._adapted: tuple[Floats, Floats] | None = None
 
     def add(self, shortlists: Mapping[int, PlacedShortlist]) -> None:
         new = list(shortlists.values())
         if new and not self._heard:
-            self._regression = _before_any_answer(self._known(new[0]).appearance_weights)
+            self._regression = _before_any_answer(new[0].pretrained.appearance_weights)
         super().add(shortlists)
-        first = len(self._pick)
         offsets = np.cumsum([len(self._appearance), *(len(each.appearance) for each in new)])
         picks = (each.pick + offset for each, offset in zip(new, offsets, strict=False))
         self._pick = np.concatenate([self._pick, *picks])
         self._placement = np.concatenate([self._placement, *(each.placement for each in new)])
-        unusual = (each.appearance - self._known(each).mean_appearance for each in new)
+        unusual = (each.appearance - each.pretrained.mean_appearance for each in new)
         self._appearance = np.concatenate([self._appearance, *unusual])
-        self._norms = np.r_[self._norms, np.square(self._appearance[offsets[0] :]).sum(axis=1)]
-        self._ever = np.pad(self._ever, (0, len(self._appearance) - offsets[0]))
-        self._local, self._surprise, self._weight = (
-            np.pad(each, (0, len(self._pick) - first))
-            for each in (self._local, self._surprise, self._weight)
-        )
+        added = offsets[-1] - offsets[0]
+        self._ever = np.pad(self._ever, (0, added))
+        self._evidence = np.pad(self._evidence, [(0, added), (0, 0), (0, 0)])
+        self._local = np.pad(self._local, (0, len(self._pick) - len(self._local)))
         arrivals = {image: [] for image in shortlists if image not in self._heard}
         steps = [step for step, answer in enumerate(self.answers) if answer.image in arrivals]
         self._out_of_order |= bool(steps and self._learned)
         self._heard |= arrivals
         for image in shortlists:
             self._refresh(image)
-        self._spread(list(self._learned.values()), first=first)
+        self._spread(list(self._learned.values()), first=offsets[0])
         self._spread([learned for step in steps if (learned := self._learn(step))])
 
     def keep(self, items: NDArray[np.bool_]) -> None:
@@ -125,8 +110,7 @@ class LearningState(PolicyState[PlacedShortlist]):
         picks = items[self._placement == 0]
         self._pick = (picks.cumsum() - 1)[self._pick[items]]
         self._placement, self._local = self._placement[items], self._local[items]
-        self._surprise, self._weight = self._surprise[items], self._weight[items]
-        self._appearance, self._norms = self._appearance[picks], self._norms[picks]
+        self._appearance, self._evidence = self._appearance[picks], self._evidence[picks]
         self._ever, self._adapted = self._ever[picks], None
 
     def tell(self, answer: BoxAnswer) -> None:
@@ -138,7 +122,7 @@ class LearningState(PolicyState[PlacedShortlist]):
         answer = super().withdraw()
         if learned := self._learned.pop(len(self.answers), None):
             self._regression.forget(learned.likelihood)
-            self._spread([learned._replace(surprise=-learned.surprise, weight=-learned.weight)])
+            self._spread([learned._replace(evidence=-learned.evidence)])
         if answer.image in self._heard:
             self._heard[answer.image].pop()
             self._refresh(answer.image)
@@ -160,9 +144,6 @@ class LearningState(PolicyState[PlacedShortlist]):
         image_of = self.image_of[self._placement == 0]
         return np.bincount(image_of, self._adapt()[1] * alive, images).astype(np.float64)
 
-    def _known(self, shortlist: PlacedShortlist) -> PretrainedWeights:
-        return self._pretrained or bundled_weights(shortlist.pretrained)
-
     def _adapt(self) -> tuple[Floats, Floats]:
         """The networks' probabilities, `now` and `ever`, after what other images have taught."""
         if self._adapted is None:
@@ -170,11 +151,10 @@ class LearningState(PolicyState[PlacedShortlist]):
                 self._regression.weights, [2, 2 + len(PLACEMENTS)]
             )
             seen = (self._appearance @ by_appearance.astype(np.float32))[self._pick]
-            alike = self._surprise / (1 / _SHARED_VARIANCE + self._weight)
-            offset, scale = (
-                shift + by_placement[self._placement] + seen + alike,
-                max(1 + slope, 0.1),
-            )
+            surprise, weight = self._evidence[self._pick, self._placement].T
+            alike = surprise / (1 / _SHARED_VARIANCE + weight)
+            offset = shift + by_placement[self._placement] + seen + alike
+            scale = max(1 + slope, 0.1)
             odds, now = scale * self._local + offset, np.zeros(len(offset))
             likely = np.flatnonzero(odds >= logit(LEAST_PROBABILITY))
             now[likely] = sigmoid(odds[likely])
@@ -190,9 +170,8 @@ class LearningState(PolicyState[PlacedShortlist]):
             features = np.r_[1, local, np.eye(len(PLACEMENTS))[placement], unusual]
             likelihood = self._regression.learn(features, local, answer.accepted)
             expected = float(sigmoid(local))
-            surprise, weight = answer.accepted - expected, expected * (1 - expected)
-            learned = _Learned(answer.image, placement, unusual, surprise, weight, likelihood)
-            self._learned[step] = learned
+            evidence = np.array([answer.accepted - expected, expected * (1 - expected)])
+            self._learned[step] = _Learned(answer.image, placement, unusual, evidence, likelihood)
         self._heard[answer.image].append(answer)
         self._refresh(answer.image)
         return self._learned.get(step)
@@ -200,28 +179,22 @@ class LearningState(PolicyState[PlacedShortlist]):
     def _refresh(self, image: int) -> None:
         self._adapted = None
         if shortlist := self.shortlists.get(image):
-            rows, answers, known = self.rows[image], self._heard[image], self._known(shortlist)
+            rows, answers, known = self.rows[image], self._heard[image], shortlist.pretrained
             features, picks = answer_features(shortlist, answers), len(shortlist.appearance)
             now = log_odds(known.now, features)
             self._local[rows] = np.where(open_rows(shortlist, answers), now, -np.inf)
             self._ever[self._pick[rows][:picks]] = log_odds(known.ever, features[:picks])
 
     def _spread(self, answers: Sequence[_Learned], first: int = 0) -> None:
-        """Pass surprises to look-alikes placed the same way in other images, from item `first`."""
-        if first == len(self._pick):
-            return
-        lowest = self._pick[first]
+        """Pass surprises to look-alikes placed the same way in other images, from pick `first`."""
+        picks, images = self._appearance[first:], self.image_of[self._placement == 0][first:]
+        norms = np.einsum("ij,ij->i", picks, picks)
         for start in range(0, len(answers), _ANSWERS_AT_ONCE):
             batch = answers[start : start + _ANSWERS_AT_ONCE]
             asked = np.array([learned.appearance for learned in batch])
-            distances = asked @ self._appearance[lowest:].T * -2
-            distances += np.square(asked).sum(axis=1)[:, None] + self._norms[lowest:]
+            distances = np.square(asked).sum(axis=1)[:, None] + norms - 2 * asked @ picks.T
             for row in np.flatnonzero((distances < _ALIKE).any(axis=1)).tolist():
                 learned, likeness = batch[row], 1 - distances[row] / _ALIKE
-                items = first + np.flatnonzero((likeness > 0)[self._pick[first:] - lowest])
-                items = items[
-                    (self._placement[items] == learned.placement)
-                    & (self.image_of[items] != learned.image)
-                ]
-                self._surprise[items] += learned.surprise * likeness[self._pick[items] - lowest]
-                self._weight[items] += learned.weight * likeness[self._pick[items] - lowest]
+                alike = np.flatnonzero((likeness > 0) & (images != learned.image))
+                shares = np.outer(likeness[alike], learned.evidence)
+                self._evidence[first + alike, learned.placement] += shares
