@@ -23,7 +23,7 @@ ROWS = {
 def main(path, model, *names):
     dataset = dpm.load_dataset(path, "test")
     policies = {name: ROWS[name] for name in ("list", *names)} if names else ROWS
-    runs = simulate(Detector(model), dataset, policies, nms_row="nms list", budget=QUESTIONS[-1])
+    runs = simulate(Detector(model), dataset, policies, budget=QUESTIONS[-1])
     rows = [
         [
             name,

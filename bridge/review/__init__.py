@@ -6,8 +6,6 @@ from bridge.review.policies import DEFAULT_POLICY, POLICIES
 from bridge.review.policies.base import Policy, Ranked
 from bridge.review.policies.coverage import ThesisDetector, VoteCoverage
 from bridge.review.policies.learning.policy import Learning
-from bridge.review.policies.likeliest import Likeliest
-from bridge.review.policies.uncertainty import UncertaintyCoverage
 from bridge.review.session import Answer, Progress, Review
 from bridge.review.start import teach
 from bridge.review.teacher import Quality
@@ -19,7 +17,6 @@ __all__ = [
     "Box",
     "Labelling",
     "Learning",
-    "Likeliest",
     "Policy",
     "Progress",
     "Proposal",
@@ -27,7 +24,6 @@ __all__ = [
     "Ranked",
     "Review",
     "ThesisDetector",
-    "UncertaintyCoverage",
     "VoteCoverage",
     "teach",
 ]

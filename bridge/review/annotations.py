@@ -183,13 +183,6 @@ class Annotations:
         """The photos whose annotations are not those in `other`."""
         return [i for i in self.photos.keys() | other.photos.keys() if self[i] is not other[i]]
 
-    def unshared(self, other: "Annotations") -> tuple[Change, ...]:
-        """The changes of both since they parted."""
-        common = min(len(self.changes), len(other.changes))
-        while common and self.changes[common - 1] is not other.changes[common - 1]:
-            common -= 1
-        return self.changes[common:] + other.changes[common:]
-
     def count(self, label: str | None = None) -> int:
         """How many boxes are accepted: of one label, or of any."""
         return sum(label in (None, box.label) for m in self.photos.values() for box in m.boxes)

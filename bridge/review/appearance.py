@@ -1,12 +1,17 @@
-"""What a box looks like. Colour matters most, because the detector never saw it."""
+"""What boxes and photos look like. Colour matters most, because a HOG detector never saw it."""
+
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 import dpm
+import submod
+from bridge.review.photos import PhotoList
 from dpm.boxes import Floats, clip
 from dpm.features import UNSIGNED_ORIENTATIONS
+from dpm.io import thumbnail
 
 _SIDE, _CELL = 30, 6
 _CELLS = _SIDE // _CELL
@@ -18,7 +23,8 @@ _REGION = np.full((_SIDE, _SIDE), 2)
 _REGION[:12, 7:-7], _REGION[12:, 6:-6] = 0, 1
 _REGION_PIXELS = np.bincount(_REGION.ravel()).repeat(_COLOURS)
 _SHAPE_WEIGHT = 0.5
-_WORKING_SIDE = 1024
+_WORKING_SIDE, _THUMBNAIL_SIDE = 1024, 96
+_SAMPLE = 200
 
 LENGTH = len(_REGION_PIXELS) + (_CELLS - 2) ** 2 * 9
 
@@ -44,3 +50,18 @@ def describe_boxes(pixels: NDArray[np.uint8], boxes: Floats) -> NDArray[np.float
     cells = dpm.hog(crops.reshape(-1, _SIDE, 3), _CELL)[..., UNSIGNED_ORIENTATIONS]
     shapes = cells[_CELLS * np.arange(count)[:, None] + np.arange(_CELLS - 2)].reshape(count, -1)
     return np.hstack([np.sqrt(counts / _REGION_PIXELS), _SHAPE_WEIGHT * shapes], dtype=np.float32)
+
+
+def varied(photos: PhotoList, count: int) -> list[int]:
+    """Photos that between them resemble all the others, by facility location on an even sample."""
+    described = {}
+    for index in np.linspace(0, len(photos) - 1, min(max(_SAMPLE, count), len(photos)), dtype=int):
+        with suppress(dpm.InputError):
+            picture = thumbnail(photos.file(index), _THUMBNAIL_SIDE)
+            whole = np.array([[0.0, 0, *picture.size]])
+            described[int(index)] = describe_boxes(np.asarray(picture), whole)[0]
+    if not described:
+        return []
+    function = submod.FacilityLocation.from_points(np.array(list(described.values())))
+    picks = submod.maximize(function, min(count, len(described))).indices
+    return np.array(list(described))[picks].tolist()

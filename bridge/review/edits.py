@@ -76,14 +76,10 @@ def _describe(step: Step, names: Sequence[str]) -> str:
         return f"{_VERBS[first.kind]} {where}"
     if len(step) == 1:
         return f"{_describe_one(first)} in {where}"
-    counts = Counter(change.kind for change in step)
+    counts = Counter(change.kind for change in step if change.kind != "finish")
     if first.kind == "yes" and counts["change"]:
         return f"accepted {counts['yes']:,} in {where}, replacing {counts['change']:,} earlier"
-    parts = (
-        f"{_VERBS[kind]} {n:,} box{'es' * (n > 1)}"
-        for kind, n in counts.items()
-        if kind != "finish"
-    )
+    parts = (f"{_VERBS[kind]} {n:,} box{'es' * (n > 1)}" for kind, n in counts.items())
     return f"{' and '.join(parts)} in {where}"
 
 

@@ -33,10 +33,8 @@ class Labelling:
 
     def __init__(self, photos: PhotoList, labels: Sequence[str], log: StrPath | None) -> None:
         self.photos, self.images = photos, photos.given
-        self._log = None if log is None else Log(log, photos, labels)
-        self.labels = tuple(self._log.labels if self._log else labels)
-        self.absent = self._log.absent if self._log else []
-        self.history = self._log.history if self._log else History()
+        self.history = History(list(labels)) if log is None else Log(log, photos, labels)
+        self.labels, self.absent = tuple(self.history.labels), self.history.absent
         self.marks = Annotations().after([c for step in self.history.steps.values() for c in step])
         self._closed = False
         if self.absent:
@@ -89,16 +87,12 @@ class Labelling:
         """Save `changes` that are known to be valid as one step. The other edits all end here."""
         self._check_open()
         if step := tuple(changes):
-            if self._log:
-                self._log.write_step(self.history.last + 1, step)
             self.history.do(self.history.last + 1, step)
             self._move_to(self.marks.after(step))
 
     def redo(self) -> None:
         """Make the edit again that was last taken back, unless another was made since."""
-        number = self._last(self.history.undone, "redo")
-        self.history.redo(number)
-        self._move_to(self.marks.after(self.history.steps[number]))
+        self._move_to(self.marks.after(self._move_last(self.history.undone, "redo")))
 
     def boxes(self, image: Any) -> list[Box]:
         """The accepted and drawn boxes of `image`, each with its `label` and `xyxy`."""
@@ -133,8 +127,7 @@ class Labelling:
     def close(self) -> None:
         """Let go of the log. The annotations can still be read and exported."""
         self._closed = True
-        if self._log:
-            self._log.close()
+        self.history.close()
 
     def __enter__(self) -> Self:
         return self
@@ -175,20 +168,13 @@ class Labelling:
             if (label in self.marks[index].finished) != finished
         )
 
-    def _take_back(self) -> Step:
-        number = self._last(self.history.steps, "undo")
-        self.history.undo(number)
-        self._move_to(self.marks.without(len(step := self.history.undone[number])))
-        return step
-
-    def _last(self, steps: dict[int, Step], action: str) -> int:
+    def _move_last(self, steps: dict[int, Step], action: str) -> Step:
         self._check_open()
         if not steps:
             raise dpm.InputError(f"there is no answer or edit to {action}")
-        number = next(reversed(steps))
-        if self._log:
-            self._log.write({action: number})
-        return number
+        number, step = next(reversed(steps.items()))
+        self.history.move(action, number)
+        return step
 
     def _move_to(self, annotations: Annotations) -> None:
         self.marks = annotations

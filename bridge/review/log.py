@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -23,46 +22,50 @@ Record = dict[str, Any]
 
 @dataclass
 class History:
-    """The steps that stand and those that can be redone, by number, the next to move last."""
+    """The steps that stand and those that can be redone, by number, the next to move last.
 
+    Attributes:
+        labels: Those that the review is about.
+        absent: The photos that have annotations, but are gone or changed.
+    """
+
+    labels: list[str]
     steps: dict[int, Step] = field(default_factory=dict)
     undone: dict[int, Step] = field(default_factory=dict)
     last: int = 0
+    absent: list[Path] = field(default_factory=list)
 
     def do(self, number: int, step: Step) -> None:
         self.steps[number], self.undone, self.last = step, {}, max(number, self.last)
 
-    def undo(self, number: int) -> None:
-        if number in self.steps:
-            self.undone[number] = self.steps.pop(number)
+    def move(self, action: str, number: int) -> None:
+        """The `action` is "undo" or "redo"."""
+        undo = action == "undo"
+        source, target = (self.steps, self.undone) if undo else (self.undone, self.steps)
+        if number in source:
+            target[number] = source.pop(number)
 
-    def redo(self, number: int) -> None:
-        if number in self.undone:
-            self.steps[number] = self.undone.pop(number)
+    def close(self) -> None:
+        """Let go of any file."""
 
 
-class Log:
-    """An append-only log, held by one review at a time. Each write returns once it is on disk.
+class Log(History):
+    """A history in an append-only file, held by one review at a time, and written before it moves.
 
     The file knows a photo by a number; the review knows it by its index in `photos`.
 
     Args:
-        labels: Those that the review is about. With none, those that the log was last about.
-
-    Attributes:
-        labels: Those given, and the log's others that have boxes.
-        history: The steps about the photos that are here.
-        absent: The photos that have annotations, but are gone or changed.
+        labels: Those that the review is about, besides the log's others that have boxes. With
+            none, those that the log was last about.
     """
 
     def __init__(self, path: StrPath, photos: PhotoList, labels: Sequence[str]) -> None:
+        super().__init__([])
         self.path, self._file, self._photos = Path(path), Path(path).absolute(), photos
         self._folder = self.path.parent.resolve()
         self._folders = {image.parent for image in photos.paths}
         self._known: dict[int, Fingerprint] = {}
         self._numbers: dict[int, int] = {}
-        self.labels: list[str] = []
-        self.history = History()
         with reading(self.path):
             self._folder.mkdir(parents=True, exist_ok=True)
             self._lock = FileLock(self._folder / f".{self.path.name}.lock", thread_local=False)
@@ -76,7 +79,7 @@ class Log:
             self.close()
             raise
 
-    def write_step(self, number: int, step: Step) -> None:
+    def do(self, number: int, step: Step) -> None:
         indices = dict.fromkeys(change.image for change in step)
         # One photo can be decoded while its user waits; a whole dataset cannot.
         now = {i: self._photos.fingerprint(i, pixels=len(indices) == 1) for i in indices}
@@ -85,26 +88,38 @@ class Log:
         numbers = self._numbers | {index: first + n for n, index in enumerate(new)}
         news = {numbers[i]: now[i] for i in indices if self._known.get(numbers[i]) != now[i]}
         changes = [_encode(change, numbers[change.image]) for change in step]
-        self.write(*self._declarations(news), {"step": number, "changes": changes})
+        self._write(*self._declarations(news), {"step": number, "changes": changes})
         self._numbers = numbers
         self._known |= news
+        super().do(number, step)
 
-    def write(self, *records: Record) -> None:
-        with self._file.open("r+b", buffering=0) as file, _all_or_nothing(file):
-            unwritten = memoryview(b"".join(map(_line, records)))
-            while unwritten:
-                unwritten = unwritten[file.write(unwritten) :]
-            os.fsync(file.fileno())
+    def move(self, action: str, number: int) -> None:
+        self._write({action: number})
+        super().move(action, number)
 
     def close(self) -> None:
         self._lock.release()
+
+    def _write(self, *records: Record) -> None:
+        """Return once they are on disk. If that fails, none of them is left in the file."""
+        with self._file.open("r+b", buffering=0) as file:
+            end = file.seek(-1, os.SEEK_END) + 1
+            newline = b"" if file.read() == b"\n" else b"\n"  # an editor may have dropped it
+            unwritten = memoryview(newline + b"".join(map(_line, records)))
+            try:
+                while unwritten:
+                    unwritten = unwritten[file.write(unwritten) :]
+                os.fsync(file.fileno())
+            except OSError:
+                file.truncate(end)
+                raise
 
     def _open(self, labels: Sequence[str]) -> None:
         records, current = self._read(labels)
         for number, record in records:
             with reading(f"{self.path}, line {number}"):
                 self._apply(record)
-        changes = [change for step in self.history.steps.values() for change in step]
+        changes = [change for step in self.steps.values() for change in step]
         if labels and not set(labels) & set(self.labels):
             about, wanted = (", ".join(map(repr, each)) for each in (self.labels, labels))
             raise InputError(f"{self.path}: these answers are about {about}, not {wanted}")
@@ -119,22 +134,21 @@ class Log:
                 file.writelines(_line(record) for _, record in records)
         self._numbers = {index: number for number, index in found.items()}
         self.absent = [self._known[n].path for n in sorted({c.image for c in changes} - {*found})]
-        history = self.history
-        history.steps, history.undone = _about(history.steps, found), _about(history.undone, found)
+        self.steps, self.undone = _about(self.steps, found), _about(self.undone, found)
 
-        changes += [change for step in history.undone.values() for change in step]
+        changes += [change for step in self.undone.values() for change in step]
         used = {c.box.label for c in changes if c.kind in ("yes", "add", "change")}
         kept = [each for each in self.labels if each in used or each in (labels or self.labels)]
         kept += [label for label in labels if label not in kept]
         now = {number: self._photos.fingerprint(index) for number, index in found.items()}
         moved = {number: each for number, each in now.items() if each != self._known[number]}
         if news := [*self._declarations(moved), *[{"labels": kept}] * (kept != self.labels)]:
-            self.write(*news)
+            self._write(*news)
         self.labels = kept
         self._known |= moved
 
     def _read(self, labels: Sequence[str]) -> tuple[list[tuple[int, Record]], bool]:
-        """The numbered records in today's form, and whether the file has that form."""
+        """The numbered records in today's form, and whether the file holds just those."""
         if not self.path.exists() or not self.path.stat().st_size:
             if not labels:
                 raise InputError(f"{self.path}: holds no answers")
@@ -149,15 +163,15 @@ class Log:
                     f"this log has version {header['version']!r}, and this release reads "
                     f"versions 1 and {VERSION}; upgrade submod-dpm"
                 )
-        if _parse(lines[-1]) is None:
-            lines.pop()  # a torn line, which was never acknowledged
+        torn = _parse(lines[-1]) is None and lines.pop()  # which was never acknowledged
         records = []
         for number, line in enumerate(lines, 1):
             if line.strip():
                 with reading(f"{self.path}, line {number}"):
                     records.append((number, json.loads(line)))
-        current = header["version"] == VERSION
-        return records if current else list(_upgraded(records, self.path)), current
+        if header["version"] != VERSION:
+            return list(_upgraded(records, self.path)), False
+        return records, not torn
 
     def _apply(self, record: Record) -> None:
         if "labels" in record.keys():  # noqa: SIM118 (anything but an object is an error)
@@ -167,14 +181,12 @@ class Log:
             width, height = map(int, record["size"])
             content = record.get("bytes"), record.get("sha256"), record.get("pixels")
             self._known[int(record["photo"])] = Fingerprint(path, (width, height), *content)
-        elif "undo" in record:
-            self.history.undo(record["undo"])
-        elif "redo" in record:
-            self.history.redo(record["redo"])
+        elif action := next((each for each in ("undo", "redo") if each in record), None):
+            super().move(action, record[action])
         elif step := tuple(map(_decode, record["changes"])):
             if unknown := {change.image for change in step} - self._known.keys():
                 raise InputError(f"no earlier line names photo {min(unknown)}")
-            self.history.do(int(record["step"]), step)
+            super().do(int(record["step"]), step)
 
     def _declarations(self, photos: dict[int, Fingerprint]) -> Iterator[Record]:
         for number, photo in photos.items():
@@ -255,26 +267,6 @@ def _text(label: object) -> str:
     if not isinstance(label, str):
         raise InputError(f"a label is text, not {label!r:.40}")
     return label
-
-
-@contextmanager
-def _all_or_nothing(file: Any) -> Iterator[None]:
-    """Go to the start of a new last line, and take back what is written if that fails."""
-    # The end is found anew each time, since an editor may have saved the log meanwhile.
-    file.seek(-1, os.SEEK_END)
-    if file.read() != b"\n":
-        file.seek(0)
-        tail = file.read().rpartition(b"\n")[2]
-        if _parse(tail) is None:
-            file.truncate(file.seek(-len(tail), os.SEEK_END))
-        else:
-            file.write(b"\n")
-    end = file.tell()
-    try:
-        yield
-    except OSError:
-        file.truncate(end)
-        raise
 
 
 def _line(record: Record) -> bytes:

@@ -41,17 +41,26 @@ class Proposer:
 
     Attributes:
         names: The review's label for each of the `given` detector's that is of interest.
+        teacher: Fits the taught models. With None nothing is ever refitted.
     """
 
     photos: PhotoList
     policy: Policy
-    given: Pipeline | None
-    names: Mapping[str, str]
-    teacher: Teacher | None
+    given: Pipeline | None = None
+    names: Mapping[str, str] = field(default_factory=dict)
+    teacher: Teacher | None = None
     _given_picks: dict[int, dict[str, dpm.Detections]] = field(default_factory=dict)
 
+    @property
+    def first_boxes(self) -> int:
+        """How many boxes should be drawn before the questions begin."""
+        return self.teacher.first_boxes if self.teacher and not self.given else 0
+
     def __call__(self, index: int, taught: Pipeline | None, said: PhotoAnnotations) -> Found:
-        """It raises the errors of a detector, and returns those of the image."""
+        """What is found in an image, given the `taught` detector and what to count by.
+
+        It raises the errors of a detector, and returns those of the image.
+        """
         try:
             pixels = self.photos.load(index)
         except dpm.InputError as error:

@@ -1,17 +1,16 @@
 """The one loop: what was found comes into play, and a policy chooses among it."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 
 import numpy as np
 
 import dpm
 from bridge.review.annotations import Annotations, Proposal
-from bridge.review.photos import PhotoList
-from bridge.review.policies.base import BoxQuestion, Policy, Shortlist
-from bridge.review.searches import Result, Search, Searches
-from bridge.review.teacher import Teacher
+from bridge.review.policies.base import BoxQuestion, Shortlist
+from bridge.review.proposer import Proposer
+from bridge.review.searches import Result, Searches
 from dpm.boxes import Floats
 from dpm.errors import warn
 
@@ -29,39 +28,29 @@ _WORTH_ASKING = 0.05
 class Questions:
     """Holds a policy's state for each label, and feeds it with searches and with annotations.
 
-    Args:
-        teacher: Refits the models. With None the `given` detector is the only one.
-        given, workers: As for `Searches`.
-
     Attributes:
         failures: Why an image could not be read, by its index.
-        first_boxes: How many boxes should be drawn before the questions begin.
     """
 
     def __init__(
         self,
-        photos: PhotoList,
+        proposer: Proposer,
         labels: Sequence[str],
-        search: Search,
-        policy: Policy,
-        teacher: Teacher | None,
         budget: int | None,
-        *,
-        given: bool = True,
         workers: int = 1,
         quota: float | None = None,
         lazy: bool = True,
     ) -> None:
         self.failures: dict[int, str] = {}
-        self.first_boxes = teacher.first_boxes if teacher and not given else 0
-        self.searches = Searches(len(photos), search, teacher, labels, given=given, workers=workers)
-        self._photos, self._policy, self._given = photos, policy, given
+        self.searches = Searches(proposer, labels, workers)
+        self.first_boxes = proposer.first_boxes
+        self._photos, self._policy = proposer.photos, proposer.policy
         self._budget, self._quota = budget, quota
-        self._states = {label: policy.start(quota, lazy) for label in labels}
+        self._states = {label: self._policy.start(quota, lazy) for label in labels}
         self._annotations = Annotations()
-        self._admitted = np.zeros(len(photos), bool)
+        self._admitted = np.zeros(len(self._photos), bool)
         # Nobody waits for a refit in the background, so such a review cannot repeat exactly.
-        self._scheduled = not (teacher and workers)
+        self._scheduled = not (proposer.teacher and workers)
 
     @property
     def in_play(self) -> np.ndarray:
@@ -88,7 +77,7 @@ class Questions:
         """Ask no more about an image, and count it among the failures."""
         self.failures[index], self.searches.closed[index] = reason, True
         for state in self._states.values():
-            state.remove([index] if index in state.shortlists else [])
+            state.remove([index])
 
     def readable(self, index: int) -> bool:
         """Whether an image can still be used. If its file says otherwise, it is dropped."""
@@ -174,7 +163,7 @@ class Questions:
         if self.failures and len(self.failures) == len(self._photos):
             raise dpm.InputError(self.failures[0])
         problems = [taught.problem for taught in searches.models.values() if taught.problem]
-        if problems and not (self._given or any(each.model for each in searches.models.values())):
+        if problems and self.first_boxes and not any(t.model for t in searches.models.values()):
             raise dpm.InputError(problems[0])
 
     def _admit_unscheduled(self) -> None:
@@ -182,13 +171,13 @@ class Questions:
             self.admit_ready()
 
     def _admit(self, results: Iterable[Result]) -> None:
-        fresh: dict[int, dict[str, Shortlist]] = {}
+        fresh: dict[int, Mapping[str, Shortlist]] = {}
         failures: dict[int, str] = {}
         for index, found in results:
             if isinstance(found, str):
                 failures[index] = found
             elif not isinstance(found, dpm.InputError):
-                fresh[index] = dict(found)
+                fresh[index] = found
             elif fresh or any(i not in self.failures for i in np.flatnonzero(self._admitted)):
                 failures[index] = f"{self._photos.file(index)}: {found}"
             else:  # it fails on its first image, so the detector is at fault
@@ -199,7 +188,7 @@ class Questions:
         incomplete = not self.in_play.all()
         self._admitted[[*fresh, *failures]] = True
         for label, state in self._states.items():
-            state.remove([i for i in fresh if i in state.shortlists and label not in fresh[i]])
+            state.remove(fresh)
             if own := {index: each[label] for index, each in fresh.items() if label in each}:
                 state.add(own)
             if incomplete and self.in_play.all():

@@ -12,7 +12,7 @@ import numpy as np
 import dpm
 from bridge.pipeline import Pipeline
 from bridge.review.annotations import Annotations, PhotoAnnotations
-from bridge.review.proposer import Found
+from bridge.review.proposer import Found, Proposer
 from bridge.review.teacher import FIRST_BOXES, TaughtModel, Teacher
 from dpm.boxes import Floats
 
@@ -26,9 +26,6 @@ _IN_VIEW = 64
 _WARMED, _HEAD_START = 200, 1.5
 # So many searches with a new model come before its test, which nobody waits for.
 _BEFORE_A_TEST = 48
-
-Search = Callable[[int, Pipeline | None, PhotoAnnotations], Found]
-"""What is found in the image with an index, given the taught detector and what to count by."""
 
 Result = tuple[int, Found | dpm.InputError]
 
@@ -45,34 +42,24 @@ class Searches:
     Results wait in the order in which their searches began, until they are taken.
 
     Args:
-        given: Whether `search` finds anything without a taught model.
         workers: The threads that do the work. With 0, whoever waits does it.
 
     Attributes:
         best: The probability of each image's best open proposal. The taker keeps it up to date.
         closed: Which images need no search, being finished or unreadable.
-        models: What has been learned of each label, if there is a `teacher`.
+        models: What has been learned of each label, if there is a teacher.
         watched: Whether a page shows the models' quality, so that it is worth testing.
         fault: What ended the work, if anything did.
     """
 
-    def __init__(
-        self,
-        images: int,
-        search: Search,
-        teacher: Teacher | None,
-        labels: Sequence[str],
-        *,
-        given: bool,
-        workers: int,
-    ) -> None:
+    def __init__(self, proposer: Proposer, labels: Sequence[str], workers: int) -> None:
+        self._proposer, self._teacher, images = proposer, proposer.teacher, len(proposer.photos)
         self.best = np.zeros(images)
         self.closed, self.searched = np.zeros((2, images), bool)
-        self.models = {label: TaughtModel(label) for label in labels if teacher}
+        self.models = {label: TaughtModel(label) for label in labels if self._teacher}
         self.in_view: deque[int] = deque(maxlen=_IN_VIEW)
         self.watched = False
         self.fault: BaseException | None = None
-        self._search, self._teacher, self._given = search, teacher, given
         self._taught: Pipeline | None = None
         self._annotations = Annotations()
         self._due: list[str] = []
@@ -176,7 +163,7 @@ class Searches:
         unseen = self._searched_at < 0
         priorities = np.where(unseen, _UNSEEN, self.best + _AGEING * age)
         priorities[[*self.in_view]] += 1
-        priorities *= (age > 0) & (~unseen | bool(self._given or self._taught))
+        priorities *= (age > 0) & (~unseen | bool(self._taught or not self._proposer.first_boxes))
         if self._shown is not None and self._counted.get(self._shown):
             priorities[self._shown] = 0  # a refit changes no count
         if (index := self._to_count()) is not None:
@@ -186,9 +173,8 @@ class Searches:
     def _examples(self, index: int) -> PhotoAnnotations | None:
         """An image's annotations, if they should make its proposals."""
         said = self._annotations[index]
-        return (
-            said if index == self._shown and self._teacher and self._teacher.counted(said) else None
-        )
+        enough = self._teacher and self._teacher.counted(said)
+        return said if enough and index == self._shown else None
 
     def _to_count(self) -> int | None:
         """The image on show, if its proposals do not yet follow its boxes."""
@@ -251,7 +237,7 @@ class Searches:
     def _try_search(self, started: _Started, said: PhotoAnnotations) -> None:
         found: Found | dpm.InputError
         try:
-            found = self._search(started.index, self._taught, said)
+            found = self._proposer(started.index, self._taught, said)
         except dpm.InputError as error:
             found = dpm.InputError(str(error))  # without the traceback, which holds the pixels
         with self._changed:

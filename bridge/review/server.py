@@ -105,7 +105,7 @@ class ReviewServer:
 
     def _describe(self) -> dict[str, Any]:
         view, which = (flask.request.args.get(name, "") for name in ("view", "which"))
-        page = flask.request.args.get("page", 0, int)
+        page = flask.request.args.get("rest", 0, int)
         return self._views.state(view or "ask", which, page) | {"revision": self._revision}
 
     def _edit(self) -> dict[str, Any]:

@@ -17,13 +17,11 @@ from bridge.review.annotations import (
     Proposal,
     one_for_each_object,
 )
+from bridge.review.appearance import varied
 from bridge.review.labelling import Labelling
-from bridge.review.photos import PhotoList
-from bridge.review.policies.base import Policy
+from bridge.review.proposer import Proposer
 from bridge.review.questions import Questions
-from bridge.review.searches import Search
 from bridge.review.teacher import Quality, Teacher
-from bridge.review.variety import varied
 from dpm.arguments import check_count
 from dpm.io import StrPath
 
@@ -69,24 +67,20 @@ class Review(Labelling):
 
     def __init__(
         self,
-        photos: PhotoList,
+        proposer: Proposer,
         labels: Sequence[str],
-        search: Search,
-        policy: Policy,
-        teacher: Teacher | None = None,
-        *,
         budget: int | None = None,
         log: StrPath | None = None,
         **options: Any,
     ) -> None:
         if budget is not None:
             check_count(budget, "budget", 0)
-        super().__init__(photos, labels, log)
-        self.budget, self.teacher = budget, teacher or Teacher(photos, "dinov2")
+        super().__init__(proposer.photos, labels, log)
+        self.budget, self.teacher = budget, proposer.teacher or Teacher(self.photos, "dinov2")
         self.pending: Proposal | None = None
         self._offered: weakref.WeakSet[Proposal] = weakref.WeakSet()
         self._asked: dict[Change, Proposal] = {}
-        self.questions = Questions(photos, self.labels, search, policy, teacher, budget, **options)
+        self.questions = Questions(proposer, self.labels, budget, **options)
         self.failures = self.questions.failures
         self._stop = weakref.finalize(self, self.questions.searches.close)
         self.questions.hear(self.marks)
@@ -174,7 +168,9 @@ class Review(Labelling):
 
     def undo(self) -> Proposal | None:
         """Take back the last edit. If that was one answer, return its proposal, to ask it again."""
-        answers = [change for change in self._take_back() if change.kind in VERDICTS]
+        step = self._move_last(self.history.steps, "undo")
+        self._move_to(self.marks.without(len(step)))
+        answers = [change for change in step if change.kind in VERDICTS]
         if len(answers) != 1:
             return None
         self.pending = self._proposal_of(answers[0])

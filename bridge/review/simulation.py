@@ -13,7 +13,7 @@ from bridge.methods import Method, as_method
 from bridge.pipeline import Pipeline
 from bridge.review.photos import PhotoList
 from bridge.review.policies.base import Policy, Ranked, ScoredImage, Shortlist
-from bridge.review.proposer import best_picks
+from bridge.review.proposer import Proposer, best_picks
 from bridge.review.session import Review
 from dpm.boxes import Floats, iou
 from dpm.parallel import Progress
@@ -88,34 +88,31 @@ def review_shortlists(
     label: str,
     **options: Any,
 ) -> Review:
-    """A review of anything that `shortlist_of` scores. The `options` are those of `Questions`."""
+    """A review of anything that `shortlist_of` scores. The `options` are those of `Review`."""
 
-    def search(index: int, *_: Any) -> dict[str, Shortlist]:
-        return {label: shortlist_of(images[index])}
+    class Prepared(Proposer):
+        def __call__(self, index: int, *_: Any) -> dict[str, Shortlist]:
+            return {label: shortlist_of(images[index])}
 
-    return Review(PhotoList(images), [label], search, policy, **options)
+    return Review(Prepared(PhotoList(images), policy), [label], **options)
 
 
 def simulate(
     detector: Pipeline,
     dataset: dpm.Dataset,
     policies: Mapping[str, Policy],
-    *,
-    nms_row: str | None = None,
     progress: Progress = lambda items, *_: items,
     **limits: Any,
 ) -> dict[str, SimulatedReview]:
     """Review the dataset once with each policy. Its images are scored only once.
 
-    Args:
-        nms_row: under this name, add a run down the list of the model's own NMS.
-        limits: `budget`, `quota` and `lazy`, as for `Detector.review`.
+    A last run, "nms list", goes down the list of the model's own NMS. The `limits` are `budget`,
+    `quota` and `lazy`, as for `Detector.review`.
     """
     label = dataset.find_label(detector.labels[0])
     truth = [image.only(label) for image in dataset]
     plans = {name: (detector.method, policy) for name, policy in policies.items()}
-    if nms_row:
-        plans[nms_row] = as_method("nms"), Ranked()
+    plans["nms list"] = as_method("nms"), Ranked()
     listed = dpm.parallel_map(
         lambda image: shortlists(detector, image.path, list(plans.values())),
         truth,

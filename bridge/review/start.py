@@ -105,14 +105,12 @@ def teach(
     if chosen.needs_responses and teacher and (given or features != "hog"):
         raise dpm.InputError("the thesis's policies need one part model: a given one, or on HOG")
     # Cores go to whole images. A teacher's network and its fits spread over them by themselves.
-    workers = 1
+    workers = 1 if background else 0
     if given and not teacher and background:
         workers = threads or given.threads or available_cores()
         given = given.with_threads(threads_per_image(len(photos), workers))
-    search = Proposer(photos, chosen, given, names, teacher)
-    options: dict[str, Any] = {"budget": budget, "quota": quota, "lazy": lazy, "log": log}
-    options |= {"given": given is not None, "workers": workers if background else 0}
-    review = Review(photos, labels, search, chosen, teacher, **options)
+    proposer = Proposer(photos, chosen, given, names, teacher)
+    review = Review(proposer, labels, budget, log, quota=quota, lazy=lazy, workers=workers)
     try:
         review.apply(_imported(review, dataset) if dataset else ())
     except BaseException:

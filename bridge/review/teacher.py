@@ -184,9 +184,9 @@ class TaughtModel:
     def urgency(self, now: Annotations, first_boxes: int) -> int:
         """2 if the next questions should come from a new model, 1 if it is behind, and else 0."""
         fewer, more = sorted(each.count(self.label) for each in (self.annotations, now))
-        news = sum(change.kind != "skip" for change in now.unshared(self.annotations))
-        if not (news and more):
+        if not more or now is self.annotations:
             return 0
+        news = abs(len(now.changes) - len(self.annotations.changes))
         enough = max(FIRST_BOXES, _GROWTH * len(self.annotations.changes))
         return 2 if fewer < min(more, first_boxes) or news >= enough or self.problem else 1
 

@@ -7,9 +7,9 @@ from threading import Thread
 from typing import Any
 
 from bridge.review.annotations import Box, Proposal, one_for_each_object
+from bridge.review.appearance import varied
 from bridge.review.policies.base import PAYING
 from bridge.review.session import Review
-from bridge.review.variety import varied
 from dpm.io import relative_names
 
 Data = dict[str, Any]

@@ -30,7 +30,7 @@ def compare_policies(
     check_outputs([plot], [*dataset.files, *(image.path for image in dataset)])
     if limits["budget"] is None:
         limits["budget"] = _QUESTIONS_PER_IMAGE * len(dataset)
-    runs = simulate(detector, dataset, policies, nms_row="nms list", progress=progress, **limits)
+    runs = simulate(detector, dataset, policies, progress=progress, **limits)
     rows, curves, objects = [], {}, runs["nms list"].objects
     for name, run in runs.items():
         needed = (run.questions_for(share) or "-" for share in _SHARES)

@@ -2,8 +2,7 @@
 
 import { $, count, heading, html, number, refill, say } from "./dom.js";
 import { LONG_LOOK, present, seen, shownAt } from "./glance.js";
-import { go, route } from "./route.js";
-import { answerAbout, connect, edit, state } from "./state.js";
+import { answerAbout, connect, edit, go, route, state } from "./state.js";
 import { boxTile, photoTile, proposalTile } from "./tiles.js";
 
 const FILTERS = { all: "All", unfinished: "With boxes, to finish", untouched: "Without boxes", finished: "Finished" };

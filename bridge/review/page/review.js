@@ -6,9 +6,8 @@ import { drawGallery } from "./gallery.js";
 import { markBusy, present } from "./glance.js";
 import "./keys.js";
 import { drawPanel } from "./panel.js";
-import { go } from "./route.js";
 import { adopt } from "./selection.js";
-import { connect, edit, follow, state } from "./state.js";
+import { connect, edit, follow, go, state } from "./state.js";
 import { drawWorkbench, editor } from "./workbench.js";
 
 function draw() {

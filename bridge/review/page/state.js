@@ -2,13 +2,22 @@
 
 import { $, address, notify, preload, report } from "./dom.js";
 import { awaited, markBusy } from "./glance.js";
-import { query } from "./route.js";
 import { shown } from "./selection.js";
 import { request } from "./server.js";
 
 export let state = null;
 export let edits = Promise.resolve();
 let editor, draw, turn = 0, timer;
+
+// The address says what is shown:
+// ask, confirm, photo/INDEX[/BOX or "asked"], photos[/FILTER[/PAGE]], boxes[/LABEL NUMBER[/PAGE]].
+export function route() {
+  const [view, which = "", rest = ""] = location.hash.slice(1).split("/");
+  return { view: ["confirm", "photo", "photos", "boxes"].includes(view) ? view : "ask", which, rest };
+}
+
+export const go = (...parts) => (location.hash = parts.join("/"));
+const query = () => new URLSearchParams(route());
 
 export function follow(page) {
   ({ editor, draw } = page);

@@ -3,9 +3,8 @@
 import { $, chooseLabel, colour, count, heading, labelButtons, number, percent, refill, report, say } from "./dom.js";
 import { Editor } from "./editor.js";
 import { LONG_LOOK, present, seen } from "./glance.js";
-import { go, route } from "./route.js";
 import { active, dropDraft, followProposals, itemOf, keepDraft, keyOf, ofKind, shown } from "./selection.js";
-import { answerAbout, connect, edit, redraw, state } from "./state.js";
+import { answerAbout, connect, edit, go, redraw, route, state } from "./state.js";
 
 let warned = null; // the proposals that the user was told of, on trying to finish
 let close = true; // whether questions are shown close up

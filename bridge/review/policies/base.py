@@ -1,7 +1,7 @@
 """What a policy is, and the bookkeeping that all of them share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
@@ -99,8 +99,7 @@ class PolicyState(Generic[S]):
         self.prior, self._needed = np.empty((2, 0))
 
     def add(self, shortlists: Mapping[int, S]) -> None:
-        """Bring images into play, or replace what an earlier model found in them."""
-        self.remove(list(shortlists.keys() & self.shortlists.keys()))
+        """Bring images into play. What an earlier model found in them must be removed first."""
         lengths = [len(shortlist.xyxy) for shortlist in shortlists.values()]
         self.shortlists |= shortlists
         self.rows |= _spans(list(shortlists), lengths, len(self.prior))
@@ -110,9 +109,9 @@ class PolicyState(Generic[S]):
         for image in shortlists.keys() & self.annotations.photos.keys():
             self.reconsider(image)
 
-    def remove(self, images: Sequence[int]) -> None:
+    def remove(self, indices: Iterable[int]) -> None:
         """Take these images out of play. The answers about them stay."""
-        if images:
+        if images := list(self.shortlists.keys() & indices):
             self.keep(~np.isin(self.image_of, images))
             for image in images:
                 del self.shortlists[image]

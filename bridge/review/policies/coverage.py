@@ -3,7 +3,8 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from itertools import pairwise
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +12,7 @@ from numpy.typing import NDArray
 import dpm
 import submod
 from bridge.graphs import Merged, VotingWindows, Weighting, WindowGraph
-from bridge.review.clusters import cluster_patches
-from bridge.review.patches import vote_patches
+from bridge.review.clusters import cluster_patches, vote_patches
 from bridge.review.policies.base import (
     BoxAnswer,
     BoxQuestion,
@@ -34,15 +34,13 @@ _THESIS_HYPOTHESES, _THESIS_OVERLAP = 32, 0.7
 
 @dataclass(frozen=True, eq=False)
 class VoteShortlist(Shortlist):
-    """An image's graph. Each edge comes from a voting window, which has a patch and a kind."""
+    """An image's graph of `votes`. Each comes from a voting `window`, with a patch and a kind."""
 
     sigma: Floats
     patches: NDArray[np.float32]
     kinds: Ints
-    edge_counts: Ints
-    edge_element: NDArray[np.int32]
-    edge_weight: NDArray[np.float32]
-    edge_window: NDArray[np.int32]
+    votes: Any
+    window: NDArray[np.int32]
 
 
 @dataclass(frozen=True)
@@ -89,31 +87,22 @@ class VoteCoverage(Policy):
     def _shortlist(
         self, scene: dpm.Scene, rows: Ints, xyxy: Floats, probability: Floats, mass: Floats
     ) -> VoteShortlist:
+        from scipy.sparse import csr_array
+
         scene = replace(scene, candidates=scene.candidates[rows])
         size = scene.candidates.image_size
         windows = VotingWindows.from_scene(scene, Merged(), Weighting(size_corrected=True))
         scale = mass / np.maximum(np.bincount(windows.owner, windows.weight, len(rows)), 1e-12)
-        plain = replace(
-            windows, weight=windows.weight * scale[windows.owner], sigma=np.ones(len(rows))
-        )
-        votes, reach = (
-            _window_votes(plain) if self.granularity == "window" else _pixel_votes(plain, size)
-        )
+        weight, sigma = windows.weight * scale[windows.owner], windows.sigma
+        windows = replace(windows, weight=weight, sigma=np.ones(len(rows)))
+        by_window = self.granularity == "window"
+        votes, reach = _window_votes(windows) if by_window else _pixel_votes(windows, size)
         source = np.zeros(votes.shape, np.int32)
-        for row, (first, last) in enumerate(zip(plain.starts, plain.starts[1:], strict=False)):
+        for row, (first, last) in enumerate(pairwise(windows.starts)):
             source[row] = first + reach[first:last].argmax(axis=0)
-        edges = votes > 0
-        return VoteShortlist(
-            size,
-            xyxy,
-            probability,
-            windows.sigma,
-            *vote_patches(scene),
-            edges.sum(axis=1),
-            np.unique(edges.nonzero()[1], return_inverse=True)[1].astype(np.int32),
-            votes[edges].astype(np.float32),
-            source[edges],
-        )
+        votes = votes.astype(np.float32)
+        graph, window = csr_array(votes[:, votes.any(axis=0)]), source[votes > 0]
+        return VoteShortlist(size, xyxy, probability, sigma, *vote_patches(scene), graph, window)
 
 
 @dataclass(frozen=True)
@@ -134,7 +123,7 @@ class ThesisDetector(VoteCoverage):
         )
         margin = found.score[rows] - scene.threshold
         shortlist = self._shortlist(scene, rows, found.xyxy[rows], np.full(len(rows), 0.5), margin)
-        return replace(shortlist, edge_weight=shortlist.edge_weight / shortlist.edge_weight.sum())
+        return replace(shortlist, votes=shortlist.votes / (shortlist.votes.sum() or 1))
 
     def clusters(self, shortlists: list[VoteShortlist]) -> Ints:
         apart = [cluster_patches(s.patches, s.kinds, self.max_distance) for s in shortlists]
@@ -188,20 +177,16 @@ class VoteCoverageState(PolicyState[VoteShortlist]):
         return submod.AdaptiveGreedy(self._function, quota=quota, lazy=self._lazy)
 
     def _objective(self) -> submod.ActiveCoverage:
-        from scipy.sparse import csr_array
+        from scipy.sparse import block_diag, csr_array
 
         policy, shortlists = self._policy, list(self.shortlists.values())
-        starts = np.r_[0, np.concatenate([each.edge_counts for each in shortlists]).cumsum()]
-        elements = _end_to_end([each.edge_element for each in shortlists])
-        windows = _end_to_end(
-            [s.edge_window for s in shortlists], [len(s.kinds) for s in shortlists]
-        )
-        weights = np.concatenate([each.edge_weight for each in shortlists])
-        shape = len(starts) - 1, elements.max(initial=0) + 1
+        votes = csr_array(block_diag([each.votes for each in shortlists]))
+        windows = _end_to_end([s.window for s in shortlists], [len(s.kinds) for s in shortlists])
+        clusters = policy.clusters(shortlists)[windows] + 1
         sigma = np.concatenate([each.sigma for each in shortlists])
         return submod.ActiveCoverage(
-            csr_array((weights, elements, starts), shape),
-            csr_array((policy.clusters(shortlists)[windows] + 1, elements, starts), shape),
+            votes,
+            csr_array((clusters, votes.indices, votes.indptr), votes.shape),
             objective=policy.objective,
             zeta=policy.zeta,
             sigma=sigma if policy.objective.startswith("5.12") else None,

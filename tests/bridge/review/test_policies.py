@@ -8,7 +8,7 @@ import dpm
 from bridge import Detector
 from bridge.network import Perceptron, sigmoid
 from bridge.review import POLICIES, Learning, Ranked, VoteCoverage
-from bridge.review.patches import vote_patches
+from bridge.review.clusters import vote_patches
 from bridge.review.policies.base import BoxAnswer, ScoredImage
 from bridge.review.policies.learning.features import PLACEMENTS, answer_features, place_boxes
 from bridge.review.policies.learning.policy import LearningState
@@ -244,6 +244,6 @@ def test_feedback_finds_more_people_than_the_lists(data):
     people = dpm.load_dataset(data / "VOC2007", "trainval")[:120]
     detector = Detector(data / "models/release3/VOC2008/person_final.mat", threads=1)
     policies = {name: POLICIES[name] for name in ("learning", "list")}
-    runs = simulate(detector, people, policies, nms_row="nms", budget=400)
+    runs = simulate(detector, people, policies, budget=400)
     found = {name: run.found[-1] for name, run in runs.items()}
-    assert found["learning"] > max(found["list"], found["nms"])
+    assert found["learning"] > max(found["list"], found["nms list"])

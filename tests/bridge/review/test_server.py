@@ -97,7 +97,7 @@ def test_a_photo_that_goes_missing_stops_no_view(served):
     review, client, url = served
     review.add(0, [0, 0, 9, 9])
     Path("photos/10.png").unlink()
-    for view in ("ask", "confirm", "photos", "boxes", "photo&which=0", "photos&page=7"):
+    for view in ("ask", "confirm", "photos", "boxes", "photo&which=0", "photos&rest=7"):
         assert client.get(f"{url}state?view={view}").json["found"] == 1
 
 
