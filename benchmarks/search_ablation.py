@@ -85,9 +85,11 @@ def others(_):
     }
 
 
-def cell(result):
+def cell(solve):
+    result = solve(time_limit=(effort := Effort(work=WORK)))
     found = result.cost if isinstance(result, submod.CoverResult) else result.value
-    return f"{found:,.0f}, " + ("proved" if result.optimal else f"gap {result.gap:.2%}")
+    proof = f"proved with {1 - effort.work / WORK:.0%} of the work"
+    return f"{found:,.0f}, " + (proof if result.optimal else f"gap {result.gap:.2%}")
 
 
 def main(folder):
@@ -96,10 +98,7 @@ def main(folder):
         table("Without", *problems)
         for name, removal in {"Nothing": nullcontext(), **removals}.items():
             with removal:
-                row(
-                    name,
-                    *(cell(solve(time_limit=Effort(work=WORK))) for solve in problems.values()),
-                )
+                row(name, *map(cell, problems.values()))
 
 
 if __name__ == "__main__":
