@@ -1,7 +1,7 @@
 from .adaptive.active import ActiveCoverage as ActiveCoverage
 from .adaptive.base import AdaptiveFunction as AdaptiveFunction
+from .adaptive.base import AdaptiveSetFunction as AdaptiveSetFunction
 from .adaptive.base import AdaptiveState as AdaptiveState
-from .adaptive.custom import AdaptiveSetFunction as AdaptiveSetFunction
 from .adaptive.greedy import AdaptiveGreedy as AdaptiveGreedy
 from .adaptive.stochastic import StochasticCoverage as StochasticCoverage
 from .applications.networks.classic import dominating_set as dominating_set
@@ -39,10 +39,10 @@ from .checks.verdict import Verdict as Verdict
 from .constraints._allowance import Allowance as Allowance
 from .constraints.base import Constraint as Constraint
 from .constraints.base import Inequalities as Inequalities
-from .constraints.budget import Budget as Budget
-from .constraints.count import Exactly as Exactly
-from .constraints.fixed import Fixed as Fixed
-from .constraints.independent import Independent as Independent
+from .constraints.kinds import Budget as Budget
+from .constraints.kinds import Exactly as Exactly
+from .constraints.kinds import Fixed as Fixed
+from .constraints.kinds import Independent as Independent
 from .constraints.quotas import Quotas as Quotas
 from .distributed.greedy import distributed_maximize as distributed_maximize
 from .distributed.shards import Shard as Shard
@@ -52,6 +52,7 @@ from .errors import InfeasibleError as InfeasibleError
 from .errors import InputError as InputError
 from .errors import ResultWarning as ResultWarning
 from .functions.base import Function as Function
+from .functions.base import SetFunction as SetFunction
 from .functions.combinators import Conditioned as Conditioned
 from .functions.combinators import MutualInformation as MutualInformation
 from .functions.combinators import Penalized as Penalized
@@ -61,7 +62,6 @@ from .functions.combinators import Truncated as Truncated
 from .functions.covers import ProbabilisticCover as ProbabilisticCover
 from .functions.covers import SaturatedCover as SaturatedCover
 from .functions.covers import SetCover as SetCover
-from .functions.custom import SetFunction as SetFunction
 from .functions.edges import EdgeCoverage as EdgeCoverage
 from .functions.extensions import lovasz_extension as lovasz_extension
 from .functions.extensions import multilinear_extension as multilinear_extension

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from submod.bounds.bounds import lower_bound, upper_bound
-from submod.constraints.budget import Budget
+from submod.constraints.kinds import Budget
 from submod.constraints.limits import Limits
 from submod.errors import InputError
 from submod.functions.base import Function

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from submod.adaptive.active import OBJECTIVES, ActiveCoverage
 from submod.adaptive.base import YES_NO
 from submod.adaptive.stochastic import StochasticCoverage
-from submod.constraints.budget import Budget
+from submod.constraints.kinds import Budget
 from submod.constraints.quotas import Quotas
 from submod.functions.base import Function
 from submod.functions.covers import SetCover

@@ -2,7 +2,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from submod.adaptive.clustered_votes import ClusteredVotes
+from submod.adaptive.active import ClusteredVotes
 
 class Rule(IntEnum):
     NO_COVER = 0

@@ -8,7 +8,7 @@ import numpy as np
 
 from submod.bounds.prices import price_elements
 from submod.checks.properties import check_submodular
-from submod.constraints.budget import Budget
+from submod.constraints.kinds import Budget
 from submod.constraints.limits import Limits
 from submod.errors import InputError, ResultWarning
 from submod.functions.base import Function

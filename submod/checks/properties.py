@@ -11,8 +11,7 @@ from submod.adaptive.stochastic import PairState
 from submod.checks.search import Answers, ViolationFinder
 from submod.checks.verdict import Counterexample, Verdict
 from submod.errors import InputError
-from submod.functions.base import Function, check_function
-from submod.functions.custom import SetFunction
+from submod.functions.base import Function, SetFunction, check_function
 from submod.inputs.values import as_count, as_number
 
 # Enough for every subset of 14 items, which takes about a second.

@@ -12,8 +12,7 @@ import numpy as np
 
 from submod.constraints import Limits, as_constraints
 from submod.constraints.base import Constraint
-from submod.distributed.shards import Shard, as_sources, load, stack, take
-from submod.distributed.workers import map_shards
+from submod.distributed.shards import Shard, as_sources, load, map_shards, stack, take
 from submod.errors import InputError
 from submod.functions.base import Function, check_function
 from submod.functions.facility import FacilityLocation

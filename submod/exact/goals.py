@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from submod.bounds.bounds import ROUNDING, Plane, least_cost, planes
-from submod.constraints.budget import Budget
+from submod.constraints.kinds import Budget
 from submod.constraints.limits import Limits
 from submod.errors import InputError
 from submod.exact.highs import row_prices

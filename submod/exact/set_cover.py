@@ -9,8 +9,7 @@ import numpy as np
 
 from submod.bounds.prices import price_elements
 from submod.constraints.limits import Limits
-from submod.exact._subsets import nested
-from submod.exact._weighting import RowWeighting
+from submod.exact._covering import RowWeighting, nested
 from submod.exact.goals import DUAL_STEPS, STEP_WORK, LeastCost
 from submod.exact.incumbent import TOLERANCE, Incumbent
 from submod.functions.base import Function

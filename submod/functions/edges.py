@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from submod.errors import InputError
-from submod.functions._edges import EdgeSumState, ScaledEdgeState, covered_by
+from submod.functions._coverage import EdgeSumState, ScaledEdgeState, covered_by
 from submod.functions.bipartite import BipartiteFunction, full_width
 from submod.functions.facility import FacilityLocation
 from submod.functions.relaxations import Relaxation

@@ -29,7 +29,7 @@ cdef class Search:
     """A state, the picks made so far, and the last gain seen for each item.
 
     If `lazy`, an old gain is trusted as an upper bound, which is right for a submodular function.
-    `open` marks the items that can still be picked; an item once closed must stay closed.
+    `open` marks the items that can still be picked. After reopening one, `rebuild` the `Queue`.
     `watch`, if set, is called after each pick and often in between. It may raise to end the search.
     """
 
@@ -247,7 +247,8 @@ cdef class Queue:
         cdef Py_ssize_t child = 2 * second + 1 + before(heap[2 * second + 2], heap[2 * second + 1])
         return heap[other + (child - other) * before(heap[child], heap[other])].index
 
-    cdef int rebuild(self, bint refresh) except -1:
+    cpdef int rebuild(self, bint refresh) except -1:
+        """Put all the open items in order, by their last gains unless `refresh` is set."""
         cdef Py_ssize_t index
         for index in range(0 if self.ledger is None else self.search.state.size):
             self.search.is_open[index] &= self.ledger.fits(index)
@@ -336,29 +337,3 @@ cdef class Queue:
             self.add(index)
             if on_pick is not None:
                 on_pick()
-
-    def ranked(self, Py_ssize_t rank):
-        """The open item that has `rank` better ones, or -1."""
-        cdef Py_ssize_t at, index, taken = 0
-        cdef Entry entry
-        index = self.best()
-        if self.search.state.sweep_after:
-            self.rebuild(True)
-            index = self.best()
-        # The better items wait at the end of the memory, behind the heap.
-        while index >= 0 and taken < rank:
-            entry = self.heap[0]
-            self.length -= 1
-            self.sink(0, self.heap[self.length])
-            taken += 1
-            self.heap[self.search.state.size - taken] = entry
-            index = self.best()
-        while taken:
-            entry, at = self.heap[self.search.state.size - taken], self.length
-            while at and before(entry, self.heap[(at - 1) // 2]):
-                self.heap[at] = self.heap[(at - 1) // 2]
-                at = (at - 1) // 2
-            self.heap[at] = entry
-            self.length += 1
-            taken -= 1
-        return index

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from submod.constraints.base import Constraint
-from submod.constraints.fixed import as_constraints
+from submod.constraints.kinds import as_constraints
 from submod.constraints.limits import Limits
 from submod.errors import InputError, ResultWarning
 from submod.exact.feasibility import infeasible

@@ -11,9 +11,7 @@ from typing import Any
 import numpy as np
 
 from submod.constraints.base import Constraint
-from submod.constraints.budget import Budget
-from submod.constraints.count import Count
-from submod.constraints.fixed import as_constraints
+from submod.constraints.kinds import Budget, Count, as_constraints
 from submod.constraints.limits import GREEDY_SHARE, Limits
 from submod.constraints.quotas import Quotas
 from submod.errors import InputError, ResultWarning
@@ -26,8 +24,13 @@ from submod.maximizers.continuous import continuous_greedy
 from submod.maximizers.distorted import distorted_greedy, distorted_share
 from submod.maximizers.greedy import SMALLEST_GAIN, GreedyRuns, in_greedy_order
 from submod.maximizers.progress import ProgressBar
-from submod.maximizers.randomized import double_greedy, random_greedy, stochastic_greedy
-from submod.maximizers.sampling import sampling_greedy, sampling_share
+from submod.maximizers.randomized import (
+    double_greedy,
+    random_greedy,
+    sampling_greedy,
+    sampling_share,
+    stochastic_greedy,
+)
 from submod.maximizers.sieve import sieve_streaming
 from submod.result import Pick, Selection
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from submod.constraints.budget import Budget
+from submod.constraints.kinds import Budget
 from submod.constraints.limits import Limits
 from submod.exact.goals import STEP_WORK, LeastCost, gain_work
 from submod.exact.incumbent import TOLERANCE, Incumbent

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from submod.constraints.base import Constraint
-from submod.constraints.fixed import as_constraints
+from submod.constraints.kinds import as_constraints
 from submod.errors import InputError
 from submod.exact.incumbent import Effort
 from submod.functions._states import LeastState

@@ -101,7 +101,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_answer(tmp_path, monkeypa
         ]:
             assert distributed_maximize(relative, 1, scheduler=cluster.address).value == 3
         cluster.kill_worker()
-        monkeypatch.setattr("submod.distributed.workers.PATIENCE", 0.3)
+        monkeypatch.setattr("submod.distributed.shards.PATIENCE", 0.3)
         with pytest.raises(ConnectionError, match="no workers"):
             distributed_maximize([block(0)], 1, scheduler=cluster.address)
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from submod.constraints.limits import Limits
 from submod.exact.facility._offers import Offers
-from submod.exact.facility.annealing import anneal, climb
-from submod.exact.facility.part import BARRED, FREE, GIVEN, Subproblem, settled
+from submod.exact.facility.part import BARRED, FREE, GIVEN, Subproblem, anneal, climb, settled
 from submod.exact.goals import DUAL_STEPS, STEP_WORK, Core, MostValue
 from submod.exact.highs import ROOT_WORK
 from submod.exact.incumbent import WORK_A_SECOND, Incumbent

@@ -7,7 +7,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import submod
-from submod.exact._subsets import nested
+from submod.exact._covering import nested
 from submod.exact.incumbent import Effort
 
 ITEMS, MOST = 22, 4
