@@ -20,8 +20,11 @@ KINDS = {
     "directed": "Read a graph of one-way edges. A node also covers itself.",
     "undirected": "Read a graph of two-way edges.",
 }
-# What follows the name of an argument in a message of the library.
-SAID_OF_ARGUMENTS = "must|is for|is one of|names a|holds|and barred"
+# Where a message of the library names an argument: before these words, or after those.
+ARGUMENT = (
+    r"(?:^|(?<=: ))\w+(?= (must|is for|is one of|names a|holds|and barred) )"
+    r"|(?:(?<=does not take )|(?<=longer )|(?<=existing and ))\w+"
+)
 
 Callback = Callable[..., None]
 
@@ -48,9 +51,7 @@ class Command(click.Command):
             message = error.worded(_as_option, " ")
         except InputError as error:
             flags = {each.name: each.opts[0] for each in self.params} | {"candidates": "--sites"}
-            argument = rf"(^|: )(\w+)(?= ({SAID_OF_ARGUMENTS}) )"
-            message = re.sub(argument, lambda at: at[1] + flags.get(at[2], at[2]), str(error))
-            message = message.replace("time_limit", "--time-limit").replace(" k=", " -k ")
+            message = re.sub(ARGUMENT, lambda at: flags.get(at[0], at[0]), str(error))
         raise click.ClickException(" ".join(message.splitlines()))
 
 

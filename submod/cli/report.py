@@ -15,7 +15,7 @@ import numpy as np
 from submod.applications.networks.network import Network
 from submod.applications.networks.sampling import SampledResult
 from submod.errors import InputError, ResultWarning
-from submod.inputs.numbered import Numbered
+from submod.inputs.values import Numbered
 from submod.result import CoverResult, Selection
 
 Report = dict[str, Any]

@@ -11,15 +11,17 @@ from submod.cli.options import INPUT, OUTPUT, SHARE, Command, column_option, com
 from submod.cli.report import as_json, noted_warnings, number
 from submod.errors import InfeasibleError
 
-# Each model's function, and which of the options that only some models have it takes.
+# Each model's function, and what its value is.
 MODELS = {
-    "p-median": ("p_median", {"k", "budget"}),
-    "p-center": ("p_center", {"k", "budget", "times"}),
-    "maximal-covering": ("maximal_covering_location", {"k", "budget", "times", "radius"}),
-    "set-covering": ("set_covering_location", {"times", "radius", "fraction"}),
-    "fixed-charge": ("fixed_charge_location", {"k", "budget", "rate"}),
-    "p-dispersion": ("p_dispersion", {"k", "budget"}),
+    "p-median": ("p_median", "sum of demand times distance"),
+    "p-center": ("p_center", "longest distance"),
+    "maximal-covering": ("maximal_covering_location", "demand covered"),
+    "set-covering": ("set_covering_location", "cost"),
+    "fixed-charge": ("fixed_charge_location", "cost of opening and travel"),
+    "p-dispersion": ("p_dispersion", "least distance between sites"),
 }
+# The arguments that only some of those take. They refuse the others.
+OWN_ARGUMENTS = ("k", "budget", "times", "radius", "fraction", "rate")
 # The second of each pair of options is needed by the first.
 NEEDS = [("single_source", "capacity"), ("district", "quota"), ("quota", "district")]
 NEEDS += [("x", "y"), ("y", "x")]
@@ -86,7 +88,9 @@ def site(model: str, out: Path | None, **given: Any) -> None:
     from submod.cli import site_report
     from submod.cli.site_files import SitingFiles
 
-    arguments = _model_arguments(model, given)
+    _check_options(model, given)
+    function, objective = MODELS[model]
+    arguments = {name: given[name] for name in OWN_ARGUMENTS if given[name] is not None}
     inputs = [given[name] for name in ("distances", "sites", "clients")]
     if not any(inputs):
         raise click.UsageError("give --distances, or --sites and --clients with coordinates")
@@ -101,10 +105,11 @@ def site(model: str, out: Path | None, **given: Any) -> None:
     shapes = files.shapes() if suffix == ".geojson" else {}
     try:
         with noted_warnings(files.notes):
-            plan = getattr(submod, MODELS[model][0])(**arguments, **files.arguments())
+            plan = getattr(submod, function)(**arguments, **files.arguments())
     except InfeasibleError as error:  # How the files were joined may be why there is no plan.
         raise InfeasibleError(". Note: ".join([str(error), *files.notes])) from error
-    report = site_report.describe(model, plan, files.reading, files.notes)
+    report = {"reading": files.reading, "model": model, "objective": objective}
+    report |= site_report.describe(plan, files.notes)
     if out and suffix == ".csv":
         outputs.write(out, site_report.as_csv(plan))
     elif out:
@@ -112,25 +117,21 @@ def site(model: str, out: Path | None, **given: Any) -> None:
         outputs.write(out, as_json(content).encode())
     if given["map"]:
         with outputs.drawing(given["map"], (8, 8)) as axes:
-            title = f"{len(plan.items)} sites; {report['objective']}: {number(plan.value)}"
+            title = f"{len(plan.items)} sites; {objective}: {number(plan.value)}"
             plan.plot(ax=axes).set_title(title)
     click.echo(as_json(report) if given["json"] else site_report.as_table(report), nl=False)
 
 
-def _model_arguments(model: str, given: dict[str, Any]) -> dict[str, Any]:
-    """The options that only some models take, once all options are known to go together."""
-    takes, some = MODELS[model][1], set().union(*(each for _, each in MODELS.values()))
-    arguments = {name: given[name] for name in some if given[name] is not None}
-    unwanted = sorted(arguments.keys() - takes)
+def _check_options(model: str, given: dict[str, Any]) -> None:
+    if model.endswith("covering") and given["radius"] is None:
+        raise click.UsageError(f"{model} needs a --radius")
     if model == "p-dispersion":
-        unwanted += filter(given.get, ["clients", "demand", "capacity", "unweighted"])
-    for name in unwanted:
-        raise click.UsageError(f"{model} does not take {flag(name)}")
-    needed = "radius" if "radius" in takes else "k" if model == "p-dispersion" else None
-    if needed and needed not in arguments:
-        raise click.UsageError(f"{model} needs a {flag(needed)}")
-    if "budget" in takes and "budget" not in arguments and model != "fixed-charge":
-        if "k" not in arguments:
+        if given["k"] is None:
+            raise click.UsageError(f"{model} needs -k")
+        for name in filter(given.get, ["clients", "demand", "capacity"]):
+            raise click.UsageError(f"{model} does not take {flag(name)}")
+    if model not in ("set-covering", "fixed-charge") and given["budget"] is None:
+        if given["k"] is None:
             raise click.UsageError("give -k, --budget or both")
         if given["cost"]:
             raise click.UsageError("--cost needs a --budget")
@@ -139,4 +140,3 @@ def _model_arguments(model: str, given: dict[str, Any]) -> dict[str, Any]:
             raise click.UsageError(f"{flag(name)} needs a {flag(other)}")
     if given["demand"] and given["unweighted"]:
         raise click.UsageError("give --demand or --unweighted, not both")
-    return arguments

@@ -10,27 +10,18 @@ from submod import SitingPlan
 from submod.applications.siting.sides import named
 from submod.cli.report import Report, aligned, number, percent, shown
 
-OBJECTIVES = {
-    "p-median": "sum of demand times distance",
-    "p-center": "longest distance",
-    "maximal-covering": "demand covered",
-    "set-covering": "cost",
-    "fixed-charge": "cost of opening and travel",
-    "p-dispersion": "least distance between sites",
-}
 # A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
 FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def describe(model: str, plan: SitingPlan, reading: list[str], notes: list[str]) -> Report:
-    """The answer's JSON."""
+def describe(plan: SitingPlan, notes: list[str]) -> Report:
+    """The plan's part of the answer's JSON."""
     pairs = _table(plan, "pair")
     served, travel = pairs.served.sum(), (pairs.served * pairs.distance).sum()
     if split := pairs.client[pairs.client.duplicated()].unique().tolist():
         notes = [*notes, f"split between sites, with a row for each part in --out: {named(split)}"]
-    report: Report = {"reading": reading, "model": model, "objective": OBJECTIVES[model]}
-    for name in "items", "value", "bound", "gap", "optimal", "cost", "share", "uncovered":
-        report[name] = getattr(plan, name)
+    names = "items", "value", "bound", "gap", "optimal", "cost", "share", "uncovered"
+    report = {name: getattr(plan, name) for name in names}
     report |= {"mean_distance": travel / served if served else None, "notes": notes}
     tables = ["site", "client"] + ["pair"] * ("capacity" in plan.to_frame("site"))
     return report | {f"{by}s": _table(plan, by).to_dict("records") for by in tables}

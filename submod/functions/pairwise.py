@@ -12,9 +12,8 @@ from submod.errors import InputError
 from submod.functions._pairwise import SINGULAR, CutState, LogDeterminantState
 from submod.functions.base import Cut, Function
 from submod.functions.relaxations import CoverRelaxation, FixedPlane, Relaxation, SumRelaxation
-from submod.inputs.frames import read_square
 from submod.inputs.graphs import add_edges, copy_node_data, edge_matrix, find_sides
-from submod.inputs.matrix import Matrix
+from submod.inputs.matrix import Matrix, read_square
 from submod.inputs.values import as_number, frame_labels
 from submod.state import State
 

@@ -1,15 +1,14 @@
-"""Checks of single numbers, and of one number for each item or element."""
+"""The gate for single numbers, for labels, and for one number for each label."""
 
 import inspect
 import math
 import numbers
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from submod.errors import InputError
-from submod.inputs.numbered import Numbered
 
 MAX_DECIMALS = 4
 # No sum of numbers up to this size overflows.
@@ -18,6 +17,23 @@ SAFE = 1e290
 
 class Distinct(tuple[Hashable, ...]):
     """Labels that are known to differ, such as the nodes of a graph."""
+
+
+class Numbered(Sequence[str]):
+    """The labels "1", "2", ... up to `count`, which take no memory until they are asked for."""
+
+    def __init__(self, count: int) -> None:
+        self.numbers = range(1, count + 1)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __iter__(self) -> Iterator[str]:
+        return map(str, self.numbers)
+
+    def __getitem__(self, at: Any) -> Any:
+        found = self.numbers[at]
+        return list(map(str, found)) if isinstance(found, range) else str(found)
 
 
 class FrameLabels(Distinct):
@@ -171,11 +187,7 @@ def as_vector(
     values: Any, labels: Sequence[Hashable], name: str, *, signed: bool = False
 ) -> np.ndarray:
     """A new array of one finite number a label, from a number, a sequence or a mapping."""
-    return _checked(as_floats(in_order(values, labels, name), name), labels, name, signed)
-
-
-def _checked(given: np.ndarray, labels: Sequence[Hashable], name: str, signed: bool) -> np.ndarray:
-    vector = given.astype(np.float64)
+    vector = as_floats(in_order(values, labels, name), name).astype(np.float64)
     if vector.ndim == 0:
         vector = np.full(len(labels), vector)
     if vector.shape != (len(labels),):
@@ -196,7 +208,7 @@ def _checked(given: np.ndarray, labels: Sequence[Hashable], name: str, signed: b
 def as_costs(values: Any, labels: Sequence[Hashable]) -> np.ndarray:
     """`as_vector` for costs, which must add up as they do on paper."""
     costs = as_floats(in_order(values, labels, "costs"), "costs")
-    return _checked(_as_written(costs), labels, "costs", signed=False)
+    return as_vector(_as_written(costs), labels, "costs")
 
 
 def as_labels(labels: Any, name: str) -> Sequence[Hashable]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from submod.applications.networks.network import Network
 from submod.errors import InputError
-from submod.inputs.numbered import Numbered
+from submod.inputs.values import Numbered
 from submod.io.matrix import refuse_zero_lengths
 from submod.io.roles import Meaning
 from submod.io.source import MAX_NODES

@@ -6,7 +6,7 @@ import numpy as np
 
 from submod.applications.networks.network import Network
 from submod.errors import AmbiguousInputError, InputError
-from submod.inputs.numbered import Numbered
+from submod.inputs.values import Numbered
 from submod.io.source import MAX_NODES
 
 
