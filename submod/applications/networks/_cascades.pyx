@@ -158,39 +158,22 @@ cdef class Cascades:
                     self.tip_over(self.nodes[self.found[place]])
             at, step = end, step + 1
 
-    def reach(self, starts, double horizon=INFINITY):
-        """One cascade from each start: their sizes, their nodes, and the step of each node."""
+    def reach(self, starts, double horizon=INFINITY, Py_ssize_t together=1):
+        """How many nodes each start adds to its cascade, those nodes, and the step of each.
+
+        A cascade has `together` of the starts.
+        """
         cdef const int32_t[::1] roots = self.checked(starts)
         cdef int32_t[::1] sizes = np.zeros(roots.shape[0], dtype=np.int32)
         cdef Py_ssize_t row, before
         self.found = self.steps = np.empty(0, dtype=np.int32)
         self.count = 0
         for row in range(roots.shape[0]):
+            if row % together == 0:
+                self.begin()
             before = self.count
-            self.begin()
             self.spread(roots[row], horizon)
             sizes[row] = self.count - before
         found = np.asarray(self.found)[:self.count], np.asarray(self.steps)[:self.count]
         self.found = self.steps = None
         return np.asarray(sizes), *found
-
-    def gains(self, seeds, const double[::1] weights not None, Py_ssize_t runs):
-        """Over some cascades: the weight that each seed added, each one's total, and the work."""
-        cdef const int32_t[::1] starts = self.checked(seeds)
-        cdef double[::1] added = np.zeros(starts.shape[0]), totals = np.zeros(runs)
-        cdef Py_ssize_t run, seed, at, node, before, work = 0
-        if weights.shape[0] != self.nodes.shape[0]:
-            raise ValueError("each node needs a weight")
-        self.found = self.steps = np.empty(0, dtype=np.int32)
-        for run in range(runs):
-            self.count = 0
-            self.begin()
-            for seed in range(starts.shape[0]):
-                before = self.count
-                self.spread(starts[seed], INFINITY)
-                for at in range(before, self.count):
-                    node = self.found[at]
-                    added[seed] += weights[node]
-                    totals[run] += weights[node]
-                    work += 1 + (self.nodes[node].end - self.nodes[node].first) // 8
-        return np.asarray(added), np.asarray(totals), work

@@ -5,10 +5,10 @@ from submod.state import State
 
 class Traversal:
     def __init__(
-        self, size: int, tails: ArrayLike, heads: ArrayLike, values: ArrayLike
+        self, size: int, tails: ArrayLike, heads: ArrayLike, lengths: ArrayLike
     ) -> None: ...
     def balls(
-        self, starts: ArrayLike, radius: float, limit: int
+        self, starts: ArrayLike, radius: float, most: int
     ) -> tuple[np.ndarray, np.ndarray]: ...
 
 class ClosenessState(State):

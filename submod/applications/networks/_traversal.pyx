@@ -14,19 +14,24 @@ from submod.inputs.grouping import group
 cdef class Traversal:
     """A directed graph of `size` nodes, with a length on each edge.
 
-    A search returns `indptr` and `indices` of a matrix with a row for each of its `starts`.
-    It stops after the first row that takes the number of entries past `limit`.
+    A search goes on only where it is shorter than a node's `limits`, and leaves the `count` nodes
+    that it has `found`. It sums 1 / the distance less 1 / the limit, and its start counts `own`.
     """
 
-    cdef Py_ssize_t size
+    cdef Py_ssize_t size, count
     cdef const int32_t[::1] first, heads
-    cdef const double[::1] values
+    cdef const double[::1] lengths
+    cdef double[::1] limits
+    cdef int32_t[::1] found
+    cdef Frontier frontier
+    cdef double own
+    cdef bint hops
 
-    def __cinit__(self, Py_ssize_t size, tails, heads, values):
-        self.size = size
+    def __cinit__(self, Py_ssize_t size, tails, heads, lengths):
+        self.size, self.frontier, self.found = size, Frontier(size), np.empty(size, dtype=np.int32)
         self.first, order = group(self.checked(tails), size)
-        self.heads = self.checked(heads)[order]
-        self.values = np.asarray(values, dtype=np.float64)[order]
+        self.heads, self.lengths = self.checked(heads)[order], np.asarray(lengths, float)[order]
+        self.limits, self.hops = np.full(size, np.inf), np.all(np.equal(lengths, 1))
 
     cdef checked(self, nodes):
         nodes = np.ascontiguousarray(nodes, dtype=np.int32)
@@ -34,73 +39,29 @@ cdef class Traversal:
             raise IndexError("no such node")
         return nodes
 
-    cdef int32_t[::1] with_room(self, int32_t[::1] found, Py_ssize_t count):
-        """`found`, or a longer copy, with room for all nodes after the first `count` entries."""
-        PyErr_CheckSignals()
-        if count + self.size <= found.shape[0]:
-            return found
-        cdef int32_t[::1] longer = np.empty(2 * (count + self.size), dtype=np.int32)
-        longer[:count] = found[:count]
-        return longer
-
-    def balls(self, starts, double radius, Py_ssize_t limit):
-        """The nodes within `radius` of each start, in ascending order, by Dijkstra's algorithm."""
-        cdef const int32_t[::1] roots = self.checked(starts)
-        cdef Py_ssize_t[::1] indptr = np.zeros(roots.shape[0] + 1, dtype=np.intp)
-        cdef int32_t[::1] found = np.empty(1, dtype=np.int32)
-        cdef Frontier frontier = Frontier(self.size)
-        cdef Py_ssize_t row = 0, count = 0, at, edge
-        cdef int32_t node
-        cdef double distance
-        while row < roots.shape[0] and count <= limit:
-            found = self.with_room(found, count)
-            frontier.lower(roots[row], 0)
-            while frontier.count:
-                node = found[count] = frontier.pop()
-                count += 1
-                for edge in range(self.first[node], self.first[node + 1]):
-                    distance = frontier.distances[node] + self.values[edge]
-                    if frontier.distances[node] <= distance <= radius:
-                        frontier.lower(self.heads[edge], distance)
-            for at in range(indptr[row], count):
-                frontier.distances[found[at]] = INFINITY
-            row += 1
-            indptr[row] = count
-        indices = np.asarray(found)[:count]
-        for at in range(row):
-            indices[indptr[at]:indptr[at + 1]].sort()
-        return np.asarray(indptr)[:row + 1], indices
-
-
-cdef class ClosenessState(CompiledState):
-    """The sum over all nodes of 1 / their distance from the picks. A pick itself counts `own`.
-
-    A search from a candidate goes on only where it beats the picks, so nothing but the graph is
-    stored (Angriman, Becker, D'Angelo, Gilbert, van der Grinten and Meyerhenke, 2021).
-    """
-
-    cdef Traversal graph
-    cdef Frontier frontier
-    cdef const int32_t[::1] candidates
-    cdef int32_t[::1] found
-    cdef double[::1] nearest
-    cdef double own, record
-    cdef bint hops, started
-
-    def __init__(self, Traversal graph not None, candidates, double own):
-        super().__init__(len(candidates))
-        self.graph, self.candidates, self.own = graph, graph.checked(candidates), own
-        self.frontier, self.found = Frontier(graph.size), np.empty(graph.size, dtype=np.int32)
-        self.nearest, self.hops = np.full(graph.size, np.inf), np.all(np.equal(graph.values, 1))
+    def balls(self, starts, double radius, Py_ssize_t most):
+        """`indptr` and `indices` of the nodes within `radius` of each start, until over `most`."""
+        cdef Py_ssize_t total = 0
+        self.limits[:] = np.nextafter(radius, np.inf)
+        found, rows, indptr = np.asarray(self.found), [np.empty(0, dtype=np.int32)], [0]
+        for start in self.checked(starts).tolist():
+            PyErr_CheckSignals()
+            self.search(start, 0, False)
+            rows.append(np.sort(found[:self.count]))
+            total += self.count
+            indptr.append(total)
+            if total > most:
+                break
+        return np.array(indptr), np.concatenate(rows)
 
     cdef inline double worth(self, double distance) noexcept nogil:
         return 1 / distance if distance else self.own
 
-    cdef double search(self, Py_ssize_t index, double floor, bint keep) noexcept nogil:
-        """The gain; or, before any pick, a bound on it as soon as one lies under `floor`."""
+    cdef double search(self, int32_t node, double floor, bint keep) noexcept nogil:
+        """The sum, or a bound as soon as one lies under `floor`. `keep` lowers the limits."""
         cdef double* distances = &self.frontier.distances[0]
         cdef Py_ssize_t at = 0, count = 0, edge, fan_out = 0, unseen
-        cdef int32_t node = self.candidates[index], head
+        cdef int32_t head
         cdef double gain = 0, level = 0, distance, further, rest = 0
         if self.hops:  # Then `found` is the queue.
             distances[node], self.found[0], count = 0, node, 1
@@ -113,7 +74,7 @@ cdef class ClosenessState(CompiledState):
             node = self.found[at]
             distance = distances[node]
             if floor and distance > level:
-                level, unseen = distance, self.graph.size - count
+                level, unseen = distance, self.size - count
                 rest = (count - at + unseen) / distance
                 if self.hops:  # The next level has no more nodes than this one has edges.
                     rest -= unseen / distance - unseen / (distance + 2)
@@ -122,17 +83,17 @@ cdef class ClosenessState(CompiledState):
                     gain += rest
                     break
                 fan_out = 0
-            gain += self.worth(distance) - self.worth(self.nearest[node])
+            gain += self.worth(distance) - self.worth(self.limits[node])
             at += 1
-            for edge in range(self.graph.first[node], self.graph.first[node + 1]):
-                head = self.graph.heads[edge]
-                further = distance + (1 if self.hops else self.graph.values[edge])
-                if not further < min(self.nearest[head], distances[head]):
+            for edge in range(self.first[node], self.first[node + 1]):
+                head = self.heads[edge]
+                further = distance + (1 if self.hops else self.lengths[edge])
+                if not further < min(self.limits[head], distances[head]):
                     continue
                 if self.hops:
                     distances[head], self.found[count] = further, head
                     count += 1
-                    fan_out += self.graph.first[head + 1] - self.graph.first[head]
+                    fan_out += self.first[head + 1] - self.first[head]
                 else:
                     self.frontier.lower(head, further)
         for at in range(self.frontier.count):
@@ -140,23 +101,41 @@ cdef class ClosenessState(CompiledState):
         self.frontier.count = 0
         for at in range(count):
             if keep:
-                self.nearest[self.found[at]] = distances[self.found[at]]
+                self.limits[self.found[at]] = distances[self.found[at]]
             distances[self.found[at]] = INFINITY
+        self.count = count
         return gain
 
+
+cdef class ClosenessState(CompiledState):
+    """The sum over all nodes of 1 / their distance from the picks. A pick itself counts `own`.
+
+    A search from a candidate goes on only where it beats the picks, so nothing but the graph is
+    stored (Angriman, Becker, D'Angelo, Gilbert, van der Grinten and Meyerhenke, 2021).
+    """
+
+    cdef Traversal graph
+    cdef const int32_t[::1] candidates
+    cdef double record
+    cdef bint started
+
+    def __init__(self, Traversal graph not None, candidates, double own):
+        super().__init__(len(candidates))
+        self.graph, self.candidates, graph.own = graph, graph.checked(candidates), own
+
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
-        return self.search(index, 0, False)
+        return self.graph.search(self.candidates[index], 0, False)
 
     cdef double c_bound(self, Py_ssize_t index) noexcept nogil:
         if self.started:
             return INFINITY
-        cdef double bound = self.search(index, self.record, False)
+        cdef double bound = self.graph.search(self.candidates[index], self.record, False)
         self.record = max(self.record, bound)
         return bound * (1 + 1e-12)
 
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
         self.started = True
-        self.search(index, 0, True)
+        self.graph.search(self.candidates[index], 0, True)
         return 0
 
 

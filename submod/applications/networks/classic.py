@@ -86,12 +86,8 @@ def dominating_set(
         [0]
     """
     check_options(options, cover, "dominating_set")
-    chosen = graph if candidates is None else candidates
-    if radius is not None:
-        lengths = length_attribute(graph, distance, "length")
-        network = network_of(graph, chosen, distance=lengths, demands=weights, two_sided=False)
-        return cover(network.function(radius), **options)
-    if distance not in ("length", None):
+    if radius is None and distance not in ("length", None):
         raise InputError("distance is for a radius; give that too")
-    function = SetCover.from_networkx(graph, chosen, graph, weight=None, weights=weights)
-    return cover(function, **options)
+    lengths = None if radius is None else length_attribute(graph, distance, "length")
+    network = network_of(graph, candidates, distance=lengths, demands=weights)
+    return cover(network.function(radius), **options)

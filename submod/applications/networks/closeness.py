@@ -58,8 +58,7 @@ def group_closeness(
         ([2], 3.0)
     """
     lengths = length_attribute(graph, distance, "length")
-    chosen = graph if candidates is None else candidates
-    network = network_of(graph, chosen, distance=lengths, two_sided=False)
+    network = network_of(graph, candidates, distance=lengths)
     function, limits = _Closeness(network), as_constraints(constraints, existing, barred)
     size = min(as_count(k, "k"), int(Limits(function, limits).usable.sum()))
     function.empty_value = -size * function.own

@@ -16,9 +16,7 @@ from submod.inputs import (
     find_sides,
     names_ids,
     node_values,
-    positions,
     role_of,
-    side_marks,
     values_at,
 )
 
@@ -30,13 +28,9 @@ def network_of(
     weight: str | None = None,
     distance: str | None = None,
     demands: Any = None,
-    two_sided: bool = True,
 ) -> Network:
-    """The graph, with its parallel edges kept apart.
-
-    If `two_sided` and every node has the attribute `bipartite`, the result is bipartite.
-    """
-    sides = find_sides(graph, candidates, graph)
+    """The graph, with its parallel edges kept apart. By default all nodes are candidates."""
+    sides = find_sides(graph, graph if candidates is None else candidates, graph)
     chosen, nodes = sides.candidates, sides.elements
     edges = Edges(graph, nodes, nodes)
     network = Network(
@@ -51,9 +45,6 @@ def network_of(
     )
     if network.distances is not None and np.isinf(network.distances).any():
         network = network.with_edges(np.isfinite(network.distances))
-    if two_sided and len(chosen) < len(nodes) and set(side_marks(graph).values()) == {0, 1}:
-        served = find_sides(graph, chosen, None).elements
-        network = network.as_bipartite(positions(served, nodes))
     if demands is None:
         return network
     demands = node_values(graph, network.elements, demands)

@@ -40,9 +40,8 @@ class Diffusion:
             probability = USUAL_PROBABILITY[model]
             _refuse_own_chances(graph, model, probability)
         is_attribute = isinstance(probability, str) and probability != WEIGHTED_CASCADE
-        chosen = graph if candidates is None else candidates
         name = probability if is_attribute else None
-        network = network_of(graph, chosen, weight=name, demands=weights, two_sided=False)
+        network = network_of(graph, candidates, weight=name, demands=weights)
         return cls.of(network, model, None if is_attribute else probability)
 
     @classmethod

@@ -22,7 +22,7 @@ from submod.applications.networks.sampling import (
 )
 from submod.inputs import check_options
 
-FIRST_RUNS = 32
+LEAST_RUNS = 32  # for a standard error
 
 
 def influence_seeds(
@@ -79,13 +79,11 @@ def influence_seeds(
 class Backwards(Samples):
     """Backward cascades, from nodes chosen in proportion to their demand."""
 
-    result_type = SampledResult
-
-    def __init__(self, diffusion: Diffusion, random: "np.random.Generator") -> None:
+    def __init__(self, diffusion: Diffusion, seed: Any) -> None:
         network = self.network = diffusion.network
-        self.random, size = random, len(network.elements)
-        self.forwards = diffusion.cascades(random)
-        self.backwards = diffusion.cascades(random, backwards=True)
+        self.random, size = np.random.default_rng(seed), len(network.elements)
+        self.forwards = diffusion.cascades(self.random)
+        self.backwards = diffusion.cascades(self.random, backwards=True)
         self.demands = np.ones(size) if network.demands is None else network.demands
         self.rows, self.most = network.candidate_nodes(), float(self.demands.sum())
         # A node that no edge leads to is reached only as a seed, which takes no samples to learn.
@@ -123,13 +121,18 @@ class Backwards(Samples):
         return math.sqrt(others * max(worth - others / self.count, 0) + worth**2)
 
     def measure(self, picks: np.ndarray, precision: float) -> Measurement:
-        gains, totals, work = np.zeros(len(picks)), np.empty(0), 0
+        """By cascades that run forwards, which each tell more than one that runs backwards."""
+        seeds, gains, totals, work = self.rows[picks], np.zeros(len(picks)), np.empty(0), 0
+        efforts = 1 + np.bincount(self.network.sources, minlength=len(self.demands)) // 8
         while True:
-            runs = max(FIRST_RUNS, len(totals))
-            added, more, done = self.forwards.gains(self.rows[picks], self.demands, runs)
-            gains, totals, work = gains + added, np.r_[totals, more], work + done + runs
+            runs = max(LEAST_RUNS // 4, len(totals))
+            sizes, nodes, _ = self.forwards.reach(np.tile(seeds, runs), together=len(seeds))
+            owners = np.arange(len(sizes)).repeat(sizes)
+            added = np.bincount(owners, self.demands[nodes], len(sizes)).reshape(runs, len(seeds))
+            gains, totals = gains + added.sum(axis=0), np.r_[totals, added.sum(axis=1)]
+            work += runs + len(sizes) + efforts[nodes].sum()
             error = float(totals.std(ddof=1) / math.sqrt(len(totals)))
             # A few runs may all miss a rare, wide cascade that the samples have seen.
             enough = error <= precision * totals.mean() and work > self.entries / 8
-            if enough or work > MAX_ENTRIES / 4:
+            if len(totals) >= LEAST_RUNS and (enough or work > MAX_ENTRIES / 4):
                 return Measurement(gains / len(totals), error)

@@ -14,16 +14,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from submod import FacilityLocation, Function, InputError, Selection
+from submod import FacilityLocation, Function, InputError
 from submod.applications.networks.diffusion import Diffusion
 from submod.applications.networks.network import Network
-from submod.applications.networks.sampling import (
-    Measurement,
-    SampledResult,
-    Samples,
-    spaced_draws,
-)
-from submod.inputs import all_values, as_floats, as_labels, axis_labels, group, positions
+from submod.applications.networks.sampling import Measurement, SampledResult, Samples, spaced_draws
+from submod.inputs import all_values, as_floats, as_labels, axis_labels, positions, to_csr
 
 NO_NODE = re.compile(r"(?i)(scenario|outbreak|run|node|time)([ _]?id)?|unnamed: 0")
 
@@ -61,9 +56,8 @@ class Outbreaks(Samples):
 
     def __init__(self, network: Network, objective: str, horizon: float) -> None:
         self.network, self.objective, self.horizon = network, objective, horizon
-        self.demands = (
-            np.ones(len(network.elements)) if network.demands is None else network.demands
-        )
+        given = network.demands
+        self.demands = np.ones(len(network.elements)) if given is None else given
         self.most = {"detection": 1.0, "time": horizon, "spared": self.demands.sum()}[objective]
         self.arrivals = Arrivals(*np.empty((3, 0), np.int32))
         self.count = self.entries = 0
@@ -105,12 +99,9 @@ class Outbreaks(Samples):
         hits = np.flatnonzero(turn[nodes] >= 0)
         outbreaks, chances = sizes.cumsum().searchsorted(hits, "right"), self._chances()
         worth, best = self._worth(self.objective, hits), np.zeros(self.count)
-        starts, order = group(turn[nodes[hits]], len(picks))
-        gains = np.zeros(len(picks))
-        for pick, own in enumerate(np.split(order, starts[1:-1])[: len(picks)]):
-            rise = np.maximum(worth[own] - best[outbreaks[own]], 0)
-            gains[pick] = rise @ chances[outbreaks[own]]
-            best[outbreaks[own]] += rise
+        votes = to_csr(turn[nodes[hits]], outbreaks, worth, (len(picks), self.count), add=False)
+        gains = np.array(FacilityLocation(votes, weights=chances).gains_along(range(len(picks))))
+        np.maximum.at(best, outbreaks, worth)
         noticed, first = np.unique(outbreaks, return_index=True)
         detected = float(chances[noticed].sum())
         means = {
@@ -126,16 +117,11 @@ class Simulated(Outbreaks):
     """Cascades from nodes that are drawn by their `starts`."""
 
     def __init__(
-        self,
-        diffusion: Diffusion,
-        starts: np.ndarray,
-        objective: str,
-        horizon: float,
-        random: "np.random.Generator",
+        self, diffusion: Diffusion, starts: np.ndarray, objective: str, horizon: float, seed: Any
     ) -> None:
         super().__init__(diffusion.network, objective, horizon)
-        self.cumulative, self.random = starts.cumsum(), random
-        self.cascades = diffusion.cascades(random)
+        self.cumulative, self.random = starts.cumsum(), np.random.default_rng(seed)
+        self.cascades = diffusion.cascades(self.random)
         self.most = self.most if len(starts) else 0.0
 
     def draw(self, count: int) -> None:
@@ -147,9 +133,6 @@ class Simulated(Outbreaks):
         Outbreaks.__init__(fresh, self.network, self.objective, self.horizon)
         fresh.grow_to(self.count)
         return fresh.judge(picks)
-
-    def noise(self, result: Selection, fresh: Measurement) -> float:
-        return fresh.error
 
 
 def read_scenarios(

@@ -16,6 +16,7 @@ FIRST_SAMPLES = 32
 CHEAP_ENTRIES = 1 << 18  # so few take no time, however little precision is asked for
 MAX_ENTRIES = 1 << 25  # in all the samples, which then take about half a gigabyte
 BATCH = 1 << 20
+Maker = Callable[[Any], "Samples"]  # takes a seed
 
 
 class Measurement(NamedTuple):
@@ -24,44 +25,6 @@ class Measurement(NamedTuple):
     gains: np.ndarray
     error: float
     more: Mapping[str, Any] = {}
-
-
-class Samples:
-    """Independent random samples, each of which is worth from 0 to `most` to a set of picks.
-
-    Attributes:
-        count: How many have been drawn.
-        entries: How many numbers they hold together.
-    """
-
-    most: float
-    result_type: "type[SampledResult]"
-    count = 0
-    entries = 0
-
-    def draw(self, count: int) -> None:
-        """Add this many samples."""
-        raise NotImplementedError
-
-    def function(self) -> Function:
-        """The mean worth of the samples."""
-        raise NotImplementedError
-
-    def noise(self, result: Selection, fresh: Measurement) -> float:
-        """About the standard error of the value of some picks on these samples."""
-        raise NotImplementedError
-
-    def measure(self, picks: np.ndarray, precision: float) -> Measurement:
-        """The picks on fresh samples, if possible with this relative standard error."""
-        raise NotImplementedError
-
-    def grow_to(self, count: int) -> "Samples":
-        while self.count < count:
-            self.draw(min(count - self.count, BATCH))
-        return self
-
-
-MakeSamples = Callable[["np.random.Generator"], Samples]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +42,7 @@ class SampledResult(Selection):
 
     error: float = field(kw_only=True)
     samples: int = field(kw_only=True)
-    _redraw: Callable[[], Samples] | None = field(kw_only=True, repr=False)
+    _redraw: "Callable[[], Samples] | None" = field(kw_only=True, repr=False)
 
     @property
     def optimal(self) -> bool:
@@ -122,13 +85,48 @@ class SampledResult(Selection):
         return max(min(bound, samples.most), self.value)
 
 
+class Samples:
+    """Independent random samples, each of which is worth from 0 to `most` to a set of picks.
+
+    Attributes:
+        count: How many have been drawn.
+        entries: How many numbers they hold together.
+    """
+
+    most: float
+    result_type = SampledResult
+    count = 0
+    entries = 0
+
+    def draw(self, count: int) -> None:
+        """Add this many samples."""
+        raise NotImplementedError
+
+    def function(self) -> Function:
+        """The mean worth of the samples."""
+        raise NotImplementedError
+
+    def noise(self, result: Selection, fresh: Measurement) -> float:
+        """About the standard error of the value of some picks on these samples."""
+        return fresh.error
+
+    def measure(self, picks: np.ndarray, precision: float) -> Measurement:
+        """The picks on fresh samples, if possible with this relative standard error."""
+        raise NotImplementedError
+
+    def grow_to(self, count: int) -> "Samples":
+        while self.count < count:
+            self.draw(min(count - self.count, BATCH))
+        return self
+
+
 def maximize_expectation(
-    make: MakeSamples, k: int | None, precision: float = 0.02, seed: int | None = 0, **options: Any
+    make: Maker, k: int | None, precision: float = 0.02, seed: int | None = 0, **options: Any
 ) -> SampledResult:
     """Draw ever more samples, until the picks are as good on fresh ones to within `precision`."""
     precision = as_number(precision, "precision", low=1e-4, high=1)
     streams = np.random.SeedSequence(None if seed is None else as_count(seed, "seed")).spawn(2)
-    samples = _start(make, streams[0])
+    samples = make(streams[0])
     while samples.most and samples.entries < CHEAP_ENTRIES:
         samples.grow_to(max(FIRST_SAMPLES, 2 * samples.count))
     # The search for a better answer waits for the last samples. Limits are read more than once.
@@ -158,7 +156,7 @@ def maximize_expectation(
     if options.get("improve") or options.get("time_limit") is not None:
         result = maximize(result.function, k, **options)
         fresh = samples.measure(result.indices, precision / 4)
-    return estimate(result, samples, fresh, partial(_start, make, streams[1]))
+    return estimate(result, samples, fresh, partial(make, streams[1]))
 
 
 def estimate(
@@ -172,10 +170,6 @@ def estimate(
     return samples.result_type(
         **found, **measured.more, error=measured.error, samples=samples.count, _redraw=again
     )
-
-
-def _start(make: MakeSamples, stream: "np.random.SeedSequence") -> Samples:
-    return make(np.random.default_rng(stream))
 
 
 def spaced_draws(cumulative: np.ndarray, count: int, random: "np.random.Generator") -> np.ndarray:

@@ -101,8 +101,7 @@ def outbreak_sensors(
         import networkx as nx
 
         graph = nx.empty_graph(node for timeline in timelines for node in timeline)
-    chosen = graph if candidates is None else candidates
-    network = network_of(graph, chosen, demands=weights, two_sided=False)
+    network = network_of(graph, candidates, demands=weights)
     outbreaks = Outbreaks(network, objective, horizon)
     outbreaks.add(as_arrivals(names, timelines, network.elements, horizon))
     outbreaks.shares = _shares(likelihoods, names)

@@ -55,7 +55,7 @@ class Request:
         everyone = Clients.of(self.points, self.weights)
         available, groups = self._available(), list(self.groups(everyone))
         picks = [
-            find_medoids(clients[available[clients.rows]], quota, _greedy, self.improve)
+            find_medoids(clients[available[clients.rows]], quota, self.improve)
             for clients, quota in zip(groups, self._quotas().tolist(), strict=True)
         ]
         rows = np.concatenate(picks).astype(np.intp)
@@ -153,7 +153,3 @@ class Request:
             classes=self.classes[picks],
             metric_parameters=self.points.parameters,
         )
-
-
-def _greedy(function: Function, count: int | None) -> list[int]:
-    return maximize(function, count, min_gain=0, progress=False).indices.tolist()

@@ -90,81 +90,50 @@ def farthest_points(
     is_open = limits.usable.copy()
     is_open[rows] = False
 
-    def run(first: list[int]) -> _Traversal:
-        return _Traversal(points, limits, start, is_open.copy()).extended(first)
-
     is_served = limits.required or not k or start[0] < np.inf
-    best = run([] if is_served else [central_row(points)])
-    apart = best.apart
+    runs = [_traverse(points, limits, start, is_open, [] if is_served else [central_row(points)])]
     for row in np.random.default_rng(0).permutation(np.flatnonzero(is_open)) if effort else ():
         if effort and effort.spent:
             break
-        other = run([int(row)])
-        best, apart = min(best, other, key=lambda each: each.radius), max(apart, other.apart)
-    picks = list(best.picks)
+        runs.append(_traverse(points, limits, start, is_open, [row]))
+    radius, picks, distances = min(runs, key=lambda run: run[0])
     if not limits.allows(picks):
         raise InfeasibleError(f"found no {k} rows that meet all the limits")
+    # A run's free picks and its farthest row are this far apart, and two must share a pick.
+    full = [run for run in runs if len(run[1]) == limits.k]
+    apart = max((min([last, *each[len(limits.required) :]]) for last, _, each in full), default=0)
     share = (metric in METRICS.split()) / 2 + (metric in SQUARED_METRICS.split()) / 4
-    return FarthestPoints(
-        [labels[at] for at in picks],
-        best.radius,
-        np.array(picks, dtype=np.intp),
-        np.array(list(best.picks.values())),
-        _bound=apart * share if share else 0.0,
-    )
+    bound, indices = apart * share if share else 0.0, np.array(picks, dtype=np.intp)
+    items = [labels[at] for at in picks]
+    return FarthestPoints(items, radius, indices, np.array(distances), _bound=bound)
 
 
-class _Traversal:
-    """Picks with their distances, and the `level` at which each row is served."""
+def _traverse(
+    points: MetricPoints, limits: Limits, level: np.ndarray, is_open: np.ndarray, first: list[int]
+) -> tuple[float, list[int], list[float]]:
+    """Pick the required rows, the `first`, and then always the farthest of the open ones.
 
-    def __init__(
-        self, points: MetricPoints, limits: Limits, level: np.ndarray, is_open: np.ndarray
-    ) -> None:
-        self.points, self.limits, self.level, self.is_open = points, limits, level, is_open
-        self.ledger, self.picks = limits.start(), dict[int, float]()
-
-    @property
-    def radius(self) -> float:
-        return float(self.level.max(initial=0))
-
-    @property
-    def apart(self) -> float:
-        """The free picks and the farthest row are this far apart, and two must share a pick."""
-        free = list(self.picks.values())[len(self.limits.required) :]
-        return min([*free, self.radius]) if len(self.picks) == self.limits.k else 0.0
-
-    def extended(self, first: list[int]) -> "_Traversal":
-        """Pick the rows that are required, then the `first`, and then always the farthest."""
-        for row in [*self.limits.required, *first]:
-            if self._pick(row, self.level[row]):
-                self.level = self.points.nearest(None, self.points.take([row]), self.level).distance
-        while len(self.picks) < self.limits.k and self.is_open.any():
-            targets = self.points.take(np.array(self._from_shortlist(), dtype=np.intp))
-            self.level = self.points.nearest(None, targets, self.level).distance
-        return self
-
-    def _pick(self, row: int, distance: float) -> bool:
-        is_allowed = self.is_open[row] and len(self.picks) < self.limits.k
-        self.is_open[row] = False
-        if not is_allowed or (self.ledger and not self.ledger.admits(row)):
-            return False
-        if self.ledger:
-            self.ledger.add(row)
-        self.picks[row] = float(distance)
-        return True
-
-    def _from_shortlist(self) -> list[int]:
-        """The next picks, for as long as no row off the shortlist can be one."""
-        level = np.where(self.is_open, self.level, -1)
-        bar = np.partition(level, -SHORTLIST)[-SHORTLIST] if len(level) > SHORTLIST else -1
-        rows = np.union1d(np.flatnonzero(level > bar), [level.argmax()])
-        level, new = level[rows], []
-        while len(self.picks) < self.limits.k:
-            row = int(rows[level.argmax()])
-            if self._pick(row, level.max()):
-                new.append(row)
-                level = self.points.nearest(rows, self.points.take([row]), level.clip(0)).distance
-            level = np.where(self.is_open[rows], level, -1)
-            if level.max() <= bar:
+    Rows begin as served at their `level`. Returns the radius, the picks and their distances.
+    """
+    picks, distances, ledger = list[int](), list[float](), limits.start()
+    waiting, is_open = [*limits.required, *first], is_open.copy()
+    while len(picks) < limits.k and is_open.any():
+        far, known = np.where(is_open, level, -1), len(picks)
+        bar = np.partition(far, -SHORTLIST)[-SHORTLIST] if len(far) > SHORTLIST else -1
+        rows = np.union1d(np.flatnonzero(far > bar), [far.argmax(), *waiting])
+        far = np.where(is_open[rows], level[rows], -1)
+        # This goes on for as long as no row off the shortlist can be the farthest.
+        while len(picks) < limits.k:
+            at = rows.searchsorted(waiting.pop(0)) if waiting else far.argmax()
+            if is_open[row := int(rows[at])] and (not ledger or ledger.admits(row)):
+                if ledger:
+                    ledger.add(row)
+                picks.append(row)
+                distances.append(float(far[at]))
+                far = points.nearest(rows, points.take([row]), far.clip(0)).distance
+            is_open[row] = False
+            far = np.where(is_open[rows], far, -1)
+            if not waiting and far.max() <= bar:
                 break
-        return new
+        level = points.nearest(None, points.take(np.array(picks[known:], np.intp)), level).distance
+    return float(level.max(initial=0)), picks, distances

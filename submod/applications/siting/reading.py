@@ -17,7 +17,7 @@ from submod.applications.siting.pairs import ROLES, Listed, Pairs
 from submod.applications.siting.points import Points
 from submod.applications.siting.sides import Side
 from submod.applications.siting.streets import Streets
-from submod.inputs import names_ids, names_row_numbers, role_of
+from submod.inputs import find_sides, names_ids, names_row_numbers, positions, role_of, side_marks
 
 # Three columns are as likely to be points or pairs, if they have this many unlabelled rows.
 MANY_ROWS = 30
@@ -38,7 +38,10 @@ def as_distances(
             raise InputError("coordinates says what bare points are, and these distances are none")
         return Points(source, coordinates=coordinates)
     if hasattr(source, "adjacency"):
-        network = network_of(source, candidates, distance=_edge_lengths(source, distance))
+        sides = find_sides(source, candidates, None)
+        network = network_of(source, sides.candidates, distance=_edge_lengths(source, distance))
+        if len(sides.candidates) < len(source) and set(side_marks(source).values()) == {0, 1}:
+            network = network.as_bipartite(positions(sides.elements, network.elements))
         return _of_network(network, source)
     column = None if distance in (..., "weight") else distance
     if hasattr(source, "iloc") and source.index.nlevels == 2 and source.shape[1:] in [(), (1,)]:

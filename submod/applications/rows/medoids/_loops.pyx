@@ -47,23 +47,6 @@ def add_costs(
                 costs[owner[i], j] += weights[i] * min(distance, level[i])
 
 
-def add_rows(
-    const floating[:, ::1] rows,
-    const Py_ssize_t[::1] owner,
-    const double[::1] weights,
-    double[:, ::1] sums,
-):
-    """Add each row, times its weight, to its owner's sum."""
-    cdef Py_ssize_t i, j
-    cdef double weight
-    cdef double* total
-    with nogil:
-        for i in range(rows.shape[0]):
-            total, weight = &sums[owner[i], 0], weights[i]
-            for j in range(rows.shape[1]):
-                total[j] += weight * rows[i, j]
-
-
 def swap(const double[:, ::1] votes, Py_ssize_t[::1] picks):
     """Swap picks for other rows while that raises the sum of each column's best vote.
 

@@ -9,12 +9,7 @@ import numpy as np
 
 from submod import Function, InputError, State
 from submod.applications.rows.medoids.clients import FAR, Clients, usual
-from submod.applications.rows.medoids.search import (
-    ALL_PAIRS_UP_TO,
-    CLIENTS_A_PICK,
-    GreedyPicks,
-    find_medoids,
-)
+from submod.applications.rows.medoids.search import ALL_PAIRS_UP_TO, CLIENTS_A_PICK, find_medoids
 from submod.functions import FacilityLocation
 from submod.inputs import (
     Euclidean,
@@ -172,10 +167,10 @@ class Medoids(Function):
         picks = np.array(self.positions(items), dtype=np.intp)
         return self.clients.nearest(self.points.take(picks)).owner
 
-    def shortcut(self, k: int | None, greedy: GreedyPicks, improve: bool) -> list[int]:
+    def shortcut(self, k: int | None, greedy: Any, improve: bool) -> list[int]:
         clients = self.clients[self.clients.weights > 0]
         if k is not None and k <= len(clients):
-            return find_medoids(clients, k, greedy, improve)
+            return find_medoids(clients, k, improve)
         if self.size <= ALL_PAIRS_UP_TO:
             distances = self.points.all_pairs(slice(None))
             return greedy(FacilityLocation(self.clients.votes(distances)), None)

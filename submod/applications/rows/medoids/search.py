@@ -1,18 +1,16 @@
 """Medoids of many points in near linear time: greedy on samples, then each pick is centred."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.random import default_rng
 
-from submod import Function
-from submod.applications.rows.medoids import _loops
+from submod import maximize
+from submod.applications.rows.medoids._loops import add_costs, list_nearest, swap
 from submod.applications.rows.medoids.clients import Clients, usual
 from submod.functions import FacilityLocation
 from submod.inputs import Euclidean, Nearest
-
-GreedyPicks = Callable[[Function, int | None], list[int]]
 
 ALL_PAIRS_UP_TO = 10_000
 # The first picks are made on a dense matrix, and improved by swaps.
@@ -28,30 +26,33 @@ RESTARTS = range(5)
 REMOTE = 6
 
 
-def find_medoids(clients: Clients, k: int, greedy: GreedyPicks, improve: bool) -> list[int]:
+def find_medoids(clients: Clients, k: int, improve: bool) -> list[int]:
     """`k` of the clients that leave a low weighted sum of distances. Weights must be above 0."""
     if not k:
         return []
     # Many small parts of a large set would add up to a quadratic time.
     if len(clients.points) <= ALL_PAIRS_UP_TO or len(clients) <= ALL_PAIRS_UP_TO // 10:
         votes = clients.votes(clients.points.all_pairs(clients.rows))
-        places = np.array(greedy(FacilityLocation(votes), k), dtype=np.intp)
+        places = _greedy(votes, k)
         if improve:
-            _loops.swap(votes, places)
+            swap(votes, places)
         picks = clients.rows[places]
     elif improve:
-        found = [_MedoidSearch(clients, greedy, default_rng(seed)).run(k) for seed in RESTARTS]
+        found = [_MedoidSearch(clients, default_rng(seed)).run(k) for seed in RESTARTS]
         picks = min(found, key=lambda rows: clients.weights @ clients.served_by(rows).level)
     else:
-        picks = _MedoidSearch(clients, greedy, default_rng(0)).run(k)
+        picks = _MedoidSearch(clients, default_rng(0)).run(k)
     # Once nothing more can be gained, any rows will do.
     return [*picks.tolist(), *np.setdiff1d(clients.rows[:k], picks)[: k - len(picks)].tolist()]
+
+
+def _greedy(votes: Any, k: int, weights: np.ndarray | None = None) -> np.ndarray:
+    return maximize(FacilityLocation(votes, weights=weights), k, min_gain=0, progress=False).indices
 
 
 @dataclass
 class _MedoidSearch:
     clients: Clients
-    greedy: GreedyPicks
     random: np.random.Generator
 
     def run(self, k: int) -> np.ndarray:
@@ -70,8 +71,8 @@ class _MedoidSearch:
         clients = pool.sample(size, self.random)
         candidates = clients.sample(size // 8, self.random).rows
         votes = clients.votes(pool.points.rough_distances(candidates, clients.rows))
-        picks = np.array(self.greedy(FacilityLocation(votes), k), dtype=np.intp)
-        _loops.swap(votes, picks)
+        picks = _greedy(votes, k)
+        swap(votes, picks)
         return candidates[picks]
 
     def add_picks(self, pool: Clients, picks: np.ndarray, k: int) -> np.ndarray:
@@ -88,8 +89,7 @@ class _MedoidSearch:
             clients = pool.sample(max(CLIENTS_A_PICK * goal, 4000), self.random)
             rows = clients.sample(max(CANDIDATES_A_PICK * goal, 500), self.random).rows
             saved = points.savings(clients.rows, points.take(rows), clients.level)
-            served = FacilityLocation(saved, weights=clients.weights)
-            new = rows[self.greedy(served, goal - len(picks))]
+            new = rows[_greedy(saved, goal - len(picks), clients.weights)]
             if not len(new):
                 break
             picks = np.r_[picks, new]
@@ -103,7 +103,7 @@ class _MedoidSearch:
         clients = replace(self.clients, radius=distance)
         candidates = np.r_[picks, clients[remote].sample(2 * FIRST_PICKS, self.random).rows]
         clients, places = clients.sample(2000, self.random), np.arange(len(picks))
-        _loops.swap(clients.votes(clients.points.rough_distances(candidates, clients.rows)), places)
+        swap(clients.votes(clients.points.rough_distances(candidates, clients.rows)), places)
         return candidates[places] if places.max() >= len(picks) else None
 
     def centre(self, pool: Clients, picks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -119,6 +119,8 @@ class _MedoidSearch:
 
     def move_centres(self, pool: Clients, picks: np.ndarray, points: Euclidean) -> np.ndarray:
         """Centres that start at the picks and move freely, by Lloyd's and Weiszfeld's steps."""
+        from scipy.sparse import csc_array
+
         centres, sizes = points.take(picks), np.array(ROUNDS) * max(len(picks), 30)
         # With many columns a round costs more, and the centres settle sooner.
         affordable = len(self.clients) * (1.25 if points.width < 32 else 0.25)
@@ -130,9 +132,10 @@ class _MedoidSearch:
                 # Without a floor, a point at the centre would hold it there.
                 floor = np.bincount(owner, distance)[owner] / (2 * np.bincount(owner)[owner])
                 pull /= np.where(floor > 0, np.maximum(distance, floor), 1)
+            pulls = csc_array((pull, owner, np.arange(len(pull) + 1)), (len(picks), len(pull)))
             sums = np.zeros(centres.shape)
             for part, block in points.blocks(sample.among, 1):
-                _loops.add_rows(points.take(block), owner[part], pull[part], sums)
+                sums += pulls[:, part] @ points.take(block)
             totals = np.bincount(owner, pull, len(picks))[:, None]
             np.divide(sums, totals, out=centres, where=totals > 0)
         return centres
@@ -141,12 +144,12 @@ class _MedoidSearch:
         """For each centre, its pick or one of its nearest rows: the best for those it serves."""
         clients, (owner, distance, _) = self.clients, served
         shortlist = np.repeat(picks[:, None], SHORTLIST + 1, axis=1)
-        _loops.list_nearest(clients.rows, owner, distance, shortlist[:, :-1])
+        list_nearest(clients.rows, owner, distance, shortlist[:, :-1])
         targets = points.take(shortlist.ravel()).reshape(*shortlist.shape, -1)
         costs = np.zeros(shortlist.shape)
         for part, block in points.blocks(clients.among, 1):
             theirs = owner[part], clients.level[part], clients.weights[part]
-            _loops.add_costs(points.take(block), targets, points.root, *theirs, costs)
+            add_costs(points.take(block), targets, points.root, *theirs, costs)
         return shortlist[np.arange(len(picks)), costs.argmin(axis=1)]
 
     def move_to_members(self, sample: Clients, owner: np.ndarray, picks: np.ndarray) -> None:
