@@ -1,6 +1,7 @@
 """The p-center problem, as a search for the least radius within which all can be covered."""
 
 from bisect import bisect_left
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from submod import cover
 from submod.applications.siting.covering import coverage
 from submod.applications.siting.distances import Routes
 from submod.applications.siting.plan import SitingPlan, plan_of
-from submod.applications.siting.problem import Problem, posed
+from submod.applications.siting.problem import Problem
 from submod.applications.siting.relocation import relocated, with_room
 from submod.applications.siting.service import check_capacity, check_reach, left_out, serve
 from submod.applications.siting.single_source import nearest_whole
@@ -73,9 +74,11 @@ def p_center(
         >>> plan.items, plan.value, plan.optimal
         ([1], 5.0, True)
     """
-    problem = posed("p_center", locals(), {"budget"})
+    problem = Problem("p_center", locals(), {"budget"})
     problem.check_limits(needed=True)
-    search = RadiusSearch(problem.without_capacities())
+    unlimited = copy(problem)
+    unlimited.capacities = None
+    search = RadiusSearch(unlimited)
     search.run(problem.effort(1 if problem.capacities is None else 1 / 3))
     if problem.capacities is not None:
         search = CapacitatedSearch(problem, search)

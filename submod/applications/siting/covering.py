@@ -18,17 +18,14 @@ from submod import (
 from submod.applications.siting.distances import Matrix
 from submod.applications.siting.pairs import Listed
 from submod.applications.siting.plan import CoveringPlan, SitingPlan, plan_of
-from submod.applications.siting.problem import MAXIMIZE_OPTIONS, Problem, posed
-from submod.applications.siting.relocation import filled
+from submod.applications.siting.problem import MAXIMIZE_OPTIONS, Problem
 from submod.applications.siting.service import Service, check_capacity, check_reach, serve
 from submod.applications.siting.sides import named
 from submod.applications.siting.single_source import Aim, best_whole
-from submod.exact import TOLERANCE, Effort
+from submod.exact import TOLERANCE
 from submod.inputs import as_number
 
 SHORT_RADIUS = 1000  # metres; a radius in kilometres is mostly below this
-# Greedy on a flow finds every gain about this often. It always gets a tenth of a second's work.
-GREEDY_PASSES, LEAST_WORK = 10, 1e8
 
 
 def maximal_covering_location(
@@ -82,23 +79,12 @@ def maximal_covering_location(
         >>> maximal_covering_location(nx.path_graph(5), 1, radius=2).items
         [2]
     """
-    problem = posed("maximal_covering_location", locals(), MAXIMIZE_OPTIONS)
+    problem = Problem("maximal_covering_location", locals(), MAXIMIZE_OPTIONS)
     problem.check_limits(needed=False)
-    near, effort = problem.within(problem.radius), problem.time_limit()
-    function = coverage(problem, near, problem.demand)
-    if _is_too_slow(problem, function, effort):
-        plain = problem.maximize(problem.function(SetCover, near, problem.demand), effort)
-        starts, whole = (plain.indices, problem.existing), problem.demand.sum()
-        tries = [filled(problem, near, start, whole) for start in starts]
-        best = max(tries, key=lambda service: service.met.sum())
-        result = problem.maximize(function, None, start=problem.sites.at(best.picks))
-        bound = min(plain.bound, problem.limits.best_fractional(function.capacities)[0])
-    else:
-        result = problem.maximize(function, effort)
-        bound = result.bound if effort else result.upper_bound(0)
+    function = coverage(problem, problem.within(problem.radius), problem.demand)
+    result = problem.maximize(function, effort := problem.time_limit())
     service = _checked(problem, serve(problem, result.indices, problem.radius))
-    bound = min(bound, problem.demand.sum())
-    bound = result.value if bound <= (1 + TOLERANCE) * result.value else bound
+    bound = result.bound if effort else result.upper_bound(0)
     if problem.single_source:
         aim = Aim(np.zeros(len(problem.sites)), fraction=None)
         service, least_cost = best_whole(problem, service, aim, -bound)
@@ -157,8 +143,8 @@ def set_covering_location(
         >>> set_covering_location(km, radius=2, costs=[5, 1, 2]).items
         [1, 2]
     """
-    problem = posed("set_covering_location", locals(), {"method", "improve"})
-    share = as_number(problem.options.pop("fraction"), "fraction", high=1)
+    problem = Problem("set_covering_location", locals(), {"method", "improve"})
+    share = as_number(fraction, "fraction", high=1)
     if share < 1 and times > 1:
         raise InputError("times must be 1 if only a fraction is to be covered")
     near = problem.within(problem.radius)
@@ -167,50 +153,30 @@ def set_covering_location(
     function = coverage(problem, near, np.where(lacking, 0, problem.demand))
     if share == 1:
         check_reach(problem, lacking, where)
+        check_capacity(problem, near, where)
     prices = np.ones(len(problem.sites)) if problem.costs is None else problem.costs
-    picks, bound = _cheapest(problem, near, function, prices, share, where)
-    service = _checked(problem, serve(problem, picks, problem.radius))
+    options = problem.options | {"constraints": problem.constraints}
+    options["fraction"] = _of_the_most(problem, function, share, where)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "this is not a full cover")  # Only a share need be.
+        result = cover(function, prices, time_limit=problem.time_limit(), **options)
+    service, bound = _checked(problem, serve(problem, result.indices, problem.radius)), result.bound
     if problem.single_source:
         service, bound = best_whole(problem, service, Aim(prices, fraction=share), bound)
     return plan_of(problem, service, math.fsum(prices[service.picks]), bound)
 
 
-def _cheapest(
-    problem: Problem, near: Any, function: Any, prices: np.ndarray, share: float, where: str
-) -> tuple[np.ndarray, float]:
-    """Cheap sites that cover this share of all demand, and a cost that no such sites beat."""
-    effort, needed = problem.time_limit(), share * problem.demand.sum()
-    if _is_too_slow(problem, function, effort):
-        plain = problem.without_capacities()
-        reach = coverage(plain, near, problem.demand)
-        start, bound = _cheapest(plain, near, reach, prices, share, where)
-        service = filled(problem, near, start, needed)
-        if service.met.sum() >= (1 - TOLERANCE) * needed:
-            useful = function.capacities > 0
-            cheapest = (prices[useful] / function.capacities[useful]).min()
-            return service.picks, max(bound, (1 - TOLERANCE) * needed * cheapest)
-    if share == 1:
-        check_capacity(problem, near, where)
-    elif (most := function.value(problem.usable.tolist())) >= (1 - TOLERANCE) * needed:
-        share = min(needed / most, 1.0) if most else 0.0
-    else:
+def _of_the_most(problem: Problem, function: Any, share: float, where: str) -> float:
+    """A share of all demand, as a share of what all sites together cover."""
+    needed = share * problem.demand.sum()
+    most = needed if share == 1 else function.value(problem.usable.tolist())
+    if most < (1 - TOLERANCE) * needed:
         short = serve(problem, problem.usable, problem.radius).met < problem.demand
         raise InfeasibleError(
             f"all sites together cover only {most / problem.demand.sum():.2%} of the demand "
             f"{where}; they leave out {named(problem.clients.at(np.flatnonzero(short)))}"
         )
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "this is not a full cover")  # Only a share need be.
-        options = problem.options | {"constraints": problem.constraints, "fraction": share}
-        result = cover(function, prices, time_limit=effort, **options)
-    return result.indices, result.bound
-
-
-def _is_too_slow(problem: Problem, function: Any, effort: Effort | None) -> bool:
-    """Whether even greedy on the flow that capacities make would outlast the effort."""
-    if problem.capacities is None or effort is None or "method" in problem.options:
-        return False
-    return GREEDY_PASSES * function.entries > max(effort.left, LEAST_WORK)
+    return min(needed / most, 1.0) if most else share
 
 
 def coverage(problem: Problem, near: Any, demand: np.ndarray) -> Any:

@@ -9,7 +9,7 @@ from submod import Exactly, InputError, SetCover
 from submod.applications.siting.distances import Routes
 from submod.applications.siting.plan import SitingPlan, plan_of
 from submod.applications.siting.points import Points
-from submod.applications.siting.problem import Problem, posed
+from submod.applications.siting.problem import Problem
 from submod.applications.siting.reading import as_distances
 from submod.applications.siting.service import serve
 from submod.applications.siting.sides import labels_of
@@ -91,7 +91,7 @@ def _among_sites(arguments: dict[str, Any]) -> Problem:
     sites = sites if hasattr(sites, "iloc") else labels_of(sites, "candidates")
     options |= {"candidates": sites, "clients": sites, "same_places": True}
     arguments = arguments | {"weights": 1, "capacities": None, "options": options}
-    return posed("p_dispersion", arguments, {"budget"})
+    return Problem("p_dispersion", arguments, {"budget"})
 
 
 class DispersionSearch:
@@ -110,58 +110,38 @@ class DispersionSearch:
         alike = problem.function(SetCover, Routes.joined([]).matrix(problem.shape))
         exactly = [*problem.constraints, Exactly(k)]
         self.picks = problem.maximize(alike, None, constraints=exactly).indices
-        self.value, self.bound = self._least(self.picks), self._widest_group()
-        self.effort = problem.effort(1 / 2)
+        self.value, self.bound, self.effort = self._least(self.picks), np.inf, problem.effort(1 / 2)
 
     def run(self) -> None:
         """Search until the proof or the end of the effort."""
         problem = self.problem
         for first in np.random.default_rng(0).permutation(problem.usable)[:STARTS].tolist():
-            self._offer(self._spread(problem.existing.tolist(), first))
+            start = list(dict.fromkeys([*problem.existing.tolist(), first]))
+            self._improve(start if problem.limits.admits(start) else start[:-1])
             if self.effort.spent:
                 break
-        lengths = np.unique(
-            self.lengths[(self.lengths > self.value) & (self.lengths <= self.bound)]
-        )
+        # Of any `k` sites, two lie in the same of `k - 1` groups.
+        groups = self.lengths[self.picks[1:]].argmin(axis=0)
+        groups[self.picks[1:]] = np.arange(self.k - 1)
+        together = (groups[:, None] == groups) & ~np.eye(len(groups), dtype=bool)
+        self.bound = self.lengths.max(where=together, initial=self.value)
+        lengths = np.unique(self.lengths[self.lengths > self.value])
+        lengths = np.r_[self.value, lengths[lengths <= self.bound]]
         # The swaps' plan is often the best, so the first try is to beat it at all.
-        low, high, at = 0, len(lengths), 0
-        while low < high:
-            self.effort = problem.effort()
-            if self.effort.spent:
-                return
-            picks, decided = self._apart(lengths[at])
+        low, high, at = 1, len(lengths), 1
+        while low < high and not (effort := problem.effort()).spent:
+            self.effort = effort
+            picks, is_impossible = self._apart(lengths[at])
             if picks is not None:
-                self._offer(self._swapped(picks.tolist()))
-                low = int(lengths.searchsorted(self.value, "right"))
-            elif decided:
-                high = at
+                self._improve(picks.tolist())
+            if is_impossible:
+                high, self.bound = at, lengths[at - 1]
             else:
-                low = at + 1
+                low = max(at + 1, int(lengths.searchsorted(self.value, "right")))
             at = (low + high) // 2
-            self.bound = lengths[high - 1] if high else self.value
-        if not len(lengths):
-            self.bound = self.value
 
     def _least(self, picks: Any) -> float:
         return float(self.lengths[np.ix_(picks, picks)].min())
-
-    def _offer(self, picks: list[int]) -> None:
-        allowed = len(picks) == self.k and self.problem.limits.allows(picks)
-        if allowed and (value := self._least(picks)) > self.value:
-            self.picks, self.value = np.array(picks), value
-
-    def _widest_group(self) -> float:
-        """Of any `k` sites, two lie in the same of `k - 1` groups."""
-        usable = self.problem.usable
-        lengths = self.lengths[np.ix_(usable, usable)]
-        np.fill_diagonal(lengths, 0)
-        centres, nearest = [0], lengths[0]
-        while len(centres) < self.k - 1:
-            centres.append(int(nearest.argmax()))
-            nearest = np.minimum(nearest, lengths[centres[-1]])
-        groups = lengths[centres].argmin(axis=0)
-        members = (groups == group for group in range(len(centres)))
-        return float(max(lengths[np.ix_(each, each)].max(initial=0) for each in members))
 
     def _farthest(self, picks: list[int], beyond: float = -1) -> int | None:
         """The site that the limits admit and that is the farthest from these, if `beyond` this."""
@@ -172,16 +152,10 @@ class DispersionSearch:
         order = far[np.argsort(-nearest[far], kind="stable")].tolist()
         return next((site for site in order if self.problem.limits.admits([*picks, site])), None)
 
-    def _spread(self, picks: list[int], first: int) -> list[int]:
-        """Add the `first` site and then the farthest (Ravi and others, 1994), and then swap."""
-        if first not in picks and self.problem.limits.admits([*picks, first]):
-            picks.append(first)
+    def _improve(self, picks: list[int]) -> None:
+        """Add the farthest sites (Ravi and others, 1994), and move each while that helps it."""
         while len(picks) < self.k and (site := self._farthest(picks)) is not None:
             picks.append(site)
-        return self._swapped(picks)
-
-    def _swapped(self, picks: list[int]) -> list[int]:
-        """Move each site to where its nearest is farther, until none can be."""
         moved = True
         while moved and not self.effort.spent:
             moved = False
@@ -190,10 +164,12 @@ class DispersionSearch:
                 better = self._farthest(others, self.lengths[site, others].min(initial=np.inf))
                 if better is not None:
                     picks, moved = [*others, better], True
-        return picks
+        allowed = len(picks) == self.k and self.problem.limits.allows(picks)
+        if allowed and (value := self._least(picks)) > self.value:
+            self.picks, self.value = np.array(picks), value
 
     def _apart(self, distance: float) -> tuple[np.ndarray | None, bool]:
-        """Sites that are all this far apart, if any are found, and whether that is decided."""
+        """Sites that are all this far apart, if any are found, and whether there can be none."""
         from scipy.sparse import csr_array
 
         problem, close = self.problem, self.lengths < distance

@@ -10,7 +10,7 @@ from submod import CapacitatedLocation, FacilityLocation, Fixed, InputError, Pen
 from submod.applications.siting.distances import Routes
 from submod.applications.siting.pairs import Listed
 from submod.applications.siting.plan import SitingPlan, plan_of
-from submod.applications.siting.problem import MAXIMIZE_OPTIONS, Problem, posed
+from submod.applications.siting.problem import MAXIMIZE_OPTIONS, Problem
 from submod.applications.siting.relocation import relocated, with_room
 from submod.applications.siting.service import Service, check_capacity, check_reach, left_out, serve
 from submod.applications.siting.single_source import Aim, best_whole
@@ -82,7 +82,7 @@ def p_median(
         >>> plan.items, plan.value, plan.optimal
         ([2], 14.0, True)
     """
-    problem = posed("p_median", locals(), MAXIMIZE_OPTIONS)
+    problem = Problem("p_median", locals(), MAXIMIZE_OPTIONS)
     problem.check_limits(needed=True)
     return TravelSearch(problem, np.zeros(len(problem.sites))).plan()
 
@@ -132,10 +132,10 @@ def fixed_charge_location(
         >>> sorted(plan.items), plan.value, plan.cost, plan.optimal
         ([0, 2], 9.0, 5.0, True)
     """
-    problem = posed("fixed_charge_location", locals(), MAXIMIZE_OPTIONS)
+    problem = Problem("fixed_charge_location", locals(), MAXIMIZE_OPTIONS)
     if problem.costs is None:
         raise InputError("fixed_charge_location needs the costs of the sites")
-    rate = as_number(problem.options.pop("rate"), "rate", 1e-100, 1e100)
+    rate = as_number(rate, "rate", 1e-100, 1e100)
     return TravelSearch(problem, problem.costs / rate).plan(rate)
 
 

@@ -98,8 +98,8 @@ class SitingPlan(Result):
                 has its `client`, `site`, `distance` and the demand `served`.
 
         Returns:
-            A frame that is indexed by client or by site, or for pairs by number. If those came
-            from GeoPandas, it is a GeoDataFrame with their geometry, or for pairs with lines.
+            A frame that is indexed by client or by site, or for pairs by number. If the clients
+            or sites came from GeoPandas, it is a GeoDataFrame with their geometry.
         """
         import pandas as pd
 
@@ -108,21 +108,11 @@ class SitingPlan(Result):
         # Whole-number labels would become floats beside a None.
         kinds = {name: object for name, values in columns.items() if None in values}
         series = {name: pd.Series(each, index, kinds.get(name)) for name, each in columns.items()}
-        frame, shapes = pd.DataFrame(series, index), self._geometry(by)
-        return frame if shapes is None else frame.set_geometry(shapes.array)
-
-    def _geometry(self, by: str) -> Any:
-        """The shapes of a table's rows, if GeoPandas objects gave them. A pair's is a line."""
-        sites, clients = self._problem.sites.geometry, self._problem.clients.geometry
-        if by == "client":
-            return clients
-        if by == "site" or sites is None or clients is None:
-            return sites.iloc[self.indices] if by == "site" and sites is not None else None
-        routes = self._service.routes
-        routes = routes.only(np.lexsort((routes.lengths, routes.clients)))
-        sites = sites.to_crs(clients.crs) if sites.crs and clients.crs else sites
-        starts, ends = clients.iloc[routes.clients], sites.iloc[routes.sites]
-        return starts.representative_point().shortest_line(ends.representative_point(), align=False)
+        frame, sites = pd.DataFrame(series, index), self._problem.sites.geometry
+        if by == "site" and sites is not None:
+            return frame.set_geometry(sites.array[self.indices])
+        clients = self._problem.clients.geometry if by == "client" else None
+        return frame if clients is None else frame.set_geometry(clients.array)
 
     def _by_client(self) -> dict[str, Any]:
         problem, service, count = self._problem, self._service, len(self._problem.clients)

@@ -1,7 +1,7 @@
 """The arguments that the siting problems share, checked and matched by label."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sized
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -10,34 +10,30 @@ from submod import Budget, Fixed, Function, InfeasibleError, InputError, Quotas,
 from submod.applications.networks.network import Network
 from submod.applications.siting.coordinates import has_coordinates
 from submod.applications.siting.distances import Matrix, Routes
-from submod.applications.siting.pairs import Listed
 from submod.applications.siting.points import Points
 from submod.applications.siting.reading import as_distances, with_own_places
 from submod.applications.siting.sides import Side, labels_of, named
 from submod.constraints import Count, Limits, as_constraints
 from submod.exact import Effort
 from submod.inputs import Distinct, as_costs, as_count, as_number, as_vector
+from submod.maximizers import effort_of
 
 DEFAULT_WORK = 1.5e9  # matrix entries to read in each stage of a search: about a second
 SHARED_OPTIONS = {"distance", "coordinates", "same_places", "candidates", "clients"}
 SHARED_OPTIONS |= {"groups", "quotas", "progress"}
 MAXIMIZE_OPTIONS = {"budget", "method", "improve", "min_gain", "epsilon", "seed"}
+PASSED_ON = "method", "improve", "min_gain", "epsilon", "seed", "progress"
 # Our names for what other libraries take.
 MEANT = {"p": "k", "demand": "weights", "weight": "weights or distance", "capacity": "capacities"}
 
 
-def posed(call: str, arguments: dict[str, Any], takes: Collection[str]) -> "Problem":
-    """The problem of a call's `arguments`. Its `options` may be the shared ones, or in `takes`."""
-    arguments = dict(arguments)
-    options = arguments.pop("options")
-    for name in sorted(options.keys() - SHARED_OPTIONS - set(takes)):
-        meant = f"; is {MEANT[name]} meant?" if name in MEANT else ""
-        raise InputError(f"{call} does not take {name}{meant}")
-    return Problem(**arguments, **options)
-
-
 class Problem:
     """Sites, clients and limits. Methods take and give places in `sites` and `clients`.
+
+    Args:
+        call: The name of the call that poses it.
+        arguments: That call's arguments by name, with its `options` among them.
+        takes: The options that it takes besides the shared ones.
 
     Attributes:
         constraints: Every limit on the sites but `k`. `limits` checks them, and `k` too.
@@ -47,54 +43,63 @@ class Problem:
         options: What to pass on to `maximize` or `cover`.
     """
 
-    def __init__(
-        self,
-        distances: Any,
-        *,
-        weights: Any,
-        costs: Any,
-        capacities: Any,
-        existing: Any,
-        barred: Any,
-        constraints: Any,
-        time_limit: float | None,
-        k: int | None = None,
-        single_source: bool = False,
-        radius: float = np.inf,
-        times: int = 1,
-        budget: float | None = None,
-        groups: Any = None,
-        quotas: Any = None,
-        **options: Any,
-    ) -> None:
-        self._clock = None if time_limit is None else Effort(as_number(time_limit, "time_limit"))
-        self._effort = Effort()
-        self.options = self._read(distances, weights, **options)
-        sites = self.sites
-        if isinstance(distances, Network):  # A file may hold these too.
-            weights = _or_own(weights, distances.demands, distances.elements)
-            costs = _or_own(costs, distances.costs, distances.candidates)
+    def __init__(self, call: str, arguments: dict[str, Any], takes: Collection[str]) -> None:
+        options = arguments["options"]
+        for name in sorted(options.keys() - SHARED_OPTIONS - set(takes)):
+            meant = f"; is {MEANT[name]} meant?" if name in MEANT else ""
+            raise InputError(f"{call} does not take {name}{meant}")
+        self.options = {name: options[name] for name in PASSED_ON if options.get(name) is not None}
+        given = defaultdict(lambda: None, arguments | options)
+        self._clock, self._effort = effort_of(given["time_limit"], None), Effort()
+        self._read_places(given)
+        self._read_amounts(given)
+        self._read_limits(given)
+
+    def _read_places(self, given: dict[str, Any]) -> None:
+        candidates, clients = given["candidates"], given["clients"]
+        nodes = None if candidates is None else labels_of(candidates, "candidates")
+        candidates = candidates if hasattr(candidates, "iloc") else nodes  # An iterator is spent.
+        counts = (len(each) for each in (clients, given["weights"]) if _is_collection(each))
+        source = given["distances"], given.get("distance", ...), given["coordinates"]
+        distances = as_distances(*source, nodes, next(counts, None))
+        if isinstance(distances, Points) and distances.is_one_table:
+            # If one table serves as both sides, frames that have coordinates take its place.
+            table = distances.tables["sites"]
+            sides = [each if has_coordinates(each) else table for each in (candidates, clients)]
+            if any(each is not table for each in sides):
+                distances = Points(*sides, coordinates=distances.coordinates)
+        self.sites = Side(distances, "sites", "candidates", candidates)
+        self.clients = Side(distances, "clients", "clients", clients)
+        self.shape = len(self.sites), len(self.clients)
+        self.distances = with_own_places(distances, self.sites, self.clients, given["same_places"])
+
+    def _read_amounts(self, given: dict[str, Any]) -> None:
+        sites, weights, costs = self.sites, given["weights"], given["costs"]
+        if isinstance(network := given["distances"], Network):  # A file may hold these too.
+            weights = _or_own(weights, network.demands, network.elements)
+            costs = _or_own(costs, network.costs, network.candidates)
         self.demand = self._demand(1 if weights is None else weights)
         self.needy = np.flatnonzero(self.demand)
         self.costs = None if costs is None else as_costs(sites.values(costs, "costs"), sites.labels)
-        self.capacities = None if capacities is None else self._capacities(capacities)
-        self.single_source = single_source and capacities is not None
-        self.radius, self.times = as_number(radius, "radius"), as_count(times, "times")
-        if times < 1:
-            raise InputError("times must be 1 or more")
-        if times > 1 and capacities is not None:
-            raise InputError("times must be 1 if there are capacities")
-        if (groups is None) != (quotas is None):
-            raise InputError("groups and quotas go together")
+        self.capacities = self._capacities(given["capacities"])
+        self.single_source = given["single_source"] and self.capacities is not None
+        self.radius = as_number(given.get("radius", np.inf), "radius")
+        self.times = as_count(given.get("times", 1), "times")
+        if self.times < 1 or (self.times > 1 and self.capacities is not None):
+            raise InputError("times must be 1 or more, and 1 if there are capacities")
 
-        self.k, self.budget, self.quotas = k, budget, quotas
-        self.constraints = as_constraints(constraints)
-        if budget is not None:
-            self.constraints.insert(0, Budget(budget, self.costs))
-        if quotas is not None:
-            self.constraints.append(Quotas(sites.values(groups, "groups"), quotas))
+    def _read_limits(self, given: dict[str, Any]) -> None:
+        sites, k = self.sites, given["k"]
+        self.k, self.budget, self.quotas = k, given["budget"], given["quotas"]
+        if (given["groups"] is None) != (self.quotas is None):
+            raise InputError("groups and quotas go together")
+        self.constraints = as_constraints(given["constraints"])
+        if self.budget is not None:
+            self.constraints.insert(0, Budget(self.budget, self.costs))
+        if self.quotas is not None:
+            self.constraints.append(Quotas(sites.values(given["groups"], "groups"), self.quotas))
         self.only_counted = not self.constraints
-        self.existing, barred = sites.places(existing, "existing"), sites.places(barred, "barred")
+        self.existing, barred = (sites.places(given[name], name) for name in ("existing", "barred"))
         if len(both := np.intersect1d(self.existing, barred)):
             raise InputError(f"existing and barred both hold {named(sites.at(both))}")
         if k is not None and as_count(k, "k") < (count := len(self.existing)):
@@ -105,36 +110,6 @@ class Problem:
         limits = self.constraints if k is None else [Count(k), *self.constraints]
         self.limits = Limits(self.function(Function), limits)
         self.usable = np.flatnonzero(self.limits.usable)
-
-    def _read(
-        self,
-        source: Any,
-        weights: Any,
-        distance: Any = ...,
-        coordinates: str | None = None,
-        same_places: bool | None = None,
-        candidates: Any = None,
-        clients: Any = None,
-        **options: Any,
-    ) -> dict[str, Any]:
-        """Set `distances`, `sites` and `clients`, and return the options that are left."""
-        nodes = None if candidates is None else labels_of(candidates, "candidates")
-        candidates = candidates if hasattr(candidates, "iloc") else nodes  # An iterator is spent.
-        counts = (len(each) for each in (clients, weights) if _is_collection(each))
-        distances = as_distances(source, distance, coordinates, nodes, next(counts, None))
-        if isinstance(distances, Points) and distances.is_one_table:
-            # If one table serves as both sides, frames that have coordinates take its place.
-            table = distances.tables["sites"]
-            sides = [each if has_coordinates(each) else table for each in (candidates, clients)]
-            if any(each is not table for each in sides):
-                distances = Points(*sides, coordinates=distances.coordinates)
-        self.sites = Side(distances, "sites", "candidates", candidates)
-        self.clients = Side(distances, "clients", "clients", clients)
-        self.shape = len(self.sites), len(self.clients)
-        if isinstance(distances, Matrix | Listed):
-            distances = with_own_places(distances, self.sites, self.clients, same_places)
-        self.distances = distances
-        return {name: value for name, value in options.items() if value is not None}
 
     def _demand(self, weights: Any) -> np.ndarray:
         clients = self.clients
@@ -154,18 +129,14 @@ class Problem:
                 )
         return demand
 
-    def _capacities(self, capacities: Any) -> np.ndarray:
+    def _capacities(self, capacities: Any) -> np.ndarray | None:
         """An infinite capacity is as good as one for all the demand."""
+        if capacities is None:
+            return None
         values = np.asarray(self.sites.values(capacities, "capacities"))
         if values.dtype.kind in "fO":
             values = np.where(values == np.inf, self.demand.sum(), values)
         return as_vector(values, self.sites.labels, "capacities")
-
-    def without_capacities(self) -> "Problem":
-        """The same problem, but that a site can serve any demand."""
-        plain = copy(self)
-        plain.capacities = None
-        return plain
 
     def check_limits(self, *, needed: bool) -> None:
         """For problems in which only a limit keeps sites out of the plan."""

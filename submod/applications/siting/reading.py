@@ -4,6 +4,7 @@ How the numbers look never does, but it may raise a question.
 """
 
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,9 @@ def as_distances(
 
     `candidates` are labels, and `clients` is their number if another argument shows it.
     """
-    if coordinates is not None and not _is_two_tables(source):
+    if _is_two_tables(source):
+        return Points(*source, coordinates=coordinates)
+    if coordinates is not None or (is_geometry(source) and distance in (..., None, "weight")):
         if isinstance(source, Distances | Network) or hasattr(source, "adjacency"):
             raise InputError("coordinates says what bare points are, and these distances are none")
         return Points(source, coordinates=coordinates)
@@ -48,8 +51,6 @@ def as_distances(
         table = source.reset_index()  # One distance for each pair, as `stack` gives them.
         site, client = (None, None) if any(source.index.names) else table.columns[:2]
         return Pairs(table, site, client, table.columns[2])
-    if is_geometry(source) and column is None:
-        return Points(source)
     if hasattr(source, "iloc") and source.ndim == 2:
         return _of_frame(source, column, clients)
     if column is not None:
@@ -58,8 +59,6 @@ def as_distances(
         return source
     if isinstance(source, Network):
         return _of_network(source, None)
-    if _is_two_tables(source):
-        return Points(*source, coordinates=coordinates)
     if hasattr(source, "tocoo"):
         pairs = source.tocoo()
         return Listed(*map(range, pairs.shape), Routes(pairs.row, pairs.col, pairs.data))
@@ -83,12 +82,10 @@ def _is_two_tables(source: Any) -> bool:
 def _edge_lengths(graph: Any, distance: Any) -> str | None:
     found = length_attribute(graph, "weight" if distance is ... else distance)
     if distance is ... and found == "weight":
-        for *_, data in graph.edges(data=True):
-            if "length" not in data:
-                break
-            if data["length"] != data.get("weight"):
-                question = "the edges have a length and a weight; which counts?"
-                raise AmbiguousInputError(question, {"distance": "length"}, {"distance": "weight"})
+        edges = takewhile(lambda edge: "length" in edge[2], graph.edges(data=True))
+        if any(data["length"] != data.get("weight") for *_, data in edges):
+            question = "the edges have a length and a weight; which counts?"
+            raise AmbiguousInputError(question, {"distance": "length"}, {"distance": "weight"})
     return found
 
 
@@ -158,17 +155,19 @@ def _unless_tall(matrix: Matrix, clients: int | None) -> Matrix:
 
 
 def with_own_places(
-    distances: Matrix | Listed, sites: Side, clients: Side, same_places: bool | None
+    distances: Distances, sites: Side, clients: Side, same_places: bool | None
 ) -> Distances:
     """Tables leave out how far a place is from itself. A name on both sides is one place.
 
     Numbers may count each side on its own, so they are one place only if `same_places` says so.
     """
+    if same_places is False or not isinstance(distances, Matrix | Listed):
+        return distances
     shared = [label for label in sites.labels if label in clients.place]
     rows, columns = (
         side.positions[[side.place[label] for label in shared]] for side in (sites, clients)
     )
-    if same_places is False or not (blank := np.isnan(own := distances.given(rows, columns))).any():
+    if not (blank := np.isnan(own := distances.given(rows, columns))).any():
         return distances
     if same_places is None:
         if (own > 0).any():

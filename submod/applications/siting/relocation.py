@@ -6,33 +6,7 @@ import numpy as np
 
 from submod.applications.siting.distances import Routes
 from submod.applications.siting.problem import Problem
-from submod.applications.siting.service import Service, serve
 from submod.exact import TOLERANCE
-
-
-def filled(problem: Problem, near: Any, start: np.ndarray, target: float) -> Service:
-    """Add sites to a covering with capacities greedily, as if served demand could not move."""
-    assert problem.capacities is not None
-    picks, by_client = start.tolist(), near.tocsc()
-    left = problem.demand - serve(problem, start, problem.radius).met
-    in_reach, rivals, spare = near @ left, np.diff(by_client.indptr), problem.demand.sum() - target
-    room = problem.capacities * problem.limits.usable
-    room[start] = 0
-    prices = 1.0 if problem.costs is None else problem.costs + TOLERANCE
-    while left.sum() > spare + TOLERANCE * target and len(picks) < problem.limits.k:
-        if (gains := np.minimum(in_reach, room)).max() <= TOLERANCE * target:
-            break
-        site = int((gains / prices).argmax())
-        if problem.limits.admits([*picks, site]):
-            # It serves those first who have the fewest other sites.
-            clients = near.indices[near.indptr[site] : near.indptr[site + 1]]
-            clients = clients[rivals[clients].argsort(kind="stable")]
-            taken = np.diff(left[clients].cumsum().clip(max=room[site]), prepend=0)
-            left[clients] -= taken
-            in_reach -= by_client[:, clients] @ taken
-            picks.append(site)
-        room[site] = 0
-    return serve(problem, np.array(picks, dtype=np.intp), problem.radius)
 
 
 def with_room(problem: Problem, picks: np.ndarray) -> np.ndarray:

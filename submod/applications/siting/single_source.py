@@ -157,30 +157,25 @@ class WholeSearch:
             program = program.with_rows(np.isin(np.arange(size), picks)[None], [len(picks) - 1])
 
     def _program(self, routes: Routes) -> Program:
-        from scipy.sparse import csr_array
+        from scipy.sparse import block_array, csr_array, diags_array, eye_array
 
         problem, (size, width), count = self.problem, self.problem.shape, len(routes.sites)
-        sites, each, demand = np.arange(size), np.arange(count), problem.demand[routes.clients]
-        room = np.minimum(np.asarray(problem.capacities), np.bincount(routes.sites, demand, size))
-        needed = (problem.demand > 0) * (self.aim.fraction == 1)
-        # The rows, the variables and the coefficients, below the limits that `upper` has in turn.
-        loads, links, total = 2 * width, 2 * width + size, 2 * width + size + count
-        terms = [
-            (routes.clients, size + each, 1.0),  # A client has at most one site,
-            (width + routes.clients, size + each, -1.0),  # and at least one if it is needed.
-            (loads + routes.sites, size + each, demand),  # A site's load fits its capacity.
-            (loads + sites, sites, -room),
-            (links + each, size + each, 1.0),  # A route needs an open site.
-            (links + each, routes.sites, -1.0),
-            (total, size + each, -demand * (0 < (self.aim.fraction or 0) < 1)),  # Enough is served.
+        demand, ones, each = problem.demand[routes.clients], np.ones(count), np.arange(count)
+        of_site = csr_array((ones, (routes.sites, each)), (size, count))
+        of_client = csr_array((ones, (routes.clients, each)), (width, count))
+        room = np.minimum(np.asarray(problem.capacities), of_site @ demand)
+        is_partial = self.aim.fraction != 1
+        # Each block of rows has its terms for the sites and for the routes, and its upper limits.
+        rows = [
+            (None, of_client, np.ones(width)),  # A client has at most one site,
+            (None, -of_client, -np.sign(problem.demand) * (not is_partial)),  # and may need one.
+            (-diags_array(room), of_site * demand, np.zeros(size)),  # A load fits its capacity.
+            (-of_site.T, eye_array(count), np.zeros(count)),  # A route needs an open site.
         ]
-        least = self._least_served * (self.aim.fraction != 1)
-        upper = np.r_[np.ones(width), -1.0 * needed, np.zeros(size + count), -least]
-        rows, columns, values = np.hstack([np.broadcast_arrays(*term) for term in terms])
-        table = csr_array(
-            (values, (rows.astype(int), columns.astype(int))), (len(upper), size + count)
-        )
-        table.eliminate_zeros()
+        if is_partial and self.aim.fraction:
+            rows.append((None, csr_array(-demand[None]), np.array([-self._least_served])))
+        table = block_array([row[:2] for row in rows], format="csr")
+        upper = np.concatenate([row[2] for row in rows])
         # A cost that dwarfs the best plan's would drown the others.
         costs = np.r_[self.aim.opening, self._route_costs(routes)].clip(max=2 * abs(self.cost))
         return Program(0.0, -costs, table, upper).with_rows(*problem.limits.table)

@@ -476,11 +476,6 @@ def test_the_tables_keep_the_geometry():
         plan = submod.p_median(source, 2, candidates=sites, clients=shapes)
         assert plan.to_frame().geometry.geom_equals(shapes.geometry).all()
         assert plan.to_frame("site").geometry.tolist() == sites.geometry[plan.items].tolist()
-        pairs = plan.to_frame("pair")
-        assert (pairs.crs, pairs.length.tolist()) == (
-            32610,
-            pytest.approx(pairs["distance"].tolist(), abs=0.1),
-        )
 
 
 def test_dispersion_takes_each_pair_once():

@@ -1,6 +1,5 @@
 """What a plan says, and what an infeasible problem says."""
 
-from functools import partial
 from itertools import combinations
 
 import networkx as nx
@@ -215,18 +214,3 @@ def test_a_plan_is_a_result_without_public_internals():
     plan = submod.p_median(TRIPS, 2)
     assert isinstance(plan, submod.Result)
     assert not {"question", "problem", "service"} & set(dir(plan))
-
-
-def test_a_large_covering_with_capacities_fills_its_sites_greedily(monkeypatch):
-    random = np.random.default_rng(0)
-    points = Points(random.random((60, 2)), random.random((400, 2)))
-    options = {"radius": 0.3, "capacities": random.integers(20, 80, 60), "existing": [7]}
-    calls = submod.set_covering_location, partial(submod.maximal_covering_location, k=4)
-    searched = [call(points, time_limit=0, **options) for call in calls]
-    monkeypatch.setattr("submod.applications.siting.covering.LEAST_WORK", 0)
-    every, most = (call(points, time_limit=0, **options) for call in calls)
-    assert (every.share, 7 in every.items, 7 in most.items) == (1, True, True)
-    assert every.bound <= searched[0].value
-    assert every.value <= 1.4 * searched[0].value
-    assert most.bound >= searched[1].value
-    assert most.value >= 0.95 * searched[1].value
