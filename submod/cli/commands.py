@@ -11,8 +11,7 @@ import click
 import numpy as np
 
 import submod
-from submod.applications.networks.diffusion import MODELS, WEIGHTED_CASCADE, Diffusion
-from submod.applications.networks.influence import Backwards
+from submod.applications.networks.influence import MODELS, WEIGHTED_CASCADE, Backwards, Diffusion
 from submod.applications.networks.network import Network
 from submod.applications.networks.sampling import maximize_expectation
 from submod.cli import outputs

@@ -10,8 +10,8 @@ import pandas as pd
 
 from submod import AmbiguousInputError, InputError, Points, read_network
 from submod.applications.networks.network import Network
-from submod.applications.siting.coordinates import coordinate_columns, locate
-from submod.applications.siting.sides import named
+from submod.applications.siting.points import coordinate_columns, locate
+from submod.applications.siting.reading import named
 from submod.cli.options import flag
 from submod.cli.report import id_notes
 from submod.inputs import names_ids, names_row_numbers, role_of

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from submod import SitingPlan
-from submod.applications.siting.sides import named
+from submod.applications.siting.reading import named
 from submod.cli.report import Report, aligned, number, percent, shown
 
 # A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.

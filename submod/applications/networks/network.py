@@ -1,15 +1,15 @@
-"""A coverage problem as a list of edges, before an objective has been chosen for it."""
+"""A coverage problem as a list of edges, as files and networkx graphs are read."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any, Self
 
 import numpy as np
 
-from submod import CSR, AmbiguousInputError, FacilityLocation, InputError, SetCover
+from submod import CSR, AmbiguousInputError, FacilityLocation, InputError, SetCover, inputs
 from submod.applications.networks._traversal import Traversal
 from submod.functions import BipartiteFunction
-from submod.inputs import Distinct, Numbered, as_number, positions, to_csr
 
 MAX_ENTRIES = 200_000_000  # pairs of a candidate and an element that a search may produce
 
@@ -61,11 +61,11 @@ class Network:
         for name, given in [("costs", self.costs), ("demands", self.demands)]:
             if given is not None:
                 raise InputError(f"every node of a graph needs its {name}; give them in a file")
-        if isinstance(self.candidates, Numbered):
+        if isinstance(self.candidates, inputs.Numbered):
             nodes, targets = max(self.candidates, self.elements, key=len), self.targets
         else:
             nodes = list(dict.fromkeys([*self.candidates, *self.elements]))
-            targets = positions(self.elements, nodes)[self.targets]
+            targets = inputs.positions(self.elements, nodes)[self.targets]
         return replace(self, candidates=nodes, elements=nodes, targets=targets, is_graph=True)
 
     def as_bipartite(self, served: np.ndarray | None = None) -> Self:
@@ -128,7 +128,7 @@ class Network:
 
     def candidate_nodes(self) -> np.ndarray:
         """Where a graph's candidates are among its nodes."""
-        return positions(self.candidates, self.elements)
+        return inputs.positions(self.candidates, self.elements)
 
     def labels(self) -> Sequence[Hashable]:
         """The candidates, for a function."""
@@ -181,7 +181,7 @@ class Network:
         return rows
 
     def _within(self, radius: float) -> CSR:
-        radius = as_number(radius, "radius")
+        radius = inputs.as_number(radius, "radius")
         if self.weights is not None:
             raise InputError("a radius needs distances on the edges, not similarities")
         if self.distances is None and self.other_numbers:
@@ -208,8 +208,89 @@ class Network:
             columns = np.concatenate([columns, nodes])
             if values is not None:
                 values = np.concatenate([values, np.full(height, values.max(initial=0) or 1)])
-        return to_csr(rows, columns, values, (height, width), add=False)
+        return inputs.to_csr(rows, columns, values, (height, width), add=False)
 
 
 def _distinct(labels: Sequence[Hashable]) -> Sequence[Hashable]:
-    return labels if isinstance(labels, Numbered) else Distinct(labels)
+    return labels if isinstance(labels, inputs.Numbered) else inputs.Distinct(labels)
+
+
+def network_of(
+    graph: Any,
+    candidates: Any = None,
+    *,
+    weight: str | None = None,
+    distance: str | None = None,
+    demands: Any = None,
+) -> Network:
+    """The graph, with its parallel edges kept apart. By default all nodes are candidates."""
+    sides = inputs.find_sides(graph, graph if candidates is None else candidates, graph)
+    chosen, nodes = sides.candidates, sides.elements
+    edges = inputs.Edges(graph, nodes, nodes)
+    network = Network(
+        nodes if chosen == nodes else chosen,
+        nodes,
+        edges.sources,
+        edges.targets,
+        _on_edges(edges, nodes, weight, lengths=False),
+        _on_edges(edges, nodes, distance, lengths=True),
+        is_graph=True,
+        node_data=inputs.values_at(graph.nodes(data=True), chosen),
+    )
+    if network.distances is not None and np.isinf(network.distances).any():
+        network = network.with_edges(np.isfinite(network.distances))
+    if demands is None:
+        return network
+    demands = inputs.node_values(graph, network.elements, demands)
+    return replace(network, demands=inputs.as_vector(demands, network.elements, "weights"))
+
+
+def length_attribute(graph: Any, distance: str | None, usual: str = "weight") -> str | None:
+    """The edge attribute that holds lengths, or None to count hops.
+
+    Any `distance` but the `usual` one, which is the default, is taken as it is. Hops are never
+    counted unasked on edges that hold numbers.
+    """
+    if distance != usual or not hasattr(graph, "adjacency"):
+        return distance
+    data = inputs.all_values(inputs.values_at(graph.adjacency(), tuple(graph)))
+    data = inputs.all_values(data) if graph.is_multigraph() else data
+    if all(usual in each for each in data):
+        return distance
+    names = [
+        name for name in set().union(*data) if isinstance(name, str) and not inputs.names_ids(name)
+    ]
+    names = sorted(name for name in names if any(_measures(name, each.get(name)) for each in data))
+    lengths = [name for name in names if inputs.role_of(name) == "distance"]
+    if names == [usual] or (len(lengths) == 1 and (usual not in names or lengths == [usual])):
+        return (lengths or names)[0]
+    if names:
+        choices = ({"distance": name} for name in [*names, None] if name != usual)
+        question = "the edges hold numbers; which are lengths, if hops are not meant?"
+        raise AmbiguousInputError(question, *choices)
+    return None
+
+
+def _measures(name: str, value: Any) -> bool:
+    """Whether the value is a number, or a length in another form, such as "9 km"."""
+    if isinstance(value, timedelta) or (value is not None and inputs.role_of(name) == "distance"):
+        return True
+    try:
+        return not isinstance(value, bool | np.bool_) and float(value) is not None
+    except (TypeError, ValueError):
+        return False
+
+
+def _on_edges(
+    edges: inputs.Edges, nodes: Sequence[Hashable], name: str | None, *, lengths: bool
+) -> np.ndarray | None:
+    """Of `lengths`, one that is None, NaN or infinite is no route."""
+    if not name:
+        return None
+    values = edges.numbers(name, 1 if name == "weight" else -1)  # 1 as in networkx
+    for at in np.flatnonzero((values < 0) | ~(lengths | np.isfinite(values)))[:1]:
+        edge = nodes[edges.sources[at]], nodes[edges.targets[at]]
+        raise InputError(
+            f"the edge attribute {name!r} of {edge} is missing, negative or not finite"
+        )
+    return np.where(np.isnan(values), np.inf, values)

@@ -1,4 +1,4 @@
-"""Outbreaks, given or simulated, as a function of the sensors.
+"""Where to put sensors so that outbreaks are noticed (Leskovec and others, 2007).
 
 Each outbreak is an element. A sensor is worth to it what noticing it then and there achieves, and
 only the first to notice counts: facility location.
@@ -9,18 +9,20 @@ import math
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from submod import FacilityLocation, Function, InputError
-from submod.applications.networks.diffusion import Diffusion
-from submod.applications.networks.network import Network
-from submod.applications.networks.sampling import Measurement, SampledResult, Samples, spaced_draws
-from submod.inputs import all_values, as_floats, as_labels, axis_labels, positions, to_csr
+from submod import FacilityLocation, Function, InputError, inputs, maximize
+from submod.applications.networks import sampling
+from submod.applications.networks.influence import MODELS, Diffusion
+from submod.applications.networks.network import Network, network_of
+from submod.applications.networks.sampling import Measurement, SampledResult, Samples
 
 NO_NODE = re.compile(r"(?i)(scenario|outbreak|run|node|time)([ _]?id)?|unnamed: 0")
+OBJECTIVES = ("detection", "time", "spared")
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +101,9 @@ class Outbreaks(Samples):
         hits = np.flatnonzero(turn[nodes] >= 0)
         outbreaks, chances = sizes.cumsum().searchsorted(hits, "right"), self._chances()
         worth, best = self._worth(self.objective, hits), np.zeros(self.count)
-        votes = to_csr(turn[nodes[hits]], outbreaks, worth, (len(picks), self.count), add=False)
+        votes = inputs.to_csr(
+            turn[nodes[hits]], outbreaks, worth, (len(picks), self.count), add=False
+        )
         gains = np.array(FacilityLocation(votes, weights=chances).gains_along(range(len(picks))))
         np.maximum.at(best, outbreaks, worth)
         noticed, first = np.unique(outbreaks, return_index=True)
@@ -125,7 +129,7 @@ class Simulated(Outbreaks):
         self.most = self.most if len(starts) else 0.0
 
     def draw(self, count: int) -> None:
-        roots = spaced_draws(self.cumulative, count, self.random)
+        roots = sampling.spaced_draws(self.cumulative, count, self.random)
         self.add(Arrivals(*self.cascades.reach(roots, self.horizon)))
 
     def measure(self, picks: np.ndarray, precision: float) -> Measurement:
@@ -140,13 +144,13 @@ def read_scenarios(
 ) -> tuple[Sequence[Hashable], list[dict[Hashable, Any]]]:
     """The name of each scenario, and the time at which it reaches each node."""
     if hasattr(scenarios, "columns"):
-        nodes = as_labels(scenarios.columns, "the columns of scenarios")
+        nodes = inputs.as_labels(scenarios.columns, "the columns of scenarios")
         for name in (name for name in nodes if NO_NODE.fullmatch(str(name))):
             raise InputError(
                 f"scenarios needs a column for each node, but has {name!r}; give "
                 f".set_index({name!r}), or for a long table .pivot(index=..., columns=...)"
             )
-        rows = as_floats(scenarios.astype(object).where(scenarios.notna()), "scenarios")
+        rows = inputs.as_floats(scenarios.astype(object).where(scenarios.notna()), "scenarios")
         if np.isin(rows, [0, 1]).all():
             raise InputError(
                 "scenarios holds only 0 and 1, which would be read as times; "
@@ -154,7 +158,7 @@ def read_scenarios(
             )
         timelines = [dict(zip(nodes, row, strict=True)) for row in rows.tolist()]
         index = scenarios.index
-        return axis_labels(index, "scenarios") if index.is_unique else list(index), timelines
+        return inputs.axis_labels(index, "scenarios") if index.is_unique else list(index), timelines
     rule = "scenarios must hold mappings from nodes to times, one or more, and not rows of times"
     try:
         named = dict(scenarios if hasattr(scenarios, "keys") else enumerate(scenarios))
@@ -182,8 +186,8 @@ def as_arrivals(
     """A time that is None, NaN or past the horizon means never."""
     labels = list(chain.from_iterable(timelines))
     owners = np.repeat(np.arange(len(timelines)), list(map(len, timelines)))
-    nodes = positions(labels, among)
-    times = as_floats(all_values(timelines), "the scenarios' times")
+    nodes = inputs.positions(labels, among)
+    times = inputs.as_floats(inputs.all_values(timelines), "the scenarios' times")
     for at in np.flatnonzero((nodes < 0) | (times < 0))[:1]:
         problem = "which is not a node of the graph" if nodes[at] < 0 else f"at time {times[at]:g}"
         raise InputError(f"scenario {names[owners[at]]!r} reaches {labels[at]!r}, {problem}")
@@ -191,3 +195,98 @@ def as_arrivals(
     order = order[(np.isfinite(times) & (times <= horizon))[order]]
     sizes = np.bincount(owners[order], minlength=len(timelines))
     return Arrivals(sizes, nodes[order], times[order])
+
+
+def outbreak_sensors(
+    graph: Any,
+    k: int | None = None,
+    *,
+    objective: str = "detection",
+    horizon: float | None = None,
+    scenarios: Any = None,
+    likelihoods: Any = None,
+    model: str = "independent_cascade",
+    probability: float | str | None = None,
+    candidates: Any = None,
+    weights: Any = None,
+    precision: float = 0.02,
+    seed: int | None = 0,
+    **options: Any,
+) -> Sensors:
+    """The `k` nodes at which sensors best notice an outbreak, simulated or given.
+
+    A sensor notices an outbreak when that reaches its node. A simulated outbreak starts at one
+    random node at time 0, and crosses an edge in one step. On the outbreaks that it sees, greedy
+    reaches at least 1 - 1/e of the optimum.
+
+    Args:
+        graph: Any networkx graph. With `scenarios` only its nodes are used, and it may be None.
+        k: The most sensors to place.
+        objective: `"detection"` for the chance of noticing; `"time"` for the mean time that is
+            then left until the `horizon`; `"spared"` for the mean weight of the nodes that the
+            outbreak has yet to reach. An outbreak that goes unnoticed adds 0 to each.
+        horizon: The time after which nothing counts. `"time"` needs one.
+        scenarios: Outbreaks from your own records or simulator. Each maps the nodes that it
+            reaches to the time since its start. A data frame has a row for each outbreak and a
+            column for each node, with NaN for never. For `"detection"`, sets of nodes will do.
+        likelihoods: How likely each of the `scenarios` is; or without them, each node as the
+            start, as a mapping or a node attribute. By default all are alike.
+        model: How a simulated outbreak spreads, as for `influence_seeds`.
+        probability: The chance of an edge, as for `influence_seeds`.
+        candidates: The nodes that can hold a sensor. By default all.
+        weights: How much each spared node counts, as a mapping or a node attribute.
+        precision: The share by which the simulated outbreaks may overrate the picks.
+        seed: Of the random numbers. None gives new ones each time.
+        **options: For `maximize`, such as `existing`, `barred`, `constraints`, `time_limit`,
+            `improve`, `budget` and `quotas`. `costs` and `groups` may name node attributes.
+
+    Returns:
+        The sensors. Its `value` is the objective, and `detected`, `time` and `spared` describe
+        the same picks in each way. With `scenarios` these are exact, as is `upper_bound()`.
+        Otherwise they are measured on fresh outbreaks, and the bound has 99.9% confidence.
+
+    Raises:
+        InputError: If a scenario names an unknown node or a negative time, or an edge has no
+            probability from 0 to 1.
+
+    Example:
+        >>> leaks = [{"a": 0, "b": 2}, {"c": 0, "b": 1}]
+        >>> sensors = outbreak_sensors(None, 1, scenarios=leaks)
+        >>> sensors.items, sensors.detected, sensors.time
+        (['b'], 1.0, 1.5)
+    """
+    inputs.check_options(options, maximize, "outbreak_sensors")
+    if objective not in OBJECTIVES:
+        raise InputError(f"objective must be one of {', '.join(OBJECTIVES)}, not {objective!r}")
+    horizon = math.inf if horizon is None else inputs.as_number(horizon, "horizon")
+    if objective == "time" and not 0 < horizon < math.inf:
+        raise InputError("objective='time' needs a horizon above 0, at which a miss is counted")
+    if scenarios is None:
+        diffusion = Diffusion.in_graph(graph, model, probability, candidates, weights)
+        network = diffusion.network
+        shares = _shares(inputs.node_values(graph, network.elements, likelihoods), network.elements)
+        make = partial(Simulated, diffusion, shares, objective, horizon)
+        return cast(Sensors, sampling.maximize_expectation(make, k, precision, seed, **options))
+
+    if probability is not None or model != MODELS[0]:
+        raise InputError("give scenarios, or a model and a probability to simulate them, not both")
+    names, timelines = read_scenarios(scenarios, objective != "detection" or horizon < math.inf)
+    if graph is None:
+        import networkx as nx
+
+        graph = nx.empty_graph(node for timeline in timelines for node in timeline)
+    network = network_of(graph, candidates, demands=weights)
+    outbreaks = Outbreaks(network, objective, horizon)
+    outbreaks.add(as_arrivals(names, timelines, network.elements, horizon))
+    outbreaks.shares = _shares(likelihoods, names)
+    result = maximize(outbreaks.function(), k, **options)
+    measured = outbreaks.judge(result.indices)._replace(error=0.0)
+    return cast(Sensors, sampling.estimate(result, outbreaks, measured, None))
+
+
+def _shares(likelihoods: Any, labels: Sequence[Hashable]) -> np.ndarray:
+    shares = inputs.as_vector(1 if likelihoods is None else likelihoods, labels, "likelihoods")
+    if len(shares) and not shares.any():
+        raise InputError("likelihoods must not all be 0")
+    shares /= shares.max(initial=0)
+    return shares / shares.sum()

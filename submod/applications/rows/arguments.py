@@ -6,22 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from submod import InputError, Selection
-from submod.inputs import (
-    MetricPoints,
-    as_count,
-    as_targets,
-    axis_labels,
-    frame_labels,
-    in_order,
-    is_default,
-)
+from submod import InputError, Selection, inputs
 
 
 def as_size(size: Any, rows: int | None, name: str) -> int:
     """A number of picks, from a count or from a share of the rows if those are known."""
     if not isinstance(size, float | np.floating):
-        if as_count(size, name) == 0:
+        if inputs.as_count(size, name) == 0:
             raise InputError(f"{name} must be 1 or more")
         return int(size)
     if rows is None or not 0 < size <= 1:
@@ -32,17 +23,17 @@ def as_size(size: Any, rows: int | None, name: str) -> int:
 
 def row_labels(table: Any, count: int, name: str) -> Sequence[Hashable]:
     """A data frame's index, or else the row numbers."""
-    index = frame_labels(table)[0]
-    return range(count) if index is None else axis_labels(index, f"the index of {name}")
+    index = inputs.frame_labels(table)[0]
+    return range(count) if index is None else inputs.axis_labels(index, f"the index of {name}")
 
 
 def by_label(values: Any, table: Any, name: str) -> Any:
     """The values of a series in the order of a table's rows. Anything else is left as it is."""
     if not hasattr(values, "iloc"):
         return values
-    if values.index.equals(frame_labels(table)[0]):  # Then labels may even repeat.
+    if values.index.equals(inputs.frame_labels(table)[0]):  # Then labels may even repeat.
         return values.to_numpy()
-    return in_order(values, row_labels(table, len(values), "X"), name)
+    return inputs.in_order(values, row_labels(table, len(values), "X"), name)
 
 
 def matched_targets(y: Any, table: Any) -> Any:
@@ -50,10 +41,10 @@ def matched_targets(y: Any, table: Any) -> Any:
 
     As in scikit-learn, it goes by position if one of the two has no labels to match.
     """
-    index = frame_labels(table)[0]
+    index = inputs.frame_labels(table)[0]
     if index is None or not hasattr(y, "iloc") or index.equals(y.index):
         return y
-    if (is_default(index) or is_default(y.index)) and not index.isin(y.index).all():
+    if (inputs.is_default(index) or inputs.is_default(y.index)) and not index.isin(y.index).all():
         return y
     by_label(y, table, "y")  # refuses labels that are missing, or may be positions
     return y.loc[index]
@@ -67,13 +58,13 @@ def best_first(result: Selection, scores: np.ndarray) -> Selection:
     return replace(result, items=[function.ground[at] for at in order], indices=order, gains=gains)
 
 
-def as_chosen(chosen: Any, table: Any, points: MetricPoints) -> tuple[np.ndarray, Any]:
+def as_chosen(chosen: Any, table: Any, points: inputs.MetricPoints) -> tuple[np.ndarray, Any]:
     """Rows that are already chosen: their numbers, or else the rows themselves as targets."""
-    index, columns = frame_labels(table)
+    index, columns = inputs.frame_labels(table)
     if chosen is None or np.shape(chosen)[:1] == (0,):
         return np.arange(0), None
     if np.ndim(chosen) == 2:
-        return np.arange(0), as_targets(chosen, points, "chosen", columns)
+        return np.arange(0), inputs.as_targets(chosen, points, "chosen", columns)
     if index is not None and _are_labels(chosen, index):
         if unknown := [label for label in chosen if label not in index]:
             raise InputError(f"chosen holds {unknown[0]!r}, which is not in the index of X")

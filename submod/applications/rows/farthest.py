@@ -7,7 +7,7 @@ import numpy as np
 
 from submod import Function, InfeasibleError, Result
 from submod.applications.rows.arguments import as_chosen, row_labels
-from submod.applications.rows.medoids.clients import central_row
+from submod.applications.rows.medoids.search import central_row
 from submod.constraints import Limits, as_constraints
 from submod.inputs import MetricPoints, as_count, as_points, require_square
 from submod.maximizers import effort_of

@@ -11,10 +11,9 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from submod import Function, InputError
 from submod.applications.rows.arguments import as_chosen, as_size, by_label, matched_targets
-from submod.applications.rows.coreset import BALANCES, Coreset, Request
+from submod.applications.rows.coreset import BALANCES, Batch, Coreset, Request, Stream
 from submod.applications.rows.medoids.function import facility_location
 from submod.applications.rows.medoids.search import ALL_PAIRS_UP_TO
-from submod.applications.rows.stream import Batch, Stream
 from submod.functions import check_function
 from submod.inputs import MetricPoints, as_points, as_targets, as_vector, require_square
 

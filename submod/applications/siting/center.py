@@ -21,6 +21,7 @@ from submod.maximizers import ProgressBar
 FIRST_WORK, GROWTH, NARROW = 2e7, 4, 0.1
 # What it takes to pose one radius: this much, and this much more for each route and each client.
 OVERHEAD, WORK_AN_ENTRY = 1e6, 40
+GREEDY_PASSES = 3  # over a flow, to complete a start
 # At least this many clients, and this share more, join those that are looked at.
 NEW_CLIENTS, NEW_SHARE = 10, 0.15
 
@@ -182,20 +183,20 @@ class RadiusSearch:
     def _decide(self, near: Any, effort: Effort) -> tuple[np.ndarray, bool | None]:
         """Sites that serve the watched clients over these routes, or many; and whether any can."""
         problem, k = self.problem, self.problem.limits.k
-        # Clients count alike, so that values are whole numbers.
-        demand = problem.times * self.watched
+        # Clients count alike if they can, so that values are whole numbers.
+        is_flow = problem.capacities is not None
+        demand = problem.demand if is_flow else problem.times * self.watched
         function = coverage(problem, near, demand)
-        if not problem.only_counted or self.radius == np.inf:
-            return self._reaches(function, demand.sum(), effort)
-        effort.target = k
-        found = cover(function, constraints=problem.constraints, time_limit=effort, progress=False)
-        return found.indices, found.cost <= k or (False if found.bound > k else None)
-
-    def _reaches(
-        self, function: Any, whole: float, effort: Effort, start: Any = None
-    ) -> tuple[np.ndarray, bool | None]:
-        effort.target = target = whole * (1 - 1e-12)
-        best = self.problem.maximize(function, effort, start=start, progress=False)
+        if problem.only_counted and self.radius < np.inf and not is_flow:
+            effort.target, limits = k, problem.constraints
+            found = cover(function, constraints=limits, time_limit=effort, progress=False)
+            return found.indices, found.cost <= k or (False if found.bound > k else None)
+        effort.work -= (greedy := GREEDY_PASSES * function.entries * is_flow)
+        if self.radius < np.inf and not effort.has_time_for(greedy):
+            return self.picks, None
+        effort.target = target = demand.sum() * (1 - 1e-12)
+        start = problem.sites.at(self.picks) if is_flow else None
+        best = problem.maximize(function, effort, start=start, progress=False)
         return best.indices, best.value >= target or (False if best.bound < target else None)
 
     def _accept(self, picks: np.ndarray, radius: float) -> None:
@@ -279,15 +280,6 @@ class CapacitatedSearch(RadiusSearch):
         self._watch(self.problem.needy)
         if self.radius == np.inf:
             check_capacity(self.problem, self.routes.matrix(self.problem.shape))
-
-    def _decide(self, near: Any, effort: Effort) -> tuple[np.ndarray, bool | None]:
-        function = coverage(self.problem, near, self.problem.demand)
-        effort.work -= (greedy := 3 * function.entries)
-        if self.radius < np.inf and not effort.has_time_for(greedy):
-            return self.picks, None
-        return self._reaches(
-            function, self.problem.demand.sum(), effort, self.problem.sites.at(self.picks)
-        )
 
     def _accept(self, picks: np.ndarray, radius: float) -> None:
         self._offer(picks)

@@ -6,21 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from submod import (
-    CapacitatedLocation,
-    InfeasibleError,
-    InputError,
-    ResultWarning,
-    SaturatedCover,
-    SetCover,
-    cover,
-)
+import submod
+from submod import InfeasibleError, InputError, ResultWarning
 from submod.applications.siting.distances import Matrix
 from submod.applications.siting.pairs import Listed
 from submod.applications.siting.plan import CoveringPlan, SitingPlan, plan_of
 from submod.applications.siting.problem import MAXIMIZE_OPTIONS, Problem
+from submod.applications.siting.reading import named
 from submod.applications.siting.service import Service, check_capacity, check_reach, serve
-from submod.applications.siting.sides import named
 from submod.applications.siting.single_source import Aim, best_whole
 from submod.exact import TOLERANCE
 from submod.inputs import as_number
@@ -159,7 +152,7 @@ def set_covering_location(
     options["fraction"] = _of_the_most(problem, function, share, where)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "this is not a full cover")  # Only a share need be.
-        result = cover(function, prices, time_limit=problem.time_limit(), **options)
+        result = submod.cover(function, prices, time_limit=problem.time_limit(), **options)
     service, bound = _checked(problem, serve(problem, result.indices, problem.radius)), result.bound
     if problem.single_source:
         service, bound = best_whole(problem, service, Aim(prices, fraction=share), bound)
@@ -182,10 +175,12 @@ def _of_the_most(problem: Problem, function: Any, share: float, where: str) -> f
 def coverage(problem: Problem, near: Any, demand: np.ndarray) -> Any:
     """The demand that some sites cover, if `near` says which clients each one reaches."""
     if problem.capacities is not None:
-        return problem.function(CapacitatedLocation, near, problem.capacities, demand)
+        return problem.function(submod.CapacitatedLocation, near, problem.capacities, demand)
     if problem.times > 1:
-        return problem.function(SaturatedCover, near, problem.times, weights=demand / problem.times)
-    return problem.function(SetCover, near, demand)
+        return problem.function(
+            submod.SaturatedCover, near, problem.times, weights=demand / problem.times
+        )
+    return problem.function(submod.SetCover, near, demand)
 
 
 def _checked(problem: Problem, service: Service) -> Service:

@@ -10,9 +10,8 @@ from submod.applications.siting.distances import Routes
 from submod.applications.siting.plan import SitingPlan, plan_of
 from submod.applications.siting.points import Points
 from submod.applications.siting.problem import Problem
-from submod.applications.siting.reading import as_distances
+from submod.applications.siting.reading import as_distances, labels_of
 from submod.applications.siting.service import serve
-from submod.applications.siting.sides import labels_of
 from submod.exact import Program, solve_program
 
 MAX_SITES = 5000  # Their distances take 200 MB.

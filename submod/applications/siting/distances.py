@@ -1,6 +1,6 @@
 """What the siting problems ask of distances, and the plainest kind: a matrix."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from copy import copy
 from typing import Any, NamedTuple, Self
 
@@ -74,8 +74,9 @@ class Distances:
 
     def routes(self, sites: np.ndarray, clients: np.ndarray, radius: float = np.inf) -> Routes:
         """The pairs that have a route no longer than the radius."""
-        parts, count = [], 0
-        for first, block in self._blocks(sites, clients):
+        parts, count, step = [], 0, BLOCK // max(len(clients), 1) + 1
+        for first in range(0, len(sites), step):
+            block = self.between(sites[first : first + step], clients)
             near = self.is_within(block, radius)
             rows, columns = (each.astype(np.intc) for each in np.nonzero(near))
             parts.append(Routes(rows + first, columns, block[near]))
@@ -97,28 +98,16 @@ class Distances:
 
         Both have a column for each client. Where there is no route the place is -1.
         """
-        # Each client has a row here, which keeps its numbers together.
-        places, lengths = (each.T for each in no_routes(count, len(clients)))
-        for first, block in self._blocks(sites, clients, least=count):
-            merged = np.concatenate([lengths, block.T], axis=1)
-            if count == 1:
-                order = merged.argmin(axis=1)[:, None]
-            else:
-                order = merged.argpartition(count - 1, axis=1)[:, :count]
-            lengths = np.take_along_axis(merged, order, 1)
-            known = np.take_along_axis(places, order.clip(max=count - 1), 1)
-            places = np.where(order < count, known, order - count + first)
-        order = np.lexsort((places, lengths))
-        places, lengths = (np.take_along_axis(each, order, 1).T for each in (places, lengths))
+        places, lengths = no_routes(count, len(clients))
+        found, step = min(count, len(sites)), BLOCK // max(len(sites), 1) + 1
+        for first in range(0, len(clients) if found else 0, step):
+            block = self.between(sites, clients[part := slice(first, first + step)])
+            best = block.argmin(axis=0)[None] if found == 1 else block.argpartition(found - 1, 0)
+            near = np.take_along_axis(block, best[:found], 0)
+            order = np.lexsort((best[:found], near), axis=0)
+            places[:found, part] = np.take_along_axis(best, order, 0)
+            lengths[:found, part] = np.take_along_axis(near, order, 0)
         return np.where(lengths < np.inf, places, -1), lengths
-
-    def _blocks(
-        self, sites: np.ndarray, clients: np.ndarray, least: int = 1
-    ) -> Iterator[tuple[int, np.ndarray]]:
-        """The matrix a few rows at a time, each time with the number of the first."""
-        step = max(BLOCK // max(len(clients), 1), least)
-        for first in range(0, len(sites), step):
-            yield first, self.between(sites[first : first + step], clients)
 
 
 class Matrix(Distances):
@@ -139,7 +128,7 @@ class Matrix(Distances):
             raise negative(self.sites[row], self.clients[column])
 
     def between(self, sites: np.ndarray, clients: np.ndarray) -> np.ndarray:
-        block = self.lengths[sites].take(clients, axis=1).astype(float, copy=False)
+        block = self.lengths[np.ix_(sites, clients)].astype(float, copy=False)
         block[np.isnan(block)] = np.inf
         return block
 

@@ -8,16 +8,16 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from submod import InputError
-from submod.applications.siting.coordinates import (
+from submod.applications.siting.points import (
+    Points,
     coordinate_columns,
     has_coordinates,
     is_geometry,
     locate,
 )
-from submod.applications.siting.points import Points
 from submod.applications.siting.problem import Problem
+from submod.applications.siting.reading import Side
 from submod.applications.siting.service import Service
-from submod.applications.siting.sides import Side
 from submod.inputs import in_order
 
 # More names of sites, or lines to their clients, would hide the map.

@@ -1,14 +1,160 @@
-"""Straight-line distances between points, on a plane or on the Earth."""
+"""Points on a plane or on the Earth: which numbers are their coordinates, and their distances."""
 
-from typing import Any
+import re
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from submod import InputError
-from submod.applications.siting.coordinates import ORDERS, check_systems, locate
+from submod import AmbiguousInputError, InputError
 from submod.applications.siting.distances import BLOCK, Distances, Routes, check_pairs, no_routes
+from submod.inputs import as_floats, as_labels, frame_labels
 
+ORDERS = ("xy", "latlon", "lonlat")
+LON, LAT = "(lon|long|lng|longitude)", "(lat|latitude)"
+# As in store_lat, Latitude (deg) and the US Census's INTPTLAT.
+LONGER = r"(.*[ _.]|intpt)?{}([\W_]+(deg|degrees|dd)\W*)?"
+PLANE = "x|easting|point_x|x_?coord", "y|northing|point_y|y_?coord"
+# A projection that stretches distances by more than this share may not be meant to measure them.
+STRETCH = 0.05
+MOST_DEGREES = 360, 90  # of longitude and of latitude
+# There is no land within this many degrees of (0, 0), so points that all lie there are on a plane.
+OPEN_SEA = 4.5
 EARTH_RADIUS = 6_371_008.8  # the mean, in metres
+
+
+class Located(NamedTuple):
+    """Labelled points. `xy` holds longitude and latitude if they are in `degrees`."""
+
+    labels: Sequence[Hashable]
+    xy: np.ndarray
+    degrees: bool
+    crs: Any
+
+
+def is_geometry(table: Any) -> bool:
+    """Whether this is a GeoPandas series or frame."""
+    return hasattr(type(table), "geom_type") and hasattr(table, "iloc")
+
+
+def coordinate_columns(names: Any) -> dict[str, list[Any]]:
+    """The columns that are named as longitude and latitude ("lonlat"), and as x and y ("xy")."""
+
+    def matching(*patterns: str) -> list[Any]:
+        found = [
+            [name for name in names if re.fullmatch(pattern, str(name).strip().lower())]
+            for pattern in patterns
+        ]
+        return found[0] + found[1] if all(found) else []
+
+    pairs = {"lonlat": matching(LON, LAT), "xy": matching(*PLANE)}
+    if not any(pairs.values()):
+        pairs["lonlat"] = matching(LONGER.format(LON), LONGER.format(LAT))
+    return {system: columns for system, columns in pairs.items() if columns}
+
+
+def has_coordinates(table: Any) -> bool:
+    """Whether this is a GeoPandas object, or a data frame with a pair of such columns."""
+    return is_geometry(table) or bool(coordinate_columns(getattr(table, "columns", ())))
+
+
+def _of_frame(frame: Any, side: str, coordinates: str | None) -> tuple[np.ndarray, str | None]:
+    found = coordinate_columns(frame.columns)
+    if len(found) == 2 and coordinates is None:
+        question = f"the {side} have x and y as well as degrees; which count?"
+        raise AmbiguousInputError(question, {"coordinates": "xy"}, {"coordinates": "lonlat"})
+    if coordinates == "xy" and list(found) == ["lonlat"]:
+        raise InputError(f"the {side} have latitudes and longitudes, which are not 'xy'")
+    degrees = "lonlat" in found and coordinates != "xy"
+    if len(columns := found.get("lonlat" if degrees else "xy", list(frame))) != 2:
+        raise InputError(f"the {side} need one pair of columns x and y, or lat and lon: {columns}")
+    named = "lonlat" if degrees or (found and coordinates == "latlon") else coordinates
+    return frame[columns].to_numpy(dtype=object, na_value=np.nan), named
+
+
+def locate(points: Any, side: str, coordinates: str | None = None) -> Located:
+    """The labels and the coordinates of the points, in any form that `Points` takes."""
+    labels, crs = None, None
+    if is_geometry(points):
+        labels, crs = points.index, points.crs
+        points, coordinates = _of_geometry(points, side, coordinates)
+    elif frame_labels(points)[0] is not None:
+        labels = points.index
+        points, coordinates = _of_frame(points, side, coordinates)
+    elif hasattr(points, "keys"):
+        labels = list(points.keys())
+        points = [points[label] for label in labels]
+    xy, degrees = as_floats(points, side).astype(float), coordinates in ("latlon", "lonlat")
+    xy = xy if xy.size else xy.reshape(0, 2)
+    if xy.ndim != 2 or xy.shape[1] < 2 or (degrees and xy.shape[1] != 2):
+        raise InputError(f"{side} must have a row of two coordinates for each point")
+    labels = as_labels(len(xy) if labels is None else labels, f"the index of {side}")
+    xy = xy[:, ::-1] if coordinates == "latlon" else xy
+    for at in np.flatnonzero(~np.isfinite(xy).all(axis=1))[:1]:
+        raise InputError(f"{side}: {labels[at]!r} has a missing or infinite coordinate")
+    for at in np.flatnonzero((np.abs(xy[:, :2]) > MOST_DEGREES).any(axis=1) & degrees)[:1]:
+        place = f"latitude {xy[at, 1]:g} and longitude {xy[at, 0]:g}"
+        raise InputError(f"{side}: {labels[at]!r} is at {place}, which is not on the Earth")
+    return Located(labels, xy, degrees, crs)
+
+
+def _of_geometry(points: Any, side: str, coordinates: str | None) -> tuple[np.ndarray, str | None]:
+    for at in np.flatnonzero((points.geom_type != "Point") | points.is_empty)[:1]:
+        raise InputError(f"{side}: {points.index[at]!r} is not a point; for areas give .centroid")
+    crs, shapes = points.crs, points.geometry
+    if coordinates in ("latlon", "lonlat") or (crs and crs.is_geographic):
+        shapes, coordinates = shapes.to_crs(4326) if crs else shapes, "lonlat"
+    elif crs and crs.is_projected and coordinates is None and len(shapes):
+        _refuse_stretched(shapes, side)
+    return np.stack([shapes.x, shapes.y], axis=1), coordinates
+
+
+def _refuse_stretched(shapes: Any, side: str) -> None:
+    """In Berlin, a kilometre of Web Mercator is 610 metres on the ground."""
+    from pyproj import Proj
+
+    some = shapes.iloc[:: len(shapes) // 100 + 1].to_crs(4326)
+    factors = Proj(shapes.crs).get_factors(some.x.to_numpy(), some.y.to_numpy())
+    scales = np.r_[factors.meridional_scale, factors.parallel_scale]
+    if (stretch := np.abs(scales[np.isfinite(scales)] - 1).max(initial=0)) > STRETCH:
+        raise AmbiguousInputError(
+            f"the projection of the {side} changes distances by {stretch:.0%}; "
+            "are they to be measured on the Earth, or on that map?",
+            {"coordinates": "lonlat"},
+            {"coordinates": "xy"},
+        )
+
+
+def check_systems(sites: Located, clients: Located, coordinates: str | None) -> None:
+    """Refuse two sides in different systems, and ask about a plane that may be in degrees."""
+    two_projections = sites.crs and clients.crs and sites.crs != clients.crs and not sites.degrees
+    unlike = sites.degrees != clients.degrees or sites.xy.shape[1] != clients.xy.shape[1]
+    if two_projections or unlike:
+        raise InputError(
+            "the sites and the clients are not in the same coordinate system; use one system"
+        )
+    if coordinates is not None or sites.degrees:
+        return
+    if (width := sites.xy.shape[1]) > 2:
+        question = f"are all {width} columns coordinates, and none a demand or an id?"
+        raise AmbiguousInputError(question, {"coordinates": "xy"})
+    for one, other in (sites, clients), (clients, sites):
+        # Nearby points on the other side show what the numbers are. Far ones do not.
+        nearby = np.abs(other.xy).max(axis=1).min(initial=np.inf) <= MOST_DEGREES[0]
+        if not one.crs:
+            _refuse_degrees(np.r_[one.xy, other.xy] if nearby else one.xy, beside_crs=other.crs)
+
+
+def _refuse_degrees(xy: np.ndarray, beside_crs: Any) -> None:
+    """Degrees taken for a plane would stretch one direction, and give a radius no sense."""
+    size = np.abs(xy).max(axis=0, initial=0)
+    fits = size.max() <= MOST_DEGREES[0] and size.min() <= MOST_DEGREES[1]
+    is_drawn = size.max() <= OPEN_SEA or (xy == xy.round()).all()
+    if fits and (beside_crs or not is_drawn):
+        # A column that goes past 90 holds no latitudes.
+        orders = [order for order, most in zip(ORDERS, [0, *size], strict=True) if most <= 90]
+        choices = ({"coordinates": order} for order in orders)
+        raise AmbiguousInputError("are the coordinates degrees?", *choices)
 
 
 class Points(Distances):

@@ -8,14 +8,12 @@ import numpy as np
 
 from submod import Budget, Fixed, Function, InfeasibleError, InputError, Quotas, Selection, maximize
 from submod.applications.networks.network import Network
-from submod.applications.siting.coordinates import has_coordinates
 from submod.applications.siting.distances import Matrix, Routes
-from submod.applications.siting.points import Points
-from submod.applications.siting.reading import as_distances, with_own_places
-from submod.applications.siting.sides import Side, labels_of, named
+from submod.applications.siting.points import Points, has_coordinates
+from submod.applications.siting.reading import Side, as_distances, labels_of, named, with_own_places
 from submod.constraints import Count, Limits, as_constraints
 from submod.exact import Effort
-from submod.inputs import Distinct, as_costs, as_count, as_number, as_vector
+from submod.inputs import as_costs, as_count, as_number, as_vector
 from submod.maximizers import effort_of
 
 DEFAULT_WORK = 1.5e9  # matrix entries to read in each stage of a search: about a second
@@ -147,14 +145,9 @@ class Problem:
 
     def function(self, kind: Any, *arguments: Any, **options: Any) -> Any:
         """A function of the sites, whose `constraints` may name the attributes of their nodes."""
-        sites, clients = (
-            labels if isinstance(labels, range) else Distinct(labels)
-            for labels in (self.sites.labels, self.clients.labels)
-        )
-        labels = (
-            {"ground": sites} if kind is Function else {"candidates": sites, "elements": clients}
-        )
-        function = kind(*arguments, **options, **labels)
+        sites = self.sites.labels
+        label = "ground" if kind is Function else "candidates"
+        function = kind(*arguments, **options, **{label: sites})
         if not self.only_counted and (graph := self.distances.graph) is not None:
             function.node_data = [graph.nodes[site] for site in sites]
         return function
@@ -193,13 +186,10 @@ class Problem:
 
     def within(self, radius: float) -> Any:
         """A sparse matrix of ones for all sites and clients. Only usable sites reach anyone."""
-        from scipy.sparse import csr_array
-
-        sites = self.sites.positions[self.usable]
-        near = self.distances.within(sites, self.clients.positions, radius)
-        first = np.zeros(len(self.sites) + 1, dtype=near.indptr.dtype)
-        first[self.usable + 1] = np.diff(near.indptr)
-        return csr_array((near.data, near.indices, first.cumsum(dtype=first.dtype)), self.shape)
+        near = self.distances.within(self.sites.positions, self.clients.positions, radius)
+        near.data *= self.limits.usable.repeat(np.diff(near.indptr))
+        near.eliminate_zeros()
+        return near
 
     def nearest(self, sites: np.ndarray, count: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """Each client's `count` nearest of these sites, or -1, and how far they are."""

@@ -8,7 +8,7 @@ import numpy as np
 from submod import CapacitatedLocation, InfeasibleError
 from submod.applications.siting.distances import Routes
 from submod.applications.siting.problem import Problem
-from submod.applications.siting.sides import named
+from submod.applications.siting.reading import named
 from submod.exact import TOLERANCE
 
 

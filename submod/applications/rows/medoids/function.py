@@ -7,22 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from submod import Function, InputError, State
-from submod.applications.rows.medoids.clients import FAR, Clients, usual
-from submod.applications.rows.medoids.search import ALL_PAIRS_UP_TO, CLIENTS_A_PICK, find_medoids
-from submod.functions import FacilityLocation
-from submod.inputs import (
-    Euclidean,
-    MetricPoints,
-    along_axis,
-    as_count,
-    as_labels,
-    as_points,
-    as_vector,
-    check_options,
-    frame_labels,
-    require_square,
+from submod import Function, InputError, State, inputs
+from submod.applications.rows.medoids.search import (
+    ALL_PAIRS_UP_TO,
+    CLIENTS_A_PICK,
+    FAR,
+    Clients,
+    find_medoids,
+    usual,
 )
+from submod.functions import FacilityLocation
 
 MAX_NEIGHBOR_PAIRS = 1_000_000_000
 # The most pairs in one sweep of all gains: for a tighter bound, and for anything at all.
@@ -57,16 +51,18 @@ def from_points(
     Raises:
         InputError: If a coordinate is not finite, or the metric cannot measure the points.
     """
-    check_options(options, kind, "from_points")
-    if frame_labels(points)[0] is not None:
-        points, labels = along_axis(points, 0, options.get("candidates"), "the index of points")
+    inputs.check_options(options, kind, "from_points")
+    if inputs.frame_labels(points)[0] is not None:
+        points, labels = inputs.along_axis(
+            points, 0, options.get("candidates"), "the index of points"
+        )
         among_rows = points.index.is_unique and set(points.index) == set(points.columns)
         if metric == "precomputed" and among_rows:
             points = points[points.index]
         options["candidates"] = labels
         if options.get("elements") is None:
             options["elements"] = labels
-    return facility_location(as_points(points, metric, "points"), neighbors, kind, **options)
+    return facility_location(inputs.as_points(points, metric, "points"), neighbors, kind, **options)
 
 
 # The core knows nothing of rows, so the constructor is added here, and `submod` exports the class
@@ -75,16 +71,16 @@ FacilityLocation.from_points = classmethod(from_points)  # type: ignore[assignme
 
 
 def facility_location(
-    points: MetricPoints,
+    points: inputs.MetricPoints,
     neighbors: int | None = None,
     kind: type[FacilityLocation] = FacilityLocation,
     **options: Any,
 ) -> Function:
     """The function as a matrix if that is small and keeps its digits, and otherwise without one."""
     count = len(points)
-    require_square(points)
+    inputs.require_square(points)
     if neighbors is not None:
-        if as_count(neighbors, "neighbors") == 0:
+        if inputs.as_count(neighbors, "neighbors") == 0:
             raise InputError("neighbors must be 1 or more")
         if count * min(int(neighbors), count) > MAX_NEIGHBOR_PAIRS:
             raise InputError(
@@ -104,11 +100,11 @@ def facility_location(
     return kind(table, **options)
 
 
-def _neighbor_graph(points: MetricPoints, neighbors: int) -> Any:
+def _neighbor_graph(points: inputs.MetricPoints, neighbors: int) -> Any:
     from sklearn.neighbors import kneighbors_graph
 
     table = points.table
-    if isinstance(points, Euclidean) and points.metric != "cosine":
+    if isinstance(points, inputs.Euclidean) and points.metric != "cosine":
         table = table - points.origin
     try:
         nearest = kneighbors_graph(
@@ -136,7 +132,7 @@ class Medoids(Function):
 
     def __init__(
         self,
-        points: MetricPoints,
+        points: inputs.MetricPoints,
         *,
         weights: Any = None,
         background: Any = None,
@@ -145,11 +141,13 @@ class Medoids(Function):
     ) -> None:
         count = len(points)
         super().__init__(count if candidates is None else candidates)
-        elements = as_labels(count if elements is None else elements, "elements")
+        elements = inputs.as_labels(count if elements is None else elements, "elements")
         if {self.size, len(elements)} != {count}:
             raise InputError(f"candidates and elements must hold {count} labels, one a point")
-        weights = as_vector(1 if weights is None else weights, elements, "weights")
-        background = as_vector(0 if background is None else background, elements, "background")
+        weights = inputs.as_vector(1 if weights is None else weights, elements, "weights")
+        background = inputs.as_vector(
+            0 if background is None else background, elements, "background"
+        )
         self.points, self.empty_value = points, float((weights * background).sum())
         clients = Clients.of(points, weights)
         self.largest = clients.largest_distance(sweeps=2)

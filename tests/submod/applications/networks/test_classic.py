@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import submod
 from submod import InputError
 from submod.applications.networks import network, sampling
-from submod.applications.networks.conversion import network_of
+from submod.applications.networks.network import network_of
 from tests.measuring import peak_bytes
 
 LABELS = ["a", 1, (2, 3), frozenset({4}), 5.5, "f", -1]

@@ -11,7 +11,7 @@ from sklearn.datasets import make_blobs
 
 import submod
 from submod import InputError, SubsetSelector
-from submod.applications.rows import stream
+from submod.applications.rows import coreset
 from tests.measuring import peak_bytes
 
 SIZES = np.array([200, 80, 15, 5])
@@ -113,7 +113,7 @@ def test_series_are_matched_to_a_frame_by_label():
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("balance", [None, "equal"])
 def test_batches_in_the_worst_order(monkeypatch, store, balance):
-    monkeypatch.setattr(stream, "KEPT_ROWS", 400)
+    monkeypatch.setattr(coreset, "KEPT_ROWS", 400)
     rows, classes = blobs(10)
     order = np.argsort(-classes)
     rows, classes, buffer = rows[order], classes[order], np.empty((250, 2))

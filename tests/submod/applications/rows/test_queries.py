@@ -12,10 +12,9 @@ from sklearn.datasets import load_digits
 import submod
 from benchmarks import reranking as searches
 from submod import InputError
-from submod.applications.rows import farthest, reranking
+from submod.applications.rows import farthest, queries
 from submod.applications.rows.farthest import farthest_points
-from submod.applications.rows.reranking import rerank
-from submod.applications.rows.targeted import similar_rows
+from submod.applications.rows.queries import rerank, similar_rows
 
 X, Y = load_digits(return_X_y=True)
 RANDOM = np.random.default_rng(0)
@@ -62,10 +61,10 @@ def test_a_query_in_any_form():
 def test_reranking_is_greedy_on_relevance_and_a_determinant(store):
     scores, vectors = RANDOM.normal(size=60), RANDOM.normal(size=(60, 5))
     cosines = 1 - cdist(vectors, vectors, "cosine")
-    nats = reranking.RELEVANCE_NATS * 0.3 / 0.7 * (scores - min(scores)) / np.ptp(scores)
-    roots = np.sqrt(np.expm1(reranking.FLOOR_NATS + nats) / (1 - cosines.mean()))
+    nats = queries.RELEVANCE_NATS * 0.3 / 0.7 * (scores - min(scores)) / np.ptp(scores)
+    roots = np.sqrt(np.expm1(queries.FLOOR_NATS + nats) / (1 - cosines.mean()))
     variety = submod.LogDeterminant(roots[:, None] * cosines * roots)
-    right = submod.maximize(variety * (0.7 / reranking.RELEVANCE_NATS), 20)
+    right = submod.maximize(variety * (0.7 / queries.RELEVANCE_NATS), 20)
     found = rerank(1e6 * scores - 5, store(vectors), 20, diversity=0.7)
     assert found.items == right.items
     assert found.value == pytest.approx(right.value, rel=1e-4)

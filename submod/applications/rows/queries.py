@@ -1,22 +1,15 @@
-"""Search results that are relevant and differ from each other."""
+"""Answers to a query: search results that differ from each other, and rows like some examples."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from submod import Allowance, Constraint, Function, InputError, Selection, State, maximize
+import submod
+from submod import Function, InputError, Selection, State, inputs, maximize
 from submod.applications.rows.arguments import best_first, row_labels
+from submod.applications.rows.medoids.search import usual
 from submod.constraints import as_constraints
-from submod.inputs import (
-    as_floats,
-    as_number,
-    as_points,
-    as_vector,
-    check_options,
-    dense,
-    frame_labels,
-)
 
 # At the default diversity, the best result gains this much more than the worst, in nats.
 # On the searches of benchmarks/reranking.py, 2 loses relevance and 4 lets near copies in.
@@ -73,12 +66,12 @@ def rerank(
         >>> rerank(scores, vectors, budget=100, costs=[90, 40, 50, 30]).items
         [1, 2]
     """
-    check_options(options, maximize, "rerank")
+    inputs.check_options(options, maximize, "rerank")
     if k is None and budget is None:
         raise InputError("rerank needs k, a budget or both")
-    diversity = as_number(diversity, "diversity", high=1)
+    diversity = inputs.as_number(diversity, "diversity", high=1)
     labels, vectors, lengths = _labelled(relevance, embeddings)
-    scores = as_vector(relevance, labels, "relevance", signed=True)
+    scores = inputs.as_vector(relevance, labels, "relevance", signed=True)
     if len(scores):
         scores = (scores - scores.min()) / (np.ptp(scores) or 1)
     floor = FLOOR_NATS if budget is None else BUDGET_FLOOR_NATS
@@ -94,7 +87,7 @@ def rerank(
 def _labelled(relevance: Any, embeddings: Any) -> tuple[Sequence[Hashable], Any, np.ndarray]:
     """The labels of the results, their vectors, and the lengths of those."""
     has_keys = hasattr(embeddings, "keys") and not hasattr(embeddings, "tocsr")
-    if has_keys and frame_labels(embeddings)[0] is None:
+    if has_keys and inputs.frame_labels(embeddings)[0] is None:
         directions = _directions([vector for _, vector in embeddings.items()])
         if isinstance(embeddings, Mapping):
             return list(embeddings), *directions
@@ -114,11 +107,11 @@ def _directions(embeddings: Any) -> tuple[Any, np.ndarray]:
     """Vectors and their lengths. Each pick reads them all, so they are float32 if that is safe."""
     if not hasattr(embeddings, "tocsr"):
         with np.errstate(over="ignore"):
-            vectors = as_floats(embeddings, "embeddings").astype(np.float32, copy=False)
+            vectors = inputs.as_floats(embeddings, "embeddings").astype(np.float32, copy=False)
             squares = np.vecdot(vectors, vectors) if vectors.ndim == 2 else np.zeros(1)
         if ((squares > 1e-20) & (squares < 1e20)).all():
             return vectors, np.sqrt(squares, dtype=float)
-    vectors = as_points(embeddings, "cosine", "embeddings").table.astype(float)
+    vectors = inputs.as_points(embeddings, "cosine", "embeddings").table.astype(float)
     squares = vectors.multiply(vectors) if hasattr(vectors, "tocsr") else vectors * vectors
     return vectors, np.sqrt(np.asarray(squares.sum(axis=1)).ravel())
 
@@ -156,7 +149,9 @@ class _Variety(Function):
         """Between one result and some, or all. A vector of zeros is at right angles to any."""
         vectors = self.vectors if among is None else self.vectors[among]
         inverses = self.inverses if among is None else self.inverses[among]
-        return (vectors @ dense(self.vectors[[index]])[0]) * (inverses * self.inverses[index])
+        return (vectors @ inputs.dense(self.vectors[[index]])[0]) * (
+            inverses * self.inverses[index]
+        )
 
     def start(self) -> State:
         return _Residuals(self)
@@ -188,14 +183,14 @@ class _Residuals(State):
         self.left = np.maximum(self.left - column * column, 0)
 
 
-class _NoCopies(Constraint):
+class _NoCopies(submod.Constraint):
     """A copy gains little, but if it is cheap that may still be the most for its cost."""
 
-    def start(self, function: Any) -> Allowance:
+    def start(self, function: Any) -> submod.Allowance:
         return _Originals(function)
 
 
-class _Originals(Allowance):
+class _Originals(submod.Allowance):
     def __init__(self, function: _Variety) -> None:
         self.function, self.picks = function, list[int]()
 
@@ -204,3 +199,72 @@ class _Originals(Allowance):
 
     def add(self, index: int) -> None:
         self.picks.append(index)
+
+
+def similar_rows(
+    X: Any,
+    query: Any,
+    k: int | None = None,
+    *,
+    unlike: Any = None,
+    metric: str = "euclidean",
+    diversity: float = 0.2,
+    budget: float | None = None,
+    costs: Any = None,
+    **options: Any,
+) -> Selection:
+    """Pick rows that are like the query vectors, and spread over them.
+
+    A row at distance `d` from its nearest query has the likeness `u / (u + d)`. Here `u` is the
+    median of `d`, or the row's distance to the nearest of `unlike` if that is less. The picks
+    maximize the sum of their likenesses, mixed with the sum of the best likeness at each query.
+    Under a budget, so that cheap rows do not fill it, the likeness is `((u - d) / (u + d)) ** 2`,
+    and next to nothing beyond `u`.
+
+    Args:
+        X: The rows to choose from: dense, sparse or a data frame, whose index labels the picks.
+        query: One vector, or a matrix of them. They need not be rows of `X`.
+        k: The most rows to pick.
+        unlike: Vectors to keep away from.
+        metric: Any metric of `pairwise_distances` but `"precomputed"`.
+        diversity: From 0, for the rows nearest to any query, to 1, for one row at each query first.
+        budget: The most that the rows may cost together.
+        costs: What each row costs, such as its tokens: a sequence, or by label.
+        **options: For `maximize`, such as `existing`, `barred`, `constraints` and `time_limit`.
+
+    Returns:
+        The rows, best first. With `k` alone they are exactly `k`, or all if there are fewer, and no
+        other `k` have a higher value.
+
+    Raises:
+        InputError: If there is no limit or no query, or its columns are not those of `X`.
+
+    Example:
+        >>> similar_rows([[0], [1], [4], [5], [9]], query=[[3]], k=2, unlike=[[4.5]]).items
+        [1, 0]
+    """
+    inputs.check_options(options, maximize, "similar_rows")
+    if k is None and budget is None:
+        raise InputError("similar_rows needs k, a budget or both")
+    diversity = inputs.as_number(diversity, "diversity", high=1)
+    points, columns = inputs.as_points(X, metric, "X"), inputs.frame_labels(X)[1]
+    count, labels = len(points), row_labels(X, len(points), "X")
+    targets = inputs.as_targets(query, points, "query", columns)
+    if not targets.shape[0]:
+        raise InputError("query must hold at least one vector")
+    owner, distance, _ = points.nearest(None, targets)
+    away = np.full(count, usual(distance, 1 / 2) or 1)
+    if unlike is not None:
+        away = points.nearest(
+            None, inputs.as_targets(unlike, points, "unlike", columns), away
+        ).distance
+    likeness = np.divide(away, away + distance, out=np.zeros(count), where=away > 0)
+    if budget is not None:  # A trace of the likeness ranks the rows that fill what is left.
+        likeness = np.maximum(2 * likeness - 1, 0) ** 2 + 1e-6 * likeness
+    votes = submod.CSR(np.arange(count + 1), owner, likeness, (count, targets.shape[0]))
+    # Likenesses differ little, so a small share goes far. At the most, they still break ties.
+    share = min(diversity**2, 1 - 1e-6)
+    own = submod.Modular((1 - share) * likeness, candidates=labels)
+    function = own + share * submod.FacilityLocation(votes, candidates=labels)
+    result = maximize(function, k, budget=budget, costs=costs, **options)
+    return result if budget is None else best_first(result, likeness)
