@@ -9,17 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from submod import (
-    CoverResult,
-    Exactly,
-    Function,
-    InputError,
-    Selection,
-    SetCover,
-    State,
-    cover,
-    maximize,
-)
+import submod
+from submod import CoverResult, InputError, Selection, cover, maximize
 from submod.applications.networks._traversal import ClosenessState, Traversal
 from submod.applications.networks.network import Network, length_attribute, network_of
 from submod.constraints import Limits, as_constraints
@@ -60,7 +51,7 @@ def maximum_coverage(
         ['b', 'e']
     """
     check_options(options, maximize, "maximum_coverage")
-    function = SetCover.from_networkx(graph, candidates, weight=None, weights=weights)
+    function = submod.SetCover.from_networkx(graph, candidates, weight=None, weights=weights)
     return maximize(function, k, **options)
 
 
@@ -157,12 +148,12 @@ def group_closeness(
     function, limits = _Closeness(network), as_constraints(constraints, existing, barred)
     size = min(as_count(k, "k"), int(Limits(function, limits).usable.sum()))
     function.empty_value = -size * function.own
-    limits = [*limits, Exactly(size)]
+    limits = [*limits, submod.Exactly(size)]
     result = maximize(function, constraints=limits, improve=improve, time_limit=time_limit)
     return replace(result, gains=result.gains - function.own)
 
 
-class _Closeness(Function):
+class _Closeness(submod.Function):
     """The closeness of groups of `k`.
 
     A pick counts as if it were the shortest edge away, which makes the function monotone. The
@@ -182,7 +173,7 @@ class _Closeness(Function):
         self.own = 1 / float(self.lengths.min(initial=np.inf))
         self.node_data = network.node_data
 
-    def start(self) -> State:
+    def start(self) -> submod.State:
         network = self.network
         graph = Traversal(len(network.elements), network.sources, network.targets, self.lengths)
         return ClosenessState(graph, network.candidate_nodes(), self.own)

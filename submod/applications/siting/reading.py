@@ -12,25 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from submod import AmbiguousInputError, InputError
+from submod import AmbiguousInputError, InputError, inputs
 from submod.applications.networks.network import Network, length_attribute, network_of
 from submod.applications.siting.distances import Distances, Matrix, Routes
 from submod.applications.siting.pairs import ROLES, Listed, Pairs
 from submod.applications.siting.points import Points, coordinate_columns, is_geometry
 from submod.applications.siting.streets import Streets
-from submod.inputs import (
-    as_labels,
-    as_vector,
-    find_sides,
-    frame_labels,
-    in_order,
-    names_ids,
-    names_row_numbers,
-    node_values,
-    positions,
-    role_of,
-    side_marks,
-)
 
 MAX_NAMED = 8  # labels in a message
 # Three columns are as likely to be points or pairs, if they have this many unlabelled rows.
@@ -51,7 +38,7 @@ class Side:
 
     def __init__(self, distances: Distances, name: str, argument: str, given: Any) -> None:
         self.distances, self.name, self.listed = distances, name, given is not None
-        self.table = given if frame_labels(given)[0] is not None else None
+        self.table = given if inputs.frame_labels(given)[0] is not None else None
         known = getattr(distances, name)
         self.labels: Sequence[Hashable] = known if given is None else labels_of(given, argument)
         self.positions = np.arange(len(known)) if given is None else self._match(known, argument)
@@ -98,11 +85,11 @@ class Side:
                     f"in which order is {argument}? The pairs name the {self.name} as "
                     f"{named(self.labels)}; give a mapping or a Series by label"
                 )
-            return in_order(given, self.labels, argument)
+            return inputs.in_order(given, self.labels, argument)
         if self.table is not None and given in self.table:
             return self.table[given].to_numpy()
         if self.distances.graph is not None:
-            return node_values(self.distances.graph, self.labels, given)
+            return inputs.node_values(self.distances.graph, self.labels, given)
         if (found := self.distances.column(self.name, given, self.positions)) is None:
             hint = f"; for the one that is so called, give [{given!r}]" * (given in self.labels)
             raise InputError(
@@ -113,7 +100,9 @@ class Side:
     def places(self, given: Any, argument: str) -> np.ndarray:
         """Where some labels are among these. A column, mapping or Series may mark them instead."""
         if isinstance(given, str):
-            return np.flatnonzero(as_vector(self.values(given, argument), self.labels, argument))
+            return np.flatnonzero(
+                inputs.as_vector(self.values(given, argument), self.labels, argument)
+            )
         if isinstance(given, Mapping) or self._is_marks(given):
             if not all(mark in (0, 1) for _, mark in given.items()):
                 raise InputError(f"{argument} must map each site to True or False, or to 1 or 0")
@@ -144,7 +133,9 @@ def labels_of(given: Any, argument: str) -> Sequence[Hashable]:
     is_mask = isinstance(given, list | tuple) and any(isinstance(each, bool) for each in given)
     if is_mask or getattr(given, "dtype", None) == np.bool_:
         raise InputError(f"{argument} must hold labels, not a mask")
-    return as_labels(given if frame_labels(given)[0] is None else given.index, argument)
+    return inputs.as_labels(
+        given if inputs.frame_labels(given)[0] is None else given.index, argument
+    )
 
 
 def named(labels: Sequence[Any]) -> str:
@@ -175,10 +166,13 @@ def as_distances(
             raise InputError("coordinates says what bare points are, and these distances are none")
         return Points(source, coordinates=coordinates)
     if hasattr(source, "adjacency"):
-        sides = find_sides(source, candidates, None)
+        sides = inputs.find_sides(source, candidates, None)
         network = network_of(source, sides.candidates, distance=_edge_lengths(source, distance))
-        if len(sides.candidates) < len(source) and set(side_marks(source).values()) == {0, 1}:
-            network = network.as_bipartite(positions(sides.elements, network.elements))
+        if len(sides.candidates) < len(source) and set(inputs.side_marks(source).values()) == {
+            0,
+            1,
+        }:
+            network = network.as_bipartite(inputs.positions(sides.elements, network.elements))
         return _of_network(network, source)
     column = None if distance in (..., "weight") else distance
     if hasattr(source, "iloc") and source.index.nlevels == 2 and source.shape[1:] in [(), (1,)]:
@@ -242,7 +236,7 @@ def _of_network(network: Network, graph: Any) -> Distances:
 def _of_frame(frame: Any, distance: str | None, clients: int | None) -> Distances:
     # A name with a number in it, such as "site 2", is a label.
     names = [name for name in frame if isinstance(name, str) and not any(map(str.isdigit, name))]
-    roles = set(map(role_of, names)) & set(ROLES.values())
+    roles = set(map(inputs.role_of, names)) & set(ROLES.values())
     if distance is not None or len(roles) > 1:
         return Pairs(frame, distance=distance)
     if "lonlat" in (systems := coordinate_columns(names)):
@@ -258,7 +252,7 @@ def _of_frame(frame: Any, distance: str | None, clients: int | None) -> Distance
         raise InputError("are x and y coordinates? Give Points(table), or a matrix's .stack()")
     first = str(next(iter(frame), 0))
     has_ids = first.startswith("Unnamed") or (
-        first in names and (names_row_numbers(first) or names_ids(first))
+        first in names and (inputs.names_row_numbers(first) or inputs.names_ids(first))
     )
     if unlabelled and (has_ids or roles or [kind.kind for kind in frame.dtypes] == list("iif")):
         raise InputError(

@@ -53,9 +53,8 @@ def from_points(
     """
     inputs.check_options(options, kind, "from_points")
     if inputs.frame_labels(points)[0] is not None:
-        points, labels = inputs.along_axis(
-            points, 0, options.get("candidates"), "the index of points"
-        )
+        given = options.get("candidates")
+        points, labels = inputs.along_axis(points, 0, given, "the index of points")
         among_rows = points.index.is_unique and set(points.index) == set(points.columns)
         if metric == "precomputed" and among_rows:
             points = points[points.index]
@@ -145,13 +144,11 @@ class Medoids(Function):
         if {self.size, len(elements)} != {count}:
             raise InputError(f"candidates and elements must hold {count} labels, one a point")
         weights = inputs.as_vector(1 if weights is None else weights, elements, "weights")
-        background = inputs.as_vector(
-            0 if background is None else background, elements, "background"
-        )
-        self.points, self.empty_value = points, float((weights * background).sum())
+        floor = inputs.as_vector(0 if background is None else background, elements, "background")
+        self.points, self.empty_value = points, float((weights * floor).sum())
         clients = Clients.of(points, weights)
         self.largest = clients.largest_distance(sweeps=2)
-        self.clients = replace(clients, level=np.maximum(self.largest - background, 0))
+        self.clients = replace(clients, level=np.maximum(self.largest - floor, 0))
 
     def start(self) -> State:
         return _Served(self.clients)
