@@ -1,6 +1,6 @@
 // A photo with boxes that can be drawn, moved and resized, by pointer or by keyboard.
 
-import { address, clamp, place, refill, report, svg } from "./dom.js";
+import { address, clamp, place, refill, report, set, svg } from "./dom.js";
 import { active, ofKind, shown } from "./selection.js";
 
 // In screen pixels: how far a click may stray, and from how far a side can be taken hold of.
