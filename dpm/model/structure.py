@@ -89,7 +89,7 @@ class BoxPredictor:
 
     Attributes:
         weights: `(inputs, 4)`, a column for each of `x1 y1 x2 y2`.
-        inputs: `"centres"` (releases 4 and 5; see `dpm.scoring.tracing`) or `"corners"`
+        inputs: `"centres"` (releases 4 and 5; see `dpm.scoring.candidates`) or `"corners"`
             (release 3).
     """
 

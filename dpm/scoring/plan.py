@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from dpm.features import Cells
 from dpm.kernels import kernels
 from dpm.model.structure import Choice, Model, Part, Rule, most_votes
+from dpm.scoring.candidates import VOTE, Trace
 from dpm.scoring.spectra import make_bank
-from dpm.scoring.tracing import VOTE, Trace
 
 FILTER, SUM, CHOICE = range(3)
 

@@ -16,9 +16,8 @@ from dpm.features.base import Pyramid, map_chains
 from dpm.io.images import ImageLike, load_image
 from dpm.kernels import kernels
 from dpm.model.structure import Deformation, Model
-from dpm.scoring.candidates import Placements
+from dpm.scoring.candidates import Placements, as_candidates, best_first
 from dpm.scoring.plan import Nodes, plan_for
-from dpm.scoring.tracing import as_candidates, best_first
 
 
 class ScoreMap(NamedTuple):

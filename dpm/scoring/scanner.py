@@ -16,10 +16,9 @@ from dpm.io.images import ImageLike, load_image
 from dpm.kernels import kernels
 from dpm.model.structure import Model
 from dpm.parallel import available_cores
-from dpm.scoring.candidates import Placements
+from dpm.scoring.candidates import Placements, Trace, best_first
 from dpm.scoring.plan import Plan, plan_for
 from dpm.scoring.responses import Responses
-from dpm.scoring.tracing import Trace, best_first
 from dpm.sources import Scene, Source
 
 # More models in one plan share more transforms, but their tables no longer fit in the cache.

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from dpm.boxes import Floats, Ints, iou
 from dpm.model.structure import BoxPredictor, Model
+from dpm.scoring.candidates import centre_inputs
 from dpm.scoring.scanner import Scanner
-from dpm.scoring.tracing import centre_inputs
 from dpm.training.mining import Sample, SampleScores
 
 # Looser than a positive's, since the predictor has to repair the windows that detection finds.

@@ -13,9 +13,8 @@ from dpm.features import HOG, Features, Photo, Pyramid
 from dpm.fewshot.backbone import Backbone
 from dpm.fewshot.dinov2 import Dinov2
 from dpm.fewshot.photos import TrainingImage, choose_detail, fit_features, out_of_fold
-from dpm.hough.forest import Forest
+from dpm.hough.forest import Forest, odds
 from dpm.hough.trees import Trees, cell_boxes, describe, in_cells
-from dpm.hough.votes import odds
 from dpm.io.images import load_image
 from dpm.parallel import Progress, parallel_map
 

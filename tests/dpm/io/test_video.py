@@ -147,7 +147,7 @@ def test_joined_clips_are_one_video(tmp_path, suffix, codec):
 def test_joined_flv_clips_do_not_pass_for_the_first_alone(tmp_path):
     path = write_clip(tmp_path / "a.flv", numbered(8))
     path.write_bytes(path.read_bytes() * 2)
-    with pytest.warns(dpm.InputWarning, match="after frame 8 .* joined"):
+    with pytest.warns(dpm.InputWarning, match=r"after frame 8 .* joined"):
         assert Video(path).count() == 8
 
 

@@ -1,1 +1,0 @@
-from dpm.kernels._baseline import *  # noqa: F403
