@@ -12,7 +12,6 @@ from pathlib import Path
 
 import click
 import numpy as np
-import torch
 
 import bridge
 import dpm
@@ -30,6 +29,8 @@ class CachedDinov2(dpm.Dinov2):
         self.cache = cache
 
     def layers(self, pixels, grid):
+        import torch
+
         path = self.cache / f"{hashlib.sha256(pixels.tobytes()).hexdigest()[:16]}{grid}.npy"
         if not path.exists():
             np.save(path, super().layers(pixels, grid).cpu().numpy())

@@ -25,16 +25,19 @@ COUNTED = 0.5
 
 _LEAST_PROPOSED = 0.15
 _LEAST_SIDE = 2  # of an example, in pixels
-_SAME_OBJECT = 0.4  # the IoU above which two boxes are of one object
-_RESCALE = 1.5  # the network runs again if further examples change the zoom by this factor
+_SAME_OBJECT, _SAME_BOX = 0.4, 0.7  # IoUs; a rejected box may be a poor frame of a real object
+_FIRST = 3  # examples, which are typical; later ones tend to be the odd objects that were missed
+_RESCALE = 1.5  # the network runs again if other examples change the zoom by this factor
 
 # Scores are measured against the mean of the photo's best few.
 _BEST = 5
 _LIKELY = 0.7  # objects above this score serve as further examples
+_MOST_SURE = 200  # of those, to compare each box with
 _EXAMPLE_WEIGHT = 2  # that of a given example, where the surest further one has 1
-_LIKENESS_POWER = 0.25
+_LIKENESS_POWER, _SIZE_POWER, _REJECTED_POWER = 0.5, 0.9, 0.7
+_OVERLAP_PENALTY = 0.7  # on the log of a score, for each unit of IoU with a surer box
 _WEAK = 0.25, 0.55  # scores between these are taken to be of clutter
-_CLEAN_THRESHOLD, _CLUTTERED_THRESHOLD = 0.53, 0.83
+_CLEAN_THRESHOLD, _CLUTTERED_THRESHOLD = 0.32, 0.78
 _SOFTNESS = 0.12  # a score this far above the threshold has odds of e to 1
 
 
@@ -76,19 +79,24 @@ class Counter:
             InputError: if there is no example, or a box has no area in the photo.
         """
         examples, rejected = self._checked_examples(examples), self._checked(rejected, "rejected")
-        photo = self._scaled(examples)
-        picks = suppress(*photo.votes(examples))
+        photo = self._scaled(examples[:_FIRST])
+        votes = [photo.votes(examples[:_FIRST])]
+        if len(examples) > _FIRST:
+            votes.append(photo.votes(examples))
+        picks = suppress(*map(np.concatenate, zip(*votes, strict=True)))
         if not len(picks):
             return dpm.Detections()
-        scores = picks.confidence / picks.confidence[:_BEST].mean()
-        is_example, is_rejected = (_among(picks.xyxy, each) for each in (examples, rejected))
-        unknown = ~is_example & ~is_rejected
-        boxes, scores = picks.xyxy[unknown], scores[unknown]
+        boxes, scores = picks.xyxy, picks.confidence / picks.confidence[:_BEST].mean()
+        unknown = _most_overlap(boxes, examples) < _SAME_OBJECT
+        unknown &= _most_overlap(boxes, rejected) < _SAME_BOX
+        boxes, scores = boxes[unknown], scores[unknown]
 
         vectors = photo.appearance(np.vstack([boxes, examples, rejected]))
         found, right, wrong = np.split(vectors, [len(boxes), len(boxes) + len(examples)])
         scores *= _likeness(found, scores, right) ** _LIKENESS_POWER
-        scores *= _unlike_rejected(found, right, wrong)
+        scores *= _size_prior(boxes, examples) ** _SIZE_POWER
+        scores *= np.exp(-_OVERLAP_PENALTY * _overlap_with_surer(boxes, examples))
+        scores *= _unlike_rejected(found, scores, right, wrong) ** _REJECTED_POWER
         confidence = 1 / (1 + np.exp((_threshold(scores, len(examples)) - scores) / _SOFTNESS))
         return dpm.Detections(boxes, confidence)[confidence >= _LEAST_PROPOSED].ranked()
 
@@ -149,13 +157,28 @@ def detect_like(
     return Counter(image, dpm.Dinov2(device=device)).detect(examples, rejected, label)
 
 
-def _among(boxes: Floats, known: Floats) -> np.ndarray:
-    """Which of `boxes` are of the same object as a `known` one."""
-    index, same = BoxIndex(boxes), np.zeros(len(boxes), bool)
+def _most_overlap(boxes: Floats, known: Floats) -> Floats:
+    """The greatest IoU of each of `boxes` with a `known` one."""
+    index, most = BoxIndex(boxes), np.zeros(len(boxes))
     for box in known:
         near = index.overlapping(box)
-        same[near] |= iou(box[None], boxes[near])[0] > _SAME_OBJECT
-    return same
+        most[near] = np.maximum(most[near], iou(box[None], boxes[near])[0])
+    return most
+
+
+def _overlap_with_surer(boxes: Floats, examples: Floats) -> Floats:
+    """The greatest IoU of each of `boxes`, best first, with an example or an earlier box."""
+    index, most = BoxIndex(boxes), _most_overlap(boxes, examples)
+    for number, box in enumerate(boxes):
+        near = index.overlapping(box)
+        most[number] = iou(box[None], boxes[near[near < number]]).max(initial=most[number])
+    return most
+
+
+def _size_prior(boxes: Floats, examples: Floats) -> Floats:
+    """1 for a box within the examples' range of sizes, and 1/2 for half or twice their sides."""
+    sides, known = np.sqrt(area(boxes)), np.sqrt(area(examples))
+    return np.minimum(sides / known.min(), known.max() / sides).clip(max=1)
 
 
 def _likeness(found: Floats, scores: Floats, examples: Floats) -> Floats:
@@ -168,11 +191,15 @@ def _likeness(found: Floats, scores: Floats, examples: Floats) -> Floats:
     return (cosines / usual).clip(max=1)
 
 
-def _unlike_rejected(found: Floats, examples: Floats, rejected: Floats) -> Floats:
-    """1 for an object that is nearest to an example, and less if a rejected box is nearer."""
-    to_example = (found @ examples.T).max(axis=1).clip(0.01)
-    to_rejected = (found @ rejected.T).max(axis=1, initial=0.01)
-    return (to_example / to_rejected).clip(max=1)
+def _unlike_rejected(found: Floats, scores: Floats, examples: Floats, rejected: Floats) -> Floats:
+    """1 for an object that is nearest to an example or another sure one; less if to a rejected."""
+    if not len(rejected):
+        return np.ones(len(found))
+    sure = np.argsort(-scores)[: min(np.count_nonzero(scores > _LIKELY), _MOST_SURE)]
+    cosines = found @ np.vstack([found[sure], examples]).T
+    cosines[sure, np.arange(len(sure))] = 0
+    to_right, to_wrong = cosines.max(axis=1), (found @ rejected.T).max(axis=1)
+    return (to_right.clip(0.01) / to_wrong.clip(0.01)).clip(max=1)
 
 
 def _threshold(scores: Floats, examples: int) -> float:

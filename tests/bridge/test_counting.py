@@ -5,6 +5,7 @@ import pytest
 
 import bridge
 import dpm
+from benchmarks.counting import crowded_photos, measure
 from dpm.boxes import iou
 from tests.bridge.dishes import dish
 
@@ -65,3 +66,12 @@ def test_boxes_that_mark_nothing_are_refused(examples, message):
 def test_a_photo_with_room_for_too_many_objects_is_refused():
     with pytest.raises(dpm.InputError, match="too small to count in 4,000 x 4,000"):
         bridge.detect_like(np.zeros((4000, 4000, 3), np.uint8), [[0, 0, 5, 5]])
+
+
+def test_real_bolts_are_counted(data):
+    bolts = [each for each in crowded_photos(data) if each[0] == "bolts"][:3]
+    measured = [measure(bridge.Counter(p.path), p.xyxy, examples) for _, p, examples in bolts]
+    error, f1, _, after_corrections = np.mean(measured, axis=0)
+    assert error < 0.2
+    assert f1 > 0.8
+    assert after_corrections > f1
