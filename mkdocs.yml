@@ -48,6 +48,7 @@ nav:
   - Detection:
       - detection-guide.md
       - training.md
+      - counting.md
       - hog-training.md
       - review.md
       - video.md
@@ -63,6 +64,7 @@ nav:
       - policies.md
       - hough.md
   - Reference:
+      - glossary.md
       - api.md
       - reference/submod.md
       - reference/dpm.md
