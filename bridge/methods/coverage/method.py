@@ -75,18 +75,18 @@ class VoteMatrixCoverage:
     def __init__(self, found: dpm.Candidates, votes: dpm.VoteMatrix) -> None:
         self.found, self.voters, self.min_confidence = found, votes.xyxy, votes.cost
         shape = len(votes.indptr) - 1, len(votes.xyxy)
-        self.matrix = submod.CSR(votes.indptr, votes.voter, votes.weight, shape)
+        matrix = submod.CSR(votes.indptr, votes.voter, votes.weight, shape)
+        self.function = submod.FacilityLocation(matrix)
 
     def picks(self, limit: int | None) -> dpm.Detections:
         """The detections, most confident first."""
         # Picks far below the cost are still wanted, for a precision-recall curve.
-        function, least = submod.FacilityLocation(self.matrix), self.min_confidence / 100
-        picks = submod.maximize(function, len(self.found), min_gain=least)
+        picks = submod.maximize(self.function, len(self.found), min_gain=self.min_confidence / 100)
         return self.found.detections(picks.indices, confidence=picks.gains, gain=picks.gains)
 
     def votes(self, picks: Ints) -> tuple[Floats, Floats]:
         """Where the voters lie, and the vote of each for each of the candidates `picks`."""
-        return self.voters, self.matrix.to_scipy()[picks].toarray()
+        return self.voters, self.function.matrix.to_scipy()[picks].toarray()
 
 
 Algorithm = CalibratedCoverage | VoteMatrixCoverage | RankCoverage
