@@ -1,16 +1,46 @@
-"""Checks of single arguments, whose errors name the argument."""
+"""Checks of arguments and of a dataclass's fields, whose errors name the one at fault."""
 
 import math
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any, TypeVar, get_args
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+import numpy as np
 
 from dpm.errors import InputError
 
 Entry = TypeVar("Entry")
 
 
-def check_count(value: object, name: str, least: int, most: float = math.inf) -> None:
+class Checked:
+    """A dataclass that checks each field against its annotation when it is made.
+
+    `Annotated[int, 1, 9]` gives a number's least and most. Fields that hold collections are left
+    to the class.
+    """
+
+    __dataclass_fields__: Any
+
+    def __post_init__(self) -> None:
+        for name, field in self.__dataclass_fields__.items():
+            is_union = get_origin(field.type) in (Union, UnionType)
+            value, kinds = getattr(self, name), get_args(field.type) if is_union else [field.type]
+            kind, *limits = get_args(kinds[0]) if get_origin(kinds[0]) is Annotated else kinds[:1]
+            if value is None and NoneType in kinds:
+                continue
+            if kind in (int, float):
+                (check_count if kind is int else check_number)(value, name, *limits)
+            elif get_origin(kind) is Literal:
+                check_choice(value, name, kind)
+            elif kind is bool:
+                if not isinstance(value, bool | np.bool_):
+                    raise InputError(f"{name} must be true or false, not {value!r}")
+            elif isinstance(kind, type) and kind is not Any:
+                check_type(value, name, *kinds)
+
+
+def check_count(value: object, name: str, least: int = 0, most: float = math.inf) -> None:
     """Raise `InputError` unless `value` is a whole number in the range."""
     if (
         isinstance(value, bool)

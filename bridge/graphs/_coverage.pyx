@@ -1,13 +1,9 @@
-"""Exact gains on the window graph and the pixel graph, from the boxes alone.
-
-Neighbouring boxes are stored together in blocks, and a loop over a block's lanes becomes vector
-code. Sums run in fixed lanes, so every CPU gives the same bits.
-"""
+"""Exact gains on the window graph and the pixel graph, from the boxes alone."""
 
 cimport cython
 from libc.math cimport INFINITY
 
-from dpm.boxes.index cimport FAN, BoxIndex, Need
+from dpm.boxes.index cimport BoxIndex, Need, shared_area
 from submod.state cimport CompiledState
 
 import numpy as np
@@ -15,19 +11,6 @@ import numpy as np
 
 cdef struct Piece:  # a rectangle whose pixels all cast the vote `density`
     double x1, y1, x2, y2, density
-
-
-cdef struct Block:
-    double[FAN] x1, y1, x2, y2, density
-
-
-cdef double[FAN] ZEROS
-
-
-cdef inline double shared_area(Piece p, const Block* block, int lane) noexcept nogil:
-    cdef double width = min(p.x2, block.x2[lane]) - max(p.x1, block.x1[lane])
-    cdef double height = min(p.y2, block.y2[lane]) - max(p.y1, block.y1[lane])
-    return max(width, 0.0) * max(height, 0.0)
 
 
 cdef inline bint meets(Piece a, Piece b) noexcept nogil:
@@ -46,91 +29,70 @@ cdef inline Piece cut(Piece p, Piece by, Piece* outside) noexcept nogil:
 
 
 cdef class BoxState(CompiledState):
-    """Hypotheses that own items, each of `depth` pieces.
-
-    An item's `place` is in the order of an index, so a block is an entry of that index's level 1.
-    """
+    """Hypotheses that own items, each of the same number of pieces."""
 
     cdef const Py_ssize_t[::1] starts
     cdef const double[::1] sigma
     cdef const double[:, :, ::1] pieces
-    cdef double[:, :, :, ::1] blocks  # by block, piece, field of `Block` and lane
+    cdef const double[:, ::1] hulls
     cdef BoxIndex index
-    cdef Py_ssize_t[::1] place
 
     def __init__(self, pieces, starts, sigma):
         super().__init__(len(starts) - 1)
         self.pieces, self.starts, self.sigma = pieces, starts, sigma
-        self.index = BoxIndex(np.hstack([pieces[..., :2].min(1), pieces[..., 2:4].max(1)]))
-        self.place = np.empty(len(pieces), np.intp)
-        for at in range(self.place.shape[0]):
-            self.place[self.index.order[at]] = at
-        self.blocks = blocks = np.zeros((len(pieces) // FAN + 1, pieces.shape[1], 5, FAN))
-        block, lane = np.divmod(self.place, FAN)
-        blocks[block, :, :, lane] = pieces
+        self.hulls = np.hstack([pieces[..., :2].min(1), pieces[..., 2:4].max(1)])
+        self.index = BoxIndex(self.hulls)
 
     cdef inline const Piece* pieces_of(self, Py_ssize_t item) noexcept nogil:
         return <const Piece*>&self.pieces[item, 0, 0]
 
-    cdef inline Py_ssize_t find(self, Piece box) noexcept nogil:
-        """List the blocks that meet a box in `index.found`, and count them."""
-        return self.index.search(&box.x1, Need(0, 0), 1)
+    cdef inline Py_ssize_t find(self, Py_ssize_t item) noexcept nogil:
+        """Count the items that meet this one. `found` then gives each."""
+        return self.index.search(&self.hulls[item, 0], Need(0, 0), 0)
+
+    cdef inline Py_ssize_t found(self, Py_ssize_t at) noexcept nogil:
+        return self.index.order[self.index.found[at]]
 
 
 @cython.final
 cdef class WindowState(BoxState):
     """Keeps each window's best vote so far, its level. The items are the windows."""
 
-    cdef double[::1] direct, level, saved
+    cdef const double[::1] direct
+    cdef double[::1] level, votes  # the votes for the hypothesis at hand
+    cdef Py_ssize_t[::1] voters
 
     def __init__(self, pieces, starts, sigma, direct):
         super().__init__(pieces, starts, sigma)
-        columns = np.zeros((3, self.blocks.shape[0] * FAN))
-        columns[0, self.place] = direct
-        self.direct, self.level, self.saved = columns
+        self.direct, self.voters = direct, np.empty(len(direct) + 1, np.intp)
+        self.level, self.votes = np.zeros((2, len(direct)))
 
     cdef double excess(self, Py_ssize_t index, bint accept) noexcept nogil:
         """By how much a hypothesis's votes exceed the levels, which rise to them if `accept`."""
-        cdef Py_ssize_t first = self.starts[index], last = self.starts[index + 1], i, at, near
-        if first == last:
-            return 0
-        cdef Py_ssize_t depth = self.pieces.shape[1], owned = (last - first) * depth
-        cdef const Piece* own = self.pieces_of(first)
-        cdef const Block* block
-        cdef Piece hull = own[0], p
-        cdef double[FAN] gains = ZEROS, votes
-        cdef double sigma = self.sigma[index], gain = 0, vote
-        cdef int lane
-        for p in own[:owned]:
-            hull.x1, hull.y1 = min(hull.x1, p.x1), min(hull.y1, p.y1)
-            hull.x2, hull.y2 = max(hull.x2, p.x2), max(hull.y2, p.y2)
-        # Its own windows cast their direct votes. Raised to those, they add nothing in the loop.
-        for i in range(first, last):
-            at = self.place[i]
-            gain += self.direct[at] - self.level[at]
-            self.saved[i], self.level[at] = self.level[at], self.direct[at]
-        for i in range(self.find(hull)):
-            near, votes = self.index.found[i], ZEROS
-            for at in range(depth):
-                block = <const Block*>&self.blocks[near, at, 0, 0]
-                for p in own[:owned]:
-                    for lane in range(FAN):
-                        vote = min(p.density, block.density[lane])
-                        votes[lane] += shared_area(p, block, lane) * vote
-            at = near * FAN
-            for lane in range(FAN):
-                vote = min(sigma * votes[lane], self.direct[at + lane])
-                votes[lane] = max(vote, self.level[at + lane])
-                gains[lane] += votes[lane] - self.level[at + lane]
-            if accept:
-                for lane in range(FAN):
-                    self.level[at + lane] = votes[lane]
-        if not accept:
-            for i in range(first, last):
-                self.level[self.place[i]] = self.saved[i]
-        for lane in range(FAN):
-            gain += gains[lane]
+        cdef Py_ssize_t depth = self.pieces.shape[1], count = 0, own, at, window
+        cdef double gain = 0, vote
+        cdef Piece p, q
+        for own in range(self.starts[index], self.starts[index + 1]):
+            count = self.cast(own, INFINITY, count)
+            for at in range(self.find(own)):
+                window, vote = self.found(at), 0
+                for q in self.pieces_of(window)[:depth]:
+                    for p in self.pieces_of(own)[:depth]:
+                        vote += shared_area(&p.x1, &q.x1) * min(p.density, q.density)
+                count = self.cast(window, self.sigma[index] * vote, count)
+        for at in range(count):
+            window = self.voters[at]
+            vote = max(min(self.votes[window], self.direct[window]), self.level[window])
+            gain += vote - self.level[window]
+            self.votes[window], self.level[window] = 0, vote if accept else self.level[window]
         return gain
+
+    cdef inline Py_ssize_t cast(self, Py_ssize_t window, double vote, Py_ssize_t n) noexcept nogil:
+        """Add to a window's vote. Returns the number of `voters`, which was `n`."""
+        self.voters[n] = window
+        n += (self.votes[window] == 0) & (vote > 0)
+        self.votes[window] += vote
+        return n
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
         return self.excess(index, False)
@@ -141,7 +103,7 @@ cdef class WindowState(BoxState):
 
     def take_levels(self):
         """Each window's best vote so far. The state is then empty again."""
-        levels = np.asarray(self.level)[self.place]
+        levels = np.array(self.level)
         self.level[:] = 0
         return levels
 
@@ -155,38 +117,30 @@ cdef class PixelState(BoxState):
     """
 
     cdef bint neighbours
-    cdef double[::1] peak  # each block's greatest density
-    cdef double[::1] covering  # by place: the sigma of a piece's hypothesis, once it is accepted
-    cdef Py_ssize_t[::1] nearby, over  # the covers that meet the piece at hand, and the cell
-    cdef Py_ssize_t nearby_count
+    cdef double[::1] covering  # the sigma of each piece's hypothesis once it is accepted, else -1
+    cdef Py_ssize_t[::1] met, nearby  # the open pieces and the covers that meet the piece at hand
+    cdef Py_ssize_t[::1] over  # the covers of the cell
+    cdef Py_ssize_t met_count, nearby_count
 
     def __init__(self, pieces, starts, sigma, bint neighbours):
         super().__init__(pieces[:, None], starts, sigma)
-        self.neighbours, self.peak = neighbours, self.blocks.base[:, 0, 4].max(axis=1)
-        self.covering = np.zeros(self.blocks.shape[0] * FAN)
-        self.nearby, self.over = np.empty((2, len(pieces)), np.intp)
-
-    cdef inline Piece at_place(self, Py_ssize_t place) noexcept nogil:
-        return self.pieces_of(self.index.order[place])[0]
+        self.neighbours, self.covering = neighbours, np.full(len(pieces), -1.0)
+        self.met, self.nearby, self.over = np.empty((3, len(pieces)), np.intp)
 
     cdef double c_gain(self, Py_ssize_t index) except? -1 nogil:
         cdef double gain = 0
-        cdef Py_ssize_t item, i, at
+        cdef Py_ssize_t item, at
         for item in range(self.starts[index], self.starts[index + 1]):
-            piece, self.nearby_count = self.pieces_of(item)[0], 0
-            for i in range(self.find(piece)):
-                for at in range(self.index.found[i] * FAN, (self.index.found[i] + 1) * FAN):
-                    if self.covering[at] and meets(piece, self.at_place(at)):
-                        self.nearby[self.nearby_count] = at
-                        self.nearby_count += 1
-            gain += self.excess(piece, self.sigma[index], 0, 0)
+            self.met_count = self.nearby_count = 0
+            for at in range(self.find(item)):
+                self.met[self.met_count] = self.nearby[self.nearby_count] = self.found(at)
+                self.met_count += self.covering[self.found(at)] < 0
+                self.nearby_count += self.covering[self.found(at)] > 0
+            gain += self.excess(self.pieces_of(item)[0], self.sigma[index], 0, 0)
         return gain
 
     cdef int c_add(self, Py_ssize_t index) except -1 nogil:
-        for item in range(self.starts[index], self.starts[index + 1]):
-            self.covering[self.place[item]] = self.sigma[index]
-            # Its own edges are now covered in full, whatever its sigma.
-            self.blocks[self.place[item] // FAN, 0, 4, self.place[item] % FAN] = 0
+        self.covering[self.starts[index]:self.starts[index + 1]] = self.sigma[index]
         return 0
 
     cdef inline double floor(self, Py_ssize_t layers, double sigma) noexcept nogil:
@@ -194,8 +148,15 @@ cdef class PixelState(BoxState):
         cdef double floor = 0
         for i in range(layers):
             if self.covering[self.over[i]] >= sigma:
-                floor = max(floor, self.at_place(self.over[i]).density)
+                floor = max(floor, self.pieces_of(self.over[i]).density)
         return floor
+
+    cdef inline double level(self, Py_ssize_t layers, double density) noexcept nogil:
+        """How much of an edge of this density in the cell is covered."""
+        cdef double level = 0
+        for cover in (&self.over[0])[:layers]:
+            level = max(level, self.covering[cover] * min(self.pieces_of(cover).density, density))
+        return level
 
     cdef double excess(
         self, Piece p, double sigma, Py_ssize_t first, Py_ssize_t layers
@@ -206,7 +167,7 @@ cdef class PixelState(BoxState):
         cdef Py_ssize_t i, at, side
         for i in range(first, self.nearby_count):
             at = self.nearby[i]
-            cover = self.at_place(at)
+            cover = self.pieces_of(at)[0]
             if meets(p, cover) and self.floor(layers, self.covering[at]) < cover.density:
                 p = cut(p, cover, outside)
                 for side in range(4):
@@ -218,31 +179,15 @@ cdef class PixelState(BoxState):
 
     cdef double cell_excess(self, Piece p, double sigma, Py_ssize_t layers) noexcept nogil:
         """How much more a cell covers of the edges under it than `over[:layers]` do."""
-        cdef double[FAN] gains = ZEROS, levels
-        cdef Py_ssize_t near, i, lane
-        cdef const Block* block
         # The loop over neighbours includes the piece itself, but only at sigma.
-        cdef double taken = sigma * p.density if self.neighbours else 0, share, density, vote
-        for i in range(layers):
-            share, density = self.covering[self.over[i]], self.at_place(self.over[i]).density
-            taken = max(taken, share * min(density, p.density))
-        cdef double gain = (p.x2 - p.x1) * (p.y2 - p.y1) * (p.density - taken)
-        cdef double floor = self.floor(layers, sigma)
-        if not self.neighbours or floor >= p.density:
+        cdef double taken = max(self.neighbours * sigma * p.density, self.level(layers, p.density))
+        cdef double gain = (p.x2 - p.x1) * (p.y2 - p.y1) * (p.density - taken), vote
+        if not self.neighbours or self.floor(layers, sigma) >= p.density:
             return gain
-        for near in range(self.find(p)):
-            if self.peak[self.index.found[near]] <= floor:
-                continue
-            block, levels = <const Block*>&self.blocks[self.index.found[near], 0, 0, 0], ZEROS
-            for i in range(layers):
-                share, density = self.covering[self.over[i]], self.at_place(self.over[i]).density
-                for lane in range(FAN):
-                    levels[lane] = max(levels[lane], share * min(density, block.density[lane]))
-            for lane in range(FAN):
-                vote = sigma * min(p.density, block.density[lane])
-                gains[lane] += shared_area(p, block, lane) * max(vote - levels[lane], 0.0)
-        for lane in range(FAN):
-            gain += gains[lane]
+        for at in range(self.met_count):
+            q = self.pieces_of(self.met[at])
+            vote = sigma * min(p.density, q.density) - self.level(layers, q.density)
+            gain += shared_area(&p.x1, &q.x1) * max(vote, 0.0)
         return gain
 
 

@@ -1,9 +1,9 @@
 """The choices that turn a scene's votes into a graph."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from dpm.arguments import check_choice, check_count, check_number, check_type
+from dpm.arguments import Checked
 
 Bias = Literal["root", "equal", "proportional", "direct-root", "direct-equal"]
 
@@ -16,7 +16,7 @@ class Aggregated:
 
 
 @dataclass(frozen=True)
-class PartLayout:
+class PartLayout(Checked):
     """Roots and parts vote in two copies of the image, and never cover each other.
 
     Attributes:
@@ -27,9 +27,6 @@ class PartLayout:
     """
 
     bias: Bias = "root"
-
-    def __post_init__(self) -> None:
-        check_choice(self.bias, "bias", Bias)
 
 
 class Merged(PartLayout):
@@ -54,7 +51,7 @@ Layout = Aggregated | Merged | Separate
 
 
 @dataclass(frozen=True)
-class Weighting:
+class Weighting(Checked):
     """How scores become weights.
 
     Attributes:
@@ -67,11 +64,5 @@ class Weighting:
     """
 
     shift: float | None = None
-    centring: int = 1
+    centring: Annotated[int, 1, MAX_CENTRING] = 1
     size_corrected: bool = False
-
-    def __post_init__(self) -> None:
-        if self.shift is not None:
-            check_number(self.shift, "shift")
-        check_count(self.centring, "centring", 1, MAX_CENTRING)
-        check_type(self.size_corrected, "size_corrected", bool)

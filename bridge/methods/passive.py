@@ -3,16 +3,16 @@
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Annotated, Any
 
 import dpm
 import submod
-from bridge.graphs import Aggregated, Layout, Merged, Separate, Weighting, pixel_graph, window_graph
+from bridge.graphs import Aggregated, Layout, Weighting, pixel_graph, window_graph
 from bridge.graphs.pixel import Objective
 from bridge.graphs.separate import SeparateGraphs
 from bridge.methods.base import LEAST_MARGIN, Method, likely_score
 from bridge.methods.falling import FallingGains
-from dpm.arguments import check_choice, check_number, check_type
+from dpm.arguments import Checked
 
 # Without a limit or a cost, the picks would go on until every candidate had been taken.
 _STOPPING_SHARE = 0.002
@@ -23,7 +23,7 @@ _GAIN_PER_MARGIN = 30
 
 
 @dataclass(frozen=True)
-class Passive(Method):
+class Passive(Method, Checked):
     """Confidences are marginal gains.
 
     Attributes:
@@ -35,13 +35,7 @@ class Passive(Method):
 
     layout: Layout = field(default_factory=Aggregated)
     weighting: Weighting = field(default_factory=Weighting)
-    cost: float | None = None
-
-    def __post_init__(self) -> None:
-        check_type(self.layout, "layout", Aggregated, Merged, Separate)
-        check_type(self.weighting, "weighting", Weighting)
-        if self.cost is not None:
-            check_number(self.cost, "cost", 0)
+    cost: Annotated[float, 0] | None = None
 
     @abstractmethod
     def graph(self, scene: dpm.Scene) -> submod.Function:
@@ -81,10 +75,6 @@ class Pixel(Passive):
     """Greedy picks on the `PixelGraph`, which explains `objective`. See `Passive` for the rest."""
 
     objective: Objective = "coverage"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_choice(self.objective, "objective", Objective)
 
     def graph(self, scene: dpm.Scene) -> submod.Function:
         return pixel_graph(scene, self.layout, self.weighting, self.objective)

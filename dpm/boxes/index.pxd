@@ -2,7 +2,7 @@ cimport cython
 
 cdef enum:
     FAN_BITS = 4
-    FAN = 16  # the vote graphs' vector loops read a node's boxes at once
+    FAN = 16  # a search measures a node's boxes at once, in vector code
     MOST_LEVELS = 8
 
 

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import Annotated
 
 import numpy as np
 from PIL import Image
 
-from dpm.arguments import check_count, check_number
-from dpm.boxes import Floats
+from dpm.arguments import Checked, check_count
 from dpm.features.base import MAX_PIXELS, Cells, Features, Geometry, Photo, Spacing
 from dpm.io.images import ImageLike, load_image
 from dpm.kernels import kernels
@@ -24,20 +23,16 @@ UNSIGNED_ORIENTATIONS = slice(18, 27)
 
 
 @dataclass(frozen=True)
-class Hog(Features):
+class Hog(Features, Checked):
     """The pyramid of Felzenszwalb et al. A chain is one resize of the image and its halvings.
 
     Attributes:
         scale: by how much every image is scaled, for a class too small for the usual pyramid.
     """
 
-    scale: float | None = None
+    scale: Annotated[float, 0.01, MAX_SCALE] | None = None
 
     mirrored_channels = np.r_[9:-1:-1, 17:9:-1, 18, 26:18:-1, 29, 30, 27, 28, 31].tolist()
-
-    def __post_init__(self) -> None:
-        if self.scale is not None:
-            check_number(self.scale, "scale", 0.01, MAX_SCALE)
 
     def zoom(self, image_size: tuple[int, int]) -> float:
         most = MAX_PIXELS if self.scale else DEFAULT_PIXELS
@@ -48,8 +43,9 @@ class Hog(Features):
         ratio = 2 ** (1 / interval)
         steps = math.log(max(min(image_size) * zoom, 1.0) / (5 * cell_size)) / math.log(ratio)
         levels = interval * (1 + extra_octave) + max(1 + math.floor(steps), interval)
-        sides = _cell_sides(spacing, zoom, levels).copy()
-        return Geometry(image_size, spacing, zoom, sides, interval, 1)
+        octave, step = np.divmod(np.arange(levels), interval)
+        sides = cell_size / (2.0 ** (1 + extra_octave - octave) / ratio**step * zoom)
+        return Geometry(image_size, spacing, zoom, np.column_stack([sides, sides]), interval, 1)
 
     def chains(self, photo: Photo, geometry: Geometry) -> Callable[[int], list[Cells]]:
         pixels, zoom = photo.pixels, geometry.zoom
@@ -70,14 +66,6 @@ class Hog(Features):
 
 
 HOG = Hog()
-
-
-@lru_cache
-def _cell_sides(spacing: Spacing, zoom: float, levels: int) -> Floats:
-    cell_size, interval, extra_octave = spacing
-    octave, step = np.divmod(np.arange(levels), interval)
-    sides = cell_size / (2.0 ** (1 + extra_octave - octave) / (2 ** (1 / interval)) ** step * zoom)
-    return np.column_stack([sides, sides])
 
 
 def hog(image: ImageLike, cell_size: int = 8) -> Cells:

@@ -1,8 +1,5 @@
 from numpy import ndarray
 
-def descend(
-    patches: ndarray, roots: ndarray, test: ndarray, split: ndarray, children: ndarray
-) -> ndarray: ...
 def evidence(
     asked: ndarray,
     voter: ndarray,

@@ -4,12 +4,12 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dpm.arguments import check_number, check_type
+from dpm.arguments import Checked
 from dpm.boxes import Floats, area, clip
 from dpm.boxes.nms import nms
 from dpm.errors import InputError
@@ -109,7 +109,7 @@ def _voters_of(xyxy: Floats, cells: Floats, proposed: Floats) -> tuple[NDArray[n
 
 
 @dataclass(frozen=True, eq=False)
-class Forest(Source):
+class Forest(Source, Checked):
     """A Hough forest for one class. `train_forest` makes one, and it serves wherever a model does.
 
     Attributes:
@@ -127,19 +127,15 @@ class Forest(Source):
     label: str
     features: Features
     trees: Trees = field(repr=False)
-    usual_odds: float
+    usual_odds: Annotated[float, 1e-6, 1e6]
     provenance: Mapping[str, Any] = field(default_factory=dict)
-    min_size: float = 0.0
-    max_size: float = math.inf
+    min_size: Annotated[float, 0] = 0.0
+    max_size: Annotated[float, 0, math.inf] = math.inf
     threshold: float = 0.0
     labels: Sequence[str] = field(init=False, default=(), repr=False)
 
     def __post_init__(self) -> None:
-        check_type(self.label, "label", str)
-        check_number(self.usual_odds, "usual_odds", 1e-6, 1e6)
-        check_number(self.threshold, "threshold")
-        check_number(self.min_size, "min_size", 0)
-        check_number(self.max_size, "max_size", 0, math.inf)
+        super().__post_init__()
         if self.min_size > self.max_size:
             raise InputError(
                 f"min_size ({self.min_size}) is greater than max_size ({self.max_size})"

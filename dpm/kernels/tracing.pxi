@@ -37,8 +37,6 @@ cdef Py_ssize_t scan(
         for component in range(components.shape[0]):
             table = chain.at(components[component], octave)
             for y in range(table.rows):
-                if row_maximum(table, y) <= threshold:
-                    continue
                 for x in range(table.columns):
                     if table.data[y * table.stride + x] <= threshold:
                         continue
@@ -138,15 +136,3 @@ cdef void descend(
         vote.score -= move.down.cost[row - anchor_y] + move.across.cost[column - anchor_x]
         vote.displacement[0] += anchor_y - row
         vote.displacement[1] += anchor_x - column
-
-
-cdef inline float row_maximum(const Table* table, Py_ssize_t y) noexcept nogil:
-    cdef vec best = splat(-INFINITY)
-    cdef float[LANES] lanes
-    cdef Py_ssize_t i
-    for i in range(table.stride // LANES):
-        best = maximum(best, load(table.data + y * table.stride + i * LANES))
-    store(lanes, best)
-    for i in range(1, LANES):
-        lanes[0] = max(lanes[0], lanes[i])
-    return lanes[0]

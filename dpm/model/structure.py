@@ -11,12 +11,12 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dpm.arguments import check_count, check_number, check_type
+from dpm.arguments import Checked, check_count
 from dpm.boxes import Floats, as_floats
 from dpm.errors import InputError
 from dpm.features import CHANNELS, HOG, Cells, Features, Geometry, Spacing
@@ -113,7 +113,7 @@ class Component(Rule):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Model:
+class Model(Checked):
     """A detector for one class. It is immutable: derive others with `dataclasses.replace`.
 
     Attributes:
@@ -142,9 +142,9 @@ class Model:
     part_padding: tuple[int, int] | None = None
     features: Features = HOG
     cell_size: int = 8
-    interval: int = 10
+    interval: Annotated[int, 1, 64] = 10
     extra_octave: bool = False
-    max_displacement: int | None = 4
+    max_displacement: Annotated[int, 0, MAX_CELLS] | None = 4
     components_compete: bool = True
     clip_before_suppression: bool = True
     calibration: Mapping[str, NDArray[Any]] = field(default_factory=dict)
@@ -153,6 +153,7 @@ class Model:
     def __post_init__(self) -> None:
         object.__setattr__(self, "filters", _frozen_filters(self.filters))
         object.__setattr__(self, "components", tuple(self.components))
+        super().__post_init__()
         _check_model(self)
 
     def __repr__(self) -> str:
@@ -214,22 +215,13 @@ def _frozen_filters(filters: Iterable[Cells]) -> tuple[Cells, ...]:
 
 def _check_model(model: Model) -> None:
     """Raise `InputError` unless `model` can be scored."""
-    check_type(model.label, "label", str)
-    check_type(model.features, "features", Features)
     check_count(len(model.filters), "the number of filters", 1, MAX_FILTERS)
     check_count(sum(f.size for f in model.filters), "the number of weights", 1, MAX_WEIGHTS)
     check_count(len(model.components), "the number of components", 1, MAX_FILTERS)
-    check_count(model.interval, "interval", 1, 64)
-    for name in ("extra_octave", "components_compete", "clip_before_suppression"):
-        if not isinstance(flag := getattr(model, name), bool | np.bool_):
-            raise InputError(f"{name} must be true or false, not {flag!r}")
     divisor = 4 if model.extra_octave else 2
     check_count(model.cell_size, "cell_size", 2 * divisor, 64)
     if model.cell_size % divisor:
         raise InputError(f"cell_size must be a multiple of {divisor}, not {model.cell_size}")
-    if model.max_displacement is not None:
-        check_count(model.max_displacement, "max_displacement", 0, MAX_CELLS)
-    check_number(model.threshold, "threshold")
     _check_pair(model.padding, "padding", 0)
     _check_pair(model.part_padding or model.padding, "part_padding", 0)
     rules = list(model.rules())

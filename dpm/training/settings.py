@@ -1,9 +1,9 @@
 """The choices that decide which model comes out."""
 
 from dataclasses import dataclass
-from numbers import Real
+from typing import Annotated
 
-from dpm.arguments import check_count, check_number, check_type
+from dpm.arguments import Checked
 from dpm.errors import InputError
 from dpm.fewshot import FewShotSettings
 
@@ -18,7 +18,7 @@ _LEAST_COST_OF_A_PAIR = 0.7
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainingSettings:
+class TrainingSettings(Checked):
     """The same images and settings give the same model.
 
     Attributes:
@@ -33,28 +33,14 @@ class TrainingSettings:
         memory: the budget in gigabytes. It bounds the cache and the images searched at a time.
     """
 
-    pairs: int | None = None
-    parts: int = 8
-    rounds: int = 8
-    cost: float | None = None
+    pairs: Annotated[int, 1, 16] | None = None
+    parts: Annotated[int, 0, 32] = 8
+    rounds: Annotated[int, 1, 1000] = 8
+    cost: Annotated[float, 1e-9, 1e3] | None = None
     quick: bool = False
-    detail: float | None = None
+    detail: Annotated[float, 0.25, 16] | None = None
     seed: int = 0
-    memory: float = 4.0
-
-    def __post_init__(self) -> None:
-        if self.pairs is not None:
-            check_count(self.pairs, "pairs", 1, 16)
-        check_count(self.parts, "parts", 0, 32)
-        check_count(self.rounds, "rounds", 1, 1000)
-        check_count(self.seed, "seed", 0)
-        check_type(self.quick, "quick", bool)
-        if self.detail is not None:
-            check_number(self.detail, "detail", 0.25, 16)
-        if self.cost is not None and not (isinstance(self.cost, Real) and 0 < self.cost <= 1e3):
-            raise InputError(f"cost must be above 0 and at most 1000, not {self.cost!r}")
-        if not (isinstance(self.memory, Real) and 0.5 <= self.memory <= 1e6):
-            raise InputError(f"memory must be from 0.5 to 1e6 (gigabytes), not {self.memory!r}")
+    memory: Annotated[float, 0.5, 1e6] = 4.0
 
     def few_shot(self) -> FewShotSettings:
         """The same `detail`, `cost` and `seed`, for training on a network.

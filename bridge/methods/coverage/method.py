@@ -1,7 +1,7 @@
 """The default method, and the algorithms that it chooses between."""
 
 from dataclasses import dataclass, replace
-from numbers import Real
+from typing import Annotated
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from bridge.methods.coverage.evidence import gather
 from bridge.methods.coverage.ranks import RankCoverage
 from bridge.methods.coverage.storage import calibration_of
 from bridge.methods.coverage.voters import Voters, classes_of, distinct
+from dpm.arguments import Checked
 from dpm.boxes import Floats, Ints
 
 
@@ -93,7 +94,7 @@ Algorithm = CalibratedCoverage | VoteMatrixCoverage | RankCoverage
 
 
 @dataclass(frozen=True)
-class Coverage(Method):
+class Coverage(Method, Checked):
     """Picks the candidates that best explain all the votes, by the algorithm that suits the source.
 
     That is `CalibratedCoverage` if it has a calibration or an SVM's scores, `VoteMatrixCoverage`
@@ -104,13 +105,8 @@ class Coverage(Method):
         fuse: report the weighted mean of an object's boxes instead of one of them.
     """
 
-    overlap: float | None = None
+    overlap: Annotated[float, 0, 0.9999] | None = None
     fuse: bool = True
-
-    def __post_init__(self) -> None:
-        overlap = self.overlap
-        if overlap is not None and not (isinstance(overlap, Real) and 0 <= overlap < 1):
-            raise dpm.InputError(f"overlap must be at least 0 and below 1, not {overlap!r}")
 
     def algorithm(self, found: dpm.Candidates) -> Algorithm:
         """What picks among the candidates `found`."""

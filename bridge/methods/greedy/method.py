@@ -1,8 +1,7 @@
 """The greedy discount detector (3.3.3): its options, and its steps. `submod` runs the loop."""
 
 from dataclasses import dataclass, field, replace
-from types import NoneType
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,7 @@ from bridge.methods.greedy._maps import DiscountedMap, MovingVotes, discount_aro
 from bridge.methods.greedy.clustering import WindowClusters
 from bridge.methods.greedy.options import Clustering, Expansion, Influence, OverlapDiscount
 from dpm import Detections, InputError, Placements, Responses, Scene, ScoreMap
-from dpm.arguments import check_number, check_type
+from dpm.arguments import Checked, check_type
 from dpm.boxes import BoxIndex, Floats, Ints, area, as_scored_boxes, intersection
 from dpm.scoring import placements
 
@@ -24,7 +23,7 @@ _PARTS = Influence(0, shift=-0.5, octaves=1)
 
 
 @dataclass(frozen=True)
-class Greedy(Method):
+class Greedy(Method, Checked):
     """Pick the best hypothesis, discount the response maps where its filters lay, and repeat.
 
     This is a heuristic with no guarantee: the discounts are not the marginal gains of a set
@@ -48,15 +47,10 @@ class Greedy(Method):
     overlap: OverlapDiscount | None = field(default_factory=OverlapDiscount)
     expansion: Expansion | None = field(default_factory=Expansion)
     clustering: Clustering | None = None
-    cost: float = 0.0
+    cost: Annotated[float, 0] = 0.0
 
     def __post_init__(self) -> None:
-        check_type(self.roots, "roots", Influence, NoneType)
-        check_type(self.parts, "parts", Influence, NoneType)
-        check_type(self.overlap, "overlap", OverlapDiscount, NoneType)
-        check_type(self.expansion, "expansion", Expansion, NoneType)
-        check_type(self.clustering, "clustering", Clustering, NoneType)
-        check_number(self.cost, "cost", 0)
+        super().__post_init__()
         if self.clustering and not (self.roots or self.parts):
             raise InputError("clustering spreads the discounts of roots or parts; turn one on")
 

@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dpm import InputError, Model
-from dpm.arguments import check_choice, check_count, check_number
+from dpm.arguments import Checked, check_count, check_number
 from dpm.boxes import Floats
 
 Decay = Literal["flat", "linear", "quadratic"]
@@ -19,7 +19,7 @@ MAX_RADIUS = 64
 
 
 @dataclass(frozen=True)
-class Influence:
+class Influence(Checked):
     """How a picked root, or part, discounts the maps of all roots, or all parts (3.4.1).
 
     Attributes:
@@ -31,18 +31,16 @@ class Influence:
         octaves: how far up and down the pyramid the discount reaches.
     """
 
-    radius: float | tuple[float, float]
+    radius: tuple[float, float] | float
     decay: Decay = "flat"
     shift: float = 0.0
-    octaves: float = math.inf
+    octaves: Annotated[float, 0, math.inf] = math.inf
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         radii = self.radius
         for radius in radii if isinstance(radii, tuple) and len(radii) == 2 else [radii]:
             check_number(radius, "radius", 0, MAX_RADIUS)
-        check_choice(self.decay, "decay", Decay)
-        check_number(self.shift, "shift")
-        check_number(self.octaves, "octaves", 0, math.inf)
 
     def stencil(self) -> NDArray[np.float32]:
         """The share of the discount that each cell around the centre takes."""
@@ -54,7 +52,7 @@ class Influence:
 
 
 @dataclass(frozen=True)
-class OverlapDiscount:
+class OverlapDiscount(Checked):
     """A candidate loses `strength` x overlap x a detection's gain, for the detections (3.4.2).
 
     Attributes:
@@ -65,16 +63,10 @@ class OverlapDiscount:
         combine: whether the discounts of several detections are summed, or the greatest is taken.
     """
 
-    strength: float = 0.6
+    strength: Annotated[float, 0] = 0.6
     over: Ratio = "candidate"
-    least: float = 0.4
+    least: Annotated[float, 0, 1] = 0.4
     combine: Combine = "max"
-
-    def __post_init__(self) -> None:
-        check_number(self.strength, "strength", 0)
-        check_choice(self.over, "over", Ratio)
-        check_number(self.least, "least", 0, 1)
-        check_choice(self.combine, "combine", Combine)
 
     def shares(self, shared: Floats, candidates: Floats, detection: float) -> Floats:
         """The share of a detection's gain that each candidate loses, from the three areas."""
@@ -90,7 +82,7 @@ class OverlapDiscount:
 
 
 @dataclass(frozen=True)
-class Expansion:
+class Expansion(Checked):
     """A pick reports the box of the best larger hypothesis that contains it (3.4.3).
 
     Attributes:
@@ -102,15 +94,13 @@ class Expansion:
             encompassed by those that are at least as tall for their width.
     """
 
-    max_area: float = 2.5
-    least: float = 0.99
-    power: float = 0.5
+    max_area: Annotated[float, 1] = 2.5
+    least: Annotated[float, 0, 1] = 0.99
+    power: Annotated[float, 0, 16] = 0.5
     super_components: tuple[tuple[int, int], ...] | None = None
 
     def __post_init__(self) -> None:
-        check_number(self.max_area, "max_area", 1)
-        check_number(self.least, "least", 0, 1)
-        check_number(self.power, "power", 0, 16)
+        super().__post_init__()
         pairs = () if self.super_components is None else self.super_components
         if not isinstance(pairs, tuple) or any(np.shape(pair) != (2,) for pair in pairs):
             raise InputError(f"super_components must be a tuple of pairs, not {pairs!r}")
@@ -129,7 +119,7 @@ class Expansion:
 
 
 @dataclass(frozen=True)
-class Clustering:
+class Clustering(Checked):
     """A picked window also discounts the candidates' windows in its cluster (3.4.4).
 
     Attributes:
@@ -137,7 +127,4 @@ class Clustering:
             first rounded to a quarter of it, or more coarsely if that leaves over 4,000 places.
     """
 
-    distance: float = 16.0
-
-    def __post_init__(self) -> None:
-        check_number(self.distance, "distance", 1)
+    distance: Annotated[float, 1] = 16.0
