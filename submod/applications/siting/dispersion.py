@@ -19,7 +19,6 @@ MAX_SITES = 5000  # Their distances take 200 MB.
 STARTS = 30
 # Without a time limit, HiGHS gets this much work for a distance, and no more conflicts than this.
 WORK, MAX_CONFLICTS = 2e10, 20_000
-MAX_PRODUCT = 1e10  # multiplications to compare the sites' conflicts: a fifth of a second
 
 
 def p_dispersion(
@@ -171,15 +170,15 @@ class DispersionSearch:
         """Sites that are all this far apart, if any are found, and whether there can be none."""
         from scipy.sparse import csr_array
 
-        problem, close = self.problem, self.lengths < distance
-        sites = self._undominated(close) if problem.only_counted else problem.usable
-        pairs = sites[np.argwhere(np.triu(close[np.ix_(sites, sites)]))]
+        problem, sites = self.problem, self.problem.usable
+        pairs = sites[np.argwhere(np.triu(self.lengths[np.ix_(sites, sites)] < distance))]
+        size = len(problem.sites)
         if len(pairs) > MAX_CONFLICTS:
             return None, False
         conflicts = np.ones(pairs.size), pairs.ravel(), np.arange(0, pairs.size + 1, 2)
-        table = csr_array(conflicts, (len(pairs), len(close)))
-        program = Program(0.0, np.ones(len(close)), table, np.ones(len(pairs)))
-        program = program.with_rows(*problem.limits.table).part(len(close), sites, [])
+        table = csr_array(conflicts, (len(pairs), size))
+        program = Program(0.0, np.ones(size), table, np.ones(len(pairs)))
+        program = program.with_rows(*problem.limits.table).part(size, sites, [])
         self.effort.work = max(self.effort.work, WORK)
         ones, most = solve_program(
             program,
@@ -189,18 +188,3 @@ class DispersionSearch:
             allows=lambda ones: len(ones) < self.k or problem.limits.allows(sites[ones].tolist()),
         )
         return sites[ones] if ones is not None and len(ones) == self.k else None, most < self.k
-
-    def _undominated(self, close: np.ndarray) -> np.ndarray:
-        """Leave out each site that conflicts with another and with all of that one's conflicts."""
-        sites = self.problem.usable
-        while len(sites) ** 3 < MAX_PRODUCT:
-            near = close[np.ix_(sites, sites)] | np.eye(len(sites), dtype=bool)
-            ones = near.astype(np.float32)
-            within = ones @ ones == ones.sum(axis=1)[:, None]
-            # Of sites with the same conflicts, the first stays.
-            dominated = (within & (~within.T | np.triu(within, 1))).any(axis=0)
-            dominated &= ~np.isin(sites, self.problem.existing)
-            if not dominated.any():
-                break
-            sites = sites[~dominated]
-        return sites

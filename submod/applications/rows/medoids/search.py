@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import default_rng
 
 from submod import maximize
-from submod.applications.rows.medoids._loops import add_costs, list_nearest, swap
+from submod.applications.rows.medoids._loops import swap
 from submod.functions import FacilityLocation
 from submod.inputs import Euclidean, MetricPoints, Nearest
 
@@ -21,7 +21,6 @@ GROWTH = 6
 CLIENTS_A_PICK, CANDIDATES_A_PICK = 10, 3
 # The rounds in which the centres move, by how many points each centre gets in them.
 ROUNDS = (30, 30, 60, 120, 240)
-SHORTLIST = 6
 RESTARTS = range(5)
 # A point this many times further from its pick than most may deserve one of its own.
 REMOTE = 6
@@ -211,7 +210,7 @@ class _MedoidSearch:
         points = pool.points
         if isinstance(points, Euclidean):
             served = self.clients.nearest(self.move_centres(pool, picks, points))
-            return self.rows_near(served, picks, points), served.distance
+            return self.nearest_rows(served, picks), served.distance
         for sample in (pool, pool, self.clients):
             served = sample.nearest(points.take(picks))
             self.move_to_members(sample, served.owner, picks)
@@ -224,7 +223,7 @@ class _MedoidSearch:
         centres, sizes = points.take(picks), np.array(ROUNDS) * max(len(picks), 30)
         # With many columns a round costs more, and the centres settle sooner.
         affordable = len(self.clients) * (1.25 if points.width < 32 else 0.25)
-        for size in sizes[: max(1, np.searchsorted(sizes.cumsum(), affordable))]:
+        for size in sizes[: max(2, np.searchsorted(sizes.cumsum(), affordable))]:
             sample = (pool if size <= len(pool) else self.clients).sample(size, self.random)
             owner, distance, _ = sample.nearest(centres)
             pull, owner = np.where(owner < 0, 0, sample.weights), np.maximum(owner, 0)
@@ -240,17 +239,13 @@ class _MedoidSearch:
             np.divide(sums, totals, out=centres, where=totals > 0)
         return centres
 
-    def rows_near(self, served: Nearest, picks: np.ndarray, points: Euclidean) -> np.ndarray:
-        """For each centre, its pick or one of its nearest rows: the best for those it serves."""
-        clients, (owner, distance, _) = self.clients, served
-        shortlist = np.repeat(picks[:, None], SHORTLIST + 1, axis=1)
-        list_nearest(clients.rows, owner, distance, shortlist[:, :-1])
-        targets = points.take(shortlist.ravel()).reshape(*shortlist.shape, -1)
-        costs = np.zeros(shortlist.shape)
-        for part, block in points.blocks(clients.among, 1):
-            theirs = owner[part], clients.level[part], clients.weights[part]
-            add_costs(points.take(block), targets, points.root, *theirs, costs)
-        return shortlist[np.arange(len(picks)), costs.argmin(axis=1)]
+    def nearest_rows(self, served: Nearest, picks: np.ndarray) -> np.ndarray:
+        """For each centre, the nearest of the rows that it serves, or else its pick."""
+        least, rows = np.full(len(picks) + 1, np.inf), picks.copy()
+        np.minimum.at(least, served.owner, served.distance)
+        is_nearest = (served.distance == least[served.owner]) & (served.owner >= 0)
+        rows[served.owner[is_nearest]] = self.clients.rows[is_nearest]
+        return rows
 
     def move_to_members(self, sample: Clients, owner: np.ndarray, picks: np.ndarray) -> None:
         """Move each pick to the best of those that it serves, which needs only distances."""
