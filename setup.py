@@ -84,7 +84,8 @@ class BuildForWindows(build_ext):
             path.parent.mkdir(parents=True, exist_ok=True)
         clang, code = windows_clang(), draft.with_suffix(".obj")
 
-        flags = ["-DNDEBUG", "-DMS_WIN64", *module.extra_compile_args]
+        # Below -O3, ziglang adds checks whose library is not linked.
+        flags = ["-DNDEBUG", "-DMS_WIN64", "-fno-sanitize=undefined", *module.extra_compile_args]
         flags += os.environ.get("CFLAGS", "").split()
         flags += [f"-I{folder}" for folder in module.include_dirs + self.include_dirs]
         subprocess.run([*clang, "-c", *module.sources, *flags, "-o", code], check=True)
