@@ -118,7 +118,7 @@ class Pipeline:
             InputError: if an image cannot be read, or the region lies outside it.
         """
         if is_one_image(image):
-            return self.detect_one(image, region)
+            return self._detect_one(image, region)
         return list(self._map(image, region, None, None))
 
     def detect_video(
@@ -159,23 +159,6 @@ class Pipeline:
             (waiting.popleft(), each) for each in self._map(pixels(), region, workers, scheduler)
         )
 
-    def detect_one(
-        self, image: ImageLike, region: Region | None = None, pixels: ImageLike | None = None
-    ) -> dpm.Detections:
-        """`detect` for one `image` and a `region`, with its `pixels` if they are at hand."""
-        if (box := check_region(region)) is None:
-            return self.select(self.score(image, pixels=pixels))
-        if not all(source.reads_pixels for source in self.sources):  # there is nothing to crop
-            found = self.detect_one(image, None, pixels)
-            centres = (found.xyxy[:, :2] + found.xyxy[:, 2:]) / 2
-            return found[((box[:2] <= centres) & (centres < box[2:])).all(axis=1)]
-        whole = dpm.load_image(image if pixels is None else pixels)
-        height, width, _ = whole.shape
-        x1, y1, x2, y2 = np.rint(clip(box, (width, height))).astype(int)
-        if x1 == x2 or y1 == y2:
-            raise dpm.InputError(f"`region` lies outside the image of {width} x {height} pixels")
-        return self.detect_one(whole[y1:y2, x1:x2]).moved(x1, y1)
-
     def score(
         self, image: ImageLike, *, keep_responses: bool = False, pixels: ImageLike | None = None
     ) -> list[dpm.Scene]:
@@ -207,6 +190,20 @@ class Pipeline:
             shown.append(each[each.confidence >= least])
         return dpm.Detections.merge(shown).among(self.labels)
 
+    def _detect_one(self, image: ImageLike, region: Region | None = None) -> dpm.Detections:
+        if (box := check_region(region)) is None:
+            return self.select(self.score(image))
+        if not all(source.reads_pixels for source in self.sources):  # there is nothing to crop
+            found = self._detect_one(image)
+            centres = (found.xyxy[:, :2] + found.xyxy[:, 2:]) / 2
+            return found[((box[:2] <= centres) & (centres < box[2:])).all(axis=1)]
+        whole = dpm.load_image(image)
+        height, width, _ = whole.shape
+        x1, y1, x2, y2 = np.rint(clip(box, (width, height))).astype(int)
+        if x1 == x2 or y1 == y2:
+            raise dpm.InputError(f"`region` lies outside the image of {width} x {height} pixels")
+        return self._detect_one(whole[y1:y2, x1:x2]).moved(x1, y1)
+
     def _map(
         self,
         images: Iterable[Any],
@@ -217,7 +214,7 @@ class Pipeline:
         cores = workers or (None if scheduler else self.threads)
         count = len(images) if isinstance(images, Sized) else sys.maxsize
         each = self.with_threads(threads_per_image(count, cores, scheduler))
-        work = partial(each.detect_one, region=check_region(region))
+        work = partial(each._detect_one, region=check_region(region))
         return dpm.parallel_map(work, images, workers=cores, scheduler=scheduler)
 
     def _configure(self, **settings: float | None) -> None:

@@ -3,7 +3,7 @@
 import io
 import sys
 import warnings
-from copy import copy
+from collections import Counter
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -56,18 +56,11 @@ def _show_warning(ctx: click.Context, message: object, *_: object, **__: object)
 
 def _refuse_repeats(ctx: click.Context, arguments: list[str]) -> None:
     """Of an option that takes one value, Click would keep the last and drop the others."""
-    options = [each for each in ctx.command.params if isinstance(each, click.Option)]
-    collecting = list(map(copy, options))
-    for option in collecting:
-        option.multiple = True
-    twin = click.Command(None, params=[*collecting])
-    lenient = click.Context(twin, resilient_parsing=True)  # other mistakes are reported later
-    given, _, _ = twin.make_parser(lenient).parse_args(list(arguments))
-    for option in options:
-        values = given.get(str(option.name))
-        if not option.multiple and isinstance(values, list) and len(set(values)) > 1:
-            listed = one_line(", ".join(map(str, values)))
-            raise click.UsageError(f"{option.opts[0]} takes one value, but got {listed}", ctx)
+    ctx.resilient_parsing = True  # other mistakes are reported later
+    _, _, given = ctx.command.make_parser(ctx).parse_args(list(arguments))
+    for option, uses in Counter(given).items():
+        if uses > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+            raise click.UsageError(f"{option.opts[0]} takes one value, but got {uses}", ctx)
 
 
 @click.group(cls=_Subcommands, context_settings={"help_option_names": ["-h", "--help"]})

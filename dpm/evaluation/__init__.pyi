@@ -3,7 +3,6 @@ from .curves import Interval as Interval
 from .curves import OperatingPoint as OperatingPoint
 from .curves import Outcome as Outcome
 from .curves import bootstrap_ap as bootstrap_ap
-from .evaluator import Evaluator as Evaluator
 from .evaluator import Matches as Matches
 from .evaluator import evaluate as evaluate
 from .evaluator import evaluate_labels as evaluate_labels

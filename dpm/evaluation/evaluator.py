@@ -1,9 +1,9 @@
 """Which detections are right over a dataset, by the rule of PASCAL VOC and by COCO's."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, count
+from itertools import chain, count, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,10 +51,6 @@ class Objects(NamedTuple):
             raise InputError("an annotated image's arrays must have one row for each object")
         return cls(np.ascontiguousarray(xyxy), difficult, crowd, owner)
 
-    def subset(self, rows: Ints) -> "Objects":
-        """Some of the rows, which must be in order."""
-        return Objects(self.xyxy[rows], self.difficult[rows], self.crowd[rows], self.image[rows])
-
     def tables(self, images: int) -> tuple[Floats, Ints, NDArray[np.uint8], NDArray[np.uint8]]:
         """As the compiled loops take them, with the row at which each of the `images` starts."""
         starts = np.searchsorted(self.image, np.arange(images + 1))
@@ -73,85 +69,39 @@ def match_boxes(xyxy: ArrayLike, truth: AnnotatedImage, min_iou: float = 0.5) ->
     return Matches(*match(boxes, image, *Objects.of([truth]).tables(1), min_iou))
 
 
-class Evaluator:
-    """`evaluate`, one image at a time: `add` each image's detections in the dataset's order.
-
-    `labels` maps each label to score to the dataset's name for it.
-    """
-
-    def __init__(
-        self, dataset: Sequence[AnnotatedImage], labels: Mapping[str, str], min_iou: float = 0.5
-    ) -> None:
-        if not 0 < min_iou <= 1:
-            raise InputError(f"min_iou must be above 0 and at most 1, not {min_iou}")
-        self._dataset, self._min_iou = dataset, min_iou
-        self._labels, self._known = dict(labels), set()
-        if isinstance(dataset, Dataset):
-            self._labels = {ours: dataset.find_label(theirs) for ours, theirs in labels.items()}
-            self._known = set(dataset.labels)
-        self._added = 0
-        self._waiting: list[tuple[Floats, Floats, NDArray[Any]]] = []
-        # The arguments of `Evaluation.of` for each batch, after an empty one.
-        empty: Any = [], [], [], [], np.empty((0, len(COCO_IOUS)), np.int8)
-        self._matched: dict[str, list[Any]] = {label: [empty] for label in labels}
-
-    def add(self, found: Detections) -> None:
-        """Take the next image's detections."""
-        if self._added == len(self._dataset):
-            raise InputError(f"more results than the dataset's {len(self._dataset)} images")
-        # Copies, because the caller may fill the same arrays again for the next image.
-        self._waiting.append((found.xyxy.copy(), found.confidence.copy(), found.label.copy()))
-        self._added += 1
-        if len(self._waiting) == _BATCH or self._added == len(self._dataset):
-            self._match_waiting()
-
-    def results(self) -> dict[str, Evaluation]:
-        """Each label's evaluation, once every image has been added."""
-        if self._added < len(self._dataset):
-            raise InputError(f"results for {self._added} of {len(self._dataset)} images")
-        ids = [(isinstance(image.id, str), image.id) for image in self._dataset]
-        by_id = sorted(range(len(ids)), key=ids.__getitem__)
-        id_rank = None if by_id == sorted(by_id) else np.argsort(by_id)
-        results = {}
-        for label, batches in self._matched.items():
-            columns = map(np.concatenate, zip(*batches, strict=True))
-            results[label] = replace(Evaluation.of(*columns), id_rank=id_rank)
-        return results
-
-    def _match_waiting(self) -> None:
-        size = len(self._waiting)
-        images = [self._dataset[index] for index in range(self._added - size, self._added)]
-        boxes, confidences, labels = zip(*self._waiting, strict=True)
-        self._waiting = []
-        xyxy, confidence = np.concatenate(boxes), np.concatenate(confidences)
-        found, annotated = _Labels(labels), _Labels([image.labels for image in images])
-        all_objects = Objects.of(images)
-        heights = np.array([image.rules.min_height if image.rules else 0 for image in images])
-        is_small = xyxy[:, 3] - xyxy[:, 1] < heights[found.image]
-        for ours, theirs in self._labels.items():
-            rows = found.rows(self._stands_for(ours, theirs))
-            rows = rows[np.lexsort((-confidence[rows], found.image[rows]))]
-            if any(image.rules for image in images):
-                objects = Objects.of([image.only(theirs) for image in images])
-            else:  # the same, for all images at once
-                objects = all_objects.subset(annotated.rows({theirs, ANY_LABEL}.__contains__))
-            # A column for the VOC rule, then one for each of COCO's overlaps.
-            outcome = np.full((len(rows), 1 + len(COCO_IOUS)), Outcome.IGNORED, np.int8)
-            counted = ~is_small[rows] if is_small.any() else slice(None)
-            given = xyxy[rows[counted]], found.image[rows[counted]], *objects.tables(size)
-            outcome[counted, 0] = match(*given, self._min_iou)[0]
-            outcome[counted, 1:] = match_coco(*given, COCO_IOUS)
-            required = objects.image[~(objects.difficult | objects.crowd)]
-            counts = (np.bincount(each, minlength=size) for each in (found.image[rows], required))
-            self._matched[ours].append((confidence[rows], outcome[:, 0], *counts, outcome[:, 1:]))
-
-    def _stands_for(self, ours: str, theirs: str) -> Callable[[Any], bool]:
-        def test(name: Any) -> bool:
-            # A dataset may tell `a` from `A`, or `person` from `pedestrian`.
-            is_another = name in self._known and name not in (ours, theirs)
-            return name == "" or (not is_another and same_label(str(name), ours))
-
-        return test
+def _match_batch(
+    images: Sequence[AnnotatedImage],
+    detections: Sequence[tuple[Floats, Floats, NDArray[Any]]],
+    labels: Mapping[str, str],
+    known: set[str],
+    min_iou: float,
+) -> Iterator[tuple[NDArray[Any], ...]]:
+    """For each of our labels, with the dataset's name for it, the arguments of `Evaluation.of`."""
+    boxes, confidences, names = zip(*detections, strict=True)
+    xyxy, confidence, size = np.concatenate(boxes), np.concatenate(confidences), len(images)
+    found, annotated = _Labels(names), _Labels([image.labels for image in images])
+    all_objects = Objects.of(images)
+    heights = np.array([image.rules.min_height if image.rules else 0 for image in images])
+    is_small = xyxy[:, 3] - xyxy[:, 1] < heights[found.image]
+    for ours, theirs in labels.items():
+        # A dataset may tell `a` from `A`, or `person` from `pedestrian`.
+        alike = {name for name in found.names if same_label(str(name), ours)}
+        rows = found.rows((alike - (known - {ours, theirs})) | {""})
+        rows = rows[np.lexsort((-confidence[rows], found.image[rows]))]
+        if any(image.rules for image in images):
+            objects = Objects.of([image.only(theirs) for image in images])
+        else:  # the same, for all images at once
+            own = annotated.rows({theirs, ANY_LABEL})
+            objects = Objects._make(column[own] for column in all_objects)
+        # A column for the VOC rule, then one for each of COCO's overlaps.
+        outcome = np.full((len(rows), 1 + len(COCO_IOUS)), Outcome.IGNORED, np.int8)
+        counted = ~is_small[rows] if is_small.any() else slice(None)
+        given = xyxy[rows[counted]], found.image[rows[counted]], *objects.tables(size)
+        outcome[counted, 0] = match(*given, min_iou)[0]
+        outcome[counted, 1:] = match_coco(*given, COCO_IOUS)
+        required = objects.image[~(objects.difficult | objects.crowd)]
+        counts = (np.bincount(each, minlength=size) for each in (found.image[rows], required))
+        yield confidence[rows], outcome[:, 0], *counts, outcome[:, 1:]
 
 
 class _Labels:
@@ -159,12 +109,12 @@ class _Labels:
 
     def __init__(self, labels: Sequence[NDArray[Any]]) -> None:
         self.image = np.repeat(np.arange(len(labels)), list(map(len, labels)))
-        self._numbers: dict[Any, int] = defaultdict(count().__next__)
+        self.names: dict[Any, int] = defaultdict(count().__next__)
         names = chain.from_iterable(each.tolist() for each in labels)
-        self._number_of_row = np.fromiter(map(self._numbers.__getitem__, names), np.intp)
+        self._number_of_row = np.fromiter(map(self.names.__getitem__, names), np.intp)
 
-    def rows(self, wanted: Callable[[Any], bool]) -> Ints:
-        chosen = np.array(list(map(wanted, self._numbers)), bool)
+    def rows(self, wanted: set[Any]) -> Ints:
+        chosen = np.array([name in wanted for name in self.names], bool)
         return np.flatnonzero(chosen[self._number_of_row])
 
 
@@ -227,10 +177,30 @@ def evaluate_labels(
         labels = (dataset if isinstance(dataset, Dataset) else Dataset(dataset)).labels
     if not isinstance(labels, Mapping):
         labels = {label: label for label in ([labels] if isinstance(labels, str) else labels)}
-    evaluator = Evaluator(dataset, labels, min_iou)
-    for found in detections:
-        evaluator.add(found)
-    return evaluator.results()
+    if not 0 < min_iou <= 1:
+        raise InputError(f"min_iou must be above 0 and at most 1, not {min_iou}")
+    known = set()
+    if isinstance(dataset, Dataset):
+        labels = {ours: dataset.find_label(theirs) for ours, theirs in labels.items()}
+        known = set(dataset.labels)
+    # Copies, because the caller may fill the same arrays again for the next image.
+    stream = ((each.xyxy.copy(), each.confidence.copy(), each.label.copy()) for each in detections)
+    batches: list[Any] = [[([], [], [], [], np.empty((0, len(COCO_IOUS)), np.int8))] * len(labels)]
+    for start in range(0, len(dataset), _BATCH):
+        images = dataset[start : start + _BATCH]
+        if len(found := list(islice(stream, _BATCH))) != len(images):
+            raise InputError(f"the detections are not those of the dataset's {len(dataset)} images")
+        batches.append(list(_match_batch(images, found, labels, known, min_iou)))
+    if next(stream, None):
+        raise InputError(f"more results than the dataset's {len(dataset)} images")
+    ids = [(isinstance(image.id, str), image.id) for image in dataset]
+    by_id = sorted(range(len(ids)), key=ids.__getitem__)
+    id_rank = None if by_id == sorted(by_id) else np.argsort(by_id)
+    results = {}
+    for label, *own in zip(labels, *batches, strict=True):
+        columns = map(np.concatenate, zip(*own, strict=True))
+        results[label] = replace(Evaluation.of(*columns), id_rank=id_rank)
+    return results
 
 
 def mean_ap(evaluations: Mapping[str, Evaluation]) -> float:

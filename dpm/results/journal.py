@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from dpm.boxes.detections import Detections
 from dpm.errors import InputError
@@ -68,24 +69,20 @@ class Journal:
         self._file.flush()
         self._index(key, self._file.tell() - len(line))
 
-    def frames(self, key: bytes) -> Iterator[tuple[tuple[int, int], Detections, int, float]]:
-        """The size, detections, number and time of each frame so far, read one at a time."""
+    def entries(self, key: bytes) -> Iterator[tuple[tuple[int, int], Detections, Any, Any]]:
+        """The size, detections, number and time of each frame so far; a photo has None for both."""
         at, last = self._offsets.get(key, (1, 0))
         while at <= last:
             self._file.seek(at)
             line = self._file.readline()
             at += len(line)
             if line.startswith(key + b" "):
-                size, xyxy, confidence, label, number, time, parts = json.loads(line[len(key) :])
+                size, xyxy, confidence, label, *moment = json.loads(line[len(key) :])
+                number, time, parts = moment or (None, None, None)
                 yield tuple(size), Detections(xyxy, confidence, label, parts=parts), number, time
 
     def __contains__(self, key: bytes) -> bool:
         return key in self._offsets
-
-    def __getitem__(self, key: bytes) -> tuple[tuple[int, int], Detections]:
-        self._file.seek(self._offsets[key][1])
-        size, *columns = json.loads(self._file.readline().partition(b" ")[2])
-        return (size[0], size[1]), Detections(*columns)
 
     @staticmethod
     def key(image: Path) -> bytes:

@@ -193,7 +193,7 @@ def test_a_journal_survives_a_cut_at_any_byte(tmp_path):
             kept = max(whole[:length].count(b"\n") - 1, 0)
             assert [b"one" in journal, b"two" in journal] == [kept > 0, kept > 1]
             journal.add(b"new", (3, 4), Detections([[0, 0, 1, 1 / 3]], [0.1], "cat"))
-            assert journal[b"new"][1].xyxy.tolist() == [[0, 0, 1, 1 / 3]]
+            assert next(journal.entries(b"new"))[1].xyxy.tolist() == [[0, 0, 1, 1 / 3]]
         assert not path.exists()
 
 
@@ -226,5 +226,5 @@ def test_one_output_has_one_run_at_a_time(tmp_path, settings):
         journal.add(b"one", (9, 9), Detections())
         with pytest.raises(dpm.InputError, match=r"r\.json: another run is writing it"):
             Journal(tmp_path / "r.json", settings)
-        assert journal[b"one"][0] == (9, 9)
+        assert next(journal.entries(b"one"))[0] == (9, 9)
     assert not list(tmp_path.iterdir())

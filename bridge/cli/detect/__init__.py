@@ -3,7 +3,6 @@
 import json
 import os
 from contextlib import nullcontext
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,7 @@ import numpy as np
 
 import dpm
 from bridge.cli import options
-from bridge.cli.detect.photos import detect_photos, photo_ids, photo_results
 from bridge.cli.detect.run import DetectionRun, Job
-from bridge.cli.detect.videos import detect_video, frame_results
 from bridge.cli.terminal import describe, echo, note, note_reduced, tally
 from bridge.methods import DEFAULT_METHOD, METHODS, without_clutter
 from bridge.pipeline import Pipeline, check_region
@@ -125,16 +122,13 @@ def command(
     for error in unreadable:
         run.fail(error, "folder")
     settings |= {"every": every, "region": region}
-    with _journal(out, run, settings, draw) if out else nullcontext() as log:
-        detect_photos(run, photos, log)
+    with _journal(out, run, settings, draw) if out else nullcontext() as run.log:
+        run.detect_photos(photos)
         for clip in clips:
-            detect_video(run, clip, log)
+            run.detect_video(clip)
         # A mistyped name must not wipe earlier results.
-        if out and log and any(job.key in log for job in jobs):
-            frames = frame_results(run, clips, log, max(photo_ids(photos), default=0))
-            dpm.write_results(
-                chain(frames, photo_results(run, photos, log)), out, label_ids, format
-            )
+        if out and run.log and any(job.key in run.log for job in jobs):
+            dpm.write_results(run.results(photos, clips), out, label_ids, format)
     searched = {name: _searched(size, region) for name, size in run.sizes.items()}
     note_reduced(detector.models, searched, settings["min_size"])
     if run.done and (out or draw or run.done.total() + run.failed.total() > 1):

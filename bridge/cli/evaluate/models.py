@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from itertools import compress, product
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,8 @@ import click
 
 import dpm
 from bridge.cli.evaluate.table import Row
-from bridge.cli.terminal import note, note_reduced, progress
+from bridge.cli.terminal import note_reduced, progress
 from bridge.pipeline import Pipeline, as_model
-from dpm.errors import some
-from dpm.evaluation import Evaluator
 from dpm.io import ImageLike, check_outputs, relative_names, with_frames_decoded
 from dpm.parallel import threads_per_image
 from dpm.results import result_files
@@ -44,17 +42,13 @@ def score_models(
     threads = threads_per_image(len(dataset), workers, scheduler)
     settings = {"max_detections": most, "min_confidence": -math.inf, "threads": threads, **sizes}
     detectors = [Pipeline(list(models.values()), method, **settings) for method in methods]
-    classes = _classes(dataset, {name: Pipeline(m).labels for name, m in models.items()}, wanted)
-    scored = [bool(theirs) for (_, _, theirs), _ in product(classes, methods)]
-    evaluators = {
-        Row(theirs, name, method): Evaluator(dataset, {ours: theirs}, iou)
-        for (name, ours, theirs), method in product(classes, methods)
-        if theirs
-    }
+    classes = _classes(dataset, {name: model.label for name, model in models.items()}, wanted)
+    rows = [Row(classes.get(name, ""), name, method) for name, method in product(models, methods)]
+    found: dict[Row, list[dpm.Detections]] = {row: [] for row in rows if row.label}
     note_reduced(models.values(), {i.path.name: i.size for i in dataset}, sizes["min_size"])
     if missing := dataset.missing_images():
         raise dpm.InputError(f"{missing[0]}: no such image ({len(missing):,} missing in all)")
-    labels = [row.label for row in evaluators]
+    labels = [row.label for row in found]
     format = format or ("mot" if out and dataset.format == "mot" and out.suffix == ".txt" else None)
     # A VOC file for a class that was not searched would say that nothing was found.
     label_ids = {k: v for k, v in dataset.label_ids.items() if k in labels or format == "yolo"}
@@ -66,18 +60,16 @@ def score_models(
 
     work, images = partial(_compare, detectors), with_frames_decoded(i.path for i in dataset)
     stream = dpm.parallel_map(work, images, workers=workers, scheduler=scheduler)
-    thresholds, results = {}, []
-    for every, image in zip(progress(stream, len(dataset), "Detecting"), dataset, strict=True):
-        renamed = []  # to the dataset's own labels
-        for row, (found, cutoff) in zip(evaluators, compress(every, scored), strict=True):
-            thresholds[row] = cutoff
-            evaluators[row].add(found)
-            renamed.append(dpm.Detections(found.xyxy, found.confidence, row.label))
-        if out:
-            results.append((image, dpm.Detections.merge(renamed)))
+    thresholds = {}
+    for outcomes in progress(stream, len(dataset), "Detecting"):
+        for row, (own, cutoff) in zip(rows, outcomes, strict=True):
+            if row in found:
+                thresholds[row] = cutoff
+                found[row].append(dpm.Detections(own.xyxy, own.confidence, row.label))
     if out:
-        dpm.write_results(results, out, label_ids, format)
-    scores = {row: each for row in evaluators for each in evaluators[row].results().values()}
+        merged = map(dpm.Detections.merge, zip(*found.values(), strict=True))
+        dpm.write_results(zip(dataset, merged, strict=True), out, label_ids, format)
+    scores = {row: dpm.evaluate(dataset, found[row], row.label, min_iou=iou) for row in found}
     return scores, thresholds
 
 
@@ -94,25 +86,15 @@ def _compare(detectors: list[Pipeline], image: ImageLike) -> list[tuple[dpm.Dete
     return list(zip(found, least, strict=True))
 
 
-def _classes(
-    dataset: dpm.Dataset, labels: dict[str, Sequence[str]], wanted: tuple[str, ...]
-) -> list[tuple[str, str, str | None]]:
-    """For each label of each model: the model, the label, and the dataset's class to score."""
-    pairs = [(name, label) for name, own in labels.items() for label in own]
+def _classes(dataset: dpm.Dataset, own: dict[str, str], wanted: Sequence[str]) -> dict[str, str]:
+    """Given each model's `own` label, the dataset's class for those that are to be scored."""
     chosen = list(dict.fromkeys(map(dataset.find_label, wanted)))
-    if len(chosen) == 1 and len(pairs) == len(labels):  # the dataset's name for the one class
-        return [(*pair, chosen[0]) for pair in pairs]
-    theirs = [dataset.matching_label(label) for _, label in pairs]
-    if missing := [label for label in chosen if label not in theirs]:
+    if len(chosen) < 2:  # one --label is the dataset's name for what the models find
+        return {name: chosen[0] if chosen else dataset.find_label(own[name]) for name in own}
+    theirs = {name: dataset.matching_label(label) for name, label in own.items()}
+    if missing := [label for label in chosen if label not in theirs.values()]:
         raise dpm.InputError(f"no --model finds {missing[0]!r}")
-    if not chosen:
-        for own in labels.values():
-            if not any(map(dataset.matching_label, own)):
-                dataset.find_label(own[0])  # its error lists the labels
-        if lacking := [label for _, label in pairs if not dataset.matching_label(label)]:
-            note(f"left out the labels that the dataset lacks: {some(lacking, 20)}")
-    theirs = [label if label in chosen or not chosen else None for label in theirs]
-    return [(*pair, label) for pair, label in zip(pairs, theirs, strict=True)]
+    return {name: label for name, label in theirs.items() if label and label in chosen}
 
 
 def _short_names(models: Sequence[str]) -> list[str]:
