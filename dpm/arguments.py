@@ -12,6 +12,9 @@ from dpm.errors import InputError
 
 Entry = TypeVar("Entry")
 
+ABOVE_ZERO = math.ulp(0)
+"""The least of a number that must be positive."""
+
 
 class Checked:
     """A dataclass that checks each field against its annotation when it is made.
@@ -20,10 +23,8 @@ class Checked:
     to the class.
     """
 
-    __dataclass_fields__: Any
-
     def __post_init__(self) -> None:
-        for name, field in self.__dataclass_fields__.items():
+        for name, field in self.__dataclass_fields__.items():  # type: ignore[attr-defined]
             is_union = get_origin(field.type) in (Union, UnionType)
             value, kinds = getattr(self, name), get_args(field.type) if is_union else [field.type]
             kind, *limits = get_args(kinds[0]) if get_origin(kinds[0]) is Annotated else kinds[:1]
@@ -54,7 +55,7 @@ def check_count(value: object, name: str, least: int = 0, most: float = math.inf
 def check_number(value: object, name: str, least: float = -1e12, most: float = 1e12) -> None:
     """Raise `InputError` unless `value` is a number in the range. NaN never passes."""
     if not isinstance(value, Real) or not least <= float(value) <= most:
-        span = f"from {least:g} to {most:g}"
+        span = f"above 0, up to {most:g}" if least == ABOVE_ZERO else f"from {least:g} to {most:g}"
         raise InputError(f"{name} must be a number {span}, not {value!r}")
 
 

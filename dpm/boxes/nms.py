@@ -5,7 +5,7 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
-from dpm.arguments import check_choice, check_count, check_number
+from dpm.arguments import ABOVE_ZERO, check_choice, check_count, check_number
 from dpm.boxes._nms import pick
 from dpm.boxes.arithmetic import Floats, Ints, as_scored_boxes
 from dpm.errors import InputError
@@ -76,9 +76,7 @@ def soft_nms(
     if (values < 0).any():
         raise InputError("Soft-NMS would raise a negative score; shift the scores above 0 first")
     check_number(floor, "floor", -math.inf, math.inf)
-    check_number(sigma, "sigma")
-    if sigma <= 0:
-        raise InputError(f"sigma must be positive, not {sigma}")
+    check_number(sigma, "sigma", ABOVE_ZERO)
     return pick(xyxy, values, _most(limit, xyxy), _over_union(measure), sigma=sigma, floor=floor)
 
 

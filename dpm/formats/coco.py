@@ -206,17 +206,8 @@ def read_results(path: Path, dataset: Dataset) -> Iterator[ResultRow]:
     if not isinstance(content, list):
         raise InputError(f"{path}: not in a format that is read: COCO results are a JSON list")
     with reading(path):
-        if (
-            content and "bbox" not in content[0] and tables.is_header(list(content[0]))
-        ):  # supervision's
-            header = list(dict.fromkeys(key for entry in content for key in entry))
-            rows = [
-                ["" if each.get(key) is None else str(each[key]).strip() for key in header]
-                for each in content
-            ]
-            return tables.read_results(
-                path, dataset, tables.BoxTable(header, list(enumerate(rows, 1)))
-            )
+        if content and "bbox" not in content[0] and tables.is_header(list(content[0])):
+            return tables.read_results(path, dataset, tables.of_records(content))  # supervision's
 
     def parse(entry: dict[str, Any]) -> ResultRow:
         name, label = entry.get("file_name"), entry.get("label") or entry.get("category_name")

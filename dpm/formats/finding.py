@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -33,6 +33,17 @@ def files_in(folder: Path | None, *suffixes: str) -> list[Path]:
         for entry in folder.iterdir()
         if entry.suffix.lower() in suffixes and not entry.name.startswith(".")
     )
+
+
+def files_under(folder: Path, suffix: str) -> Iterator[Path]:
+    """`files_in` at any depth, in order of path. Hidden and linked folders are left out."""
+    for name in sorted(os.listdir(folder)) if folder.is_dir() else ():  # noqa: PTH208
+        if name[0] == ".":
+            continue
+        if name.lower().endswith(suffix):
+            yield folder / name
+        elif not (folder / name).is_symlink():
+            yield from files_under(folder / name, suffix)
 
 
 def only_file(folder: Path, files: Sequence[Path]) -> Path:

@@ -55,14 +55,6 @@ class Row(NamedTuple):
     visibility: float
 
 
-class _Info(NamedTuple):
-    """What `seqinfo.ini` states. A number that it lacks is 0."""
-
-    folder: str
-    length: int
-    size: tuple[int, int]
-
-
 def is_mot_file(file: Path) -> bool:
     """Whether a text file starts with a line of six or more numbers, parted by commas."""
     return starts_like(
@@ -165,14 +157,24 @@ def _read_sequence(file: Path, video: Path | None) -> list[AnnotatedImage]:
         objects[frame].append(each)
     alike = [*_DISTRACTORS, "non motorized vehicle"] if is_mot20 else _DISTRACTORS
     rules = IgnoreRules(lookalikes={"pedestrian": alike})
-    with reading(home / "seqinfo.ini"):
-        info = _sequence_info(home / "seqinfo.ini")
-    folder = child(home, info.folder, "images") or home
-    has_video = video or (folder == home and any(map(is_video, home.iterdir())))
-    if files := {} if video else _frame_files(folder, is_cvat=bool(names) and not has_video):
-        images = [annotate(path, n, objects.get(n, ()), info.size) for n, path in files.items()]
+    image_folder, length, size = _sequence_info(home / "seqinfo.ini")
+    folder = child(home, image_folder, "images") or home
+    videos = [video] if video else sorted(filter(is_video, home.glob("[!.]*")))
+    is_cvat = bool(names) and not (videos and folder == home)
+    if files := {} if video else _frame_files(folder, is_cvat):
+        images = [annotate(path, n, objects.get(n, ()), size) for n, path in files.items()]
     else:
-        folder, size, length = _without_files(file, home, video, objects, info, folder)
+        if videos := [each for each in videos if each.stem == file.stem] or videos:
+            size, length = _measure(folder := only_file(home, videos), size)
+        else:  # results can still be scored
+            corners = [(1, 1), *(each.xyxy[2:] for rows in objects.values() for each in rows)]
+            width, height = (size[i] or round(max(c[i] for c in corners)) for i in (0, 1))
+            size, length = (width, height), length or max(objects, default=0)
+        if not videos and length > len(objects) + MAX_UNSEEN_FRAMES:
+            raise InputError(
+                f"{file}: over {MAX_UNSEEN_FRAMES:,} of its {length:,} frames have no line, image "
+                "or video; check the last frame's number"
+            )
         images = [
             AnnotatedImage.of(folder / f"{n:06}.jpg", n, size, objects.get(n, ()))
             for n in range(1, length + 1)
@@ -193,43 +195,24 @@ def _frame_files(folder: Path, is_cvat: bool) -> dict[int, Path]:
     return dict(sorted(files.items()))
 
 
-def _without_files(
-    file: Path,
-    home: Path,
-    video: Path | None,
-    objects: dict[int, list[Annotation]],
-    info: _Info,
-    folder: Path,
-) -> tuple[Path, tuple[int, int], int]:
-    """The video or the folder that the frames belong to, their size, and their number."""
-    videos = [video] if video else sorted(filter(is_video, home.glob("[!.]*")))
-    if videos := [each for each in videos if each.stem == file.stem] or videos:
-        source = Video(only_file(home, videos))
-        height, width, _ = next(source.frames()).pixels.shape
-        if all(info.size) and info.size != (width, height):
-            stated = " x ".join(map(str, info.size))
-            raise InputError(f"{source.path} is {width} x {height}, but was annotated as {stated}")
-        return source.path, (width, height), source.count()
-    # Results can still be scored.
-    corners = [(1, 1), *(each.xyxy[2:] for rows in objects.values() for each in rows)]
-    width, height = (info.size[i] or round(max(c[i] for c in corners)) for i in (0, 1))
-    if (length := info.length or max(objects, default=0)) > len(objects) + MAX_UNSEEN_FRAMES:
+def _measure(video: Path, stated: tuple[int, int]) -> tuple[tuple[int, int], int]:
+    """A video's size, which must be any that is `stated`, and its number of frames."""
+    height, width, _ = next(Video(video).frames()).pixels.shape
+    if all(stated) and stated != (width, height):
         raise InputError(
-            f"{file}: over {MAX_UNSEEN_FRAMES:,} of its {length:,} frames have no line, image or "
-            "video; check the last frame's number"
+            f"{video} is {width} x {height}, but was annotated as {stated[0]} x {stated[1]}"
         )
-    return folder, (width, height), length
+    return (width, height), Video(video).count()
 
 
-def _sequence_info(file: Path) -> _Info:
+def _sequence_info(file: Path) -> tuple[str, int, tuple[int, int]]:
+    """The folder of frames, their number and their size. A number that the file lacks is 0."""
     parser = configparser.ConfigParser(interpolation=None, default_section="Sequence")
-    try:
+    with reading(file):
         parser.read_string(read_text(file) if file.is_file() else "")
-    except configparser.Error as error:
-        raise InputError(" ".join(str(error).split())) from error
-    stated = parser.defaults()
-    length, *size = (whole_number(stated.get(k, 0)) for k in ("seqlength", "imwidth", "imheight"))
-    return _Info(stated.get("imdir", "img1"), length, (size[0], size[1]))
+        stated, keys = parser.defaults(), ("seqlength", "imwidth", "imheight")
+        length, width, height = (whole_number(stated.get(key, 0)) for key in keys)
+    return stated.get("imdir", "img1"), length, (width, height)
 
 
 def result_files(path: Path, labels: Iterable[str], names: Iterable[str]) -> list[Path]:
@@ -248,12 +231,12 @@ def result_files(path: Path, labels: Iterable[str], names: Iterable[str]) -> lis
 def write_results(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, int]) -> None:
     """Write each sequence's lines. Its frames must come together."""
     result_files(path, label_ids, ())
-    written: list[str] = []
+    written: list[Path] = []
     for sequence, frames in groupby(results, lambda result: _sequence(result.name)):
-        if _file(path, sequence) in (_file(path, each) for each in written):
+        if (target := _file(path, sequence)) in written:
             raise InputError(f"{path}: a MOT file holds one sequence, whose frames come together")
-        written.append(sequence)
-        with atomic_write(_file(path, sequence)) as file:
+        written.append(target)
+        with atomic_write(target) as file:
             for result in frames:
                 number = result.frame or as_number(PurePosixPath(result.name).stem)
                 for _, confidence, box in result.rows():

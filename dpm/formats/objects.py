@@ -97,7 +97,7 @@ def annotate(
     sides = [round(finite_number(side or 0)) for side in stated_size]
     stated = sides if sides and min(sides) > 0 and max(sides) <= MAX_PIXELS else None
     try:
-        size, orientation, *_ = read_header(path)
+        size, orientation = read_header(path)
     except InputError:
         if stated is None:
             raise

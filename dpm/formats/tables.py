@@ -100,6 +100,13 @@ def read_table(path: Path) -> BoxTable:
         return BoxTable(header, [(start + 1 + reader.line_num, row) for row in data], delimiter)
 
 
+def of_records(records: list[dict[str, Any]]) -> BoxTable:
+    """The table that has a JSON object for each row."""
+    header = list(dict.fromkeys(chain(*records)))
+    rows = (["" if r.get(key) is None else str(r[key]).strip() for key in header] for r in records)
+    return BoxTable(header, list(enumerate(rows, 1)))
+
+
 def is_header(cells: list[str]) -> bool:
     """Whether these names include an image's and a box's."""
     roles = set(map(_role, cells))

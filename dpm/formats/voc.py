@@ -14,7 +14,14 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from dpm.datasets import ANY_LABEL, AnnotatedImage, Annotation, Dataset
 from dpm.errors import InputError
-from dpm.formats.finding import child, files_in, images_by_stem, starts_like, warn_of_unannotated
+from dpm.formats.finding import (
+    child,
+    files_in,
+    files_under,
+    images_by_stem,
+    starts_like,
+    warn_of_unannotated,
+)
 from dpm.formats.objects import annotate, as_flag, rotated, warn_of_shapes
 from dpm.formats.records import ImageResult, ResultRow
 from dpm.formats.splits import files_of_split, split_lists
@@ -97,21 +104,11 @@ def _add(parent: Element, **children: object) -> None:
 def _annotation_files(root: Path) -> Iterator[tuple[str, Path]]:
     """Each file with its image's id, which includes any subfolders."""
     for top in (child(root, "Annotations"), child(root, "labels")):
-        if top and any(_xml_files(top)):
-            return _xml_files(top)
+        if top and any(files_under(top, ".xml")):
+            return ((f.relative_to(top).as_posix()[:-4], f) for f in files_under(top, ".xml"))
     images = images_by_stem(root)
     files = files_in(root, ".xml")
     return ((f.stem, f) for f in files if f.stem in images or starts_like(f, rb"(?i)<annotation\b"))
-
-
-def _xml_files(folder: Path, prefix: str = "") -> Iterator[tuple[str, Path]]:
-    for name in sorted(os.listdir(folder) if folder.is_dir() else ()):  # noqa: PTH208
-        if name[0] == ".":
-            continue
-        if name.lower().endswith(".xml"):
-            yield prefix + name[:-4], folder / name
-        elif not (folder / name).is_symlink():
-            yield from _xml_files(folder / name, f"{prefix}{name}/")
 
 
 def _read_image(
@@ -188,10 +185,8 @@ def result_files(path: Path, labels: Iterable[str]) -> dict[str, Path]:
 def write_results(results: Iterable[ImageResult], path: Path, label_ids: Mapping[str, int]) -> None:
     """Write `id confidence x1 y1 x2 y2` lines."""
     with ExitStack() as stack:
-        opened = {
-            k: stack.enter_context(atomic_write(v))
-            for k, v in result_files(path, label_ids).items()
-        }
+        files = result_files(path, label_ids)
+        opened = {label: stack.enter_context(atomic_write(files[label])) for label in files}
         stems: dict[str, str] = {}
         for result in results:
             id = " ".join(result.stem.splitlines())

@@ -3,10 +3,12 @@
 Results add a confidence to each line.
 """
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from operator import truediv
 from pathlib import Path
 from typing import Any
@@ -145,8 +147,8 @@ def read_dataset(path: Path, split: str | None) -> Dataset:
         warn(f"{some(others)} numbers the classes otherwise than {place.name}, which is followed")
     names = {home: listed[each] for home, each in lists.items()}
     images = _read_images(files, names, has_points="kpt_shape" in config)
-    sources = (each for s in splits.values() for each in s if isinstance(each, Path))
-    read_files = [*yamls, *lists.values(), *filter(Path.is_file, sources), *files.values()]
+    sources = filter(os.path.isfile, chain(*splits.values()))
+    read_files = [*yamls, *lists.values(), *sources, *files.values()]
     return Dataset(images, _label_ids([*listed.values()], images), filter(None, read_files))
 
 

@@ -2,13 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from dpm.errors import InputError, some, warn
-from dpm.formats.finding import ImageFinder, child, files_in, images_by_stem, starts_like
+from dpm.formats.finding import (
+    ImageFinder,
+    child,
+    files_in,
+    files_under,
+    images_by_stem,
+    starts_like,
+)
 from dpm.formats.splits import find_split
 from dpm.io.documents import parse_lines
 from dpm.io.folders import find_images, is_image_name
@@ -18,14 +25,7 @@ _NOTHING = ("", "null", "~")  # how YAML spells it
 
 CLASS_LIST = "classes.txt"
 
-
-class Absent(NamedTuple):
-    """An entry of the YAML file that leads nowhere."""
-
-    entry: str
-
-
-Splits = dict[str, list[Path | Absent]]
+Splits = dict[str, list[Path]]
 
 
 def listed_splits(root: Path, config: dict[str, Any]) -> Splits:
@@ -54,10 +54,11 @@ def folder_splits(root: Path) -> Splits:
 def choose(place: Path, splits: Splits, split: str | None) -> list[list[Path]]:
     """The folders and lists of one split, or of all. Only a whole split may then be absent."""
     names = list(splits) if split is None else [find_split(place, split, splits)]
-    present = {name: [each for each in splits[name] if isinstance(each, Path)] for name in names}
+    present = {name: list(filter(os.path.exists, splits[name])) for name in names}
     for name in names:
-        if absent := [each.entry for each in splits[name] if isinstance(each, Absent)]:
-            message = f"{place}: the split {name!r} names {absent[0]}, which does not exist"
+        if absent := [each.as_posix() for each in splits[name] if each not in present[name]]:
+            entry = absent[0].removeprefix(f"{place.parent.as_posix()}/")
+            message = f"{place}: the split {name!r} names {entry}, which does not exist"
             if present[name] or not any(present.values()):
                 raise InputError(message)
             warn(f"{message}; it is left out")
@@ -88,24 +89,18 @@ def _listed_image(find: ImageFinder, line: str) -> Path:
     return image
 
 
-def _place(root: Path, base: str, entry: str) -> Path | Absent:
-    base, entry = (text.replace("\\", "/") for text in (base, entry))
-    places = filter(os.path.exists, _places(root, Path(base), Path(entry)))
-    return next((Path(os.path.normpath(p)) for p in places), Absent(Path(base, entry).as_posix()))
-
-
-def _places(root: Path, base: Path, entry: Path) -> Iterator[Path]:
-    """Where Ultralytics looks, and where that is once the dataset has left its first machine."""
-    for start in range(len(base.parts) + 1):
-        yield root.joinpath(*base.parts[start:], entry)
+def _place(root: Path, base_text: str, entry_text: str) -> Path:
+    """Where Ultralytics looks, or where that is once the dataset has left its first machine."""
+    base, entry = (Path(text.replace("\\", "/")) for text in (base_text, entry_text))
+    places = [root.joinpath(*base.parts[start:], entry) for start in range(len(base.parts) + 1)]
     is_foreign = entry.root or ":" in str(entry)  # on Windows, /content is not absolute
     for start, dropped in enumerate(entry.parts[:-1], 1):
         rest = Path(*entry.parts[start:])
         # Roboflow starts with a needless "../". A lone `images` could be any split's.
         if dropped in ("..", root.name) or (is_foreign and str(rest) != "images"):
-            yield root / rest
-    if base.parts:
-        yield base.absolute() / entry
+            places.append(root / rest)
+    places += [base.absolute() / entry] if base.parts else []
+    return Path(next(map(os.path.normpath, filter(os.path.exists, places)), places[0]))
 
 
 class LabelFiles:
@@ -143,11 +138,11 @@ class LabelFiles:
         tops = {*folders, *(image.parent for image in files)}
         tops = {top for top in tops if tops.isdisjoint(top.parents)}
         homes = {*tops, *filter(None, map(_label_folder, tops))}
-        unused = {file for home in homes for file in home.rglob("[!.]*.[tT][xX][tT]")}
+        unused = {file for home in homes for file in files_under(home, ".txt")}
         if unused := unused - set(files.values()):  # their images may be in another split
             unused -= set(map(self.of, find_images(tops, on_error=lambda _: None)))
         row = rb"\A\W*\d+(\.0*)?([ \t]+[-+.\deE]+){4}"
-        orphans = sorted(f for f in unused if f.parent.name[0] != "." and starts_like(f, row))
+        orphans = sorted(f for f in unused if starts_like(f, row))
         bare = {_label_folder(i.parent) or i.parent: i for i, file in files.items() if not file}
         for orphan in orphans:
             if orphan.parent in bare:

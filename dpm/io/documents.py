@@ -1,5 +1,6 @@
 """Reading text, JSON, YAML and XML files within limits, with errors that name the file."""
 
+import configparser
 import csv
 import gc
 import json
@@ -38,6 +39,8 @@ def reading(place: StrPath) -> Iterator[None]:
         raise InputError(f"{place}: nested too deeply") from error
     except KeyError as error:
         raise InputError(f"{place}: {error} is missing") from error
+    except configparser.Error as error:
+        raise InputError(f"{place}: {' '.join(str(error).split())}") from error
     except (TypeError, AttributeError) as error:
         raise InputError(f"{place}: unexpected structure ({error})") from error
     except (ValueError, ArithmeticError, LookupError, csv.Error, ElementTree.ParseError) as error:

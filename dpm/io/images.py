@@ -47,15 +47,10 @@ _WIDE_COLOUR = re.compile(r"([RGBAX]+;16)([BLN])")
 
 
 class ImageHeader(NamedTuple):
-    """What a file says before its pixels: the (width, height) as shown, and the EXIF turn.
-
-    `suffix` is the extension of what `as_shown` gives for it.
-    """
+    """What a file says before its pixels: the (width, height) as shown, and the EXIF turn."""
 
     size: tuple[int, int]
     orientation: int
-    is_plain: bool
-    suffix: str
 
 
 def load_image(image: ImageLike) -> NDArray[np.uint8]:
@@ -121,7 +116,6 @@ def read_header(path: StrPath) -> ImageHeader:
     """Read an image file's size and orientation, as `load_image` will find them."""
     with _reading(path), open_file(path) as file:
         opened: Any = _open(file)
-        is_wide = _low_byte_tiles(opened) is not None
         if opened.format == "PNG" and _has_late_metadata(file):
             opened.load()
         # PngImageFile.getexif would always decode the picture to look behind it.
@@ -129,12 +123,8 @@ def read_header(path: StrPath) -> ImageHeader:
     width, height = opened.size
     if opened.format == "TIFF":  # Pillow has turned this size for EXIF, but not for XMP
         width, height = (opened.tag_v2[tag] for tag in (_TAGS.ImageWidth, _TAGS.ImageLength))
-    suffix = _PLAIN_FORMATS.get(opened.format)
-    is_plain = bool(suffix) and opened.mode in _PLAIN_MODES and orientation not in range(2, 9)
-    is_plain = is_plain and not (is_wide or opened.has_transparency_data)
     size = (height, width) if orientation in (5, 6, 7, 8) else (width, height)
-    kept = suffix if suffix and (is_plain or suffix == ".jpg") else ".png"
-    return ImageHeader(size, orientation, is_plain, kept)
+    return ImageHeader(size, orientation)
 
 
 def thumbnail(path: StrPath, longest: int) -> Image.Image:
@@ -151,14 +141,17 @@ def as_shown(path: StrPath) -> tuple[bytes, str]:
     That is the file itself if it is upright, opaque, of 8 bits and in a common format. Otherwise
     it is encoded anew: a JPEG as a JPEG, and anything else as a PNG.
     """
-    header = read_header(path)
-    if header.is_plain:
-        with open_file(path) as file:
-            return file.read(), header.suffix
-    buffer, format = io.BytesIO(), FORMAT_OF_SUFFIX[header.suffix]
+    is_upright = read_header(path).orientation not in range(2, 9)
+    with open_file(path) as file:
+        opened = _open(io.BytesIO(content := file.read()))
+    suffix = _PLAIN_FORMATS.get(opened.format or "")
+    is_plain = opened.mode in _PLAIN_MODES and not _low_byte_tiles(opened)
+    if suffix and is_upright and is_plain and not opened.has_transparency_data:
+        return content, suffix
+    buffer, suffix = io.BytesIO(), ".jpg" if suffix == ".jpg" else ".png"
     picture = Image.fromarray(load_image(path))
-    picture.save(buffer, format, quality=95, subsampling=0, compress_level=2)
-    return buffer.getvalue(), header.suffix
+    picture.save(buffer, FORMAT_OF_SUFFIX[suffix], quality=95, subsampling=0, compress_level=2)
+    return buffer.getvalue(), suffix
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from dpm.boxes.detections import Detections
 from dpm.datasets import Dataset
 from dpm.errors import InputError, some, warn
 from dpm.formats import coco, kitti, mot, tables, voc, yolo
-from dpm.formats.finding import starts_like
+from dpm.formats.finding import files_under, starts_like
 from dpm.formats.objects import check_in_pixels
 from dpm.formats.records import ImageKey, ResultRow
 from dpm.io.documents import collector_paused, reading
@@ -113,7 +113,9 @@ def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[ResultRow], bool]:
     with reading(path):
         path.stat()
     if path.is_dir():
-        folder, files = path, _text_files(path)
+        folder, texts = path, files_under(path, ".txt")
+        if not (files := [file for file in texts if file.name.lower() != yolo.CLASS_LIST]):
+            raise InputError(f"{folder}: no text files of results in this folder")
     elif path.suffix.lower() == ".txt":
         folder, files = path.parent, [path]
     elif read := _DOCUMENTS.get(path.suffix.lower()):
@@ -130,17 +132,8 @@ def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[ResultRow], bool]:
     is_yolo = (path / yolo.CLASS_LIST).exists() or any(map(yolo.is_yolo_file, filled))
     if is_yolo or (stems and any(map(Lookup(dataset).knows, stems))):
         return yolo.read_results(folder, files), True
-    return chain.from_iterable(
-        voc.read_results(file, dataset, len(files) == 1) for file in files
-    ), False
-
-
-def _text_files(folder: Path) -> list[Path]:
-    texts = filter(Path.is_file, folder.rglob("*.[tT][xX][tT]"))
-    shown = (f for f in texts if not any(part[0] == "." for part in f.relative_to(folder).parts))
-    if not (files := sorted(file for file in shown if file.name.lower() != yolo.CLASS_LIST)):
-        raise InputError(f"{folder}: no text files of results in this folder")
-    return files
+    of_classes = (voc.read_results(file, dataset, len(files) == 1) for file in files)
+    return chain.from_iterable(of_classes), False
 
 
 def _is_mot(file: Path, dataset: Dataset) -> bool:

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Real
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 
-from dpm.arguments import check_count, check_number
+from dpm.arguments import ABOVE_ZERO, Checked
 from dpm.errors import InputError
 from dpm.features import Cells, Geometry, Photo
 from dpm.features.base import MAX_PIXELS, Pyramid, map_chains
@@ -24,10 +24,12 @@ from dpm.sources import Scene, Source
 # More models in one plan share more transforms, but their tables no longer fit in the cache.
 _MODELS_IN_A_PLAN = 4
 
+_SETTINGS = "threads", "min_size", "max_size", "threshold"
 _NO_PIXELS = np.zeros((0, 0, 3), np.uint8)
 
 
-class Scanner(Source):
+@dataclass(eq=False, kw_only=True)
+class Scanner(Source, Checked):
     """Scores models at every position and scale of an image, sharing pyramids where they can.
 
     Args:
@@ -39,41 +41,24 @@ class Scanner(Source):
         threshold: keep candidates that score above this, instead of each model's own threshold.
     """
 
-    def __init__(
-        self,
-        models: Model | Sequence[Model],
-        *,
-        threads: int | None = None,
-        min_size: float | None = None,
-        max_size: float | None = None,
-        threshold: float | None = None,
-    ) -> None:
-        self.models = tuple(models) if isinstance(models, Sequence) else (models,)
+    models: Any = field(kw_only=False)
+    threads: Annotated[int, 1] | None = None
+    min_size: Annotated[float, ABOVE_ZERO] | None = None
+    max_size: Annotated[float, ABOVE_ZERO] | None = None
+    threshold: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.models = tuple(self.models) if isinstance(self.models, Sequence) else (self.models,)
         if not self.models or not all(isinstance(model, Model) for model in self.models):
             raise InputError("models must be one or more dpm.Model objects; see dpm.load_model")
-        if threads is not None:
-            check_count(threads, "threads", 1)
-        for name, size in (("min_size", min_size), ("max_size", max_size)):
-            if size is not None and not (isinstance(size, Real) and 0 < float(size) < math.inf):
-                raise InputError(f"{name} must be a positive number of pixels, not {size!r}")
-        if min_size and max_size and min_size > max_size:
-            raise InputError(f"min_size ({min_size}) is greater than max_size ({max_size})")
-        if threshold is not None:
-            check_number(threshold, "threshold")
+        if (least := self.min_size) and self.max_size and least > self.max_size:
+            raise InputError(f"min_size ({least}) is greater than max_size ({self.max_size})")
         self.labels = tuple(model.label for model in self.models)
-        self.threads = threads
-        self.min_size = min_size
-        self.max_size = max_size
-        self.threshold = threshold
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """The keyword arguments that it was made with."""
-        return {key: getattr(self, key) for key in ("threads", "min_size", "max_size", "threshold")}
 
     def configured(self, **settings: Any) -> Self:
         """A scanner of the same models, with some of the settings changed."""
-        return type(self)(self.models, **self.settings | settings)
+        return replace(self, **settings)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_plans"}
@@ -85,7 +70,7 @@ class Scanner(Source):
             scenes |= self._scan_pyramid(photo, plans, keep_responses)
         for model in self.models:
             if isinstance(model, Source):  # it has a way of its own
-                own = model.configured(**self.settings)
+                own = model.configured(**{name: getattr(self, name) for name in _SETTINGS})
                 (scenes[model],) = own.scan(photo.pixels, keep_responses=keep_responses)
         return [scenes[model] for model in self.models]
 

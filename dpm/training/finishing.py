@@ -1,14 +1,12 @@
 """What is fitted once the weights are final: the box predictors and the threshold."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dpm.boxes import Floats, Ints, iou
-from dpm.model.structure import BoxPredictor, Model
 from dpm.scoring.candidates import centre_inputs
 from dpm.scoring.scanner import Scanner
 from dpm.training.mining import Sample, SampleScores
@@ -71,11 +69,3 @@ def fit_boxes_and_threshold(images: Iterable[Sightings], pairs: int) -> tuple[Fl
         predictors += [weights, flip_inputs[:, None] * weights @ flip_targets]
     wanted = min(float(np.quantile(score, 1 - RECALL)), _HIGHEST_THRESHOLD)
     return np.array(predictors), max(wanted, min(float(np.median(crowding)), -1.0))
-
-
-def with_predictors(model: Model, predictors: Floats) -> Model:
-    components = tuple(
-        replace(component, predictor=BoxPredictor(weights))
-        for component, weights in zip(model.components, predictors, strict=True)
-    )
-    return replace(model, components=components)

@@ -1,5 +1,6 @@
 """Growing a Hough forest."""
 
+from collections import defaultdict
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -175,46 +176,29 @@ def _grow(
         * positive[:, None]
     )
 
-    def tree(number: int) -> tuple[Any, np.ndarray, np.ndarray]:
-        seen = fold != number % _FOLDS
+    def grow(number: int) -> Any:
         state = np.random.default_rng([seed, number]).integers(2**31)
-        grown = ExtraTreeRegressor(
+        tree = ExtraTreeRegressor(
             min_samples_leaf=_LEAF, max_features=_TESTS_TRIED, random_state=state
         )
-        return (
-            grown.fit(patches.tests, targets, weight * seen).tree_,
-            grown.apply(patches.tests),
-            seen,
-        )
+        return tree.fit(patches.tests, targets, weight * (fold != number % _FOLDS))
 
-    parts, first, unseen = [], 0, []
-    for nodes, leaf, seen in parallel_map(tree, range(_TREES), workers=workers):
+    columns, roots, unseen = defaultdict(list), [0], []
+    for number, tree in enumerate(parallel_map(grow, range(_TREES), workers=workers)):
+        nodes, leaf, seen = tree.tree_, tree.apply(patches.tests), fold != number % _FOLDS
         count, members = nodes.node_count, _members(leaf, seen & positive)
         share = np.bincount(leaf, weight * seen * positive, count) / nodes.weighted_n_node_samples
-        children = np.c_[nodes.children_left, nodes.children_right] + first
-        tests = [first], nodes.feature.clip(-1), nodes.threshold, children
-        parts.append(
-            (
-                *tests,
-                share.clip(0, 1),
-                np.bincount(leaf[members], None, count),
-                patches.offsets[members],
-            )
-        )
+        columns["test"].append(nodes.feature.clip(-1))
+        columns["split"].append(nodes.threshold)
+        columns["children"].append(np.c_[nodes.children_left, nodes.children_right] + roots[-1])
+        columns["share"].append(share.clip(0, 1))
+        columns["starts"].append(np.bincount(leaf[members], None, count))
+        columns["offsets"].append(patches.offsets[members])
         unseen.append(share[leaf[positive & ~seen]])
-        first += count
-    roots, test, split, children, share, counts, offsets = map(
-        np.concatenate, zip(*parts, strict=True)
-    )
-    trees = Trees(
-        roots=roots.astype(np.int32),
-        test=test.astype(np.int32),
-        split=split.astype(np.float32),
-        children=children.astype(np.int32),
-        share=share.astype(np.float32),
-        starts=np.r_[0, counts.cumsum()].astype(np.int32),
-        offsets=offsets.astype(np.float32),
-    )
+        roots.append(roots[-1] + count)
+    arrays = {name: np.concatenate(each) for name, each in columns.items()}
+    arrays |= {"roots": np.array(roots[:-1]), "starts": np.r_[0, arrays["starts"].cumsum()]}
+    trees = Trees(**{name: each.astype(f"{each.dtype.kind}4") for name, each in arrays.items()})
     return trees, max(float(odds(np.concatenate(unseen).mean())), 0.1)
 
 

@@ -1,7 +1,6 @@
 """Searching an image with the detector, for where its objects fit best and for hard negatives."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -112,7 +111,12 @@ class SampleScores:
     def __init__(self, scanner: Scanner, sample: Sample) -> None:
         (scene,) = scanner.scan(sample.pixels(), keep_responses=True)
         self.sample, self.responses = sample, scene.responses
-        self.maps = list(self._maps())
+        geometry, components = self.responses.pyramid.geometry, self.responses.model.components
+        self.maps = [
+            MapSearch(scores, index, level, components[index].size, geometry)
+            for level, index in np.ndindex(len(geometry), len(components))
+            if (scores := self.responses.component(index, level)) is not None
+        ]
 
     def objects(self, overlap: float) -> tuple[NDArray[np.intp], Floats]:
         """Which objects some window overlaps by `overlap`, and the best such place for each."""
@@ -155,13 +159,6 @@ class SampleScores:
         sites = np.flatnonzero(best[:, 0] > -np.inf)
         sites = sites[np.argsort(-best[sites, 0], kind="stable")[:limit]]
         return sites, best[sites]
-
-    def _maps(self) -> Iterator[MapSearch]:
-        model, geometry = self.responses.model, self.responses.pyramid.geometry
-        for level in range(len(geometry)):
-            for index, component in enumerate(model.components):
-                if (scores := self.responses.component(index, level)) is not None:
-                    yield MapSearch(scores, index, level, component.size, geometry)
 
 
 def mine(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from dpm.arguments import Checked
+from dpm.arguments import ABOVE_ZERO, Checked
 from dpm.errors import InputError
 from dpm.fewshot import FewShotSettings
 
@@ -36,7 +36,7 @@ class TrainingSettings(Checked):
     pairs: Annotated[int, 1, 16] | None = None
     parts: Annotated[int, 0, 32] = 8
     rounds: Annotated[int, 1, 1000] = 8
-    cost: Annotated[float, 1e-9, 1e3] | None = None
+    cost: Annotated[float, ABOVE_ZERO, 1e3] | None = None
     quick: bool = False
     detail: Annotated[float, 0.25, 16] | None = None
     seed: int = 0

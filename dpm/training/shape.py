@@ -7,14 +7,14 @@ each part, a bias for the finest octave that a root can lie in, and the bias pro
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dpm.boxes import Floats
 from dpm.features import CHANNELS, HOG, Cells, Pyramid
-from dpm.model.structure import Component, Deformation, Model, Part
+from dpm.model.structure import BoxPredictor, Component, Deformation, Model, Part
 from dpm.scoring.candidates import Placements
 
 PART_SIDE = 6
@@ -86,7 +86,7 @@ class Shape:
         """A `(pairs, parts, 4)` view of the costs."""
         return weights[:, self.width : -2].reshape(len(weights), self.parts, 4)
 
-    def model(self, weights: Floats, label: str, interval: int) -> Model:
+    def model(self, weights: Floats, label: str, interval: int, predictors: Any = None) -> Model:
         """The detector that scores a placement as `weights` score its features."""
         filters: list[Cells] = []
         components = []
@@ -100,7 +100,8 @@ class Shape:
                     index = len(filters) + len(parts)
                     parts.append(Part(index, anchor, True, cost.mirrored() if mirrored else cost))
                 filters += [HOG.mirror(f) if mirrored else f for f in self.filters(row, pair)]
-                components.append(Component(tuple(parts), bias, size=size))
+                box = None if predictors is None else BoxPredictor(predictors[len(components)])
+                components.append(Component(tuple(parts), bias, size=size, predictor=box))
         rows, columns = (math.ceil(0.6 * max(sides)) + 1 for sides in zip(*self.sizes, strict=True))
         return Model(
             label=label,

@@ -37,50 +37,40 @@ _ROUGH, _FINE = 2e-3, 2e-4
 FOLDS = 20
 
 
-def train_star(
-    workload: Workload,
-    checkpoint: StrPath | None,
-    workers: int | None,
-    scheduler: str | None,
-    report: Callable[[str], object],
-    progress: Progress,
-) -> Training:
-    """Run the steps that the checkpoint lacks. The arguments are those of `train`."""
-    trainer = _Trainer(workload, workers, scheduler, progress)
-    store = None if checkpoint is None else Checkpoint(checkpoint)
-    run, steps = workload.identity(), trainer.steps()
-    report(workload.summary())
-    if store and (stored := store.load(run, workload.cache_bytes)):
-        trainer.state = stored
-        report(f"resuming after step {stored.done} of {len(steps)}")
-    for name, step in steps[trainer.state.done :]:
-        try:
-            outcome = step()
-        except _HopelessError:
-            if store:  # it would only block a run with other images or settings
-                store.remove()
-            raise
-        trainer.state.done += 1
-        if store:
-            store.save(trainer.state, run)
-        report(f"[{trainer.state.done}/{len(steps)}] {name}: {outcome}")
-    return trainer.result()
+class StarTrainer:
+    """Each step changes `state`, depends on nothing else that changes, and says how it went.
 
-
-class _HopelessError(InputError):
-    """Resuming would fail in the same way."""
-
-
-class _Trainer:
-    """Each step changes `state`, depends on nothing else that changes, and says how it went."""
+    The arguments are those of `train`.
+    """
 
     def __init__(
-        self, workload: Workload, workers: int | None, scheduler: str | None, progress: Progress
+        self,
+        workload: Workload,
+        checkpoint: StrPath | None,
+        workers: int | None,
+        scheduler: str | None,
+        progress: Progress,
     ) -> None:
         self.workload, self.scheduler, self.progress = workload, scheduler, progress
+        self.store = None if checkpoint is None else Checkpoint(checkpoint)
         self.threads = workers or available_cores()
         self.workers = workers if scheduler else min(self.threads, workload.searches)
         self.state = RunState(Cache(workload.roots, workload.cache_bytes), workload.roots.zeros())
+
+    def run(self, report: Callable[[str], object]) -> Training:
+        """Run the steps that the checkpoint lacks, and `report` each."""
+        identity, steps = self.workload.identity(), self.steps()
+        report(self.workload.summary())
+        if self.store and (stored := self.store.load(identity, self.workload.cache_bytes)):
+            self.state = stored
+            report(f"resuming after step {stored.done} of {len(steps)}")
+        for name, step in steps[self.state.done :]:
+            outcome = step()
+            self.state.done += 1
+            if self.store:
+                self.store.save(self.state, identity)
+            report(f"[{self.state.done}/{len(steps)}] {name}: {outcome}")
+        return self.result()
 
     def steps(self) -> list[tuple[str, Callable[[], str]]]:
         schedule = plan_rounds(self.workload.samples, self.workload.settings.rounds)
@@ -152,7 +142,7 @@ class _Trainer:
         }
 
         def finished(weights: Floats) -> Model:
-            model = finishing.with_predictors(self._model(weights), results["predictors"])
+            model = self._model(weights, results["predictors"])
             threshold, features = float(results["threshold"]), workload.features
             return replace(model, threshold=threshold, features=features, provenance=provenance)
 
@@ -172,7 +162,9 @@ class _Trainer:
         if positives < FEWEST_OBJECTS // 2:
             smallest = min(cache.shape.sizes, key=math.prod)
             height, width = (cells * cache.shape.cell_size for cells in smallest)
-            raise _HopelessError(
+            if self.store:  # resuming would fail alike, and it would block another run
+                self.store.remove()
+            raise InputError(
                 f"too few examples: the detector's windows fit only {positives} of the objects; "
                 f"the others are much smaller than {width} x {height} pixels, or of other shapes"
             )
@@ -189,8 +181,9 @@ class _Trainer:
         fit = partial(solve, tolerance=tolerance, threads=self.threads, projection=projection)
         return fit(cache, rows, start, cost)
 
-    def _model(self, weights: Floats) -> Model:
-        return self.state.cache.shape.model(weights, self.workload.label, DETECTION_INTERVAL)
+    def _model(self, weights: Floats, predictors: Floats | None = None) -> Model:
+        shape = self.state.cache.shape
+        return shape.model(weights, self.workload.label, DETECTION_INTERVAL, predictors)
 
     def _map(
         self, work: Callable[[Sample], Result], samples: list[Sample], name: str

@@ -11,7 +11,7 @@ from dpm.io.files import StrPath
 from dpm.parallel import Progress
 from dpm.training.result import Training
 from dpm.training.settings import TrainingSettings
-from dpm.training.star import train_star
+from dpm.training.star import StarTrainer
 from dpm.training.workload import Workload, refuse_crops
 
 _CROP_SHARE = 0.9  # a box that fills so much of its photo is a tight crop
@@ -65,7 +65,7 @@ def train(
         if isinstance(settings, FewShotSettings) or settings.detail:
             raise InputError("`detail`, `partial` and `steps` are not for HOG features")
         workload = Workload(dataset, label, settings)
-        return train_star(workload, checkpoint, workers, scheduler, report, progress)
+        return StarTrainer(workload, checkpoint, workers, scheduler, progress).run(report)
     if scheduler:
         raise InputError("`scheduler` is for HOG features only")
     backbone = Dinov2(memory=2, folder=checkpoint) if features == "dinov2" else features

@@ -154,17 +154,10 @@ class Round(NamedTuple):
     interval: int
 
 
-class Schedule(NamedTuple):
-    """Rounds before the parts are added, after that, and then over all the images."""
-
-    roots: list[Round]
-    parts: list[Round]
-    sweeps: list[Round]
-
-
-def plan_rounds(samples: Sequence[Sample], rounds: int) -> Schedule:
+def plan_rounds(samples: Sequence[Sample], rounds: int) -> list[list[Round]]:
     """Take turns through the images in batches, sweep them all, then sweep those with objects.
 
+    The result has the rounds before the parts are added, those after that, and the sweeps.
     Examples stay cached between an image's turns, so every convex step sees all that were found.
     """
     with_objects = [sample for sample in samples if len(sample.objects)]
@@ -181,12 +174,12 @@ def plan_rounds(samples: Sequence[Sample], rounds: int) -> Schedule:
 
     root_sizes = ramp + [(_OBJECT_BATCH, ROOT_POOL // 2)] * min(ROOT_ROUNDS, rounds)
     part_sizes = [(_OBJECT_BATCH, 40), *ramp] + [(_OBJECT_BATCH, PART_POOL // 3)] * (rounds - 1)
-    return Schedule(
+    return [
         turns("roots", samples[:ROOT_POOL], root_sizes),
         turns("parts", samples[:PART_POOL], part_sizes),
         sweep("sweep", samples, MINING_INTERVAL)
         + sweep("fine sweep", with_objects, DETECTION_INTERVAL),
-    )
+    ]
 
 
 def _rounds(
