@@ -116,12 +116,8 @@ class Review(Labelling):
         """
         index = None if image is None else self.photos.index(image)
         likely = self.questions.likely(least, index)
-        gone = {
-            i for i in {proposal.index for proposal in likely} if not self.questions.readable(i)
-        }
-        offered = self.affordable(
-            [each for each in one_for_each_object(likely) if each.index not in gone]
-        )
+        usable = set(filter(self.questions.readable, {proposal.index for proposal in likely}))
+        offered = self.affordable([p for p in one_for_each_object(likely) if p.index in usable])
         self._offered.update(offered)
         return offered
 
