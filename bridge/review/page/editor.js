@@ -182,11 +182,15 @@ export class Editor {
     if (!moved) return this.select(this.under(from, event));
     if (kind === "edit") this.hooks.moved(item);
     else if (!this.slipped(xyxy, from, event)) this.select(null, this.hooks.drawn(xyxy));
-    else {
-      this.select(this.under(from, event));
-      report("No box was added: that was too small. Zoom in for a small object, or select a box to drag its sides.", true);
-    }
+    else this.refuse(from, event);
     this.draw();
+  }
+
+  // A drag too small for a box was meant for the box under it, or needs a closer view.
+  refuse(point, event) {
+    this.select(this.under(point, event));
+    if (!shown.selected) this.zoom(3, point);
+    report(`No box was added: that was too small. ${shown.selected ? "Drag the selected box or its sides." : "Draw it in this closer view; Z shows the whole photo."}`, true);
   }
 
   abandon(event) {
@@ -300,7 +304,7 @@ export class Editor {
   }
 
   handles([x1, y1, x2, y2]) {
-    const half = 3.5 * this.unit;
+    const half = Math.min(3.5 * this.unit, Math.max(x2 - x1, y2 - y1) / 8); // so as not to hide a small object
     const points = [x1, (x1 + x2) / 2, x2].flatMap((x) => [y1, (y1 + y2) / 2, y2].map((y) => [x, y]));
     points.splice(4, 1);
     return points.map(([x, y]) => svg("rect", { class: "handle", ...place([x - half, y - half, x + half, y + half]) }));

@@ -15,7 +15,7 @@ export function present(what) {
   if (what === subject) return false;
   [subject, shownAt] = [what, performance.now()];
   markBusy();
-  setTimeout(markBusy, GLANCE + 10);
+  for (const look of [GLANCE, LONG_LOOK]) setTimeout(markBusy, look + 10);
   return true;
 }
 
@@ -25,4 +25,5 @@ export function seen(event, look = GLANCE) {
 
 export function markBusy() {
   document.body.ariaBusy = !seen({});
+  document.body.dataset.seen = seen({}, LONG_LOOK);
 }

@@ -2,10 +2,10 @@
 
 import { $, count, html, number, refill, say } from "./dom.js";
 
-function describe({ label, boxes, problem, quality }, several) {
-  const name = several ? `${label}: ` : "";
+function describe({ label, boxes, problem, quality }, { models, images, scored }) {
+  const name = models.length > 1 ? `${label}: ` : "";
   if (problem) return name + problem;
-  if (!boxes) return `${name}Not fitted yet. Draw a few boxes to teach it.`;
+  if (!boxes) return name + (images === 1 && scored ? "It proposes what looks like your boxes." : "Not fitted yet. Draw a few boxes to teach it.");
   const fitted = `${name}Fitted on ${count(boxes, "box", "boxes")}.`;
   if (!quality) return `${fitted} Too few photos yet to tell how good it is.`;
   const { found, objects, false_alarms } = quality;
@@ -25,7 +25,7 @@ export function drawPanel(state) {
   say("asked", budget === null ? number(asked) : `${number(asked)} of ${number(budget)}`);
   say("pace", recent.length ? `Yes to ${recent.filter(Boolean).length} of the last ${recent.length}` : "No answers yet");
 
-  const lines = models.length ? models.map((model) => describe(model, models.length > 1)) : ["The proposals come from the detector that you gave."];
+  const lines = models.length ? models.map((model) => describe(model, state)) : ["The proposals come from the detector that you gave."];
   refill($("quality"), lines, () => lines.map((line) => html("p", {}, line)));
   say("scored", state.fitting ? "Learning from your boxes…" : `Searched ${number(scored)} of ${count(images, "photo")}.`);
 

@@ -23,7 +23,7 @@ export function drawWorkbench(opened) {
     const { rest } = route();
     const wanted = (item) => (rest === "asked" ? item.asked : `${item.saved.xyxy}` === rest);
     shown.selected = view === "photo" ? shown.items.find(wanted) : null;
-    editor.open(close && rest !== "asked" ? active()?.xyxy : undefined);
+    editor.open((view === "ask" ? close : rest !== "asked") ? active()?.xyxy : undefined);
   }
   editor.draw();
   say("name", photo.name);
@@ -65,11 +65,11 @@ function drawActions() {
   $("relabel").disabled = !active();
   $("every").lastChild.textContent = `Yes to all ${number(together)} dashed`;
   $("copy").title = `Add the ${count(photo.source?.boxes.length ?? 0, "box", "boxes")} of ${photo.source?.name} (V)`;
-  $("finish").className = photo.finished ? "quiet" : together || !boxes ? "" : "yes";
+  $("finish").className = photo.finished ? "quiet" : together || photo.searching || !boxes ? "" : "yes";
   $("finish").firstChild.textContent = boxes || photo.finished ? "F" : "0";
   $("finish").lastChild.textContent = photo.finished ? "Reopen" : boxes ? "All marked: finish" : "None here: finish";
   say("count", number(boxes + together));
-  say("counted", together ? `${number(boxes)} marked, ${number(together)} proposed` : "marked");
+  say("counted", together ? `in all: ${number(boxes)} marked, ${number(together)} proposed` : "marked");
   refill($("labels"), [labels, shown.label], () => labelButtons(labels, shown.label, drawNext));
 }
 
@@ -117,6 +117,17 @@ function answer(word, items) {
   edit({ do: "answer", answers: open.map((item) => answerAbout(item, word)) }, () => open.forEach(dropDraft));
 }
 
+// Boxes beyond a close view have not been seen, so the whole photo comes first.
+function acceptAll(event) {
+  if (editor.view.zoom > 1) {
+    editor.frame();
+    shown.arrivals += 1;
+    redraw();
+  }
+  if (seen(event, LONG_LOOK)) answer("yes", likely());
+  else report("Not accepted yet: look at all the dashed boxes first.", true);
+}
+
 // A photo without boxes has a key of its own, so that no stray F makes it background.
 export function finishByKey(key) {
   if (state.view === "ask" && shown.photo) return key === "f" && $("open").click();
@@ -148,7 +159,7 @@ connect({
   yes: (event) => seen(event) && answer("yes", [asked()]),
   no: (event) => seen(event) && answer("no", [asked()]),
   skip: (event) => seen(event) && answer("skip", ofKind("question")),
-  every: (event) => event.detail < 2 && (seen(event, LONG_LOOK) ? answer("yes", likely()) : report("Not accepted: look at the new proposals first.", true)),
+  every: (event) => event.detail < 2 && acceptAll(event),
   finish,
   remove(event) {
     editor.commit();
@@ -172,8 +183,9 @@ connect({
   closer: () => editor.zoom(1.5),
   farther: () => editor.zoom(1 / 1.5),
   zoom() {
-    close = editor.view.zoom === 1;
-    editor.frame(close ? active()?.xyxy : undefined);
+    const closer = editor.view.zoom === 1;
+    if (state.view === "ask") close = closer;
+    editor.frame(closer ? active()?.xyxy : undefined);
   },
   open: () => go("photo", state.photo.index, "asked"),
   previous: () => go("photo", state.photo.previous ?? state.photo.index),

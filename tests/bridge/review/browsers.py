@@ -2,7 +2,6 @@
 
 import shutil
 import threading
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,8 +15,6 @@ from werkzeug.serving import make_server
 import bridge
 from bridge.review.server import ReviewServer
 from tests.bridge.review.serving import chromium
-
-LONG_LOOK = 0.72  # seconds, after which the page lets a whole photo be finished
 
 
 def firefox():
@@ -46,7 +43,7 @@ class Page:
 
     def until(self, condition):
         ignored = [StaleElementReferenceException]
-        return WebDriverWait(self.browser, 30, 0.02, ignored).until(lambda _: condition())
+        return WebDriverWait(self.browser, 120, 0.05, ignored).until(lambda _: condition())
 
     def says(self, id, text):
         self.until(lambda: text in self[id].text)
@@ -61,9 +58,18 @@ class Page:
             ActionChains(self.browser).send_keys(key).perform()
 
     def look(self):
-        """Take as long as someone who checks a whole photo."""
+        """Wait until the page believes that all that it shows has been checked."""
+        self.until(lambda: "Looking for more" not in self["hint"].get_property("textContent"))
+        self.until(lambda: self.script("return document.body.dataset.seen") == "true")
+
+    def double_click(self, element):
+        """From a script, since a busy machine would part the driver's two clicks."""
         self.ready()
-        time.sleep(LONG_LOOK)
+        self.script(
+            "const [button] = arguments; for (const detail of [1, 2])"
+            "  button.disabled || button.dispatchEvent(new MouseEvent('click', {detail}))",
+            element,
+        )
 
     def click(self, point):
         self.drag(point, point)

@@ -127,8 +127,8 @@ def test_a_proposal_is_corrected_and_the_rest_confirmed_at_once(page):
 def test_nothing_unseen_is_answered(page, detector):
     with shown(page, detector.review("photos")) as review:
         page.says("title", "Is this a ring?")
-        page.ready()
-        ActionChains(page.browser, duration=0).double_click(page["yes"]).perform()
+        page["yes"].send_keys(Keys.NULL)  # gives it the focus, as a click does
+        page.double_click(page["yes"])
         page.says("found", "1")
         page.press(Keys.DOWN)
         for _ in range(3):
@@ -202,13 +202,13 @@ def test_label_stall_kill_resume_and_export(page):
         page.says("title", "limit")
         page["onward"].click()
         page.says("all", "finish these 3")
-        assert name in [link.get_attribute("title") for link in page.all(".tile a")]
+        assert f"Open {name}" in [link.get_attribute("title") for link in page.all(".tile a")]
         assert not page.all("#bold")
         page.look()
         page["all"].click()
         page.says("done", "3 of 3")
         page.press("x")
-        ActionChains(page.browser).double_click(page.all("[data-format=yolo]")[0]).perform()
+        page.double_click(page.all("[data-format=yolo]")[0])
         page.says("exported", "boxes: 3")
         process.send_signal(signal.SIGINT)
         assert "3 found, 3 answers, 3 photos finished" in process.stdout.read()

@@ -59,7 +59,7 @@ def test_a_refit_moves_nothing_and_yes_means_the_selected_box(page, refitted):
         refit(page)
         page.until(page["renew"].is_displayed)
         assert sorted(page.outlines("proposal")) == sorted(before)
-        ActionChains(page.browser, duration=0).double_click(page["yes"]).perform()
+        page.double_click(page["yes"])
         page.says("said", "Accepted the ring box in 10.png")
         page.press("y")
         page.says("count", "5")
@@ -157,9 +157,36 @@ def test_a_slip_saves_no_speck_and_a_new_boxs_side_can_be_dragged(page):
         boxes_become(page, review, ("ring", [20, 30, 100, 100]))
         page.drag((140, 20), (142, 22))
         page.says("said", "No box was added")
+        page.press("z")
         page.drag((20, 60), (10, 62.5))
         page.until(lambda: page.outlines("selected"))
         assert len(review.marks.changes) == 2
+
+
+def test_a_tiny_object_is_drawn_in_a_closer_view_and_its_questions_stay_close(page):
+    Image.new("RGB", (1400, 1400), "green").save("dish.png")
+    with shown(page, proposing([[100, 100, 118, 118]], images="dish.png")) as review:
+        page.drag((700, 700), (718, 718))
+        page.says("said", "closer view")
+        page.drag((700, 700), (718, 718))
+        (box,) = page.until(lambda: review.boxes(0))
+        assert box.xyxy == pytest.approx([700, 700, 718, 718], abs=2)
+        page.press("z", "q")
+        page.says("title", "Is this a ring?")
+        assert page.on_screen((118, 100))[0] - page.on_screen((100, 100))[0] > 120
+
+
+def test_yes_to_all_takes_no_box_beyond_the_view(page):
+    with shown(page, proposing(GRID), "#photo/0") as review:
+        page.press("+", "+", "+")
+        page.look()
+        page.press("m")
+        page.says("said", "Not accepted")
+        assert page.on_screen((10, 10))[1] > page["stage"].rect["y"]
+        assert review.boxes(0) == []
+        page.look()
+        page.press("m")
+        page.says("said", "Accepted 9 boxes")
 
 
 def test_struck_tiles_and_dragged_sides_outlast_a_look_elsewhere(page):
