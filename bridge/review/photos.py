@@ -126,7 +126,7 @@ class PhotoList:
         """The index of each known photo that is here, perhaps renamed. No two share one."""
         numbers: dict[int, int] = {}
         left = dict(known)
-        for candidates in (self._unchanged, self._renamed, self._saved_again):
+        for candidates in (self._in_place, self._renamed):
             for number, old in list(left.items()):
                 if (index := next((i for i in candidates(old) if i not in numbers), None)) is None:
                     continue
@@ -135,21 +135,17 @@ class PhotoList:
                 del left[number]
         return {number: index for index, number in numbers.items()}
 
-    def _unchanged(self, old: Fingerprint) -> Iterator[int]:
+    def _in_place(self, old: Fingerprint) -> Iterator[int]:
+        """The photo at its old path, if it is unchanged or was saved again with the same pixels."""
         with suppress(KeyError, dpm.InputError):
             now = self.fingerprint(index := self._positions[old.path])
-            if now.size == old.size and old.file in (None, now.file):
+            same = now.size == old.size and old.file in (None, now.file)
+            if same or (old.pixels and self.fingerprint(index, pixels=True).pixels == old.pixels):
                 yield index
 
     def _renamed(self, old: Fingerprint) -> Iterator[int]:
         same_length = self._by_length.get(old.length, ())
         return (i for i in same_length if not self.problem(i) and self._seen[i].file == old.file)
-
-    def _saved_again(self, old: Fingerprint) -> Iterator[int]:
-        with suppress(KeyError, dpm.InputError):
-            index = self._positions[old.path]
-            if old.pixels and self.fingerprint(index, pixels=True).pixels == old.pixels:
-                yield index
 
     @cached_property
     def _by_length(self) -> dict[int | None, list[int]]:

@@ -117,14 +117,10 @@ class Review(Labelling):
         index = None if image is None else self.photos.index(image)
         likely = self.questions.likely(least, index)
         usable = set(filter(self.questions.readable, {proposal.index for proposal in likely}))
-        offered = self.affordable([p for p in one_for_each_object(likely) if p.index in usable])
+        left = None if self.budget is None else max(self.budget - len(self.marks.answers), 0)
+        offered = [each for each in one_for_each_object(likely) if each.index in usable][:left]
         self._offered.update(offered)
         return offered
-
-    def affordable(self, proposals: list[Proposal]) -> list[Proposal]:
-        """The first of `proposals`, as many as the budget has answers left for."""
-        left = None if self.budget is None else max(self.budget - len(self.marks.answers), 0)
-        return proposals[:left]
 
     def propose(
         self, image: Any, xyxy: ArrayLike, label: str | None = None, probability: float = math.nan

@@ -40,8 +40,8 @@ class Views:
         """What every view shows, and then the photo or the listing of this one."""
         review, wanted = self._review, self._wanted()
         asked = review.ask(wait=False) if view == "ask" and not wanted else None
-        likely = [] if review.spent else review.questions.likely(WORTH_SHOWING)
-        batch = self._batch(likely)
+        likely = review.proposals(least=WORTH_SHOWING)
+        batch = [each for each in likely[:_BATCH] if each.probability >= CONFIDENT]
         state = {
             "view": view,
             "wanted": wanted,
@@ -57,16 +57,12 @@ class Views:
         if view == "photo":
             state["photo"] = self._opened(index, wanted)
         elif view == "confirm":
-            state["listing"] = _listing(batch, 0, lambda each: list(map(self._proposal, each)))
+            state["listing"] = _listing(batch, 0, self._proposal)
         elif view == "photos":
-            state["listing"] = _listing(self._filtered(which), page, self._photos)
+            state["listing"] = _listing(self._filtered(which), page, self._tile)
         elif view == "boxes":
-            state["listing"] = _listing(self._accepted(which), page, self._boxes)
+            state["listing"] = _listing(self._accepted(which), page, self._box)
         return state | self._progress(bool(likely) and likely[0].probability >= PAYING)
-
-    def _batch(self, likely: list[Proposal]) -> list[Proposal]:
-        confident = [each for each in likely[: 4 * _BATCH] if each.probability >= CONFIDENT]
-        return self._review.affordable(one_for_each_object(confident)[:_BATCH])
 
     def _opened(self, index: int, wanted: int) -> Data:
         """A photo in full view, or why it cannot be shown."""
@@ -170,16 +166,17 @@ class Views:
         boxes = [box._asdict() for box in self._review.boxes(index)]
         return self._file(index) | {"boxes": boxes, "finished": self._review.is_finished(index)}
 
-    def _photos(self, indices: Sequence[int]) -> list[Data]:
-        return [self._photo(i) | {"open": self._open(i)} for i in indices if self._readable(i)]
-
-    def _open(self, index: int) -> int:
-        """How many proposals the photo shows, if one is too likely to finish it unseen."""
+    def _tile(self, index: int) -> Data | None:
+        """A photo, with the number of its proposals if one is too likely to finish it unseen."""
+        if not self._readable(index):
+            return None
         proposals = self._review.proposals(index, WORTH_SHOWING)
-        return len(proposals) if proposals and proposals[0].probability >= _LIKELY else 0
+        likely = any(each.probability >= _LIKELY for each in proposals)
+        return self._photo(index) | {"open": len(proposals) if likely else 0}
 
-    def _boxes(self, boxes: Sequence[tuple[int, Box]]) -> list[Data]:
-        return [box._asdict() | {"photo": self._file(index)} for index, box in boxes]
+    def _box(self, placed: tuple[int, Box]) -> Data:
+        index, box = placed
+        return box._asdict() | {"photo": self._file(index)}
 
     def _proposal(self, proposal: Proposal) -> Data:
         review, index = self._review, proposal.index
@@ -196,8 +193,8 @@ class Views:
         }
 
 
-def _listing(items: Sequence[Any], page: int, describe: Callable[[Any], list[Data]]) -> Data:
+def _listing(items: Sequence[Any], page: int, describe: Callable[[Any], Data | None]) -> Data:
     pages = max(math.ceil(len(items) / _PAGE), 1)
     page = min(max(page, 0), pages - 1)
-    shown = describe(items[page * _PAGE : (page + 1) * _PAGE])
+    shown = list(filter(None, map(describe, items[page * _PAGE : (page + 1) * _PAGE])))
     return {"items": shown, "page": page, "pages": pages, "total": len(items)}

@@ -1,7 +1,7 @@
 """`dpm review`"""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -13,7 +13,7 @@ from bridge.cli import options
 from bridge.cli.review.results import read_source
 from bridge.cli.review.serve import first_sizes, say, serve
 from bridge.cli.terminal import note_reduced, one_line
-from bridge.review import DEFAULT_POLICY, POLICIES, Policy, Review, teach
+from bridge.review import DEFAULT_POLICY, POLICIES, Policy, Review, VoteCoverage, teach
 from bridge.review.exports import Export, file_name, save_models
 from bridge.review.log import logged_images
 from bridge.review.photos import list_images
@@ -217,11 +217,8 @@ def _export(review: Review, format: str, out: Path, features: str | None, device
 
 
 def _policies(names: tuple[str, ...], **settings: Any) -> dict[str, Policy]:
-    policies: dict[str, Any] = {name: POLICIES[name] for name in names}
-    for setting, value in settings.items():
-        if value is None:
-            continue
-        takers = [n for n in names if setting in {field.name for field in fields(policies[n])}]
-        options.need("one of the thesis's policies", takers, **{setting: True})
-        policies |= {name: replace(policies[name], **{setting: value}) for name in takers}
-    return policies
+    given = {name: value for name, value in settings.items() if value is not None}
+    chosen = {name: POLICIES[name] for name in names}
+    thesis = {name: each for name, each in chosen.items() if isinstance(each, VoteCoverage)}
+    options.need("one of the thesis's policies", thesis, **dict.fromkeys(given, True))
+    return chosen | {name: replace(each, **given) for name, each in thesis.items()}
