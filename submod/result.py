@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from submod.bounds.bounds import lower_bound, upper_bound
+from submod.checks.properties import as_submodular
 from submod.constraints.kinds import Budget
 from submod.constraints.limits import Limits
 from submod.errors import InputError
+from submod.exact.goals import LeastCost, MostValue
+from submod.exact.set_cover import full_cover
 from submod.functions.base import Function
-from submod.inputs.values import as_count
+from submod.inputs.values import as_count, finite
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -125,7 +127,9 @@ class Selection(Result):
         steps, known = as_count(steps, "steps"), self._bound
         if known is not None and (known == self.value or not self.function.submodular):
             return known
-        bound = upper_bound(self.function, self._limits, self.indices.tolist(), self.value, steps)
+        function = self.function if self.function.has_planes else as_submodular(self.function)
+        best = MostValue(function, self._limits).bounded(self.indices.tolist(), steps)
+        bound = self.value if best.optimal else max(finite(best.bound, "the bound"), self.value)
         return bound if known is None else min(bound, known)
 
     @property
@@ -170,24 +174,25 @@ class CoverResult(Selection):
     fraction: float = field(repr=False)
     uncoverable: int
     costs: np.ndarray = field(repr=False)
+    _enough: float = field(repr=False)  # the target, less rounding
 
     @property
     def gap(self) -> float:
         return relative_gap(self.cost, self.bound)
 
     def upper_bound(self, steps: int = BOUND_STEPS) -> float:
-        steps = as_count(steps, "steps")
         spent = Limits(self.function, [Budget(self.cost, self.costs)])
-        return upper_bound(self.function, spent, self.indices.tolist(), self.value, steps)
+        return Selection.upper_bound(replace(self, _limits=spent, _bound=None), steps)
 
     def lower_bound(self, steps: int = BOUND_STEPS) -> float:
         """A cost below which no set reaches the target. `steps` is as for `upper_bound`."""
         steps, known = as_count(steps, "steps"), self._bound
         if known is not None and (known == self.cost or not self.function.submodular):
             return known
-        usable, picks, full = self._limits.usable, self.indices.tolist(), self.fraction == 1
-        bound = lower_bound(self.function, self.costs, usable, picks, self.target, full, steps)
-        return max(bound, known or 0)
+        goal = LeastCost(as_submodular(self.function), self._limits, self.costs, self._enough)
+        goal = full_cover(goal) if self.fraction == 1 else goal
+        best = goal.bounded(self.indices.tolist(), steps)
+        return self.cost if best.optimal else min(self.cost, max(known or 0.0, float(-best.bound)))
 
     def _find_bound(self) -> float:
         return self.lower_bound() if self.function.submodular else 0.0

@@ -1,5 +1,7 @@
 """The public checks. They compute gains, and never trust what a function declares."""
 
+import copy
+import warnings
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
@@ -10,12 +12,14 @@ from submod.adaptive.base import AdaptiveFunction, AdaptiveState, check_adaptive
 from submod.adaptive.stochastic import PairState
 from submod.checks.search import Answers, ViolationFinder
 from submod.checks.verdict import Counterexample, Verdict
-from submod.errors import InputError
+from submod.errors import InputError, ResultWarning
 from submod.functions.base import Function, SetFunction, check_function
 from submod.inputs.values import as_count, as_number
 
 # Enough for every subset of 14 items, which takes about a second.
 SAMPLES = 20_000
+# Before a bound, a function that declares nothing is tested on this many: all sets of 10 items.
+BOUND_SAMPLES = 1024
 # A Python function of up to this many items has its values remembered, in under 100 MB.
 REMEMBERED_ITEMS = 16
 # What float32 arithmetic or an iterative solver can get wrong, as a share of a value.
@@ -121,6 +125,24 @@ def check_adaptive_submodular(
     """
     function = check_adaptive_function(function)
     return _check("submodular", function, samples, tolerance, seed, pointwise, posterior)
+
+
+def as_submodular(function: Function) -> Function:
+    """The function, declared submodular after a test if need be. Bounds are false without that."""
+    if function.submodular:
+        return function
+    refusal = "there is no bound for a function that is not submodular"
+    if function.submodular is False:
+        raise InputError(refusal)
+    verdict = check_submodular(function, samples=BOUND_SAMPLES)
+    if not verdict:
+        raise InputError(f"{refusal}: {verdict}")
+    if not verdict.exhaustive:
+        message = "this bound holds only if the function is submodular, which it does not declare"
+        warnings.warn(message, ResultWarning, stacklevel=3)
+    declared = copy.copy(function)
+    declared.submodular = True
+    return declared
 
 
 def _check(

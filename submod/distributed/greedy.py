@@ -17,7 +17,7 @@ from submod.errors import InputError
 from submod.functions.base import Function, check_function
 from submod.functions.facility import FacilityLocation
 from submod.inputs.values import as_count, as_labels
-from submod.maximizers.clock import effort_of
+from submod.maximizers.anytime import effort_of
 from submod.maximizers.maximize import maximize
 from submod.result import Result
 
@@ -98,7 +98,7 @@ def distributed_maximize(
         InputError: If a shard cannot be read, or the function does not suit.
         ConnectionError: If the cluster is left without workers.
     """
-    effort, k, sources = effort_of(time_limit, None), as_count(k, "k"), as_sources(shards)
+    effort, k, sources = effort_of(time_limit), as_count(k, "k"), as_sources(shards)
     if workers is not None and (scheduler or as_count(workers, "workers") == 0):
         raise InputError("workers must be 1 or more, and only applies without a scheduler")
     on_shards = partial(map_shards, scheduler=scheduler, workers=workers)

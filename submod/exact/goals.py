@@ -1,18 +1,19 @@
 """The two problems as the solvers see them: the most value, and the least cost."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from submod.bounds.bounds import ROUNDING, Plane, least_cost, planes
+from submod.bounds.planes import ROUNDING, Plane, least_cost, planes
 from submod.constraints.kinds import Budget
 from submod.constraints.limits import Limits
 from submod.errors import InputError
 from submod.exact.highs import row_prices
-from submod.exact.incumbent import Incumbent
+from submod.exact.incumbent import Effort, Finished, Incumbent
 from submod.exact.tree import Tree
 from submod.functions.base import Function
 from submod.functions.relaxations import Program
@@ -47,8 +48,11 @@ class Prefix(NamedTuple):
 class Goal:
     """Something to maximize over the sets within some limits, and the pieces of its search."""
 
+    sign = 1  # The user's own figure is the value times this.
+    slack = ROUNDING  # A bound is widened by this share, for its rounding.
+
     def __init__(self, function: Function, limits: Limits) -> None:
-        self.function, self.limits = function, limits
+        self.function, self.limits, self.steps = function, limits, DUAL_STEPS
         self.plane: Plane | None = None
         self._tree: Tree | None = None
 
@@ -56,9 +60,23 @@ class Goal:
         """The value of some picks, or minus infinity if they will not do."""
         raise NotImplementedError
 
-    def bounding(self, best: Incumbent) -> Iterator[None]:
-        """Lower the bound step by step, and keep the `plane` that gives it."""
+    def prepare(self, best: Incumbent) -> None:
+        """Tell a new incumbent what is known of the values before any search."""
         raise NotImplementedError
+
+    def bounding(self, best: Incumbent) -> Iterator[None]:
+        """Lower the bound in up to `steps` steps, and keep the `plane` that gives it."""
+        raise NotImplementedError
+
+    def bounded(self, picks: list[int], steps: int) -> Incumbent:
+        """The picks, with the bound that so many steps prove without a search."""
+        best, self.steps = Incumbent(self.measure, Effort()), steps
+        best.tolerance = 2 * self.slack
+        best.offer(picks)
+        self.prepare(best)
+        with suppress(Finished):
+            list(self.bounding(best))
+        return best
 
     def exploring(self, best: Incumbent, swaps: Iterator[None]) -> Iterator[None]:
         """Look for better answers step by step. `swaps` does so for any goal."""
@@ -160,18 +178,15 @@ class Goal:
                     break
         return node if len(picks) + 1 < limits.k else Prefix(picks, candidates[:0], np.zeros(0))
 
-    def _planes(self, limits: Limits, picks: Sequence[int], value: float) -> Iterable[Plane | None]:
-        function = self.function
-        return planes(function, limits, picks, value, DUAL_STEPS) if function.has_planes else ()
-
-    @property
-    def _plane_work(self) -> float:
-        return 2 * gain_work(self.function) * self.function.size + STEP_WORK
-
 
 def gain_work(function: Function) -> float:
     """The work of finding one gain."""
     return function.entries / max(function.size, 1) + 50
+
+
+def plane_work(function: Function) -> float:
+    """The work of one step of a bound."""
+    return 2 * gain_work(function) * function.size + STEP_WORK
 
 
 def _check_subsets(limits: Limits, picks: list[int]) -> None:
@@ -190,15 +205,19 @@ class MostValue(Goal):
     def measure(self, picks: list[int]) -> float:
         return self.function.value(picks) if self.limits.allows(picks) else -math.inf
 
+    def prepare(self, best: Incumbent) -> None:
+        best.origin = self.function.empty_value
+        best.prove(self.function.ceiling())
+
     def bounding(self, best: Incumbent) -> Iterator[None]:
         lowest = math.inf
-        for plane in self._planes(self.limits, best.picks, best.value):
+        for plane in planes(self.function, self.limits, best.picks, best.value, self.steps):
             if plane is not None:
                 height = plane[0] + self.limits.best_fractional(plane[1])[0]
                 if height < lowest:
                     lowest, self.plane = height, plane
-                    best.prove(height + ROUNDING * abs(height - best.origin))
-            best.spend(self._plane_work)
+                    best.prove(height + self.slack * abs(height - best.origin))
+            best.spend(plane_work(self.function))
             yield
 
     def children(
@@ -232,6 +251,8 @@ class MostValue(Goal):
 class LeastCost(Goal):
     """The goal of `cover`: the cost, negated, of a set whose value reaches the target."""
 
+    sign, slack = -1, 100 * ROUNDING
+
     def __init__(
         self, function: Function, limits: Limits, costs: np.ndarray, target: float
     ) -> None:
@@ -246,21 +267,21 @@ class LeastCost(Goal):
         good = self.limits.allows(picks) and self.covers(picks)
         return -math.fsum(self.costs[picks]) if good else -math.inf
 
+    def prepare(self, best: Incumbent) -> None:
+        best.whole = bool((self.costs == self.costs.round()).all())
+        best.prove(0)
+
     def bounding(self, best: Incumbent) -> Iterator[None]:
         usable, highest = self.limits.usable, -math.inf
         spent = Limits(self.function, [Budget(min(-best.value, self.costs.sum()), self.costs)])
-        for plane in self._planes(spent, best.picks, self.target):
+        for plane in planes(self.function, spent, best.picks, self.target, self.steps):
             if plane is not None:
                 cost = least_cost(plane, self.costs, usable, self.target)
                 if cost > highest:
                     highest, self.plane = cost, plane
-                    best.prove(-cost * (1 - 100 * ROUNDING))
-            best.spend(self._plane_work)
+                    best.prove(-cost * (1 - self.slack))
+            best.spend(plane_work(self.function))
             yield
-
-    def as_given(self) -> Program | None:
-        """The `own_program` before any solver has simplified it in view of the limits."""
-        return self.own_program()
 
     def posed(self, value: Program) -> Program:
         worth = np.pad(-self.costs, (0, len(value.worth) - len(self.costs)))

@@ -79,36 +79,24 @@ class Incumbent:
     Args:
         measure: Gives the value of some picks, or minus infinity if they are not allowed.
         effort: When to stop.
-        report: Called with the value and the bound as work goes on.
 
     Attributes:
+        picks: The best answer.
+        value: Its value, or minus infinity if there is none yet.
         whole: Whether all values are whole numbers, so that a gap under 1 is no gap.
         origin: The value of no picks. A large one does not widen the tolerance.
         noise: Differences of value below this are rounding errors.
         target: If finite, the search ends once it is known whether this value can be had.
         spent: The work done so far.
+        show: Called as work goes on.
     """
 
-    def __init__(
-        self,
-        measure: Callable[[list[int]], float],
-        effort: Effort,
-        report: Callable[[float, float], None],
-    ) -> None:
-        self.measure, self.effort, self.report = measure, effort, report
-        self._best: tuple[list[int], float] = [], -math.inf
+    def __init__(self, measure: Callable[[list[int]], float], effort: Effort) -> None:
+        self.measure, self.effort, self.tolerance = measure, effort, TOLERANCE
+        self.show: Callable[[], None] = lambda: None
+        self.picks, self.value = list[int](), -math.inf
         self._bound, self.target = math.inf, math.nan
         self.whole, self.origin, self.noise, self.spent = False, 0.0, 0.0, 0.0
-
-    @property
-    def picks(self) -> list[int]:
-        """The best answer."""
-        return self._best[0]
-
-    @property
-    def value(self) -> float:
-        """Its value, or minus infinity if there is none yet."""
-        return self._best[1]
 
     @property
     def bound(self) -> float:
@@ -132,7 +120,7 @@ class Incumbent:
     def _rounding(self, value: float) -> float:
         if self.whole and abs(value) < MAX_WHOLE:
             return max(1e-6, 0.1 * abs(value) / MAX_WHOLE, self.noise)
-        return max(TOLERANCE * min(abs(value), abs(value - self.origin)), self.noise)
+        return max(self.tolerance * min(abs(value), abs(value - self.origin)), self.noise)
 
     def _beaten_above(self) -> float:
         value = self.value
@@ -151,7 +139,7 @@ class Incumbent:
         value = self.measure(picks)
         if value <= self.value:
             return False
-        self._best = picks, value  # in one step, as Ctrl-C may come at any moment
+        self.picks, self.value = picks, value
         return True
 
     def prove(self, bound: float) -> None:
@@ -170,7 +158,3 @@ class Incumbent:
         """End the search, since no set above the cutoff is left."""
         self.prove(self.value)
         raise Finished
-
-    def show(self) -> None:
-        """Report the value and the bound."""
-        self.report(self.value, self.bound)

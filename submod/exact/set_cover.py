@@ -8,11 +8,9 @@ from typing import Any
 import numpy as np
 
 from submod.bounds.prices import price_elements
-from submod.constraints.limits import Limits
 from submod.exact._covering import RowWeighting, nested
-from submod.exact.goals import DUAL_STEPS, STEP_WORK, LeastCost
+from submod.exact.goals import STEP_WORK, LeastCost
 from submod.exact.incumbent import TOLERANCE, Incumbent
-from submod.functions.base import Function
 from submod.functions.relaxations import Program
 from submod.inputs.matrix import Matrix
 
@@ -21,24 +19,22 @@ from submod.inputs.matrix import Matrix
 BREADTHS = (4, 12, 2, 6, 3, 50)
 # The prices are shaken by this share for each search, so that it keeps other sets.
 SHAKE = 0.02
-# The most work for each entry in a look for nested sets, and the least in a local search.
+# The least work of a local search, for each entry.
 PASSES = 300
+
+
+def full_cover(goal: LeastCost) -> LeastCost:
+    """For a target that is the function's maximum: the goal as a set cover, if it is one."""
+    needed = goal.function.requirements(goal.limits.usable)
+    return goal if needed is None else SetCovering(goal, *needed)
 
 
 class SetCovering(LeastCost):
     """The cheapest `sets` (rows) in which each element (column) is as often as it `needs`."""
 
-    def __init__(
-        self,
-        function: Function,
-        limits: Limits,
-        costs: np.ndarray,
-        target: float,
-        sets: Any,
-        needs: np.ndarray,
-    ) -> None:
-        super().__init__(function, limits, costs, target)
-        self.all_sets, self.all_needs = self.sets, self.needs = sets, needs
+    def __init__(self, goal: LeastCost, sets: Any, needs: np.ndarray) -> None:
+        super().__init__(goal.function, goal.limits, goal.costs, goal.target)
+        self.sets, self.needs, self.all_needs = sets, needs, needs
         self.matrix, self.random = Matrix(sets, "sets"), np.random.default_rng(0)
 
     def covers(self, picks: list[int]) -> bool:
@@ -58,7 +54,7 @@ class SetCovering(LeastCost):
         self.uses, self.room = table[upper].T.tocsr(), room[upper]
         highest, total = -math.inf, self.costs.sum()
         for cost, prices in price_elements(
-            self.sets, self.needs, self.costs, lambda: min(-best.value, total), DUAL_STEPS
+            self.sets, self.needs, self.costs, lambda: min(-best.value, total), self.steps
         ):
             if cost > highest:
                 highest, self.prices = cost, prices
@@ -71,7 +67,7 @@ class SetCovering(LeastCost):
         """Drop the elements that come with others, and empty the sets that others can replace."""
         before, allowed = math.inf, best.effort.left / 20
         while (self.needs == 1).all() and self.sets.nnz < 0.95 * before and best.spent < allowed:
-            before, some = self.sets.nnz, min(allowed, PASSES * self.sets.nnz)
+            before, some = self.sets.nnz, min(allowed, self.steps / 2 * self.sets.nnz)
             _, implied, work = nested(self.sets.T.tocsr(), self.needs, some)
             self.sets, self.needs = self.sets[:, ~implied], self.needs[~implied]
             best.spend(work)
@@ -81,9 +77,6 @@ class SetCovering(LeastCost):
                 self.sets.data *= ~lesser.repeat(np.diff(self.sets.indptr))
                 self.sets.eliminate_zeros()
                 best.spend(work)
-
-    def as_given(self) -> Program:
-        return Program(0.0, -self.costs, -self.all_sets.T, -self.all_needs)
 
     def own_program(self) -> Program:
         return Program(0.0, -self.costs, -self.sets.T, -self.needs)

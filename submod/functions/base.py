@@ -132,14 +132,13 @@ class Function:
         return sets[:, best > 0], np.ones(np.count_nonzero(best))
 
     def shortcut(
-        self, k: int | None, greedy: Callable[["Function", int | None], list[int]], improve: bool
+        self, k: int | None, greedy: Callable[["Function"], list[int]], improve: bool
     ) -> list[int] | None:
         """Good picks, for a function on which greedy is too slow.
 
         Args:
             k: The most items, if that is the only limit.
-            greedy: Picks so many items of any function, or with None for their number, picks
-                under the same limits on another function of the same items.
+            greedy: Picks under the same limits on another function of the same items.
             improve: Whether to spend more time.
         """
         return None

@@ -88,7 +88,7 @@ class Sum(Function):
         return SumRelaxation(terms, self.size)
 
     def shortcut(
-        self, k: int | None, greedy: Callable[[Function, int | None], list[int]], improve: bool
+        self, k: int | None, greedy: Callable[[Function], list[int]], improve: bool
     ) -> list[int] | None:
         terms = self._terms()
         return terms[0][1].shortcut(k, greedy, improve) if len(terms) == 1 else None

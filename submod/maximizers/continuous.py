@@ -17,30 +17,28 @@ from submod.constraints.limits import GREEDY_SHARE, Limits
 from submod.errors import InputError
 from submod.functions.extensions import random_sets
 from submod.functions.features import Modular
+from submod.maximizers._search import Search
 from submod.maximizers.greedy import SMALLEST_GAIN, GreedyRuns, new_search
 
 # The steps, the random sets a step and the roundings of a first try, which is nearly always enough.
 FIRST_STEPS = 10
 
 
-def continuous_greedy(
-    greedy: GreedyRuns, random: "np.random.Generator", epsilon: float
-) -> list[int]:
+def continuous_greedy(greedy: GreedyRuns, random: "np.random.Generator", epsilon: float) -> Search:
     """Picks that are proved to reach `1 - 1/e - epsilon`. Plain greedy's win if they are better."""
     function, groups = greedy.function, _groups(greedy.limits)
     if not (function.monotone and function.submodular):
         raise InputError("method='continuous' needs a function known to be monotone and submodular")
     best, steps, bound = greedy.run(), FIRST_STEPS, math.inf
     if not greedy.meets_least(best):
-        return best.picks
+        return best
     while True:
         counts, new_bound = _climb(greedy, steps, random)
         for _ in range(steps):
-            rounded = greedy.run(pipage_rounding(counts, steps, groups, random))
-            best = max(best, rounded, key=lambda run: run.value)
+            best = greedy.best(best, greedy.run(pipage_rounding(counts, steps, groups, random)))
         bound = min(bound, new_bound)
         if sum(best.gains) >= (GREEDY_SHARE - epsilon) * bound:
-            return best.picks
+            return best
         steps *= 2
 
 

@@ -12,13 +12,19 @@ from submod.errors import InputError, ResultWarning
 from submod.exact.feasibility import infeasible
 from submod.exact.goals import LeastCost
 from submod.exact.incumbent import LAYOUT_WORK, Effort, Incumbent
-from submod.exact.set_cover import SetCovering
+from submod.exact.set_cover import full_cover
 from submod.functions.base import Function, check_function
 from submod.functions.bipartite import BipartiteFunction
 from submod.functions.combinators import Truncated
 from submod.inputs.values import as_number
 from submod.maximizers._search import Search
-from submod.maximizers.clock import IMPROVE_PASSES, IMPROVE_WORK, check_finished, effort_of
+from submod.maximizers.anytime import (
+    IMPROVE_PASSES,
+    IMPROVE_WORK,
+    best_cover,
+    check_finished,
+    effort_of,
+)
 from submod.maximizers.greedy import SMALLEST_GAIN, GreedyRuns, cheaply_made_up
 from submod.maximizers.maximize import choose_method, describe
 from submod.maximizers.progress import ProgressBar
@@ -92,12 +98,11 @@ def cover(
     maximum, (uncoverable, labels) = function.value(usable), function.missed(usable)
     target = maximum - (1 - fraction) * (maximum - function.empty_value)
     reached = target - ROUNDING * max(abs(maximum), abs(function.empty_value))
-    goal = LeastCost(function, limits, prices, reached)
+    goal = any_cover = LeastCost(function, limits, prices, reached)
     searching = effort.has_time_for(LAYOUT_WORK * function.entries) if effort else improve
     if fraction == 1 and (searching or constraints):
-        needed = function.requirements(limits.usable)
-        goal = goal if needed is None else SetCovering(function, limits, prices, reached, *needed)
-    is_set_cover = isinstance(goal, SetCovering)
+        goal = full_cover(any_cover)
+    is_set_cover = goal is not any_cover
     # Gains of exactly 0 mark the end, so even an element that is lost in rounding gets covered.
     to_the_end = is_set_cover or (fraction == 1 and isinstance(function, BipartiteFunction))
     enough = math.inf if to_the_end else reached
@@ -108,48 +113,46 @@ def cover(
         greedy = GreedyRuns(function, limits, least, name != "naive", bar.advance)
         search = greedy.cover(prices, enough)
     _warn_of_target(function, search, maximum)
-    best = None
     picks = cheaply_made_up(limits, prices, search.picks) if limits.has_least else search.picks
     failed = bool(constraints) and goal.measure(picks) == -math.inf
+    bound, optimal = None, False
     if effort or failed or improve:
-        from submod.maximizers.anytime import best_cover  # The solvers are slow to import.
-
         passes = SET_COVER_PASSES if is_set_cover else IMPROVE_PASSES
         work = RESCUE_WORK if failed else IMPROVE_WORK + passes * function.entries
         best = best_cover(goal, greedy, picks, effort or Effort(work=work), progress)
-        picks = _found(goal, best)
+        if best.value == -math.inf:
+            raise _no_cover(full_cover(any_cover) if is_set_cover else any_cover, best)
         if time_limit is None:
             check_finished(best, name)
+        picks, optimal = best.picks, best.optimal
+        if effort or optimal:  # A little work leaves a poor bound.
+            bound = max(0.0, -best.bound)
 
     if uncoverable:
         _warn_of_uncoverable(function, uncoverable, next(labels), picks)
-    cost = math.fsum(prices[picks])
-    found = search if picks == search.picks else picks
-    fields = describe(function, limits, found)
-    fields["cost"], bound = cost, None
-    if best is not None and (effort or best.optimal):  # A little work leaves a poor bound.
-        bound = cost if best.optimal else max(0.0, -best.bound)
+    fields = describe(limits, picks, search if picks == search.picks else None)
+    fields["cost"] = math.fsum(prices[picks])
     return CoverResult(
         **fields,
-        guarantee=1.0 if best and best.optimal else None,
+        guarantee=1.0 if optimal else None,
         evaluations=search.evaluations,
         _bound=bound,
         target=target,
         fraction=fraction,
         uncoverable=uncoverable,
         costs=prices,
+        _enough=reached,
     )
 
 
-def _found(goal: LeastCost, best: Incumbent) -> list[int]:
-    if best.value > -math.inf:
-        return best.picks
+def _no_cover(goal: LeastCost, best: Incumbent) -> BaseException:
+    """Why a search ended without a cover. The `goal` must not have been simplified by it."""
     if best.bound == -math.inf:
-        program = None if goal.limits.others else goal.as_given()
-        raise infeasible(goal.limits, program, "reaches the target and ")
+        program = None if goal.limits.others else goal.own_program()
+        return infeasible(goal.limits, program, "reaches the target and ")
     if best.effort.interrupted:
-        raise KeyboardInterrupt
-    raise InputError("no cover within the constraints was found; give a longer time_limit")
+        return KeyboardInterrupt()
+    return InputError("no cover within the constraints was found; give a longer time_limit")
 
 
 def _warn_of_target(function: Function, search: Search, maximum: float) -> None:

@@ -12,11 +12,12 @@ from submod.constraints.limits import GREEDY_SHARE, Limits
 from submod.errors import InputError
 from submod.functions.base import Function
 from submod.functions.combinators import without_costs
+from submod.maximizers._search import Search
 from submod.maximizers.greedy import GreedyRuns, new_search
 from submod.state import all_gains
 
 
-def distorted_greedy(greedy: GreedyRuns) -> list[int]:
+def distorted_greedy(greedy: GreedyRuns) -> Search:
     """Count gains at 1/e at first and in full at last. Plain greedy's picks win if better."""
     inner, costs = without_costs(greedy.function)
     if not (inner.monotone and inner.submodular):
@@ -42,7 +43,7 @@ def distorted_greedy(greedy: GreedyRuns) -> list[int]:
             search.add(items[best])
             gains[best] = 0
     greedy.evaluations += search.evaluations
-    return max(plain, greedy.run(search.picks), key=lambda run: run.value).picks
+    return greedy.best(plain, greedy.run(search.picks))
 
 
 def distorted_share(function: Function, limits: Limits, value: float) -> float:

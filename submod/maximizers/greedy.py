@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from submod.constraints._allowance import Ledger
 from submod.constraints.limits import Limits
 from submod.exact.feasibility import allowed_set
-from submod.exact.incumbent import Effort
+from submod.exact.incumbent import Effort, Finished
 from submod.functions.base import Function
 from submod.functions.combinators import Penalized
 from submod.functions.features import Modular
@@ -103,6 +104,10 @@ class GreedyRuns:
         """Whether a run meets the lower limits. It keeps to the upper ones by itself."""
         return not self.limits.has_least or self.limits.allows(search.picks)
 
+    def best(self, *runs: Search) -> Search:
+        """The first run of the highest value, among those that meet the lower limits if any do."""
+        return max(runs, key=lambda run: (self.meets_least(run), run.value))
+
     def make_up(self, picks: Sequence[int], barred: Sequence[int] = ()) -> Search:
         """Add the best of the items that the lower limits need, even at a loss."""
         search, ledger = self.begin(picks, barred)
@@ -114,23 +119,24 @@ class GreedyRuns:
         self.evaluations += search.evaluations
         return search
 
-    def repaired(self, picks: list[int], effort: Effort) -> list[int]:
+    def repaired(self, picks: list[int], effort: Effort) -> Search:
         """An allowed set, where these picks may fall short of lower limits or waste a budget."""
-        function, limits, costs, found = self.function, self.limits, self.limits.costs, [picks]
+        function, limits, costs = self.function, self.limits, self.limits.costs
+        runs = [self.begin(picks)[0]]
         if costs is not None:
             # A price on the budget leaves some of it for the items that have to come later.
-            rate = abs(function.value(picks) - function.empty_value) / (costs[picks].sum() or 1)
+            rate = abs(runs[0].value - function.empty_value) / (costs[picks].sum() or 1)
             for price in rate * PRICES:
                 if not effort.overdue:
                     priced = replace(self, function=Penalized(function, price * costs))
-                    found.append(self.run(priced.make_up([]).picks).picks)
-            found.append(self.run(cheaply_made_up(limits, costs, [])).picks)
-        if not (found := list(filter(limits.allows, found))):
-            search = in_greedy_order(function, picks)
-            scores = all_gains(function.state_of(picks), picks)
-            scores[search.picks] = search.gains
-            found = [self.run(allowed_set(limits, scores, effort.seconds)).picks]
-        return max(found, key=function.value)
+                    runs.append(self.run(priced.make_up([]).picks))
+            runs.append(self.run(cheaply_made_up(limits, costs, [])))
+        if allowed := [run for run in runs if limits.allows(run.picks)]:
+            return self.best(*allowed)
+        search = in_greedy_order(function, picks)
+        scores = all_gains(function.state_of(picks), picks)
+        scores[search.picks] = search.gains
+        return self.run(allowed_set(limits, scores, effort.seconds))
 
     def _grow(self, start: Sequence[int], barred: Sequence[int]) -> Search:
         search, ledger = self.begin(start, barred)
@@ -151,20 +157,30 @@ class GreedyRuns:
         if self.limits.greedy_share() is None:
             # If another limit is what binds, cheap items waste it.
             runs.append(self._finish(*self.begin(start, barred), per_cost=False))
-        if len(runs) == 1:
-            return search
-        return max(runs, key=lambda run: (self.meets_least(run), run.value))
+        return self.best(*runs) if len(runs) > 1 else search
 
     def shortcut(self, improve: bool) -> list[int] | None:
         """The function's own picks, if it has a quicker way to them."""
-
-        def greedy(other: Function, count: int | None) -> list[int]:
-            if count is None:
-                return replace(self, function=other).run().picks
-            return list(Queue(new_search(other)).steps(count, SMALLEST_GAIN))
-
         k = self.limits.k if self.limits.only_count else None
-        return self.function.shortcut(k, greedy, improve)
+        return self.function.shortcut(k, lambda f: replace(self, function=f).run().picks, improve)
+
+    def in_time(self, run: Callable[[Self], Search], effort: Effort) -> Search:
+        """A method's picks. If Ctrl-C or the deadline cuts it short, those of its first run."""
+
+        def watch() -> None:
+            if effort.overdue:
+                raise Finished
+
+        self.watch = watch
+        try:
+            return run(self)
+        except (Finished, KeyboardInterrupt):
+            if self.first is None:
+                raise
+            effort.interrupted = True
+            return self.first
+        finally:
+            self.watch = None
 
     def _finish(self, search: Search, ledger: Ledger | None, per_cost: bool = True) -> Search:
         for _ in self.steps(search, ledger, per_cost):

@@ -3,10 +3,10 @@
 import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from submod.exact.incumbent import Effort
 from submod.functions.base import Function, check_function
 from submod.inputs.values import as_number, finite
 from submod.maximizers._search import Queue, Search
-from submod.maximizers.clock import check_finished, check_searchable, effort_of, run_in_time
+from submod.maximizers.anytime import best_maximum, check_finished, check_searchable, effort_of
 from submod.maximizers.continuous import continuous_greedy
 from submod.maximizers.distorted import distorted_greedy, distorted_share
 from submod.maximizers.greedy import SMALLEST_GAIN, GreedyRuns, in_greedy_order
@@ -38,27 +38,36 @@ ALL_LIMITS = ("k", "budget", "groups", "existing", "barred", "constraints")
 LOSS = "every other item within the limits would lower the value"
 
 
-@dataclass(frozen=True)
-class Algorithm:
-    """An algorithm, the arguments that it takes, and its share of the optimum under a size limit.
+class Algorithm(NamedTuple):
+    """An algorithm, the arguments that it takes, and the share of the optimum that it reaches.
 
-    `share` is for monotone submodular functions, less `epsilon` if the method takes that.
-    `signed_share` is for submodular functions that are never negative. Other methods have
+    `share` is under a size limit, for monotone submodular functions, and before `epsilon` is taken
+    off. `signed_share` is for submodular functions that are never negative. Other methods have
     `own_share`, which finds it from the function, the limits and the value that was reached.
     """
 
-    run: Callable[..., Search | list[int]]
+    run: Callable[..., Search]
     takes: tuple[str, ...]
     share: float = GREEDY_SHARE
     signed_share: float | None = None
     own_share: Callable[[Function, Limits, float], float | None] | None = None
 
+    def guarantee(self, limits: Limits, value: float, epsilon: float) -> float | None:
+        """The share that is proved for an answer of this value, if any."""
+        function = limits.function
+        if self.own_share is not None:
+            share = self.own_share(function, limits, value)
+            return None if share is None else share - epsilon
+        if function.submodular and function.monotone:
+            return self.share - epsilon if limits.only_count else limits.greedy_share()
+        return self.signed_share if function.submodular and function.nonnegative else None
+
 
 METHODS = {
-    "lazy": Algorithm(GreedyRuns.run, (*ALL_LIMITS, "min_gain", "start"), GREEDY_SHARE),
-    "naive": Algorithm(GreedyRuns.run, (*ALL_LIMITS, "min_gain", "start"), GREEDY_SHARE),
-    "stochastic": Algorithm(stochastic_greedy, ("k", "min_gain", "seed", "epsilon"), GREEDY_SHARE),
-    "random": Algorithm(random_greedy, ("k", "min_gain", "seed"), GREEDY_SHARE, 1 / math.e),
+    "lazy": Algorithm(GreedyRuns.run, (*ALL_LIMITS, "min_gain", "start")),
+    "naive": Algorithm(GreedyRuns.run, (*ALL_LIMITS, "min_gain", "start")),
+    "stochastic": Algorithm(stochastic_greedy, ("k", "min_gain", "seed", "epsilon")),
+    "random": Algorithm(random_greedy, ("k", "min_gain", "seed"), signed_share=1 / math.e),
     "double": Algorithm(double_greedy, ("seed",), 1.0, 0.5),
     "sieve": Algorithm(sieve_streaming, ("k", "min_gain", "epsilon"), 0.5),
     "distorted": Algorithm(distorted_greedy, ("k",), own_share=distorted_share),
@@ -66,7 +75,7 @@ METHODS = {
     "continuous": Algorithm(
         continuous_greedy, (*ALL_LIMITS, "seed", "epsilon"), own_share=lambda *_: GREEDY_SHARE
     ),
-    "exact": Algorithm(GreedyRuns.run, (*ALL_LIMITS, "start"), GREEDY_SHARE),
+    "exact": Algorithm(GreedyRuns.run, (*ALL_LIMITS, "start")),
 }
 
 
@@ -140,19 +149,19 @@ def maximize(
     named += as_constraints(constraints, existing, barred)
     limits = Limits(check_function(function), named)
     name = choose_method(function, method, tuple(METHODS))
-    chosen = METHODS[name]
+    algorithm = METHODS[name]
     if method or epsilon is not None or seed is not None:  # Greedy takes all the others.
         given = {"k": k, "budget": budget, "groups": groups, "constraints": constraints or None}
         given |= {"existing": existing, "barred": barred, "start": start}
         given |= {"min_gain": min_gain, "epsilon": epsilon, "seed": seed}
         for argument, value in given.items():
-            if value is not None and argument not in chosen.takes:
+            if value is not None and argument not in algorithm.takes:
                 raise InputError(f"method={name!r} does not take {argument}")
     if min_gain is not None and (effort or not limits.allows(limits.required)):
         raise InputError("min_gain does not go with a time_limit or with lower limits")
     if name == "exact" and time_limit is None:
         check_searchable(limits)
-    options = _options(chosen, epsilon, seed)
+    options = _options(algorithm, epsilon, seed)
     if start is not None:
         options["start"] = list(dict.fromkeys([*limits.required, *function.positions(start)]))
         if not limits.admits(options["start"]):
@@ -161,56 +170,56 @@ def maximize(
     counted = k is not None or limits.least > 0
     least = _least_gain(min_gain, fill=counted and not limits.budgets)
 
+    # The first answer: by the function's own shortcut if it has one, and else by the method.
+    found, run = None, partial(algorithm.run, **options)
+    # One that is cut short is still an answer, unless it must reach a lower limit.
+    hurry = effort if isinstance(time_limit, Real) and not limits.has_least else None
     with ProgressBar(progress, steps) as bar:
         greedy = GreedyRuns(function, limits, least, name != "naive", bar.advance)
         plain = method is None and min_gain is None and start is None
-        quick = greedy.shortcut(improve) if plain else None
-        # An answer that is cut short is still an answer, unless it must reach a lower limit.
-        hurry = effort if effort and isinstance(time_limit, Real) and not limits.has_least else None
-        run = partial(chosen.run, **options)
-        found, whole = run_in_time(run, greedy, hurry) if quick is None else (quick, False)
+        if (quick := greedy.shortcut(improve) if plain else None) is None:
+            found = greedy.in_time(run, hurry) if hurry else run(greedy)
+    picks, late = found.picks if found else quick or [], bool(hurry and hurry.interrupted)
     lacking = limits.has_least and not limits.allows(limits.required)
-    if lacking and (limits.budgets or not limits.allows(_picks(found))):
-        found = greedy.repaired(_picks(found), effort or Effort())
-    evaluations = greedy.evaluations or getattr(found, "evaluations", 0)
-    guarantee = None
-    if whole and not min_gain and start is None:
-        guarantee = _guarantee(name, function, limits, options.get("epsilon", 0), _picks(found))
+    if lacking and (limits.budgets or not limits.allows(picks)):
+        found = greedy.repaired(picks, effort or Effort())
+        picks = found.picks
+    evaluations = greedy.evaluations or (found.evaluations if found else 0)
+    whole, guarantee, bound, optimal = quick is None and not late, None, None, False
+    if found and whole and not min_gain and start is None:
+        guarantee = algorithm.guarantee(limits, found.value, options.get("epsilon", 0))
 
-    best = None
-    if effort is not None or (improve and quick is None):
-        from submod.maximizers.anytime import best_maximum  # The solvers are slow to import.
-
+    # The search for a better one.
+    searched = effort is not None or (improve and quick is None)
+    if searched:
         greedy = replace(greedy, on_pick=lambda: None, evaluations=0)
-        best = best_maximum(greedy, _picks(found), effort, progress, by_shortcut=quick is not None)
+        best = best_maximum(greedy, picks, effort, progress, by_shortcut=quick is not None)
         if time_limit is None:
             check_finished(best, name)
-        if name == "exact" or set(best.picks) != set(_picks(found)):
+        if name == "exact" or set(best.picks) != set(picks):
             tidy = _tidied(greedy, best.picks, fill=whole and least == 0 and name != "exact")
-            found = tidy if not min_gain or tidy.value > function.value(_picks(found)) else found
+            if not min_gain or tidy.value > function.value(picks):
+                found, picks = tidy, tidy.picks
         evaluations += greedy.evaluations
-
-    fields = describe(function, limits, found)
-    if best is not None and (effort or best.optimal):  # A little work leaves a poor bound.
         optimal = best.optimal and not min_gain
-        fields["_bound"] = fields["value"] if optimal else max(best.bound, fields["value"])
         guarantee = 1.0 if optimal and effort else guarantee
-    if k is not None and len(chosen_picks := _picks(found)) < k:
-        if not whole and quick is None:
-            fields["stopped"] = "the time ran out"
-        elif best is None and chosen.run is not GreedyRuns.run:
-            fields["stopped"] = f"method={name!r} passed over the other items"
+        bound = best.bound if effort or best.optimal else None  # A little work leaves a poor one.
+
+    fields, stopped = describe(limits, picks, found), None
+    if k is not None and len(picks) < k:
+        if late:
+            stopped = "the time ran out"
+        elif not searched and algorithm.run is not GreedyRuns.run:
+            stopped = f"method={name!r} passed over the other items"
         else:
-            fields["stopped"] = _why_no_more(greedy, chosen_picks, min_gain)
-        if fields["stopped"] == LOSS and best is None:
-            message = f"only {len(chosen_picks)} of k={k} items were picked, as {LOSS}"
-            remedy = f"; to get {k} all the same, give constraints=[Exactly({k})]"
-            warnings.warn(message + remedy, ResultWarning, stacklevel=2)
-    return Selection(**fields, guarantee=guarantee, evaluations=evaluations)
-
-
-def _picks(found: Search | list[int]) -> list[int]:
-    return found if isinstance(found, list) else found.picks
+            stopped = _why_no_more(greedy, picks, min_gain)
+    if stopped == LOSS and not searched:
+        message = f"only {len(picks)} of k={k} items were picked, as {LOSS}"
+        remedy = f"; to get {k} all the same, give constraints=[Exactly({k})]"
+        warnings.warn(message + remedy, ResultWarning, stacklevel=2)
+    if bound is not None:
+        fields["_bound"] = fields["value"] if optimal else max(bound, fields["value"])
+    return Selection(**fields, guarantee=guarantee, evaluations=evaluations, stopped=stopped)
 
 
 def _tidied(greedy: GreedyRuns, picks: list[int], *, fill: bool) -> Search:
@@ -275,7 +284,7 @@ def picks(
         >>> next(picks(Modular([1, 3])))
         Pick(item=1, gain=3.0, value=3.0)
     """
-    effort = effort_of(time_limit, None) or Effort()
+    effort = effort_of(time_limit) or Effort()
     named = _constraints(None, None, None, groups, quotas)
     named += as_constraints(constraints, existing, barred)
     limits = Limits(check_function(function), named)
@@ -325,10 +334,10 @@ def choose_method(function: Function, method: str | None, known: tuple[str, ...]
     return method
 
 
-def describe(function: Function, limits: Limits, found: Search | list[int]) -> dict[str, Any]:
-    """The fields of a result that follow from its picks."""
-    chosen = _picks(found)
-    gains = function.gains_along(found) if isinstance(found, list) else found.gains
+def describe(limits: Limits, chosen: list[int], run: Search | None) -> dict[str, Any]:
+    """The fields of a result that follow from its picks. The `run` that made them has the gains."""
+    function = limits.function
+    gains = run.gains if run else function.gains_along(chosen)
     finite(function.empty_value + sum(gains), "the value")
     return {
         "items": [function.ground[index] for index in chosen],
@@ -357,14 +366,3 @@ def _options(method: Algorithm, epsilon: float | None, seed: Any) -> dict[str, A
         except (TypeError, ValueError):
             raise InputError(f"seed must be a whole number or a Generator, not {seed!r}") from None
     return options
-
-
-def _guarantee(
-    name: str, function: Function, limits: Limits, epsilon: float, picks: list[int]
-) -> float | None:
-    if (own_share := METHODS[name].own_share) is not None:
-        share = own_share(function, limits, function.value(picks))
-        return None if share is None else share - epsilon
-    if not (function.submodular and function.monotone):
-        return METHODS[name].signed_share if function.submodular and function.nonnegative else None
-    return METHODS[name].share - epsilon if limits.only_count else limits.greedy_share()

@@ -66,7 +66,7 @@ def double_greedy(greedy: GreedyRuns, random: "np.random.Generator") -> Search:
     return search
 
 
-def sampling_greedy(greedy: GreedyRuns, random: "np.random.Generator") -> list[int]:
+def sampling_greedy(greedy: GreedyRuns, random: "np.random.Generator") -> Search:
     """Run greedy on a sample, and go on with all the items. Plain greedy's picks win if better.
 
     If the function is not monotone, greedy fails by picking an item that spoils the best set. If no
@@ -78,8 +78,7 @@ def sampling_greedy(greedy: GreedyRuns, random: "np.random.Generator") -> list[i
     kept[limits.required] = True
     sampled = greedy.run(barred=np.flatnonzero(~kept).tolist())
     # Under a budget the proof needs the best single item too, which plain greedy never falls below.
-    runs = greedy.run(), greedy.run(sampled.picks)
-    return max(runs, key=lambda run: (greedy.meets_least(run), run.value)).picks
+    return greedy.best(greedy.run(), greedy.run(sampled.picks))
 
 
 def sampling_share(function: Function, limits: Limits, value: float) -> float | None:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
+from submod.maximizers._search import Search
 from submod.maximizers.greedy import GreedyRuns
 from submod.state import State
 
@@ -17,7 +18,7 @@ class Sieve:
     picks: list[int] = field(default_factory=list)
 
 
-def sieve_streaming(greedy: GreedyRuns, epsilon: float) -> list[int]:
+def sieve_streaming(greedy: GreedyRuns, epsilon: float) -> Search:
     """See each item once, in order, and hold `O(k / epsilon)` of them.
 
     Sieve-Streaming++ (Kazemi et al., 2019): `1/2 - epsilon`, if monotone and submodular.
@@ -50,4 +51,4 @@ def sieve_streaming(greedy: GreedyRuns, epsilon: float) -> list[int]:
                 if sieve.value > best.value:
                     best, changed = sieve, True
         greedy.on_pick()
-    return best.picks
+    return greedy.begin(best.picks)[0]

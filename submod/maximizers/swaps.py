@@ -61,18 +61,15 @@ def _trials(greedy: GreedyRuns, best: Incumbent, picks: list[int]) -> Iterator[S
         best.spend(STEP_WORK + 5 * function.size + gains * gain_work(function))
         return trial
 
-    def rank(trial: Search) -> tuple[bool, float]:
-        return greedy.meets_least(trial), trial.value
-
     top = current = refilled(picks, [])
     while top.picks:
         yield current
         before = current
         for leaving in before.picks[::-1]:
             trial = refilled(current.picks, [leaving])
-            current = max(current, trial, key=rank)
+            current = greedy.best(current, trial)
             yield trial
-        top = max(top, current, key=rank)
+        top = greedy.best(top, current)
         if current is before:
             out = random.permutation(top.picks)[: random.integers(2, 5)]
             current = refilled(top.picks, out.tolist())

@@ -7,7 +7,6 @@ the search for the optimum goes on from its picks.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -21,7 +20,7 @@ from submod.functions._states import LeastState
 from submod.functions.base import Function, check_function
 from submod.functions.combinators import Derived, Sum, Truncated, aligned, tangent
 from submod.functions.relaxations import Program, Relaxation, SumRelaxation
-from submod.maximizers.clock import effort_of
+from submod.maximizers.anytime import effort_of
 from submod.maximizers.maximize import maximize
 from submod.result import Selection
 from submod.state import State
@@ -65,13 +64,11 @@ def maximize_worst(
         >>> best.items, best.value
         ([0, 1], 9.0)
     """
-    worst, effort = Worst(functions), effort_of(time_limit, None)
+    worst, effort = Worst(functions), effort_of(time_limit)
     limits = {"budget": budget, "costs": costs, "groups": groups, "quotas": quotas}
     limits["constraints"] = as_constraints(constraints, existing, barred)
     start = saturate(worst.scenarios, partial(maximize, k=k, **limits), effort or Effort())
-    best = maximize(worst, k, **limits, start=start, improve=True, time_limit=effort)
-    # So short a search leaves a loose bound, and a better one can wait until it is asked for.
-    return best if effort or best.optimal else replace(best, _bound=None)
+    return maximize(worst, k, **limits, start=start, improve=True, time_limit=effort)
 
 
 def saturate(

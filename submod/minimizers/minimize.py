@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from submod.bounds.bounds import require_submodular
+from submod.checks.properties import as_submodular
 from submod.constraints import Limits, as_constraints
 from submod.errors import InfeasibleError, InputError
 from submod.exact import TOLERANCE, Effort
@@ -50,11 +50,11 @@ def minimize(
         >>> least.items, least.value, least.optimal
         ([1, 2], -2.0, True)
     """
-    effort = effort_of(time_limit, None) or Effort()
+    effort = effort_of(time_limit) or Effort()
     limits = Limits(check_function(function), as_constraints(None, existing, barred))
     if not limits.allows(limits.required):
         raise InfeasibleError("an item cannot be both existing and barred")
-    require_submodular(function)
+    function = as_submodular(function)
 
     held = np.array(limits.required, dtype=np.intp)
     free = np.setdiff1d(np.flatnonzero(limits.usable), held)

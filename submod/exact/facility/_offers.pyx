@@ -3,7 +3,6 @@
 from libc.stdint cimport int8_t, int32_t
 
 import numpy as np
-from scipy.sparse import csc_array
 
 cdef enum:
     FREE = 0
@@ -27,6 +26,8 @@ cdef class Offers:
 
     cdef int transpose(self) except -1:
         """Lay the offers out by item too, unless that has been done."""
+        from scipy.sparse import csc_array
+
         if self.item_first is not None:
             return 0
         worth = np.ones(self.entries, bool) if self.flat else np.asarray(self.worth)

@@ -167,7 +167,7 @@ def test_the_limit_ends_the_trimming_of_a_cover(monkeypatch):
     sets = submod.SetCover(np.random.default_rng(0).random((99, 400)) < 0.02)
     f, calls = counted(monkeypatch, sets, 99)
     picks, before = len(cover(f, fraction=0.99).items), len(calls)
-    monkeypatch.setattr("submod.bounds.bounds._online", lambda *_: iter(()))
+    monkeypatch.setattr("submod.bounds.planes._online", lambda *_: iter(()))
     cover(f, fraction=0.99, time_limit=before + 3 * picks)
     assert len(calls) - 2 * before < 8 * picks < picks**2 / 2
 

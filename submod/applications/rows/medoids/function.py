@@ -168,12 +168,12 @@ class Medoids(Function):
             return find_medoids(clients, k, improve)
         if self.size <= ALL_PAIRS_UP_TO:
             distances = self.points.all_pairs(slice(None))
-            return greedy(FacilityLocation(self.clients.votes(distances)), None)
+            return greedy(FacilityLocation(self.clients.votes(distances)))
         # Costs and groups concern every candidate, so only the clients are sampled.
         sampled, size = copy.copy(self), 2000
         while True:
             sampled.clients = clients.sample(size, np.random.default_rng(0))
-            picks = greedy(sampled, None)
+            picks = greedy(sampled)
             if size >= min(len(clients), CLIENTS_A_PICK * len(picks)):
                 return picks
             size = 2 * CLIENTS_A_PICK * len(picks)

@@ -1,69 +1,23 @@
-"""The upper bound of a maximization and the lower bound of a cover."""
+"""Linear functions that lie above a set function. Each one bounds the optimum."""
 
 import math
-import warnings
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from submod.bounds.prices import price_elements
-from submod.checks.properties import check_submodular
-from submod.constraints.kinds import Budget
 from submod.constraints.limits import Limits
-from submod.errors import InputError, ResultWarning
 from submod.functions.base import Function
 from submod.functions.relaxations import Relaxation
-from submod.inputs.values import finite
 from submod.state import all_gains
 
 Plane = tuple[float, np.ndarray]
 
 # The online bound is taken after this many prefixes of the picks, at a sweep of all gains each.
 PREFIXES = 8
-# A function that declares nothing is tested on this many sets, which are all sets of 10 items.
-CHECKED_SETS = 1024
 # The descent halves its steps after this many in vain, and ends within this share of the value.
 STALLED_STEPS, CLOSE_ENOUGH = 10, 1e-4
 # A bound is widened by this share, for the rounding of sums of millions of terms.
 ROUNDING = 1e-12
-
-
-def upper_bound(
-    function: Function, limits: Limits, picks: Sequence[int], value: float, steps: int
-) -> float:
-    """A value that no set within the limits exceeds."""
-    if not function.has_planes:
-        require_submodular(function)
-    height = min(
-        constant + limits.best_fractional(scores)[0]
-        for constant, scores in filter(None, planes(function, limits, picks, value, steps))
-    )
-    if height <= value + ROUNDING * abs(value - function.empty_value):
-        return value
-    bound = min(height + ROUNDING * abs(height), function.ceiling())
-    return max(value, finite(float(bound), "the bound"))
-
-
-def lower_bound(
-    function: Function,
-    costs: np.ndarray,
-    usable: np.ndarray,
-    picks: Sequence[int],
-    target: float,
-    full: bool,
-    steps: int,
-) -> float:
-    """A cost below which no set of usable items reaches the target: if `full`, their maximum."""
-    cost = math.fsum(costs[list(picks)])
-    if full and (needed := function.requirements(usable)) is not None:
-        bound = max(low for low, _ in price_elements(*needed, costs, lambda: cost, 2 * steps))
-    else:
-        require_submodular(function)
-        found = planes(function, Limits(function, [Budget(cost, costs)]), picks, target, steps)
-        bound = max(least_cost(plane, costs, usable, target) for plane in filter(None, found))
-    if (costs == costs.round()).all():
-        return min(cost, float(math.ceil(bound * (1 - 1000 * ROUNDING))))
-    return cost if bound >= cost * (1 - 100 * ROUNDING) else bound * (1 - 1000 * ROUNDING)
 
 
 def least_cost(plane: Plane, costs: np.ndarray, usable: np.ndarray, target: float) -> float:
@@ -79,29 +33,14 @@ def least_cost(plane: Plane, costs: np.ndarray, usable: np.ndarray, target: floa
 def planes(
     function: Function, limits: Limits, picks: Sequence[int], value: float, steps: int
 ) -> Iterator[Plane | None]:
-    """Linear functions that lie above a submodular one on every set, or None for a step in vain."""
+    """Linear functions that lie above the function on every set, or None for a step in vain."""
     if (own := function.planes(picks)) is not None:
         yield from own
         return
-    if function.submodular is not False:
+    if function.submodular:
         yield from _online(function, picks)
     if (relaxation := function.relaxation(picks)) is not None:
-        yield from _descend(relaxation, limits, value, max(steps, function.submodular is False))
-
-
-def require_submodular(function: Function) -> None:
-    """Test a function that declares nothing, since the bounds are false without the property."""
-    if function.submodular:
-        return
-    refusal = "there is no bound for a function that is not submodular"
-    if function.submodular is False:
-        raise InputError(refusal)
-    verdict = check_submodular(function, samples=CHECKED_SETS)
-    if not verdict:
-        raise InputError(f"{refusal}: {verdict}")
-    if not verdict.exhaustive:
-        message = "this bound holds only if the function is submodular, which it does not declare"
-        warnings.warn(message, ResultWarning, stacklevel=4)
+        yield from _descend(relaxation, limits, value, max(steps, not function.submodular))
 
 
 def _online(function: Function, picks: Sequence[int]) -> Iterator[Plane]:
