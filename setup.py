@@ -84,8 +84,8 @@ class BuildForWindows(build_ext):
             path.parent.mkdir(parents=True, exist_ok=True)
         clang, code = windows_clang(), draft.with_suffix(".obj")
 
-        # Below -O3, ziglang adds checks whose library is not linked.
-        flags = ["-DNDEBUG", "-DMS_WIN64", "-fno-sanitize=undefined", *module.extra_compile_args]
+        # Cython 3.1 drops its support module's flags. Given no level, ziglang adds a sanitizer.
+        flags = ["-DNDEBUG", "-DMS_WIN64", *(module.extra_compile_args or ["-O2"])]
         flags += os.environ.get("CFLAGS", "").split()
         flags += [f"-I{folder}" for folder in module.include_dirs + self.include_dirs]
         subprocess.run([*clang, "-c", *module.sources, *flags, "-o", code], check=True)
