@@ -1,6 +1,7 @@
 """Annotated images, the same whichever format they were read from, and their labels."""
 
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -39,7 +40,7 @@ class Annotation(NamedTuple):
         label: Its class.
         xyxy: Its box.
         difficult: Finding it is neither right nor wrong.
-        crowd: It is a region of objects that are not marked one by one.
+        crowd: It is a region of objects that are not annotated one by one.
         truncated: It goes on outside its box.
     """
 
@@ -217,7 +218,7 @@ class Dataset(Sequence[AnnotatedImage]):
 
     def missing_images(self) -> list[Path]:
         """The paths that are neither a file nor a frame of a video, as `clip.mp4/000001.jpg` is."""
-        paths = (image.path for image in self if not os.access(image.path, os.F_OK))
+        paths = (image.path for image in self if not os.path.exists(image.path))  # noqa: PTH110
         return [path for path in paths if not (is_video(path.parent) and path.parent.exists())]
 
     def __len__(self) -> int:
@@ -258,6 +259,11 @@ def number_labels(labels: Sequence[str]) -> dict[str, int]:
     return {label: number for number, label in enumerate(labels, 1)}
 
 
+def plain_spelling(label: str) -> str:
+    """A label without what typing it varies: its case, its kind of spaces and of accents."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+
+
 def _plain(label: str) -> str:
-    squeezed = label.casefold().replace(" ", "").replace("_", "")
+    squeezed = plain_spelling(label).replace(" ", "").replace("_", "")
     return _VOC_NAMES.get(squeezed, squeezed)

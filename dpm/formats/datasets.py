@@ -12,7 +12,7 @@ from typing import Protocol
 import numpy as np
 
 from dpm.arguments import look_up
-from dpm.datasets import AnnotatedImage, Dataset
+from dpm.datasets import AnnotatedImage, Dataset, plain_spelling
 from dpm.errors import InputError, some, warn
 from dpm.formats import coco, kitti, mot, voc, yolo
 from dpm.formats.create_ml import CREATE_ML
@@ -121,10 +121,11 @@ def _warn_of_boxes_outside(path: StrPath, dataset: Dataset) -> None:
 def _with_one_spelling(dataset: Dataset) -> Dataset:
     """Typed labels drift between `Dog` and `dog`. Single letters do mean their case."""
     uses = Counter(label for image in dataset for label in image.labels.tolist() if len(label) > 1)
-    usual = {label.casefold(): label for label, _ in reversed(uses.most_common())}
+    usual = {plain_spelling(label): label for label, _ in reversed(uses.most_common())}
     if len(usual) == len(uses):
         return dataset
-    labels = ([usual.get(each.casefold(), each) for each in image.labels] for image in dataset)
+    respelled = {label: usual[plain_spelling(label)] for label in uses}
+    labels = ([respelled.get(each, each) for each in image.labels] for image in dataset)
     pairs = zip(dataset, labels, strict=True)
     return Dataset((replace(i, labels=np.array(n, np.str_)) for i, n in pairs), files=dataset.files)
 

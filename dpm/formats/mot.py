@@ -3,11 +3,11 @@
 A dataset has a sequence's frames in `img1` or in a video, and its boxes in `gt/gt.txt`.
 """
 
-import configparser
 import csv
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from configparser import ConfigParser
 from dataclasses import replace
 from itertools import dropwhile, groupby
 from pathlib import Path, PurePosixPath
@@ -157,7 +157,7 @@ def _read_sequence(file: Path, video: Path | None) -> list[AnnotatedImage]:
         objects[frame].append(each)
     alike = [*_DISTRACTORS, "non motorized vehicle"] if is_mot20 else _DISTRACTORS
     rules = IgnoreRules(lookalikes={"pedestrian": alike})
-    image_folder, length, size = _sequence_info(home / "seqinfo.ini")
+    image_folder, length, size = _sequence_info(home)
     folder = child(home, image_folder, "images") or home
     videos = [video] if video else sorted(filter(is_video, home.glob("[!.]*")))
     is_cvat = bool(names) and not (videos and folder == home)
@@ -205,11 +205,14 @@ def _measure(video: Path, stated: tuple[int, int]) -> tuple[tuple[int, int], int
     return (width, height), Video(video).count()
 
 
-def _sequence_info(file: Path) -> tuple[str, int, tuple[int, int]]:
-    """The folder of frames, their number and their size. A number that the file lacks is 0."""
-    parser = configparser.ConfigParser(interpolation=None, default_section="Sequence")
-    with reading(file):
-        parser.read_string(read_text(file) if file.is_file() else "")
+def _sequence_info(home: Path) -> tuple[str, int, tuple[int, int]]:
+    """The folder of frames, their number and their size. A number that is not stated is 0."""
+    parser = ConfigParser(
+        interpolation=None, default_section="Sequence", inline_comment_prefixes="#;"
+    )
+    file = child(home, "seqinfo.ini")
+    with reading(file or home):
+        parser.read_file(read_text(file).splitlines() if file else ())
         stated, keys = parser.defaults(), ("seqlength", "imwidth", "imheight")
         length, width, height = (whole_number(stated.get(key, 0)) for key in keys)
     return stated.get("imdir", "img1"), length, (width, height)

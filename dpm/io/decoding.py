@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
+from pathlib import Path
 from typing import Any
 
 _WITH_LENGTH = ("mov", "matroska", "avi", "asf", "flv", "mxf")  # for others, FFmpeg guesses one
@@ -59,8 +60,10 @@ def _whole_packets(container: Any, stream: Any, fps: float) -> Iterator[Any]:
                     raise EOFError(f"it ends early, and should last {stated:.2f} s")
                 if _is_cut(container, stream, kind):
                     raise EOFError("it ends early")
-                if kind == "flv" and container.size - place > _FRAMING:
-                    raise EOFError("what follows cannot be read; were clips joined with cat?")
+                is_open_ended = kind == "flv" or (kind == "matroska" and not stated)
+                has_rest = is_open_ended and container.size - place > _FRAMING
+                if has_rest or (kind == "mov" and _has_another_clip(container, stream)):
+                    raise EOFError("what follows cannot be read; was it cut, or joined with cat?")
                 yield packet
             continue
         start = float((packet.pts or packet.dts or 0) * packet.time_base)
@@ -84,6 +87,18 @@ def _is_cut(container: Any, stream: Any, kind: str) -> bool:
     if kind == "mov" and len(index := stream.index_entries):
         return index[-1].pos + index[-1].size > container.size
     return kind == "mpegts" and all(container.size % size for size in _TS_PACKETS)
+
+
+def _has_another_clip(container: Any, stream: Any) -> bool:
+    """MP4 is a row of boxes, each with its size. A clip starts with one of the type `ftyp`."""
+    start, index = 0, stream.index_entries
+    with Path(container.name.removeprefix("file:")).open("rb") as file:
+        while len(index) and len(head := file.read(16)) == 16:
+            if head[4:8] == b"ftyp" and start > index[-1].pos:
+                return True
+            size = int.from_bytes(head[8:] if head[:4] == b"\0\0\0\1" else head[:4])
+            start = file.seek(min(start + size, container.size) if size else container.size)
+    return False
 
 
 def _uncorrupted(packets: Iterator[Any], may_be_joined: bool, fps: float) -> Iterator[Any]:

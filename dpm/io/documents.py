@@ -101,7 +101,8 @@ def number_speller(
         for cell in cells:
             if _THOUSANDS.fullmatch(cell) and is_doubtful[cell[-4]]:
                 raise InputError(f"{cell} may have a decimal mark or a thousands separator")
-        return [cell.replace(",", ".").replace("\N{MINUS SIGN}", "-") for cell in cells]
+        points = (cell if "." in cell else cell.replace(",", ".") for cell in cells)
+        return [cell.replace("\N{MINUS SIGN}", "-") for cell in points]
 
     return plain
 

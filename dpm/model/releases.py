@@ -37,7 +37,7 @@ def _release_3(model: Struct, label: str) -> Model:
 
     def part(entry: Struct) -> Part:
         (move,) = model["defs"][_index(entry["defindex"])]
-        x, y = _wholes(move["anchor"])
+        x, y = _integers(move["anchor"])
         index = len(roots) + _index(entry["partindex"])
         return Part(index, (y - 1, x - 1), True, Deformation(*move["w"].ravel().tolist()))
 
@@ -54,7 +54,7 @@ def _release_3(model: Struct, label: str) -> Model:
     for each in roots + parts:
         if each["w"].shape[2:] != (CHANNELS - 1,):
             raise InputError(f"release 3 filters have 31 channels, not shape {each['w'].shape}")
-    rows, columns = (math.ceil(side / 2 + 1) for side in _wholes(model["maxsize"]))
+    rows, columns = (math.ceil(side / 2 + 1) for side in _integers(model["maxsize"]))
     return Model(
         label=label,
         filters=tuple(np.pad(each["w"], [(0, 0), (0, 0), (0, 1)]) for each in roots + parts),
@@ -80,7 +80,7 @@ class _Grammar:
 
     def model(self, label: str) -> Model:
         source = self.source
-        if self.blocks and (channels := _whole(self.features["dim"])) != CHANNELS:
+        if self.blocks and (channels := _integer(self.features["dim"])) != CHANNELS:
             raise InputError(f"the model declares {channels} channels, not {CHANNELS}")
         rules = source["rules"][_index(source["start"])]
         predictors = source.get("bboxpred") or [[]] * len(rules)
@@ -102,14 +102,14 @@ class _Grammar:
         if not self.blocks:
             return owner["w"]
         block = self.blocks[_index(owner["blocklabel"])]
-        return block["w"].reshape(_wholes(block["shape"]), order="F")
+        return block["w"].reshape(_integers(block["shape"]), order="F")
 
     def _flipped(self, owner: Struct) -> bool:
         return bool(self.blocks and owner["flip"])
 
     def _filter(self, entry: Struct) -> np.ndarray:
         weights = self._weights(entry)
-        if weights.shape != (declared := (*_wholes(entry["size"]), CHANNELS)):
+        if weights.shape != (declared := (*_integers(entry["size"]), CHANNELS)):
             raise InputError(f"a filter of shape {declared} holds weights of shape {weights.shape}")
         return mirror(weights) if self._flipped(entry) else weights
 
@@ -117,7 +117,7 @@ class _Grammar:
         if np.any(rule.get("shiftwindow", 0)):
             raise InputError("a start rule shifts its window, which is not supported")
         body = self._rule(rule)
-        rows, columns = _wholes(rule["detwindow"])
+        rows, columns = _integers(rule["detwindow"])
         fitted = None
         if len(predictor):
             # The file orders a predictor's inputs by filter; here they follow the parts.
@@ -132,7 +132,7 @@ class _Grammar:
         if self.blocks:
             bias = offset * self.features["bias"].item() + self._weights(rule["loc"][0]).ravel()
         bias[bias <= -_PROHIBITIVE / 2] = -math.inf
-        children = [symbol - 1 for symbol in _wholes(rule["rhs"])]
+        children = [symbol - 1 for symbol in _integers(rule["rhs"])]
         if rule["type"] == "D":
             parts = [Part(self.content(children[0]), deformation=self._cost(rule["def"][0]))]
         else:
@@ -146,7 +146,7 @@ class _Grammar:
         return cost.mirrored() if self._flipped(entry) else cost
 
     def _part(self, symbol: int, anchor: np.ndarray) -> Part:
-        x, y, octaves = _wholes(anchor)
+        x, y, octaves = _integers(anchor)
         if octaves not in (0, 1):
             raise InputError(f"a part lies {octaves} octaves down; only 0 and 1 are supported")
         inner = Part(self.content(symbol))
@@ -168,8 +168,8 @@ class _Grammar:
 def _settings(model: Struct) -> Struct:
     return {
         "threshold": model["thresh"].item(),
-        "cell_size": _whole(model["sbin"]),
-        "interval": _whole(model["interval"]),
+        "cell_size": _integer(model["sbin"]),
+        "interval": _integer(model["interval"]),
     }
 
 
@@ -177,15 +177,15 @@ def _corners(entry: Struct) -> np.ndarray:
     return np.column_stack([entry[name].ravel() for name in ("x1", "y1", "x2", "y2")])
 
 
-def _wholes(array: np.ndarray) -> list[int]:
+def _integers(array: np.ndarray) -> list[int]:
     return [whole_number(value) for value in array.ravel().tolist()]
 
 
-def _whole(array: np.ndarray) -> int:
+def _integer(array: np.ndarray) -> int:
     return whole_number(array.item())
 
 
 def _index(array: np.ndarray) -> int:
-    if (number := _whole(array)) < 1:
+    if (number := _integer(array)) < 1:
         raise InputError(f"the index {number} is out of range")
     return number - 1

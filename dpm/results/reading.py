@@ -125,11 +125,12 @@ def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[ResultRow], bool]:
     filled = list(islice((file for file in files if file.stat().st_size), 5))
     if any(map(kitti.is_kitti_file, filled)):
         return chain.from_iterable(map(kitti.read_results, files)), False
-    if any(_is_mot(file, dataset) for file in filled):
+    has_shares = any(map(yolo.is_yolo_file, filled))
+    if not has_shares and any(_is_mot(file, dataset) for file in filled):
         files = [f for f in files if f == path or f.name not in ("gt.txt", "labels.txt")]
         return chain.from_iterable(map(mot.read_results, files)), False
     stems = [file.stem for file in files if file != path and not voc.is_named(file)]
-    is_yolo = (path / yolo.CLASS_LIST).exists() or any(map(yolo.is_yolo_file, filled))
+    is_yolo = has_shares or (path / yolo.CLASS_LIST).exists()
     if is_yolo or (stems and any(map(Lookup(dataset).knows, stems))):
         return yolo.read_results(folder, files), True
     of_classes = (voc.read_results(file, dataset, len(files) == 1) for file in files)
@@ -137,5 +138,5 @@ def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[ResultRow], bool]:
 
 
 def _is_mot(file: Path, dataset: Dataset) -> bool:
-    seven_numbers = rb'\A\W*\d+([" \t,;]+[-+.\deE]+){6}'
+    seven_numbers = rb'(?m)^\W*\d+([" \t,;]+[-+.\deE]+){6}'
     return mot.is_mot_file(file) or (dataset.format == "mot" and starts_like(file, seven_numbers))

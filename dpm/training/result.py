@@ -71,7 +71,9 @@ class Training(NamedTuple):
             workers: how many threads; None uses every core.
         """
         if self.model.provenance.get("settings", {}).get("partial"):
-            advice = "Photos that are only partly marked cannot show it; evaluate on finished ones."
+            advice = (
+                "Photos that are only partly annotated cannot show it; evaluate on finished ones."
+            )
             return Estimate(None, (0.0, 1.0), 0, advice)
         if not self.folds:
             advice = (
@@ -125,8 +127,8 @@ def _advice(dataset: Dataset, found: list[Detections], label: str, ap: float) ->
     missed = wanted - [(each == Outcome.TRUE).sum() for each in outcomes]
     false = np.array([(each == Outcome.FALSE).sum() for each in outcomes])
     advice = (
-        f"Mark more photos like {dataset[int(missed.argmax())].path.name}, where it misses most"
+        f"Annotate more photos like {dataset[int(missed.argmax())].path.name}, where it misses most"
     )
     if false.any():
-        advice += f", and look for unmarked objects in {dataset[int(false.argmax())].path.name}"
+        advice += f", and look for unannotated objects in {dataset[int(false.argmax())].path.name}"
     return f"{advice}.{untested}"

@@ -60,6 +60,25 @@ def test_frames_of_another_size_than_the_annotated_one(tmp_path):
         dpm.load_dataset(write_clip(tmp_path / "a.mp4", numbered(2)))
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("seqinfo.INI", INFO),
+        ("seqinfo.ini", INFO.replace("\n", "\r")),
+        ("seqinfo.ini", INFO.replace("\n", " ; a comment\n")),
+    ],
+)
+def test_the_stated_size_is_read_however_it_was_saved(tmp_path, name, text):
+    files = {"img1/1.jpg": (320, 240), "gt.txt": "1,1,21,11,40,80", name: text}
+    assert dpm.load_dataset(lay_out(tmp_path, files))[0].xyxy.tolist() == [[10, 5, 30, 45]]
+
+
+def test_results_may_have_a_title(tmp_path):
+    files = {"img1/1.jpg": (99, 99), "gt.txt": "1,1,1,1,5,5", "r.txt": "Run 2\n\n1,-1,3,3,5,5,0.9"}
+    dataset = dpm.load_dataset(lay_out(tmp_path, files))
+    assert dpm.read_results(tmp_path / "r.txt", dataset)[0][0].xyxy.tolist() == [[2, 2, 7, 7]]
+
+
 def test_images_numbered_from_zero_are_refused(tmp_path):
     files = {"img1/0.jpg": (9, 9), "img1/1.jpg": (9, 9), "gt/gt.txt": "1,1,1,1,5,5"}
     with pytest.raises(dpm.InputError, match="numbered from 0"):
@@ -90,8 +109,8 @@ def test_cvat_numbers_its_frames_in_the_order_of_their_names(tmp_path):
     assert list(map(len, dpm.read_results(tmp_path / "r.txt", dataset).detections)) == [0, 1, 0]
 
 
-def test_ultralytics_names_a_frames_labels_after_its_video(tmp_path):
-    row = "0 .25 .5 .2 .4 .9"
+@pytest.mark.parametrize("row", ["0 .25 .5 .2 .4 .9", "0 0.25 0.5 0.2 0.4 0.9 17"])
+def test_ultralytics_names_a_frames_labels_after_its_video(tmp_path, row):
     lay_out(tmp_path, {"gt.txt": "1,1,1,1,5,5", "run/my_clip_1.txt": row, "run/my_clip_3.txt": row})
     dataset = dpm.load_dataset(write_clip(tmp_path / "my_clip.mp4", numbered(3)))
     assert list(map(len, dpm.read_results(tmp_path / "run", dataset).detections)) == [1, 0, 1]

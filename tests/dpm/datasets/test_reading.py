@@ -196,6 +196,19 @@ def test_typed_labels_take_their_usual_case(tmp_path):
     assert dataset[0].labels.tolist() == ["person"] * 3 + ["a", "A"]
 
 
+@pytest.mark.parametrize("other", ["cafe\u0301 cup", "café\u00a0cup", "\uff43afé cup"])
+def test_a_label_is_one_class_however_its_letters_are_stored(tmp_path, other):
+    objects = "".join(OBJECT.replace("person", name) for name in ("café cup", "café cup", other))
+    dataset = dpm.load_dataset(lay_out(tmp_path, {"a.xml": voc_xml(objects)}))
+    assert dataset.labels == ("café cup",)
+    assert dpm.evaluate(dataset, [dpm.Detections([BOX], [1], other)], other).max_recall == 1 / 3
+
+
+def test_a_name_that_no_file_can_have_is_a_missing_image(tmp_path):
+    with pytest.warns(dpm.InputWarning, match="annotated, but missing"):
+        assert len(dpm.load_dataset(lay_out(tmp_path, {"a.json": coco("a\0.jpg")}))) == 1
+
+
 def test_coco_ids_spelled_with_a_point_are_whole_numbers(tmp_path):
     [image] = dpm.load_dataset(
         lay_out(tmp_path, {"a.json": coco().replace('"id": 0', '"id": 0.0')})

@@ -144,11 +144,25 @@ def test_joined_clips_are_one_video(tmp_path, suffix, codec):
     assert [frame.time for frame in frames] == pytest.approx(np.arange(63) / 25, abs=0.05)
 
 
-def test_joined_flv_clips_do_not_pass_for_the_first_alone(tmp_path):
-    path = write_clip(tmp_path / "a.flv", numbered(8))
+@pytest.mark.parametrize("name", ["a.flv", "a.mp4", "a.mov"])
+def test_joined_clips_do_not_pass_for_the_first_alone(tmp_path, name):
+    path = write_clip(tmp_path / name, numbered(8))
     path.write_bytes(path.read_bytes() * 2)
     with pytest.warns(dpm.InputWarning, match=r"after frame 8 .* joined"):
         assert Video(path).count() == 8
+
+
+def test_a_cut_is_seen_in_webm_that_states_no_length(tmp_path):
+    noise = np.random.default_rng(0).integers(256, size=(9, 48, 64, 3), dtype=np.uint8)
+    with av.open(path := tmp_path / "a.webm", "w", options={"live": "1"}) as file:
+        stream = file.add_stream("libvpx", 10, width=64, height=48)
+        for pixels in noise:
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(pixels)))
+        file.mux(stream.encode())
+    assert (Video(path).duration, len(list(Video(path).frames()))) == (0, 9)
+    path.write_bytes(path.read_bytes()[:-50])
+    with pytest.raises(dpm.InputError, match=r"after frame 8 .* cut"):
+        list(Video(path).frames())
 
 
 def test_a_hole_in_mpeg_ts_is_no_join(tmp_path):
