@@ -106,8 +106,10 @@ class Backbone:
         self, pixels: NDArray[np.uint8], grid: tuple[int, int], tiling: Tiling = TILING
     ) -> Any:
         """The network's output for `pixels` scaled to a `grid` of patches, run by `tiling`."""
+        size = grid[1] * self.patch, grid[0] * self.patch
+        scaled = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
         with self._running:
-            return run_in_tiles(self._run, resized(pixels, grid, self.patch), self.patch, tiling)
+            return run_in_tiles(self._run, scaled, self.patch, tiling, self._batch())
 
     def last_layer(self, layers: Any) -> NDArray[Any]:
         """The part of the `layers` that patches are compared by."""
@@ -187,7 +189,10 @@ class Backbone:
                 np.save(file, vectors)
         return vectors
 
-    def _run(self, tiles: NDArray[np.uint8]) -> Grid:
+    def _batch(self) -> int:
+        return 1
+
+    def _run(self, tiles: NDArray[np.uint8]) -> Any:
         (pixels,) = tiles
         vectors = np.asarray(self.function(pixels))
         rows, columns = (side // self.patch for side in pixels.shape[:2])
@@ -210,9 +215,3 @@ def grid_of(image_size: tuple[int, ...], zoom: float) -> tuple[int, int]:
     """The rows and columns of patches for an image of `(width, height)`."""
     columns, rows = (max(round(side * zoom / PATCH), 1) for side in image_size)
     return rows, columns
-
-
-def resized(pixels: NDArray[np.uint8], grid: tuple[int, int], patch: int) -> NDArray[np.uint8]:
-    """The `pixels` at the size of a `grid` of patches whose side is `patch`."""
-    size = grid[1] * patch, grid[0] * patch
-    return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))

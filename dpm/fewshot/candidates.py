@@ -1,5 +1,6 @@
 """What a few-box model finds in a view, and the same for several views together."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
@@ -45,19 +46,15 @@ class Windows(Placements):
     def second_opinion(self) -> tuple[Candidates, float] | None:
         return None if self.head_votes is None else (self.head_votes, 0.5)
 
-    def centred_in(self, box: Floats) -> Self:
-        """The windows and the votes whose centres lie in a `box`."""
-        votes = self.head_votes
-        if votes is not None:
-            votes = votes[_centred(votes.xyxy, box)]
-        return replace(self[_centred(self.xyxy, box)], head_votes=votes)
+    def within(self, region: Floats, longest: float = math.inf) -> Self:
+        """The windows and votes that are centred in a `region`, and have no side over `longest`."""
 
-    def no_longer_than(self, side: float) -> Self:
-        """The windows and the votes whose longer side is at most this `side`."""
-        votes = self.head_votes
-        if votes is not None:
-            votes = votes[_longer_sides(votes.xyxy) <= side]
-        return replace(self[_longer_sides(self.xyxy) <= side], head_votes=votes)
+        def chosen(found: Any) -> Any:
+            low, high = found.xyxy[:, :2], found.xyxy[:, 2:]
+            inside = (region[:2] <= (low + high) / 2) & ((low + high) / 2 < region[2:])
+            return found[(inside & (high - low <= longest)).all(axis=1)]
+
+        return replace(chosen(self), head_votes=self.head_votes and chosen(self.head_votes))
 
 
 def find_windows(model: Model, view: View, threshold: float) -> tuple[Windows, Responses]:
@@ -115,12 +112,3 @@ def _stacked(parts: Sequence[Candidates] | Sequence[Votes]) -> Any:
 
 def _best_first(found: Any) -> Any:
     return found[np.argsort(-found.score, kind="stable")]
-
-
-def _centred(xyxy: Floats, box: Floats) -> Any:
-    centres = (xyxy[:, :2] + xyxy[:, 2:]) / 2
-    return ((box[:2] <= centres) & (centres < box[2:])).all(axis=1)
-
-
-def _longer_sides(xyxy: Floats) -> Floats:
-    return (xyxy[:, 2:] - xyxy[:, :2]).max(axis=1)

@@ -15,6 +15,7 @@ _SIDES = 18, 28  # a crop's least and greatest, in patches
 _NEAR_AN_OBJECT = 0.75  # the share of the crops; the others lie anywhere
 _SCALE, _ASPECT, _LIGHT = 1.8, 1.2, 1.35  # the most by which each varies, either way
 _BLURRED = 0.25  # the share of crops that lose detail, as in a photo that was saved smaller
+_TURNED = 0.4  # the share of crops that are turned on their side or upside down
 _VISIBLE = 0.4  # an object of which a crop shows less is neither the class nor background
 
 
@@ -25,7 +26,6 @@ class Crop(NamedTuple):
     objects: Floats
     ignored: Floats
     photo: int
-    turned: bool
 
 
 def crop_side(sides: Floats) -> int:
@@ -48,11 +48,11 @@ def draw_crops(
         picture = Image.fromarray(load_image(images[photo].path))
         for _ in range(counts[photo]):
             view, boxes = _view(picture, images[photo], zooms[photo], side, random)
-            turned = random.random() < 0.4
+            turned = random.random() < _TURNED
             pixels, boxes = _mirrored(np.asarray(_relit(view, random)), boxes, turned, random)
             shown = clip(boxes, (side, side))
             whole = images[photo].required & (area(shown) >= _VISIBLE * area(boxes))
-            yield Crop(pixels, shown[whole], shown[~whole & (area(shown) > 0)], photo, turned)
+            yield Crop(pixels, shown[whole], shown[~whole & (area(shown) > 0)], photo)
 
 
 def _factor(most: float, random: np.random.Generator) -> float:

@@ -12,10 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpm.arguments import check_choice
-from dpm.fewshot.backbone import PATCH, Backbone, resized
+from dpm.fewshot.backbone import Backbone
 from dpm.fewshot.patches import Grid
 from dpm.fewshot.pretrained import APPEARANCE_WIDTH
-from dpm.fewshot.tiles import TILING, Tiling, run_in_tiles
 from dpm.io.files import StrPath
 
 if TYPE_CHECKING:
@@ -69,18 +68,9 @@ class Dinov2(Backbone):
         twin.function = replace(self.function, device=device)
         return twin
 
-    def layers(
-        self, pixels: NDArray[np.uint8], grid: tuple[int, int], tiling: Tiling = TILING
-    ) -> Any:
-        """A `(*grid, 1536)` tensor on the device: four layers for `pixels`, by `tiling`."""
-        network = self.network
-        batch = 1 if network.device.type == "cpu" else _TILES_ON_A_GPU
-        with self._running:
-            return run_in_tiles(network, resized(pixels, grid, PATCH), PATCH, tiling, batch)
-
     def last_layer(self, layers: Any) -> NDArray[Any]:
-        """The last of the `layers`, as an array."""
-        return _last_layer(layers)
+        """The last of the four `layers`, which are a tensor on the device, as an array."""
+        return layers[..., -_WIDTH:].contiguous().cpu().numpy()
 
     def standardized(self, vectors: Grid) -> Grid:
         mean, whitening, _ = _statistics()
@@ -91,6 +81,12 @@ class Dinov2(Backbone):
 
     def variances(self, width: int) -> NDArray[np.float32]:
         return _statistics()[2]
+
+    def _batch(self) -> int:
+        return 1 if self.network.device.type == "cpu" else _TILES_ON_A_GPU
+
+    def _run(self, tiles: NDArray[np.uint8]) -> Any:
+        return self.function(tiles)
 
 
 @dataclass(frozen=True)
@@ -112,12 +108,8 @@ class _Pass:
 
         return load_network(self.weights, choose_device(self.device))
 
-    def __call__(self, pixels: NDArray[np.uint8]) -> NDArray[np.float16]:
-        return _last_layer(self.network()(pixels[None])[0])
-
-
-def _last_layer(layers: Any) -> NDArray[np.float16]:
-    return layers[..., -_WIDTH:].contiguous().cpu().numpy()
+    def __call__(self, tiles: NDArray[np.uint8]) -> Any:
+        return self.network()(tiles)
 
 
 @cache

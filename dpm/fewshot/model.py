@@ -33,7 +33,10 @@ _MOST_PATCHES = 20_000_000  # in an image; hours on a CPU
 class FewShotModel(Model, Source):
     """A detector for one class on a backbone's patches. `dpm.train` and `dpm.fit` make these.
 
-    Its closed-form part is a `Model` with one root filter, whose fields it has.
+    Its closed-form part is a `Model` with one root filter, and `Model` explains the fields that it
+    inherits: `label`, `filters`, `components`, `threshold`, `cell_size`, `interval`, `padding`,
+    `part_padding`, `extra_octave`, `max_displacement`, `components_compete`,
+    `clip_before_suppression`, `calibration` and `provenance`.
 
     Attributes:
         features: the class's channels, and the backbone.
@@ -130,12 +133,12 @@ class FewShotScanner(Scanner):
                 results = parallel_map(find, alike, workers=self.threads)
                 for model, (found, maps) in zip(alike, results, strict=True):
                     # An object on a seam belongs to the block that holds its centre.
-                    parts[model].append(found if len(regions) == 1 else found.centred_in(core))
+                    if len(regions) > 1 or self.max_size:
+                        found = found.within(core, self.max_size or math.inf)
+                    parts[model].append(found)
                     responses[model] = maps if keep else None
             for model in alike:
-                found = joined(parts[model])
-                found = found.no_longer_than(self.max_size) if self.max_size else found
-                scenes[model] = Scene(found, self._threshold(model), responses[model])
+                scenes[model] = Scene(joined(parts[model]), self._threshold(model), responses[model])
         return scenes
 
     def _choose_zoom(
@@ -157,7 +160,7 @@ class FewShotScanner(Scanner):
         afar, _ = model.find(whole(coarse))
         region = _around_the_best(afar, _PROBE * PATCH / fine)
         near, _ = model.find(whole(fine) if region == (0, 0, *size) else view(region, fine))
-        return coarse if _evidence(afar.centred_in(np.array(region))) > _evidence(near) else fine
+        return coarse if _evidence(afar.within(np.array(region))) > _evidence(near) else fine
 
 
 def _evidence(found: Windows) -> float:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from dpm.boxes import Floats
 from dpm.fewshot.backbone import Backbone, grid_of
@@ -19,8 +18,7 @@ Region = tuple[int, int, int, int]
 """`x1 y1 x2 y2` in an image's pixels."""
 
 _BLOCK = 96  # patches along a side of a block's core; it then takes about 300 MB
-_MOST_PIXELS = 25_000_000  # a view of more is first reduced, strip by strip
-_STRIP = 128  # rows of the reduced picture
+_MOST_PIXELS = 25_000_000  # a view of more skips rows and columns, since scaling copies them all
 
 
 @dataclass(eq=False)
@@ -41,7 +39,8 @@ class View:
         left, top, right, bottom = self.region
         self.size = right - left, bottom - top
         self.grid = grid_of(self.size, self.zoom)
-        pixels = _reduced(self.image[top:bottom, left:right])
+        step = math.ceil(math.sqrt(math.prod(self.size) / _MOST_PIXELS))
+        pixels = self.image[top:bottom:step, left:right:step]
         self.layers: Any = None
         self.patches: Patches
         if self.all_layers:
@@ -81,12 +80,3 @@ def blocks(
         core = sides * [x.core.start, y.core.start, x.core.stop, y.core.stop]
         found.append((tuple(region.tolist()), core))
     return found
-
-
-def _reduced(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Scaling the pixels in one piece would copy them all."""
-    factor = math.ceil(math.sqrt(pixels[..., 0].size / _MOST_PIXELS))
-    if factor <= 1:
-        return pixels
-    strips = np.split(pixels, range(_STRIP * factor, len(pixels), _STRIP * factor))
-    return np.vstack([Image.fromarray(strip).reduce(factor) for strip in strips])
