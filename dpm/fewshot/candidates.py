@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from dpm.boxes import Floats, area, clip
+from dpm.boxes import BoxIndex, Floats, area, clip, iou
 from dpm.boxes.nms import nms
 from dpm.fewshot.channels import MEASURED, ClassFeatures
 from dpm.fewshot.pooling import NAMES, pooled
@@ -23,7 +23,8 @@ _MEASURES = (*NAMES, "cues.plain", "cues.region", "cues.colour")
 
 # The best windows are kept: so many for each patch, and at least so many. Selection reads fewer.
 _WINDOWS_A_PATCH, _LEAST_WINDOWS = 4, 20_000
-_LEAST_VOTE = 0.05  # a cell of the head with a lower score does not vote
+_LEAST_VOTE = 0.1  # a cell of the head with a lower score does not vote
+_AGREEING_IOU = 0.5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -89,7 +90,18 @@ def find_votes(head: Any, view: View, label: str) -> Candidates:
     score = scores[voting].astype(float)
     found = Candidates(label=label, image_size=size, xyxy=xyxy, score=score, scale="probability")
     found = found[area(xyxy) > 0]
-    return found[nms(found.xyxy, found.score, 0.4, measure="iou")]
+    kept = found[nms(found.xyxy, found.score, 0.4, measure="iou")]
+    return replace(kept, xyxy=_agreed(kept.xyxy, found))
+
+
+def _agreed(boxes: Floats, votes: Candidates) -> Floats:
+    """Box voting: for each of the `boxes`, the mean of the `votes` that are much like it."""
+    index, means = BoxIndex(votes.xyxy), np.empty_like(boxes)
+    for row, box in enumerate(boxes):
+        near = index.overlapping(box)
+        weights = (iou(box[None], votes.xyxy[near])[0] >= _AGREEING_IOU) * votes.score[near] ** 2
+        means[row] = weights @ votes.xyxy[near] / weights.sum()
+    return means
 
 
 def joined(parts: Sequence[Windows]) -> Windows:

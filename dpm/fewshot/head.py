@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from dpm.boxes import Floats, area
 from dpm.errors import InputError
-from dpm.fewshot.network import LAYERS, WIDTH
+from dpm.fewshot.network import HAS_BFLOAT16, LAYERS, WIDTH
 
 CELLS = 2
 """Along a patch's side."""
@@ -80,7 +80,7 @@ class Head(nn.Module):
         hidden = hidden + self.near(hidden.relu())
         hidden = hidden + self.far(hidden)
         cells = functional.pixel_shuffle(self.split(hidden), CELLS).relu()
-        outputs = self.last(self.fine(cells)).permute(0, 2, 3, 1)
+        outputs = self.last(self.fine(cells)).permute(0, 2, 3, 1).float()
         sides = self.usual_sides * outputs[..., 3:].clamp(-4, 4).exp()
         centres = outputs.new_tensor(cell_centres(outputs.shape[1:3]))
         centres = centres + outputs[..., 1:3] * sides / 2
@@ -164,7 +164,7 @@ def train_head(
     device, random = features.device, np.random.default_rng(seed)
     columns = zip(*map(cell_targets, objects, ignored), strict=True)
     targets = Targets(*(torch.tensor(np.stack(each), device=device) for each in columns))
-    boxes = np.vstack(objects)
+    sides = np.vstack([each[:, 2:] - each[:, :2] for each in objects])
     batch = max(round(_PATCHES_A_STEP / features[0, ..., 0].numel()), 2)
     rounds = steps * batch // len(features) + 1
     order = np.concatenate([random.permutation(len(features)) for _ in range(rounds)])
@@ -173,12 +173,14 @@ def train_head(
         head = Head(features.shape[-1]).to(device)
         head.spread, head.mean = torch.std_mean(features.flatten(0, 2)[::7].float(), dim=0)
         head.spread += 1e-3
-        head.usual_sides.copy_(torch.tensor(np.median(boxes[:, 2:] - boxes[:, :2], axis=0)))
-        optimizer = torch.optim.AdamW(head.parameters(), weight_decay=_WEIGHT_DECAY)
+        head.usual_sides.copy_(torch.tensor(np.median(sides, axis=0)))
+        optimizer = torch.optim.AdamW(head.parameters(), weight_decay=_WEIGHT_DECAY, foreach=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, _STEP_SIZE, steps, pct_start=0.1)
         for step in progress(range(steps)):
             rows = order[step * batch : (step + 1) * batch].tolist()
-            head_loss(*head(features[rows]), Targets(*(each[rows] for each in targets))).backward()
+            with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
+                odds, boxes = head(features[rows])
+            head_loss(odds, boxes, Targets(*(each[rows] for each in targets))).backward()
             nn.utils.clip_grad_norm_(head.parameters(), 2)
             optimizer.step()
             schedule.step()

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpm.arguments import check_count, check_number, check_type
+from dpm.boxes import area
+from dpm.boxes.nms import nms
 from dpm.errors import InputError
 from dpm.fewshot.backbone import PATCH, PATCHES, grid_of
 from dpm.fewshot.candidates import Windows, find_votes, find_windows, joined
@@ -26,6 +28,10 @@ from dpm.sources import Scene, Source
 
 _ALIKE_ZOOMS = 1.7  # a model finds objects that are this much larger or smaller than it expects
 _PROBE = 32  # patches along a side of the region in which two zooms are compared
+
+# Too fine a zoom costs time, and too coarse a one loses objects: it must be this much likelier.
+_COARSE_LOG_ODDS = 2
+_WIDE_SPREAD = 0.5  # of log sides; a class that varies more would hardly ever get the coarse zoom
 _MOST_PATCHES = 20_000_000  # in an image; hours on a CPU
 
 
@@ -138,7 +144,9 @@ class FewShotScanner(Scanner):
                     parts[model].append(found)
                     responses[model] = maps if keep else None
             for model in alike:
-                scenes[model] = Scene(joined(parts[model]), self._threshold(model), responses[model])
+                scenes[model] = Scene(
+                    joined(parts[model]), self._threshold(model), responses[model]
+                )
         return scenes
 
     def _choose_zoom(
@@ -157,14 +165,26 @@ class FewShotScanner(Scanner):
             return by_share
         by_pixels = by_share * 2 ** (round(3 * math.log2(ratio)) / 3)  # classes share these steps
         coarse, fine = sorted((by_share, by_pixels))
-        afar, _ = model.find(whole(coarse))
+        afar, _ = find_windows(model, whole(coarse), model.threshold)
         region = _around_the_best(afar, _PROBE * PATCH / fine)
-        near, _ = model.find(whole(fine) if region == (0, 0, *size) else view(region, fine))
-        return coarse if _evidence(afar.within(np.array(region))) > _evidence(near) else fine
+        probe = whole(fine) if region == (0, 0, *size) else view(region, fine)
+        near, _ = find_windows(model, probe, model.threshold)
+        if (side := _log_side(afar.within(np.array(region)), near)) is None:
+            return fine
+        # Scores hardly tell the zooms apart, but the size of what is found at either does.
+        (usual, _), (spread, _) = model.features.similarity.size
+        misfit = (side - usual + np.log([coarse / PATCH, fine / PATCH])) / min(spread, _WIDE_SPREAD)
+        return coarse if (misfit[1] ** 2 - misfit[0] ** 2) / 2 > _COARSE_LOG_ODDS else fine
 
 
-def _evidence(found: Windows) -> float:
-    return float(found.score[:1].sum())
+def _log_side(*views: Windows) -> float | None:
+    """The logarithm of the side of the surest objects in some `views`; None if there is none."""
+    best = [each[nms(each.xyxy[:3000], each.score[:3000], 0.3)[:10]] for each in views]
+    scores = np.concatenate([each.score for each in best])
+    if not (scores > 0).any():
+        return None
+    areas = np.concatenate([area(each.xyxy) for each in best])
+    return float(np.average(np.log1p(areas) / 2, weights=np.exp(3 * scores)))
 
 
 def _around_the_best(found: Windows, side: float) -> Region:

@@ -20,6 +20,9 @@ PATCH, WIDTH, HEADS = 14, 384, 6
 LAYERS = 3, 6, 9, 12
 """Those whose outputs are joined. Early ones know edges and texture, and late ones know things."""
 
+HAS_BFLOAT16 = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+"""Without these instructions a CPU emulates bfloat16, which is then slower than float32."""
+
 _FILES = "config.json", "model.safetensors"
 _MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of ImageNet's colours
 _TRAINED_GRID = 37  # patches along a side of the stored position embedding
@@ -30,9 +33,7 @@ class Network:
     """The frozen network on one device. `load_network` makes it, and threads may share it."""
 
     def __init__(self, weights: dict[str, Tensor], device: torch.device) -> None:
-        # Without these instructions bfloat16 is emulated, and slower than float32.
-        has_bfloat16 = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
-        on_cpu = torch.bfloat16 if has_bfloat16 else torch.float32
+        on_cpu = torch.bfloat16 if HAS_BFLOAT16 else torch.float32
         self.device, self.dtype = device, on_cpu if device.type == "cpu" else torch.float16
         self._positions = weights["embeddings.position_embeddings"][0].float()
         self._weights = {name: each.to(device, self.dtype) for name, each in weights.items()}

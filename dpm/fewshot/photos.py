@@ -21,7 +21,7 @@ DETAILS = 1, 1.5, 2, 3, 4, 6, 8, 12
 
 # Accuracy levels off at this many patches along a typical object's side. Time grows by the square
 # of the detail, so the detail is only this power of what that would take.
-_WANTED_PATCHES, _DETAIL_POWER = 4, 0.75
+_WANTED_PATCHES, _DETAIL_POWER = 5, 0.7
 _MOST_ENLARGED = 4
 _FOLDS = 4
 
@@ -85,7 +85,7 @@ def choose_detail(photos: Iterable[TrainingImage]) -> float:
     """The detail at which a typical object spans a few patches, unless its pixels run out."""
     sizes = [(np.sqrt(area(each.objects)), usual_zoom(each.image.size)) for each in photos]
     patches = np.concatenate([sides * zoom / PATCH for sides, zoom in sizes])
-    wanted = _DETAIL_POWER * np.log(_WANTED_PATCHES / np.median(patches))
+    wanted = _DETAIL_POWER * np.log(_WANTED_PATCHES / patches).mean()
     zoom = np.median([zoom for sides, zoom in sizes if len(sides)])
     useful = [detail for detail in DETAILS if detail == 1 or detail * zoom <= _MOST_ENLARGED]
     return min(useful, key=lambda detail: abs(np.log(detail) - wanted))

@@ -21,7 +21,7 @@ class FewShotSettings:
 
     detail: float | None = None
     partial: bool = False
-    steps: int = 400
+    steps: int = 800
     cost: float | None = None
     seed: int = 0
 

@@ -1,6 +1,6 @@
 """Training in full: the closed-form fit, then a head, and the same without each fold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -25,9 +25,9 @@ FEWEST_PHOTOS, FEWEST_OBJECTS = 3, 5
 
 _FOLDS = 3
 _AMPLE_OBJECTS, _AMPLE_PHOTOS = 600, 60  # beyond both, one fold says enough
-_PATCHES_A_STEP = 70  # in the crops, for each step of training
+_NEW_PATCHES = 70  # in the crops, for each step of training
 _MOST_PATCHES = 300_000  # in the crops; 900 MB
-_FOLD_STEPS = 0.3  # a fold's head gets this share of the steps
+_FOLD_STEPS = 0.2  # a fold's head gets this share of the steps
 
 
 def train_few_shot(
@@ -35,11 +35,14 @@ def train_few_shot(
     label: str,
     backbone: Backbone,
     settings: FewShotSettings,
-    workers: int | None,
-    report: Callable[[str], object],
-    progress: Progress,
-) -> tuple[FewShotModel, list[tuple[FewShotModel, Dataset]]]:
-    """The model; and if there are boxes enough, each fold's model with the photos left out."""
+    workers: int | None = None,
+    report: Callable[[str], object] = lambda line: None,
+    progress: Progress = lambda items, total, description: items,
+) -> tuple[FewShotModel, Iterator[tuple[FewShotModel, Dataset]]]:
+    """The model; and if there are boxes enough, each fold's model with the photos left out.
+
+    A fold is trained when it is asked for.
+    """
     photos = [TrainingImage.of(image, label, finished=not settings.partial) for image in dataset]
     objects = count_objects(photos, label)
     settings = replace(settings, detail=settings.detail or choose_detail(photos))
@@ -52,14 +55,15 @@ def train_few_shot(
     made = {**model.provenance["settings"], "partial": settings.partial}
     made["steps"] = settings.steps if head else 0
     model = replace(model, provenance={**model.provenance, "settings": made})
-    folds = []
-    for unseen in [] if settings.partial else _folds(photos, settings.seed):
+
+    def without(unseen: list[int]) -> tuple[FewShotModel, Dataset]:
         seen = sorted(set(range(len(photos))) - set(unseen))
         fold = fitter.fit([photos[index] for index in seen])
         if head:
             fold = replace(fold, head=head.train(seen, round(_FOLD_STEPS * settings.steps)))
-        folds.append((fold, Dataset((dataset[index] for index in unseen), dataset.label_ids)))
-    return model, folds
+        return fold, Dataset((dataset[index] for index in unseen), dataset.label_ids)
+
+    return model, map(without, [] if settings.partial else _folds(photos, settings.seed))
 
 
 def _folds(photos: Sequence[TrainingImage], seed: int) -> list[list[int]]:
@@ -93,7 +97,7 @@ class _HeadTrainer:
         zooms = [features.detail * usual_zoom(image.size) for image in images]
         boxes = np.vstack([p.objects * zoom / PATCH for p, zoom in zip(photos, zooms, strict=True)])
         side = crop_side(boxes[:, 2:] - boxes[:, :2])
-        count = max(min(_PATCHES_A_STEP * settings.steps, _MOST_PATCHES) // side**2, 8)
+        count = max(min(_NEW_PATCHES * settings.steps, _MOST_PATCHES) // side**2, 8)
         drawn = draw_crops(images, zooms, side * PATCH, count, np.random.default_rng(self.seed))
         self.crops: list[Crop] = []
         maps, ignored = [], []
