@@ -1,7 +1,6 @@
 """Edge lists: one row for each candidate and element that it covers."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -36,9 +35,7 @@ class EdgeList:
         if not table.names and (meaning.unweighted or meaning.weight or meaning.distance):
             roles.ignored += [at for at in roles.free[2:] if table.kind(at) == "text"]
         roles.find_ends()
-        with ThreadPoolExecutor() as threads:
-            sources, targets = threads.map(table.ids, [roles["source"], roles["target"]])
-        self.ids = {"source": sources, "target": targets}
+        self.ids = {role: table.ids(roles[role]) for role in ("source", "target")}
         for role in filter(meaning.file, OWNERS):
             roles.ignored += roles.named(role)
         if not meaning.demand_file:

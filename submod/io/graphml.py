@@ -64,8 +64,9 @@ def parse_graphml(content: bytes, meaning: Meaning) -> Network:
             side = on_nodes.numbers([on_nodes.column("bipartite")])[0]
             if set(side) == {0, 1}:
                 candidates, elements = np.flatnonzero(side == 0), np.flatnonzero(side)
-                network = replace(network, candidates=[labels[at] for at in candidates])
-                network, node_roles["side"] = network.as_bipartite(), on_nodes.column("bipartite")
+                node_roles["side"] = on_nodes.column("bipartite")
+    if "side" in node_roles:
+        network = network.between(*([labels[at] for at in rows] for rows in (candidates, elements)))
     for role, rows in [("demand", elements), ("cost", candidates)]:
         try:
             if not meaning.file(role):

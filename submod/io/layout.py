@@ -52,9 +52,8 @@ def rows_of(text: str, separator: str, *, strict: bool = False) -> Iterator[Text
             width = len(cells)
             while cells and not cells[-1].strip():
                 cells.pop()
-            yield TextRow(
-                line, list(map(str.strip, cells)), len(cells) if separator == " " else width
-            )
+            cells = list(map(str.strip, cells))
+            yield TextRow(line, cells, len(cells) if separator == " " else width)
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"line {line}: a quote is not closed at the end of its cell") from error

@@ -166,8 +166,7 @@ class _Closeness(submod.Function):
     def __init__(self, network: Network) -> None:
         super().__init__(network.labels())
         network = self.network = network.with_edges(network.sources != network.targets)
-        ones = np.ones(len(network.sources))
-        self.lengths = ones if network.distances is None else network.distances
+        self.lengths = network.lengths
         for at in np.flatnonzero(self.lengths < 1e-100)[:1]:
             raise InputError(f"the edge {network.edge(at)} has no length, and no closeness")
         self.own = 1 / float(self.lengths.min(initial=np.inf))

@@ -49,7 +49,7 @@ class Network:
     def as_kind(self, kind: str | None) -> Self:
         """The network as "bipartite", "directed" or "undirected". None leaves it as it is."""
         if kind == "bipartite":
-            return self.as_bipartite()
+            return replace(self, is_graph=False)
         if kind == "directed":
             return self.as_graph()
         return self.undirected() if kind == "undirected" else self
@@ -68,29 +68,15 @@ class Network:
             targets = inputs.positions(self.elements, nodes)[self.targets]
         return replace(self, candidates=nodes, elements=nodes, targets=targets, is_graph=True)
 
-    def as_bipartite(self, served: np.ndarray | None = None) -> Self:
-        """Only the edges from candidates: to the other nodes, or to all if all are candidates.
-
-        Of the other nodes, only those at the positions `served` stay, if that is given.
-        """
-        if not self.is_graph or self.candidates is self.elements:
-            return replace(self, is_graph=False)
-        rows = self._rows()
-        stays = rows < 0
-        if served is not None:
-            stays &= np.isin(np.arange(len(rows)), served)
-        others = np.flatnonzero(stays)
-        kept = (rows[self.sources] >= 0) & stays[self.targets]
+    def between(self, candidates: Sequence[Hashable], elements: Sequence[Hashable]) -> Self:
+        """Only the edges that lead from some of a graph's nodes to some others, as two sides."""
+        sources = inputs.positions(self.elements, candidates)[self.sources]
+        targets = inputs.positions(self.elements, elements)[self.targets]
+        kept = (sources >= 0) & (targets >= 0)
         if len(kept) and not kept.any():
             raise InputError("no edge leads from a candidate to an element")
-        return replace(
-            self.with_edges(kept),
-            elements=[self.elements[at] for at in others.tolist()],
-            sources=rows[self.sources[kept]],
-            targets=others.searchsorted(self.targets[kept]),
-            demands=None if self.demands is None else self.demands[others],
-            is_graph=False,
-        )
+        edges = replace(self, sources=sources, targets=targets).with_edges(kept)
+        return replace(edges, candidates=candidates, elements=elements, is_graph=False)
 
     def undirected(self, marked: np.ndarray | None = None) -> Self:
         """The graph in which each edge leads both ways, or each that is `marked`."""
@@ -174,11 +160,10 @@ class Network:
         """The longest distance, which also stands for that of a pair that has no edge."""
         return 0.0 if self.distances is None else float(self.distances.max(initial=0))
 
-    def _rows(self) -> np.ndarray:
-        """For each node of a graph, its position among the candidates or else -1."""
-        rows = np.full(len(self.elements), -1)
-        rows[self.candidate_nodes()] = np.arange(len(self.candidates))
-        return rows
+    @property
+    def lengths(self) -> np.ndarray:
+        """The distances, or else 1 for each edge."""
+        return np.ones(len(self.sources)) if self.distances is None else self.distances
 
     def _within(self, radius: float) -> CSR:
         radius = inputs.as_number(radius, "radius")
@@ -188,10 +173,9 @@ class Network:
             question = "does the radius count hops, or a length?"
             choices = ({"distance": name} for name in self.other_numbers)
             raise AmbiguousInputError(question, {"unweighted": True}, *choices)
-        lengths = np.ones(len(self.sources)) if self.distances is None else self.distances
         if not self.is_graph:
-            return self.with_edges(lengths <= radius)._matrix(None)
-        graph = Traversal(len(self.elements), self.sources, self.targets, lengths)
+            return self.with_edges(self.lengths <= radius)._matrix(None)
+        graph = Traversal(len(self.elements), self.sources, self.targets, self.lengths)
         # Lengths 0.1 and 0.2 add up to a little more than 0.3.
         indptr, indices = graph.balls(self.candidate_nodes(), radius * (1 + 1e-12), MAX_ENTRIES)
         if len(indices) > MAX_ENTRIES:
@@ -204,7 +188,7 @@ class Network:
         height, width = len(self.candidates), len(self.elements)
         if self.is_graph:  # a node covers itself as well as anything is covered
             nodes = self.candidate_nodes()
-            rows = self._rows()[np.concatenate([rows, nodes])]
+            rows = inputs.positions(self.elements, self.candidates)[np.concatenate([rows, nodes])]
             columns = np.concatenate([columns, nodes])
             if values is not None:
                 values = np.concatenate([values, np.full(height, values.max(initial=0) or 1)])
@@ -257,9 +241,7 @@ def length_attribute(graph: Any, distance: str | None, usual: str = "weight") ->
     data = inputs.all_values(data) if graph.is_multigraph() else data
     if all(usual in each for each in data):
         return distance
-    names = [
-        name for name in set().union(*data) if isinstance(name, str) and not inputs.names_ids(name)
-    ]
+    names = [name for name in set().union(*data) if isinstance(name, str)]
     names = sorted(name for name in names if any(_measures(name, each.get(name)) for each in data))
     lengths = [name for name in names if inputs.role_of(name) == "distance"]
     if names == [usual] or (len(lengths) == 1 and (usual not in names or lengths == [usual])):
@@ -272,7 +254,9 @@ def length_attribute(graph: Any, distance: str | None, usual: str = "weight") ->
 
 
 def _measures(name: str, value: Any) -> bool:
-    """Whether the value is a number, or a length in another form, such as "9 km"."""
+    """Whether the value is a number but no id, or a length in another form, such as "9 km"."""
+    if inputs.names_ids(name):
+        return False
     if isinstance(value, timedelta) or (value is not None and inputs.role_of(name) == "distance"):
         return True
     try:
@@ -290,7 +274,5 @@ def _on_edges(
     values = edges.numbers(name, 1 if name == "weight" else -1)  # 1 as in networkx
     for at in np.flatnonzero((values < 0) | ~(lengths | np.isfinite(values)))[:1]:
         edge = nodes[edges.sources[at]], nodes[edges.targets[at]]
-        raise InputError(
-            f"the edge attribute {name!r} of {edge} is missing, negative or not finite"
-        )
+        raise InputError(f"the attribute {name!r} of {edge} is missing, negative or not finite")
     return np.where(np.isnan(values), np.inf, values)

@@ -150,9 +150,8 @@ class RadiusSearch:
             self._move(self.moving)
             return
         lengths, has_plan = self.routes.lengths, self.radius < np.inf
-        radii = lengths = lengths[
-            (lengths >= self.lower) & (lengths < self.radius * (1 - TOLERANCE))
-        ]
+        is_open = (lengths >= self.lower) & (lengths < self.radius * (1 - TOLERANCE))
+        radii = lengths = lengths[is_open]
         if not len(lengths):
             self.lower = self.radius
             return

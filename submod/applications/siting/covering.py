@@ -177,9 +177,8 @@ def coverage(problem: Problem, near: Any, demand: np.ndarray) -> Any:
     if problem.capacities is not None:
         return problem.function(submod.CapacitatedLocation, near, problem.capacities, demand)
     if problem.times > 1:
-        return problem.function(
-            submod.SaturatedCover, near, problem.times, weights=demand / problem.times
-        )
+        shares = demand / problem.times
+        return problem.function(submod.SaturatedCover, near, problem.times, weights=shares)
     return problem.function(submod.SetCover, near, demand)
 
 
@@ -194,8 +193,6 @@ def _checked(problem: Problem, service: Service) -> Service:
     elif isinstance(distances, Matrix | Listed) and radius < 1:
         lengths = problem.routes(problem.usable, problem.needy).lengths
         if lengths.any() and np.isin(lengths, (0, 1)).all():
-            message = (
-                "the distances are all 0 or 1, and 1 is out of reach; if 1 means covered, swap them"
-            )
+            message = "the distances are all 0 or 1, and 1 is too far; swap them if 1 means covered"
             warnings.warn(message, ResultWarning, stacklevel=3)
     return service

@@ -68,10 +68,6 @@ class Distances:
         """A new matrix of all the distances."""
         raise NotImplementedError
 
-    def column(self, side: str, name: str, places: np.ndarray) -> Any:
-        """What some "sites" or "clients" hold under this name, or None if there is no such data."""
-        return None
-
     def routes(self, sites: np.ndarray, clients: np.ndarray, radius: float = np.inf) -> Routes:
         """The pairs that have a route no longer than the radius."""
         parts, count, step = [], 0, BLOCK // max(len(clients), 1) + 1

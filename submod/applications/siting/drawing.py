@@ -8,13 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from submod import InputError
-from submod.applications.siting.points import (
-    Points,
-    coordinate_columns,
-    has_coordinates,
-    is_geometry,
-    locate,
-)
+from submod.applications.siting import points
 from submod.applications.siting.problem import Problem
 from submod.applications.siting.reading import Side
 from submod.applications.siting.service import Service
@@ -119,19 +113,17 @@ def _colours(xy: np.ndarray) -> np.ndarray:
 def _coordinates(side: Side, given: Any, coordinates: str | None) -> tuple[np.ndarray, bool]:
     """The x and y of each, and whether they are degrees."""
     distances = side.distances
-    if given is None and isinstance(distances, Points):
+    if given is None and isinstance(distances, points.Points):
         return distances.located[side.name].xy[side.positions, :2], distances.degrees
     if given is None:
         given, coordinates = _nodes(distances.graph) if distances.graph else (None, coordinates)
-        given = given or (side.table if has_coordinates(side.table) else None)
+        given = given or next(filter(points.has_coordinates, side.tables), None)
     if given is None:
         raise InputError(f"a map needs coordinates of the {side.name}; give plot({side.name}=...)")
-    given = given.representative_point() if is_geometry(given) else given
-    # Any projection will do for a map.
-    named = next(iter(coordinate_columns(getattr(given, "columns", ()))), None)
-    located = locate(
-        given, side.name, coordinates or ("xy" if getattr(given, "crs", None) else named)
-    )
+    named = next(iter(points.coordinate_columns(getattr(given, "columns", ()))), None)
+    if points.is_geometry(given):  # Any projection will do for a map.
+        given, named = given.representative_point(), "xy"
+    located = points.locate(given, side.name, coordinates or named)
     if not hasattr(given, "keys") and len(located.labels) == len(side):
         return located.xy[:, :2], located.degrees
     places = {label: at for at, label in enumerate(located.labels)}
@@ -144,8 +136,8 @@ def _nodes(graph: Any) -> tuple[dict[Any, Any], str | None]:
     for x, y in ("x", "y"), ("lon", "lat"):
         if data and all(x in each and y in each for each in data.values()):
             degrees = x == "lon" or str(graph.graph.get("crs")).lower().endswith("epsg:4326")
-            points = {node: (float(each[x]), float(each[y])) for node, each in data.items()}
-            return points, "lonlat" if degrees else "xy"
+            places = {node: (float(each[x]), float(each[y])) for node, each in data.items()}
+            return places, "lonlat" if degrees else "xy"
     if all("pos" in each for each in data.values()):
         return {node: each["pos"][:2] for node, each in data.items()}, None
     return {}, None

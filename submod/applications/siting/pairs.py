@@ -111,8 +111,7 @@ class Pairs(Listed):
         super().__init__(labels["sites"], labels["clients"], listed)
 
     def column(self, side: str, name: str, places: np.ndarray) -> Any:
-        if name not in self.table:
-            return None
+        """What some "sites" or "clients" have in a column, which all their rows must agree on."""
         labels, by_label = getattr(self, side), self.table[name].groupby(self.codes[side])
         for at in np.flatnonzero(by_label.nunique().to_numpy() > 1)[:1]:
             raise InputError(f"the column {name!r} holds several values for {labels[at]!r}")

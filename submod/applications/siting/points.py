@@ -130,9 +130,7 @@ def check_systems(sites: Located, clients: Located, coordinates: str | None) -> 
     two_projections = sites.crs and clients.crs and sites.crs != clients.crs and not sites.degrees
     unlike = sites.degrees != clients.degrees or sites.xy.shape[1] != clients.xy.shape[1]
     if two_projections or unlike:
-        raise InputError(
-            "the sites and the clients are not in the same coordinate system; use one system"
-        )
+        raise InputError("sites and clients are not in the same coordinate system; use one system")
     if coordinates is not None or sites.degrees:
         return
     if (width := sites.xy.shape[1]) > 2:
@@ -194,10 +192,6 @@ class Points(Distances):
         check_systems(first, second, coordinates)
         self.sites, self.clients, self.degrees = first.labels, second.labels, first.degrees
         self.site_points, self.client_points = self._in_space(first.xy), self._in_space(second.xy)
-
-    def column(self, side: str, name: str, places: np.ndarray) -> Any:
-        table = self.tables[side]
-        return table[name].to_numpy()[places] if name in getattr(table, "columns", ()) else None
 
     def between(self, sites: np.ndarray, clients: np.ndarray) -> np.ndarray:
         from scipy.spatial.distance import cdist

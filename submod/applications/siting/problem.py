@@ -111,13 +111,14 @@ class Problem:
 
     def _demand(self, weights: Any) -> np.ndarray:
         clients = self.clients
-        is_matrix = isinstance(self.distances, Matrix) and not clients.listed
-        if is_matrix and _describes(weights, self.sites) and not _describes(weights, clients):
-            raise InputError(
-                "weights has a number for each row of distances, but the rows are the sites "
-                "and the columns the clients; if yours are the other way round, give .T"
-            )
-        demand = as_vector(clients.values(weights, "weights"), clients.labels, "weights")
+        try:
+            demand = as_vector(clients.values(weights, "weights"), clients.labels, "weights")
+        except InputError as error:
+            fits_rows = _is_collection(weights) and len(weights) == len(self.sites) != len(clients)
+            if fits_rows and isinstance(self.distances, Matrix):
+                hint = "The rows of distances are sites; if yours are the other way round, give .T"
+                raise InputError(f"{error}. {hint}") from None
+            raise
         if self.distances.open_ended and not clients.listed and hasattr(weights, "keys"):
             labels = getattr(weights, "index", weights)
             if strangers := [label for label in labels if label not in clients.place]:
@@ -201,13 +202,6 @@ class Problem:
 
 def _is_collection(given: Any) -> bool:
     return isinstance(given, Sized) and not isinstance(given, str) and getattr(given, "ndim", 1) > 0
-
-
-def _describes(values: Any, side: Side) -> bool:
-    """Whether there is one of the values for each of these sites or clients."""
-    if hasattr(values, "keys") and not isinstance(side.labels, range):
-        return set(getattr(values, "index", values)).issuperset(side.labels)
-    return _is_collection(values) and len(values) == len(side)
 
 
 def _or_own(given: Any, own: np.ndarray | None, labels: Any) -> Any:

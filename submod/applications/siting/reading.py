@@ -33,15 +33,17 @@ class Side:
     Attributes:
         labels: Their labels.
         positions: Where each is among those of the distances.
-        table: The data frame that the user gave for them, if any.
+        tables: The data frames with a row for each: the given one, and that of their `Points`.
     """
 
     def __init__(self, distances: Distances, name: str, argument: str, given: Any) -> None:
         self.distances, self.name, self.listed = distances, name, given is not None
-        self.table = given if inputs.frame_labels(given)[0] is not None else None
         known = getattr(distances, name)
         self.labels: Sequence[Hashable] = known if given is None else labels_of(given, argument)
         self.positions = np.arange(len(known)) if given is None else self._match(known, argument)
+        self.tables = [given] if inputs.frame_labels(given)[0] is not None else []
+        if isinstance(distances, Points) and hasattr(distances.tables[name], "iloc"):
+            self.tables.append(distances.tables[name].iloc[self.positions])
 
     def _match(self, known: Sequence[Hashable], argument: str) -> np.ndarray:
         position = {label: at for at, label in enumerate(known)}
@@ -64,13 +66,7 @@ class Side:
     @property
     def geometry(self) -> Any:
         """The GeoSeries of their shapes, if they have any."""
-        if is_geometry(self.table):
-            return self.table.geometry
-        if isinstance(self.distances, Points) and is_geometry(
-            own := self.distances.tables[self.name]
-        ):
-            return own.geometry.iloc[self.positions]
-        return None
+        return next((table.geometry for table in self.tables if is_geometry(table)), None)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -86,23 +82,22 @@ class Side:
                     f"{named(self.labels)}; give a mapping or a Series by label"
                 )
             return inputs.in_order(given, self.labels, argument)
-        if self.table is not None and given in self.table:
-            return self.table[given].to_numpy()
-        if self.distances.graph is not None:
-            return inputs.node_values(self.distances.graph, self.labels, given)
-        if (found := self.distances.column(self.name, given, self.positions)) is None:
-            hint = f"; for the one that is so called, give [{given!r}]" * (given in self.labels)
-            raise InputError(
-                f"{argument} names a column, {given!r}, that the {self.name} lack{hint}"
-            )
-        return found
+        for table in self.tables:
+            if given in getattr(table, "columns", ()):
+                return table[given].to_numpy()
+        distances = self.distances
+        if distances.graph is not None:
+            return inputs.node_values(distances.graph, self.labels, given)
+        if isinstance(distances, Pairs) and given in distances.table:
+            return distances.column(self.name, given, self.positions)
+        hint = f"; for the one that is so called, give [{given!r}]" if given in self.labels else ""
+        raise InputError(f"{argument} names a column, {given!r}, that the {self.name} lack{hint}")
 
     def places(self, given: Any, argument: str) -> np.ndarray:
         """Where some labels are among these. A column, mapping or Series may mark them instead."""
         if isinstance(given, str):
-            return np.flatnonzero(
-                inputs.as_vector(self.values(given, argument), self.labels, argument)
-            )
+            marks = inputs.as_vector(self.values(given, argument), self.labels, argument)
+            return np.flatnonzero(marks)
         if isinstance(given, Mapping) or self._is_marks(given):
             if not all(mark in (0, 1) for _, mark in given.items()):
                 raise InputError(f"{argument} must map each site to True or False, or to 1 or 0")
@@ -133,9 +128,8 @@ def labels_of(given: Any, argument: str) -> Sequence[Hashable]:
     is_mask = isinstance(given, list | tuple) and any(isinstance(each, bool) for each in given)
     if is_mask or getattr(given, "dtype", None) == np.bool_:
         raise InputError(f"{argument} must hold labels, not a mask")
-    return inputs.as_labels(
-        given if inputs.frame_labels(given)[0] is None else given.index, argument
-    )
+    index = inputs.frame_labels(given)[0]
+    return inputs.as_labels(given if index is None else index, argument)
 
 
 def named(labels: Sequence[Any]) -> str:
@@ -159,21 +153,12 @@ def as_distances(
 
     `candidates` are labels, and `clients` is their number if another argument shows it.
     """
-    if _is_two_tables(source):
-        return Points(*source, coordinates=coordinates)
     if coordinates is not None or (is_geometry(source) and distance in (..., None, "weight")):
         if isinstance(source, Distances | Network) or hasattr(source, "adjacency"):
             raise InputError("coordinates says what bare points are, and these distances are none")
         return Points(source, coordinates=coordinates)
     if hasattr(source, "adjacency"):
-        sides = inputs.find_sides(source, candidates, None)
-        network = network_of(source, sides.candidates, distance=_edge_lengths(source, distance))
-        if len(sides.candidates) < len(source) and set(inputs.side_marks(source).values()) == {
-            0,
-            1,
-        }:
-            network = network.as_bipartite(inputs.positions(sides.elements, network.elements))
-        return _of_network(network, source)
+        return _of_graph(source, distance, candidates)
     column = None if distance in (..., "weight") else distance
     if hasattr(source, "iloc") and source.index.nlevels == 2 and source.shape[1:] in [(), (1,)]:
         table = source.reset_index()  # One distance for each pair, as `stack` gives them.
@@ -186,7 +171,7 @@ def as_distances(
     if isinstance(source, Distances):
         return source
     if isinstance(source, Network):
-        return _of_network(source, None)
+        return _of_network(source)
     if hasattr(source, "tocoo"):
         pairs = source.tocoo()
         return Listed(*map(range, pairs.shape), Routes(pairs.row, pairs.col, pairs.data))
@@ -198,38 +183,30 @@ def as_distances(
     return _unless_tall(Matrix(source), clients)
 
 
-def _is_two_tables(source: Any) -> bool:
-    """Whether this is a pair of the sites' points and the clients', not a matrix of two rows."""
-    if not isinstance(source, tuple | list) or len(source) != 2:
-        return False
-    return all(
-        np.ndim(side) == 2 or isinstance(side, Mapping) or is_geometry(side) for side in source
-    )
-
-
-def _edge_lengths(graph: Any, distance: Any) -> str | None:
-    found = length_attribute(graph, "weight" if distance is ... else distance)
-    if distance is ... and found == "weight":
+def _of_graph(graph: Any, distance: Any, candidates: Any) -> Distances:
+    """Streets, or the direct edges between the two sides of a graph that is marked bipartite."""
+    length = length_attribute(graph, "weight" if distance is ... else distance)
+    if distance is ... and length == "weight":
         edges = takewhile(lambda edge: "length" in edge[2], graph.edges(data=True))
         if any(data["length"] != data.get("weight") for *_, data in edges):
             question = "the edges have a length and a weight; which counts?"
             raise AmbiguousInputError(question, {"distance": "length"}, {"distance": "weight"})
-    return found
+    network, sides = network_of(graph, distance=length), inputs.find_sides(graph, candidates, None)
+    if len(sides.candidates) < len(graph) and len(set(inputs.side_marks(graph).values())) == 2:
+        network = network.between(sides.candidates, sides.elements)
+    distances = _of_network(network)
+    distances.graph, distances.open_ended = graph, False
+    return distances
 
 
-def _of_network(network: Network, graph: Any) -> Distances:
-    lengths = network.distances
-    if lengths is None:
-        if network.weights is not None or network.other_numbers:
-            raise InputError("the network has no distances; read it with as_distances=True")
-        lengths = np.ones(len(network.sources))
-    edges = Routes(network.sources, network.targets, lengths)
+def _of_network(network: Network) -> Distances:
+    if network.distances is None and (network.weights is not None or network.other_numbers):
+        raise InputError("the network has no distances; read it with as_distances=True")
+    edges = Routes(network.sources, network.targets, network.lengths)
     if network.is_graph:
-        distances: Distances = Streets(network, edges)
-    else:
-        distances = Listed(network.candidates, network.elements, edges)
-        distances.open_ended = graph is None
-    distances.graph = graph
+        return Streets(network.elements, edges)
+    distances = Listed(network.candidates, network.elements, edges)
+    distances.open_ended = True
     return distances
 
 

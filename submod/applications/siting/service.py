@@ -61,10 +61,8 @@ def _flow(problem: Problem, picks: np.ndarray, routes: Routes) -> tuple[Routes, 
     lengths = np.unique(routes.lengths[routes.lengths > 0])
     for at in np.flatnonzero(lengths[1:] / (1e3 * (len(picks) + 1)) > lengths[:-1])[-1:]:
         shorter, amounts = _flow(problem, picks, routes.only(routes.lengths <= lengths[at]))
-        if (
-            np.bincount(shorter.clients, amounts, len(problem.demand))
-            >= (1 - TOLERANCE) * problem.demand
-        ).all():
+        met = np.bincount(shorter.clients, amounts, len(problem.demand))
+        if (met >= (1 - TOLERANCE) * problem.demand).all():
             return shorter, amounts
     # Serving one more unit outweighs any detours that it takes.
     worth = ((len(picks) + 1) * routes.lengths.max(initial=0) or 1) - routes.lengths
@@ -120,10 +118,8 @@ def left_out(problem: Problem, service: Service, *, proved: bool) -> Exception:
     }
     given = " and ".join(name for name, limit in limits.items() if limit is not None)
     clients = named(problem.clients.at(np.flatnonzero(service.met < problem.demand)))
-    found, advice = (
-        ("", "") if proved else (" was found that", ". A longer time_limit may find one")
-    )
-    return InfeasibleError(
-        f"no plan within {given or 'the constraints'}{found} serves everyone; "
-        f"the best leaves out {clients}{advice}"
-    )
+    plan = f"no plan within {given or 'the constraints'}"
+    if proved:
+        return InfeasibleError(f"{plan} serves everyone; the best leaves out {clients}")
+    advice = "A longer time_limit may find one"
+    return InfeasibleError(f"{plan} was found that also serves {clients}. {advice}")

@@ -225,9 +225,6 @@ class WholeSearch:
                 sites[client], lengths[client] = site, length
         split = serve(problem, picks, self.split.radius)
         idle = split.routes.only(demand[split.routes.clients] == 0)
-        routes = Routes.joined(
-            [Routes(sites, np.arange(len(demand)), lengths).only(sites >= 0), idle]
-        )
-        return split._replace(
-            routes=routes, amounts=demand[routes.clients], met=demand * (sites >= 0)
-        )
+        routes = Routes(sites, np.arange(len(demand)), lengths).only(sites >= 0)
+        routes, met = Routes.joined([routes, idle]), demand * (sites >= 0)
+        return split._replace(routes=routes, amounts=demand[routes.clients], met=met)

@@ -4,10 +4,8 @@ Each client pays a price up front, and each site fills a knapsack with the clien
 for less. Whatever the prices are, their sum less the `k` best knapsacks is a bound.
 """
 
-import heapq
 from collections.abc import Iterator
-from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +27,6 @@ class Node(NamedTuple):
     """
 
     bound: float
-    number: int
     given: np.ndarray
     routes: Routes
     prices: np.ndarray
@@ -41,16 +38,16 @@ class SiteTree:
     def __init__(
         self, problem: Problem, capacities: np.ndarray, routes: Routes, best: Routes
     ) -> None:
-        self.problem, self.capacities, self.numbers = problem, capacities, count(1)
+        self.problem, self.capacities = problem, capacities
         self.cost = float(problem.demand[best.clients] @ best.lengths)
         prices = np.bincount(best.clients, best.lengths, len(problem.demand))
         given = np.isin(np.arange(len(capacities)), problem.existing)
-        self.nodes = [Node(0.0, 0, given, routes, prices)]
+        self.nodes = [Node(0.0, given, routes, prices)]
 
     @property
     def bound(self) -> float:
         """A cost that no plan in the nodes that are left beats."""
-        return self.nodes[0].bound if self.nodes else np.inf
+        return min((node.bound for node in self.nodes), default=np.inf)
 
     def leaves(self, effort: Effort) -> Iterator[tuple[Routes, float]]:
         """Yield the routes of each node whose sites are settled, and a bound for all such plans.
@@ -58,8 +55,11 @@ class SiteTree:
         The root's best sites come first, for a good plan. They stay in the tree, so their bound
         is infinite.
         """
+        is_root = True
         while self.nodes and not effort.spent:
-            node, chosen, opened = self._tightened(heapq.heappop(self.nodes), effort)
+            self.nodes.sort(key=lambda node: node.bound)
+            steps = ROOT_STEPS if is_root else STEPS
+            node, chosen, opened = self._tightened(self.nodes.pop(0), steps, effort)
             routes, given = node.routes, node.given
             if len(np.unique(routes.clients)) < len(self.problem.needy):
                 continue
@@ -68,25 +68,19 @@ class SiteTree:
                 yield routes, node.bound
                 continue
             site = free[np.abs(opened[free] - 0.6).argmin()]  # in doubt, but likelier in than out
-            self._add(node._replace(given=given | (np.arange(len(given)) == site)))
-            self._add(node._replace(routes=routes.only(routes.sites != site)))
-            if not node.number:
+            self.nodes.append(node._replace(given=given | (np.arange(len(given)) == site)))
+            self.nodes.append(node._replace(routes=routes.only(routes.sites != site)))
+            if is_root:
+                is_root = False
                 yield routes.only(chosen[routes.sites]), np.inf
 
-    def _add(self, node: Node) -> None:
-        heapq.heappush(self.nodes, node._replace(number=next(self.numbers)))
-
-    def _tightened(self, node: Node, effort: Effort) -> tuple[Node, np.ndarray, np.ndarray]:
+    def _tightened(self, node: Node, steps: int, effort: Effort) -> tuple[Node, Any, np.ndarray]:
         """Raise the bound by subgradient steps, and drop what no better plan uses.
 
         Also returns the best knapsacks' sites, and how often each site was among them.
         """
-        demand, k, cutoff = (
-            self.problem.demand,
-            self.problem.limits.k,
-            self.cost * (1 - TOLERANCE / 2),
-        )
-        routes, prices, steps = node.routes, node.prices, STEPS if node.number else ROOT_STEPS
+        demand, k = self.problem.demand, self.problem.limits.k
+        routes, prices, cutoff = node.routes, node.prices, self.cost * (1 - TOLERANCE / 2)
         bound, direction, opened, size, waited = -np.inf, 0 * prices, 0.0 * node.given, 1.5, 0
         for _ in range(steps):
             values, used = self._knapsacks(routes, prices)
@@ -107,15 +101,13 @@ class SiteTree:
         prices, values, chosen = best
         bound -= 1e-14 * demand @ np.abs(prices)  # for rounding
         # A site that comes in displaces the weakest chosen one, and one that goes admits the next.
-        weakest, following = (
-            values[chosen & ~node.given].min(initial=np.inf),
-            values[~chosen].max(initial=0),
-        )
+        weakest = values[chosen & ~node.given].min(initial=np.inf)
+        following = values[~chosen].max(initial=0)
         losses = np.where(chosen, 0, weakest - values)[routes.sites]
         losses += demand[routes.clients] * (routes.lengths - prices[routes.clients]).clip(min=0)
         given = node.given | (chosen & (bound + values - following >= cutoff))
         kept = routes.only(bound + losses < cutoff)
-        return Node(max(bound, node.bound), node.number, given, kept, prices), chosen, opened
+        return Node(max(bound, node.bound), given, kept, prices), chosen, opened
 
     def _knapsacks(self, routes: Routes, prices: np.ndarray) -> tuple[np.ndarray, Routes]:
         """The most that each site earns at these prices, and the routes by which it does."""

@@ -1,22 +1,21 @@
 """Distances along the shortest paths of a graph."""
 
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from submod.applications.networks._traversal import Traversal
-from submod.applications.networks.network import Network
 from submod.applications.siting.distances import BLOCK, MAX_PAIRS, Distances, Routes, check_pairs
 from submod.applications.siting.pairs import shortest
 
 
 class Streets(Distances):
-    """Every node is a client, and paths lead from the sites to the clients over the `edges`."""
+    """Every node is a site and a client. Paths lead from sites to clients over the `edges`."""
 
-    def __init__(self, network: Network, edges: Routes) -> None:
-        self.sites, self.clients = network.candidates, network.elements
-        self.nodes, self.edges = network.candidate_nodes(), edges
+    def __init__(self, nodes: Sequence[Hashable], edges: Routes) -> None:
+        self.sites, self.clients, self.edges = nodes, nodes, edges
 
     @cached_property
     def _roads(self) -> Any:
@@ -25,14 +24,14 @@ class Streets(Distances):
 
     def between(self, sites: np.ndarray, clients: np.ndarray) -> np.ndarray:
         if len(clients) < len(sites):
-            return _paths(self._roads.T.tocsr(), clients, self.nodes[sites]).T
-        return _paths(self._roads, self.nodes[sites], clients)
+            return _paths(self._roads.T.tocsr(), clients, sites).T
+        return _paths(self._roads, sites, clients)
 
     def within(self, sites: np.ndarray, clients: np.ndarray, radius: float) -> Any:
         from scipy.sparse import csr_array
 
         size, reach = len(self.clients), min(radius * (1 + self.rounding), np.finfo(float).max)
-        first, nodes = Traversal(size, *self.edges).balls(self.nodes[sites], reach, MAX_PAIRS)
+        first, nodes = Traversal(size, *self.edges).balls(sites, reach, MAX_PAIRS)
         check_pairs(len(nodes))
         ones = np.ones(len(nodes), dtype=np.float32)
         balls = csr_array((ones, nodes, first.astype(np.intc)), (len(sites), size))
@@ -46,10 +45,10 @@ class Streets(Distances):
         if count > 1 or not len(sites):
             return super().nearest(sites, clients, count)
         lengths, _, origins = dijkstra(
-            self._roads, indices=self.nodes[sites], min_only=True, return_predecessors=True
+            self._roads, indices=sites, min_only=True, return_predecessors=True
         )
         places = np.full(len(self.clients) + 1, -1)
-        places[self.nodes[sites]] = np.arange(len(sites))
+        places[sites] = np.arange(len(sites))
         return places[origins[clients].clip(min=-1)][None], lengths[clients][None]
 
 

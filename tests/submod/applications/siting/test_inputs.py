@@ -65,7 +65,7 @@ FORMS = {
     "pairs": lambda: (Pairs(LONG.set_axis(list("abc"), axis=1), "a", "b", "c"), {}),
     "repeats": lambda: (pd.concat([LONG.assign(km=LONG.km + 1), LONG]), {}),
     "points": lambda: (Points(SITES[["y", "x"]], CLIENTS), {}),
-    "tuple": lambda: ((SITES, dict(CLIENTS.T.items())), {}),
+    "mapping": lambda: (Points(SITES, dict(CLIENTS.T.items())), {}),
     "geopandas": lambda: (Points(geo(SITES, 32610), geo(CLIENTS, 32610).geometry), {}),
     "streets": streets,
     "two-sided": two_sided,
@@ -112,6 +112,7 @@ CITY = np.array([[37.77, -122.42], [37.71, -122.45], [37.80, -122.41]])
         (lambda: Points(CITY), "degrees.*'xy' or coordinates='latlon'$"),
         (lambda: Points(CITY, coordinates="lonlat"), "latitude -122.42"),
         (lambda: Points([[1, np.nan]]), "missing"),
+        (lambda: Points(np.ones((4, 3)), np.ones((5, 3))), "all 3 columns coordinates"),
         (lambda: Points(SITES, pd.DataFrame(CITY, columns=["lat", "lon"])), "same coordinate"),
         (lambda: Points(geo(SITES, 32610), geo(CLIENTS, 3857)), "same coordinate"),
         (lambda: geo(SITES, 32610).buffer(1), "centroid"),
@@ -330,11 +331,12 @@ def test_a_projection_that_stretches_distances_is_a_doubt():
     sides = [geo(side, 4326) for side in (BERLIN[:2], BERLIN[2:])]
     mercator, utm = ([side.to_crs(crs) for side in sides] for crs in (3857, 32633))
     with pytest.raises(InputError, match=r"changes distances by 6\d%.*'lonlat'.*'xy'"):
-        submod.p_median(mercator, 1)
-    assert submod.p_median(mercator, 1, coordinates="lonlat").value == pytest.approx(ON_EARTH)
-    assert submod.p_median(mercator, 1, coordinates="xy").value > 1.6 * ON_EARTH
-    assert submod.p_median(utm, 1).plot(*mercator).dataLim.x0 > 1e6
-    assert submod.p_median(utm, 1).value == pytest.approx(ON_EARTH, rel=0.01)
+        Points(*mercator)
+    on_earth, on_map = (Points(*mercator, coordinates=each) for each in ("lonlat", "xy"))
+    assert submod.p_median(on_earth, 1).value == pytest.approx(ON_EARTH)
+    assert submod.p_median(on_map, 1).value > 1.6 * ON_EARTH
+    assert submod.p_median(Points(*utm), 1).plot(*mercator).dataLim.x0 > 1e6
+    assert submod.p_median(Points(*utm), 1).value == pytest.approx(ON_EARTH, rel=0.01)
 
 
 @pytest.mark.parametrize(
@@ -377,7 +379,7 @@ def test_a_column_of_pairs_is_the_distance_only_by_its_name_or_if_said():
         (MATRIX, {"existing": "s1"}, r"give \['s1'\]"),
         (MATRIX.to_dict(), {}, "is a mapping"),
         (nx.path_graph(3), {"coordinates": "xy"}, "bare points"),
-        ((np.ones((4, 3)), np.ones((5, 3))), {}, "all 3 columns coordinates"),
+        ((np.ones((4, 2)), np.ones((4, 2))), {}, "Pairs or Points, not tuple"),
         (SITES.set_axis(["east", "north"], axis=1), {}, "only 2 clients"),
     ],
 )
