@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import unicodedata
 import warnings
 from collections import Counter
@@ -102,8 +103,10 @@ def id_notes(network: Network, kind: str | None) -> list[str]:
 
 
 def _look_alikes(ids: Sequence[Any]) -> list[str]:
-    """Two ids that differ only in their case, their width or a final "." or ".0", if any do."""
+    """Two ids that differ only in case, width, an exponent or a final "." or ".0", if any do."""
     text = unicodedata.normalize("NFKC", "\0".join([*ids, ""])).casefold()
+    if "e+" in text:
+        text = re.sub(r"\b\d(\.\d+)?e\+\d+\b", lambda number: f"{float(number[0]):.15g}", text)
     plain = text.replace(".0\0", "\0").replace(".\0", "\0").split("\0")[:-1]
     if len(set(plain)) == len(plain):
         return []

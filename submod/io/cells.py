@@ -118,9 +118,10 @@ class Cells:
     def holds_whole_numbers(self, column: int) -> bool:
         return all(map(str.isdecimal, self.sample(column)))
 
-    def holds_ones(self, column: int) -> bool:
-        """Whether every cell is 1, which changes no answer whatever it means."""
-        return set(self.columns[column].unique().to_pylist()) <= {"1", "1.0"}
+    def is_constant(self, column: int) -> bool:
+        """Whether all rows have one number above 0, so that no reading tells them apart."""
+        values = self._parse(column, self._marks([column])[0])
+        return bool(values.min() == values.max() > 0)
 
     def ids(self, column: int) -> tuple[np.ndarray, list[str]]:
         """A code for each row, and the distinct ids in the order of their first appearance."""
@@ -160,6 +161,8 @@ class Cells:
     def by_role(self, roles: Mapping[str, int]) -> dict[str, np.ndarray]:
         """The numbers of each role that has some. Only a distance may be missing, as infinity."""
         columns = {role: at for role, at in roles.items() if role in NUMBER_WORDS}
+        if "distance" in columns and self.kind(columns["distance"]) == "flag":
+            raise InputError("true and false are no distances; they can be a weight of 1 and 0")
         numbers = self.numbers(list(columns.values()), missing=np.inf)
         values = dict(zip(columns, numbers, strict=True))
         for role in columns.keys() - {"distance"}:
@@ -167,9 +170,18 @@ class Cells:
         return values
 
     def _marks(self, columns: Sequence[int]) -> str:
-        """The marks to try. Where the point is usual, 1.234 is clear and only 1,234 is not."""
-        commas = (pc.any(pc.match_substring(self.columns[at], ",")).as_py() for at in columns)
-        return "." if self.decimals == ".," and not any(commas) else self.decimals
+        """The decimal marks that are worth a reading."""
+
+        def holds(pattern: str) -> bool:
+            found = (pc.match_substring_regex(self.columns[at], pattern) for at in columns)
+            return any(pc.any(each).as_py() for each in found)
+
+        if len(self.decimals) == 1:
+            return self.decimals
+        # Where the point is usual, 1.234 is taken at face value and only 1,234 is ambiguous.
+        if not holds("," if self.decimals == ".," else "[,.]"):
+            return "."
+        return "," if holds(r",(\d\d?|\d{4,})$") else self.decimals
 
     def _parse(self, column: int, mark: str) -> np.ndarray:
         """The numbers, with NaN for a missing one and -inf for anything else."""

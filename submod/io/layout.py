@@ -133,7 +133,7 @@ def _is_header(first: TextRow, below: Sequence[TextRow], text: Iterator[TextRow]
     columns = [[row.cells[at] for row in below if row.cells[at:]] for at in range(len(cells))]
     words = {cell for cell in cells if not is_number(cell) and not is_missing(cell)}
     if not cells[0] and all(columns[0]):  # the corner of a matrix, or above an index
-        return True
+        return bool(words) or len(cells) > 2 or cells[1] == "0"
     if cells == [str(at) for at in range(len(cells))]:  # as pandas has it for unnamed columns
         return any(each and not any(map(is_number, each)) for each in columns)
     # An id is like some other id but for its digits, or comes again. A column's name does neither.

@@ -85,6 +85,8 @@ def parse_matrix(table: Table, meaning: Meaning) -> Network:
         question = "do the cells of this matrix hold distances, or weights (larger is better)?"
         raise AmbiguousInputError(question, {"as_distances": True}, {"as_weights": True})
     lengths = meaning.as_distances and not meaning.unweighted
+    if lengths and plain and (table.kind(used[0]) == "flag" or np.sum(values == 0) > len(rows)):
+        raise InputError("a matrix of 0 and 1, or of true and false, holds no distances")
     sources, targets = np.nonzero(np.isfinite(values) & (lengths | (values > 0)))
     numbers = values[sources, targets]
     cells = "distances" if lengths else "0 for no edge" if plain else "weights"

@@ -196,7 +196,7 @@ class Roles(dict[str, int]):
             is_clear = len(found) == 1 and self._may_be_length(found[0], in_graph)
         else:
             roles = ["weight"] if meaning.as_weights else ["weight", "distance"]
-            others = [at for at in others if not optional and not cells.holds_ones(at)]
+            others = [at for at in others if not optional and not cells.is_constant(at)]
             named = weights if meaning.as_weights else weights + distances
             found = named or others
             is_clear = len(found) == 1 and bool(named or meaning.as_weights)

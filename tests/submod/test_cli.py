@@ -93,6 +93,12 @@ def test_ids_that_may_be_one_are_noted(folder, again):
     assert {"mall", again} <= set(note.split())
 
 
+def test_an_id_that_a_spreadsheet_gave_an_exponent_is_noted(folder):
+    (folder / "ids.csv").write_text("1,12\n1.2E+01,3\n")
+    (note,) = answer("cover", "ids.csv", "--undirected")["notes"]
+    assert "1.2E+01 and 12" in note
+
+
 def test_the_table_says_what_could_mislead(folder):
     assert "'z'" in run("cover", "km.csv", "--radius", 4).stdout
     assert "--undirected" in run("select", "path", "-k", 1).stdout

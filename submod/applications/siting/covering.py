@@ -183,16 +183,14 @@ def coverage(problem: Problem, near: Any, demand: np.ndarray) -> Any:
 
 
 def _checked(problem: Problem, service: Service) -> Service:
-    """Warn if the radius reaches nobody who is not at a site, as it may be of another kind."""
-    distances, radius = problem.distances, problem.radius
-    if service.routes.lengths.any():
-        return service
-    if distances.degrees and 0 < radius < SHORT_RADIUS:
+    """Warn if the radius or the distances seem to be of another kind than was meant."""
+    distances, radius, used = problem.distances, problem.radius, service.routes.lengths
+    if distances.degrees and 0 < radius < SHORT_RADIUS and not used.any():
         message = f"between degrees the radius is in metres, and {radius:g} reach no other place"
         warnings.warn(message, ResultWarning, stacklevel=3)
-    elif isinstance(distances, Matrix | Listed) and radius < 1:
+    elif isinstance(distances, Matrix | Listed) and np.isin(used, (0, 1)).all():
         lengths = problem.routes(problem.usable, problem.needy).lengths
-        if lengths.any() and np.isin(lengths, (0, 1)).all():
-            message = "the distances are all 0 or 1, and 1 is too far; swap them if 1 means covered"
+        if np.array_equal(np.unique(lengths), [0, 1]):
+            message = "the distances are all 0 or 1; if 1 means covered, give infinity for each 0"
             warnings.warn(message, ResultWarning, stacklevel=3)
     return service

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from submod import Exactly, InputError, SetCover
+from submod import Exactly, InfeasibleError, InputError, SetCover
 from submod.applications.siting.distances import Routes
 from submod.applications.siting.plan import SitingPlan, plan_of
 from submod.applications.siting.points import Points
@@ -63,6 +63,8 @@ def p_dispersion(
     problem = _among_sites(locals())
     if problem.k is None or problem.k < 2:
         raise InputError("p_dispersion needs a k of 2 or more")
+    if problem.k > len(problem.usable):
+        raise InfeasibleError(f"k is {k}, but only {len(problem.usable)} sites can be chosen")
     problem.check_limits(needed=True)
     if len(problem.sites) > MAX_SITES:
         raise InputError(f"p_dispersion takes up to {MAX_SITES:,} sites; see farthest_points")

@@ -55,8 +55,8 @@ def p_median(
         costs: The cost of each site, for a `budget`.
         capacities: The most demand that each site can serve. A client may be split between sites.
         single_source: Send each client whole to one site, even if there are capacities.
-        existing: The sites that must be in the plan: labels, or a column, mapping or Series that
-            marks them with True or 1. They count towards `k`, the quotas and the cost.
+        existing: The sites that must be in the plan: labels, or a column, mask, mapping or Series
+            that marks them. They count towards `k`, the quotas and the cost.
         barred: Those that must not, given in the same ways.
         constraints: Any further limits on the sites, as for `maximize`.
         time_limit: The most seconds to spend. By default it does about a second's worth of work,

@@ -139,7 +139,7 @@ def check_systems(sites: Located, clients: Located, coordinates: str | None) -> 
     for one, other in (sites, clients), (clients, sites):
         # Nearby points on the other side show what the numbers are. Far ones do not.
         nearby = np.abs(other.xy).max(axis=1).min(initial=np.inf) <= MOST_DEGREES[0]
-        if not one.crs:
+        if not (one.crs and nearby):  # A CRS is often set where it was meant to be converted to.
             _refuse_degrees(np.r_[one.xy, other.xy] if nearby else one.xy, beside_crs=other.crs)
 
 

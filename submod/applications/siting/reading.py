@@ -20,6 +20,7 @@ from submod.applications.siting.points import Points, coordinate_columns, is_geo
 from submod.applications.siting.streets import Streets
 
 MAX_NAMED = 8  # labels in a message
+MAX_COMPARED = 1000  # places whose routes to each other show how a table was meant
 # Three columns are as likely to be points or pairs, if they have this many unlabelled rows.
 MANY_ROWS = 30
 OTHER_FORMS = (
@@ -94,8 +95,10 @@ class Side:
         raise InputError(f"{argument} names a column, {given!r}, that the {self.name} lack{hint}")
 
     def places(self, given: Any, argument: str) -> np.ndarray:
-        """Where some labels are among these. A column, mapping or Series may mark them instead."""
-        if isinstance(given, str):
+        """Where some labels are among these. A column, mask, mapping or Series may mark them."""
+        if hasattr(given, "iloc") and given.shape[1:] == (1,) and self._is_marks(given.iloc[:, 0]):
+            given = given.iloc[:, 0]
+        if isinstance(given, str) or (_is_mask(given) and not hasattr(given, "keys")):
             marks = inputs.as_vector(self.values(given, argument), self.labels, argument)
             return np.flatnonzero(marks)
         if isinstance(given, Mapping) or self._is_marks(given):
@@ -125,11 +128,18 @@ def labels_of(given: Any, argument: str) -> Sequence[Hashable]:
     """A collection of labels, or the index of a data frame."""
     if isinstance(given, str | int | np.integer):
         raise InputError(f"{argument} must be a collection of labels, such as [{given!r}]")
-    is_mask = isinstance(given, list | tuple) and any(isinstance(each, bool) for each in given)
-    if is_mask or getattr(given, "dtype", None) == np.bool_:
+    if _is_mask(given):
         raise InputError(f"{argument} must hold labels, not a mask")
     index = inputs.frame_labels(given)[0]
     return inputs.as_labels(given if index is None else index, argument)
+
+
+def _is_mask(given: Any) -> bool:
+    if isinstance(given, Mapping):
+        return {mark if np.isscalar(mark) else None for mark in given.values()} == {0, 1}
+    if isinstance(given, list | tuple):
+        return any(isinstance(each, bool | np.bool_) for each in given)
+    return getattr(given, "dtype", None) == np.bool_
 
 
 def named(labels: Sequence[Any]) -> str:
@@ -268,24 +278,27 @@ def with_own_places(
     """
     if same_places is False or not isinstance(distances, Matrix | Listed):
         return distances
-    shared = [label for label in sites.labels if label in clients.place]
-    rows, columns = (
-        side.positions[[side.place[label] for label in shared]] for side in (sites, clients)
-    )
-    if not (blank := np.isnan(own := distances.given(rows, columns))).any():
-        return distances
+    # As text, since pandas reads a matrix's numbers as such down its side, but not across its top.
+    column_of = dict(zip(map(str, clients.labels), clients.positions, strict=True))
+    row_of = dict(zip(map(str, sites.labels), sites.positions, strict=True))
+    shared = [name for name in row_of if name in column_of]
+    rows, columns = (np.array([of[name] for name in shared], np.intp) for of in (row_of, column_of))
+    own = distances.given(rows, columns)
+    blank = np.isnan(own)
+    are_numbers = all(name.replace(".", "").isdecimal() for name in shared)
     if same_places is None:
-        if (own > 0).any():
+        if (own > 0).any() or (are_numbers and not blank.any()):
             return distances
-        if all(str(label).replace(".", "").isdecimal() for label in shared):
-            # Between the same places, most routes are listed both ways.
-            listed = distances.between(rows[:1000], columns[:1000]) < np.inf
-            np.fill_diagonal(listed, False)
-            if 2 * (listed & listed.T).sum() <= listed.sum():
-                return distances
-            label = shared[blank.argmax()]
-            question = (
-                f"no distance is given from site {label} to client {label}; are they one place?"
-            )
+        listed = distances.between(rows[:MAX_COMPARED], columns[:MAX_COMPARED]) < np.inf
+        np.fill_diagonal(listed, False)
+        both_ways = (listed & listed.T).sum()
+        if are_numbers and 2 * both_ways <= listed.sum():  # unlike routes among the same places
+            return distances
+        if are_numbers:
+            name = shared[blank.argmax()]
+            question = f"no distance is given from site {name} to client {name}; is it one place?"
             raise AmbiguousInputError(question, {"same_places": True}, {"same_places": False})
-    return distances.with_zeros(rows[blank], columns[blank])
+        if not both_ways and 2 * listed.sum() == listed.size - len(listed) > 0:
+            question = "each pair is listed one way only, unlike undirected routes; is that meant?"
+            raise AmbiguousInputError(question, {"same_places": True})
+    return distances.with_zeros(rows[blank], columns[blank]) if blank.any() else distances

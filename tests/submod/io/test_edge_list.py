@@ -146,6 +146,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, content, optio
         ("", "no rows"),
         ("source,target\n", "no rows"),
         ("1\n2\n", "but has 1"),
+        (",2\n2,3\n3,4\n", "line 1: column '1' is empty"),
         ("tract,distance,demand\nx,1,2\n", "which column is the source"),
         ("1 2\n3\n4 5\n", "line 2: .* this row has 1"),
         ("a,b,weight\n1,2,3\n1,3,4,5\n1,4,1\n", "line 3: .* this row has 4"),

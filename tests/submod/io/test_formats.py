@@ -144,6 +144,14 @@ def test_a_matrix_that_may_be_something_else(read, content, options, value):
     assert read(content, as_distances=True, **options).function(3)(["A"]) == value
 
 
+@pytest.mark.parametrize(
+    "content", [MATRIX, ",x,y\nA,TRUE,TRUE\nB,TRUE,FALSE\n", "site,tract,km\na,x,yes\na,y,no\n"]
+)
+def test_what_covers_what_is_no_distance(read, content):
+    with pytest.raises(InputError, match="no distances"):
+        read(content, as_distances=True)
+
+
 def test_the_cells_of_a_matrix_need_a_meaning(read):
     with pytest.raises(InputError, match="as_distances=True or as_weights=True"):
         read(",x,y\nA,1,2\n")

@@ -140,7 +140,8 @@ def test_doubtful_distances(make, message):
         ({"weights": "people"}, "'people', that the clients lack"),
         ({"existing": ["s9"]}, "existing holds 's9'"),
         ({"existing": ["s1"], "barred": ["s1"]}, "both hold 's1'"),
-        ({"barred": RENT.to_numpy() > 0.5}, "not a mask"),
+        ({"candidates": RENT.to_numpy() > 0.5}, "not a mask"),
+        ({"candidates": {"s1": 1, "s2": 0}}, "not a mask"),
         ({"clients": ["C1"]}, "'C1'.*not called so.*'c0'"),
         ({"costs": RENT}, "need a budget"),
         ({"capacities": -1}, "not negative"),
@@ -403,7 +404,8 @@ def test_a_place_is_no_distance_from_itself():
 
 
 def test_numbers_on_both_sides_are_one_place_only_if_said():
-    for source in TOWNS.to_numpy(), coo_array(TOWNS.fillna(0)):
+    as_read_from_csv = TOWNS.set_axis([11, 12, 13]).set_axis(["11", "12", "13"], axis=1)
+    for source in TOWNS.to_numpy(), coo_array(TOWNS.fillna(0)), as_read_from_csv:
         with pytest.raises(InputError, match="same_places=True or same_places=False"):
             submod.p_median(source, 2)
         assert submod.p_median(source, 2, same_places=True).value == 4
@@ -412,12 +414,21 @@ def test_numbers_on_both_sides_are_one_place_only_if_said():
     )
 
 
+def test_places_that_are_listed_one_way_are_not_taken_for_one_way_routes():
+    lengths = pd.DataFrame(cdist(SITES, SITES), SITES.index, SITES.index)
+    above, below = (lengths.where(np.tri(7, k=k) == k % 2) for k in (0, -1))
+    for source in above, below, above.stack().dropna(), below.mask(np.eye(7, dtype=bool), 0):
+        with pytest.raises(InputError, match="one way only"):
+            submod.p_median(source, 2)
+    assert submod.p_median(above, 1, same_places=True).items == ["s0"]
+
+
 @pytest.mark.parametrize("kind", [int, float, bool, np.int8, "Int64"])
 @pytest.mark.parametrize("labels", [list("abcd"), range(4)])
 def test_ones_and_zeros_mark_sites(kind, labels):
     km = pd.DataFrame(np.arange(16.0).reshape(4, 4), labels)
     marks = pd.Series([0, 0, 1], labels[:3]).astype(kind)
-    for given in marks, marks.to_dict():
+    for given in marks, marks.to_dict(), marks.to_frame(), [False, False, True, False]:
         assert submod.p_median(km, 1, barred=given).items == [labels[0]]
         assert submod.p_median(km, 1, existing=given).items == [labels[2]]
     assert submod.p_median(km, 1, existing=pd.Series([labels[1]])).items == [labels[1]]
@@ -435,9 +446,10 @@ def test_true_and_false_are_no_distances(kind):
         submod.maximal_covering_location(kind(covers), 1, radius=0.5)
 
 
-def test_ones_that_may_mean_covered_are_noticed():
+@pytest.mark.parametrize("radius", [0.5, 1])
+def test_ones_that_may_mean_covered_are_noticed(radius):
     with pytest.warns(submod.ResultWarning, match="all 0 or 1"):
-        submod.maximal_covering_location([[1, 1, 1, 0], [0, 0, 0, 1]], 1, radius=0.5)
+        submod.maximal_covering_location([[1, 1, 1, 0], [0, 0, 0, 1]], 1, radius=radius)
 
 
 def test_degrees_beside_projected_points():
@@ -448,6 +460,8 @@ def test_degrees_beside_projected_points():
                 Points(sites, clients)
         plan = submod.p_median(Points(sites, utm, coordinates="lonlat"), 1)
         assert plan.value == pytest.approx(ON_EARTH)
+    with pytest.raises(InputError, match="degrees"):
+        Points(geo(BERLIN[:2], 25833), utm)
     assert submod.p_median(Points(utm.get_coordinates(), utm), 2).value == 0
 
 
