@@ -194,15 +194,18 @@ def corners(boxes: Iterable[Box], label: str | None = None) -> Floats:
     return np.array(rows, np.float64).reshape(-1, 4)
 
 
-def one_for_each_object(proposals: Sequence[Proposal]) -> list[Proposal]:
-    """Those of these ranked proposals that would stay open after a yes to each better one."""
+def one_for_each_object(proposals: Sequence[Proposal], another: float = _ANOTHER) -> list[Proposal]:
+    """Those of these ranked proposals that would stay open after a yes to each better one.
+
+    One that lies in or around a better one needs the probability `another`.
+    """
     by_photo: dict[int, list[Proposal]] = defaultdict(list)
     for proposal in proposals:
         by_photo[proposal.index].append(proposal)
     repeats: set[Proposal] = set()
     for own in (own for own in by_photo.values() if len(own) > 1):
         xyxy, labels = np.array([p.xyxy for p in own]), np.array([p.label for p in own])
-        alike, unlikely = labels[:, None] == labels, [p.probability < _ANOTHER for p in own]
+        alike, unlikely = labels[:, None] == labels, [p.probability < another for p in own]
         settles = iou(xyxy, xyxy) > np.where(alike, SAME_OBJECT, _SAME_PLACE)
         settles |= alike & _nested(xyxy, xyxy) & unlikely
         for proposal, row in zip(own, np.triu(settles, 1), strict=True):

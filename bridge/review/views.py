@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, filterfalse
+from itertools import chain, filterfalse, islice
 from threading import Thread
 from typing import Any
 
@@ -41,7 +41,7 @@ class Views:
         review, wanted = self._review, self._wanted()
         asked = review.ask(wait=False) if view == "ask" and not wanted else None
         likely = review.proposals(least=WORTH_SHOWING)
-        batch = [each for each in likely[:_BATCH] if each.probability >= CONFIDENT]
+        batch = self._batch(likely)
         state = {
             "view": view,
             "wanted": wanted,
@@ -63,6 +63,13 @@ class Views:
         elif view == "boxes":
             state["listing"] = _listing(self._accepted(which), page, self._box)
         return state | self._progress(bool(likely) and likely[0].probability >= PAYING)
+
+    def _batch(self, likely: list[Proposal]) -> list[Proposal]:
+        """A tile shows no other box, so one that may repeat an object is left to a question."""
+        confident = (each for each in likely if each.probability >= CONFIDENT)
+        marks = self._review.marks
+        apart = (p for p in confident if not marks[p.index].needed(p.label, p.xyxy[None]).any())
+        return one_for_each_object([*islice(apart, 2 * _BATCH)], math.inf)[:_BATCH]
 
     def _opened(self, index: int, wanted: int) -> Data:
         """A photo in full view, or why it cannot be shown."""

@@ -108,6 +108,19 @@ def test_the_list_of_photos_tells_of_likely_boxes_without_an_answer(served):
     assert first["open"] == 0 < second["open"]
 
 
+def test_confirm_offers_no_box_that_may_repeat_an_object(rings):
+    whole, head, other = [10, 10, 70, 120], [25, 10, 55, 40], [100, 10, 160, 120]
+    found = dpm.Detections([whole, head, other], [0.95, 0.9, 0.85], "ring")
+    detector = bridge.Detector(dpm.RawBoxes(lambda image: found, ["ring"]), "soft-nms")
+    with bridge.teach("photos/10.png", model=detector, features=None) as review:
+        review.wait()
+        assert len(review.proposals(least=0.7)) == 3
+        for expected in [whole, other], [other]:
+            tiles = Views(review).state("confirm", "", 0)["listing"]["items"]
+            assert [list(tile["xyxy"]) for tile in tiles] == expected
+            review.add(0, whole)
+
+
 def test_a_detector_that_fails_is_reported_and_one_bad_photo_is_only_left_out(rings):
     def opened(bad):
         def boxes_of(path):
