@@ -6,7 +6,6 @@ when a gain or the value is next read, so replaying many answers costs one sweep
 order, which makes every gain a function of the answers alone and not of when it was asked for.
 """
 
-cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
@@ -21,7 +20,6 @@ cpdef enum Rule:
     DISCOUNTED_BOTH  # 5.13: min(discounted a, rho)
 
 
-@cython.final
 cdef class VoteKernel:
     """The `rho` and the `cover` of every edge of `ClusteredVotes` under the answers so far."""
 
@@ -93,8 +91,9 @@ cdef class VoteKernel:
             self.sigma[item] = 0
             self.accept(item)
 
-    def gains(self, const Py_ssize_t[::1] items):
+    def gain_table(self, indices):
         """The gains of a "yes" and of a "no", one row an item."""
+        cdef const Py_ssize_t[::1] items = np.ascontiguousarray(indices, np.intp)
         result = np.empty((items.shape[0], 2))
         cdef double[:, ::1] out = result
         cdef Py_ssize_t k
@@ -106,7 +105,7 @@ cdef class VoteKernel:
             out[k, 1] = self.no_gain(items[k])
         return result
 
-    def value(self):
+    def gained(self):
         self.sweep()
         return float(np.sum(self.covered))
 

@@ -7,8 +7,8 @@ import numpy as np
 from submod.adaptive._votes import Rule, VoteKernel
 from submod.adaptive.base import AdaptiveFunction, AdaptiveState
 from submod.errors import InputError
-from submod.functions.bipartite import full_width
-from submod.inputs.graphs import copy_node_data, edge_matrix, find_sides, node_values
+from submod.functions.bipartite import BipartiteItems, full_width
+from submod.inputs.graphs import edge_matrix, find_sides
 from submod.inputs.grouping import group
 from submod.inputs.matrix import Matrix
 from submod.inputs.values import as_floats, as_number, in_order
@@ -38,7 +38,7 @@ OBJECTIVES = {
 }
 
 
-class ActiveCoverage(AdaptiveFunction):
+class ActiveCoverage(BipartiteItems, AdaptiveFunction):
     """The weight of the votes that yes/no answers explain.
 
     A "yes" covers the other votes of the same elements. A "no" covers a share of every vote that is
@@ -69,6 +69,8 @@ class ActiveCoverage(AdaptiveFunction):
         (2.0, 4.0)
     """
 
+    candidate_options = ("sigma", "probabilities")
+
     def __init__(
         self,
         W: Any,
@@ -94,7 +96,7 @@ class ActiveCoverage(AdaptiveFunction):
         super().__init__(matrix.candidates, probabilities)
         self.objective, self.own = objective, bool(own)
         self.zeta = as_number(zeta, "zeta", 0, 1)
-        self.sigma = self.labels.item_numbers(1 if sigma is None else sigma, "sigma")
+        self.sigma = self.item_numbers(1 if sigma is None else sigma, "sigma")
         if (self.sigma > 1).any():
             at = int(self.sigma.argmax())
             raise InputError(f"sigma[{self.ground[at]!r}] is {self.sigma[at]}; the most is 1")
@@ -115,44 +117,22 @@ class ActiveCoverage(AdaptiveFunction):
 
     @classmethod
     def from_networkx(
-        cls,
-        graph: Any,
-        candidates: Any = None,
-        elements: Any = None,
-        *,
-        weight: str | None = "weight",
-        cluster: str | None = None,
-        **options: Any,
+        cls, graph: Any, candidates: Any = None, elements: Any = None, **options: Any
     ) -> Self:
-        """The function of a graph's edges.
+        """The function of a graph's edges, with the arguments of `FacilityLocation.from_networkx`.
 
-        Args:
-            graph: Any networkx graph.
-            candidates: The nodes to ask about, as for `FacilityLocation.from_networkx`.
-            elements: The nodes that vote, likewise.
-            weight: The edge attribute that holds the votes. An edge without it weighs 1.
-            cluster: An edge attribute that holds any hashable label.
-            **options: For the constructor. `sigma`, `probabilities` and `weights` may name node
-                attributes.
+        The further option `cluster` names an edge attribute that holds any hashable label.
+        `sigma`, `probabilities` and `weights` may name node attributes.
         """
-        sides = find_sides(graph, candidates, elements)
-        for name in options.keys() & {"sigma", "probabilities", "weights"}:
-            nodes = sides.elements if name == "weights" else sides.candidates
-            options[name] = node_values(graph, nodes, options[name])
-        function = cls(
-            edge_matrix(graph, sides, weight),
-            None if cluster is None else edge_matrix(_numbered(graph, cluster), sides, "weight"),
-            candidates=sides.candidates,
-            elements=sides.elements,
-            **options,
-        )
-        function.labels.node_data = copy_node_data(graph, sides.candidates)
-        return function
+        if (cluster := options.pop("cluster", None)) is not None:
+            sides = find_sides(graph, candidates, elements)
+            options["clusters"] = edge_matrix(_numbered(graph, cluster), sides, "weight")
+        return super().from_networkx(graph, candidates, elements, **options)
 
     def start(self) -> AdaptiveState:
         form = OBJECTIVES[self.objective]
         options = self.sigma, self.zeta, form.counts_discount, self.own
-        return _VoteState(VoteKernel(self._votes, form.rule, *options))
+        return _VoteState(self._votes, form.rule, *options)
 
 
 def _numbered(graph: Any, attribute: str) -> Any:
@@ -172,23 +152,14 @@ def _numbered(graph: Any, attribute: str) -> Any:
     return numbered
 
 
-class _VoteState(AdaptiveState):
-    def __init__(self, kernel: VoteKernel) -> None:
-        self.kernel = kernel
-
+class _VoteState(VoteKernel, AdaptiveState):
     def gains(self, index: int) -> list[float]:
         return self.gain_table(np.array([index]))[0].tolist()
 
-    def gain_table(self, indices: np.ndarray) -> np.ndarray:
-        return self.kernel.gains(np.ascontiguousarray(indices, np.intp))
-
     def add(self, index: int, outcome: int) -> None:
-        (self.kernel.accept, self.kernel.reject)[outcome](index)
+        (self.accept, self.reject)[outcome](index)
 
     observe = add  # The kernel keeps track of the value itself.
-
-    def gained(self) -> float:
-        return self.kernel.value()
 
 
 class ClusteredVotes:

@@ -7,7 +7,7 @@ import numpy as np
 
 from submod.errors import InputError
 from submod.functions._states import evaluate
-from submod.functions.base import Function
+from submod.functions.items import Items
 from submod.inputs.values import as_floats, as_labels, as_vector, frame_labels, in_order, listed
 
 YES_NO = (True, False)
@@ -46,7 +46,7 @@ class AdaptiveState:
         return self._gained
 
 
-class AdaptiveFunction:
+class AdaptiveFunction(Items):
     """A function of answers: a mapping from some items of `ground` to their outcomes.
 
     A subclass calls `super().__init__`, writes `start`, and declares the properties it has.
@@ -81,17 +81,11 @@ class AdaptiveFunction:
         probabilities: Any = None,
         outcomes: Iterable[Hashable] = YES_NO,
     ) -> None:
-        self.labels = Function(ground)
-        self.ground = self.labels.ground
+        super().__init__(ground)
         self.outcomes = as_labels(outcomes, "outcomes")
         if not self.outcomes:
             raise InputError("outcomes is empty; an item needs at least one")
         self.probabilities = self.as_probabilities(probabilities, self.ground)
-
-    @property
-    def size(self) -> int:
-        """The number of items."""
-        return len(self.ground)
 
     def start(self) -> AdaptiveState:
         """A new state that holds no answers."""
@@ -99,13 +93,13 @@ class AdaptiveFunction:
 
     def __call__(self, answers: Mapping[Any, Any]) -> float:
         """The value of these answers."""
-        return self.empty_value + self.state_of(self.positions(answers)).gained()
+        return self.empty_value + self.state_of(self.answer_positions(answers)).gained()
 
     def gains(
         self, item: Hashable, answers: Mapping[Any, Any] | None = None
     ) -> dict[Hashable, float]:
         """The gain of each outcome of `item`, after `answers`. 0 if it is among them."""
-        (index,), given = self.labels.positions([item]), self.positions(answers or {})
+        (index,), given = self.positions([item]), self.answer_positions(answers or {})
         if index in dict(given):
             return dict.fromkeys(self.outcomes, 0.0)
         (gains,) = self.checked_gains(self.state_of(given), np.array([index]))
@@ -113,16 +107,16 @@ class AdaptiveFunction:
 
     def expected_gain(self, item: Hashable, answers: Mapping[Any, Any] | None = None) -> float:
         """Equation 5.15: the gains of `item` after `answers`, weighted by the prior."""
-        (index,) = self.labels.positions([item])
+        (index,) = self.positions([item])
         return float(self.probabilities[index] @ list(self.gains(item, answers).values()))
 
-    def positions(self, answers: Mapping[Any, Any]) -> list[tuple[int, int]]:
+    def answer_positions(self, answers: Mapping[Any, Any]) -> list[tuple[int, int]]:
         """The answers as pairs of a position in `ground` and one in `outcomes`."""
         if not hasattr(answers, "keys"):
             raise InputError(f"expected a mapping from items to outcomes, not {answers!r}")
         items = list(as_labels(answers.keys(), "answers"))
         outcomes = map(self.outcome_position, listed(in_order(answers, items, "answers")))
-        return list(zip(self.labels.positions(items), outcomes, strict=True))
+        return list(zip(self.positions(items), outcomes, strict=True))
 
     def outcome_position(self, outcome: Any) -> int:
         """Where this outcome is in `outcomes`."""
@@ -164,7 +158,7 @@ class AdaptiveFunction:
         if columns is not None and set(columns) == set(self.outcomes):
             values = values.iloc[:, [columns.tolist().index(each) for each in self.outcomes]]
         values = in_order(values, items, "probabilities")
-        table = as_floats(self.labels.per_item(values, "probabilities"), "probabilities")
+        table = as_floats(self.per_item(values, "probabilities"), "probabilities")
         if shape[1] == 2 and table.ndim < 2:
             first = as_vector(table, items, "probabilities", signed=True)
             table = np.stack([first, 1 - first]).T
@@ -179,9 +173,6 @@ class AdaptiveFunction:
                 "they must lie from 0 to 1 and add up to 1"
             )
         return table
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} of {self.size} items>"
 
 
 def check_adaptive_function(function: Any) -> AdaptiveFunction:
@@ -240,7 +231,8 @@ class AdaptiveSetFunction(AdaptiveFunction):
         return _CallableState(self)
 
     def __call__(self, answers: Mapping[Any, Any]) -> float:
-        named = {self.ground[at]: self.outcomes[outcome] for at, outcome in self.positions(answers)}
+        given = self.answer_positions(answers)
+        named = {self.ground[at]: self.outcomes[outcome] for at, outcome in given}
         return evaluate(self.function, named)
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable
-from fractions import Fraction
 from typing import Any
 
 from submod.adaptive._ranking import ROUNDING, Ranking
@@ -48,7 +47,7 @@ class AdaptiveGreedy:
         self.k = math.inf if k is None else as_count(k, "k")
         self.budget = math.inf if budget is None else as_number(budget, "budget")
         self.quota = math.inf if quota is None else as_number(quota, "quota", -math.inf)
-        self._costs = function.labels.item_costs(costs)
+        self._costs = function.item_costs(costs)
         self._lazy_demanded = bool(lazy)
         self.lazy = lazy is None or bool(lazy)
         if not (function.pointwise_submodular or function.adaptive_submodular):
@@ -59,7 +58,7 @@ class AdaptiveGreedy:
         self._state = function.start()
         self._steps: list[tuple[int, int | None]] = []
         self._answers: dict[int, int] = {}
-        self._spent: Fraction | int = 0  # exact, so that undo leaves no trace
+        self._spent = [0.0]  # after each answer, so that undo leaves no rounding
         self._ranking = Ranking(function, self._state, self._costs)
 
     @property
@@ -81,7 +80,7 @@ class AdaptiveGreedy:
     @property
     def cost(self) -> float:
         """What the answers so far have cost."""
-        spent = float(self._spent)
+        spent = self._spent[-1]
         return self.budget if self.budget < spent <= self.budget * (1 + ROUNDING) else spent
 
     @property
@@ -107,7 +106,7 @@ class AdaptiveGreedy:
             self._give_up_laziness("a pointwise submodular function after an impossible outcome")
         self._state.observe(index, position)
         self._answers[index] = position
-        self._spent += self._price(index)
+        self._spent.append(self._spent[-1] + self._costs.item(index))
         self._ranking.move_to(self._state, len(self._answers))
         self._close(index, position)
 
@@ -123,7 +122,7 @@ class AdaptiveGreedy:
         if outcome is not None:
             self._state = self.function.state_of(list(self._answers.items())[:-1])
             del self._answers[index]
-            self._spent -= self._price(index)
+            self._spent.pop()
             self._ranking.move_to(self._state, len(self._answers))
         self._steps.pop()
         self._ranking.open[index] = all(index != earlier for earlier, _ in self._steps)
@@ -141,7 +140,7 @@ class AdaptiveGreedy:
         if items is None and hasattr(probabilities, "keys"):
             items = probabilities.index if hasattr(probabilities, "iloc") else list(probabilities)
         labels = self.function.ground if items is None else as_labels(items, "items")
-        where = slice(None) if items is None else self.function.labels.positions(labels)
+        where = slice(None) if items is None else self.function.positions(labels)
         table = self.function.as_probabilities(probabilities, labels)
         if not self.function.pointwise_submodular:
             self._give_up_laziness("a pointwise submodular function when probabilities change")
@@ -150,7 +149,7 @@ class AdaptiveGreedy:
 
     def expected_gain(self, item: Hashable) -> float:
         """What asking about this item is now expected to add, up to the quota."""
-        (index,) = self.function.labels.positions([item])
+        (index,) = self.function.positions([item])
         if index in self._answers:
             return 0.0
         return self._ranking.expected_gain(index, max(self.quota - self.value, 0))
@@ -167,14 +166,10 @@ class AdaptiveGreedy:
         self.lazy = False
 
     def _unanswered(self, item: Hashable) -> int:
-        (index,) = self.function.labels.positions([item])
+        (index,) = self.function.positions([item])
         if index in self._answers:
             raise InputError(f"{item!r} has been answered already")
         return index
-
-    def _price(self, index: int) -> Fraction | int:
-        cost = self._costs.item(index)
-        return int(cost) if cost.is_integer() else Fraction(cost)
 
     def _close(self, index: int, outcome: int | None) -> None:
         self._ranking.open[index] = False

@@ -1,20 +1,20 @@
 """Coverage by items whose reach is known only once they are picked."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from submod.adaptive.base import YES_NO, AdaptiveFunction, AdaptiveState
 from submod.errors import InputError
-from submod.functions.bipartite import full_width
+from submod.functions.bipartite import BipartiteItems, full_width
 from submod.functions.facility import FacilityLocation
 from submod.inputs.matrix import Matrix
 from submod.inputs.values import frame_labels
 from submod.state import State
 
 
-class StochasticCoverage(AdaptiveFunction):
+class StochasticCoverage(BipartiteItems, AdaptiveFunction):
     """Each element counts its best vote among the outcomes seen.
 
     `f(y) = sum over elements v of weights[v] * max over answered a of W[y[a]][a, v]`
@@ -34,6 +34,7 @@ class StochasticCoverage(AdaptiveFunction):
     """
 
     adaptive_monotone = adaptive_submodular = pointwise_submodular = exact_gains = True
+    default_self_weight, candidate_options = 1.0, ("probabilities",)
 
     def __init__(
         self,
@@ -69,41 +70,6 @@ class StochasticCoverage(AdaptiveFunction):
         pairs = vstack([full_width(matrix) for matrix in matrices], "csr")
         pairs.resize(len(self.outcomes) * self.size, pairs.shape[1])
         self._pairs = FacilityLocation(pairs, weights=weights, elements=matrices[0].elements)
-
-    @classmethod
-    def from_networkx(
-        cls,
-        graph: Any,
-        candidates: Any = None,
-        elements: Any = None,
-        *,
-        probabilities: Any = None,
-        weight: str | None = "weight",
-        self_weight: float = 1.0,
-        weights: Any = None,
-    ) -> Self:
-        """Nodes that cover their neighbours if they work.
-
-        Args:
-            graph: Any networkx graph.
-            candidates: The nodes that can be picked, as for `FacilityLocation.from_networkx`.
-            elements: The nodes to cover, likewise.
-            probabilities: The probability that each candidate works. It may name a node attribute.
-            weight: The edge attribute to read. An edge without it weighs 1.
-            self_weight: The weight with which a candidate that is also an element covers itself.
-            weights: How much each element counts. It may name a node attribute.
-        """
-        plain = FacilityLocation.from_networkx(
-            graph, candidates, elements, weight=weight, self_weight=self_weight, weights=weights
-        )
-        function = cls(
-            plain.matrix.to_scipy(),
-            plain.per_item(probabilities, "probabilities"),
-            weights=plain.weights,
-            candidates=plain.ground,
-        )
-        function.labels.node_data = plain.node_data
-        return function
 
     def start(self) -> AdaptiveState:
         return PairState(self._pairs.start(), self.size)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from submod.constraints._allowance import Allowance
 from submod.constraints.base import Constraint, Inequalities
 from submod.errors import InputError
 from submod.functions.base import Function
-from submod.inputs.values import as_count, as_number, listed
+from submod.inputs.values import as_count, as_number, as_vector, listed
 
 
 class Count(Constraint):
@@ -117,7 +118,8 @@ def _positions(function: Function, items: Any, name: str) -> list[int]:
     if isinstance(items, str) or not isinstance(items, Iterable):
         return function.positions([] if items is None else [items])
     if isinstance(items, Mapping):
-        return function.positions(label for label, mark in items.items() if mark)
+        marks = as_vector(items, list(items), name)
+        return function.positions(compress(items, marks))
     values = listed(items)
     flags = any(isinstance(value, bool | np.bool_) for value in values)
     # Labels do not repeat, so three or more zeros and ones are marks too.

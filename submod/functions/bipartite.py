@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from submod.functions.base import Function
+from submod.functions.items import Items
 from submod.inputs.graphs import (
     bipartite_graph,
     copy_node_data,
@@ -22,7 +23,54 @@ from submod.state import State
 CROWDED = 1 / 8
 
 
-class BipartiteFunction(Function):
+class BipartiteItems(Items):
+    """Candidates that cover elements. A subclass is made from a matrix of their edges."""
+
+    default_self_weight: ClassVar[float] = 0.0
+    # The options that take a number for each candidate, and for each element.
+    candidate_options: ClassVar[tuple[str, ...]] = ()
+    element_options: ClassVar[tuple[str, ...]] = ("weights",)
+
+    @classmethod
+    def from_networkx(
+        cls,
+        graph: Any,
+        candidates: Any = None,
+        elements: Any = None,
+        *,
+        weight: str | None = "weight",
+        self_weight: float | None = None,
+        **options: Any,
+    ) -> Self:
+        """The function in which a node covers its neighbours (if directed, its successors).
+
+        Args:
+            graph: Any networkx graph. Results carry its node labels, and `costs` and `groups`
+                may then name node attributes.
+            candidates: The nodes that can be picked. By default those with `bipartite=0` if
+                every node has that attribute, and otherwise all nodes.
+            elements: The nodes to cover. By default the other side, if the candidates have one
+                value of `bipartite` or every edge has exactly one end among them; else all nodes.
+            weight: The edge attribute to read. An edge without it weighs 1.
+            self_weight: The weight with which a candidate that is also an element, and has no
+                loop, covers itself. By default 1 for the set covers and 0 for the others.
+            **options: For the constructor. Those that take a number for each node, such as
+                `weights`, may name a node attribute.
+        """
+        sides = find_sides(graph, candidates, elements)
+        own = cls.default_self_weight if self_weight is None else self_weight
+        edges = edge_matrix(graph, sides, weight, as_number(own, "self_weight"))
+        for name in options.keys() & cls.element_options:
+            options[name] = node_values(graph, sides.elements, options[name])
+        for name in options.keys() & cls.candidate_options:
+            options[name] = node_values(graph, sides.candidates, options[name])
+        make: Any = cls
+        function = make(edges, candidates=sides.candidates, elements=sides.elements, **options)
+        function.node_data = copy_node_data(graph, sides.candidates)
+        return function
+
+
+class BipartiteFunction(BipartiteItems, Function):
     """A monotone submodular function in which candidates (rows) cover elements (columns).
 
     Every subclass takes `candidates` and `elements`, the labels of the rows and the columns.
@@ -30,10 +78,6 @@ class BipartiteFunction(Function):
 
     monotone = True
     submodular = True
-    default_self_weight: ClassVar[float] = 0.0
-    # The options that take a number for each candidate, and for each element.
-    candidate_options: ClassVar[tuple[str, ...]] = ()
-    element_options: ClassVar[tuple[str, ...]] = ("weights",)
     reads_sketch: ClassVar[bool] = False
 
     def __init__(
@@ -80,43 +124,6 @@ class BipartiteFunction(Function):
             return count, map(matrix.element, np.flatnonzero(~settled).tolist())
         skipped = set(matrix.kept[settled].tolist())
         return count, (label for at, label in enumerate(matrix.elements) if at not in skipped)
-
-    @classmethod
-    def from_networkx(
-        cls,
-        graph: Any,
-        candidates: Any = None,
-        elements: Any = None,
-        *,
-        weight: str | None = "weight",
-        self_weight: float | None = None,
-        **options: Any,
-    ) -> Self:
-        """The function in which a node covers its neighbours (if directed, its successors).
-
-        Args:
-            graph: Any networkx graph. Results carry its node labels, and `costs` and `groups`
-                may then name node attributes.
-            candidates: The nodes that can be picked. By default those with `bipartite=0` if
-                every node has that attribute, and otherwise all nodes.
-            elements: The nodes to cover. By default the other side, if the candidates have one
-                value of `bipartite` or every edge has exactly one end among them; else all nodes.
-            weight: The edge attribute to read. An edge without it weighs 1.
-            self_weight: The weight with which a candidate that is also an element, and has no
-                loop, covers itself. By default 1 for the set covers and 0 for the others.
-            **options: For the constructor. Those that take a number for each node, such as
-                `weights`, may name a node attribute.
-        """
-        sides = find_sides(graph, candidates, elements)
-        own = cls.default_self_weight if self_weight is None else self_weight
-        edges = edge_matrix(graph, sides, weight, as_number(own, "self_weight"))
-        for name in options.keys() & cls.element_options:
-            options[name] = node_values(graph, sides.elements, options[name])
-        for name in options.keys() & cls.candidate_options:
-            options[name] = node_values(graph, sides.candidates, options[name])
-        function = cls(edges, candidates=sides.candidates, elements=sides.elements, **options)
-        function.node_data = copy_node_data(graph, sides.candidates)
-        return function
 
     def to_networkx(self) -> Any:
         """The bipartite graph: candidates have `bipartite=0`, and edges have a `weight`.

@@ -5,9 +5,29 @@ pairs that those leave open are measured, so every result is exact whatever the 
 """
 
 from cython cimport floating
-from libc.math cimport NAN
+from libc.math cimport NAN, sqrt
 
 import numpy as np
+
+
+cdef extern from "inputs/distances.h" nogil:
+    double square_float(const float* x, const float* y, Py_ssize_t n)
+    double square_double(const double* x, const double* y, Py_ssize_t n)
+    double move_float(const float* x, const float* y, Py_ssize_t n, float scale, float* out)
+    double move_double(const double* x, const double* y, Py_ssize_t n, double scale, float* out)
+    void fetch(const void* start, Py_ssize_t size)
+    Py_ssize_t first_below(const float* x, Py_ssize_t start, Py_ssize_t n, float limit)
+
+
+cdef inline double measure(
+    const floating* x, const floating* y, Py_ssize_t n, bint root
+) noexcept nogil:
+    cdef double square
+    if floating is float:
+        square = square_float(x, y, n)
+    else:
+        square = square_double(x, y, n)
+    return sqrt(square) if root else square
 
 
 cdef inline float limit(double level, double unit, bint root) noexcept nogil:
@@ -54,7 +74,8 @@ def lower_levels(
     with nogil:
         for i in range(points.shape[0]):
             j = 0
-            fetch_next(&points[i, 0], points.shape[1], not bounded and i + 1 < points.shape[0])
+            if not bounded and i + 1 < points.shape[0] and points.shape[1] >= 16:
+                fetch(&points[i + 1, 0], points.shape[1] * sizeof(floating))
             while j < count:
                 if bounded:
                     j = first_below(&bounds[i, 0], j, count, limit(level[i], unit, root))

@@ -19,12 +19,11 @@ cdef struct Row:
 @cython.final
 cdef class Rows:
     cdef readonly Py_ssize_t count, width
-    cdef bint dense, single, contiguous, is_wide
+    cdef bint dense, single, contiguous
     cdef const float[:, :] floats
     cdef const double[:, :] doubles
     cdef const Py_ssize_t[::1] indptr
-    cdef const int[::1] narrow
-    cdef const long long[::1] wide
+    cdef const int[::1] indices
     cdef int[::1] column_buffer
     cdef double[::1] value_buffer
     cdef unsigned char[::1] block

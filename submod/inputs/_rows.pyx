@@ -89,13 +89,7 @@ cdef class Rows:
             if not self.contiguous:
                 self.block = np.empty(data[:BLOCK_ROWS].nbytes, dtype=np.uint8)
         else:
-            self.indptr = indptr
-            self.count = len(indptr) - 1
-            self.is_wide = indices.itemsize == 8
-            if not self.is_wide:
-                self.narrow = indices
-            else:
-                self.wide = indices
+            self.indptr, self.indices, self.count = indptr, indices, len(indptr) - 1
             if self.indptr[0] != 0 or self.indptr[self.count] > min(len(indices), len(data)):
                 raise InputError("indptr must run from 0 to the number of stored entries")
             for i in range(self.count):
@@ -113,14 +107,11 @@ cdef class Rows:
 
     cdef int read_columns(self, Py_ssize_t index, Row* row) except -1 nogil:
         cdef Py_ssize_t j, start
-        cdef int* buffer = &self.column_buffer[0]
-        cdef const int* narrow
-        cdef const long long* wide
         cdef unsigned int outside = 0, width = <unsigned int>self.width
         if <size_t>index >= <size_t>self.count:
             with gil:
                 raise InputError(f"there is no item {index} among {self.count}")
-        row.column = buffer
+        row.column = &self.column_buffer[0]
         row.size = self.width
         if self.dense:
             return 0
@@ -128,15 +119,9 @@ cdef class Rows:
         row.size = self.indptr[index + 1] - start
         if row.size == 0:
             return 0
-        if not self.is_wide:
-            row.column = narrow = &self.narrow[start]
-            for j in range(row.size):
-                outside |= <unsigned int>narrow[j] >= width
-        else:
-            wide = &self.wide[start]
-            for j in range(row.size):
-                outside |= <unsigned long long>wide[j] >= width
-                buffer[j] = <int>wide[j]
+        row.column = &self.indices[start]
+        for j in range(row.size):
+            outside |= <unsigned int>row.column[j] >= width
         if outside:
             with gil:
                 raise InputError(f"row {index} has a column outside 0 to {self.width - 1}")
@@ -252,7 +237,7 @@ cdef class Rows:
         end = self.indptr[index + 1]
         while start < end:
             middle = (start + end) // 2
-            found = self.wide[middle] if self.is_wide else self.narrow[middle]
+            found = self.indices[middle]
             if found == column:
                 return self.stored(0, middle)
             start, end = (middle + 1, end) if found < column else (start, middle)
@@ -303,7 +288,5 @@ cdef class RowState(CompiledState):
         if size == 0 or (self.rows.dense and not self.rows.contiguous):
             return
         fetch(self.rows.address(line, start), size * (4 if self.rows.single else 8))
-        if self.rows.is_wide:
-            fetch(&self.rows.wide[start], size * sizeof(long long))
-        elif not self.rows.dense:
-            fetch(&self.rows.narrow[start], size * sizeof(int))
+        if not self.rows.dense:
+            fetch(&self.rows.indices[start], size * sizeof(int))

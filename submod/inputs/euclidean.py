@@ -51,14 +51,8 @@ class Euclidean(MetricPoints):
         left, right = self._left(points), _right(self._left(targets))
         return self._mended(left @ right.T, CANCELLED * left[:, -2], points, targets)
 
-    def rough_distances(self, candidates: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        points, targets = self.take(candidates), self.take(rows)
-        left = self._bounding(points)
-        with np.errstate(over="ignore", invalid="ignore"):
-            squares = _right(left) @ self._bounding(targets).T
-        squares = np.divide(squares, self.scale**2, dtype=float)
-        doubtful = left[:, -2].astype(float) * (left.shape[1] + 16) * 2e-5 / self.scale**2
-        return self._mended(squares, doubtful + 1e-25 / self.scale**2, points, targets)
+    def distances_from(self, candidates: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return self.distances(candidates, self.take(rows))
 
     def all_pairs(self, rows: Any) -> np.ndarray:
         points = self.take(rows)

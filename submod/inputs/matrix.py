@@ -153,19 +153,20 @@ class Matrix:
         indices, data = indices[: indptr[-1]], data[: indptr[-1]]
         if len(data) <= COPIED_ENTRIES:
             indices, data = indices.copy(), data.copy()
-        if width > 8 * (len(data) + count) + COPIED_ENTRIES:
+        is_thin = width > 8 * (len(data) + count) + COPIED_ENTRIES
+        if (is_thin or indices.dtype != np.int32) and _any_outside(indices, width):
+            raise InputError(f"{name} has a column outside 0 to {width - 1}")
+        if is_thin:
             self.kept, indices = np.unique(indices, return_inverse=True)
             self.width = len(self.kept)
-            if self.width and not 0 <= self.kept[0] <= self.kept[-1] < width:
-                raise InputError(f"{name} has a column outside 0 to {width - 1}")
-        self.indptr, self.indices, self.data = indptr, indices, data
+        self.indptr, self.indices, self.data = indptr, indices.astype(np.int32, copy=False), data
 
     def _merge_repeats(self) -> None:
         merged = self.to_scipy().copy()
         merged.data = merged.data.astype(np.float64, copy=False)
         merged.sum_duplicates()
         self.indptr = merged.indptr.astype(np.intp)
-        self.indices, self.data = merged.indices, merged.data
+        self.indices, self.data = merged.indices.astype(np.int32, copy=False), merged.data
         self.sums, self.lowest, _ = self.rows().scan_sparse()
 
     def refuse(self, bad: np.ndarray, name: str, rule: str) -> None:
@@ -242,12 +243,9 @@ class Matrix:
             indptr = places.searchsorted(np.arange(len(self.data) + 1) * self.width).astype(index)
             arrays = self.data.ravel()[places], places.astype(index) % (self.width or 1), indptr
             return csr_array(arrays, shape=self.data.shape)
-        # scipy crashes on a column that is out of range, and a negative one is huge if unsigned.
-        columns = self.indices.view(f"u{self.indices.itemsize}")
-        self._refuse_changes(seen=len(columns) > 0 and columns.max() >= self.width)
-        # scipy would widen narrow indices to match a wide indptr.
-        narrow = self.indices.itemsize == 4 and len(self.data) <= MAX_COLUMNS
-        indptr = self.indptr.astype(np.int32) if narrow else self.indptr
+        self._refuse_changes(seen=_any_outside(self.indices, self.width))  # or scipy would crash
+        # scipy would widen the indices to match a wide indptr.
+        indptr = self.indptr.astype(np.int32 if len(self.data) <= MAX_COLUMNS else np.int64)
         return csr_array((self.data, self.indices, indptr), shape=(self.shape[0], self.width))
 
 
@@ -314,6 +312,11 @@ def _counted_labels(labels: Any, size: int, name: str) -> Sequence[Hashable]:
     if len(checked) != size:
         raise InputError(f"{name} holds {len(checked)} labels, but the matrix has {size}")
     return checked
+
+
+def _any_outside(indices: np.ndarray, width: int) -> bool:
+    """Whether a column is out of range. A negative one is huge if it is read as unsigned."""
+    return len(indices) > 0 and indices.view(f"u{indices.itemsize}").max() >= width
 
 
 def _as_indices(values: Any, name: str) -> np.ndarray:

@@ -66,8 +66,8 @@ class MetricPoints:
         """A new matrix with a row for each of `rows` and a column for each target."""
         return self._measure(self.take(rows), targets)
 
-    def rough_distances(self, candidates: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """A new matrix with a row for each candidate, which may be off by a few percent."""
+    def distances_from(self, candidates: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """A new matrix with a row for each candidate and a column for each of `rows`."""
         return self.distances(rows, self.take(candidates)).T.copy()
 
     def all_pairs(self, rows: Any) -> np.ndarray:

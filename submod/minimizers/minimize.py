@@ -6,6 +6,7 @@ import numpy as np
 
 from submod.checks.properties import as_submodular
 from submod.constraints import Limits, as_constraints
+from submod.constraints.kinds import Fixed
 from submod.errors import InfeasibleError, InputError
 from submod.exact import TOLERANCE, Effort
 from submod.functions.base import Function, check_function
@@ -25,7 +26,12 @@ CONTRADICTION = 1e-5
 
 
 def minimize(
-    function: Function, *, existing: Any = None, barred: Any = None, time_limit: float | None = None
+    function: Function,
+    *,
+    existing: Any = None,
+    barred: Any = None,
+    constraints: Any = None,
+    time_limit: float | None = None,
 ) -> Result:
     """Find a set of least value of a submodular function, and prove it.
 
@@ -36,6 +42,7 @@ def minimize(
         function: What to minimize. If it does not say whether it is submodular, it is tested.
         existing: Items that the set must hold: labels, or True or False for each item.
         barred: Items that it must not hold, given in the same ways.
+        constraints: Any `Fixed` constraints. Other kinds would make the problem NP-hard too.
         time_limit: Seconds after which to return the best set so far, with its bound.
 
     Returns:
@@ -51,7 +58,9 @@ def minimize(
         ([1, 2], -2.0, True)
     """
     effort = effort_of(time_limit) or Effort()
-    limits = Limits(check_function(function), as_constraints(None, existing, barred))
+    limits = Limits(check_function(function), as_constraints(constraints, existing, barred))
+    if not all(isinstance(each, Fixed) for each in limits.constraints):
+        raise InputError("minimize takes only Fixed constraints, as others make it NP-hard")
     if not limits.allows(limits.required):
         raise InfeasibleError("an item cannot be both existing and barred")
     function = as_submodular(function)

@@ -105,3 +105,10 @@ def test_only_submodular_functions_get_a_proof():
             minimize(f)
     with pytest.raises(submod.InfeasibleError, match="both"):
         minimize(cover, existing=[0], barred=[0])
+
+
+def test_only_fixed_items_are_taken_as_constraints():
+    f = Modular([1, -2, -3])
+    assert minimize(f, constraints=[submod.Fixed([0], [2])]).items == [0, 1]
+    with pytest.raises(InputError, match="only Fixed"):
+        minimize(f, constraints=[submod.Exactly(1)])

@@ -94,3 +94,10 @@ def test_a_start_is_completed_and_then_improved(f):
 def test_an_improved_answer_keeps_to_min_gain(f):
     assert submod.maximize(f, 3, min_gain=0, improve=True).value == 7
     assert submod.maximize(f, 3, min_gain=1, improve=True).items == ["b", "c"]
+
+
+def test_a_mapping_marks_items_only_by_numbers_or_truth_values(f):
+    assert submod.maximize(f, 1, barred={"a": 1, "b": False}).items == ["b"]
+    for mark in ("no", math.nan):
+        with pytest.raises(submod.InputError, match="barred"):
+            submod.maximize(f, 1, barred={"a": mark})

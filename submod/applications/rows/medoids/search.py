@@ -169,7 +169,7 @@ class _MedoidSearch:
         size = int(np.clip(len(self.clients) / 20 * (1 + pool.points.width / 200), 1000, 2000))
         clients = pool.sample(size, self.random)
         candidates = clients.sample(size // 8, self.random).rows
-        votes = clients.votes(pool.points.rough_distances(candidates, clients.rows))
+        votes = clients.votes(pool.points.distances_from(candidates, clients.rows))
         picks = _greedy(votes, k)
         swap(votes, picks)
         return candidates[picks]
@@ -202,7 +202,7 @@ class _MedoidSearch:
         clients = replace(self.clients, radius=distance)
         candidates = np.r_[picks, clients[remote].sample(2 * FIRST_PICKS, self.random).rows]
         clients, places = clients.sample(2000, self.random), np.arange(len(picks))
-        swap(clients.votes(clients.points.rough_distances(candidates, clients.rows)), places)
+        swap(clients.votes(clients.points.distances_from(candidates, clients.rows)), places)
         return candidates[places] if places.max() >= len(picks) else None
 
     def centre(self, pool: Clients, picks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -125,7 +125,7 @@ def test_distances_keep_their_digits_in_tight_groups_far_apart(dtype, width, sca
     table = table.astype(dtype)
     points, rows, true = as_points(table, "euclidean", "X"), np.arange(300), cdist(table, table)
     assert np.allclose(points.all_pairs(rows), true, rtol=1e-6, atol=0)
-    assert np.allclose(points.rough_distances(rows, rows), true, rtol=0.05, atol=0)
+    assert np.allclose(points.distances_from(rows, rows), true, rtol=0.05, atol=0)
     for count in 5, 90:
         found = points.nearest(None, points.take(rows[:count]))
         assert found.owner.tolist() == true[:, :count].argmin(axis=1).tolist()
