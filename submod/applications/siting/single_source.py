@@ -16,8 +16,9 @@ from submod.exact import TOLERANCE, Effort, Program, solve_program
 WORK = 2e11
 # On more routes than this, HiGHS takes minutes before it improves on the first plan.
 MAX_ROUTES = 20_000
-# The first plan may move only this many clients, and then this many times more if that fails.
+# HiGHS first moves only this many clients, and then this many times more if that gives no plan.
 FIRST_MOVED, GROWTH = 100, 4
+FIRST_SECONDS = 0.5  # that it gets for that even if the time is up
 ROUNDING = 1e-12  # of a sum of demands, as a share of it
 
 
@@ -69,6 +70,29 @@ def nearest_whole(problem: Problem, split: Service, lower: float) -> tuple[Servi
     return best._replace(radius=best.longest, routes=routes, amounts=amounts), lower
 
 
+class Packing:
+    """Each client's site or -1, how far that is, and the room that each site has to `spare`."""
+
+    def __init__(self, demand: np.ndarray, capacities: np.ndarray) -> None:
+        self.demand, self.spare = demand, capacities.copy()
+        self.sites, self.lengths = np.full(len(demand), -1), np.full(len(demand), np.inf)
+
+    @property
+    def routes(self) -> Routes:
+        return Routes(self.sites, np.arange(len(self.sites)), self.lengths).only(self.sites >= 0)
+
+    def fill(self, offers: Routes) -> None:
+        """Send each client over the shortest of these that has room, the largest client first."""
+        offers = offers.only(offers.lengths < self.lengths[offers.clients])
+        order = np.lexsort((offers.lengths, -self.demand[offers.clients]))
+        for site, client, length in zip(*offers.only(order), strict=True):
+            if length < self.lengths[client] and self.demand[client] <= self.spare[site]:
+                if self.sites[client] >= 0:
+                    self.spare[self.sites[client]] += self.demand[client]
+                self.spare[site] -= self.demand[client]
+                self.sites[client], self.lengths[client] = site, length
+
+
 class WholeSearch:
     """The program has a 0/1 variable for each site, and then one for each route.
 
@@ -93,14 +117,15 @@ class WholeSearch:
             lacking = np.bincount(self.routes.clients, minlength=len(problem.demand)) == 0
             check_reach(problem, lacking, "in reach with the capacity for all of its demand")
         used = split.routes.only(split.amounts > 0)
-        self._offer(split.picks, used)
+        self._round(used)
         moved, serves_all = FIRST_MOVED, (split.met == problem.demand).all()
         while self._is_open and (serves_all or self.aim.fraction != 1):
-            # This solves only the root, but the clock does not stop it.
-            self._solve(self._near(used, moved), root := Effort(work=1))
+            root = Effort(max(problem.effort().seconds, FIRST_SECONDS), work=1)  # No branching.
+            self._solve(self._near(used, moved), root)
             if root.interrupted:
                 raise KeyboardInterrupt
-            if self.used is not None or moved >= len(problem.needy) or not needed:
+            is_last = moved >= len(problem.needy) or root.seconds < 0 or not needed
+            if is_last or self.used is not None:
                 break
             moved *= GROWTH
         effort = problem.effort()
@@ -112,6 +137,26 @@ class WholeSearch:
             self._branch(SiteTree(problem, self.capacities, self.routes, self.used), effort)
         elif len(self.routes.sites) <= MAX_ROUTES or (needed and self.used is None):
             self._prove(self._solve(self.routes, effort))
+
+    def _round(self, used: Routes) -> None:
+        """Offer the split plan with its clients made whole, and more sites if some do not fit."""
+        problem, picks = self.problem, self.split.picks.tolist()
+        packing = Packing(problem.demand, self.capacities)
+        packing.fill(used)
+        while True:
+            waiting = self.routes.only(packing.sites[self.routes.clients] < 0)
+            packing.fill(waiting.only(np.isin(waiting.sites, picks)))
+            if self._offer(np.array(picks, np.intp), packing.routes):
+                return
+            left = waiting.only(packing.sites[waiting.clients] < 0)
+            left = left.only(~np.isin(left.sites, picks))
+            sites, at = np.unique(left.sites, return_inverse=True)
+            costs = self.aim.opening[sites] + np.bincount(at, self._route_costs(left))
+            cheapest = sites[np.argsort(costs / np.bincount(at, problem.demand[left.clients]))]
+            site = next((each for each in cheapest if problem.limits.admits([*picks, each])), None)
+            if site is None:
+                return
+            picks.append(site)
 
     def _branch(self, tree: SiteTree, effort: Effort) -> None:
         """Settle the sites by a bound that is tighter than HiGHS's, and leave it the clients."""
@@ -209,22 +254,15 @@ class WholeSearch:
     def service(self) -> Service:
         """The best plan, with each client moved to a nearer site if that has room."""
         assert self.used is not None
-        problem, used = self.problem, self.used
-        demand, picks = problem.demand, self.picks
+        problem, demand, picks = self.problem, self.problem.demand, self.picks
         for site in np.setdiff1d(self.split.picks, picks) if not self.aim.opening.any() else ():
             # A site that costs nothing makes up `k`, even if the plan can do without it.
             picks = np.append(picks, site) if problem.limits.allows([*picks, site]) else picks
-        spare = self.capacities - np.bincount(used.sites, demand[used.clients], len(problem.sites))
-        sites, lengths = np.full(len(demand), -1), np.zeros(len(demand))
-        sites[used.clients], lengths[used.clients] = used.sites, used.lengths
+        packing = Packing(demand, self.capacities * (1 + ROUNDING))  # It sums in another order.
+        packing.fill(self.used)
         own = self.routes.only(np.isin(self.routes.sites, picks))
-        nearer = own.only(own.lengths < lengths[own.clients])
-        for site, client, length in zip(*nearer.only(nearer.lengths.argsort()), strict=True):
-            if length < lengths[client] and demand[client] <= spare[site]:
-                spare[[site, sites[client]]] += -demand[client], demand[client]
-                sites[client], lengths[client] = site, length
+        packing.fill(own.only(packing.sites[own.clients] >= 0))
         split = serve(problem, picks, self.split.radius)
         idle = split.routes.only(demand[split.routes.clients] == 0)
-        routes = Routes(sites, np.arange(len(demand)), lengths).only(sites >= 0)
-        routes, met = Routes.joined([routes, idle]), demand * (sites >= 0)
+        routes, met = Routes.joined([packing.routes, idle]), demand * (packing.sites >= 0)
         return split._replace(routes=routes, amounts=demand[routes.clients], met=met)

@@ -13,6 +13,7 @@ import submod
 from benchmarks.siting_problems import highs_whole, read_fixed_charge, read_pmed
 from submod import InfeasibleError, Points
 from submod.applications.siting.center import RadiusSearch
+from submod.applications.siting.single_source import WholeSearch
 
 TRIPS = pd.DataFrame(
     [[1, 2, 9, np.nan], [8, 3, 1, np.nan], [np.nan, 9, 2, 4]],
@@ -186,6 +187,20 @@ def test_single_source_medians_equal_those_of_the_textbook_model(seed):
     room = np.full(13, people.sum() // 3 + 3)
     plan = submod.p_median(lengths, 3, weights=people, capacities=room, single_source=True)
     assert (plan.value, plan.optimal) == pytest.approx(highs_whole(lengths, people, room, 3))
+
+
+def test_whole_clients_get_one_more_site_if_the_split_plan_is_full(monkeypatch):
+    monkeypatch.setattr(WholeSearch, "_solve", lambda *_: -np.inf)  # as if HiGHS ran out of time
+    random = np.random.default_rng(0)
+    points = Points(random.random((12, 2)), random.random((100, 2)))
+    options = {"capacities": 100 / 3, "single_source": True}
+    for solve, more in [
+        (submod.fixed_charge_location, {"costs": 1000}),
+        (submod.set_covering_location, {"radius": 2}),
+    ]:
+        plan = solve(points, **options, **more)
+        assert (len(plan.items), plan.share) == (4, 1)
+        assert plan.to_frame("site").served.max() <= 33
 
 
 def test_whole_clients_under_a_test_of_your_own():
