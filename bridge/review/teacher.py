@@ -23,7 +23,7 @@ FIRST_BOXES = 3
 _MEMORY = 1.2  # gigabytes of kept features
 # A refit in the background reads at most this many photos, so that it stays quick.
 _MOST_PHOTOS = 120
-# Most noes are to badly placed boxes on real objects, and a model that learns many gets worse.
+# A photo with only noes mostly holds an object that was boxed badly, so few such are learned from.
 _REFUSED_PHOTOS = 4
 # A refit is due once the changes since the last one are this share of those that it knew.
 _GROWTH = 0.35
@@ -80,8 +80,7 @@ class Teacher:
             else:
                 partial.append(image)
                 wrong = corners(box for box in said.boxes if box.label != label)
-                noes = corners(() if objects else said.rejected, label)
-                rejected[image.path] = np.vstack([wrong, noes])
+                rejected[image.path] = np.vstack([wrong, corners(said.rejected, label)])
         if not any(len(image.xyxy) for image in (*finished, *partial)):
             raise dpm.InputError(f"there is no box of {label!r} to learn from yet")
         if self.backbone:

@@ -167,6 +167,15 @@ def test_only_finished_photos_are_taught_as_whole(rings, fits):
     assert [model.label for model in review.model()] == ["ring", "hoop"]
 
 
+def test_a_no_beside_a_marked_object_is_learned_from(rings, fits):
+    with teach(background=False) as review:
+        draw(review, 1)
+        review.tell(review.propose(0, [150, 0, 170, 20]), False)
+        review.model()
+    (rejected,) = fits[-1][3].values()
+    assert rejected.tolist() == [[150, 0, 170, 20]]
+
+
 def test_questions_go_on_during_a_refit(rings, fits, monkeypatch):
     started, release, fit = threading.Event(), threading.Event(), dpm.fit
 
