@@ -74,7 +74,8 @@ def cluster_patches(
             clusters[outside], count = count, count + 1
         if not (inside := (kind == value) & (norms > 0)).any():
             continue
-        distinct, copies = _distinct(vectors[inside] / norms[inside, None])
+        directions = vectors[inside] / norms[inside, None]
+        distinct, copies = np.unique(directions, axis=0, return_inverse=True)
         numbers = np.full(len(distinct), -1)
         for rows in _blocks(distinct, np.arange(len(distinct)), block):
             numbers[rows] = count
@@ -83,15 +84,8 @@ def cluster_patches(
                 tree = linkage(np.maximum(1 - cosines, 0), "complete")
                 numbers[rows] += fcluster(tree, max_distance, "distance") - 1
             count = numbers[rows].max() + 1
-        clusters[inside] = numbers[copies]
+        clusters[inside] = numbers[copies.ravel()]
     return clusters
-
-
-def _distinct(vectors: Floats) -> tuple[Floats, Ints]:
-    # Comparing rows as bytes is many times quicker than np.unique(axis=0).
-    rows = vectors.view(np.dtype((np.void, vectors.strides[0]))).ravel()
-    _, first, copies = np.unique(rows, return_index=True, return_inverse=True)
-    return vectors[first], copies
 
 
 def _blocks(vectors: Floats, rows: Ints, block: int) -> Iterator[Ints]:

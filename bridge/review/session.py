@@ -91,9 +91,14 @@ class Review(Labelling):
         return [Answer(self._proposal_of(each), VERDICTS[each.kind]) for each in self.marks.answers]
 
     @property
+    def answers_left(self) -> int | None:
+        """How many more the budget allows; None without one."""
+        return None if self.budget is None else max(self.budget - len(self.marks.answers), 0)
+
+    @property
     def spent(self) -> bool:
         """Whether the budget allows no more questions."""
-        return self.budget is not None and len(self.marks.answers) >= self.budget
+        return self.answers_left == 0
 
     def ask(self, *, wait: bool = True) -> Proposal | None:
         """The next question, which stays the same until it is answered. None if there is none.
@@ -117,8 +122,7 @@ class Review(Labelling):
         index = None if image is None else self.photos.index(image)
         likely = self.questions.likely(least, index)
         usable = set(filter(self.questions.readable, {proposal.index for proposal in likely}))
-        left = None if self.budget is None else max(self.budget - len(self.marks.answers), 0)
-        offered = [each for each in one_for_each_object(likely) if each.index in usable][:left]
+        offered = [p for p in one_for_each_object(likely) if p.index in usable][: self.answers_left]
         self._offered.update(offered)
         return offered
 

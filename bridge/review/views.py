@@ -40,7 +40,8 @@ class Views:
         """What every view shows, and then the photo or the listing of this one."""
         review, wanted = self._review, self._wanted()
         asked = review.ask(wait=False) if view == "ask" and not wanted else None
-        likely = review.proposals(least=WORTH_SHOWING)
+        # `Review.proposals` looks at each photo's file, which would hold up every answer.
+        likely = [] if review.spent else review.questions.likely(WORTH_SHOWING)
         batch = self._batch(likely)
         state = {
             "view": view,
@@ -67,9 +68,9 @@ class Views:
     def _batch(self, likely: list[Proposal]) -> list[Proposal]:
         """A tile shows no other box, so one that may repeat an object is left to a question."""
         confident = (each for each in likely if each.probability >= CONFIDENT)
-        marks = self._review.marks
+        marks, left = self._review.marks, self._review.answers_left
         apart = (p for p in confident if not marks[p.index].needed(p.label, p.xyxy[None]).any())
-        return one_for_each_object([*islice(apart, 2 * _BATCH)], math.inf)[:_BATCH]
+        return one_for_each_object([*islice(apart, 2 * _BATCH)], math.inf)[:_BATCH][:left]
 
     def _opened(self, index: int, wanted: int) -> Data:
         """A photo in full view, or why it cannot be shown."""
