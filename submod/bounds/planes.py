@@ -20,14 +20,16 @@ STALLED_STEPS, CLOSE_ENOUGH = 10, 1e-4
 ROUNDING = 1e-12
 
 
-def least_cost(plane: Plane, costs: np.ndarray, usable: np.ndarray, target: float) -> float:
+def least_cost(plane: Plane, costs: np.ndarray, limits: Limits, target: float) -> float:
     """What it costs to raise a plane to the target, if fractions of items can be picked."""
     constant, scores = plane
-    needed, useful = target - ROUNDING * abs(target) - constant, (scores > 0) & usable
+    needed = target - ROUNDING * abs(target) - constant - scores[limits.required].sum()
+    paid, useful = costs[limits.required].sum(), (scores > 0) & limits.usable
+    useful[limits.required] = False
     scores, costs = scores[useful], costs[useful]
     order = np.argsort(costs / scores)
     before = np.cumsum(scores[order]) - scores[order]
-    return float(np.clip((needed - before) / scores[order], 0, 1) @ costs[order])
+    return float(paid + np.clip((needed - before) / scores[order], 0, 1) @ costs[order])
 
 
 def planes(

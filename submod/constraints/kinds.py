@@ -114,18 +114,22 @@ def as_constraints(constraints: Any, existing: Any = None, barred: Any = None) -
     return found
 
 
-def _positions(function: Function, items: Any, name: str) -> list[int]:
+def named_items(items: Any, name: str) -> list[Any] | None:
+    """The labels that `existing` or `barred` names, or None if it has a mark for each item."""
     if isinstance(items, str) or not isinstance(items, Iterable):
-        return function.positions([] if items is None else [items])
+        return [] if items is None else [items]
     if isinstance(items, Mapping):
-        marks = as_vector(items, list(items), name)
-        return function.positions(compress(items, marks))
+        return list(compress(items, as_vector(items, list(items), name)))
     values = listed(items)
     flags = any(isinstance(value, bool | np.bool_) for value in values)
     # Labels do not repeat, so three or more zeros and ones are marks too.
-    if flags or (len(values) == function.size > 2 and all(value in (0, 1) for value in values)):
+    return None if flags or (len(values) > 2 and all(v in (0, 1) for v in values)) else values
+
+
+def _positions(function: Function, items: Any, name: str) -> list[int]:
+    if (labels := named_items(items, name)) is None:
         return listed(np.flatnonzero(function.item_numbers(items, name)))
-    return function.positions(values)
+    return function.positions(labels)
 
 
 class Independent(Constraint):

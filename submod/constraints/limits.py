@@ -182,19 +182,24 @@ class Limits:
         # Fisher, Nemhauser and Wolsey (1978).
         return 1 / (1 + matroids) if matroids else GREEDY_SHARE
 
-    def best_fractional(self, scores: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    def best_fractional(
+        self, scores: np.ndarray, given: Sequence[int] | None = None
+    ) -> tuple[float, np.ndarray, np.ndarray]:
         """A bound on the total score of an allowed set, and the items and shares that give it.
 
-        It is the least of the bounds under each constraint alone.
+        It is the least of the bounds under each constraint alone. The set holds the `given` items,
+        by default the required ones, so they rank first whatever they score.
         """
-        useful = np.flatnonzero((scores > 0) & self.usable)
-        tops = [_within_quotas(useful, scores, *quotas) for quotas in self._partitions] or [useful]
+        ranks = np.array(scores, dtype=float)
+        ranks[list(self.required if given is None else given)] = np.inf
+        useful = np.flatnonzero((ranks > 0) & self.usable)
+        tops = [_within_quotas(useful, ranks, *quotas) for quotas in self._partitions] or [useful]
         options = []
         for top in tops:
             if len(top) > self.k:
-                top = top[np.argpartition(-scores[top], self.k)[: self.k]]
+                top = top[np.argpartition(-ranks[top], self.k)[: self.k]]
             options.append((top, np.ones(len(top))))
-        options += [_within_budget(useful, scores, *budget) for budget in self._knapsacks]
+        options += [_within_budget(useful, ranks, *budget) for budget in self._knapsacks]
         totals = [float(scores[picks] @ shares) for picks, shares in options]
         return min(totals), *options[int(np.argmin(totals))]
 

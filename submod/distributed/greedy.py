@@ -12,6 +12,7 @@ import numpy as np
 
 from submod.constraints import Limits, as_constraints
 from submod.constraints.base import Constraint
+from submod.constraints.kinds import Fixed, named_items
 from submod.distributed.shards import Shard, as_sources, load, map_shards, stack, take
 from submod.errors import InputError
 from submod.functions.base import Function, check_function
@@ -102,13 +103,14 @@ def distributed_maximize(
     if workers is not None and (scheduler or as_count(workers, "workers") == 0):
         raise InputError("workers must be 1 or more, and only applies without a scheduler")
     on_shards = partial(map_shards, scheduler=scheduler, workers=workers)
-    problem = _Problem(function, k, as_constraints(constraints), _named(existing), _named(barred))
+    named = _named(existing, "existing"), _named(barred, "barred")
+    problem = _Problem(function, k, as_constraints(constraints), *named)
     if problem.constraints or problem.existing or problem.barred:
         firsts = accumulate(on_shards(_size, sources), initial=0)
         sources = [partial(_numbered, *each) for each in zip(sources, firsts, strict=False)]
         problem = problem.with_existing(on_shards(problem.find_named, sources))
     winners = on_shards(problem.pick, sources)
-    positions, labels, first = [], [], 0
+    positions, labels, first = list[int](), list[Hashable](), 0
     for each in winners:
         positions += [first + at for at in each.indices]
         labels += each.labels or [first + at for at in each.indices]
@@ -155,8 +157,9 @@ class _Problem(NamedTuple):
         if not (function.monotone and function.submodular):
             raise InputError("distributed greedy needs a monotone submodular function")
         function.ground = range(function.size) if labels is None else labels
-        if Limits(function, self.constraints).has_least:
-            raise InputError("a shard cannot meet lower limits; for fixed items, give existing")
+        fixed = any(isinstance(constraint, Fixed) for constraint in self.constraints)
+        if fixed or Limits(function, self.constraints).has_least:
+            raise InputError("a shard takes no lower limits or Fixed; give existing and barred")
         return function
 
     def find_named(self, shard: Shard) -> Shard:
@@ -216,8 +219,10 @@ class _Problem(NamedTuple):
         return picks
 
 
-def _named(labels: Iterable[Hashable] | None) -> frozenset[Hashable]:
-    return frozenset([labels] if isinstance(labels, str) else () if labels is None else labels)
+def _named(items: Any, name: str) -> frozenset[Hashable]:
+    if (labels := named_items(items, name)) is None:
+        raise InputError(f"{name} must list labels, as no process holds every row to mark")
+    return frozenset(labels)
 
 
 def _size(shard: Shard) -> int:

@@ -98,8 +98,8 @@ class Goal:
     def own_program(self) -> Program | None:
         """The goal without the limits, if it is linear."""
         relaxation = self.function.relaxation([])
-        value = relaxation and relaxation.program()
-        return value and self.posed(value)
+        value = None if relaxation is None else relaxation.program()
+        return None if value is None else self.posed(value)
 
     @cached_property
     def program(self) -> Program | None:
@@ -232,20 +232,13 @@ class MostValue(Goal):
             ends = np.minimum(each + limits.k - len(picks), np.count_nonzero(gains > 0))
             ends = np.maximum(ends, each + max(limits.least - len(picks), 1))
             bounds = np.where(ends <= len(gains), sums.take(ends, mode="clip") - sums[:-1], -np.inf)
-            bounds = np.minimum(
-                value + bounds, value + self._most_gain(picks, candidates[order], gains)
-            )
+            if not limits.only_count:
+                scores = np.bincount(candidates[order], gains, limits.size)
+                bounds = np.minimum(bounds, limits.best_fractional(scores, picks)[0])
+            bounds = value + bounds
         if function.monotone and (not function.submodular or limits.k > len(gains) / 2):
             bounds = np.minimum(bounds, function.value([*picks, *candidates.tolist()]))
         return Prefix(picks, candidates[order], bounds), value + gains
-
-    def _most_gain(self, picks: list[int], candidates: np.ndarray, gains: np.ndarray) -> float:
-        if self.limits.only_count:
-            return math.inf
-        # Scores that no bound would pass over make the picks take their share of the limits.
-        scores, lure = np.zeros(self.limits.size), 100 * gains.clip(min=0).sum()
-        scores[candidates], scores[picks] = gains, lure
-        return self.limits.best_fractional(scores)[0] - lure * len(picks)
 
 
 class LeastCost(Goal):
@@ -272,11 +265,11 @@ class LeastCost(Goal):
         best.prove(0)
 
     def bounding(self, best: Incumbent) -> Iterator[None]:
-        usable, highest = self.limits.usable, -math.inf
+        highest = -math.inf
         spent = Limits(self.function, [Budget(min(-best.value, self.costs.sum()), self.costs)])
         for plane in planes(self.function, spent, best.picks, self.target, self.steps):
             if plane is not None:
-                cost = least_cost(plane, self.costs, usable, self.target)
+                cost = least_cost(plane, self.costs, self.limits, self.target)
                 if cost > highest:
                     highest, self.plane = cost, plane
                     best.prove(-cost * (1 - self.slack))

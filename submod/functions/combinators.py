@@ -131,7 +131,7 @@ class Sum(Function):
 def aligned(function: Function, ground: Sequence[Hashable]) -> Function:
     """A term of a sum, with its items in the order of `ground`."""
     if function.size != len(ground):
-        raise InputError(f"cannot add functions of {len(ground)} and {function.size} items")
+        raise InputError(f"cannot combine functions of {len(ground)} and {function.size} items")
     if function.ground == ground or tuple(function.ground) == tuple(ground):
         return function
     if not (isinstance(function.ground, range) and isinstance(ground, FrameLabels)):
@@ -222,7 +222,7 @@ def without_costs(function: Function) -> tuple[Function, np.ndarray]:
     """What is inside any layers of `Penalized`, and the costs that they take off."""
     costs = np.zeros(function.size)
     while isinstance(function, Penalized):
-        function, costs = function.function, costs + function.costs
+        costs, function = costs + function.costs, function.function
     return function, costs
 
 

@@ -6,7 +6,7 @@ exactly if every scenario reaches the target. Saturate bisects for the highest s
 the search for the optimum goes on from its picks.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -95,7 +95,7 @@ class Worst(Derived):
     """The least of some monotone submodular functions, which are the `scenarios`."""
 
     def __init__(self, functions: Iterable[Function]) -> None:
-        if not isinstance(functions, Iterable):
+        if not isinstance(functions, Iterable) or isinstance(functions, Mapping):
             raise InputError("expected a list of functions, one for each scenario")
         scenarios = list(map(check_function, functions))
         if not scenarios or not all(f.monotone and f.submodular for f in scenarios):

@@ -21,6 +21,8 @@ from submod.result import Result
 CLOSED = 1e-15
 # If it is stuck above that, as the rounding of thousands of gains adds up, this is still a proof.
 ROUNDING = 1e-12
+# The minimum-norm point starts again on the other items once this share of them is settled.
+SHRINK_AT = 0.5
 # Not even float32 arithmetic puts a bound this far above a value.
 CONTRADICTION = 1e-5
 
@@ -69,9 +71,7 @@ def minimize(
     free = np.setdiff1d(np.flatnonzero(limits.usable), held)
     while True:
         step = _solve(Subfunction(function, free.tolist(), held.tolist()), effort)
-        # To go against an entry of the base costs its size, so the large ones settle their items.
-        # Without them the others are no longer drowned in rounding.
-        settled = abs(step.base) > max(step.gap, 0) + ROUNDING * step.magnitude
+        settled = _settled(step)
         if _is_closed(step) or effort.spent or not settled.any():
             break
         held, free = np.r_[held, free[settled & (step.base < 0)]], free[~settled]
@@ -90,9 +90,17 @@ def minimize(
 def _solve(function: Function, effort: Effort) -> Step:
     cut = function.as_cut()
     for step in min_norm_steps(function) if cut is None else min_cut_steps(cut):
-        if _is_closed(step) or effort.spent:
+        if _is_closed(step) or effort.spent or (cut is None and _settled(step).mean() > SHRINK_AT):
             break
     return step
+
+
+def _settled(step: Step) -> np.ndarray:
+    """The items that every best set holds or lacks: to go against the base costs an entry's size.
+
+    Without them a step is quicker, and the others are no longer drowned in rounding.
+    """
+    return abs(step.base) > max(step.gap, 0) + ROUNDING * step.magnitude
 
 
 def _is_closed(step: Step) -> bool:

@@ -149,6 +149,8 @@ def test_existing_and_barred_rows_and_constraints_hold_across_shards(seed, dealt
         ({"barred": [4]}, "4 is not the label"),
         ({"existing": [1], "barred": [1]}, "both hold 1"),
         ({"existing": [0, 1, 2]}, "existing items at least 3"),
+        ({"barred": [True, False, False, False]}, "must list labels"),
+        ({"constraints": [submod.Fixed(barred=[0])]}, "give existing and barred"),
         ({"constraints": [submod.Exactly(2)]}, "lower limits"),
     ],
 )

@@ -101,3 +101,14 @@ def test_a_mapping_marks_items_only_by_numbers_or_truth_values(f):
     for mark in ("no", math.nan):
         with pytest.raises(submod.InputError, match="barred"):
             submod.maximize(f, 1, barred={"a": mark})
+
+
+def test_a_bound_counts_the_existing_items(f):
+    assert submod.maximize(f, 1, existing=["d"]).optimal
+    assert submod.maximize(f, budget=2, existing=["d"]).bound == 5
+    assert submod.cover(f, [1, 1, 1, 100], fraction=0.5, existing=["d"]).bound == 101
+
+
+def test_marks_for_too_few_items_are_not_read_as_labels():
+    with pytest.raises(submod.InputError, match="barred must hold 4 numbers"):
+        submod.maximize(submod.Modular([4, 3, 2, 1]), 1, barred=[0, 0, 1])
