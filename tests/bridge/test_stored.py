@@ -46,7 +46,7 @@ def test_a_journal_of_version_1_resumes():
         lines.append(key + line[20:])
     shutil.copy(STORED / "figure.png", "figures/2.png")
     Path(".dpm-9501509098f3a8562722-a0e65b12db82b572a78f.journal").write_text(
-        "\n".join([*lines, ""])
+        "\n".join([*lines, ""]), newline="\n"
     )
     limits = ["--max-detections", 2, "--min-confidence", 0]
     result = run("detect", "figures", "--model", MODEL, "--out", "found.json", *limits)

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -131,9 +132,10 @@ def test_one_review_at_a_time():
 
 def test_boxes_follow_photos_that_are_renamed_swapped_or_moved():
     draw(10, 11, 12)
-    for old, new in [("10", "x"), ("11", "10"), ("x", "11"), ("12", "é\n")]:
+    odd = "é\n" if os.name == "posix" else "é"  # Windows allows no line break in a name.
+    for old, new in [("10", "x"), ("11", "10"), ("x", "11"), ("12", odd)]:
         Path(f"photos/{old}.png").rename(f"photos/{new}.png")
-    expected = {"10.png": 11, "11.png": 10, "é\n.png": 12}
+    expected = {"10.png": 11, "11.png": 10, f"{odd}.png": 12}
     assert boxed() == expected
     Path("photos").rename("elsewhere")
     assert boxed(images="elsewhere") == expected

@@ -377,7 +377,7 @@ def test_what_has_two_readings_is_refused(tmp_path, files, message):
     [
         (config("val: images/val\ntest: gone"), "names gone, which does not exist; it is left"),
         (YOLO | {"labels/val/b.txt": YOLO_LINE}, "no image: .*b.txt"),
-        (YOLO | {"labels/night/b.txt": YOLO_LINE}, "no image: .*night/b.txt"),
+        (YOLO | {"labels/night/b.txt": YOLO_LINE}, "no image: .*night.b.txt"),
         (config("val: images/val\ntest: t") | {"t/b.jpg": SIZE}, "t: no image has a label file"),
         ({"a.jpg": SIZE, "a.xml": voc_xml(OBJECT), "b.jpg": SIZE}, "no annotation file: b"),
         ({"a.json": coco()}, "annotated, but missing: .*a.jpg"),
