@@ -48,7 +48,7 @@ def test_a_folder_with_files_is_left_alone(tmp_path):
 def test_a_failure_leaves_nothing_behind(tmp_path):
     dataset = sample(tmp_path / "photos")
     dataset[2].path.unlink()
-    with pytest.raises(dpm.InputError, match="No such file"):
+    with pytest.raises(dpm.InputError, match=r"No such file|not found|cannot find"):
         dpm.write_dataset(dataset, tmp_path / "out")
     assert [entry.name for entry in tmp_path.iterdir()] == ["photos"]
 

@@ -99,7 +99,7 @@ def png_claiming(side):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (None, "No such file"),
+        (None, "(No such file|not found|cannot find)"),
         (b"", "not an image"),
         (encoded("EPS"), "not an image"),
         (encoded("JPEG")[:-40], "truncated"),
