@@ -85,7 +85,7 @@ def select(k: int | None, budget: float | None, model: str | None, **given: Any)
     with noted_warnings(notes):
         if given["cascade"]:
             # Files often list an edge in both directions, which must not give it two chances.
-            diffusion = Diffusion.of(network.without_repeats(), model or MODELS[0], probability)
+            diffusion = Diffusion(network.without_repeats(), model or MODELS[0], probability)
             result = maximize_expectation(partial(Backwards, diffusion), k, **options)
         else:
             result = submod.maximize(network.function(given["radius"]), k, **options)

@@ -5,11 +5,10 @@ that node. So the share of such sets that the seeds cover estimates their expect
 """
 
 import math
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from numbers import Real
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -29,32 +28,13 @@ ROUNDING = 1e-6  # of weights that were normalized in float32
 LEAST_RUNS = 32  # for a standard error
 
 
-@dataclass(frozen=True, eq=False)
 class Diffusion:
-    """A graph with the chance of each edge, and for linear thresholds the `lows` of `Cascades`."""
+    """A graph with the chance of each edge, and for linear thresholds the `lows` of `Cascades`.
 
-    network: Network
-    chances: np.ndarray
-    lows: np.ndarray | None
+    A `probability` of None takes the network's weights.
+    """
 
-    @classmethod
-    def in_graph(
-        cls, graph: Any, model: str, probability: Any, candidates: Any, weights: Any
-    ) -> Self:
-        """The diffusion that the arguments of `influence_seeds` describe."""
-        if model not in MODELS:
-            raise InputError(f"model must be one of {', '.join(MODELS)}, not {model!r}")
-        if probability is None:
-            probability = USUAL_PROBABILITY[model]
-            _refuse_own_chances(graph, model, probability)
-        is_attribute = isinstance(probability, str) and probability != WEIGHTED_CASCADE
-        name = probability if is_attribute else None
-        network = network_of(graph, candidates, weight=name, demands=weights)
-        return cls.of(network, model, None if is_attribute else probability)
-
-    @classmethod
-    def of(cls, network: Network, model: str, probability: float | str | None) -> Self:
-        """A `probability` of None takes the network's weights."""
+    def __init__(self, network: Network, model: str, probability: float | str | None) -> None:
         if not network.is_graph:
             question = "cascades spread in a graph; which way do its edges lead?"
             raise AmbiguousInputError(question, {"kind": "directed"}, {"kind": "undirected"})
@@ -65,12 +45,25 @@ class Diffusion:
             chances = np.full(len(heads), as_number(probability, "probability", high=1))
         if chances is None or chances.max(initial=0) > 1:
             raise InputError("each edge needs a probability from 0 to 1")
-        return cls(network, chances, _lows(network, chances) if model == MODELS[1] else None)
+        self.network, self.chances = network, chances
+        self.lows = _lows(network, chances) if model == MODELS[1] else None
 
     def cascades(self, random: "np.random.Generator", *, backwards: bool = False) -> Cascades:
         network, seed = self.network, int(random.integers(2**63))
         edges = network.sources, network.targets, self.chances, self.lows
         return Cascades(len(network.elements), *edges, backwards, seed)
+
+
+def diffusion_in(graph: Any, model: str, probability: Any, **nodes: Any) -> Diffusion:
+    """The diffusion in a networkx graph, whose `nodes` are as for `network_of`."""
+    if model not in MODELS:
+        raise InputError(f"model must be one of {', '.join(MODELS)}, not {model!r}")
+    if probability is None:
+        probability = USUAL_PROBABILITY[model]
+        _refuse_own_chances(graph, model, probability)
+    if isinstance(probability, str) and probability != WEIGHTED_CASCADE:
+        return Diffusion(network_of(graph, weight=probability, **nodes), model, None)
+    return Diffusion(network_of(graph, **nodes), model, probability)
 
 
 def _refuse_own_chances(graph: Any, model: str, usual: Any) -> None:
@@ -145,10 +138,9 @@ def influence_seeds(
         [0]
     """
     check_options(options, maximize, "influence_seeds")
-    diffusion = Diffusion.in_graph(graph, model, probability, candidates, weights)
-    return sampling.maximize_expectation(
-        partial(Backwards, diffusion), k, precision, seed, **options
-    )
+    diffusion = diffusion_in(graph, model, probability, candidates=candidates, demands=weights)
+    make = partial(Backwards, diffusion)
+    return sampling.maximize_expectation(make, k, precision, seed, **options)
 
 
 class Backwards(Samples):

@@ -4,7 +4,6 @@ Each outbreak is an element. A sensor is worth to it what noticing it then and t
 only the first to notice counts: facility location.
 """
 
-import copy
 import math
 import re
 from collections.abc import Hashable, Sequence
@@ -17,7 +16,7 @@ import numpy as np
 
 from submod import FacilityLocation, Function, InputError, inputs, maximize
 from submod.applications.networks import sampling
-from submod.applications.networks.influence import MODELS, Diffusion
+from submod.applications.networks.influence import MODELS, Diffusion, diffusion_in
 from submod.applications.networks.network import Network, network_of
 from submod.applications.networks.sampling import Measurement, SampledResult, Samples
 
@@ -62,7 +61,6 @@ class Outbreaks(Samples):
         self.demands = np.ones(len(network.elements)) if given is None else given
         self.most = {"detection": 1.0, "time": horizon, "spared": self.demands.sum()}[objective]
         self.arrivals = Arrivals(*np.empty((3, 0), np.int32))
-        self.count = self.entries = 0
         self.shares: np.ndarray | None = None
 
     def add(self, more: Arrivals) -> None:
@@ -124,17 +122,16 @@ class Simulated(Outbreaks):
         self, diffusion: Diffusion, starts: np.ndarray, objective: str, horizon: float, seed: Any
     ) -> None:
         super().__init__(diffusion.network, objective, horizon)
-        self.cumulative, self.random = starts.cumsum(), np.random.default_rng(seed)
+        self.diffusion, self.starts, self.random = diffusion, starts, np.random.default_rng(seed)
         self.cascades = diffusion.cascades(self.random)
         self.most = self.most if len(starts) else 0.0
 
     def draw(self, count: int) -> None:
-        roots = sampling.spaced_draws(self.cumulative, count, self.random)
+        roots = sampling.spaced_draws(self.starts.cumsum(), count, self.random)
         self.add(Arrivals(*self.cascades.reach(roots, self.horizon)))
 
     def measure(self, picks: np.ndarray, precision: float) -> Measurement:
-        fresh = copy.copy(self)
-        Outbreaks.__init__(fresh, self.network, self.objective, self.horizon)
+        fresh = Simulated(self.diffusion, self.starts, self.objective, self.horizon, self.random)
         fresh.grow_to(self.count)
         return fresh.judge(picks)
 
@@ -262,7 +259,7 @@ def outbreak_sensors(
     if objective == "time" and not 0 < horizon < math.inf:
         raise InputError("objective='time' needs a horizon above 0, at which a miss is counted")
     if scenarios is None:
-        diffusion = Diffusion.in_graph(graph, model, probability, candidates, weights)
+        diffusion = diffusion_in(graph, model, probability, candidates=candidates, demands=weights)
         network = diffusion.network
         shares = _shares(inputs.node_values(graph, network.elements, likelihoods), network.elements)
         make = partial(Simulated, diffusion, shares, objective, horizon)
