@@ -1,6 +1,6 @@
 """Ten boxes a class on VOC2007 and on blood cells, with the default settings.
 
-    python -m benchmarks.few_boxes.accuracy voc DATA VOC2007_TRAINVAL [TEST_IMAGES]
+    python -m benchmarks.few_boxes.accuracy voc DATA VOC2007_TRAINVAL [TEST_IMAGES [LABEL...]]
     python -m benchmarks.few_boxes.accuracy cells BCCD
 
 Each class is trained alone, on the few photos that hold its boxes.
@@ -42,11 +42,11 @@ def report(taught, images):
     print(table([f"{len(images)} photos", "Mean", *taught], rows))
 
 
-def voc(data, trainval, count=1000):
+def voc(data, trainval, count=1000, *labels):
     images = {image.id: image for image in dpm.load_dataset(trainval, "trainval")}
     rows = csv.DictReader(Path(data, "few_boxes.csv").read_text("utf-8").splitlines())
     chosen = {row["label"]: row["images"].split() for row in rows if row["boxes"] == "10"}
-    taught = {label: dpm.Dataset(map(images.get, ids)) for label, ids in chosen.items()}
+    taught = {label: dpm.Dataset(map(images.get, chosen[label])) for label in labels or chosen}
     report(taught, dpm.load_dataset(Path(data, "VOC2007"), "test")[: int(count)])
 
 

@@ -24,7 +24,7 @@ _MEASURES = (*NAMES, "cues.plain", "cues.region", "cues.colour")
 # The best windows are kept: so many for each patch, and at least so many. Selection reads fewer.
 _WINDOWS_A_PATCH, _LEAST_WINDOWS = 4, 20_000
 _LEAST_VOTE = 0.1  # a cell of the head with a lower score does not vote
-_AGREEING_IOU = 0.5
+_OTHER_IOU, _AGREEING_IOU = 0.4, 0.7  # below one, two votes are for two objects; above, for one
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,7 +45,10 @@ class Windows(Placements):
         return [Measures(_MEASURES, self.measured), *super().measures()]
 
     def second_opinion(self) -> tuple[Candidates, float] | None:
-        return None if self.head_votes is None else (self.head_votes, 0.5)
+        if (votes := self.head_votes) is None:
+            return None
+        kept = votes[nms(votes.xyxy, votes.score, _OTHER_IOU, measure="iou")]
+        return replace(kept, xyxy=_agreed(kept.xyxy, votes)), 0.5
 
     def within(self, region: Floats, longest: float = math.inf) -> Self:
         """The windows and votes that are centred in a `region`, and have no side over `longest`."""
@@ -89,9 +92,7 @@ def find_votes(head: Any, view: View, label: str) -> Candidates:
     xyxy = clip(boxes[voting] * view.patch_sides + view.origin, size)
     score = scores[voting].astype(float)
     found = Candidates(label=label, image_size=size, xyxy=xyxy, score=score, scale="probability")
-    found = found[area(xyxy) > 0]
-    kept = found[nms(found.xyxy, found.score, 0.4, measure="iou")]
-    return replace(kept, xyxy=_agreed(kept.xyxy, found))
+    return _best_first(found[area(xyxy) > 0])
 
 
 def _agreed(boxes: Floats, votes: Candidates) -> Floats:

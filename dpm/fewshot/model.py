@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from typing import Any
@@ -118,6 +118,8 @@ class FewShotScanner(Scanner):
     def _scan_with(
         self, models: list[FewShotModel], pixels: NDArray[np.uint8], keep: bool
     ) -> dict[FewShotModel, Scene]:
+        from tqdm import tqdm
+
         size, features = pixels.shape[1::-1], models[0].features
         view = partial(
             View,
@@ -133,7 +135,8 @@ class FewShotScanner(Scanner):
         for zoom, alike in by_zoom.items():
             regions = _regions(alike, size, zoom, keep)
             parts, responses = defaultdict(list), {}
-            for region, core in _with_progress(regions):
+            quiet = len(regions) == 1 or None  # None shows the bar on a terminal
+            for region, core in tqdm(regions, "Large image", leave=False, disable=quiet):
                 block = whole(zoom) if len(regions) == 1 else view(region, zoom)
                 find = partial(FewShotModel.find, view=block, threshold=self.threshold)
                 results = parallel_map(find, alike, workers=self.threads)
@@ -209,11 +212,3 @@ def _regions(
     usual = 1.2 * PATCHES * max(model.features.detail for model in models) ** 2
     margin = max(model.features.reach() for model in models)
     return blocks(size, zoom, patches if in_one_piece else round(usual), margin)
-
-
-def _with_progress(regions: list[Any]) -> Iterable[Any]:
-    if len(regions) == 1:
-        return regions
-    from tqdm import tqdm
-
-    return tqdm(regions, "Large image", leave=False, unit="block", disable=None)

@@ -85,7 +85,7 @@ def choose_detail(photos: Iterable[TrainingImage]) -> float:
     """The detail at which a typical object spans a few patches, unless its pixels run out."""
     sizes = [(np.sqrt(area(each.objects)), usual_zoom(each.image.size)) for each in photos]
     patches = np.concatenate([sides * zoom / PATCH for sides, zoom in sizes])
-    wanted = _DETAIL_POWER * np.log(_WANTED_PATCHES / patches).mean()
+    wanted = _DETAIL_POWER * np.log(_WANTED_PATCHES / np.median(patches))
     zoom = np.median([zoom for sides, zoom in sizes if len(sides)])
     useful = [detail for detail in DETAILS if detail == 1 or detail * zoom <= _MOST_ENLARGED]
     return min(useful, key=lambda detail: abs(np.log(detail) - wanted))
