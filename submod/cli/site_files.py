@@ -183,7 +183,7 @@ class SitingFiles:
         """The shapes of each "site" and "client" by id, in degrees if their system is known."""
         found = {}
         for side in COLUMNS:
-            frame = self.frames.get(side, self.frames.get("site"))
+            frame = self.frames[side if side in self.frames else "site"]
             if side in self.outlines:
                 found[side] = self.outlines[side].to_crs(4326).set_axis(frame.index)
                 continue

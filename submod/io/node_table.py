@@ -50,7 +50,8 @@ def with_numbers(
     if role == "demand":
         is_used = is_used | np.isfinite(table.numbers([roles[role]], missing=np.inf)[0])
     rows = table.only_rows(np.flatnonzero(is_used))
-    numbers = dict(zip(rows.keys(roles["id"]), rows.numbers([roles[role]])[0], strict=True))
+    ids: list[Any] = rows.keys(roles["id"])
+    numbers = dict(zip(ids, rows.numbers([roles[role]])[0], strict=True))
     if missing := [label for label in known if label not in numbers]:
         where = f"in column {table.name(roles['id'])!r} ({len(missing)} ids are missing)"
         raise InputError(f"has no {role} for {missing[0]!r} {where}")

@@ -94,7 +94,7 @@ class Samples:
     """
 
     most: float
-    result_type = SampledResult
+    result_type: Any = SampledResult
     count = 0
     entries = 0
 

@@ -70,15 +70,15 @@ def _draw_clients(
         spokes = LineCollection(ends, colors=colours[routes.sites], linewidths=0.5, alpha=0.35)
         ax.add_collection(spokes)
     style: dict[str, Any] = {"rasterized": len(xy) > MAX_SPOKES, "zorder": 2}
-    short = service.met < demand
+    short, (x, y) = service.met < demand, xy.T
     routes = routes.only(~short[routes.clients])
     if len(served := routes.clients):
         shades = colours[routes.sites]
-        ax.scatter(*xy[served].T, s=areas[served], c=shades, lw=0, label="served", **style)
+        ax.scatter(x[served], y[served], areas[served], c=shades, lw=0, label="served", **style)
     if short.any():
         label = "not fully served" if short[service.routes.clients].any() else "not served"
         style |= {"c": "tab:red", "marker": "x", "lw": min(1, largest / 10), "label": label}
-        ax.scatter(*xy[short].T, s=areas[short], **style)
+        ax.scatter(x[short], y[short], areas[short], **style)
 
 
 def _draw_sites(

@@ -183,8 +183,8 @@ def as_distances(
     if isinstance(source, Network):
         return _of_network(source)
     if hasattr(source, "tocoo"):
-        pairs = source.tocoo()
-        return Listed(*map(range, pairs.shape), Routes(pairs.row, pairs.col, pairs.data))
+        pairs, (height, width) = source.tocoo(), source.shape
+        return Listed(range(height), range(width), Routes(pairs.row, pairs.col, pairs.data))
     if isinstance(source, Mapping):
         raise InputError(
             "distances is a mapping. For coordinates give Points(mapping); for a number for each "
