@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from numbers import Integral, Real
+from numbers import Real
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -41,13 +41,10 @@ class Checked:
                 check_type(value, name, *kinds)
 
 
-def check_count(value: object, name: str, least: int = 0, most: float = math.inf) -> None:
+def check_count(value: Any, name: str, least: int = 0, most: float = math.inf) -> None:
     """Raise `InputError` unless `value` is a whole number in the range."""
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Integral)
-        or not least <= int(value) <= most
-    ):
+    is_whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
+    if not (is_whole and least <= value <= most):
         span = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
         raise InputError(f"{name} must be a whole number {span}, not {value!r}")
 

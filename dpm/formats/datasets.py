@@ -88,7 +88,7 @@ def load_dataset(path: StrPath, split: str | None = None) -> Dataset:
     if not dataset:
         raise InputError(f"{path}: no annotated images" + (f" in {split!r}" if split else ""))
     with reading(path):
-        check_in_pixels(image.xyxy for image in dataset)
+        check_in_pixels(np.concatenate([image.xyxy for image in dataset]))
     if missing := dataset.missing_images():
         warn(f"{path}: these images are annotated, but missing: {some(missing)}")
     if layout != "mot":  # its boxes go on outside the picture
@@ -192,9 +192,7 @@ def write_dataset(
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_text(text, "utf-8", "replace")
         if target.exists():  # it may be a working folder or a mount point, so it stays
-            for entry in sorted(
-                draft.iterdir(), key=lambda each: "images" not in each.name.lower()
-            ):
+            for entry in sorted(draft.iterdir(), key=lambda f: "images" not in f.name.lower()):
                 shutil.move(entry, target)
         else:
             draft.replace(target)

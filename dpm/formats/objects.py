@@ -73,9 +73,8 @@ def as_flag(value: object) -> bool:
     return finite_number(text) > 0
 
 
-def check_in_pixels(boxes_of_images: Iterable[NDArray[np.float64]]) -> None:
+def check_in_pixels(boxes: NDArray[np.float64]) -> None:
     """Refuse boxes that are shares of the image's size, since nothing would ever match them."""
-    boxes = np.concatenate([np.empty((0, 4)), *boxes_of_images])
     if boxes.max(initial=0) <= MAX_SHARE and (boxes % 1).any():
         raise InputError("its boxes are shares of the image's size; they must be in pixels")
 

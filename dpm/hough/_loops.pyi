@@ -1,5 +1,8 @@
 from numpy import ndarray
 
+def descend(
+    patches: ndarray, roots: ndarray, test: ndarray, split: ndarray, children: ndarray
+) -> ndarray: ...
 def evidence(
     asked: ndarray,
     voter: ndarray,

@@ -1,8 +1,30 @@
-"""The forest's inner loop."""
+"""The forest's two inner loops."""
 
 from libc.math cimport expf
 
 import numpy as np
+
+
+def descend(
+    const float[:, ::1] patches,
+    const int[::1] roots,
+    const int[::1] test,
+    const float[::1] split,
+    const int[:, ::1] children,
+):
+    """The leaf that each patch reaches in each tree."""
+    leaves = np.empty((patches.shape[0], roots.shape[0]), np.int32)
+    cdef int[:, ::1] out = leaves
+    cdef Py_ssize_t i, tree
+    cdef int node
+    with nogil:
+        for i in range(patches.shape[0]):
+            for tree in range(roots.shape[0]):
+                node = roots[tree]
+                while test[node] >= 0:
+                    node = children[node, <int>(patches[i, test[node]] > split[node])]
+                out[i, tree] = node
+    return leaves
 
 
 def evidence(

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from dpm.boxes import Floats
 from dpm.errors import InputError
 from dpm.features import CHANNELS, Cells, Geometry
+from dpm.hough import _loops
 
 _REACH = 7
 
@@ -116,13 +117,7 @@ class Trees:
 
     def leaves(self, patches: Singles) -> Ints:
         """`(patches, trees)`: the leaf that each patch reaches in each tree."""
-        nodes = np.tile(self.roots, len(patches))
-        going = np.arange(len(nodes))
-        while len(going := going[self.test[nodes[going]] >= 0]):
-            at = nodes[going]
-            is_above = patches[going // len(self.roots), self.test[at]] > self.split[at]
-            nodes[going] = self.children[at, is_above.astype(int)]
-        return nodes.reshape(len(patches), len(self.roots))
+        return _loops.descend(patches, self.roots, self.test, self.split, self.children)
 
     def mean_offsets(self, leaves: Ints) -> Singles:
         """For each patch, the geometric mean of its votes. Some leaf must have a share."""

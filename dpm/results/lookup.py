@@ -55,8 +55,8 @@ class Lookup:
     def _own_names(self) -> list[str]:
         return relative_names(image.path for image in self._dataset)
 
-    def positions(self, keys: Collection[ImageKey]) -> dict[ImageKey, int | None]:
-        """The position in the dataset of each key of one file, or None for another image."""
+    def positions(self, keys: Collection[ImageKey]) -> dict[ImageKey, int]:
+        """The position in the dataset of each key of one file, unless it is another image's."""
         texts = [text for kind, text in keys if kind == "either"]
         as_names, as_ids = (sum(bool(f(t)) for t in texts) for f in (self.knows, self._with_id))
         sequences = {text.rpartition("/")[0] for kind, text in keys if kind == "frame"}
@@ -64,7 +64,6 @@ class Lookup:
         named: dict[int, dict[ImageKey, tuple[int, int]]] = {}
         for key in keys:
             kind, text = key
-            found[key] = None
             if kind == "frame":
                 found[key] = self._frame(text, is_alone=len(sequences) == 1)
                 continue
@@ -85,7 +84,7 @@ class Lookup:
             if len(names := {_plain(text) for _, text in best}) > 1:
                 raise InputError(f"{some(sorted(names))} all fit {self._dataset[position].path}")
             found |= dict.fromkeys(best, position)
-        return found
+        return {key: position for key, position in found.items() if position is not None}
 
     def knows(self, name: str) -> bool:
         """Whether any image has this file name or stem."""
@@ -203,7 +202,15 @@ def labels_of(
                 "(a label in each entry, or a classes.txt beside YOLO files)"
             )
         return dict.fromkeys(keys, "")
-    tables = _tables(dataset)
+    own = dict(sorted((id, label) for label, id in dataset.label_ids.items()))
+    indices = own if dataset.format == "yolo" else dict(enumerate(own.values()))
+    is_coco = len(own) == len(_COCO_IDS) and indices.get(0) == "person"
+    tables = {
+        "dataset": own,
+        "from-0": indices,
+        "from-1": {index + 1: label for index, label in indices.items()},
+        "coco": dict(zip(_COCO_IDS, own.values(), strict=True)) if is_coco else {},
+    }
     ways = [numbering] if numbering else _possible(keys, dataset, has_names)
     readings = {way: [tables[way].get(number) for number in numbers] for way in ways}
     whole = {way: labels for way, labels in readings.items() if None not in labels}
@@ -230,15 +237,3 @@ def _possible(keys: Collection[ClassNumber], dataset: Dataset, has_names: bool) 
     if dataset.format == "yolo" or (has_names and 0 in dataset.label_ids.values()):
         return ["dataset", "from-1", "coco"]
     return ["dataset"]
-
-
-def _tables(dataset: Dataset) -> dict[Numbering, dict[int, str]]:
-    own = {id: label for label, id in sorted(dataset.label_ids.items(), key=lambda pair: pair[1])}
-    indices = own if dataset.format == "yolo" else dict(enumerate(own.values()))
-    is_coco = len(own) == len(_COCO_IDS) and indices.get(0) == "person"
-    return {
-        "dataset": own,
-        "from-0": indices,
-        "from-1": {index + 1: label for index, label in indices.items()},
-        "coco": dict(zip(_COCO_IDS, own.values(), strict=True)) if is_coco else {},
-    }

@@ -1,8 +1,7 @@
 """Reading any detector's results, for the images of a dataset."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -54,40 +53,34 @@ def read_results(
     if class_numbers is not None:
         check_choice(class_numbers, "class_numbers", Numbering)
     entries, is_yolo = _entries(Path(path), dataset)
-    by_key: dict[ImageKey, list[ResultRow]] = defaultdict(list)
-    for entry in entries:
-        by_key[entry[0]].append(entry)
-    classes = {entry[1] for group in by_key.values() for entry in group}
-    numbers = [key for key in classes if not isinstance(key, str)]
+    keys, classes, confidences, boxes = list(zip(*entries, strict=True)) or [()] * 4
+    xyxy = np.fromiter(chain.from_iterable(boxes), np.float64).reshape(-1, 4)
+    images, kinds = dict.fromkeys(keys), set(classes)
+    numbers = [kind for kind in kinds if not isinstance(kind, str)]
     with reading(path):
-        has_names = any(kind == "name" for kind, _ in by_key)
-        labels = labels_of(numbers, dataset, class_numbers, has_names)
-        if "" in classes | {*labels.values()} and len(classes) > 1:
+        has_names = any(kind == "name" for kind, _ in images)
+        labels: dict[Any, str] = labels_of(numbers, dataset, class_numbers, has_names)
+        if "" in kinds | {*labels.values()} and len(kinds) > 1:
             raise InputError("some of its detections name their class, and some do not")
-        positions = Lookup(dataset, bare_names=bool(numbers)).positions(by_key)
-    outside = [key for key, position in positions.items() if position is None]
-    if elsewhere := sum(len(by_key[key]) for key in outside):
-        others = some([text for _, text in outside])
-        if len(outside) == len(positions):
-            raise InputError(
-                f"{path}: none of its {elsewhere} detections is in the dataset's images, "
-                f"but in {others}"
-            )
-        warn(
-            f"{path}: left out the {elsewhere:,} detections in images outside the dataset: {others}"
+        positions = Lookup(dataset, bare_names=bool(numbers)).positions(images)
+        image = np.array([positions.get(key, -1) for key in keys], np.intp)
+        if is_yolo:
+            xyxy *= np.array([each.size * 2 for each in dataset])[image]
+        else:
+            check_in_pixels(xyxy)
+    others = some([text for kind, text in images if (kind, text) not in positions])
+    if (elsewhere := int((image < 0).sum())) and not positions:
+        raise InputError(
+            f"{path}: none of its {elsewhere} detections is in the dataset, but in {others}"
         )
-    by_image: dict[int | None, list[ResultRow]] = defaultdict(list)
-    for key, position in positions.items():
-        by_image[position] += by_key.pop(key)
-    detections = [Detections()] * len(dataset)
-    for at, found in by_image.items():
-        if at is not None:
-            detections[at] = _ranked(found, labels, dataset[at].size if is_yolo else (1, 1))
-    if not is_yolo:
-        with reading(path):
-            check_in_pixels(found.xyxy for found in detections)
+    if elsewhere:
+        warn(f"{path}: left out {elsewhere:,} detections in images outside the dataset: {others}")
     if dataset.format == "mot":
-        _warn_of_skipped_frames(path, positions, dataset)
+        _warn_of_skipped_frames(path, images, dataset)
+    confidence, label = np.array(confidences), np.array([*map(labels.get, classes, classes)], str)
+    order = np.lexsort((-confidence, image))
+    _, *of_images = np.split(order, image[order].searchsorted(np.arange(len(dataset))))
+    detections = [Detections(xyxy[rows], confidence[rows], label[rows]) for rows in of_images]
     return Results(detections, elsewhere)
 
 
@@ -96,16 +89,6 @@ def _warn_of_skipped_frames(path: StrPath, keys: Iterable[ImageKey], dataset: Da
     step = math.gcd(*(number - 1 for number in numbers))
     if step > 1 and len(numbers) >= 5 and len(dataset.every(step)) < len(dataset):
         warn(f"{path}: has detections in one frame of {step} only; see `every`")
-
-
-def _ranked(
-    entries: list[ResultRow], labels: Mapping[Any, str], scale: tuple[int, int]
-) -> Detections:
-    _, classes, confidences, boxes = zip(*entries, strict=True)
-    xyxy = np.fromiter(chain.from_iterable(boxes), np.float64).reshape(-1, 4) * (scale * 2)
-    confidence, label = np.array(confidences), np.array(list(map(labels.get, classes, classes)))
-    order = np.argsort(-confidence, kind="stable")
-    return Detections(xyxy[order], confidence[order], label[order], index=order)
 
 
 def _entries(path: Path, dataset: Dataset) -> tuple[Iterable[ResultRow], bool]:

@@ -1,5 +1,3 @@
 """From an image to candidates: the pyramid, responses, score tables and votes."""
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+from dpm.scoring.candidates import placements as placements

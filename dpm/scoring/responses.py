@@ -79,9 +79,10 @@ class Responses:
     def _map(self, nodes: Iterable[int], level: int) -> ScoreMap | None:
         check_count(level, "level", 0, len(self.pyramid.levels) - 1)
         octave, step = divmod(level, len(self.chains))
-        tables = (self.chains[step].table(node, octave) for node in nodes)
-        maps = [ScoreMap(*table) for table in tables if table is not None]
-        return max(maps, key=lambda each: each.values.size, default=None)
+        tables = [table for node in nodes if (table := self.chains[step].table(node, octave))]
+        if len(tables) > 1:  # a filter that is read with several paddings
+            tables.sort(key=lambda table: -table[0].size)
+        return ScoreMap(*tables[0]) if tables else None
 
 
 def build_pyramid(image: ImageLike, model: Model, *, threads: int = 1) -> Pyramid:

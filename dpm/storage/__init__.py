@@ -1,5 +1,5 @@
 """Every kind of model, read from its file and written to one."""
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+from dpm.storage.loading import model_files as model_files
+from dpm.storage.npz import fingerprint as fingerprint
+from dpm.storage.npz import unpack_npz as unpack_npz

@@ -26,13 +26,13 @@ cdef class DiscountedMap:
     cdef float[:, ::1] cells
     cdef int top, left
     cdef double side, height, width
-    cdef float peak  # no value is ever greater
+    cdef float peak  # no value is ever greater; infinite until a part has to move
 
     def __init__(self, responses, side, filter_size):
         self.cells = self.values = responses.values.copy()
         self.top, self.left = responses.origin
         self.height, self.width = filter_size
-        self.side, self.peak = side, self.values.max(initial=-INFINITY)
+        self.side, self.peak = side, INFINITY
 
     cdef float* at(self, int y, int x) noexcept:
         """A cell's value; NULL outside the map."""
@@ -112,6 +112,8 @@ cdef class MovingVotes:
 
     cdef void move(self, Py_ssize_t i, Py_ssize_t slot, DiscountedMap within, double least):
         """The distance transform at one anchor. Places that score under `least` may be missed."""
+        if within.peak == INFINITY:
+            within.peak = within.values.max()
         cdef const double* cost = &self.costs[i, slot, 0]
         cdef double ax = cost[0], bx = cost[1], ay = cost[2], by = cost[3], value
         cdef int y = self.anchor[i, slot, 0] - within.top, x = self.anchor[i, slot, 1] - within.left

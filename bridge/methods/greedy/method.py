@@ -189,11 +189,8 @@ class DiscountState(submod.State):
 
 def _copy_maps(responses: Responses, found: Placements, is_part: Ints) -> NDArray[np.object_]:
     """`[is_part, filter, level]` is a `DiscountedMap` if some vote lies in it, and else None."""
-    sides, filters, votes = (
-        responses.pyramid.geometry.pixels_per_cell,
-        found.model.filters,
-        found.votes,
-    )
+    sides = responses.pyramid.geometry.pixels_per_cell
+    filters, votes = found.model.filters, found.votes
     if votes.level.max(initial=-1) >= len(sides):
         raise InputError("the scene's candidates do not come from its response maps")
     maps, used = np.full((2, len(filters), len(sides)), None), votes.filter >= 0

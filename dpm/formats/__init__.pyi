@@ -1,1 +1,0 @@
-from .datasets import DATASET_FORMATS as DATASET_FORMATS

@@ -1,1 +1,0 @@
-from .candidates import placements as placements
