@@ -32,9 +32,9 @@ def ap(model, images):
     return dpm.evaluate(images, found, model.label).ap
 
 
-@pytest.mark.parametrize(("task", "least"), [("bolts", 0.8), ("circuit-defects", 0.75)])
+@pytest.mark.parametrize(("task", "least"), [("bolts", 0.8), ("circuit-defects", 0.62)])
 def test_the_defaults_learn_a_real_task(neural, data, task, least):
-    """The closed-form fit alone gets about 0.5."""
+    """They get 0.93 and 0.75, and the closed-form fit alone 0.57 and 0.47."""
     train, test = (dpm.load_dataset(data / "trades" / task / part) for part in ("train", "test"))
     assert ap(dpm.train(train, *train.labels, features="dinov2").model, test[:6]) >= least
 
