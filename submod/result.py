@@ -190,9 +190,10 @@ class CoverResult(Selection):
         if known is not None and (known == self.cost or not self.function.submodular):
             return known
         goal = LeastCost(as_submodular(self.function), self._limits, self.costs, self._enough)
-        goal = full_cover(goal) if self.fraction == 1 else goal
+        if self.fraction == 1:  # A set cover's prices take twice the steps to settle.
+            goal, steps = full_cover(goal), 2 * steps
         best = goal.bounded(self.indices.tolist(), steps)
-        return self.cost if best.optimal else min(self.cost, max(known or 0.0, float(-best.bound)))
+        return self.cost if best.optimal else min(self.cost, max(known or 0.0, -best.bound))
 
     def _find_bound(self) -> float:
         return self.lower_bound() if self.function.submodular else 0.0

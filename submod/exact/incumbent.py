@@ -104,7 +104,7 @@ class Incumbent:
         if self._bound <= self._beaten_above():
             return self.value
         if self.whole and abs(self._bound) < MAX_WHOLE:
-            return math.floor(self._bound + self._rounding(self._bound))
+            return float(math.floor(self._bound + self._rounding(self._bound)))
         return self._bound
 
     @property
