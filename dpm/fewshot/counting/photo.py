@@ -81,7 +81,7 @@ class ScaledPhoto:
         xyxy = clip(np.vstack(boxes) * self._patch_sides, self._size)
         return xyxy[area(xyxy) > 0], np.concatenate(scores)[area(xyxy) > 0].astype(float)
 
-    def appearance(self, boxes: Floats) -> NDArray[np.float32]:
+    def appearance(self, boxes: Floats) -> Floats:
         """A vector of length 1 for the middle of each of `boxes`. Look-alikes have close ones."""
         in_patches = boxes / self._patch_sides
         inwards = 0.2 * np.tile(in_patches[:, 2:] - in_patches[:, :2], 2) * [1, 1, -1, -1]
@@ -91,7 +91,7 @@ class ScaledPhoto:
         ]
         mean = self._patches.sample().mean(dim=1, keepdim=True)
         layers = functional.normalize(by_layer(torch.stack(pooled)) - mean, dim=2)
-        return functional.normalize(layers.transpose(0, 1).flatten(1)).cpu().numpy()
+        return functional.normalize(layers.transpose(0, 1).flatten(1)).cpu().double().numpy()
 
 
 @cache
