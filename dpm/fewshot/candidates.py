@@ -14,7 +14,7 @@ from dpm.fewshot.pooling import NAMES, pooled
 from dpm.fewshot.views import View
 from dpm.fewshot.voting import box_voting, sampled
 from dpm.model.structure import Model
-from dpm.scoring.candidates import Placements, Votes
+from dpm.scoring.candidates import Placements
 from dpm.scoring.responses import Responses, compute_responses
 from dpm.sources import Candidates, Measures
 
@@ -74,7 +74,7 @@ def find_windows(model: Model, view: View, threshold: float) -> tuple[Windows, R
     scores = features.pooled_scores(pooled(view.integral, boxes))
     similarities = sampled(boxes, channels[..., MEASURED]).mean(axis=1).T
     predicted = boxes * view.patch_sides + view.origin
-    moved = {
+    moved: dict[str, Any] = {
         "image_size": size,
         "window": found.window + view.origin,
         "predicted": predicted,
@@ -118,7 +118,7 @@ def joined(parts: Sequence[Windows]) -> Windows:
     return _best_first(windows)
 
 
-def _stacked(parts: Sequence[Candidates] | Sequence[Votes]) -> Any:
+def _stacked(parts: Sequence[Any]) -> Any:
     names = [name for name, value in vars(parts[0]).items() if isinstance(value, np.ndarray)]
     return replace(parts[0], **{n: np.concatenate([vars(p)[n] for p in parts]) for n in names})
 

@@ -139,7 +139,8 @@ class Fitter:
     ) -> tuple[ClassFeatures, list[_Search]]:
         sampling = (photo.sample(self.backbone, detail) for photo in photos)
         samples = list(self.progress(sampling, len(photos), self.label))
-        features, searches, misses = fit_features(self.backbone, samples, detail), [], []
+        features, misses = fit_features(self.backbone, samples, detail), []
+        searches: list[_Search] = []
         for photo, unseen in zip(photos, out_of_fold(features, samples), strict=True):
             channels, missed = photo.look(unseen)
             searches.append(_Search(len(searches), photo, channels))

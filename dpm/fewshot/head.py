@@ -52,7 +52,7 @@ class Head(nn.Module):
         self.last = nn.Conv2d(_FINE_CHANNELS, 5, 1)
         with torch.no_grad():
             self.last.weight *= 0.1
-            self.last.bias.copy_(torch.tensor([-3.0, 0, 0, 0, 0]))  # most cells are background
+        self.last.bias = nn.Parameter(torch.tensor([-3.0, 0, 0, 0, 0]))  # most are background
 
     @staticmethod
     def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> "Head":

@@ -108,7 +108,8 @@ class FewShotScanner(Scanner):
 
     def scan(self, image: ImageLike, *, keep_responses: bool = False) -> list[Scene]:
         """A scene for each model, with boxes in the `image`'s own pixels."""
-        pixels, by_network, scenes = load_image(image), defaultdict(list), {}
+        pixels, by_network = load_image(image), defaultdict(list)
+        scenes: dict[FewShotModel, Scene] = {}
         for model in dict.fromkeys(self.models):
             by_network[model.features.backbone.function, model.features.tiling].append(model)
         for models in by_network.values():

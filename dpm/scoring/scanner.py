@@ -65,7 +65,8 @@ class Scanner(Source, Checked):
 
     def scan(self, image: ImageLike, *, keep_responses: bool = False) -> list[Scene]:
         """A scene for each model, with boxes in the image's own pixels."""
-        photo, scenes = Photo(load_image(image)), {}
+        photo = Photo(load_image(image))
+        scenes: dict[Any, Scene] = {}
         for plans in self._plans:
             scenes |= self._scan_pyramid(photo, plans, keep_responses)
         for model in self.models:

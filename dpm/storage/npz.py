@@ -9,7 +9,7 @@ import json
 import math
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from tokenize import TokenError
 from typing import Any
@@ -146,7 +146,8 @@ def model_from_arrays(arrays: Mapping[str, Any], backbone: Backbone | None = Non
     choices: dict[int, Choice] = {}
     for index, rules in enumerate(structure["choices"]):
         choices[index] = Choice(tuple(_rule(rule, choices) for rule in rules))
-    features, make = features_from_arrays(arrays, backbone), partial(Model)
+    features = features_from_arrays(arrays, backbone)
+    make: Callable[..., Model] = Model
     if isinstance(features, ClassFeatures):
         head = {name: checked_numbers(each, name) for name, each in _group(arrays, _HEAD).items()}
         zoom = arrays["pixel_zoom"].item() if "pixel_zoom" in arrays else None

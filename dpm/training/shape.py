@@ -89,7 +89,7 @@ class Shape:
     def model(self, weights: Floats, label: str, interval: int, predictors: Any = None) -> Model:
         """The detector that scores a placement as `weights` score its features."""
         filters: list[Cells] = []
-        components = []
+        components: list[Component] = []
         for pair, (row, size) in enumerate(zip(weights, self.sizes, strict=True)):
             costs = [Deformation(*cost) for cost in self.deformations(weights)[pair].tolist()]
             bias = (-math.inf, float(row[-2] + row[-1]), float(row[-1]))

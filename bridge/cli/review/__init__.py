@@ -183,10 +183,10 @@ def command(
         return
 
     fixed = detector and len(detector.labels) == 1 and not (teaching or results)
-    settings = limits | {"model": detector, "dataset": known, "log": log, "threads": workers}
+    settings: dict[str, Any] = {"model": detector, "dataset": known, "log": log, "threads": workers}
     settings["policy"] = policies[names[0]] if policy_names or fixed else None
     settings["features"] = (features or FEATURES[0]) if teaching else None
-    with teach(images, about, device=device or "auto", **settings) as review:
+    with teach(images, about, device=device or "auto", **limits, **settings) as review:
         note_reduced(detector.models if detector else (), first_sizes(review), min_size)
         serve(review, log, port or 0, browse=not no_browser, teaching=teaching)
 

@@ -96,7 +96,9 @@ class LearningState(PolicyState[PlacedShortlist]):
         self._ever = np.pad(self._ever, (0, added))
         self._evidence = np.pad(self._evidence, [(0, added), (0, 0), (0, 0)])
         self._local = np.pad(self._local, (0, len(self._pick) - len(self._local)))
-        arrivals = {image: [] for image in shortlists if image not in self._heard}
+        arrivals: dict[int, list[BoxAnswer]] = {
+            image: [] for image in shortlists if image not in self._heard
+        }
         steps = [step for step, answer in enumerate(self.answers) if answer.image in arrivals]
         self._out_of_order |= bool(steps and self._learned)
         self._heard |= arrivals
