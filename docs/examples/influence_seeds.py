@@ -6,9 +6,9 @@ import submod
 
 cast = nx.les_miserables_graph()  # Knuth's graph: a weight counts the chapters that two share
 for link in cast.edges.values():
-    link["chance"] = 1 - 0.95 ** link["weight"]
+    link["probability"] = 1 - 0.95 ** link["weight"]
 
-seeds = submod.influence_seeds(cast, 4, probability="chance")
+seeds = submod.influence_seeds(cast, 4, probability="probability")
 
 for name, gain in zip(seeds.items, seeds.gains, strict=True):
     print(f"{name} adds {gain:.1f}")

@@ -6,9 +6,9 @@ import submod
 
 cast = nx.les_miserables_graph()  # Knuth's graph: a weight counts the chapters that two share
 for link in cast.edges.values():
-    link["chance"] = 1 - 0.95 ** link["weight"]
+    link["probability"] = 1 - 0.95 ** link["weight"]
 
-outbreak = {"probability": "chance", "objective": "time", "horizon": 5}
+outbreak = {"probability": "probability", "objective": "time", "horizon": 5}
 sensors = submod.outbreak_sensors(cast, 5, **outbreak)
 
 best_connected = sorted(cast, key=cast.degree)[-5:]

@@ -9,7 +9,7 @@ class Cascades:
         size: int,
         tails: ArrayLike,
         heads: ArrayLike,
-        chances: Any,
+        probabilities: Any,
         lows: ArrayLike | None,
         backwards: bool,
         seed: int,

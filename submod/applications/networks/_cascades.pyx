@@ -9,7 +9,7 @@ import numpy as np
 
 from submod.inputs.grouping import group
 
-# Above this chance, trying each edge is quicker than a logarithm for each jump.
+# Above this probability, trying each edge is quicker than a logarithm for each jump.
 cdef double JUMP_BELOW = 0.2
 cdef uint64_t STEP = 0x9E3779B97F4A7C15ULL
 
@@ -28,12 +28,12 @@ cdef inline double uniform(uint64_t* state) noexcept nogil:
 
 cdef packed struct Node:
     int32_t first, end  # its edges
-    float top, stride  # their highest chance, and 1 / log(1 - top)
+    float top, stride  # their highest probability, and 1 / log(1 - top)
 
 
 cdef packed struct Edge:
     int32_t head
-    float chance
+    float probability
 
 
 cdef longer(const int32_t[::1] values, Py_ssize_t count, Py_ssize_t size):
@@ -44,11 +44,11 @@ cdef longer(const int32_t[::1] values, Py_ssize_t count, Py_ssize_t size):
 
 @cython.final
 cdef class Cascades:
-    """A directed graph of `size` nodes, in which each edge is open with its chance.
+    """A directed graph of `size` nodes, in which each edge is open with its probability.
 
     Without `lows` the edges are independent. With them, each node draws one number in [0, 1), and
-    of the edges into it only the one whose interval [low, low + chance) holds that is open. This
-    is the linear threshold model (Kempe, Kleinberg and Tardos, 2003). A node's lows ascend.
+    of the edges into it only the one whose interval [low, low + probability) holds that is open.
+    This is the linear threshold model (Kempe, Kleinberg and Tardos, 2003). A node's lows ascend.
     Cascades that run `backwards` follow the edges from head to tail.
     """
 
@@ -62,18 +62,19 @@ cdef class Cascades:
     cdef uint32_t run
     cdef uint64_t state
 
-    def __cinit__(self, Py_ssize_t size, tails, heads, chances, lows, bint backwards, seed):
+    def __cinit__(self, Py_ssize_t size, tails, heads, probabilities, lows, bint backwards, seed):
         self.reached_in, self.state = np.zeros(size, np.uint32), seed
         self.has_thresholds, self.backwards = lows is not None, backwards
         tails, heads = (heads, tails) if backwards else (tails, heads)
         first, order = group(self.checked(tails), size)
         self.lows = np.asarray(lows, dtype=float)[order] if self.has_thresholds else None
-        edges = np.empty(len(order), [("head", "i4"), ("chance", "f4")])
-        edges["head"], edges["chance"] = self.checked(heads)[order], np.asarray(chances)[order]
+        edges = np.empty(len(order), [("head", "i4"), ("probability", "f4")])
+        edges["head"] = self.checked(heads)[order]
+        edges["probability"] = np.asarray(probabilities)[order]
         nodes = np.zeros(size, [("first", "i4"), ("end", "i4"), ("top", "f4"), ("stride", "f4")])
         nodes["first"], nodes["end"] = first[:size], first[1:]
         busy = nodes["first"] < nodes["end"]
-        nodes["top"][busy] = np.maximum.reduceat(edges["chance"], nodes["first"][busy])
+        nodes["top"][busy] = np.maximum.reduceat(edges["probability"], nodes["first"][busy])
         with np.errstate(divide="ignore", over="ignore"):
             nodes["stride"] = 1 / np.log1p(-nodes["top"].astype(float))
         self.nodes, self.edges = nodes, edges
@@ -108,17 +109,17 @@ cdef class Cascades:
         cdef Edge edge
         if node.top >= JUMP_BELOW:
             for at in range(node.first, node.end):
-                if uniform(&self.state) < self.edges[at].chance:
+                if uniform(&self.state) < self.edges[at].probability:
                     self.visit(self.edges[at].head)
             return
-        # Jump to the next edge that the node's highest chance would open, then thin out.
+        # Jump to the next edge that the node's highest probability would open, then thin out.
         while place < node.end:
             place += log(1 - uniform(&self.state)) * node.stride
             if not place < node.end:
                 return
             at = <Py_ssize_t>place
             edge, place = self.edges[at], at + 1
-            if edge.chance == node.top or uniform(&self.state) * node.top < edge.chance:
+            if edge.probability == node.top or uniform(&self.state) * node.top < edge.probability:
                 self.visit(edge.head)
 
     cdef inline void tip_over(self, Node node) noexcept:
@@ -127,7 +128,7 @@ cdef class Cascades:
         cdef double number
         for at in range(node.first, node.end):
             number = scramble(self.state + STEP * <uint64_t>self.edges[at].head) - self.lows[at]
-            if (0 <= number) & (number < self.edges[at].chance):
+            if (0 <= number) & (number < self.edges[at].probability):
                 self.visit(self.edges[at].head)
 
     cdef inline void trace_back(self, Node node) noexcept:
@@ -137,7 +138,7 @@ cdef class Cascades:
         while high - low > 1:
             middle = (low + high) // 2
             low, high = (middle, high) if self.lows[middle] <= number else (low, middle)
-        if low < high and number - self.lows[low] < self.edges[low].chance:
+        if low < high and number - self.lows[low] < self.edges[low].probability:
             self.visit(self.edges[low].head)
 
     cdef inline void spread(self, int32_t start, double horizon) noexcept:

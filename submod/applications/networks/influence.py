@@ -23,13 +23,13 @@ WEIGHTED_CASCADE = "weighted_cascade"
 USUAL_PROBABILITY = {"independent_cascade": 0.1, "linear_threshold": WEIGHTED_CASCADE}
 MODELS = tuple(USUAL_PROBABILITY)
 # What edges call their probabilities. The last two are cynetdiff's names.
-CHANCES = ("p", "prob", "probability", "activation_prob", "influence")
+PROBABILITY_NAMES = ("p", "prob", "probability", "activation_prob", "influence")
 ROUNDING = 1e-6  # of weights that were normalized in float32
 LEAST_RUNS = 32  # for a standard error
 
 
 class Diffusion:
-    """A graph with the chance of each edge, and for linear thresholds the `lows` of `Cascades`.
+    """A graph with each edge's probability, and for linear thresholds the `lows` of `Cascades`.
 
     A `probability` of None takes the network's weights.
     """
@@ -38,19 +38,19 @@ class Diffusion:
         if not network.is_graph:
             question = "cascades spread in a graph; which way do its edges lead?"
             raise AmbiguousInputError(question, {"kind": "directed"}, {"kind": "undirected"})
-        heads, chances = network.targets, network.weights
+        heads, probabilities = network.targets, network.weights
         if probability == WEIGHTED_CASCADE:
-            chances = 1 / np.bincount(heads)[heads]
+            probabilities = 1 / np.bincount(heads)[heads]
         elif probability is not None:
-            chances = np.full(len(heads), as_number(probability, "probability", high=1))
-        if chances is None or chances.max(initial=0) > 1:
+            probabilities = np.full(len(heads), as_number(probability, "probability", high=1))
+        if probabilities is None or probabilities.max(initial=0) > 1:
             raise InputError("each edge needs a probability from 0 to 1")
-        self.network, self.chances = network, chances
-        self.lows = _lows(network, chances) if model == MODELS[1] else None
+        self.network, self.probabilities = network, probabilities
+        self.lows = _lows(network, probabilities) if model == MODELS[1] else None
 
     def cascades(self, random: "np.random.Generator", *, backwards: bool = False) -> Cascades:
         network, seed = self.network, int(random.integers(2**63))
-        edges = network.sources, network.targets, self.chances, self.lows
+        edges = network.sources, network.targets, self.probabilities, self.lows
         return Cascades(len(network.elements), *edges, backwards, seed)
 
 
@@ -60,33 +60,33 @@ def diffusion_in(graph: Any, model: str, probability: Any, **nodes: Any) -> Diff
         raise InputError(f"model must be one of {', '.join(MODELS)}, not {model!r}")
     if probability is None:
         probability = USUAL_PROBABILITY[model]
-        _refuse_own_chances(graph, model, probability)
+        _refuse_own_probabilities(graph, model, probability)
     if isinstance(probability, str) and probability != WEIGHTED_CASCADE:
         return Diffusion(network_of(graph, weight=probability, **nodes), model, None)
     return Diffusion(network_of(graph, **nodes), model, probability)
 
 
-def _refuse_own_chances(graph: Any, model: str, usual: Any) -> None:
+def _refuse_own_probabilities(graph: Any, model: str, usual: Any) -> None:
     """A default must not silently stand in for the probabilities that the edges hold."""
     edges = graph.edges(data=True) if hasattr(graph, "adjacency") else ()
     for *_, data in islice(edges, 1):
         for name, value in data.items():
-            is_named = name in CHANCES or (name == "weight" and model == MODELS[1])
+            is_named = name in PROBABILITY_NAMES or (name == "weight" and model == MODELS[1])
             if is_named and isinstance(value, Real) and 0 <= float(value) <= 1:
                 question = f"do the edges hold their probabilities, as {name!r}?"
                 raise AmbiguousInputError(question, {"probability": name}, {"probability": usual})
 
 
-def _lows(network: Network, chances: np.ndarray) -> np.ndarray:
-    """For each edge, the sum of the chances of the earlier edges into the same node."""
+def _lows(network: Network, probabilities: np.ndarray) -> np.ndarray:
+    """For each edge, the sum of the probabilities of the earlier edges into the same node."""
     heads = network.targets
-    for node in np.flatnonzero((sums := np.bincount(heads, chances)) > 1 + ROUNDING)[:1]:
+    for node in np.flatnonzero((sums := np.bincount(heads, probabilities)) > 1 + ROUNDING)[:1]:
         raise InputError(
             f"the edges into {network.elements[node]!r} weigh {sums[node]:g} together, "
             "but linear thresholds allow at most 1"
         )
     first, order = group(heads, len(network.elements))
-    before, lows = np.r_[0, chances[order].cumsum()], np.empty(len(heads))
+    before, lows = np.r_[0, probabilities[order].cumsum()], np.empty(len(heads))
     lows[order] = before[:-1] - before[first[heads[order]]]
     return lows
 
@@ -109,12 +109,12 @@ def influence_seeds(
     until the picks spread as far in fresh cascades, to within `precision`.
 
     Args:
-        graph: Any networkx graph. Each of several parallel edges has its own chance.
+        graph: Any networkx graph. Each of several parallel edges has its own probability.
         k: The most seeds to pick.
         model: `"independent_cascade"`, in which a new active node has one chance to activate each
             neighbour (if directed, each successor); or `"linear_threshold"`, in which a node
             turns active once the edges from active nodes outweigh its random threshold.
-        probability: An edge's chance or weight: a number, the name of an edge attribute, or
+        probability: An edge's probability or weight: a number, the name of an edge attribute, or
             `"weighted_cascade"` for 1 / the number of edges into its head. By default 0.1 for
             independent cascades and `"weighted_cascade"` for linear thresholds.
         candidates: The nodes that can be seeds. By default all.
@@ -154,7 +154,7 @@ class Backwards(Samples):
         self.demands = np.ones(size) if network.demands is None else network.demands
         self.rows, self.most = network.candidate_nodes(), float(self.demands.sum())
         # A node that no edge leads to is reached only as a seed, which takes no samples to learn.
-        is_sampled = np.bincount(network.targets, diffusion.chances, size) > 0
+        is_sampled = np.bincount(network.targets, diffusion.probabilities, size) > 0
         self.cumulative = np.cumsum(self.demands * is_sampled)
         self.certain = self.demands * ~is_sampled
         # Most cascades may die at once. Those are only counted, for the node that they start at.

@@ -32,7 +32,7 @@ class Sensors(SampledResult):
     `stopped`, `function` and `samples` of a `SampledResult`.
 
     Attributes:
-        detected: The chance that some sensor notices an outbreak.
+        detected: The probability that some sensor notices an outbreak.
         time: The mean time until one does, over the outbreaks that are noticed. NaN if none is.
         spared: The mean weight of the nodes that an outbreak would reach only after that time.
     """
@@ -51,7 +51,7 @@ class Arrivals(NamedTuple):
 
 
 class Outbreaks(Samples):
-    """Outbreaks in a network. `shares` holds the chance of each, unless all are alike."""
+    """Outbreaks in a network. `shares` holds the probability of each, unless all are alike."""
 
     result_type = Sensors
 
@@ -68,7 +68,7 @@ class Outbreaks(Samples):
         self.count = len(self.arrivals.sizes)
         self.entries = 3 * len(self.arrivals.nodes)  # each has a time and a worth too
 
-    def _chances(self) -> np.ndarray:
+    def _probabilities(self) -> np.ndarray:
         return np.full(self.count, 1 / max(self.count, 1)) if self.shares is None else self.shares
 
     def _worth(self, objective: str, entries: Any) -> np.ndarray:
@@ -89,7 +89,7 @@ class Outbreaks(Samples):
     def function(self) -> Function:
         worth = self._worth(self.objective, slice(None))
         matrix = self.network.by_candidate(self.arrivals.sizes, self.arrivals.nodes, worth)
-        return self.network.as_function(FacilityLocation, matrix, self._chances())
+        return self.network.as_function(FacilityLocation, matrix, self._probabilities())
 
     def judge(self, picks: np.ndarray) -> Measurement:
         """How some sensors do on these outbreaks."""
@@ -97,19 +97,21 @@ class Outbreaks(Samples):
         turn = np.full(len(self.demands), -1, np.int32)
         turn[self.network.candidate_nodes()[picks]] = np.arange(len(picks))
         hits = np.flatnonzero(turn[nodes] >= 0)
-        outbreaks, chances = sizes.cumsum().searchsorted(hits, "right"), self._chances()
+        outbreaks, probabilities = sizes.cumsum().searchsorted(hits, "right"), self._probabilities()
         worth, best = self._worth(self.objective, hits), np.zeros(self.count)
         votes = inputs.to_csr(
             turn[nodes[hits]], outbreaks, worth, (len(picks), self.count), add=False
         )
-        gains = np.array(FacilityLocation(votes, weights=chances).gains_along(range(len(picks))))
+        gains = np.array(
+            FacilityLocation(votes, weights=probabilities).gains_along(range(len(picks)))
+        )
         np.maximum.at(best, outbreaks, worth)
         noticed, first = np.unique(outbreaks, return_index=True)
-        detected = float(chances[noticed].sum())
+        detected = float(probabilities[noticed].sum())
         means = {
             "detected": min(detected, 1.0),
-            "time": float(chances[noticed] @ times[hits[first]]) / (detected or math.nan),
-            "spared": float(chances[noticed] @ self._worth("spared", hits[first])),
+            "time": float(probabilities[noticed] @ times[hits[first]]) / (detected or math.nan),
+            "spared": float(probabilities[noticed] @ self._worth("spared", hits[first])),
         }
         error = float(best.std() / math.sqrt(self.count)) if self.count else 0.0
         return Measurement(gains, error, means)
@@ -219,7 +221,7 @@ def outbreak_sensors(
     Args:
         graph: Any networkx graph. With `scenarios` only its nodes are used, and it may be None.
         k: The most sensors to place.
-        objective: `"detection"` for the chance of noticing; `"time"` for the mean time that is
+        objective: `"detection"` for the probability of noticing; `"time"` for the mean time that is
             then left until the `horizon`; `"spared"` for the mean weight of the nodes that the
             outbreak has yet to reach. An outbreak that goes unnoticed adds 0 to each.
         horizon: The time after which nothing counts. `"time"` needs one.
@@ -229,7 +231,7 @@ def outbreak_sensors(
         likelihoods: How likely each of the `scenarios` is; or without them, each node as the
             start, as a mapping or a node attribute. By default all are alike.
         model: How a simulated outbreak spreads, as for `influence_seeds`.
-        probability: The chance of an edge, as for `influence_seeds`.
+        probability: The probability of an edge, as for `influence_seeds`.
         candidates: The nodes that can hold a sensor. By default all.
         weights: How much each spared node counts, as a mapping or a node attribute.
         precision: The share by which the simulated outbreaks may overrate the picks.

@@ -66,7 +66,7 @@ class SampledResult(Selection):
         Args:
             steps: Each reads the samples once, and more of them give a tighter bound.
                 By default as many as for any `Selection`.
-            confidence: The least chance, over the random samples, that the bound holds.
+            confidence: The least probability, over the random samples, that the bound holds.
 
         Returns:
             The bound, which is never below `value`.
