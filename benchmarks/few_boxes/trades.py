@@ -3,6 +3,7 @@
     python -m benchmarks.few_boxes.trades DATA/trades [TASK...]
 
 Each task is a folder with the datasets `train` and `test`. Times are CPU seconds.
+The head's columns are nan where training chose to have none.
 """
 
 import math
@@ -37,6 +38,8 @@ def parts(scene):
     """The detections of the closed form alone, and those of two selections on the head's votes."""
     coverage, votes = bridge.METHODS["coverage"], scene.candidates.head_votes
     alone = replace(scene, candidates=replace(scene.candidates, head_votes=None))
+    if votes is None:
+        return [coverage.select(alone, None)]
     suppressed = votes.detections(dpm.nms(votes.xyxy, votes.score, 0.4, measure="iou"))
     return coverage.select(alone, None), suppressed, coverage.select(dpm.Scene(votes, 0), None)
 
@@ -58,7 +61,8 @@ def measure(folder):
     ways = list(zip(*found, strict=True))
     default, *others = (dpm.evaluate(test, way, label) for way in ways)
     error = count_error(ways[0], test, detector.method.min_confidence(scene))
-    accuracy = default.ap, default.coco_ap, error, *(each.ap for each in others)
+    accuracy = [default.ap, default.coco_ap, error, *(each.ap for each in others)]
+    accuracy += [] if training.model.head else [math.nan] * 2
     return [*accuracy, trained, detecting / len(test)], estimate
 
 
@@ -75,7 +79,7 @@ def main(trades, *tasks):
         rows.append(row)
         interval = "{:.2f} to {:.2f}".format(*estimate.interval)
         show(task, *row, "cannot know" if estimate.ap is None else interval)
-    show("Mean", *np.mean(rows, axis=0), "")
+    show("Mean", *np.nanmean(rows, axis=0), "")
 
 
 if __name__ == "__main__":

@@ -65,7 +65,7 @@ def _setting(name: str, kind: type, help: str) -> Any:
 @click.option(
     "--steps",
     type=int,
-    help="dinov2: steps of training the head; 0 keeps to the closed-form fit.  [default: 800]",
+    help="dinov2: steps of training the head; 0 keeps to the closed-form fit.  [default: 800 or 0]",
 )
 @_setting("pairs", int, "hog: mirrored pairs of components.  [default: 1 to 3, by the objects]")
 @_setting("parts", int, "hog: parts in each component; 0 for roots alone.")

@@ -23,6 +23,8 @@ from dpm.parallel import Progress
 FEWEST_PHOTOS, FEWEST_OBJECTS = 3, 5
 """With fewer, an estimate from folds would be luck."""
 
+_STEPS = 800
+_VARIED = 0.45  # a spread of the objects' log sides
 _FOLDS = 3
 _AMPLE_OBJECTS, _AMPLE_PHOTOS = 600, 60  # beyond both, one fold says enough
 _NEW_PATCHES = 70  # in the crops, for each step of training
@@ -49,21 +51,31 @@ def train_few_shot(
     report(f"{label}: {objects} objects, {len(photos)} images, detail {settings.detail:g}")
     fitter = Fitter(label, backbone, settings, workers, progress)
     model, head = fitter.fit(photos), None
-    if settings.steps and isinstance(backbone, Dinov2):
-        head = _HeadTrainer(photos, model.features, settings, progress)
-        model = replace(model, head=head.train(range(len(photos)), settings.steps))
+    steps = _choose_steps(photos, model.features) if settings.steps is None else settings.steps
+    if steps and isinstance(backbone, Dinov2):
+        head = _HeadTrainer(photos, model.features, settings, steps, progress)
+        model = replace(model, head=head.train(range(len(photos)), steps))
     made = {**model.provenance["settings"], "partial": settings.partial}
-    made["steps"] = settings.steps if head else 0
+    made["steps"] = steps if head else 0
     model = replace(model, provenance={**model.provenance, "settings": made})
 
     def without(unseen: list[int]) -> tuple[FewShotModel, Dataset]:
         seen = sorted(set(range(len(photos))) - set(unseen))
         fold = fitter.fit([photos[index] for index in seen])
         if head:
-            fold = replace(fold, head=head.train(seen, round(_FOLD_STEPS * settings.steps)))
+            fold = replace(fold, head=head.train(seen, round(_FOLD_STEPS * steps)))
         return fold, Dataset((dataset[index] for index in unseen), dataset.label_ids)
 
     return model, map(without, [] if settings.partial else _folds(photos, settings.seed))
+
+
+def _choose_steps(photos: Sequence[TrainingImage], features: ClassFeatures) -> int:
+    """No head for large objects that vary much, such as animals: a few boxes teach it too little.
+
+    The closed-form fit was pretrained on just such objects, and does better alone.
+    """
+    _, (spread, _) = features.similarity.size
+    return 0 if spread > _VARIED and choose_detail(photos) == 1 else _STEPS
 
 
 def _folds(photos: Sequence[TrainingImage], seed: int) -> list[list[int]]:
@@ -86,6 +98,7 @@ class _HeadTrainer:
         photos: Sequence[TrainingImage],
         features: ClassFeatures,
         settings: FewShotSettings,
+        steps: int,
         progress: Progress,
     ) -> None:
         import torch
@@ -97,7 +110,7 @@ class _HeadTrainer:
         zooms = [features.detail * usual_zoom(image.size) for image in images]
         boxes = np.vstack([p.objects * zoom / PATCH for p, zoom in zip(photos, zooms, strict=True)])
         side = crop_side(boxes[:, 2:] - boxes[:, :2])
-        count = max(min(_NEW_PATCHES * settings.steps, _MOST_PATCHES) // side**2, 8)
+        count = max(min(_NEW_PATCHES * steps, _MOST_PATCHES) // side**2, 8)
         drawn = draw_crops(images, zooms, side * PATCH, count, np.random.default_rng(self.seed))
         self.crops: list[Crop] = []
         maps, ignored = [], []

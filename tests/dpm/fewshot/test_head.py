@@ -67,6 +67,12 @@ def test_unmarked_objects_of_partial_photos_are_not_background(neural, photos):
     assert training.estimate().ap is None
 
 
+def test_large_objects_of_many_sizes_get_no_head_unless_it_is_asked_for(neural, tmp_path):
+    varied = dpm.Dataset([*spots(tmp_path, 1, 0, side=24), *spots(tmp_path, 1, 1, side=72)])
+    assert not dpm.train(varied, "red", features="dinov2").model.head
+    assert dpm.train(varied, "red", dpm.FewShotSettings(steps=20), features="dinov2").model.head
+
+
 def test_the_boxes_of_a_crop_follow_its_pixels(photos):
     reds = [image.only("red") for image in photos]
     crops = list(draw_crops(reds, [1] * 3, 112, 40, np.random.default_rng(0)))
