@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 import dpm
+from bridge.methods.coverage._context import describe_context
 from bridge.methods.coverage.calibration import (
     Calibration,
     Context,
@@ -15,7 +16,6 @@ from bridge.methods.coverage.calibration import (
     default_calibration,
     shifted,
 )
-from bridge.methods.coverage.context import describe_context
 from bridge.methods.coverage.evidence import Evidence, Voting, gather
 from bridge.network import Matrix, Perceptron, sigmoid
 from dpm.boxes import Floats, Ints, iou

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bridge.methods.base import LIKELY
-from bridge.methods.coverage.context import describe_context
+from bridge.methods.coverage._context import describe_context
 from bridge.methods.coverage.evidence import Evidence, Voting
 from bridge.network import Matrix, Perceptron, sigmoid
 from dpm import InputError

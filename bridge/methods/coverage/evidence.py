@@ -51,6 +51,13 @@ _GROUPS = {
 FEATURES = tuple(f"{group}.{name}" for group, names in _GROUPS.items() for name in names)
 """Those that every source has, as `describe` writes them. Its own measures follow."""
 
+CONTEXT = (
+    "odds", "height", "objects", "behind_best", "apart", "alike", "level_top", "level_bottom",
+    "unlike", "twin", "taller", *_named("better", ["iou", "same", "inside", "around"]), "worse_iou",
+    *_named("rival", ["same", "better", "inside", "around", "best"]),
+)  # fmt: skip
+"""What the other picks say of each, as `describe_context` writes it."""
+
 
 class Style(NamedTuple):
     """A graph's kernel, the power of a margin that is its weight, and the picks for each tile."""

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from bridge.methods.base import LIKELY
 from bridge.methods.coverage.calibration import Calibration, Context, Scaling, default_calibration
-from bridge.methods.coverage.context import CONTEXT_FEATURES
-from bridge.methods.coverage.evidence import Voting
+from bridge.methods.coverage.evidence import CONTEXT, Voting
 from bridge.network import Perceptron
 from dpm import Candidates, InputError
 from dpm.arguments import check_type
@@ -149,8 +148,8 @@ def from_arrays(stored: Arrays) -> Calibration:
         voting = Voting(voting.floor, bool(read("from_probabilities", ())), bool(read("tight", ())))
         names, classes = texts("names"), texts("classes")
         context = Context(
-            scaling("context.scaling", CONTEXT_FEATURES),
-            perceptron("context.log_odds", CONTEXT_FEATURES + len(classes), 1),
+            scaling("context.scaling", len(CONTEXT)),
+            perceptron("context.log_odds", len(CONTEXT) + len(classes), 1),
         )
     inputs = width + len(classes)
     shift, log_odds = perceptron("shift", inputs, 4), perceptron("log_odds", inputs, 1)

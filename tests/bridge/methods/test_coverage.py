@@ -10,7 +10,7 @@ import bridge
 import dpm
 import submod
 from bridge.methods.coverage import CalibratedCoverage, RankCoverage
-from bridge.methods.coverage.context import describe_context
+from bridge.methods.coverage._context import describe_context
 from bridge.methods.coverage.evidence import CONTEXT, LOOSE, Voting, gather
 from bridge.methods.coverage.voters import Voters
 from dpm.boxes import area, intersection, iou
