@@ -27,7 +27,7 @@ class Labelling:
     Attributes:
         images: Those under review.
         labels: The classes that it is about.
-        marks: All that was said. It follows from the log and the photos alone.
+        annotations: All that was said. It follows from the log and the photos alone.
         absent: The photos in the log that are gone or changed. They count again when back.
     """
 
@@ -35,7 +35,9 @@ class Labelling:
         self.photos, self.images = photos, photos.given
         self.history = History(list(labels)) if log is None else Log(log, photos, labels)
         self.labels, self.absent = tuple(self.history.labels), self.history.absent
-        self.marks = Annotations().after([c for step in self.history.steps.values() for c in step])
+        self.annotations = Annotations().after(
+            [c for step in self.history.steps.values() for c in step]
+        )
         self._closed = False
         if self.absent:
             warn(f"{log}: the boxes of absent or changed images stay in it: {some(self.absent)}")
@@ -48,7 +50,7 @@ class Labelling:
     def add(self, image: Any, xyxy: ArrayLike, label: str | None = None) -> None:
         """Draw the box `xyxy` around an object of `label` in `image`, cut to the image."""
         index = self.photos.index(image)
-        if (box := self._box(index, xyxy, label)) not in self.marks[index].boxes:
+        if (box := self._box(index, xyxy, label)) not in self.annotations[index].boxes:
             self.apply([Change("add", index, box)])
 
     def change(
@@ -72,7 +74,7 @@ class Labelling:
         first, index = self.photos.index(source), self.photos.index(image)
         scale = np.tile(np.divide(self.photos.size(index), self.photos.size(first)), 2)
         copies = [self._box(index, scale * box.xyxy, box.label) for box in self.boxes(first)]
-        new = [box for box in copies if not self.marks[index].twins(box, SAME_OBJECT)]
+        new = [box for box in copies if not self.annotations[index].twins(box, SAME_OBJECT)]
         self.apply(Change("add", index, box) for box in new)
 
     def finish(self, *images: Any) -> None:
@@ -88,15 +90,15 @@ class Labelling:
         self._check_open()
         if step := tuple(changes):
             self.history.do(self.history.last + 1, step)
-            self._move_to(self.marks.after(step))
+            self._move_to(self.annotations.after(step))
 
     def redo(self) -> None:
         """Make the edit again that was last taken back, unless another was made since."""
-        self._move_to(self.marks.after(self._move_last(self.history.undone, "redo")))
+        self._move_to(self.annotations.after(self._move_last(self.history.undone, "redo")))
 
     def boxes(self, image: Any) -> list[Box]:
         """The accepted and drawn boxes of `image`, each with its `label` and `xyxy`."""
-        return list(self.marks[self.photos.index(image)].boxes)
+        return list(self.annotations[self.photos.index(image)].boxes)
 
     def accepted(self, index: Any) -> Floats:
         """The corners of `boxes(index)`, as an `(n, 4)` array."""
@@ -104,11 +106,11 @@ class Labelling:
 
     def is_finished(self, image: Any) -> bool:
         """Whether `image` was finished, and no label has joined the review since."""
-        return self.marks[self.photos.index(image)].finished.issuperset(self.labels)
+        return self.annotations[self.photos.index(image)].finished.issuperset(self.labels)
 
     def dataset(self, *, finished: bool = True) -> dpm.Dataset:
         """The finished images; or with `finished=False` the others that have boxes."""
-        export = Export.of(self.photos, self.marks, self.labels)
+        export = Export.of(self.photos, self.annotations, self.labels)
         return export.finished() if finished else export.unfinished
 
     def export(self, folder: StrPath, format: str = "coco") -> None:
@@ -117,7 +119,7 @@ class Labelling:
         The finished images make its `train` and `val` splits. Others with boxes are kept apart,
         in `unfinished/`.
         """
-        export = Export.of(self.photos, self.marks, self.labels)
+        export = Export.of(self.photos, self.annotations, self.labels)
         export.write(Path(folder), format)
         if export.lost:
             warn(f"left out of the export: {some(export.lost)}")
@@ -156,7 +158,7 @@ class Labelling:
 
     def _standing(self, image: Any, box: Box) -> tuple[int, Box]:
         index = self.photos.index(image)
-        if not isinstance(box, Box) or box not in self.marks[index].boxes:
+        if not isinstance(box, Box) or box not in self.annotations[index].boxes:
             raise dpm.InputError("box must be one of the image's boxes()")
         return index, box
 
@@ -165,7 +167,7 @@ class Labelling:
             Change("finish" if finished else "reopen", index, Box(label))
             for index in dict.fromkeys(map(self.photos.index, images))
             for label in self.labels
-            if (label in self.marks[index].finished) != finished
+            if (label in self.annotations[index].finished) != finished
         )
 
     def _move_last(self, steps: dict[int, Step], action: str) -> Step:
@@ -177,4 +179,4 @@ class Labelling:
         return step
 
     def _move_to(self, annotations: Annotations) -> None:
-        self.marks = annotations
+        self.annotations = annotations

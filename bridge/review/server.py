@@ -125,9 +125,9 @@ class ReviewServer:
         review = self._review
         with self._exporting:
             if format == "model":
-                models = review.teacher.fit_all(review.marks, review.labels)
+                models = review.teacher.fit_all(review.annotations, review.labels)
                 return {"message": save_models(models, self._out)}
-            export = Export.of(review.photos, review.marks, review.labels)
+            export = Export.of(review.photos, review.annotations, review.labels)
             return {"message": export.write_into(self._out, format)}
 
     def _image(self, index: int, side: int) -> flask.Response:

@@ -83,17 +83,20 @@ class Review(Labelling):
         self.questions = Questions(proposer, self.labels, budget, **options)
         self.failures = self.questions.failures
         self._stop = weakref.finalize(self, self.questions.searches.close)
-        self.questions.hear(self.marks)
+        self.questions.hear(self.annotations)
 
     @property
     def answers(self) -> list[Answer]:
         """Those that stand, oldest first."""
-        return [Answer(self._proposal_of(each), VERDICTS[each.kind]) for each in self.marks.answers]
+        return [
+            Answer(self._proposal_of(each), VERDICTS[each.kind])
+            for each in self.annotations.answers
+        ]
 
     @property
     def answers_left(self) -> int | None:
         """How many more the budget allows; None without one."""
-        return None if self.budget is None else max(self.budget - len(self.marks.answers), 0)
+        return None if self.budget is None else max(self.budget - len(self.annotations.answers), 0)
 
     @property
     def spent(self) -> bool:
@@ -165,7 +168,7 @@ class Review(Labelling):
     def undo(self) -> Proposal | None:
         """Take back the last edit. If that was one answer, return its proposal, to ask it again."""
         step = self._move_last(self.history.steps, "undo")
-        self._move_to(self.marks.without(len(step)))
+        self._move_to(self.annotations.without(len(step)))
         answers = [change for change in step if change.kind in VERDICTS]
         if len(answers) != 1:
             return None
@@ -190,17 +193,19 @@ class Review(Labelling):
         if wait and self.spent and not self._closed:
             self.questions.catch_up()
         left = float(self.questions.left().sum())
-        total, in_play, found = len(self.images), self.questions.in_play, self.marks.count()
-        early = sum(len(said.boxes) for i, said in self.marks.photos.items() if in_play[i])
+        total, in_play, found = len(self.images), self.questions.in_play, self.annotations.count()
+        early = sum(len(said.boxes) for i, said in self.annotations.photos.items() if in_play[i])
         elsewhere = (left + early) * int((~in_play).sum()) / max(int(in_play.sum()), 1)
         finished = self.pending is None and (self.spent or self.questions.exhausted())
-        asked, scored = len(self.marks.answers), self.questions.scored
+        asked, scored = len(self.annotations.answers), self.questions.scored
         left += max(elsewhere - found + early, 0)
         return Progress(asked, found, left, scored, total, finished)
 
     def unmarked(self) -> float:
         """How many objects further questions would confirm in the images that have boxes."""
-        return float(sum(n for i, n in enumerate(self.questions.left()) if self.marks[i].boxes))
+        return float(
+            sum(n for i, n in enumerate(self.questions.left()) if self.annotations[i].boxes)
+        )
 
     def model(self, label: str | None = None) -> Any:
         """Fit a `dpm.Model` of `label` to all the annotations.
@@ -209,12 +214,12 @@ class Review(Labelling):
         `bridge.Detector` takes either.
         """
         if label is None and len(self.labels) > 1:
-            return self.teacher.fit_all(self.marks, self.labels)
-        return self.teacher.fit(self.marks, self._label(label))
+            return self.teacher.fit_all(self.annotations, self.labels)
+        return self.teacher.fit(self.annotations, self._label(label))
 
     def quality(self, label: str | None = None) -> Quality | None:
         """How a model of `label` does in marked photos left out; None under 8 with its boxes."""
-        return self.teacher.quality(self.marks, self._label(label))
+        return self.teacher.quality(self.annotations, self._label(label))
 
     def close(self) -> None:
         """Stop the work in the background and let go of the log. Exports still work."""
@@ -235,7 +240,7 @@ class Review(Labelling):
         replacements = [
             Change("change", change.image, change.box, twin)
             for change in proposals
-            for twin in self.marks[change.image].twins(change.box)
+            for twin in self.annotations[change.image].twins(change.box)
             if change.kind == "yes" and twin != change.box
         ]
         self.apply([*proposals, *replacements])
@@ -253,7 +258,7 @@ class Review(Labelling):
         return Proposal(self.images[index], np.array(box.xyxy), probability, index, size, box.label)
 
     def _move_to(self, annotations: Annotations) -> None:
-        before, self.marks = self.marks, annotations
+        before, self.annotations = self.annotations, annotations
         self._offered.clear()
         self.questions.hear(annotations)
         # A box that is drawn beside the question leaves it as it is.

@@ -153,7 +153,7 @@ def _imported(review: Review, dataset: dpm.Dataset) -> Iterator[Change]:
     if not names:
         dataset.find_label(review.label)  # fails, and lists the dataset's labels
     for image in dataset:
-        if (index := review.photos.index(image.path)) in review.marks.photos:
+        if (index := review.photos.index(image.path)) in review.annotations.photos:
             continue
         for theirs, ours in names.items():
             own = image.only(theirs)

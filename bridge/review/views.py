@@ -68,8 +68,10 @@ class Views:
     def _batch(self, likely: list[Proposal]) -> list[Proposal]:
         """A tile shows no other box, so one that may repeat an object is left to a question."""
         confident = (each for each in likely if each.probability >= CONFIDENT)
-        marks, left = self._review.marks, self._review.answers_left
-        apart = (p for p in confident if not marks[p.index].needed(p.label, p.xyxy[None]).any())
+        annotations, left = self._review.annotations, self._review.answers_left
+        apart = (
+            p for p in confident if not annotations[p.index].needed(p.label, p.xyxy[None]).any()
+        )
         return one_for_each_object([*islice(apart, 2 * _BATCH)], math.inf)[:_BATCH][:left]
 
     def _opened(self, index: int, wanted: int) -> Data:
@@ -86,7 +88,7 @@ class Views:
         proposals = review.proposals(index, WORTH_SHOWING)
         if review.pending and review.pending.index == index:
             proposals = one_for_each_object([review.pending, *proposals])
-        marked = [i for i, said in review.marks.photos.items() if said.boxes and i != index]
+        marked = [i for i, said in review.annotations.photos.items() if said.boxes and i != index]
         source = max((i for i in marked if i < index and i not in review.failures), default=None)
         first = self._varied if wanted else sorted(marked, key=lambda i: (i - index) % count)
         photo |= self._photo(index)
@@ -98,7 +100,11 @@ class Views:
         }
 
     def _progress(self, promising: bool) -> Data:
-        review, annotations, questions = self._review, self._review.marks, self._review.questions
+        review, annotations, questions = (
+            self._review,
+            self._review.annotations,
+            self._review.questions,
+        )
         recent = [answer.kind == "yes" for answer in annotations.answers[-_RECENT:]]
         done = set(filter(review.is_finished, annotations.photos))
         boxed = {index for index, said in annotations.photos.items() if said.boxes}
@@ -135,7 +141,7 @@ class Views:
 
     def _wanted(self) -> int:
         """How many more boxes must be drawn before there are questions."""
-        annotations, first_boxes = self._review.marks, self._review.questions.first_boxes
+        annotations, first_boxes = self._review.annotations, self._review.questions.first_boxes
         if not first_boxes or annotations.answers:
             return 0
         if all(map(self._review.is_finished, range(len(self.names)))):
@@ -157,13 +163,13 @@ class Views:
         review = self._review
         indices = [index for index in range(len(self.names)) if index not in review.failures]
         kinds = dict.fromkeys(indices, "untouched")
-        for index, said in review.marks.photos.items():
+        for index, said in review.annotations.photos.items():
             if said.boxes or review.is_finished(index):
                 kinds[index] = "finished" if review.is_finished(index) else "unfinished"
         return [index for index in indices if which in ("", "all", kinds[index])]
 
     def _accepted(self, which: str) -> list[tuple[int, Box]]:
-        labels, photos = self._review.labels, self._review.marks.photos
+        labels, photos = self._review.labels, self._review.annotations.photos
         wanted = labels[int(which) : int(which) + 1] if which.isdecimal() else labels
         return [(i, box) for i in photos for box in photos[i].boxes if box.label in wanted][::-1]
 
@@ -197,7 +203,7 @@ class Views:
             "likely": proposal.probability >= _LIKELY,
             "asked": asked,
             "fixed": fixed[0]._asdict() if fixed else None,
-            "another": asked and bool(review.marks[index].twins(proposal.box, _TOUCHING)),
+            "another": asked and bool(review.annotations[index].twins(proposal.box, _TOUCHING)),
         }
 
 

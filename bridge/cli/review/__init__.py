@@ -207,13 +207,13 @@ def _frames(video: Path, out: Path, every: int | None, *, extract: bool) -> Path
 
 def _export(review: Review, format: str, out: Path, features: str | None, device: Any) -> str:
     if format != "model":
-        return Export.of(review.photos, review.marks, review.labels).write_into(out, format)
+        return Export.of(review.photos, review.annotations, review.labels).write_into(out, format)
     if not features:  # then those of the model that the review last saved
         saved = filter(Path.exists, (out / f"{file_name(label)}.npz" for label in review.labels))
         is_hog = any(isinstance(dpm.load_model(path).features, Hog) for path in saved)
         features = "hog" if is_hog else FEATURES[0]
     teacher = Teacher(review.photos, features, device=device)
-    return save_models(teacher.fit_all(review.marks, review.labels), out)
+    return save_models(teacher.fit_all(review.annotations, review.labels), out)
 
 
 def _policies(names: tuple[str, ...], **settings: Any) -> dict[str, Policy]:

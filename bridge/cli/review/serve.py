@@ -22,7 +22,7 @@ def serve(review: Review, log: Path, port: int, *, browse: bool, teaching: bool)
     from bridge.review.server import ReviewServer
 
     server = ReviewServer(review, log.parent, port)
-    if review.marks.changes:
+    if review.annotations.changes:
         click.echo(f"Resuming with {_work(review)}.")
     click.echo(f"Review at {server.url}\nAnswers go to {one_line(log)}. Ctrl-C stops.")
     if browse:
@@ -37,10 +37,10 @@ def serve(review: Review, log: Path, port: int, *, browse: bool, teaching: bool)
         "The same command resumes; --export coco, voc or yolo writes the dataset."
     )
     review.close()
-    if teaching and review.marks.count():
+    if teaching and review.annotations.count():
         click.echo("Fitting the model to all of it; Ctrl-C skips this.")
         try:
-            say(save_models(review.teacher.fit_all(review.marks, review.labels), log.parent))
+            say(save_models(review.teacher.fit_all(review.annotations, review.labels), log.parent))
         except dpm.InputError as error:
             note(f"no model: {error}")
 
@@ -51,9 +51,9 @@ def say(lines: str) -> None:
 
 
 def _work(review: Review) -> str:
-    finished = sum(map(review.is_finished, review.marks.photos))
-    answers = count(len(review.marks.answers), "answer")
-    return f"{review.marks.count():,} found, {answers}, {count(finished, 'photo')} finished"
+    finished = sum(map(review.is_finished, review.annotations.photos))
+    answers = count(len(review.annotations.answers), "answer")
+    return f"{review.annotations.count():,} found, {answers}, {count(finished, 'photo')} finished"
 
 
 def first_sizes(review: Review) -> dict[str, tuple[int, int]]:

@@ -49,16 +49,16 @@ def test_any_edits_read_back_with_their_undo_and_redo(tmp_path_factory):
         with opened(["ring", "hoop"], log=log) as review:
             earlier, undone = [], []
             for kind, photo, x in edits:
-                before, steps = review.marks.photos, len(review.history.steps)
+                before, steps = review.annotations.photos, len(review.history.steps)
                 box = next(iter(review.boxes(photo)), None)
                 if kind == "undo" and earlier:
                     review.undo()
                     undone.append(before)
-                    assert review.marks.photos == earlier.pop()
+                    assert review.annotations.photos == earlier.pop()
                 elif kind == "redo" and undone:
                     review.redo()
                     earlier.append(before)
-                    assert review.marks.photos == undone.pop()
+                    assert review.annotations.photos == undone.pop()
                 else:
                     if kind in ("finish", "reopen"):
                         getattr(review, kind)(photo, 0)
@@ -74,7 +74,7 @@ def test_any_edits_read_back_with_their_undo_and_redo(tmp_path_factory):
                         earlier, undone = [*earlier, before], []
         with opened(None, log=log) as again:
             assert again.labels == ("ring", "hoop")
-            assert list(again.marks.photos.items()) == list(review.marks.photos.items())
+            assert list(again.annotations.photos.items()) == list(review.annotations.photos.items())
             assert again.history == review.history
 
     check()

@@ -60,7 +60,7 @@ def test_draw_resize_and_pinch_by_touch_on_a_phone(page):
         page.touch([(80, 64)], [(68, 64)], [(68, 64), (108, 64)], [(48, 64), (128, 64)])
         page.until(lambda: page.on_screen((68, 64)) == pytest.approx(left, abs=3))
         assert page.on_screen((88, 64)) == pytest.approx(middle, abs=3)
-        assert len(review.marks.changes) == 2
+        assert len(review.annotations.changes) == 2
 
 
 def test_an_unreadable_photo_does_not_keep_the_work_from_ending(page, detector):
@@ -78,7 +78,7 @@ def test_a_close_view_widens_before_its_photo_is_finished(page):
         page.press("f")
         page.says("title", "Is every ring marked?")
         assert page.on_screen((176, 128))[0] < 1200
-        assert review.marks.changes == ()
+        assert review.annotations.changes == ()
         page.look()
         page.press("0", "0")
         page.says("done", "1 of 3")
@@ -141,7 +141,7 @@ def test_nothing_unseen_is_answered(page, detector):
         page.says("said", "no answer")
         page.press("u")
         page.says("found", "0")
-        assert review.marks.changes == ()
+        assert review.annotations.changes == ()
 
 
 def test_an_edit_in_a_stale_tab_is_refused_aloud(page, detector):

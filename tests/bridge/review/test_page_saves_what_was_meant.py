@@ -115,7 +115,7 @@ def test_an_unreadable_photo_takes_no_box_and_is_passed(page, kept):
         page.says("name", "10.png")
         page.drag((20, 30), (90, 100))
         boxes_become(page, review, ("ring", [20, 30, 90, 100]))
-        assert len(review.marks.changes) == 1
+        assert len(review.annotations.changes) == 1
 
 
 def test_an_object_is_not_saved_twice(page):
@@ -160,7 +160,7 @@ def test_a_slip_saves_no_speck_and_a_new_boxs_side_can_be_dragged(page):
         page.press("z")
         page.drag((20, 60), (10, 62.5))
         page.until(lambda: page.outlines("selected"))
-        assert len(review.marks.changes) == 2
+        assert len(review.annotations.changes) == 2
 
 
 def test_a_tiny_object_is_drawn_in_a_closer_view_and_its_questions_stay_close(page):

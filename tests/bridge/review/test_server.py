@@ -75,7 +75,7 @@ def test_a_repeated_request_answers_once_and_is_on_disk_by_the_reply(served):
 def test_a_bad_edit_changes_nothing(served, body):
     review, client, url = served
     assert client.post(url + "edit", json=body and body | {"revision": 0}).status_code == 400
-    assert review.marks.changes == ()
+    assert review.annotations.changes == ()
 
 
 def test_each_export_gets_a_folder_of_its_own(served):

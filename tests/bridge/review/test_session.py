@@ -269,7 +269,7 @@ def test_a_bad_edit_changes_nothing(rings, detector, edit, message):
     review = detector.review("photos")
     with pytest.raises(dpm.InputError, match=message):
         edit(review)
-    assert review.marks.changes == ()
+    assert review.annotations.changes == ()
 
 
 def test_a_restart_with_the_budget_spent_reports_the_same(rings, detector):

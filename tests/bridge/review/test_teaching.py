@@ -334,7 +334,7 @@ def test_a_background_fit_reads_a_bounded_number_of_photos(rings):
     with teach(features=None) as review:
         draw(review, 8)
         review.finish(8, 9, 10, 11)
-        assert Teacher(review.photos, "hog").marked(review.marks, "ring", 4) == [5, 6, 7, 11]
+        assert Teacher(review.photos, "hog").marked(review.annotations, "ring", 4) == [5, 6, 7, 11]
 
 
 def test_the_first_photos_cover_the_variety():
