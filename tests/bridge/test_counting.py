@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import ImageDraw
 
 import bridge
 import dpm
@@ -43,9 +44,23 @@ def test_examples_that_are_all_there_is_give_nothing_more():
 def test_corrections_are_kept_and_run_the_network_once(monkeypatch):
     counter = bridge.Counter(PHOTO)
     assert are_exactly(counter.detect(COLONIES[[0, 0, 1]]), COLONIES)
-    monkeypatch.delattr(dpm.Dinov2, "layers")
+    monkeypatch.delattr(dpm.Backbone, "layers")
     assert are_exactly(counter.detect(COLONIES[:15]), COLONIES)
     assert iou(COLONIES[-1:], counter.detect(COLONIES[:3], COLONIES[-1:]).xyxy).max() < 0.4
+
+
+def test_a_rejected_box_lowers_its_look_alikes_and_not_the_rest():
+    photo, plain, squares = PHOTO.copy(), COLONIES[3:-4], COLONIES[-4:]
+    for box in squares:
+        ImageDraw.Draw(photo).rectangle((box + np.array([2, 2, -2, -2])).tolist(), (235, 225, 190))
+    counter = bridge.Counter(photo)
+    before, after = (counter.proposals(COLONIES[:3], no) for no in ([], squares[:1]))
+
+    def confidence(found, boxes):
+        return ((iou(boxes, found.xyxy) > 0.6) * found.confidence).max(axis=1)
+
+    assert (confidence(after, squares[1:]) < confidence(before, squares[1:]) - 0.05).all()
+    assert confidence(after, plain).min() > 0.9
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,7 @@ def test_a_lone_photo_is_counted_from_three_boxes_and_follows_a_no(neural):
         assert iou(np.array([p.xyxy for p in likely]), colonies[3:]).max(axis=1).min() > 0.5
         review.tell(likely[0], False)
         review.wait()
-        assert review.unmarked() < sum(p.probability for p in likely[1:])
+        assert len(review.proposals(0, 0.5)) == len(likely) - 1  # the examples vouch for the rest
 
 
 def test_in_a_folder_only_the_photo_on_show_is_counted_and_only_after_an_edit(
