@@ -39,7 +39,7 @@ def set_cover(data):
 
 
 def medians(data):
-    problems = [read_pmed(data / f"coverage/pmed/pmed{number}.txt") for number in range(2, 21, 3)]
+    problems = [read_pmed(data / f"coverage/pmed/pmed{number}.txt") for number in range(1, 40, 6)]
     return lambda: [submod.p_median(lengths, k, time_limit=20) for lengths, k in problems]
 
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from submod.constraints.limits import Limits
+from submod.exact._covering import nested
 from submod.exact.facility._offers import Offers
 from submod.exact.facility.part import BARRED, FREE, GIVEN, Subproblem, anneal, climb, settled
 from submod.exact.goals import DUAL_STEPS, STEP_WORK, Core, MostValue
@@ -30,6 +31,8 @@ PROGRESS = 0.25
 FIRST_TRIES, LONGER = 200, 1.2
 # The rows of the limits are kept dense, so they may hold no more numbers than this.
 MAX_TABLE = 5_000_000
+# The most work for finding the items that cover only a part of what another does.
+NESTING_WORK = 2e8
 # Sums of offers are trusted to this share of the most that the elements can get.
 ROUNDING = 1e-14
 
@@ -126,6 +129,11 @@ def facility_goal(function: Function, limits: Limits, best: Incumbent) -> Facili
         for begin, end in pairwise(first):
             order = begin + np.argsort(-values[begin:end])
             item[begin:end], values[begin:end] = item[order], values[order]
+    elif not (costs.any() or len(rows[1])) and 50 * worth.nnz < NESTING_WORK:
+        # Some best set does without such items, and a covering is proved ten times as fast.
+        lesser, _, work = nested(worth.tocsr(), 1.0 * (status == BARRED), NESTING_WORK)
+        status[lesser & (status == FREE)] = BARRED
+        best.spend(work)
     offers = Offers(first, item, values, top, -costs, function.empty_value)
 
     best.noise = ROUNDING * (top.sum() + abs(function.empty_value))
