@@ -21,7 +21,7 @@ _FEW = 12
 # Someone who waits gets a question at least this likely, if more work may find one. The bar
 # falls to half after so many more images, so that a rare object does not hold everything up.
 _PROMISING, _HALVING = 0.6, 60
-# Someone who does not wait gets any question this likely, once a few images have been searched.
+# Someone who does not wait gets a first question this likely, once a few images have been searched.
 _WORTH_ASKING = 0.05
 
 
@@ -91,9 +91,10 @@ class Questions:
         if wait:
             self.catch_up()
             self._wait_for_a_good_one()
-        elif self.searches.pressing():
-            begun = self._annotations.answers or self._admitted.sum() >= _FEW
-            if self._best() < (_WORTH_ASKING if begun else _PROMISING):
+        elif self.searches.pressing() and not self._annotations.answers:
+            # Only the first question is held back: during a refit, a better one is seconds away.
+            bar = _WORTH_ASKING if self._admitted.sum() >= _FEW else _PROMISING
+            if self._best() < bar:
                 return None
         return self._choose()
 
