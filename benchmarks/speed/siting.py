@@ -55,7 +55,7 @@ def medians(folder):
         leads.append((seconds_to_prove(highs, MEDIAN_SECONDS) or MEDIAN_SECONDS) / seconds)
         proved += plan.optimal and plan.value == optimum
     print(
-        f"\nOf OR-Library's first {len(times)} p-medians, {proved} are proved optimal, each within "
+        f"\nOf {len(times)} of OR-Library's p-medians, {proved} are proved optimal, each within "
         f"{duration(max(times))}:\nat least {geometric_mean(leads):.0f} times as fast as HiGHS, "
         "in the geometric mean."
     )
