@@ -87,15 +87,15 @@ class Counter:
         if not len(picks):
             return dpm.Detections()
         boxes, scores = picks.xyxy, picks.confidence / picks.confidence[:_BEST].mean()
-        unknown = _most_overlap(boxes, examples) < _SAME_OBJECT
-        unknown &= _most_overlap(boxes, rejected) < _SAME_BOX
-        boxes, scores = boxes[unknown], scores[unknown]
+        on_example = _most_overlap(boxes, examples)
+        unknown = (on_example < _SAME_OBJECT) & (_most_overlap(boxes, rejected) < _SAME_BOX)
+        boxes, scores, on_example = boxes[unknown], scores[unknown], on_example[unknown]
 
         vectors = photo.appearance(np.vstack([boxes, examples, rejected]))
         found, right, wrong = np.split(vectors, [len(boxes), len(boxes) + len(examples)])
         scores *= _likeness(found, scores, right) ** _LIKENESS_POWER
         scores *= _size_prior(boxes, examples) ** _SIZE_POWER
-        scores *= np.exp(-_OVERLAP_PENALTY * _overlap_with_surer(boxes, examples))
+        scores *= np.exp(-_OVERLAP_PENALTY * np.maximum(on_example, _overlap_with_surer(boxes)))
         scores *= _unlike_rejected(found, scores, right, wrong) ** _REJECTED_POWER
         confidence = 1 / (1 + np.exp((_threshold(scores, len(examples)) - scores) / _SOFTNESS))
         return dpm.Detections(boxes, confidence)[confidence >= _LEAST_PROPOSED].ranked()
@@ -166,12 +166,12 @@ def _most_overlap(boxes: Floats, known: Floats) -> Floats:
     return most
 
 
-def _overlap_with_surer(boxes: Floats, examples: Floats) -> Floats:
-    """The greatest IoU of each of `boxes`, best first, with an example or an earlier box."""
-    index, most = BoxIndex(boxes), _most_overlap(boxes, examples)
+def _overlap_with_surer(boxes: Floats) -> Floats:
+    """The greatest IoU of each of `boxes`, best first, with an earlier one."""
+    index, most = BoxIndex(boxes), np.zeros(len(boxes))
     for number, box in enumerate(boxes):
         near = index.overlapping(box)
-        most[number] = iou(box[None], boxes[near[near < number]]).max(initial=most[number])
+        most[number] = iou(box[None], boxes[near[near < number]]).max(initial=0)
     return most
 
 

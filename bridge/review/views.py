@@ -100,11 +100,8 @@ class Views:
         }
 
     def _progress(self, promising: bool) -> Data:
-        review, annotations, questions = (
-            self._review,
-            self._review.annotations,
-            self._review.questions,
-        )
+        review = self._review
+        annotations, questions = review.annotations, review.questions
         recent = [answer.kind == "yes" for answer in annotations.answers[-_RECENT:]]
         done = set(filter(review.is_finished, annotations.photos))
         boxed = {index for index, said in annotations.photos.items() if said.boxes}
